@@ -1,0 +1,1 @@
+//! Measures halfwave's copy counts, code quality and compile time beside llc.

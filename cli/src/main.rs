@@ -1,0 +1,3 @@
+//! Compiles Cranelift IR and LLVM IR to AMDGPU code objects, and runs them on a simulator.
+
+fn main() {}

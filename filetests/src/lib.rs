@@ -1,0 +1,1 @@
+//! A Cranelift-style filetest runner and differential tester for halfwave.

@@ -1,0 +1,1 @@
+//! Cranelift IR for GPUs: intrinsics, kernel attributes, text directives and a verifier.

@@ -1,0 +1,1 @@
+//! An AMDGPU backend for Cranelift IR that needs no LLVM and no linker.

@@ -1,0 +1,1 @@
+//! Imports LLVM IR text into halfwave's Cranelift IR.

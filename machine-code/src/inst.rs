@@ -1,0 +1,207 @@
+//! One machine instruction, exactly as it is encoded: decoding an encoded [`Inst`] gives it back.
+
+use crate::Opcode;
+
+/// A machine instruction with physical operands.
+///
+/// Operands keep their slot in every form. What a short form implies is still spelled out: `vcc`
+/// as a mask or carry, and the accumulator of `v_fmac_f32` as `srcs[2]`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Inst {
+    /// The operation.
+    pub opcode: Opcode,
+    /// Which of the opcode's encodings is used.
+    pub form: Form,
+    /// The result, then a carry or second result. Unused slots are [`Operand::None`].
+    pub dsts: [Operand; 2],
+    /// The sources. Memory instructions use the slots named in [`slot`].
+    pub srcs: [Operand; 4],
+    /// Everything else that the encoding holds.
+    pub mods: Modifiers,
+}
+
+/// Source slots of memory instructions.
+pub mod slot {
+    /// The address or offset in VGPRs; `None` where the form has none.
+    pub const ADDRESS: usize = 0;
+    /// What a store or an atomic writes. A VMEM compare-and-swap holds both values here.
+    pub const DATA: usize = 1;
+    /// The scalar base of a scalar, global or scratch access, or a buffer's descriptor.
+    pub const BASE: usize = 2;
+    /// The second data operand of a DS instruction.
+    pub const DATA2: usize = 2;
+    /// The scalar offset of a scalar or buffer access.
+    pub const OFFSET: usize = 3;
+}
+
+/// An encoding of an opcode.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Form {
+    /// The opcode's own format: the only one for most, and the 32-bit one for VOP1, VOP2 and VOPC.
+    Native,
+    /// A VOP1, VOP2 or VOPC opcode promoted to VOP3.
+    Long,
+    /// With sub-dword selection (gfx9).
+    Sdwa,
+    /// The native format, with the first source read from another lane.
+    Dpp,
+    /// As [`Form::Long`], with the first source read from another lane (gfx11).
+    LongDpp,
+    /// The first half of a VOPD pair. The next instruction is its [`Form::DualY`].
+    DualX,
+    /// The second half of a VOPD pair.
+    DualY,
+}
+
+/// A source or destination. A register operand names the first register of as many as the
+/// opcode's table row says.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Operand {
+    /// An unused slot, or `off`.
+    #[default]
+    None,
+    /// A scalar register.
+    Sgpr(u8),
+    /// A vector register. A 16-bit operand's half is in [`Modifiers::op_sel`].
+    Vgpr(u8),
+    /// An accumulation register (gfx942).
+    Agpr(u8),
+    /// A named register.
+    Special(Special),
+    /// An inline constant, by its operand code.
+    Inline(u8),
+    /// A 32-bit literal.
+    Literal(u32),
+}
+
+/// A named scalar register or source. The low register also names the pair.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[expect(missing_docs, reason = "the names are the hardware's")]
+pub enum Special {
+    VccLo,
+    VccHi,
+    ExecLo,
+    ExecHi,
+    M0,
+    Null,
+    FlatScratchLo,
+    FlatScratchHi,
+    SharedBase,
+    SharedLimit,
+    PrivateBase,
+    PrivateLimit,
+    Vccz,
+    Execz,
+    Scc,
+}
+
+/// The fields of an instruction that are not operands. Those a form lacks stay at their default.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Modifiers {
+    /// Bit `n` negates source `n` (its low element, if packed).
+    pub neg: u8,
+    /// Bit `n` takes the magnitude of source `n`; for packed math it negates the high element.
+    pub abs: u8,
+    /// Bit `n` picks the high half of source `n`, and bit 3 that of the destination. True16's
+    /// short forms keep their halves here too.
+    pub op_sel: u8,
+    /// Packed math: bit `n` feeds the high result from the high half of source `n`.
+    pub op_sel_hi: u8,
+    /// Saturates the result.
+    pub clamp: bool,
+    /// The output multiplier's code.
+    pub omod: u8,
+    /// Cache policy of a memory access.
+    pub cache: CacheBits,
+    /// Fields that only one family of encodings has.
+    pub extra: Extra,
+    /// A memory offset in bytes (a two-address DS access has `offset0 | offset1 << 8` in
+    /// elements), or the 16-bit immediate of SOPK and SOPP.
+    pub imm: i32,
+}
+
+/// Cache policy bits. gfx942 calls `glc` `sc0`, `slc` `nt` and `dlc` `sc1`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct CacheBits {
+    /// Globally coherent; on an atomic, return the old value.
+    pub glc: bool,
+    /// Streaming.
+    pub slc: bool,
+    /// Device-level coherent.
+    pub dlc: bool,
+}
+
+/// Fields that only one family of encodings has.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Extra {
+    /// Nothing more.
+    #[default]
+    None,
+    /// The selections of [`Form::Sdwa`].
+    Sdwa(Sdwa),
+    /// The lane pattern of [`Form::Dpp`] and [`Form::LongDpp`].
+    Dpp(Dpp),
+    /// Broadcast controls of MFMA.
+    Mfma {
+        /// Log2 of how many blocks share one block of A.
+        cbsz: u8,
+        /// Which block of A is shared.
+        abid: u8,
+        /// The lane pattern of B.
+        blgp: u8,
+    },
+}
+
+/// Sub-dword addressing.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Sdwa {
+    /// The part of each source that is read.
+    pub src_sel: [Select; 2],
+    /// Bit `n` sign-extends source `n`.
+    pub sext: u8,
+    /// The part of the destination that is written.
+    pub dst_sel: Select,
+    /// What happens to the rest of the destination.
+    pub dst_unused: Unused,
+}
+
+/// A part of a register.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[expect(missing_docs, reason = "the names are the hardware's")]
+pub enum Select {
+    Byte0,
+    Byte1,
+    Byte2,
+    Byte3,
+    Word0,
+    Word1,
+    #[default]
+    Dword,
+}
+
+/// What a narrow SDWA result does to the rest of its register.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Unused {
+    /// Zeroes it.
+    #[default]
+    Pad,
+    /// Sign-extends upward and zeroes downward.
+    Sext,
+    /// Keeps it.
+    Preserve,
+}
+
+/// A data-parallel lane pattern.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Dpp {
+    /// The `dpp_ctrl` code.
+    pub control: u16,
+    /// Bit `n` enables row `n`.
+    pub row_mask: u8,
+    /// Bit `n` enables bank `n` of each row.
+    pub bank_mask: u8,
+    /// An invalid source lane reads as zero, instead of disabling the write.
+    pub bound_ctrl: bool,
+    /// Inactive lanes can be read (gfx11).
+    pub fetch_inactive: bool,
+}

@@ -1,0 +1,1 @@
+//! Optimises Cranelift IR for GPUs.

@@ -1,0 +1,1 @@
+//! Runs AMDGPU code objects on the CPU, and checks their waits and hazards.
