@@ -1,1 +1,32 @@
-//! Cranelift IR for GPUs: intrinsics, kernel attributes, text directives and a verifier.
+//! Cranelift IR for GPUs.
+//!
+//! A [`Function`] is a stock [`ir::Function`](cranelift_codegen::ir::Function) beside a typed
+//! side table. A bf16 value is an `i16`, GPU operations are calls of [`Intrinsic`]s, and alias
+//! regions name [`AddressSpace`]s. [`parse`] and [`print()`] carry the side table in `;!` comments.
+
+pub mod analysis;
+mod builder;
+mod error;
+mod facts;
+mod frontend;
+mod function;
+mod intrinsic;
+mod memory;
+mod module;
+mod text;
+mod verify;
+
+pub use builder::Builder;
+pub use cranelift_codegen;
+pub use cranelift_frontend;
+pub use error::{Error, ErrorKind, Location, Result};
+pub use facts::{Facts, Flags};
+pub use frontend::GpuBuilder;
+pub use function::{
+    Callee, Denormals, FloatMode, Function, FunctionKind, Inlining, Kernel, Param, ParamKind,
+};
+pub use intrinsic::{Effect, Intrinsic, IntrinsicInfo, Slot, TypeSet, Variance, class, relation};
+pub use memory::{Access, AccessKind, AddressSpace, Atomicity, Ordering, RmwOp, Scope};
+pub use module::{FunctionId, Global, GlobalId, Linkage, Module, Relocation, Symbol};
+pub use text::{parse, print};
+pub use verify::{verify, verify_function};

@@ -1,0 +1,311 @@
+//! A function: a stock CLIF body and the side table that makes it a GPU function.
+
+use crate::{AddressSpace, Error, Facts, FunctionId, GlobalId, Intrinsic, Linkage};
+use cranelift_codegen::entity::SecondaryMap;
+use cranelift_codegen::ir::{
+    self, AbiParam, ExtFuncData, ExternalName, FuncRef, GlobalValue, GlobalValueData, Inst,
+    InstructionData, Opcode, Signature, Type, Value,
+};
+use cranelift_codegen::isa::CallConv;
+
+/// A kernel or a callable function.
+#[derive(Clone, Debug)]
+pub struct Function {
+    /// The symbol's name, which may be any text.
+    pub name: String,
+    /// How it is entered.
+    pub kind: FunctionKind,
+    /// Who can name it.
+    pub linkage: Linkage,
+    /// Whether calls of it are inlined.
+    pub inlining: Inlining,
+    /// The floating-point mode that it runs in.
+    pub float_mode: FloatMode,
+    /// One entry for each parameter of the body's signature.
+    pub params: Vec<Param>,
+    /// For each result of a shader, whether it is returned in scalar registers.
+    pub scalar_results: Vec<bool>,
+    /// The code.
+    pub body: ir::Function,
+    /// What each of the body's function references stands for.
+    pub callees: SecondaryMap<FuncRef, Callee>,
+    /// The variable that each of the body's symbols stands for.
+    pub globals: SecondaryMap<GlobalValue, Option<GlobalId>>,
+    /// What is promised about each instruction.
+    pub facts: SecondaryMap<Inst, Facts>,
+    /// The input line of each instruction, or 0.
+    pub lines: SecondaryMap<Inst, u32>,
+    /// The input line of the function's header, or 0.
+    pub line: u32,
+}
+
+/// How a function is entered.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FunctionKind {
+    /// By a dispatch from the host.
+    Kernel(Kernel),
+    /// By a call, with LLVM's convention.
+    Callable,
+    /// With the argument and result convention of `amdgpu_ps`.
+    Shader,
+}
+
+/// What is known about a kernel's launches.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Kernel {
+    /// The only workgroup size that it is launched with, if there is one.
+    pub workgroup_size: Option<[u32; 3]>,
+    /// The most work-items in a workgroup.
+    pub max_workgroup_size: u32,
+    /// The fewest waves that must fit on a SIMD, which bounds the registers.
+    pub min_waves_per_eu: u32,
+}
+
+impl Kernel {
+    /// The most work-items that the hardware puts in a workgroup.
+    pub const WORKGROUP_LIMIT: u32 = 1024;
+
+    /// A kernel that is always launched with workgroups of `size`.
+    pub fn with_workgroup_size(size: [u32; 3]) -> Self {
+        let max_workgroup_size = size.into_iter().fold(1, u32::saturating_mul);
+        Self { workgroup_size: Some(size), max_workgroup_size, ..Self::default() }
+    }
+
+    /// The most work-items along `axis`.
+    pub fn extent(&self, axis: usize) -> u32 {
+        self.workgroup_size.map_or(self.max_workgroup_size, |size| size[axis])
+    }
+}
+
+impl Default for Kernel {
+    fn default() -> Self {
+        Self {
+            workgroup_size: None,
+            max_workgroup_size: Self::WORKGROUP_LIMIT,
+            min_waves_per_eu: 1,
+        }
+    }
+}
+
+/// Whether calls of a function are inlined.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Inlining {
+    /// Where it pays.
+    #[default]
+    Auto,
+    /// Unless the function is recursive.
+    Always,
+    /// Never.
+    Never,
+}
+
+/// What arithmetic does with denormal operands and results.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Denormals {
+    /// Keeps them.
+    #[default]
+    Keep,
+    /// May treat them as a zero of the same sign.
+    Flush,
+}
+
+/// The floating-point mode of a function.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct FloatMode {
+    /// Denormals of `f32`.
+    pub f32_denormals: Denormals,
+    /// Denormals of `f16` and `f64`.
+    pub f16_f64_denormals: Denormals,
+    /// Whether the hardware's minimum and maximum quiet a signalling NaN instead of ignoring it.
+    pub ieee: bool,
+}
+
+impl Default for FloatMode {
+    fn default() -> Self {
+        Self { f32_denormals: Denormals::Keep, f16_f64_denormals: Denormals::Keep, ieee: true }
+    }
+}
+
+/// What is known about a parameter beyond its type.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Param {
+    /// What the value is.
+    pub kind: ParamKind,
+    /// It is the same in every lane, and is passed in scalar registers.
+    pub inreg: bool,
+    /// While the function runs, memory that is written is reached through this pointer only, or
+    /// not through it at all.
+    pub noalias: bool,
+    /// The function writes nothing through this pointer.
+    pub readonly: bool,
+    /// Log2 of the pointer's alignment.
+    pub align_log2: u8,
+}
+
+/// What a parameter's value is.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum ParamKind {
+    /// Plain data.
+    #[default]
+    Value,
+    /// An address.
+    Pointer(AddressSpace),
+    /// The address, in constant memory, of a kernel argument of this many bytes.
+    ByReference(u32),
+}
+
+impl Param {
+    /// A pointer into `space`.
+    pub fn pointer(space: AddressSpace) -> Self {
+        Self { kind: ParamKind::Pointer(space), ..Self::default() }
+    }
+}
+
+/// What a function reference stands for.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Callee {
+    /// Only a name so far; see [`Module::link`](crate::Module::link).
+    #[default]
+    Unresolved,
+    /// An operation of the GPU.
+    Intrinsic(Intrinsic),
+    /// A function of the module.
+    Function(FunctionId),
+}
+
+impl Function {
+    /// An exported function with default attributes. References to intrinsics are resolved.
+    pub fn new(name: impl Into<String>, kind: FunctionKind, body: ir::Function) -> Self {
+        let mut callees = SecondaryMap::new();
+        for (reference, data) in body.dfg.ext_funcs.iter() {
+            if let Some(intrinsic) = Intrinsic::of(&data.name) {
+                callees[reference] = Callee::Intrinsic(intrinsic);
+            }
+        }
+        Self {
+            name: name.into(),
+            kind,
+            linkage: Linkage::Export,
+            inlining: Inlining::Auto,
+            float_mode: FloatMode { ieee: kind != FunctionKind::Shader, ..FloatMode::default() },
+            params: vec![Param::default(); body.signature.params.len()],
+            scalar_results: vec![false; body.signature.returns.len()],
+            body,
+            callees,
+            globals: SecondaryMap::new(),
+            facts: SecondaryMap::new(),
+            lines: SecondaryMap::new(),
+            line: 0,
+        }
+    }
+
+    /// A signature in the one calling convention that halfwave has.
+    pub fn signature(params: &[Type], results: &[Type]) -> Signature {
+        let abi = |types: &[Type]| types.iter().map(|&ty| AbiParam::new(ty)).collect();
+        Signature { params: abi(params), returns: abi(results), call_conv: CallConv::Fast }
+    }
+
+    /// The kernel's attributes, if this is one.
+    pub fn kernel(&self) -> Option<&Kernel> {
+        match &self.kind {
+            FunctionKind::Kernel(kernel) => Some(kernel),
+            _ => None,
+        }
+    }
+
+    /// The intrinsic that `inst` calls, if any.
+    #[inline]
+    pub fn intrinsic(&self, inst: Inst) -> Option<Intrinsic> {
+        match self.body.dfg.insts[inst] {
+            InstructionData::Call { func_ref, .. } => match self.callees[func_ref] {
+                Callee::Intrinsic(intrinsic) => Some(intrinsic),
+                _ => None,
+            },
+            _ => None,
+        }
+    }
+
+    /// The bits of `value`, zero-extended, if it is a scalar constant.
+    #[inline]
+    pub fn constant(&self, value: Value) -> Option<u64> {
+        let dfg = &self.body.dfg;
+        match dfg.insts[dfg.value_def(value).inst()?] {
+            InstructionData::UnaryImm { opcode: Opcode::Iconst, imm } => Some(imm.bits() as u64),
+            InstructionData::UnaryIeee16 { imm, .. } => Some(imm.bits().into()),
+            InstructionData::UnaryIeee32 { imm, .. } => Some(imm.bits().into()),
+            InstructionData::UnaryIeee64 { imm, .. } => Some(imm.bits()),
+            _ => None,
+        }
+    }
+
+    /// The reference to `intrinsic` with these types, which is made on first use.
+    pub fn import_intrinsic(
+        &mut self,
+        intrinsic: Intrinsic,
+        params: &[Type],
+        results: &[Type],
+    ) -> FuncRef {
+        let callee = Callee::Intrinsic(intrinsic);
+        let known = self.callees.iter().find(|&(reference, &other)| {
+            other == callee && has_types(&self.body, reference, params, results)
+        });
+        known.map(|(reference, _)| reference).unwrap_or_else(|| {
+            self.import(callee, intrinsic.info().name, Self::signature(params, results))
+        })
+    }
+
+    /// A new reference to a function of the module.
+    pub fn import_function(&mut self, id: FunctionId, signature: Signature) -> FuncRef {
+        self.import(Callee::Function(id), "", signature)
+    }
+
+    /// A new reference to a variable of the module, for `symbol_value`.
+    pub fn import_global(&mut self, id: GlobalId) -> GlobalValue {
+        let reference = self.body.create_global_value(symbol(""));
+        self.globals[reference] = Some(id);
+        reference
+    }
+
+    fn import(&mut self, callee: Callee, name: &str, signature: Signature) -> FuncRef {
+        let reference = import_by_name(&mut self.body, name, signature);
+        self.callees[reference] = callee;
+        reference
+    }
+
+    pub(crate) fn is_linked(&self) -> bool {
+        self.body.dfg.ext_funcs.keys().all(|callee| self.callees[callee] != Callee::Unresolved)
+            && self.body.global_values.keys().all(|global| self.globals[global].is_some())
+    }
+
+    /// Places `error` at this function, unless it has a closer place.
+    pub fn locate(&self, error: Error) -> Error {
+        error.at_line(self.line).in_function(&self.name)
+    }
+
+    /// Places `error` at `inst`.
+    pub fn locate_at(&self, inst: Inst, error: Error) -> Error {
+        self.locate(error.at_line(self.lines[inst]))
+    }
+}
+
+pub(crate) fn import_by_name(body: &mut ir::Function, name: &str, signature: Signature) -> FuncRef {
+    let signature = body.import_signature(signature);
+    let name = ExternalName::testcase(name);
+    body.import_function(ExtFuncData { name, signature, colocated: false, patchable: false })
+}
+
+pub(crate) fn symbol(name: &str) -> GlobalValueData {
+    let name = ExternalName::testcase(name);
+    GlobalValueData::Symbol { name, offset: 0.into(), colocated: true, tls: false }
+}
+
+pub(crate) fn has_types(
+    body: &ir::Function,
+    callee: FuncRef,
+    params: &[Type],
+    results: &[Type],
+) -> bool {
+    let same = |abi: &[AbiParam], types: &[Type]| abi.iter().map(|p| &p.value_type).eq(types);
+    let signature = &body.dfg.signatures[body.dfg.ext_funcs[callee].signature];
+    same(&signature.params, params) && same(&signature.returns, results)
+}

@@ -1,0 +1,176 @@
+//! A module: the functions and variables that become one code object.
+
+use crate::{AddressSpace, Callee, Error, Function, Result};
+use cranelift_codegen::entity::{PrimaryMap, entity_impl};
+use cranelift_codegen::ir::{ExternalName, GlobalValueData, UserFuncName};
+use rustc_hash::FxHashMap;
+
+/// A function of a [`Module`].
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct FunctionId(u32);
+entity_impl!(FunctionId, "function");
+
+/// A variable of a [`Module`].
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct GlobalId(u32);
+entity_impl!(GlobalId, "global");
+
+/// Anything in a module that has an address.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Symbol {
+    /// A function.
+    Function(FunctionId),
+    /// A variable.
+    Global(GlobalId),
+}
+
+/// Who can name a function or a variable.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Linkage {
+    /// Users of the code object can, so it is always kept.
+    #[default]
+    Export,
+    /// Only the module can; it is dropped if nothing uses it.
+    Internal,
+}
+
+/// The functions and variables that become one code object.
+#[derive(Clone, Debug, Default)]
+pub struct Module {
+    /// The functions, all defined: there is no linker to supply any.
+    pub functions: PrimaryMap<FunctionId, Function>,
+    /// The variables.
+    pub globals: PrimaryMap<GlobalId, Global>,
+    /// The processors that the text names, with their features.
+    pub targets: Vec<String>,
+}
+
+/// A variable in global or constant memory, or in LDS.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Global {
+    /// The symbol's name, which may be any text.
+    pub name: String,
+    /// Where it lives. Its address is an `i32` in LDS and an `i64` elsewhere.
+    pub space: AddressSpace,
+    /// Who can name it.
+    pub linkage: Linkage,
+    /// Its size in bytes. In LDS, 0 names the dynamic part, whose size the launch gives.
+    pub size: u32,
+    /// Its alignment in bytes, a power of two.
+    pub align: u32,
+    /// Its first bytes; the rest are zero. LDS has no initial value.
+    pub data: Vec<u8>,
+    /// The addresses stored in it.
+    pub relocations: Vec<Relocation>,
+    /// The line that defines it, or 0.
+    pub line: u32,
+}
+
+/// A 64-bit address within a variable's initial value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Relocation {
+    /// Where in the variable the address is stored.
+    pub offset: u32,
+    /// Whose address it is.
+    pub symbol: Symbol,
+    /// Bytes added to the address.
+    pub addend: i64,
+}
+
+impl Global {
+    /// An internal variable with no initial bytes.
+    pub fn new(name: impl Into<String>, space: AddressSpace, size: u32, align: u32) -> Self {
+        Self {
+            name: name.into(),
+            space,
+            linkage: Linkage::Internal,
+            size,
+            align,
+            data: Vec::new(),
+            relocations: Vec::new(),
+            line: 0,
+        }
+    }
+}
+
+impl Module {
+    /// An empty module.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Adds a function. Others call it by its name, as `ExternalName::testcase(name)`.
+    pub fn add_function(&mut self, function: Function) -> FunctionId {
+        self.functions.push(function)
+    }
+
+    /// Adds a variable. Functions name it as `ExternalName::testcase(name)`.
+    pub fn add_global(&mut self, global: Global) -> GlobalId {
+        self.globals.push(global)
+    }
+
+    /// The name of a function or variable.
+    pub fn name(&self, symbol: Symbol) -> &str {
+        match symbol {
+            Symbol::Function(id) => &self.functions[id].name,
+            Symbol::Global(id) => &self.globals[id].name,
+        }
+    }
+
+    /// Every function and variable.
+    pub fn symbols(&self) -> impl Iterator<Item = Symbol> + use<> {
+        let functions = self.functions.keys().map(Symbol::Function);
+        functions.chain(self.globals.keys().map(Symbol::Global))
+    }
+
+    /// Resolves each reference that is still only a name.
+    pub fn link(&mut self) -> Result<()> {
+        if self.functions.values().all(Function::is_linked) {
+            return Ok(());
+        }
+        let by_name = self.symbols().map(|symbol| (self.name(symbol).to_owned(), symbol)).collect();
+        self.link_by(&by_name)
+    }
+
+    /// Resolves references by the identifiers that CLIF text uses, without their `%`.
+    pub(crate) fn link_by(&mut self, symbols: &FxHashMap<String, Symbol>) -> Result<()> {
+        self.functions.values_mut().try_for_each(|function| {
+            link_function(function, symbols).map_err(|error| function.locate(error))
+        })
+    }
+}
+
+fn link_function(function: &mut Function, symbols: &FxHashMap<String, Symbol>) -> Result<()> {
+    let body = &function.body;
+    let lookup = |name: &ExternalName| {
+        let name = name.display(Some(&body.params)).to_string();
+        let symbol = symbols.get(name.strip_prefix('%').unwrap_or(&name)).copied();
+        (symbol, name)
+    };
+    for (reference, data) in body.dfg.ext_funcs.iter() {
+        if function.callees[reference] == Callee::Unresolved {
+            // Calls of what stays unresolved are refused by the verifier, which knows their line.
+            if let (Some(Symbol::Function(id)), _) = lookup(&data.name) {
+                function.callees[reference] = Callee::Function(id);
+            }
+        }
+    }
+    for (reference, data) in body.global_values.iter() {
+        if let (None, GlobalValueData::Symbol { name, .. }) = (function.globals[reference], data) {
+            match lookup(name) {
+                (Some(Symbol::Global(id)), _) => function.globals[reference] = Some(id),
+                (_, name) => {
+                    return Err(Error::invalid(format!("{name} is not a variable of the module"))
+                        .with_help("define it with `;! lds`, `;! constant` or `;! global`"));
+                }
+            }
+        }
+    }
+    Ok(())
+}
+
+/// How CLIF text names a function, without the `%`.
+pub(crate) fn identifier(name: &UserFuncName) -> String {
+    let name = name.to_string();
+    name.strip_prefix('%').unwrap_or(&name).to_owned()
+}

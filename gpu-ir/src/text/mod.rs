@@ -1,0 +1,8 @@
+//! CLIF text, with the side table in comments that start with `;!`.
+
+mod directive;
+mod parse;
+mod print;
+
+pub use parse::parse;
+pub use print::print;

@@ -1,0 +1,298 @@
+//! Reads CLIF with Cranelift's reader, and its directives into the side table.
+
+use super::directive::{self, Word};
+use crate::module::identifier;
+use crate::{
+    AddressSpace, Denormals, Error, Facts, Flags, Function, FunctionKind, Global, GlobalId,
+    Inlining, Kernel, Linkage, Module, Param, ParamKind, Relocation, Result, Symbol,
+};
+use cranelift_codegen::ir::entities::AnyEntity;
+use cranelift_reader::{Comment, Details, ParseOptions};
+use rustc_hash::FxHashMap;
+use std::borrow::Cow;
+
+/// The reader allocates every entity up to the highest number that the text names.
+const ENTITY_NUMBER_LIMIT: u64 = 10_000_000;
+
+/// Reads CLIF text into a linked module. `test`, `target` and `set` lines are ignored.
+pub fn parse(text: &str) -> Result<Module> {
+    let text = without_header(text.strip_prefix('\u{feff}').unwrap_or(text));
+    refuse_huge_numbers(&text)?;
+    let file = cranelift_reader::parse_test(&text, ParseOptions::default())
+        .map_err(|error| Error::syntax(error.message).at_line(error.location.line_number as u32))?;
+    let mut reader = Reader::default();
+    for comment in &file.preamble_comments {
+        reader.comment(&text, comment, None)?;
+    }
+    for (body, details) in file.functions {
+        let name = identifier(&body.name);
+        let mut function = Function::new(name.clone(), FunctionKind::Callable, body);
+        record_lines(&mut function, &details);
+        for comment in &details.comments {
+            reader.comment(&text, comment, Some(&mut function))?;
+        }
+        let id = reader.module.add_function(function);
+        reader.symbols.insert(name, Symbol::Function(id));
+    }
+    reader.finish()
+}
+
+/// Blanks the header lines that name CPU backends, which the reader would look up.
+fn without_header(text: &str) -> Cow<'_, str> {
+    let mut result = Cow::Borrowed(text);
+    let mut start = 0;
+    for line in text.split_inclusive('\n') {
+        match line.split_whitespace().next() {
+            Some("target" | "set") => {
+                let length = line.trim_end().len();
+                result.to_mut().replace_range(start..start + length, &" ".repeat(length));
+            }
+            Some("function") => break,
+            _ => {}
+        }
+        start += line.len();
+    }
+    result
+}
+
+fn refuse_huge_numbers(text: &str) -> Result<()> {
+    const ENTITIES: [&str; 11] =
+        ["v", "block", "ss", "dss", "dt", "gv", "sig", "fn", "const", "region", "jt"];
+    let bytes = text.as_bytes();
+    let digits = ENTITY_NUMBER_LIMIT.ilog10() as usize + 1;
+    // A run of so many digits covers one of these positions.
+    for middle in (0..bytes.len()).step_by(digits).filter(|&at| bytes[at].is_ascii_digit()) {
+        let run = |side: &mut dyn Iterator<Item = &u8>| {
+            side.take(3 * digits).take_while(|byte| byte.is_ascii_alphanumeric()).count()
+        };
+        let start = middle - run(&mut bytes[..middle].iter().rev());
+        let word = &text[start..middle + run(&mut bytes[middle..].iter())];
+        let prefix = word.trim_end_matches(|c: char| c.is_ascii_digit());
+        let number = word[prefix.len()..].parse::<u64>();
+        if ENTITIES.contains(&prefix) && number.is_ok_and(|number| number >= ENTITY_NUMBER_LIMIT) {
+            let before = text[..start].rsplit('\n').next().unwrap_or_default();
+            if !before.contains(';') && !before.ends_with(['%', '_']) {
+                let message =
+                    format!("`{word}` is numbered past the limit of {ENTITY_NUMBER_LIMIT}");
+                return Err(Error::limit(message).at_line(line_at(text, start)));
+            }
+        }
+    }
+    Ok(())
+}
+
+fn line_at(text: &str, offset: usize) -> u32 {
+    text[..offset].matches('\n').count() as u32 + 1
+}
+
+fn record_lines(function: &mut Function, details: &Details) {
+    function.line = details.location.line_number as u32;
+    let layout = &function.body.layout;
+    for inst in layout.blocks().flat_map(|block| layout.block_insts(block)) {
+        if let Some(location) = details.map.location(inst.into()) {
+            function.lines[inst] = location.line_number as u32;
+        }
+    }
+}
+
+#[derive(Default)]
+struct Reader {
+    module: Module,
+    symbols: FxHashMap<String, Symbol>,
+    /// Addresses in variables, whose symbols may be defined later.
+    addresses: Vec<(GlobalId, u32, String, i64)>,
+    /// How far lines have been counted: a byte offset, and the lines before it.
+    counted: (usize, u32),
+}
+
+impl Reader {
+    fn comment(
+        &mut self,
+        text: &str,
+        comment: &Comment,
+        function: Option<&mut Function>,
+    ) -> Result<()> {
+        let Some(words) = directive::words(comment.text) else { return Ok(()) };
+        let offset = comment.text.as_ptr().addr() - text.as_ptr().addr();
+        let (from, lines) = self.counted;
+        let line = lines + line_at(&text[from..], offset - from);
+        self.counted = (offset, line - 1);
+        self.directive(&words.collect::<Vec<_>>(), line, comment.entity, function)
+            .map_err(|error| error.at_line(line))
+    }
+
+    fn directive(
+        &mut self,
+        words: &[Word],
+        line: u32,
+        entity: AnyEntity,
+        function: Option<&mut Function>,
+    ) -> Result<()> {
+        let Some((first, rest)) = words.split_first() else { return Ok(()) };
+        match (first.key, function, entity) {
+            ("target", ..) => self.target(rest),
+            ("lds", ..) => self.global(AddressSpace::Lds, rest, line),
+            ("constant", ..) => self.global(AddressSpace::Constant, rest, line),
+            ("global", ..) => self.global(AddressSpace::Global, rest, line),
+            (_, Some(function), AnyEntity::Inst(inst)) => {
+                words.iter().try_for_each(|word| read_fact(&mut function.facts[inst], word))
+            }
+            ("param", Some(function), _) => {
+                let (param, words) = numbered(&mut function.params, "param", rest)?;
+                words.iter().try_for_each(|word| read_param(param, word))
+            }
+            ("result", Some(function), _) => {
+                let (scalar, words) = numbered(&mut function.scalar_results, "result", rest)?;
+                words.iter().try_for_each(|word| {
+                    *scalar = true;
+                    if word.key == "inreg" { Ok(()) } else { Err(word.unknown()) }
+                })
+            }
+            (_, Some(function), _) => {
+                words.iter().try_for_each(|word| read_attribute(function, word))
+            }
+            (key, None, _) => Err(Error::syntax(format!("`{key}` is not a directive of a file"))
+                .with_help("a function's directives go inside its braces, before the first block")),
+        }
+    }
+
+    fn target(&mut self, words: &[Word]) -> Result<()> {
+        match words {
+            [triple, processor] if triple.key.starts_with("amdgcn") => {
+                self.module.targets.push(processor.key.to_owned());
+                Ok(())
+            }
+            _ => Err(Error::syntax("expected `;! target amdgcn-amd-amdhsa PROCESSOR`")),
+        }
+    }
+
+    fn global(&mut self, space: AddressSpace, words: &[Word], line: u32) -> Result<()> {
+        let name = words.first().and_then(|word| word.key.strip_prefix('%'));
+        let name = name.ok_or_else(|| Error::syntax("expected the variable's `%name`"))?;
+        let id = self.module.add_global(Global { line, ..Global::new(name, space, 0, 1) });
+        let global = &mut self.module.globals[id];
+        let mut size = None;
+        for word in &words[1..] {
+            match word.key {
+                "size" => size = Some(word.number()?),
+                "align" => global.align = word.alignment()?,
+                "bytes" => global.data = word.bytes()?,
+                "name" => global.name = word.text()?,
+                "export" => global.linkage = Linkage::Export,
+                "address" => self.addresses.push(word.value("OFFSET,%SYMBOL,ADDEND", |value| {
+                    let [offset, symbol, addend] = fields(value)?;
+                    Some((
+                        id,
+                        offset.parse().ok()?,
+                        symbol.strip_prefix('%')?.into(),
+                        addend.parse().ok()?,
+                    ))
+                })?),
+                _ => return Err(word.unknown()),
+            }
+        }
+        global.size = size.unwrap_or(global.data.len() as u32);
+        match self.symbols.insert(name.to_owned(), Symbol::Global(id)) {
+            None => Ok(()),
+            Some(_) => Err(Error::invalid(format!("%{name} is defined twice"))),
+        }
+    }
+
+    fn finish(mut self) -> Result<Module> {
+        for (id, offset, name, addend) in self.addresses {
+            let global = &mut self.module.globals[id];
+            let undefined =
+                || Error::invalid(format!("%{name} is not defined")).at_line(global.line);
+            let symbol = *self.symbols.get(&name).ok_or_else(undefined)?;
+            global.relocations.push(Relocation { offset, symbol, addend });
+        }
+        self.module.link_by(&self.symbols)?;
+        Ok(self.module)
+    }
+}
+
+fn fields<const N: usize>(value: &str) -> Option<[&str; N]> {
+    value.split(',').collect::<Vec<_>>().try_into().ok()
+}
+
+/// The item that the first word numbers, and the other words.
+fn numbered<'i, 'w, T>(
+    items: &'i mut [T],
+    what: &str,
+    words: &'w [Word<'w>],
+) -> Result<(&'i mut T, &'w [Word<'w>])> {
+    let count = items.len();
+    let found = words
+        .split_first()
+        .and_then(|(first, rest)| Some((items.get_mut(first.key.parse::<usize>().ok()?)?, rest)));
+    found.ok_or_else(|| Error::syntax(format!("`{what}` takes a position below {count}")))
+}
+
+fn read_fact(facts: &mut Facts, word: &Word) -> Result<()> {
+    match word.key {
+        "align" => facts.align_log2 = word.alignment()?.ilog2() as u8,
+        "leading_zeros" => {
+            facts.leading_zeros = word.value("a number of bits", |value| value.parse().ok())?;
+        }
+        "ulps" => {
+            let ulps: f32 = word.value("a number", |value| value.parse().ok())?;
+            facts.ulp_tenths = (ulps * 10.0 + 0.001) as u8;
+        }
+        "fast" => facts.flags |= Flags::FAST,
+        key => {
+            let flag = Flags::NAMED.iter().find(|(name, _)| *name == key && word.is_bare());
+            facts.flags |= flag.ok_or_else(|| word.unknown())?.1;
+        }
+    }
+    Ok(())
+}
+
+fn read_param(param: &mut Param, word: &Word) -> Result<()> {
+    match word.key {
+        "pointer" => {
+            let space = word.value("an address space, such as `global`", |value| {
+                AddressSpace::ALL.iter().copied().find(|space| space.name() == value)
+            })?;
+            param.kind = ParamKind::Pointer(space);
+        }
+        "by_reference" => param.kind = ParamKind::ByReference(word.number()?),
+        "align" => param.align_log2 = word.alignment()?.ilog2() as u8,
+        "inreg" if word.is_bare() => param.inreg = true,
+        "noalias" if word.is_bare() => param.noalias = true,
+        "readonly" if word.is_bare() => param.readonly = true,
+        _ => return Err(word.unknown()),
+    }
+    Ok(())
+}
+
+fn read_attribute(function: &mut Function, word: &Word) -> Result<()> {
+    let mode = &mut function.float_mode;
+    match (word.key, &mut function.kind) {
+        ("name", _) => function.name = word.text()?,
+        ("ieee", _) => mode.ieee = word.value("`true` or `false`", |value| value.parse().ok())?,
+        ("workgroup_size", FunctionKind::Kernel(kernel)) => {
+            let size = word.value("X,Y,Z", |value| {
+                let [x, y, z] = fields(value)?.map(|field| field.parse().ok());
+                Some([x?, y?, z?])
+            })?;
+            let min_waves_per_eu = kernel.min_waves_per_eu;
+            *kernel = Kernel { min_waves_per_eu, ..Kernel::with_workgroup_size(size) };
+        }
+        ("max_workgroup_size", FunctionKind::Kernel(kernel)) => {
+            kernel.max_workgroup_size = word.number()?;
+        }
+        ("min_waves_per_eu", FunctionKind::Kernel(kernel)) => {
+            kernel.min_waves_per_eu = word.number()?
+        }
+        _ if !word.is_bare() => return Err(word.unknown()),
+        ("kernel", kind) => *kind = FunctionKind::Kernel(Kernel::default()),
+        ("shader", kind) => (*kind, mode.ieee) = (FunctionKind::Shader, false),
+        ("internal", _) => function.linkage = Linkage::Internal,
+        ("inline", _) => function.inlining = Inlining::Always,
+        ("noinline", _) => function.inlining = Inlining::Never,
+        ("flush_f32", _) => mode.f32_denormals = Denormals::Flush,
+        ("flush_f16_f64", _) => mode.f16_f64_denormals = Denormals::Flush,
+        _ => return Err(word.unknown()),
+    }
+    Ok(())
+}
