@@ -1,12 +1,14 @@
 //! One machine instruction, exactly as it is encoded: decoding an encoded [`Inst`] gives it back.
 
-use crate::Opcode;
+use crate::{Format, Opcode, OperandType, Target};
 
 /// A machine instruction with physical operands.
 ///
 /// Operands keep their slot in every form. What a short form implies is still spelled out: `vcc`
-/// as a mask or carry, and the accumulator of `v_fmac_f32` as `srcs[2]`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// as a mask or carry, and the accumulator of `v_fmac_f32` as `srcs[2]`. Sources are in the order
+/// of the arithmetic, so the constant of `v_fmamk_f32` is `srcs[1]` and that of `v_fmaak_f32` is
+/// `srcs[2]`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Inst {
     /// The operation.
     pub opcode: Opcode,
@@ -20,6 +22,114 @@ pub struct Inst {
     pub mods: Modifiers,
 }
 
+impl Inst {
+    /// The instruction in its native form with no operands, and the modifiers that change nothing.
+    #[inline]
+    pub fn new(opcode: Opcode) -> Self {
+        let mods = Modifiers { op_sel_hi: opcode.neutral_op_sel_hi(), ..Modifiers::default() };
+        Self {
+            opcode,
+            form: Form::Native,
+            dsts: [Operand::None; 2],
+            srcs: [Operand::None; 4],
+            mods,
+        }
+    }
+
+    /// With these destinations.
+    #[inline]
+    pub fn with_dsts<const N: usize>(mut self, dsts: [Operand; N]) -> Self {
+        self.dsts[..N].copy_from_slice(&dsts);
+        self
+    }
+
+    /// With these sources.
+    #[inline]
+    pub fn with_srcs<const N: usize>(mut self, srcs: [Operand; N]) -> Self {
+        self.srcs[..N].copy_from_slice(&srcs);
+        self
+    }
+
+    /// In this form.
+    #[inline]
+    pub fn with_form(self, form: Form) -> Self {
+        Self { form, ..self }
+    }
+
+    /// With this offset or immediate.
+    #[inline]
+    pub fn with_imm(mut self, imm: i32) -> Self {
+        self.mods.imm = imm;
+        self
+    }
+
+    /// The literal among the sources, if any.
+    #[inline]
+    pub fn literal(&self) -> Option<u32> {
+        self.srcs.iter().find_map(|src| match *src {
+            Operand::Literal(bits) => Some(bits),
+            _ => None,
+        })
+    }
+
+    /// How many registers a source takes, were it a register. This is the table's width, but
+    /// for addresses, whose width depends on the addressing mode.
+    #[inline]
+    pub fn src_dwords(&self, source: usize, target: Target) -> u8 {
+        let ty = self.opcode.info().srcs[source].ty;
+        let narrow = source == slot::ADDRESS
+            && ty == OperandType::I64
+            && match self.opcode.format(target) {
+                Format::Global => self.srcs[slot::BASE] != Operand::None,
+                Format::Mubuf => {
+                    matches!(self.mods.extra, Extra::None | Extra::Buffer(BufferAddress::Index))
+                }
+                _ => false,
+            };
+        if narrow { 1 } else { ty.dwords(target) }
+    }
+
+    /// The size of the encoding in dwords. Each half of a VOPD pair counts one, and its literal;
+    /// a literal that both halves use is encoded once, which [`offsets`](crate::offsets) knows.
+    #[inline]
+    pub fn dwords(&self, target: Target) -> u32 {
+        let base = match self.form {
+            Form::DualX | Form::DualY => 1,
+            Form::Long | Form::Sdwa | Form::Dpp => 2,
+            Form::LongDpp => 3,
+            Form::Native => match self.opcode.format(target) {
+                Format::Sop1 | Format::Sop2 | Format::Sopc | Format::Sopk | Format::Sopp => 1,
+                Format::Vop1 | Format::Vop2 | Format::Vopc => 1,
+                Format::Smem if target.generation() == crate::Generation::Gfx7 => {
+                    1 + u32::from(self.mods.imm >= 1024)
+                }
+                _ => 2,
+            },
+        };
+        base + u32::from(self.literal().is_some())
+    }
+}
+
+/// The offset in dwords of each instruction of `code`, and then of its end. Both halves of a
+/// VOPD pair have the pair's offset.
+pub fn offsets(code: &[Inst], target: Target) -> Vec<u32> {
+    let mut offsets = Vec::with_capacity(code.len() + 1);
+    let (mut start, mut end) = (0, 0);
+    let mut shared_literal = false;
+    for inst in code {
+        let second_half = inst.form == Form::DualY;
+        if !second_half {
+            start = end;
+        }
+        offsets.push(start);
+        end += inst.dwords(target)
+            - u32::from(second_half && shared_literal && inst.literal().is_some());
+        shared_literal = inst.form == Form::DualX && inst.literal().is_some();
+    }
+    offsets.push(end);
+    offsets
+}
+
 /// Source slots of memory instructions.
 pub mod slot {
     /// The address or offset in VGPRs; `None` where the form has none.
@@ -28,7 +138,8 @@ pub mod slot {
     pub const DATA: usize = 1;
     /// The scalar base of a scalar, global or scratch access, or a buffer's descriptor.
     pub const BASE: usize = 2;
-    /// The second data operand of a DS instruction.
+    /// The second data operand of a DS instruction. A compare-and-swap has the expected value here
+    /// and the new one in [`DATA`] on every generation; the encoder puts them in hardware order.
     pub const DATA2: usize = 2;
     /// The scalar offset of a scalar or buffer access.
     pub const OFFSET: usize = 3;
@@ -86,6 +197,7 @@ pub enum Special {
     Null,
     FlatScratchLo,
     FlatScratchHi,
+    Ttmp2,
     SharedBase,
     SharedLimit,
     PrivateBase,
@@ -96,7 +208,7 @@ pub enum Special {
 }
 
 /// The fields of an instruction that are not operands. Those a form lacks stay at their default.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Modifiers {
     /// Bit `n` negates source `n` (its low element, if packed).
     pub neg: u8,
@@ -121,7 +233,7 @@ pub struct Modifiers {
 }
 
 /// Cache policy bits. gfx942 calls `glc` `sc0`, `slc` `nt` and `dlc` `sc1`.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct CacheBits {
     /// Globally coherent; on an atomic, return the old value.
     pub glc: bool,
@@ -132,7 +244,7 @@ pub struct CacheBits {
 }
 
 /// Fields that only one family of encodings has.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Extra {
     /// Nothing more.
     #[default]
@@ -141,6 +253,8 @@ pub enum Extra {
     Sdwa(Sdwa),
     /// The lane pattern of [`Form::Dpp`] and [`Form::LongDpp`].
     Dpp(Dpp),
+    /// What a buffer access has in its address registers, if not just a byte offset.
+    Buffer(BufferAddress),
     /// Broadcast controls of MFMA.
     Mfma {
         /// Log2 of how many blocks share one block of A.
@@ -152,8 +266,19 @@ pub enum Extra {
     },
 }
 
+/// The address registers of a buffer access.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum BufferAddress {
+    /// A record's index.
+    Index,
+    /// A record's index, then a byte offset.
+    IndexAndOffset,
+    /// A 64-bit byte offset that is not checked against the buffer's size (gfx7).
+    Addr64,
+}
+
 /// Sub-dword addressing.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Sdwa {
     /// The part of each source that is read.
     pub src_sel: [Select; 2],
@@ -166,7 +291,7 @@ pub struct Sdwa {
 }
 
 /// A part of a register.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[expect(missing_docs, reason = "the names are the hardware's")]
 pub enum Select {
     Byte0,
@@ -180,7 +305,7 @@ pub enum Select {
 }
 
 /// What a narrow SDWA result does to the rest of its register.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Unused {
     /// Zeroes it.
     #[default]
@@ -192,7 +317,7 @@ pub enum Unused {
 }
 
 /// A data-parallel lane pattern.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Dpp {
     /// The `dpp_ctrl` code.
     pub control: u16,

@@ -1,1 +1,18 @@
 //! AMDGPU targets, instructions and code objects: encoder, decoder and printer.
+//!
+//! A [`Target`] holds every fact that differs between processors, and one table holds every fact
+//! about an [`Opcode`]. An [`Inst`] is an opcode with physical operands.
+
+mod constant;
+mod inst;
+pub mod object;
+mod registers;
+mod table;
+mod target;
+mod waits;
+
+pub use inst::*;
+pub use registers::{Part, Reg, Span, Spans};
+pub use table::*;
+pub use target::*;
+pub use waits::{Delay, DelayAlu, Depctr, Waitcnt};

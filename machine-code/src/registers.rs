@@ -1,0 +1,301 @@
+//! The registers that an instruction reads and writes, named or not, in one dense numbering.
+
+use std::fmt;
+use std::ops::Range;
+
+use crate::{
+    Access, Extra, Form, Inst, Opcode, Operand, OperandType, OtherHalf, Select, Special, Target,
+    Unused,
+};
+
+/// One 32-bit register of any file, or SCC. Its number is below [`Reg::COUNT`] and the same on
+/// every target.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Reg(pub u16);
+
+impl Reg {
+    /// The size of an array indexed by register.
+    pub const COUNT: usize = 768;
+    /// `vcc_lo`; `vcc_hi` follows.
+    pub const VCC: Self = Self(106);
+    /// `flat_scratch_lo`; `flat_scratch_hi` follows.
+    pub const FLAT_SCRATCH: Self = Self(108);
+    /// `m0`.
+    pub const M0: Self = Self(124);
+    /// `exec_lo`; `exec_hi` follows.
+    pub const EXEC: Self = Self(126);
+    /// The scalar condition code.
+    pub const SCC: Self = Self(128);
+
+    /// A numbered scalar register.
+    pub const fn sgpr(number: u8) -> Self {
+        Self(number as u16)
+    }
+
+    /// A vector register.
+    pub const fn vgpr(number: u8) -> Self {
+        Self(256 + number as u16)
+    }
+
+    /// An accumulation register.
+    pub const fn agpr(number: u8) -> Self {
+        Self(512 + number as u16)
+    }
+
+    /// The register's place in an array of [`Reg::COUNT`].
+    #[inline]
+    pub const fn index(self) -> usize {
+        self.0 as usize
+    }
+
+    /// Whether it is a VGPR or an AGPR.
+    #[inline]
+    pub const fn is_vector(self) -> bool {
+        self.0 >= 256
+    }
+}
+
+impl fmt::Display for Reg {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.0 {
+            106 => f.write_str("vcc_lo"),
+            107 => f.write_str("vcc_hi"),
+            108 => f.write_str("flat_scratch_lo"),
+            109 => f.write_str("flat_scratch_hi"),
+            110 => f.write_str("ttmp2"),
+            124 => f.write_str("m0"),
+            126 => f.write_str("exec_lo"),
+            127 => f.write_str("exec_hi"),
+            128 => f.write_str("scc"),
+            n @ ..256 => write!(f, "s{n}"),
+            n @ 256..512 => write!(f, "v{}", n - 256),
+            n => write!(f, "a{}", n - 512),
+        }
+    }
+}
+
+impl fmt::Debug for Reg {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+/// All of a register, or one half.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Part {
+    /// All 32 bits.
+    Whole,
+    /// Bits 15:0.
+    Low,
+    /// Bits 31:16.
+    High,
+}
+
+impl Part {
+    #[inline]
+    fn half(high: bool) -> Self {
+        if high { Self::High } else { Self::Low }
+    }
+}
+
+/// Consecutive registers that one operand covers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Span {
+    /// The first register.
+    pub first: Reg,
+    /// How many there are.
+    pub count: u8,
+    /// The half of a single vector register that is read, or written with the other half kept.
+    pub part: Part,
+    /// The source or destination slot; `None` if no operand names the registers.
+    pub slot: Option<u8>,
+}
+
+impl Span {
+    /// The registers' indices.
+    #[inline]
+    pub fn indices(self) -> Range<usize> {
+        self.first.index()..self.first.index() + usize::from(self.count)
+    }
+
+    /// Whether the two share a register, in either half.
+    #[inline]
+    pub fn overlaps(self, other: Self) -> bool {
+        self.first.index() < other.indices().end && other.first.index() < self.indices().end
+    }
+
+    /// Whether it covers this register.
+    #[inline]
+    pub fn contains(self, reg: Reg) -> bool {
+        self.indices().contains(&reg.index())
+    }
+}
+
+/// A short list of [`Span`]s that needs no allocation. Use it as a slice or an iterator.
+#[derive(Clone, Copy, Debug)]
+pub struct Spans {
+    spans: [Span; 7],
+    length: u8,
+}
+
+impl Spans {
+    const EMPTY: Self = Self {
+        spans: [Span { first: Reg(0), count: 0, part: Part::Whole, slot: None }; 7],
+        length: 0,
+    };
+
+    #[inline]
+    fn push(&mut self, span: Option<Span>) {
+        if let Some(span) = span {
+            self.spans[usize::from(self.length)] = span;
+            self.length += 1;
+        }
+    }
+
+    #[inline]
+    fn push_unnamed(&mut self, used: bool, first: Reg, count: u8) {
+        self.push(used.then_some(Span { first, count, part: Part::Whole, slot: None }));
+    }
+}
+
+impl std::ops::Deref for Spans {
+    type Target = [Span];
+
+    #[inline]
+    fn deref(&self) -> &[Span] {
+        &self.spans[..usize::from(self.length)]
+    }
+}
+
+impl IntoIterator for Spans {
+    type Item = Span;
+    type IntoIter = std::iter::Take<std::array::IntoIter<Span, 7>>;
+
+    #[inline]
+    fn into_iter(self) -> Self::IntoIter {
+        self.spans.into_iter().take(self.length.into())
+    }
+}
+
+impl Operand {
+    /// The first register that the operand names, or that `vccz`, `execz` or `scc` is made from.
+    #[inline]
+    pub fn reg(self) -> Option<Reg> {
+        Some(match self {
+            Self::Sgpr(number) => Reg::sgpr(number),
+            Self::Vgpr(number) => Reg::vgpr(number),
+            Self::Agpr(number) => Reg::agpr(number),
+            Self::Special(Special::VccLo | Special::Vccz) => Reg::VCC,
+            Self::Special(Special::VccHi) => Reg(Reg::VCC.0 + 1),
+            Self::Special(Special::ExecLo | Special::Execz) => Reg::EXEC,
+            Self::Special(Special::ExecHi) => Reg(Reg::EXEC.0 + 1),
+            Self::Special(Special::FlatScratchLo) => Reg::FLAT_SCRATCH,
+            Self::Special(Special::FlatScratchHi) => Reg(Reg::FLAT_SCRATCH.0 + 1),
+            Self::Special(Special::Ttmp2) => Reg(110),
+            Self::Special(Special::M0) => Reg::M0,
+            Self::Special(Special::Scc) => Reg::SCC,
+            Self::Special(_) | Self::None | Self::Inline(_) | Self::Literal(_) => return None,
+        })
+    }
+}
+
+impl Inst {
+    /// The registers of one source.
+    #[inline]
+    pub fn src_span(&self, source: usize, target: Target) -> Option<Span> {
+        let first = self.srcs[source].reg()?;
+        let info = self.opcode.info();
+        let count = match self.srcs[source] {
+            Operand::Special(Special::Vccz | Special::Execz) => target.mask_dwords(),
+            Operand::Special(Special::Scc) => 1,
+            _ => self.src_dwords(source, target),
+        };
+        let part =
+            if !first.is_vector() || !info.srcs[source].ty.is_16_bit() || self.form == Form::Sdwa {
+                Part::Whole
+            } else if let Some(memory) = info.memory {
+                Part::half(matches!(memory.access, Access::Store { part: Part::High, .. }))
+            } else {
+                Part::half(self.mods.op_sel >> source & 1 != 0)
+            };
+        Some(Span { first, count, part, slot: Some(source as u8) })
+    }
+
+    /// The registers of one destination.
+    #[inline]
+    pub fn dst_span(&self, destination: usize, target: Target) -> Option<Span> {
+        let first = self.dsts[destination].reg()?;
+        let ty = self.opcode.info().dsts[destination].ty;
+        let part = if first.is_vector() {
+            self.written_part(destination, ty, target)
+        } else {
+            Part::Whole
+        };
+        Some(Span { first, count: ty.dwords(target), part, slot: Some(destination as u8) })
+    }
+
+    #[inline]
+    fn written_part(&self, destination: usize, ty: OperandType, target: Target) -> Part {
+        if let Extra::Sdwa(sdwa) = self.mods.extra {
+            return match (sdwa.dst_unused, sdwa.dst_sel) {
+                (Unused::Preserve, Select::Word0) => Part::Low,
+                (Unused::Preserve, Select::Word1) => Part::High,
+                _ => Part::Whole,
+            };
+        }
+        if !ty.is_16_bit() || self.opcode.other_half(target) != OtherHalf::Kept {
+            return Part::Whole;
+        }
+        match self.opcode.info().memory.map(|memory| memory.access) {
+            Some(Access::Load { part, .. }) => part,
+            _ if matches!(self.opcode, Opcode::VMadMixhiF16 | Opcode::VFmaMixhiF16) => Part::High,
+            // The second destination of a swap is its first source.
+            _ => Part::half(self.mods.op_sel & if destination == 0 { 8 } else { 1 } != 0),
+        }
+    }
+
+    /// The registers that the instruction reads. A destination is among them where DPP may leave
+    /// lanes, or SDWA bytes, as they were; a half that a write keeps is not.
+    #[inline]
+    pub fn reads(&self, target: Target) -> Spans {
+        let info = self.opcode.info();
+        let mut spans = Spans::EMPTY;
+        for source in 0..self.srcs.len() {
+            spans.push(self.src_span(source, target));
+        }
+        spans.push_unnamed(info.reads_exec, Reg::EXEC, target.mask_dwords());
+        spans.push_unnamed(info.reads_vcc, Reg::VCC, target.mask_dwords());
+        spans.push_unnamed(info.reads_scc, Reg::SCC, 1);
+        spans.push_unnamed(self.opcode.reads_m0(target), Reg::M0, 1);
+        let sets_up_flat_scratch =
+            target.processor.flat_scratch != crate::FlatScratchSetup::Automatic;
+        let may_reach_scratch =
+            || matches!(self.opcode.format(target), crate::Format::Flat | crate::Format::Scratch);
+        spans.push_unnamed(sets_up_flat_scratch && may_reach_scratch(), Reg::FLAT_SCRATCH, 2);
+        let merges = match self.mods.extra {
+            Extra::Dpp(_) => true,
+            Extra::Sdwa(sdwa) => {
+                sdwa.dst_unused == Unused::Preserve && (sdwa.dst_sel as u8) < Select::Word0 as u8
+            }
+            _ => false,
+        };
+        if merges {
+            let old = self.dst_span(0, target).filter(|span| span.first.is_vector());
+            spans.push(old.map(|span| Span { slot: None, ..span }));
+        }
+        spans
+    }
+
+    /// The registers that the instruction writes.
+    #[inline]
+    pub fn writes(&self, target: Target) -> Spans {
+        let info = self.opcode.info();
+        let mut spans = Spans::EMPTY;
+        spans.push(self.dst_span(0, target));
+        spans.push(self.dst_span(1, target));
+        spans.push_unnamed(info.writes_exec, Reg::EXEC, target.mask_dwords());
+        spans.push_unnamed(info.writes_scc, Reg::SCC, 1);
+        spans.push_unnamed(info.writes_m0, Reg::M0, 1);
+        spans
+    }
+}

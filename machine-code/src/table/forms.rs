@@ -1,0 +1,220 @@
+//! What an opcode can do on a target: its forms, its modifiers and its operand rules.
+
+use super::{Element, Format, MatrixClass, Opcode, OperandType, OtherHalf, Space, Unit};
+use crate::{Form, Generation, Target};
+
+/// The modifiers that an instruction takes. The masks have the layout of those in
+/// [`Modifiers`](crate::Modifiers).
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct AllowedModifiers {
+    /// Sources that can be negated.
+    pub neg: u8,
+    /// Sources that take `abs`, or for packed math `neg_hi`.
+    pub abs: u8,
+    /// Sources, and in bit 3 the destination, whose high half can be picked.
+    pub op_sel: u8,
+    /// Sources that take `op_sel_hi`.
+    pub op_sel_hi: u8,
+    /// Whether `clamp` means something.
+    pub clamp: bool,
+    /// Whether `omod` means something.
+    pub omod: bool,
+}
+
+impl Opcode {
+    /// Whether the target has the opcode in this form.
+    #[inline]
+    pub fn has_form(self, target: Target, form: Form) -> bool {
+        let (info, processor) = (self.info(), target.processor);
+        let format = self.format(target);
+        let short = format.is_short_valu() && !info.native_only;
+        let gfx11 = processor.generation == Generation::Gfx11;
+        let selects_lanes = || !info.whole_lanes && !info.native_only && !self.has_64_bit_operand();
+        target.has(self)
+            && match form {
+                Form::Native => true,
+                Form::Long => short,
+                Form::Sdwa => processor.sdwa && short && selects_lanes() && info.tied.is_none(),
+                Form::Dpp => {
+                    processor.dpp && short && selects_lanes() && (gfx11 || format != Format::Vopc)
+                }
+                Form::LongDpp => gfx11 && (short || format == Format::Vop3) && selects_lanes(),
+                Form::DualX => processor.dual_issue && info.dual.is_some_and(|dual| dual.fits_x()),
+                Form::DualY => processor.dual_issue && info.dual.is_some(),
+            }
+    }
+
+    /// The form that takes the most operands and modifiers: [`Form::Long`] if there is one.
+    #[inline]
+    pub fn general_form(self, target: Target) -> Form {
+        if self.has_form(target, Form::Long) { Form::Long } else { Form::Native }
+    }
+
+    /// Whether this form is laid out as VOP1, VOP2, VOPC or VOPD: the second source is a VGPR,
+    /// masks and carries are `vcc`, and 16-bit operands reach only v0 to v127 under True16.
+    #[inline]
+    pub fn is_short(self, target: Target, form: Form) -> bool {
+        !matches!(form, Form::Long | Form::LongDpp) && self.format(target).is_short_valu()
+    }
+
+    /// The modifiers that the opcode takes in this form.
+    pub fn modifiers(self, target: Target, form: Form) -> AllowedModifiers {
+        let (info, processor) = (self.info(), target.processor);
+        if info.unit != Unit::Valu || matches!(form, Form::DualX | Form::DualY) {
+            return AllowedModifiers::default();
+        }
+        let dst = info.dsts[0].ty;
+        let tied = info.tied.map_or(0, |source| 1 << source);
+        let floats = if info.no_source_modifiers {
+            0
+        } else {
+            self.sources_where(OperandType::is_float) & !tied
+        };
+        let halves = self.sources_where(OperandType::is_16_bit) | u8::from(dst.is_16_bit()) << 3;
+        let saturates = info.saturates && processor.generation >= Generation::Gfx9;
+        let clamp = !info.no_clamp && (dst.is_float() || info.srcs[0].ty.is_float() || saturates);
+        if self.format(target) == Format::Vop3p {
+            return self.packed_modifiers(floats, clamp);
+        }
+        let long = AllowedModifiers {
+            neg: floats,
+            // The second result of VOP3B sits where `abs` would.
+            abs: if info.dsts[1].ty == OperandType::Mask { 0 } else { floats },
+            op_sel: match self {
+                // Here the two bits mean `fetch_inactive` and `bound_ctrl`.
+                Self::VPermlane16B32 | Self::VPermlanex16B32 => 3,
+                _ if processor.true16 || info.op_sel => halves,
+                _ => 0,
+            },
+            op_sel_hi: 0,
+            clamp,
+            omod: dst.is_float() && !info.no_omod && (processor.true16 || !info.op_sel),
+        };
+        let short = AllowedModifiers {
+            op_sel: if processor.true16 { halves } else { 0 },
+            ..Default::default()
+        };
+        match form {
+            Form::Native if self.format(target).is_short_valu() => short,
+            Form::Dpp => AllowedModifiers { neg: floats & 3, abs: floats & 3, ..short },
+            Form::Sdwa => AllowedModifiers { op_sel: 0, ..long },
+            _ => long,
+        }
+    }
+
+    fn packed_modifiers(self, floats: u8, clamp: bool) -> AllowedModifiers {
+        let info = self.info();
+        let none = AllowedModifiers::default();
+        match info.matrix {
+            Some(matrix) if matrix.class == MatrixClass::Wmma => match matrix.output {
+                Element::I32 => AllowedModifiers { neg: 3, clamp: true, ..none },
+                // Bit 2 picks the half of C and D.
+                Element::F16 | Element::Bf16 => AllowedModifiers { op_sel: 4, ..none },
+                _ => none,
+            },
+            _ if matches!(self, Self::VDot4I32Iu8 | Self::VDot8I32Iu4) => {
+                AllowedModifiers { neg: 3, clamp, ..none }
+            }
+            _ => {
+                let selectable =
+                    |ty: OperandType| !info.dot && (ty.is_packed() || ty == OperandType::Mixed);
+                let op_sel = self.sources_where(selectable);
+                AllowedModifiers {
+                    neg: floats,
+                    abs: floats,
+                    op_sel,
+                    op_sel_hi: op_sel,
+                    clamp,
+                    omod: false,
+                }
+            }
+        }
+    }
+
+    /// The `op_sel_hi` that changes nothing: a bit for each source of packed math.
+    #[inline]
+    pub fn neutral_op_sel_hi(self) -> u8 {
+        let info = self.info();
+        if info.srcs[0].ty.is_packed() && !info.dot {
+            self.sources_where(OperandType::is_packed)
+        } else {
+            0
+        }
+    }
+
+    /// What a 16-bit result does to the other half of its register, SDWA aside.
+    #[inline]
+    pub fn other_half(self, target: Target) -> OtherHalf {
+        match self.info().memory {
+            Some(_) if target.d16_loads_keep_other_half() => OtherHalf::Kept,
+            Some(_) => OtherHalf::Undefined,
+            None if target.processor.true16 => OtherHalf::Kept,
+            None => self.info().other_half,
+        }
+    }
+
+    /// How many distinct scalar registers and literals a VALU instruction may read. An unnamed
+    /// `vcc` counts; `m0` as the lane of `v_writelane_b32` does not.
+    #[inline]
+    pub fn constant_bus(self, target: Target) -> u32 {
+        match self {
+            Self::VLshlrevB64 | Self::VLshrrevB64 | Self::VAshrrevI64 => 1,
+            _ => target.processor.constant_bus,
+        }
+    }
+
+    /// The sources, one bit each, that the first destination must not overlap. The accumulator of
+    /// a matrix product is the exception: it may also be exactly the destination.
+    #[inline]
+    pub fn early_clobber(self, target: Target) -> u8 {
+        let info = self.info();
+        match info.matrix {
+            Some(matrix)
+                if matrix.class == MatrixClass::Wmma || info.dsts[0].ty.dwords(target) > 4 =>
+            {
+                0b111
+            }
+            _ if matches!(self, Self::VMadU64U32 | Self::VMadI64I32)
+                && target.processor.hazards.mad64_overlap =>
+            {
+                0b111
+            }
+            _ => 0,
+        }
+    }
+
+    /// Whether it reads `m0` without naming it.
+    #[inline]
+    pub fn reads_m0(self, target: Target) -> bool {
+        let info = self.info();
+        let lds =
+            || info.memory.is_some_and(|memory| matches!(memory.space, Space::Lds | Space::Flat));
+        info.reads_m0 || target.processor.lds_limit_in_m0 && lds()
+    }
+
+    /// What it costs on the target.
+    #[inline]
+    pub fn timing(self, target: Target) -> crate::Timing {
+        let info = self.info();
+        let timing = target.processor.timing(info.cost);
+        match info.matrix {
+            Some(matrix) => {
+                crate::Timing { latency: timing.latency + u16::from(matrix.passes), ..timing }
+            }
+            _ => timing,
+        }
+    }
+
+    #[inline]
+    fn sources_where(self, test: impl Fn(OperandType) -> bool) -> u8 {
+        let srcs = &self.info().srcs;
+        u8::from(test(srcs[0].ty))
+            | u8::from(test(srcs[1].ty)) << 1
+            | u8::from(test(srcs[2].ty)) << 2
+    }
+
+    fn has_64_bit_operand(self) -> bool {
+        let wide = |ty| matches!(ty, OperandType::I64 | OperandType::F64);
+        wide(self.info().dsts[0].ty) || self.sources_where(wide) != 0
+    }
+}

@@ -1,0 +1,450 @@
+//! The words that table rows are written in: a constructor for each family, then adjectives.
+
+use super::Opcode;
+use super::info::*;
+use crate::{Isa, Part, slot};
+
+const fn any(ty: OperandType) -> Slot {
+    Slot { ty, class: OperandClass::Any }
+}
+
+pub const NONE: Slot = Slot { ty: OperandType::None, class: OperandClass::None };
+pub const I16: Slot = any(OperandType::I16);
+pub const F16: Slot = any(OperandType::F16);
+pub const BF16: Slot = any(OperandType::Bf16);
+pub const I32: Slot = any(OperandType::I32);
+pub const F32: Slot = any(OperandType::F32);
+pub const I64: Slot = any(OperandType::I64);
+pub const F64: Slot = any(OperandType::F64);
+pub const I16X2: Slot = any(OperandType::PackedI16);
+pub const F16X2: Slot = any(OperandType::PackedF16);
+pub const BF16X2: Slot = any(OperandType::PackedBf16);
+pub const F32X2: Slot = any(OperandType::PackedF32);
+pub const MIXED: Slot = any(OperandType::Mixed);
+pub const MASK: Slot = any(OperandType::Mask).sgpr();
+pub const LANE: Slot = I32.of(OperandClass::SgprOrInline);
+
+impl Slot {
+    const fn of(self, class: OperandClass) -> Self {
+        Self { class, ..self }
+    }
+
+    /// Narrows a slot that the row left open.
+    const fn or(self, class: OperandClass) -> Self {
+        if matches!(self.class, OperandClass::Any) { self.of(class) } else { self }
+    }
+
+    pub(super) const fn sgpr(self) -> Self {
+        self.of(OperandClass::Sgpr)
+    }
+
+    pub(super) const fn scalar(self) -> Self {
+        self.of(OperandClass::Scalar)
+    }
+
+    pub(super) const fn vgpr(self) -> Self {
+        self.of(OperandClass::Vgpr)
+    }
+
+    pub(super) const fn vector(self) -> Self {
+        self.of(OperandClass::Vector)
+    }
+
+    pub(super) const fn agpr(self) -> Self {
+        self.of(OperandClass::Agpr)
+    }
+
+    pub(super) const fn literal(self) -> Self {
+        self.of(OperandClass::Literal)
+    }
+}
+
+const fn registers(bytes: u8, class: OperandClass) -> Slot {
+    let ty = match bytes.div_ceil(4) {
+        1 => OperandType::I32,
+        2 => OperandType::I64,
+        dwords => OperandType::Tuple(dwords),
+    };
+    Slot { ty, class }
+}
+
+/// A row with everything that follows from its format and operands.
+pub const fn op(format: Format, dst: Slot, sources: &[Slot]) -> Info {
+    use Format::*;
+    let (unit, mut cost) = match format {
+        Sop1 | Sop2 | Sopc | Sopk => (Unit::Salu, Cost::Salu),
+        Sopp => (Unit::Control, Cost::Control),
+        Smem => (Unit::Smem, Cost::Smem),
+        Vop1 | Vop2 | Vopc | Vop3 | Vop3p => (Unit::Valu, Cost::Valu),
+        Ds => (Unit::Lds, Cost::Lds),
+        Flat | Global | Scratch | Mubuf => (Unit::Vmem, Cost::Vmem),
+    };
+    let vector = matches!(unit, Unit::Valu | Unit::Lds | Unit::Vmem);
+    let mut srcs = [NONE; 4];
+    let mut i = 0;
+    while i < sources.len() {
+        srcs[i] = if vector { sources[i] } else { sources[i].or(OperandClass::Scalar) };
+        i += 1;
+    }
+    if matches!(dst.ty, OperandType::F64) || matches!(srcs[0].ty, OperandType::F64) {
+        cost = Cost::Double;
+    }
+    Info {
+        unit,
+        cost,
+        dsts: [dst.or(if vector { OperandClass::Vgpr } else { OperandClass::Sgpr }), NONE],
+        srcs,
+        tied: None,
+        immediate: Immediate::None,
+        flow: Flow::Next,
+        compare: None,
+        memory: None,
+        matrix: None,
+        dual: None,
+        commutes: false,
+        reads_scc: false,
+        writes_scc: false,
+        reads_exec: vector,
+        writes_exec: false,
+        reads_vcc: false,
+        reads_m0: false,
+        writes_m0: false,
+        relative: false,
+        cross_lane: false,
+        dot: false,
+        saturates: false,
+        side_effects: false,
+        numbers: [None; 4],
+        formats: [format; 4],
+        renamed: [None; 4],
+        reversed: None,
+        other_half: OtherHalf::Zeroed,
+        op_sel: false,
+        native_only: false,
+        whole_lanes: false,
+        no_source_modifiers: false,
+        no_clamp: false,
+        no_omod: false,
+    }
+}
+
+macro_rules! constructors {
+    ($($name:ident $format:ident),*) => {$(
+        pub const fn $name<const N: usize>(dst: Slot, srcs: [Slot; N]) -> Info {
+            op(Format::$format, dst, &srcs)
+        }
+    )*};
+}
+constructors!(sop1 Sop1, sop2 Sop2, sopc Sopc, vop1 Vop1, vop2 Vop2, vop3 Vop3, vop3p Vop3p);
+
+pub const fn sopk<const N: usize>(dst: Slot, srcs: [Slot; N], immediate: Immediate) -> Info {
+    let mut row = op(Format::Sopk, dst, &srcs);
+    if matches!(row.srcs[0].class, OperandClass::Scalar) {
+        row.srcs[0] = row.srcs[0].sgpr();
+    }
+    row.immediate(immediate)
+}
+
+pub const fn sopp(immediate: Immediate) -> Info {
+    op(Format::Sopp, NONE, &[]).immediate(immediate).side_effects()
+}
+
+pub const fn branch(flow: Flow) -> Info {
+    op(Format::Sopp, NONE, &[]).immediate(Immediate::Signed).flow(flow)
+}
+
+pub const fn saveexec(mask: Slot) -> Info {
+    sop1(mask, [mask]).reads_exec().writes_exec().writes_scc()
+}
+
+/// A cache invalidation or write-back.
+pub const fn cache(format: Format) -> Info {
+    op(format, NONE, &[]).side_effects()
+}
+
+pub const fn compare(kind: CompareKind, condition: Condition, ty: CompareType) -> Info {
+    let operand = any(ty.operand());
+    let second = match (condition, ty) {
+        (Condition::Class, CompareType::F16) => I16,
+        (Condition::Class, _) => I32,
+        _ => operand,
+    };
+    let mut row = match (kind, ty) {
+        (CompareKind::Scalar, _) => sopc(NONE, [operand, second]).writes_scc(),
+        (CompareKind::ScalarImmediate, CompareType::I32) => {
+            sopk(NONE, [operand], Immediate::Signed).writes_scc()
+        }
+        (CompareKind::ScalarImmediate, _) => {
+            sopk(NONE, [operand], Immediate::Unsigned).writes_scc()
+        }
+        (_, CompareType::I64 | CompareType::U64) => {
+            op(Format::Vopc, MASK, &[operand, second]).cost(Cost::Wide)
+        }
+        _ => op(Format::Vopc, MASK, &[operand, second]),
+    };
+    row.writes_exec = matches!(kind, CompareKind::VectorExec);
+    row.commutes = !matches!(kind, CompareKind::ScalarImmediate)
+        && matches!(condition.swapped(), Some(swapped) if swapped as u8 == condition as u8);
+    row.compare = Some(Compare { kind, condition, ty });
+    row.no_clamp().no_omod()
+}
+
+const fn memory(space: Space, access: Access) -> Info {
+    let (format, address, base, offset) = match space {
+        Space::Scalar => (Format::Smem, NONE, I64.sgpr(), I32.sgpr()),
+        Space::ScalarBuffer => (Format::Smem, NONE, registers(16, OperandClass::Sgpr), I32.sgpr()),
+        Space::Flat => (Format::Flat, I64.vgpr(), NONE, NONE),
+        Space::Global => (Format::Global, I64.vgpr(), I64.sgpr(), NONE),
+        Space::Scratch => (Format::Scratch, I32.vgpr(), I32.sgpr(), NONE),
+        Space::Buffer => (Format::Mubuf, I64.vgpr(), registers(16, OperandClass::Sgpr), LANE),
+        Space::Lds => (Format::Ds, I32.vgpr(), NONE, NONE),
+    };
+    let lds = matches!(space, Space::Lds);
+    let class =
+        if matches!(format, Format::Smem) { OperandClass::Sgpr } else { OperandClass::Vector };
+    let (one, two) = (registers(access.bytes(), class), registers(access.bytes() * 2, class));
+    let (dst, data, data2) = match access {
+        Access::Load { part: Part::Whole, .. } => (one, NONE, None),
+        Access::Load { .. } => (I16.of(class), NONE, None),
+        Access::Store { bytes: 1 | 2, .. } => (NONE, I16.of(class), None),
+        Access::Store { .. } => (NONE, one, None),
+        Access::Load2 { .. } => (two, NONE, None),
+        Access::Store2 { .. } => (NONE, one, Some(one)),
+        Access::Atomic { op: AtomicOp::CompareSwap, .. } if lds => (NONE, one, Some(one)),
+        Access::Atomic { op: AtomicOp::CompareSwap, .. } => (one, two, None),
+        Access::Atomic { .. } if lds => (NONE, one, None),
+        Access::AtomicReturn { op: AtomicOp::CompareSwap, .. } => (one, one, Some(one)),
+        Access::Atomic { .. } | Access::AtomicReturn { .. } => (one, one, None),
+    };
+    let mut row = op(format, dst, &[address, data, base, offset]);
+    if let Some(data2) = data2 {
+        row.srcs[slot::DATA2] = data2;
+    }
+    row.memory = Some(Memory { space, access });
+    row
+}
+
+pub const fn load(space: Space, bytes: u8) -> Info {
+    memory(space, Access::load(bytes))
+}
+
+pub const fn load_unsigned(space: Space, bytes: u8, part: Part) -> Info {
+    memory(space, Access::Load { bytes, signed: false, part })
+}
+
+pub const fn load_signed(space: Space, bytes: u8, part: Part) -> Info {
+    memory(space, Access::Load { bytes, signed: true, part })
+}
+
+pub const fn store(space: Space, bytes: u8) -> Info {
+    memory(space, Access::store(bytes))
+}
+
+pub const fn store_high(space: Space, bytes: u8) -> Info {
+    memory(space, Access::Store { bytes, part: Part::High })
+}
+
+pub const fn atomic(space: Space, op: AtomicOp, bytes: u8) -> Info {
+    memory(space, Access::Atomic { op, bytes })
+}
+
+pub const fn lds(access: Access) -> Info {
+    memory(Space::Lds, access)
+}
+
+pub const fn lds_returning(op: AtomicOp, bytes: u8) -> Info {
+    lds(Access::AtomicReturn { op, bytes })
+}
+
+/// A DS instruction that moves data between lanes and touches no memory.
+pub const fn lds_crossbar<const N: usize>(srcs: [Slot; N]) -> Info {
+    op(Format::Ds, I32.vector(), &srcs).cross_lane()
+}
+
+const fn element_bytes(element: Element) -> u32 {
+    match element {
+        Element::I8 => 1,
+        Element::F16 | Element::Bf16 => 2,
+        Element::I32 | Element::F32 => 4,
+        Element::F64 => 8,
+    }
+}
+
+const fn matrix(shape: Matrix, input_bytes: u32, output_bytes: u32) -> Info {
+    let input = registers(input_bytes as u8, OperandClass::Vector);
+    let output = registers(output_bytes as u8, OperandClass::Vector);
+    let mut row = vop3p(output, [input, input, output.of(OperandClass::VectorOrInline)]);
+    row.matrix = Some(shape);
+    row.cost(Cost::Matrix).cross_lane().no_modifiers()
+}
+
+/// An MFMA of `blocks` products, each `m` by `m` by `k`, spread over 64 lanes.
+pub const fn mfma(input: Element, m: u8, k: u8, blocks: u8) -> Info {
+    let (class, output) = match input {
+        Element::F32 => (MatrixClass::Sgemm, Element::F32),
+        Element::F64 => (MatrixClass::Dgemm, Element::F64),
+        Element::I8 => (MatrixClass::Xdl, Element::I32),
+        _ => (MatrixClass::Xdl, Element::F32),
+    };
+    let passes = match (m, k, input) {
+        (4, _, Element::F64) | (16, 8.., _) => 4,
+        (4, ..) => 2,
+        (16, ..) | (_, 8.., _) => 8,
+        _ => 16,
+    };
+    let rows = m as u32 * blocks as u32;
+    let shape = Matrix { class, m, k, blocks, input, output, passes };
+    matrix(
+        shape,
+        rows * k as u32 * element_bytes(input) / 64,
+        rows * m as u32 * element_bytes(output) / 64,
+    )
+}
+
+/// A 16 by 16 by 16 WMMA. Each lane holds a whole row of A and column of B.
+pub const fn wmma(input: Element, output: Element) -> Info {
+    let shape =
+        Matrix { class: MatrixClass::Wmma, m: 16, k: 16, blocks: 1, input, output, passes: 32 };
+    matrix(shape, 16 * element_bytes(input), 32)
+}
+
+macro_rules! adjectives {
+    ($($name:ident),*) => {$(
+        pub(super) const fn $name(mut self) -> Self {
+            self.$name = true;
+            self
+        }
+    )*};
+}
+
+impl Info {
+    adjectives!(
+        commutes,
+        reads_scc,
+        writes_scc,
+        reads_exec,
+        writes_exec,
+        reads_vcc,
+        reads_m0,
+        writes_m0,
+        cross_lane,
+        dot,
+        saturates,
+        side_effects,
+        native_only,
+        whole_lanes,
+        no_source_modifiers,
+        no_clamp,
+        no_omod
+    );
+
+    pub(super) const fn numbered(self, numbers: [Option<u16>; 4]) -> Self {
+        Self { numbers, ..self }
+    }
+
+    pub(super) const fn immediate(self, immediate: Immediate) -> Self {
+        Self { immediate, ..self }
+    }
+
+    pub(super) const fn cost(self, cost: Cost) -> Self {
+        Self { cost, ..self }
+    }
+
+    pub(super) const fn converts(self) -> Self {
+        self.cost(Cost::Convert)
+    }
+
+    pub(super) const fn transcendental(self) -> Self {
+        self.cost(if matches!(self.cost, Cost::Double) {
+            Cost::DoubleTranscendental
+        } else {
+            Cost::Transcendental
+        })
+    }
+
+    pub(super) const fn flow(self, flow: Flow) -> Self {
+        Self { flow, ..self }.cost(Cost::Branch)
+    }
+
+    pub(super) const fn tied(self, source: u8) -> Self {
+        Self { tied: Some(source), ..self }
+    }
+
+    /// Reads its destination as one more source.
+    pub(super) const fn accumulates(mut self) -> Self {
+        let mut source = 0;
+        while !matches!(self.srcs[source].ty, OperandType::None) {
+            source += 1;
+        }
+        self.srcs[source] = self.dsts[0];
+        self.tied(source as u8)
+    }
+
+    /// Exchanges its two registers: each source is the other destination.
+    pub(super) const fn exchanges(mut self) -> Self {
+        self.dsts[1] = self.dsts[0];
+        self.srcs[0] = self.dsts[0];
+        self.accumulates().native_only().cost(Cost::Wide)
+    }
+
+    /// Writes a lane mask as its second result.
+    pub(super) const fn carries(mut self) -> Self {
+        self.dsts[1] = MASK;
+        self
+    }
+
+    pub(super) const fn reversed(self, other: Opcode) -> Self {
+        Self { reversed: Some(other), ..self }
+    }
+
+    pub(super) const fn dual(self, number: u8) -> Self {
+        Self { dual: Some(Dual { number }), ..self }
+    }
+
+    pub(super) const fn relative(self) -> Self {
+        Self { relative: true, ..self }.reads_m0().native_only()
+    }
+
+    pub(super) const fn ignores_exec(self) -> Self {
+        Self { reads_exec: false, ..self }
+    }
+
+    pub(super) const fn no_modifiers(self) -> Self {
+        self.no_source_modifiers().no_clamp().no_omod()
+    }
+
+    pub(super) const fn other_half(self, other_half: OtherHalf) -> Self {
+        Self { other_half, ..self }
+    }
+
+    /// Has `op_sel` on gfx9 too, where it treats the other half of a 16-bit result like this.
+    pub(super) const fn op_sel(self, other_half: OtherHalf) -> Self {
+        Self { op_sel: true, other_half, ..self }
+    }
+
+    pub(super) const fn format_on(mut self, isa: Isa, format: Format) -> Self {
+        self.formats[isa as usize] = format;
+        self
+    }
+
+    pub(super) const fn short_on_gfx7(self) -> Self {
+        self.format_on(Isa::Gfx7, Format::Vop2)
+    }
+
+    pub(super) const fn long_on_gfx11(self) -> Self {
+        self.format_on(Isa::Gfx11, Format::Vop3)
+    }
+
+    pub(super) const fn named_on(mut self, isa: Isa, mnemonic: &'static str) -> Self {
+        self.renamed[isa as usize] = Some(mnemonic);
+        self
+    }
+
+    pub(super) const fn gfx7(self, mnemonic: &'static str) -> Self {
+        self.named_on(Isa::Gfx7, mnemonic)
+    }
+
+    pub(super) const fn gfx11(self, mnemonic: &'static str) -> Self {
+        self.named_on(Isa::Gfx11, mnemonic)
+    }
+}

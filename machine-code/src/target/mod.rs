@@ -1,0 +1,241 @@
+//! A processor with its feature settings, parsed from a target id such as `gfx942:xnack-`.
+
+mod occupancy;
+mod processor;
+
+use std::fmt;
+use std::str::FromStr;
+
+use target_lexicon::{Architecture, OperatingSystem, Triple};
+
+pub use occupancy::{Resources, SpecialSgprs};
+pub use processor::{
+    CacheModel, FlatScratchSetup, Generation, Hazards, Isa, Offsets, Processor, ScratchStyle,
+    Timing,
+};
+
+use crate::Opcode;
+
+/// The setting of a feature that code and device must agree on. The values are those of `e_flags`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Feature {
+    /// The processor lacks it.
+    Unsupported = 0,
+    /// The code works either way.
+    Any = 1,
+    /// The code needs it off.
+    Off = 2,
+    /// The code needs it on.
+    On = 3,
+}
+
+impl Feature {
+    const fn default_for(supported: bool) -> Self {
+        if supported { Self::Any } else { Self::Unsupported }
+    }
+
+    /// Whether code has to cope with the feature being on.
+    pub fn may_be_on(self) -> bool {
+        matches!(self, Self::Any | Self::On)
+    }
+}
+
+/// What code is compiled for.
+#[derive(Clone, Copy, Eq)]
+pub struct Target {
+    /// The GPU model.
+    pub processor: &'static Processor,
+    /// Replay of memory instructions after a page fault.
+    pub xnack: Feature,
+    /// ECC on registers, which makes d16 loads lose the other half.
+    pub sramecc: Feature,
+    /// Keeps each workgroup on one compute unit. It matters only with workgroup processors.
+    pub cumode: bool,
+}
+
+/// Why a target was refused.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum TargetError {
+    /// No processor has this name.
+    #[error("unknown processor `{0}`; expected one of {names}", names = processor_names())]
+    UnknownProcessor(String),
+    /// The feature is misspelt.
+    #[error("unknown target feature `{0}`; expected xnack, sramecc or cumode, then + or -")]
+    UnknownFeature(String),
+    /// The processor lacks the feature.
+    #[error("{processor} has no `{feature}` feature")]
+    UnsupportedFeature {
+        /// The processor's name.
+        processor: &'static str,
+        /// The feature's name.
+        feature: String,
+    },
+    /// The feature is set twice.
+    #[error("target feature `{0}` is given twice")]
+    RepeatedFeature(String),
+    /// The triple is not for AMDGPU compute.
+    #[error("unsupported triple `{0}`; expected amdgcn-amd-amdhsa")]
+    UnsupportedTriple(String),
+}
+
+fn processor_names() -> String {
+    Processor::ALL.map(|p| p.alias.unwrap_or(p.name)).join(", ")
+}
+
+impl Target {
+    /// gfx701 with default features.
+    pub const HAWAII: Self = Self::new(&processor::GFX701);
+    /// gfx900 with default features.
+    pub const GFX900: Self = Self::new(&processor::GFX900);
+    /// gfx942 with default features.
+    pub const GFX942: Self = Self::new(&processor::GFX942);
+    /// gfx1100 with default features.
+    pub const GFX1100: Self = Self::new(&processor::GFX1100);
+    /// One target for each [`Isa`].
+    pub const PRIMARY: [Self; 4] = [Self::HAWAII, Self::GFX900, Self::GFX942, Self::GFX1100];
+
+    /// The processor with default features: code that runs however the device is set up.
+    pub const fn new(processor: &'static Processor) -> Self {
+        Self {
+            processor,
+            xnack: Feature::default_for(processor.xnack),
+            sramecc: Feature::default_for(processor.sramecc),
+            cumode: false,
+        }
+    }
+
+    /// The target for an `amdgcn` triple and a target id such as `gfx942:xnack-`.
+    pub fn from_triple(triple: &Triple, id: &str) -> Result<Self, TargetError> {
+        let compute =
+            matches!(triple.operating_system, OperatingSystem::AmdHsa | OperatingSystem::Unknown);
+        if triple.architecture != Architecture::AmdGcn || !compute {
+            return Err(TargetError::UnsupportedTriple(triple.to_string()));
+        }
+        id.parse()
+    }
+
+    /// The target that a code object's `e_flags` name, if it is supported.
+    pub fn from_elf_flags(flags: u32) -> Option<Self> {
+        let processor = Processor::ALL.into_iter().find(|p| p.elf_machine == flags as u8)?;
+        let feature = |supported, shift: u32| match flags >> shift & 3 {
+            2 if supported => Feature::Off,
+            3 if supported => Feature::On,
+            _ => Feature::default_for(supported),
+        };
+        Some(Self {
+            xnack: feature(processor.xnack, 8),
+            sramecc: feature(processor.sramecc, 10),
+            ..Self::new(processor)
+        })
+    }
+
+    /// The `e_flags` of a code object.
+    pub fn elf_flags(self) -> u32 {
+        u32::from(self.processor.elf_machine)
+            | (self.xnack as u32) << 8
+            | (self.sramecc as u32) << 10
+    }
+
+    /// The name that people use: `hawaii` or `gfx942`.
+    pub fn name(self) -> &'static str {
+        self.processor.alias.unwrap_or(self.processor.name)
+    }
+
+    /// The layout of the target's encodings.
+    #[inline]
+    pub fn generation(self) -> Generation {
+        self.processor.generation
+    }
+
+    /// Lanes in a wave.
+    #[inline]
+    pub fn wave_size(self) -> u32 {
+        self.processor.wave_size
+    }
+
+    /// Scalar registers in a lane mask.
+    #[inline]
+    pub fn mask_dwords(self) -> u8 {
+        (self.processor.wave_size / 32) as u8
+    }
+
+    /// Whether the target has this instruction.
+    #[inline]
+    pub fn has(self, opcode: Opcode) -> bool {
+        opcode.number(self).is_some()
+    }
+
+    /// Whether a workgroup may spread over two compute units.
+    pub fn wgp_mode(self) -> bool {
+        self.processor.workgroup_processors && !self.cumode
+    }
+
+    /// Whether d16 loads exist and keep the other half of their destination.
+    pub fn d16_loads_keep_other_half(self) -> bool {
+        self.processor.d16 && !self.sramecc.may_be_on()
+    }
+}
+
+impl PartialEq for Target {
+    fn eq(&self, other: &Self) -> bool {
+        self.elf_flags() == other.elf_flags() && self.cumode == other.cumode
+    }
+}
+
+impl FromStr for Target {
+    type Err = TargetError;
+
+    fn from_str(id: &str) -> Result<Self, TargetError> {
+        let mut parts = id.split(':');
+        let name = parts.next().unwrap_or_default();
+        let processor =
+            Processor::named(name).ok_or_else(|| TargetError::UnknownProcessor(name.into()))?;
+        let mut target = Self::new(processor);
+        let mut seen = Vec::new();
+        for part in parts {
+            let unknown = || TargetError::UnknownFeature(part.into());
+            let feature = part.strip_suffix(['+', '-']).ok_or_else(unknown)?;
+            let setting = if part.ends_with('+') { Feature::On } else { Feature::Off };
+            match feature {
+                "xnack" if processor.xnack => target.xnack = setting,
+                "sramecc" if processor.sramecc => target.sramecc = setting,
+                "cumode" if processor.workgroup_processors => {
+                    target.cumode = setting == Feature::On
+                }
+                "xnack" | "sramecc" | "cumode" => {
+                    return Err(TargetError::UnsupportedFeature {
+                        processor: target.name(),
+                        feature: feature.into(),
+                    });
+                }
+                _ => return Err(unknown()),
+            }
+            if seen.contains(&feature) {
+                return Err(TargetError::RepeatedFeature(feature.into()));
+            }
+            seen.push(feature);
+        }
+        Ok(target)
+    }
+}
+
+/// The canonical target id, as in metadata: `gfx942:sramecc+:xnack-`. CU mode is no part of it.
+impl fmt::Display for Target {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.processor.name)?;
+        for (name, setting) in [("sramecc", self.sramecc), ("xnack", self.xnack)] {
+            match setting {
+                Feature::On => write!(f, ":{name}+")?,
+                Feature::Off => write!(f, ":{name}-")?,
+                Feature::Any | Feature::Unsupported => {}
+            }
+        }
+        Ok(())
+    }
+}
+
+impl fmt::Debug for Target {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{self}{}", if self.cumode { ":cumode+" } else { "" })
+    }
+}
