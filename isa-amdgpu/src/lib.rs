@@ -1,1 +1,4 @@
 //! An AMDGPU backend for Cranelift IR that needs no LLVM and no linker.
+
+mod convention;
+mod mir;

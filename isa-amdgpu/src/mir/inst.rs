@@ -1,0 +1,151 @@
+//! Instructions, and what limits their order.
+
+use halfwave_gpu_ir::{AddressSpace, Symbol};
+use halfwave_machine_code::{Form, Modifiers, Opcode};
+use std::ops::Range;
+
+/// What an instruction does.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Op {
+    /// A machine instruction. Its opcode and `op_sel` are those for low halves; lowering adapts
+    /// them to the parts that its operands end up with.
+    Machine(Opcode),
+    /// The function's first instruction, which defines what arrives in registers. Here and in
+    /// `Call` and `Return`, a 16-bit vector operand is in the low half of its register.
+    Entry,
+    /// Calls the address in the scalar operand of slot [`Op::CALLEE`], and clobbers every register
+    /// that the convention does not save.
+    Call,
+    /// The function's last instruction, which uses what leaves in registers.
+    Return,
+    /// True16: makes a register from a low and a high half. Each is a vector half, a half of a
+    /// scalar register, a constant or undefined. The vector allocator replaces it.
+    Pack,
+    /// Stores a vector register, or half of one, at byte `mods.imm` of the spill area.
+    Spill,
+    /// Loads a vector register, or half of one, from byte `mods.imm` of the spill area.
+    Reload,
+    /// Puts the address of a symbol, plus `mods.imm`, in a scalar pair. Clobbers SCC.
+    Address(Symbol),
+    /// Stops the dispatch.
+    Trap,
+}
+
+impl Op {
+    /// The slot of the address that a call goes to.
+    pub const CALLEE: u8 = u8::MAX;
+}
+
+impl From<Opcode> for Op {
+    fn from(opcode: Opcode) -> Self {
+        Self::Machine(opcode)
+    }
+}
+
+/// What an instruction does beyond computing its results from its operands.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum Effect {
+    /// Nothing.
+    #[default]
+    None,
+    /// Reads memory that does not change.
+    Invariant(AddressSpace),
+    /// Reads memory.
+    Load(Alias),
+    /// Writes memory.
+    Store(Alias),
+    /// Keeps its place among all loads, stores and other ordered instructions. If it accesses
+    /// memory, the space says which.
+    Ordered(Option<AddressSpace>),
+}
+
+/// The memory that an access may touch.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Alias {
+    pub space: AddressSpace,
+    /// Accesses of different objects never overlap, unless one is [`Alias::ANY_OBJECT`].
+    pub object: u16,
+}
+
+impl Alias {
+    pub const ANY_OBJECT: u16 = 0;
+
+    pub fn may_overlap(self, other: Self) -> bool {
+        let distinct = self.object != other.object && self.object.min(other.object) != Self::ANY_OBJECT;
+        !distinct && self.space.may_overlap(other.space)
+    }
+}
+
+impl Effect {
+    /// Whether the instruction must stay even if its results are unused.
+    pub fn is_observable(self) -> bool {
+        matches!(self, Self::Store(_) | Self::Ordered(_))
+    }
+}
+
+/// An instruction. Its operands are in [`Function::operands`](super::Function::operands).
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Inst {
+    pub op: Op,
+    /// [`Form::Native`] stands for whichever plain form turns out shortest.
+    pub form: Form,
+    pub mods: Modifiers,
+    pub effect: Effect,
+    /// Nothing may come between this and the instruction before it. SCC passes only along such
+    /// runs, and only within one do several instructions define the parts of one scalar tuple.
+    /// A run has no vector operands.
+    pub glued: bool,
+    first_operand: u32,
+    def_count: u8,
+    use_count: u8,
+}
+
+impl Inst {
+    pub(super) fn new(op: Op, first_operand: usize, defs: usize, uses: usize) -> Self {
+        let count = |n: usize| u8::try_from(n).expect("no instruction has 256 operands");
+        let op_sel_hi = match op {
+            Op::Machine(opcode) => opcode.neutral_op_sel_hi(),
+            _ => 0,
+        };
+        Self {
+            op,
+            form: Form::Native,
+            mods: Modifiers { op_sel_hi, ..Modifiers::default() },
+            effect: Effect::None,
+            glued: false,
+            first_operand: first_operand as u32,
+            def_count: count(defs),
+            use_count: count(uses),
+        }
+    }
+
+    pub fn opcode(&self) -> Option<Opcode> {
+        match self.op {
+            Op::Machine(opcode) => Some(opcode),
+            _ => None,
+        }
+    }
+
+    /// Where its results are among the function's operands.
+    pub fn defs(&self) -> Range<usize> {
+        let first = self.first_operand as usize;
+        first..first + usize::from(self.def_count)
+    }
+
+    /// Where its sources are among the function's operands.
+    pub fn uses(&self) -> Range<usize> {
+        let first = self.defs().end;
+        first..first + usize::from(self.use_count)
+    }
+
+    /// Where its results, then its sources, are among the function's operands.
+    pub fn operands(&self) -> Range<usize> {
+        self.defs().start..self.uses().end
+    }
+
+    /// This instruction with the operands of `other`.
+    pub fn with_operands_of(self, other: Self) -> Self {
+        let Self { first_operand, def_count, use_count, .. } = other;
+        Self { first_operand, def_count, use_count, ..self }
+    }
+}

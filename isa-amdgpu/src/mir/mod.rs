@@ -1,0 +1,167 @@
+//! Machine IR: machine instructions over temporaries, in SSA form.
+//!
+//! A vector temporary is one register or half of one. A wider vector operand is a list of them,
+//! which the allocator puts side by side, so a tuple's parts live and die separately. A scalar
+//! temporary is a whole tuple, and an operand can name one of its registers.
+//!
+//! Until [`wave`](crate::wave) lays the blocks out for a whole wave, edges are those that one lane
+//! takes, and these hold:
+//!
+//! - Every edge leads forward but for one to each loop's header, from the loop's last block. A
+//!   loop's blocks are adjacent, and the block before its header jumps to it.
+//! - Both targets of a branch have no other predecessor and no parameters.
+//! - The last block is the only one that returns.
+//!
+//! Vector instructions change only the lanes that take the path, so vector registers are
+//! allocated on that graph as if there were one lane.
+
+mod display;
+mod inst;
+mod operand;
+
+pub(crate) use inst::{Alias, Effect, Inst, Op};
+pub(crate) use operand::{Class, Operand, Place, Temp};
+
+use cranelift_entity::{PrimaryMap, entity_impl};
+use halfwave_machine_code::{Opcode, Target};
+
+/// A block, numbered in layout order.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(crate) struct BlockId(u32);
+entity_impl!(BlockId, "block");
+
+/// A function in machine IR.
+pub(crate) struct Function {
+    pub target: Target,
+    pub blocks: PrimaryMap<BlockId, Block>,
+    pub temps: PrimaryMap<Temp, Class>,
+    /// The operands of every instruction.
+    pub operands: Vec<Operand>,
+}
+
+/// Straight-line code.
+#[derive(Default)]
+pub(crate) struct Block {
+    pub vector_params: Vec<Temp>,
+    pub scalar_params: Vec<Temp>,
+    pub insts: Vec<Inst>,
+    pub exit: Exit,
+    /// What a jump passes to its target's vector parameters: vector temporaries of the same size,
+    /// halves of them, or undefined.
+    pub vector_args: Vec<Operand>,
+    /// What a jump passes to its target's scalar parameters: whole temporaries.
+    pub scalar_args: Vec<Temp>,
+    pub predecessors: Vec<BlockId>,
+    /// How many loops hold the block.
+    pub loop_depth: u32,
+    /// For a loop's header, the loop's last block.
+    pub latch: Option<BlockId>,
+}
+
+/// How a block ends.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) enum Exit {
+    /// Its last instruction leaves the function.
+    #[default]
+    Return,
+    Jump(BlockId),
+    /// To the first target if the test holds, and else to the second.
+    Branch(Test, [BlockId; 2]),
+}
+
+/// The condition of a branch. Its operands are scalar.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Test {
+    /// A scalar compare.
+    Compare(Opcode, [Operand; 2]),
+    /// A lane mask in which all active lanes agree.
+    Uniform(Operand),
+    /// A lane mask in which they may differ.
+    Divergent(Operand),
+    /// Whether any lane is active.
+    AnyActive,
+}
+
+impl Exit {
+    pub fn successors(&self) -> &[BlockId] {
+        match self {
+            Self::Return => &[],
+            Self::Jump(target) => std::slice::from_ref(target),
+            Self::Branch(_, targets) => targets,
+        }
+    }
+
+    /// What the test reads.
+    pub fn uses(&self) -> &[Operand] {
+        match self {
+            Self::Branch(Test::Compare(_, operands), _) => operands,
+            Self::Branch(Test::Uniform(mask) | Test::Divergent(mask), _) => std::slice::from_ref(mask),
+            _ => &[],
+        }
+    }
+
+    pub fn uses_mut(&mut self) -> &mut [Operand] {
+        match self {
+            Self::Branch(Test::Compare(_, operands), _) => operands,
+            Self::Branch(Test::Uniform(mask) | Test::Divergent(mask), _) => std::slice::from_mut(mask),
+            _ => &mut [],
+        }
+    }
+}
+
+impl Function {
+    pub fn new(target: Target) -> Self {
+        Self { target, blocks: PrimaryMap::new(), temps: PrimaryMap::new(), operands: Vec::new() }
+    }
+
+    /// Empties the function, keeping its memory.
+    pub fn clear(&mut self) {
+        self.blocks.clear();
+        self.temps.clear();
+        self.operands.clear();
+    }
+
+    pub fn temp(&mut self, class: Class) -> Temp {
+        self.temps.push(class)
+    }
+
+    /// The class of a lane mask.
+    pub fn mask_class(&self) -> Class {
+        Class::Scalar(self.target.mask_dwords())
+    }
+
+    /// A pure instruction that is in no block yet. The operands keep the slots that they have.
+    pub fn inst(&mut self, op: impl Into<Op>, defs: &[Operand], uses: &[Operand]) -> Inst {
+        let inst = Inst::new(op.into(), self.operands.len(), defs.len(), uses.len());
+        self.operands.extend_from_slice(defs);
+        self.operands.extend_from_slice(uses);
+        inst
+    }
+
+    /// As [`Self::inst`], for an instruction with one operand in each of its first slots.
+    pub fn plain_inst(&mut self, op: impl Into<Op>, defs: &[Operand], uses: &[Operand]) -> Inst {
+        let inst = Inst::new(op.into(), self.operands.len(), defs.len(), uses.len());
+        for operands in [defs, uses] {
+            self.operands.extend(operands.iter().zip(0..).map(|(operand, slot)| operand.in_slot(slot)));
+        }
+        inst
+    }
+
+    pub fn defs(&self, inst: &Inst) -> &[Operand] {
+        &self.operands[inst.defs()]
+    }
+
+    pub fn uses(&self, inst: &Inst) -> &[Operand] {
+        &self.operands[inst.uses()]
+    }
+
+    /// The vector temporary that `operand` names, if it names one.
+    pub fn vector_temp(&self, operand: Operand) -> Option<Temp> {
+        operand.temp().filter(|&temp| self.temps[temp].is_vector())
+    }
+
+    /// The scalar temporary that `operand` names, if it names one.
+    pub fn scalar_temp(&self, operand: Operand) -> Option<Temp> {
+        operand.temp().filter(|&temp| !self.temps[temp].is_vector())
+    }
+}
