@@ -2,3 +2,5 @@
 
 mod convention;
 mod mir;
+mod schedule;
+mod vector_alloc;
