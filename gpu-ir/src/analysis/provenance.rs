@@ -1,0 +1,147 @@
+//! Which object an address points into, and whether two accesses can touch the same bytes.
+//!
+//! An address stays in its object when an integer is added to it, unless that integer is the
+//! difference of two addresses.
+
+use super::{Analysis, Globals};
+use crate::{Access, Flags, Function, GlobalId, Intrinsic, ParamKind};
+use cranelift_codegen::ir::{Inst, InstructionData, Opcode, StackSlot, Value};
+
+/// How many constant additions are looked through to find an address's base.
+const BASE_DEPTH: usize = 4;
+
+/// What a value derives from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Origin {
+    /// No visible pointer: an offset, or an address from memory or a call, which may be any.
+    Plain,
+    /// The pointer parameter with this index.
+    Param(u32),
+    /// A variable with a size.
+    Global(GlobalId),
+    /// The dynamic part of LDS, which many variables may name.
+    DynamicLds,
+    /// A stack slot.
+    Slot(StackSlot),
+    /// Several pointers.
+    Mixed,
+}
+
+impl Origin {
+    /// The origin of a value that has one or the other.
+    pub fn union(self, other: Self) -> Self {
+        if self == other { self } else { Self::Mixed }
+    }
+
+    /// Whether memory written through an address of one origin can be reached through the other.
+    pub fn may_overlap(self, other: Self, function: &Function) -> bool {
+        let noalias = |index: u32| function.params[index as usize].noalias;
+        match (self, other) {
+            (Self::Plain | Self::Mixed, _) | (_, Self::Plain | Self::Mixed) => true,
+            _ if self == other => true,
+            (Self::Slot(_), _) | (_, Self::Slot(_)) => false,
+            (Self::Param(a), Self::Param(b)) => !noalias(a) && !noalias(b),
+            (Self::Param(index), _) | (_, Self::Param(index)) => !noalias(index),
+            _ => false,
+        }
+    }
+
+    pub(super) fn of_param(function: &Function, index: usize) -> Self {
+        match function.params[index].kind {
+            ParamKind::Value => Self::Plain,
+            _ => Self::Param(index as u32),
+        }
+    }
+}
+
+pub(super) fn origin(
+    analysis: &Analysis,
+    function: &Function,
+    globals: &Globals,
+    inst: Inst,
+) -> Origin {
+    let of = |value| analysis.origin(function, value);
+    match function.body.dfg.insts[inst] {
+        InstructionData::Binary { opcode, args: [a, b] } => match opcode {
+            Opcode::Iadd if function.facts[inst].has(Flags::INBOUNDS) => of(a),
+            Opcode::Iadd | Opcode::Isub | Opcode::Band | Opcode::Bor | Opcode::Bxor => {
+                match (opcode, of(a), of(b)) {
+                    (Opcode::Iadd | Opcode::Isub, origin, Origin::Plain)
+                    | (Opcode::Iadd, Origin::Plain, origin)
+                    | (_, origin @ Origin::Plain, Origin::Plain) => origin,
+                    _ => Origin::Mixed,
+                }
+            }
+            _ => Origin::Plain,
+        },
+        InstructionData::Ternary { opcode: Opcode::Select, args } => of(args[1]).union(of(args[2])),
+        InstructionData::Unary { opcode: Opcode::Ineg, arg } => Origin::Plain.union(of(arg)),
+        InstructionData::StackAddr { stack_slot, .. } => Origin::Slot(stack_slot),
+        InstructionData::UnaryGlobalValue { global_value, .. } => {
+            let id = function.globals[global_value];
+            match id.zip(id.and_then(|id| globals.get(id))) {
+                Some((_, global)) if global.size == 0 => Origin::DynamicLds,
+                Some((id, _)) => Origin::Global(id),
+                None => Origin::Mixed,
+            }
+        }
+        InstructionData::Call { .. } => match function.intrinsic(inst) {
+            Some(Intrinsic::ToFlat | Intrinsic::FromFlat) => {
+                of(function.body.dfg.inst_args(inst)[0])
+            }
+            _ => Origin::Plain,
+        },
+        _ => Origin::Plain,
+    }
+}
+
+/// An access's address as a value plus a constant number of bytes.
+pub fn base_and_offset(function: &Function, access: &Access) -> (Value, i64) {
+    let dfg = &function.body.dfg;
+    let (mut base, mut offset) = (dfg.resolve_aliases(access.address), i64::from(access.offset));
+    for _ in 0..BASE_DEPTH {
+        if let Some(inst) = dfg.value_def(base).inst()
+            && let InstructionData::Binary { opcode: Opcode::Iadd, args } = dfg.insts[inst]
+            && let Some(constant) = function.constant(args[1])
+        {
+            (base, offset) = (dfg.resolve_aliases(args[0]), offset.wrapping_add(constant as i64));
+        } else {
+            break;
+        }
+    }
+    (base, super::sign_extend(offset as u64, dfg.value_type(base).bits()))
+}
+
+impl Analysis {
+    /// Whether a work-item's write by one access can change the bytes of its other access, with
+    /// each value as it is now: not in another lane, or in another turn of a loop. For those ask
+    /// [`may_share_memory`](Self::may_share_memory).
+    pub fn may_alias(&self, function: &Function, a: &Access, b: &Access) -> bool {
+        if !self.may_share_memory(function, a, b) {
+            return false;
+        }
+        let ((base_a, start_a), (base_b, start_b)) =
+            (base_and_offset(function, a), base_and_offset(function, b));
+        let width = function.body.dfg.value_type(base_a).bits();
+        let distance = super::sign_extend(start_b.wrapping_sub(start_a) as u64, width);
+        base_a != base_b || (1 - i64::from(b.ty.bytes())..a.ty.bytes().into()).contains(&distance)
+    }
+
+    /// Whether any write by one access, in any lane at any time, can change what the other reaches.
+    pub fn may_share_memory(&self, function: &Function, a: &Access, b: &Access) -> bool {
+        let origin = |access: &Access| self.origin(function, access.address);
+        !a.readonly
+            && !b.readonly
+            && a.space.may_overlap(b.space)
+            && origin(a).may_overlap(origin(b), function)
+    }
+
+    /// Whether nothing writes the memory that `access` reads while the function runs.
+    pub fn is_invariant(&self, function: &Function, access: &Access) -> bool {
+        access.readonly
+            || matches!(self.origin(function, access.address), Origin::Param(index) if {
+                let param = &function.params[index as usize];
+                param.noalias && param.readonly
+            })
+    }
+}

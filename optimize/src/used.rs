@@ -1,0 +1,69 @@
+//! Finds the functions and variables that an exported one can reach.
+
+use cranelift_codegen::entity::EntitySet;
+use cranelift_codegen::ir::InstructionData;
+use halfwave_gpu_ir::{Callee, Function, FunctionId, GlobalId, Linkage, Module, Symbol};
+
+/// The functions and variables that an exported one can reach.
+#[derive(Clone, Debug, Default)]
+pub struct Used {
+    functions: EntitySet<FunctionId>,
+    globals: EntitySet<GlobalId>,
+}
+
+impl Used {
+    /// What is used in a linked module.
+    pub fn of(module: &Module) -> Self {
+        let exported = |&symbol: &Symbol| match symbol {
+            Symbol::Function(id) => module.functions[id].linkage == Linkage::Export,
+            Symbol::Global(id) => module.globals[id].linkage == Linkage::Export,
+        };
+        let mut pending: Vec<_> = module.symbols().filter(exported).collect();
+        let mut used = Self::default();
+        while let Some(symbol) = pending.pop() {
+            match symbol {
+                Symbol::Function(id) if used.functions.insert(id) => {
+                    push_references(&module.functions[id], &mut pending);
+                }
+                Symbol::Global(id) if used.globals.insert(id) => {
+                    pending.extend(module.globals[id].relocations.iter().map(|r| r.symbol));
+                }
+                _ => {}
+            }
+        }
+        used
+    }
+
+    /// Whether `symbol` has to be compiled or laid out.
+    pub fn contains(&self, symbol: Symbol) -> bool {
+        match symbol {
+            Symbol::Function(id) => self.functions.contains(id),
+            Symbol::Global(id) => self.globals.contains(id),
+        }
+    }
+}
+
+/// Whether `function` declares any function of the module.
+pub(crate) fn names_functions(function: &Function) -> bool {
+    function.callees.values().any(|callee| matches!(callee, Callee::Function(_)))
+}
+
+fn push_references(function: &Function, symbols: &mut Vec<Symbol>) {
+    if function.body.global_values.is_empty() && !names_functions(function) {
+        return;
+    }
+    let layout = &function.body.layout;
+    for inst in layout.blocks().flat_map(|block| layout.block_insts(block)) {
+        match function.body.dfg.insts[inst] {
+            InstructionData::Call { func_ref, .. } | InstructionData::FuncAddr { func_ref, .. } => {
+                if let Callee::Function(id) = function.callees[func_ref] {
+                    symbols.push(Symbol::Function(id));
+                }
+            }
+            InstructionData::UnaryGlobalValue { global_value, .. } => {
+                symbols.extend(function.globals[global_value].map(Symbol::Global));
+            }
+            _ => {}
+        }
+    }
+}
