@@ -3,15 +3,21 @@
 //! A [`Target`] holds every fact that differs between processors, and one table holds every fact
 //! about an [`Opcode`]. An [`Inst`] is an opcode with physical operands.
 
+mod codec;
 mod constant;
+mod dpp;
 mod inst;
 pub mod object;
+mod print;
 mod registers;
 mod table;
 mod target;
 mod waits;
 
+pub use codec::*;
+pub use dpp::DppPattern;
 pub use inst::*;
+pub use print::listing;
 pub use registers::{Part, Reg, Span, Spans};
 pub use table::*;
 pub use target::*;

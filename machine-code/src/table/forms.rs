@@ -1,6 +1,8 @@
 //! What an opcode can do on a target: its forms, its modifiers and its operand rules.
 
-use super::{Element, Format, MatrixClass, Opcode, OperandType, OtherHalf, Space, Unit};
+use super::{
+    Access, AtomicOp, Element, Format, MatrixClass, Opcode, OperandType, OtherHalf, Space, Unit,
+};
 use crate::{Form, Generation, Target};
 
 /// The modifiers that an instruction takes. The masks have the layout of those in
@@ -192,6 +194,22 @@ impl Opcode {
         info.reads_m0 || target.processor.lds_limit_in_m0 && lds()
     }
 
+    /// Whether it is an LDS compare-and-swap whose hardware takes the expected value first.
+    pub(crate) fn compares_first(self, target: Target) -> bool {
+        let swaps = |access| {
+            matches!(
+                access,
+                Access::Atomic { op: AtomicOp::CompareSwap, .. }
+                    | Access::AtomicReturn { op: AtomicOp::CompareSwap, .. }
+            )
+        };
+        target.generation() != Generation::Gfx11
+            && self
+                .info()
+                .memory
+                .is_some_and(|memory| memory.space == Space::Lds && swaps(memory.access))
+    }
+
     /// What it costs on the target.
     #[inline]
     pub fn timing(self, target: Target) -> crate::Timing {
@@ -206,7 +224,7 @@ impl Opcode {
     }
 
     #[inline]
-    fn sources_where(self, test: impl Fn(OperandType) -> bool) -> u8 {
+    pub(crate) fn sources_where(self, test: impl Fn(OperandType) -> bool) -> u8 {
         let srcs = &self.info().srcs;
         u8::from(test(srcs[0].ty))
             | u8::from(test(srcs[1].ty)) << 1

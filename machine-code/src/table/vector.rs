@@ -278,6 +278,8 @@ macro_rules! vector_rows { ($next:ident $($later:ident)* ; $($earlier:tt)*) => {
     VCvtF32Ubyte2      [ 19  19  19  19] vop1(F32, [I32]).converts();
     VCvtF32Ubyte3      [ 20  20  20  20] vop1(F32, [I32]).converts();
     VCvtPkrtzF16F32    [ 47 662 662  47] vop3(F16X2, [F32, F32]).short_on_gfx7().format_on(Isa::Gfx11, Format::Vop2).gfx11("v_cvt_pk_rtz_f16_f32");
+    VCvtPkI16F32       [  _   _   _ 774] vop3(I32, [F32, F32]);
+    VCvtPkU16F32       [  _   _   _ 775] vop3(I32, [F32, F32]);
     VCvtPknormI16F32   [ 45 660 660 801] vop3(I32, [F32, F32]).short_on_gfx7().gfx11("v_cvt_pk_norm_i16_f32");
     VCvtPknormU16F32   [ 46 661 661 802] vop3(I32, [F32, F32]).short_on_gfx7().gfx11("v_cvt_pk_norm_u16_f32");
     VCvtPkU8F32        [350 477 477 550] vop3(I32, [F32, I32, I32]);

@@ -1,0 +1,135 @@
+//! Rules that span several operands, and the choice of the shortest form that obeys them.
+
+use super::validate::{Fit, Misfit, require};
+use crate::{Form, Inst, Opcode, Operand, OperandClass, Special, Target, Unit};
+
+/// The distinct scalar values that VALU instructions read.
+#[derive(Default)]
+struct Bus {
+    values: [(Operand, u8); 8],
+    count: usize,
+}
+
+impl Bus {
+    #[inline]
+    fn read(&mut self, operand: Operand, dwords: u8) {
+        if !self.values[..self.count].contains(&(operand, dwords)) {
+            self.values[self.count] = (operand, dwords);
+            self.count += 1;
+        }
+    }
+
+    #[inline]
+    fn read_sources(&mut self, inst: &Inst, target: Target) {
+        let info = inst.opcode.info();
+        for (index, &src) in inst.srcs.iter().enumerate() {
+            match src {
+                Operand::Special(Special::Null) => {}
+                Operand::Special(Special::M0)
+                    if inst.opcode == Opcode::VWritelaneB32 && index == 1 => {}
+                // A register or literal that is read at two widths counts twice.
+                Operand::Sgpr(_) | Operand::Special(_) | Operand::Literal(_) => {
+                    self.read(src, info.srcs[index].ty.dwords(target));
+                }
+                _ => {}
+            }
+        }
+        if info.reads_vcc {
+            self.read(Operand::Special(Special::VccLo), target.mask_dwords());
+        }
+        if info.reads_m0 {
+            self.read(Operand::Special(Special::M0), 1);
+        }
+    }
+}
+
+impl Inst {
+    /// Whether the instruction reads no more scalar values than the constant bus carries.
+    #[inline]
+    pub fn fits_constant_bus(&self, target: Target) -> bool {
+        if self.opcode.info().unit != Unit::Valu {
+            return true;
+        }
+        let mut bus = Bus::default();
+        bus.read_sources(self, target);
+        bus.count <= self.opcode.constant_bus(target) as usize
+    }
+
+    /// The same operation with its first two sources, and their modifiers, exchanged.
+    pub fn swapped(&self, target: Target) -> Option<Self> {
+        if matches!(self.form, Form::Dpp | Form::LongDpp) {
+            return None;
+        }
+        let mut swapped = Self { opcode: self.opcode.swapped(target)?, ..*self };
+        swapped.srcs.swap(0, 1);
+        let swap_bits = |bits: &mut u8| *bits = *bits & !3 | (*bits & 1) << 1 | *bits >> 1 & 1;
+        let mods = &mut swapped.mods;
+        [&mut mods.neg, &mut mods.abs, &mut mods.op_sel, &mut mods.op_sel_hi]
+            .into_iter()
+            .for_each(swap_bits);
+        if let crate::Extra::Sdwa(sdwa) = &mut mods.extra {
+            sdwa.src_sel.swap(0, 1);
+            swap_bits(&mut sdwa.sext);
+        }
+        Some(swapped)
+    }
+
+    /// The instruction in its short form if it fits there, as it is or with its sources exchanged.
+    #[inline]
+    pub fn shortest(&self, target: Target) -> Self {
+        let form = match self.form {
+            Form::Long => Form::Native,
+            Form::LongDpp if self.opcode.has_form(target, Form::Dpp) => Form::Dpp,
+            _ => return *self,
+        };
+        let shorten =
+            |inst: Self| Some(inst.with_form(form)).filter(|short| short.validate(target).is_ok());
+        shorten(*self).or_else(|| shorten(self.swapped(target)?)).unwrap_or(*self)
+    }
+}
+
+/// The VGPR, if any, that each of a VOPD half's three read ports fetches.
+fn ports(half: &Inst) -> [Option<u8>; 3] {
+    std::array::from_fn(|port| match half.srcs[port] {
+        Operand::Vgpr(number) => Some(number),
+        _ => None,
+    })
+}
+
+/// Whether each port's two registers differ in the bits of its mask.
+fn ports_differ(x: &Inst, y: &Inst, masks: [u8; 3]) -> bool {
+    let (x, y) = (ports(x), ports(y));
+    (0..3).all(|port| x[port].zip(y[port]).is_none_or(|(x, y)| (x ^ y) & masks[port] != 0))
+}
+
+/// What the encoding and the register file demand of two valid halves.
+pub(super) fn validate_pair(x: &Inst, y: &Inst, target: Target) -> Fit {
+    require(x.form == Form::DualX && y.form == Form::DualY, Misfit::Unpaired)?;
+    let opposite =
+        matches!((x.dsts[0], y.dsts[0]), (Operand::Vgpr(x), Operand::Vgpr(y)) if (x ^ y) & 1 != 0);
+    require(opposite && ports_differ(x, y, [3, 3, 1]), Misfit::DualBanks)?;
+    require(x.literal().zip(y.literal()).is_none_or(|(x, y)| x == y), Misfit::Literal)?;
+    let mut bus = Bus::default();
+    bus.read_sources(x, target);
+    bus.read_sources(y, target);
+    require(bus.count <= target.processor.constant_bus as usize, Misfit::ConstantBus)
+}
+
+/// Checks that two instructions, in [`Form::DualX`] and [`Form::DualY`], can safely issue as one
+/// VOPD pair. Both read the old values of all registers; whether that is meant is not checked.
+pub fn validate_dual(x: &Inst, y: &Inst, target: Target) -> Result<(), Misfit> {
+    x.validate(target)?;
+    y.validate(target)?;
+    validate_pair(x, y, target)?;
+    require(
+        !target.processor.hazards.dual_source_parity || ports_differ(x, y, [1; 3]),
+        Misfit::DualBanks,
+    )
+}
+
+/// The source slot that the second source field of a short form holds.
+#[inline]
+pub(super) fn second_field_source(opcode: Opcode) -> usize {
+    // The constant of `v_fmamk_f32` has no field, so the addend moves up.
+    if opcode.info().srcs[1].class == OperandClass::Literal { 2 } else { 1 }
+}

@@ -1,0 +1,407 @@
+//! Whether an instruction can be written in its form: every operand and modifier has a field, and
+//! fits it. What passes here encodes without loss.
+
+use super::layout::{self, ABSENT};
+use super::operand::special_code;
+use super::rules::second_field_source;
+use crate::constant::is_inline_code;
+use crate::{
+    Access, BufferAddress, CacheBits, DppPattern, Extra, Form, Format, Generation, Immediate, Inst,
+    Isa, MatrixClass, Modifiers, Opcode, Operand, OperandClass, OperandType, Sdwa, Select, Slot,
+    Space, Special, Target, Unit, slot,
+};
+
+/// Why an instruction cannot be encoded.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[expect(missing_docs, reason = "the messages say it")]
+pub enum Misfit {
+    #[error("the target lacks this opcode")]
+    Opcode,
+    #[error("the opcode lacks this form")]
+    Form,
+    #[error("destination {0} is of a kind that this form does not take")]
+    Destination(u8),
+    #[error("source {0} is of a kind that this form does not take")]
+    Source(u8),
+    #[error("a register lies beyond the end of its file")]
+    RegisterRange,
+    #[error("a register tuple is not aligned")]
+    Alignment,
+    #[error("a 16-bit operand of a short form lies beyond v127")]
+    HalfRange,
+    #[error("a source that is tied to the destination differs from it")]
+    Tie,
+    #[error("VGPRs and AGPRs are mixed")]
+    MixedFiles,
+    #[error("the literal does not fit, or there are two")]
+    Literal,
+    #[error("this form does not take `{0}` like that")]
+    Modifier(&'static str),
+    #[error("the offset or immediate is out of range")]
+    Immediate,
+    #[error("the addressing mode does not exist")]
+    Addressing,
+    #[error("too many scalar registers and literals for the constant bus")]
+    ConstantBus,
+    #[error("half of a VOPD pair stands alone")]
+    Unpaired,
+    #[error("the VOPD pair's registers clash in bank or parity")]
+    DualBanks,
+}
+
+pub(super) type Fit = Result<(), Misfit>;
+
+#[inline]
+pub(super) fn require(condition: bool, otherwise: Misfit) -> Fit {
+    if condition { Ok(()) } else { Err(otherwise) }
+}
+
+const VCC: Operand = Operand::Special(Special::VccLo);
+
+impl Inst {
+    /// Checks that every operand and modifier fits the instruction's form on the target. The
+    /// constant bus is a separate question: see [`Inst::fits_constant_bus`].
+    pub fn validate(&self, target: Target) -> Result<(), Misfit> {
+        require(target.has(self.opcode), Misfit::Opcode)?;
+        require(
+            self.form == Form::Native || self.opcode.has_form(target, self.form),
+            Misfit::Form,
+        )?;
+        self.validate_operands(target)?;
+        match self.opcode.info().unit {
+            Unit::Salu | Unit::Control => self.validate_scalar(target),
+            Unit::Valu => self.validate_vector(target),
+            Unit::Smem | Unit::Lds | Unit::Vmem => self.validate_memory(target),
+        }
+    }
+
+    fn validate_operands(&self, target: Target) -> Fit {
+        let info = self.opcode.info();
+        let atomic = matches!(info.memory.map(|memory| memory.access), Some(Access::Atomic { .. }));
+        for (index, (&dst, &slot)) in self.dsts.iter().zip(&info.dsts).enumerate() {
+            let misfit = Misfit::Destination(index as u8);
+            let absent = slot.ty == OperandType::None
+                || atomic && info.unit == Unit::Vmem && !self.mods.cache.glc
+                || info.writes_exec
+                    && info.unit == Unit::Valu
+                    && !target.processor.cmpx_writes_mask;
+            if absent {
+                require(dst == Operand::None, misfit)?;
+            } else {
+                require(
+                    !matches!(dst, Operand::Special(special) if special.is_read_only()),
+                    misfit,
+                )?;
+                validate_operand(dst, slot, slot.ty.dwords(target), target, misfit)?;
+            }
+        }
+        let mut literal = None;
+        for (index, (&src, &slot)) in self.srcs.iter().zip(&info.srcs).enumerate() {
+            match src {
+                // Which address operands may be left out is checked with the addressing mode.
+                Operand::None
+                    if slot.ty == OperandType::None
+                        || info.memory.is_some() && index != slot::DATA =>
+                {
+                    continue;
+                }
+                Operand::Literal(bits) => {
+                    let narrow = slot.ty.is_16_bit() || slot.ty == OperandType::Mixed;
+                    require(
+                        *literal.get_or_insert(bits) == bits && (!narrow || bits <= 0xffff),
+                        Misfit::Literal,
+                    )?;
+                }
+                _ => {}
+            }
+            validate_operand(
+                src,
+                slot,
+                self.src_dwords(index, target),
+                target,
+                Misfit::Source(index as u8),
+            )?;
+        }
+        if let Some(tied) = info.tied {
+            let half = |bit: u8| self.mods.op_sel >> bit & 1;
+            require(self.srcs[usize::from(tied)] == self.dsts[0], Misfit::Tie)?;
+            require(!info.dsts[0].ty.is_16_bit() || half(tied) == half(3), Misfit::Tie)?;
+            require(self.dsts[1] == Operand::None || self.dsts[1] == self.srcs[0], Misfit::Tie)?;
+        }
+        Ok(())
+    }
+
+    fn validate_scalar(&self, target: Target) -> Fit {
+        require(
+            self.mods == Modifiers { imm: self.mods.imm, ..Modifiers::default() },
+            Misfit::Modifier("modifiers"),
+        )?;
+        let (info, format) = (self.opcode.info(), self.opcode.format(target));
+        let field = layout::salu::immediate(format);
+        let stored = field.put(self.mods.imm as u32);
+        let recovered = match info.immediate {
+            Immediate::None => 0,
+            Immediate::Signed => field.signed(stored),
+            Immediate::Unsigned => field.get(stored) as i32,
+        };
+        require(recovered == self.mods.imm, Misfit::Immediate)
+    }
+
+    fn validate_vector(&self, target: Target) -> Fit {
+        let (info, mods) = (self.opcode.info(), &self.mods);
+        require(
+            mods.imm == 0 && mods.cache == CacheBits::default(),
+            Misfit::Modifier("memory fields"),
+        )?;
+        if mods.neg | mods.abs | mods.op_sel | mods.op_sel_hi | mods.omod != 0 || mods.clamp {
+            self.validate_modifiers(target)?;
+        }
+        self.validate_extra(target)?;
+        let short = self.opcode.is_short(target, self.form);
+        let dpp = matches!(self.form, Form::Dpp | Form::LongDpp);
+        let second = second_field_source(self.opcode);
+        for (index, (&src, slot)) in self.srcs.iter().zip(&info.srcs).enumerate() {
+            let vgpr_only = slot.class == OperandClass::Any
+                && match self.form {
+                    Form::Sdwa => false,
+                    _ => index == second && (short || dpp) || index == 0 && dpp,
+                };
+            let fits = match src {
+                Operand::None | Operand::Vgpr(_) => true,
+                _ if slot.ty == OperandType::Mask => !short || src == VCC,
+                Operand::Literal(_) if slot.class != OperandClass::Literal => {
+                    !vgpr_only
+                        && !dpp
+                        && self.form != Form::Sdwa
+                        && (short || target.processor.long_literal)
+                }
+                _ => !vgpr_only,
+            };
+            require(fits, Misfit::Source(index as u8))?;
+        }
+        if short {
+            for (index, (&dst, slot)) in self.dsts.iter().zip(&info.dsts).enumerate() {
+                let implied =
+                    slot.ty == OperandType::Mask && (index == 1 || self.form != Form::Sdwa);
+                require(
+                    !implied || dst == VCC || dst == Operand::None,
+                    Misfit::Destination(index as u8),
+                )?;
+            }
+            if target.processor.true16 {
+                let beyond = |(operand, slot): (&Operand, &Slot)| {
+                    slot.ty.is_16_bit() && matches!(operand, Operand::Vgpr(128..))
+                };
+                require(
+                    !self
+                        .srcs
+                        .iter()
+                        .zip(&info.srcs)
+                        .chain(self.dsts.iter().zip(&info.dsts))
+                        .any(beyond),
+                    Misfit::HalfRange,
+                )?;
+            }
+        }
+        if info.matrix.is_some() && !matches!(self.srcs[2], Operand::Inline(_)) {
+            require(is_agpr(self.srcs[2]) == is_agpr(self.dsts[0]), Misfit::MixedFiles)?;
+        }
+        Ok(())
+    }
+
+    fn validate_modifiers(&self, target: Target) -> Fit {
+        let (allowed, mods) = (self.opcode.modifiers(target, self.form), &self.mods);
+        require(mods.neg & !allowed.neg == 0, Misfit::Modifier("neg"))?;
+        require(mods.abs & !allowed.abs == 0, Misfit::Modifier("abs"))?;
+        require(mods.op_sel & !allowed.op_sel == 0, Misfit::Modifier("op_sel"))?;
+        require(mods.op_sel_hi & !allowed.op_sel_hi == 0, Misfit::Modifier("op_sel_hi"))?;
+        require(!mods.clamp || allowed.clamp, Misfit::Modifier("clamp"))?;
+        require(mods.omod <= if allowed.omod { 3 } else { 0 }, Misfit::Modifier("omod"))?;
+        let short = self.opcode.is_short(target, self.form);
+        for (index, slot) in self.opcode.info().srcs[..3].iter().enumerate() {
+            let has_high_half = match self.srcs[index] {
+                Operand::Vgpr(_) => true,
+                Operand::Sgpr(_) | Operand::Special(_) => !short,
+                _ => false,
+            };
+            require(
+                has_high_half || !slot.ty.is_16_bit() || mods.op_sel >> index & 1 == 0,
+                Misfit::Modifier("op_sel"),
+            )?;
+        }
+        Ok(())
+    }
+
+    fn validate_extra(&self, target: Target) -> Fit {
+        let info = self.opcode.info();
+        match (self.form, self.mods.extra) {
+            (Form::Sdwa, Extra::Sdwa(sdwa)) => {
+                let integers = self
+                    .opcode
+                    .sources_where(|ty| matches!(ty, OperandType::I16 | OperandType::I32));
+                let whole = Sdwa::default();
+                let fits = sdwa.sext & !integers == 0
+                    && (info.srcs[1].ty != OperandType::None || sdwa.src_sel[1] == Select::Dword)
+                    && (info.compare.is_none()
+                        || (sdwa.dst_sel, sdwa.dst_unused) == (whole.dst_sel, whole.dst_unused));
+                require(fits, Misfit::Modifier("sdwa"))
+            }
+            (Form::Dpp | Form::LongDpp, Extra::Dpp(dpp)) => {
+                let fits = DppPattern::decode(dpp.control, target).is_some()
+                    && dpp.row_mask | dpp.bank_mask < 16
+                    && (!dpp.fetch_inactive || target.generation() == Generation::Gfx11);
+                require(fits, Misfit::Modifier("dpp"))
+            }
+            (Form::Native, Extra::Mfma { cbsz, abid, blgp }) => {
+                let mfma = info
+                    .matrix
+                    .is_some_and(|m| matches!(m.class, MatrixClass::Xdl | MatrixClass::Sgemm));
+                // All zeros is spelled `Extra::None`.
+                require(
+                    mfma && cbsz < 8 && abid < 16 && blgp < 8 && cbsz | abid | blgp != 0,
+                    Misfit::Modifier("cbsz"),
+                )
+            }
+            (Form::Native | Form::Long | Form::DualX | Form::DualY, Extra::None) => Ok(()),
+            _ => Err(Misfit::Modifier("extra")),
+        }
+    }
+
+    fn validate_memory(&self, target: Target) -> Fit {
+        let Modifiers { imm, cache, extra, .. } = self.mods;
+        require(
+            self.mods == Modifiers { imm, cache, extra, ..Modifiers::default() },
+            Misfit::Modifier("modifiers"),
+        )?;
+        let (info, format) = (self.opcode.info(), self.opcode.format(target));
+        let fields = &layout::memory(format, target).cache;
+        let scoped = matches!(self.opcode, Opcode::BufferWbl2 | Opcode::BufferInv) && !cache.slc;
+        let takes = |set: bool, index: usize| {
+            !set || fields[index] != ABSENT && (info.memory.is_some() || scoped)
+        };
+        require(
+            takes(cache.glc, 0) && takes(cache.slc, 1) && takes(cache.dlc, 2),
+            Misfit::Modifier("cache bits"),
+        )?;
+        require(
+            extra == Extra::None || format == Format::Mubuf && info.memory.is_some(),
+            Misfit::Modifier("extra"),
+        )?;
+
+        let second_data = if format == Format::Ds { self.srcs[slot::DATA2] } else { Operand::None };
+        let data = [self.dsts[0], self.srcs[slot::DATA], second_data];
+        let vgprs = data.iter().any(|operand| matches!(operand, Operand::Vgpr(_)));
+        require(!vgprs || !data.into_iter().any(is_agpr), Misfit::MixedFiles)?;
+        require(
+            format != Format::Mubuf || data[..2].contains(&Operand::None) || data[0] == data[1],
+            Misfit::Tie,
+        )?;
+
+        let p = target.processor;
+        let has = |slot: usize| self.srcs[slot] != Operand::None;
+        let (offsets, addressable) = match info.memory.map(|memory| memory.space) {
+            None if format == Format::Ds => (&p.offsets.lds, true),
+            None => (&(0..=0), true),
+            Some(space @ (Space::Scalar | Space::ScalarBuffer)) => {
+                let one_offset = imm % 4 == 0 && (imm == 0 || !has(slot::OFFSET));
+                require(imm >= 0 || space == Space::Scalar, Misfit::Immediate)?;
+                (&p.offsets.scalar, has(slot::BASE) && (p.scalar_load_two_offsets || one_offset))
+            }
+            Some(Space::Flat) => (&p.offsets.flat, has(slot::ADDRESS)),
+            Some(Space::Global) => (&p.offsets.global, has(slot::ADDRESS)),
+            Some(Space::Scratch) => {
+                (&p.offsets.scratch, p.isa != Isa::Gfx900 || has(slot::ADDRESS) != has(slot::BASE))
+            }
+            Some(Space::Lds) => {
+                let needs_second = info.srcs[slot::DATA2].ty != OperandType::None;
+                (&p.offsets.lds, has(slot::ADDRESS) && has(slot::DATA2) == needs_second)
+            }
+            Some(Space::Buffer) => {
+                let mode = match extra {
+                    Extra::None => true,
+                    Extra::Buffer(BufferAddress::Addr64) => {
+                        has(slot::ADDRESS) && p.generation == Generation::Gfx7
+                    }
+                    Extra::Buffer(_) => has(slot::ADDRESS),
+                    _ => false,
+                };
+                (&p.offsets.buffer, mode && has(slot::BASE) && has(slot::OFFSET))
+            }
+        };
+        require(addressable, Misfit::Addressing)?;
+        require(offsets.contains(&imm), Misfit::Immediate)?;
+        self.validate_named_memory_operands(format)
+    }
+
+    /// Of the named registers, bases and scalar results can only be `vcc`.
+    fn validate_named_memory_operands(&self, format: Format) -> Fit {
+        let plain = |operand| !matches!(operand, Operand::Special(s) if !matches!(s, Special::VccLo | Special::VccHi));
+        require(plain(self.dsts[0]), Misfit::Destination(0))?;
+        require(plain(self.srcs[slot::BASE]), Misfit::Source(slot::BASE as u8))?;
+        let offset = self.srcs[slot::OFFSET];
+        let fits =
+            format != Format::Smem || plain(offset) || offset == Operand::Special(Special::M0);
+        require(fits, Misfit::Source(slot::OFFSET as u8))
+    }
+}
+
+impl Special {
+    /// Whether it is a source of values and not a register.
+    fn is_read_only(self) -> bool {
+        self as u8 >= Self::SharedBase as u8
+    }
+
+    /// Whether it can name an operand of this many dwords.
+    fn has_width(self, dwords: u8) -> bool {
+        match self {
+            Self::VccLo | Self::ExecLo | Self::FlatScratchLo | Self::Null => dwords <= 2,
+            Self::SharedBase | Self::SharedLimit | Self::PrivateBase | Self::PrivateLimit => {
+                dwords <= 2
+            }
+            _ => dwords == 1,
+        }
+    }
+}
+
+pub(super) fn is_agpr(operand: Operand) -> bool {
+    matches!(operand, Operand::Agpr(_))
+}
+
+#[inline]
+fn validate_operand(
+    operand: Operand,
+    slot: Slot,
+    dwords: u8,
+    target: Target,
+    wrong_kind: Misfit,
+) -> Fit {
+    use OperandClass::*;
+    let (p, class) = (target.processor, slot.class);
+    let in_file = |first: u8, size: u32, alignment: u32| {
+        require(u32::from(first) + u32::from(dwords) <= size, Misfit::RegisterRange)?;
+        require(dwords == 1 || u32::from(first) & (alignment - 1) == 0, Misfit::Alignment)
+    };
+    match (operand, class) {
+        (Operand::Vgpr(first), Any | Vgpr | Vector | VectorOrInline) => {
+            in_file(first, p.vgprs, p.vgpr_tuple_alignment)
+        }
+        (Operand::Agpr(first), Agpr | Vector | VectorOrInline) => {
+            in_file(first, p.agprs, p.vgpr_tuple_alignment)
+        }
+        (Operand::Sgpr(first), Any | Sgpr | Scalar | SgprOrInline) => {
+            in_file(first, p.sgprs, if dwords > 2 { 4 } else { 2 })
+        }
+        (Operand::Special(special), Any | Sgpr | Scalar | SgprOrInline) => {
+            let exists = special_code(special, p.generation).is_some();
+            require(
+                exists && special.has_width(dwords) && !(class == Sgpr && special.is_read_only()),
+                wrong_kind,
+            )
+        }
+        (Operand::Inline(code), Any | Scalar | SgprOrInline | VectorOrInline) => {
+            require(is_inline_code(code, target), wrong_kind)
+        }
+        (Operand::Literal(_), Any | Scalar | Literal) => Ok(()),
+        _ => Err(wrong_kind),
+    }
+}

@@ -1,0 +1,60 @@
+//! The text of a scalar instruction's immediate: by name where that is exact, else as a number.
+
+use std::fmt::{self, Formatter};
+
+use super::Printer;
+use crate::{Delay, DelayAlu, Flow, Format, Opcode, Waitcnt};
+
+impl Printer<'_> {
+    pub(super) fn immediate(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let (opcode, imm) = (self.inst.opcode, self.inst.mods.imm);
+        let bits = imm as u16;
+        match (opcode, DelayAlu::decode(bits)) {
+            _ if opcode.info().flow != Flow::Next => match self.symbolic {
+                Some(label) => f.write_str(label),
+                None => write!(f, "{imm}"),
+            },
+            (Opcode::SWaitcnt, _) => self.waitcnt(f, bits),
+            (Opcode::SDelayAlu, Some(delay)) if bits != 0 => delay_alu(f, delay),
+            _ if self.format() == Format::Sopp && (0..=64).contains(&imm) => write!(f, "{imm}"),
+            _ => write!(f, "{bits:#x}"),
+        }
+    }
+
+    fn waitcnt(&self, f: &mut Formatter<'_>, bits: u16) -> fmt::Result {
+        let wait = Waitcnt::decode(bits, self.target);
+        if wait == Waitcnt::NONE || wait.encode(self.target) != bits {
+            return write!(f, "{bits:#x}");
+        }
+        let counters = [("vmcnt", wait.vm), ("expcnt", wait.exp), ("lgkmcnt", wait.lgkm)];
+        let mut separator = "";
+        for (name, count) in counters.into_iter().filter(|&(_, count)| count != Waitcnt::ANY) {
+            write!(f, "{}{name}({count})", std::mem::replace(&mut separator, " "))?;
+        }
+        Ok(())
+    }
+}
+
+fn delay_alu(f: &mut Formatter<'_>, delay: DelayAlu) -> fmt::Result {
+    write!(f, "instid0({})", delay_name(delay.first))?;
+    match delay.skip {
+        0 => {}
+        1 => f.write_str(" | instskip(NEXT)")?,
+        skip => write!(f, " | instskip(SKIP_{})", skip - 1)?,
+    }
+    if delay.second == Delay::None {
+        Ok(())
+    } else {
+        write!(f, " | instid1({})", delay_name(delay.second))
+    }
+}
+
+fn delay_name(delay: Delay) -> impl fmt::Display {
+    fmt::from_fn(move |f| match delay {
+        Delay::None => f.write_str("NO_DEP"),
+        Delay::Valu(n) => write!(f, "VALU_DEP_{n}"),
+        Delay::Transcendental(n) => write!(f, "TRANS32_DEP_{n}"),
+        Delay::FmaAccumulate => f.write_str("FMA_ACCUM_CYCLE_1"),
+        Delay::SaluCycles(n) => write!(f, "SALU_CYCLE_{n}"),
+    })
+}

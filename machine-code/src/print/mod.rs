@@ -1,0 +1,263 @@
+//! Instructions to text that LLVM's assembler turns into the same bytes.
+//!
+//! Any instruction prints, valid or not, so that errors can quote it.
+
+mod immediate;
+mod listing;
+mod operand;
+
+use std::fmt::{self, Display, Formatter};
+
+pub(crate) use listing::Listing;
+pub use listing::listing;
+
+use crate::{
+    Access, BufferAddress, CacheModel, DppPattern, Extra, Form, Format, Generation, Immediate,
+    Inst, Opcode, Operand, OperandType, Select, Target, Unit, Unused, slot,
+};
+
+impl Inst {
+    /// The instruction in the target's assembly syntax. A branch shows its distance in dwords.
+    pub fn display(&self, target: Target) -> impl Display {
+        Printer { inst: self, target, symbolic: None }
+    }
+}
+
+struct Printer<'a> {
+    inst: &'a Inst,
+    target: Target,
+    /// What to print in place of the branch distance or the literal.
+    symbolic: Option<&'a str>,
+}
+
+/// Writes operands with commas between them.
+struct List<'a, 'b> {
+    f: &'a mut Formatter<'b>,
+    separator: &'static str,
+}
+
+impl List<'_, '_> {
+    fn push(&mut self, item: impl Display) -> fmt::Result {
+        self.f.write_str(std::mem::replace(&mut self.separator, ", "))?;
+        item.fmt(self.f)
+    }
+}
+
+impl Display for Printer<'_> {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        self.mnemonic(f)?;
+        let mut list = List { f, separator: " " };
+        match self.inst.opcode.info().unit {
+            Unit::Salu | Unit::Control => self.scalar(&mut list),
+            Unit::Valu => self.vector(&mut list),
+            Unit::Smem | Unit::Lds | Unit::Vmem => self.memory(&mut list),
+        }
+    }
+}
+
+impl Printer<'_> {
+    fn format(&self) -> Format {
+        self.inst.opcode.format(self.target)
+    }
+
+    fn mnemonic(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let opcode = self.inst.opcode;
+        let name = opcode.mnemonic(self.target);
+        match self.inst.form {
+            Form::Native if opcode.has_form(self.target, Form::Long) => write!(f, "{name}_e32"),
+            Form::Native => f.write_str(name),
+            Form::Long => write!(f, "{name}_e64"),
+            Form::Sdwa => write!(f, "{name}_sdwa"),
+            Form::Dpp => write!(f, "{name}_dpp"),
+            Form::LongDpp => write!(f, "{name}_e64_dpp"),
+            Form::DualX | Form::DualY => write!(f, "v_dual{}", &name[1..]),
+        }
+    }
+
+    /// The operands that are present, but for a source that only repeats a destination.
+    fn operands(&self, list: &mut List) -> fmt::Result {
+        let (inst, info) = (self.inst, self.inst.opcode.info());
+        for index in (0..inst.dsts.len()).filter(|&index| inst.dsts[index] != Operand::None) {
+            list.push(self.dst(index))?;
+        }
+        let exchanges = info.tied.is_some() && inst.dsts[1] != Operand::None;
+        let dual = matches!(inst.form, Form::DualX | Form::DualY);
+        for index in 0..inst.srcs.len() {
+            let implied = exchanges
+                || info.tied == Some(index as u8)
+                || dual && info.srcs[index].ty == OperandType::Mask;
+            if inst.srcs[index] != Operand::None && !implied {
+                list.push(self.src(index))?;
+            }
+        }
+        Ok(())
+    }
+
+    fn scalar(&self, list: &mut List) -> fmt::Result {
+        let immediate = fmt::from_fn(|f| self.immediate(f));
+        if matches!(self.inst.opcode, Opcode::SSetregB32 | Opcode::SSetregImm32B32) {
+            list.push(immediate)?;
+            return self.operands(list);
+        }
+        self.operands(list)?;
+        if self.inst.opcode.info().immediate == Immediate::None {
+            Ok(())
+        } else {
+            list.push(immediate)
+        }
+    }
+
+    fn vector(&self, list: &mut List) -> fmt::Result {
+        self.operands(list)?;
+        let (f, mods) = (&mut *list.f, &self.inst.mods);
+        if self.format() == Format::Vop3p {
+            self.packed_modifiers(f)?;
+        } else {
+            self.op_sel(f)?;
+        }
+        flag(f, mods.clamp, "clamp")?;
+        f.write_str(["", " mul:2", " mul:4", " div:2"][usize::from(mods.omod & 3)])?;
+        match mods.extra {
+            Extra::Sdwa(sdwa) => {
+                if self.format() != Format::Vopc {
+                    write!(
+                        f,
+                        " dst_sel:{} dst_unused:{}",
+                        select_name(sdwa.dst_sel),
+                        unused_name(sdwa.dst_unused)
+                    )?;
+                }
+                let sources = if self.format() == Format::Vop1 { 1 } else { 2 };
+                (0..sources)
+                    .try_for_each(|n| write!(f, " src{n}_sel:{}", select_name(sdwa.src_sel[n])))
+            }
+            Extra::Dpp(dpp) => {
+                match DppPattern::decode(dpp.control, self.target) {
+                    Some(pattern) => write!(f, " {pattern}")?,
+                    None => write!(f, " dpp_ctrl:{:#x}", dpp.control)?,
+                }
+                write!(f, " row_mask:{:#x} bank_mask:{:#x}", dpp.row_mask, dpp.bank_mask)?;
+                flag(f, dpp.bound_ctrl, "bound_ctrl:1")?;
+                flag(f, dpp.fetch_inactive, "fi:1")
+            }
+            Extra::Mfma { cbsz, abid, blgp } => [("cbsz", cbsz), ("abid", abid), ("blgp", blgp)]
+                .into_iter()
+                .try_for_each(|(name, n)| number(f, name, n.into())),
+            Extra::None | Extra::Buffer(_) => Ok(()),
+        }
+    }
+
+    /// Prints `op_sel` unless the operands' `.h` say it all.
+    fn op_sel(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let (inst, info) = (self.inst, self.inst.opcode.info());
+        let named = |bit: usize| {
+            self.names_halves()
+                && (bit == 3
+                    || matches!(inst.srcs[bit], Operand::Vgpr(_)) && info.srcs[bit].ty.is_16_bit())
+        };
+        if (0..4).all(|bit| inst.mods.op_sel >> bit & 1 == 0 || named(bit)) {
+            return Ok(());
+        }
+        if matches!(inst.opcode, Opcode::VPermlane16B32 | Opcode::VPermlanex16B32) {
+            return bit_list(f, "op_sel", inst.mods.op_sel, 2);
+        }
+        let sources = info.src_count().min(3);
+        let source_bits = inst.mods.op_sel & ((1 << sources) - 1);
+        bit_list(f, "op_sel", source_bits | (inst.mods.op_sel >> 3) << sources, sources + 1)
+    }
+
+    fn packed_modifiers(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let (opcode, mods) = (self.inst.opcode, &self.inst.mods);
+        let (neg, neg_hi) = if self.inlines_negation() { (0, 0) } else { (mods.neg, mods.abs) };
+        let lists = [
+            ("op_sel", mods.op_sel, 0),
+            ("op_sel_hi", mods.op_sel_hi, opcode.neutral_op_sel_hi()),
+            ("neg_lo", neg, 0),
+            ("neg_hi", neg_hi, 0),
+        ];
+        for (name, bits, _) in lists.into_iter().filter(|&(_, bits, neutral)| bits != neutral) {
+            bit_list(f, name, bits, opcode.info().src_count())?;
+        }
+        Ok(())
+    }
+
+    fn memory(&self, list: &mut List) -> fmt::Result {
+        let (inst, format) = (self.inst, self.format());
+        let access = inst.opcode.info().memory.map(|memory| memory.access);
+        // A buffer atomic returns into its data registers, which are named once.
+        if inst.dsts[0] != Operand::None
+            && (format != Format::Mubuf || inst.srcs[slot::DATA] == Operand::None)
+        {
+            list.push(self.dst(0))?;
+        }
+        let order = match format {
+            Format::Mubuf => [slot::DATA, slot::ADDRESS, slot::BASE, slot::OFFSET],
+            _ if inst.opcode.compares_first(self.target) => {
+                [slot::ADDRESS, slot::DATA2, slot::DATA, slot::OFFSET]
+            }
+            _ => [slot::ADDRESS, slot::DATA, slot::BASE, slot::OFFSET],
+        };
+        for index in order
+            .into_iter()
+            .filter(|&index| inst.opcode.info().srcs[index].ty != OperandType::None)
+        {
+            if format == Format::Smem && index == slot::OFFSET && inst.srcs[index] == Operand::None
+            {
+                let scale = if self.target.generation() == Generation::Gfx7 { 4 } else { 1 };
+                list.push(hexadecimal(inst.mods.imm / scale))?;
+            } else {
+                list.push(self.src(index))?;
+            }
+        }
+        let f = &mut *list.f;
+        f.write_str(match inst.mods.extra {
+            Extra::Buffer(BufferAddress::Index) => " idxen",
+            Extra::Buffer(BufferAddress::IndexAndOffset) => " idxen offen",
+            Extra::Buffer(BufferAddress::Addr64) => " addr64",
+            _ if format == Format::Mubuf && inst.srcs[slot::ADDRESS] != Operand::None => " offen",
+            _ => "",
+        })?;
+        if let Some(Access::Load2 { .. } | Access::Store2 { .. }) = access {
+            number(f, "offset0", inst.mods.imm & 255)?;
+            number(f, "offset1", inst.mods.imm >> 8)?;
+        } else if format != Format::Smem || inst.srcs[slot::OFFSET] != Operand::None {
+            number(f, "offset", inst.mods.imm)?;
+        }
+        let cache = inst.mods.cache;
+        let scopes =
+            self.target.processor.caches == CacheModel::ScopeBits && format != Format::Smem;
+        let names = if scopes { ["sc0", "nt", "sc1"] } else { ["glc", "slc", "dlc"] };
+        [cache.glc, cache.slc, cache.dlc]
+            .into_iter()
+            .zip(names)
+            .try_for_each(|(set, name)| flag(f, set, name))
+    }
+}
+
+fn flag(f: &mut Formatter<'_>, set: bool, name: &str) -> fmt::Result {
+    if set { write!(f, " {name}") } else { Ok(()) }
+}
+
+fn number(f: &mut Formatter<'_>, name: &str, value: i32) -> fmt::Result {
+    if value == 0 { Ok(()) } else { write!(f, " {name}:{value}") }
+}
+
+fn bit_list(f: &mut Formatter<'_>, name: &str, bits: u8, count: usize) -> fmt::Result {
+    write!(f, " {name}:[{}", bits & 1)?;
+    (1..count).try_for_each(|n| write!(f, ",{}", bits >> n & 1))?;
+    f.write_str("]")
+}
+
+fn hexadecimal(value: i32) -> impl Display {
+    fmt::from_fn(move |f| {
+        write!(f, "{}{:#x}", if value < 0 { "-" } else { "" }, value.unsigned_abs())
+    })
+}
+
+fn select_name(select: Select) -> &'static str {
+    ["BYTE_0", "BYTE_1", "BYTE_2", "BYTE_3", "WORD_0", "WORD_1", "DWORD"][select as usize]
+}
+
+fn unused_name(unused: Unused) -> &'static str {
+    ["UNUSED_PAD", "UNUSED_SEXT", "UNUSED_PRESERVE"][unused as usize]
+}

@@ -1,0 +1,137 @@
+//! The text of one operand, with the modifiers that are written on it.
+
+use std::fmt::{self, Display, Formatter};
+
+use super::Printer;
+use crate::{Element, Extra, Format, Operand, OperandClass, OperandType, Slot, Special, Unit};
+
+/// The inline floats, in the order of their codes.
+const FLOATS: [&str; 9] =
+    ["0.5", "-0.5", "1.0", "-1.0", "2.0", "-2.0", "4.0", "-4.0", "0.15915494"];
+const INVERSE_TWO_PI_F64: &str = "0.15915494309189532";
+
+impl Printer<'_> {
+    /// Whether 16-bit VGPR operands end in `.l` or `.h`.
+    pub(super) fn names_halves(&self) -> bool {
+        self.target.processor.true16
+            && self.inst.opcode.info().unit == Unit::Valu
+            && self.format() != Format::Vop3p
+    }
+
+    /// Whether `neg` and `abs` are written on the operands, and not as lists after them.
+    pub(super) fn inlines_negation(&self) -> bool {
+        self.format() != Format::Vop3p || self.inst.opcode.info().srcs[0].ty == OperandType::Mixed
+    }
+
+    pub(super) fn dst(&self, index: usize) -> impl Display {
+        let slot = self.inst.opcode.info().dsts[index];
+        // The second destination of a swap is its first source.
+        let high = self.inst.mods.op_sel & if index == 0 { 8 } else { 1 } != 0;
+        fmt::from_fn(move |f| {
+            self.operand(f, self.inst.dsts[index], slot, slot.ty.dwords(self.target), high)
+        })
+    }
+
+    pub(super) fn src(&self, index: usize) -> impl Display {
+        let (src, mods) = (self.inst.srcs[index], &self.inst.mods);
+        let set = |bits: u8| bits >> index & 1 != 0;
+        let constant = matches!(src, Operand::Inline(_) | Operand::Literal(_));
+        let (before, after) = match (set(mods.neg), set(mods.abs)) {
+            _ if !self.inlines_negation() => ("", ""),
+            (true, true) => ("-|", "|"),
+            (false, true) => ("|", "|"),
+            (true, false) if constant => ("neg(", ")"),
+            (true, false) => ("-", ""),
+            _ if matches!(mods.extra, Extra::Sdwa(sdwa) if set(sdwa.sext)) => ("sext(", ")"),
+            _ => ("", ""),
+        };
+        let (slot, high) = (self.inst.opcode.info().srcs[index], set(mods.op_sel));
+        fmt::from_fn(move |f| {
+            f.write_str(before)?;
+            self.operand(f, src, slot, self.inst.src_dwords(index, self.target), high)?;
+            f.write_str(after)
+        })
+    }
+
+    fn operand(
+        &self,
+        f: &mut Formatter<'_>,
+        operand: Operand,
+        slot: Slot,
+        dwords: u8,
+        high: bool,
+    ) -> fmt::Result {
+        match operand {
+            Operand::None => f.write_str("off"),
+            Operand::Vgpr(number) if slot.ty.is_16_bit() && self.names_halves() => {
+                write!(f, "v{number}.{}", if high { 'h' } else { 'l' })
+            }
+            Operand::Vgpr(first) => registers(f, 'v', first, dwords),
+            Operand::Sgpr(first) => registers(f, 's', first, dwords),
+            Operand::Agpr(first) => registers(f, 'a', first, dwords),
+            Operand::Special(special) => f.write_str(special_name(special, dwords)),
+            Operand::Inline(code) => self.inline(f, code, slot.ty),
+            Operand::Literal(bits) => match self.symbolic {
+                Some(expression) => f.write_str(expression),
+                None if slot.class != OperandClass::Literal && self.looks_inline(bits, slot.ty) => {
+                    write!(f, "lit({bits:#x})")
+                }
+                None => write!(f, "{bits:#x}"),
+            },
+        }
+    }
+
+    fn inline(&self, f: &mut Formatter<'_>, code: u8, ty: OperandType) -> fmt::Result {
+        if let Some(value) = Operand::Inline(code).integer_value() {
+            return write!(f, "{value}");
+        }
+        let double = matches!(ty, OperandType::I64 | OperandType::F64)
+            || self.inst.opcode.info().matrix.is_some_and(|matrix| matrix.output == Element::F64);
+        match usize::from(code).checked_sub(240).filter(|&index| index < FLOATS.len()) {
+            Some(8) if double => f.write_str(INVERSE_TWO_PI_F64),
+            Some(index) => f.write_str(FLOATS[index]),
+            None => write!(f, "inline({code})"),
+        }
+    }
+
+    /// Whether the assembler might take this literal for an inline constant.
+    fn looks_inline(&self, bits: u32, ty: OperandType) -> bool {
+        let codes = (128..=208).chain(240..=248).map(Operand::Inline);
+        let types = [ty, OperandType::F32, OperandType::F16];
+        let literal = Operand::Literal(bits).constant_value(ty);
+        let matches = |value: Option<u64>| value == Some(bits.into()) || value == literal;
+        codes.flat_map(|code| types.map(|ty| code.constant_value(ty))).any(matches)
+    }
+}
+
+fn registers(f: &mut Formatter<'_>, file: char, first: u8, dwords: u8) -> fmt::Result {
+    if dwords > 1 {
+        write!(f, "{file}[{first}:{}]", u32::from(first) + u32::from(dwords) - 1)
+    } else {
+        write!(f, "{file}{first}")
+    }
+}
+
+fn special_name(special: Special, dwords: u8) -> &'static str {
+    match (special, dwords) {
+        (Special::VccLo, 2) => "vcc",
+        (Special::ExecLo, 2) => "exec",
+        (Special::FlatScratchLo, 2) => "flat_scratch",
+        (Special::VccLo, _) => "vcc_lo",
+        (Special::VccHi, _) => "vcc_hi",
+        (Special::ExecLo, _) => "exec_lo",
+        (Special::ExecHi, _) => "exec_hi",
+        (Special::M0, _) => "m0",
+        (Special::Null, _) => "null",
+        (Special::FlatScratchLo, _) => "flat_scratch_lo",
+        (Special::FlatScratchHi, _) => "flat_scratch_hi",
+        (Special::Ttmp2, _) => "ttmp2",
+        (Special::SharedBase, _) => "src_shared_base",
+        (Special::SharedLimit, _) => "src_shared_limit",
+        (Special::PrivateBase, _) => "src_private_base",
+        (Special::PrivateLimit, _) => "src_private_limit",
+        (Special::Vccz, _) => "src_vccz",
+        (Special::Execz, _) => "src_execz",
+        (Special::Scc, _) => "src_scc",
+    }
+}
