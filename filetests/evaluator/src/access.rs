@@ -1,0 +1,235 @@
+//! Loads, stores, atomics, block copies and buffer accesses.
+
+use crate::datum::Byte;
+use crate::dispatch::Machine;
+use crate::element::{Element, ones};
+use crate::float::{Arithmetic, FloatOp, NanRule};
+use crate::integer::{Integer, IntegerOp};
+use crate::memory::resolve;
+use crate::plan::{Plan, Step};
+use crate::races::Role;
+use crate::stop::{Result, Stop};
+use crate::vector::{Lanes, extend};
+use cranelift_codegen::ir::{Endianness, Opcode, Type, Value};
+use halfwave_gpu_ir::{Access, AccessKind, AddressSpace, Facts, FloatMode, Intrinsic, RmwOp};
+use smallvec::SmallVec;
+
+impl Machine {
+    /// Notes an access, if races are looked for.
+    fn record(&mut self, role: Role, space: AddressSpace, address: u64, size: usize) -> Result<()> {
+        let Some(history) = &mut self.history else { return Ok(()) };
+        self.memory.read(space, address, size)?;
+        match resolve(space, address) {
+            (AddressSpace::Private, _) => Ok(()),
+            (space, start) => history.record(
+                self.turn,
+                role,
+                space == AddressSpace::Lds,
+                start..start + size as u64,
+            ),
+        }
+    }
+
+    /// Makes the access, and gives its result if it has one.
+    pub fn access(
+        &mut self,
+        access: &Access,
+        plan: &Plan,
+        step: &Step,
+        values: &[Element],
+    ) -> Result<Lanes> {
+        let dfg = &plan.function.body.dfg;
+        let Access { space, ty, .. } = *access;
+        let lanes = |value: Value| &values[plan.place(value).range()];
+        let base = self.defined(lanes(access.address)[0], "an address")? as u64;
+        let address = base.wrapping_add_signed(access.offset.into())
+            & ones(space.pointer_type().bits()) as u64;
+        if !address.is_multiple_of(access.align.into()) {
+            return Err(Stop::undefined(format!(
+                "{address:#x} is not aligned to {} bytes",
+                access.align
+            )));
+        }
+        let role = match access.kind {
+            AccessKind::Load => Role::Read,
+            AccessKind::Rmw(op, _) if self.history.is_some() && !plan.uses(step.results[0]) => {
+                Role::of_update(op, ty.bytes())
+            }
+            _ => Role::Write,
+        };
+        self.record(role, space, address, ty.bytes() as usize)?;
+        let flags = dfg.insts[step.inst].memflags().map(|flags| dfg.mem_flags[flags]);
+        let big_endian =
+            flags.is_some_and(|flags| flags.explicit_endianness() == Some(Endianness::Big));
+        let in_order = |mut lanes: Lanes| {
+            for lane in lanes.iter_mut().filter(|_| big_endian) {
+                *lane = lane.rearranged(|bits| bits.swap_bytes() >> (128 - ty.lane_bits()));
+            }
+            lanes
+        };
+        let old = match access.kind {
+            AccessKind::Store(_) => Lanes::new(),
+            _ => in_order(
+                Byte::join(self.memory.read(space, address, ty.bytes() as usize)?, ty).collect(),
+            ),
+        };
+        let new = match access.kind {
+            AccessKind::Load => {
+                let opcode = dfg.insts[step.inst].opcode();
+                let is_signed = matches!(
+                    opcode,
+                    Opcode::Sload8
+                        | Opcode::Sload16
+                        | Opcode::Sload32
+                        | Opcode::Sload8x8
+                        | Opcode::Sload16x4
+                        | Opcode::Sload32x2
+                );
+                let width = step.results[0].ty.lane_bits();
+                return Ok(old
+                    .iter()
+                    .map(|&lane| extend(lane, ty.lane_bits(), width, is_signed))
+                    .collect());
+            }
+            AccessKind::Store(value) => Lanes::from_slice(lanes(value)),
+            AccessKind::Rmw(op, value) => {
+                let mode = plan.function.float_mode;
+                let pairs = old.iter().zip(lanes(value));
+                pairs
+                    .map(|(&old, &operand)| combine(op, [old, operand], ty.lane_type(), mode))
+                    .collect::<Result<_>>()?
+            }
+            // The usual loop compares memory with what it read there, whatever that was.
+            AccessKind::Cas { expected, replacement } if lanes(expected)[0].bits == old[0].bits => {
+                Lanes::from_slice(lanes(replacement))
+            }
+            AccessKind::Cas { expected, .. } => {
+                let open = lanes(expected)[0].open | old[0].open != 0;
+                Lanes::from_elem(old[0].opened(if open { ones(ty.bits()) } else { 0 }), 1)
+            }
+        };
+        let target = self.memory.write(space, address, ty.bytes() as usize)?;
+        target
+            .iter_mut()
+            .zip(Byte::split(&in_order(new), ty))
+            .for_each(|(target, byte)| *target = byte);
+        Ok(old)
+    }
+
+    /// Runs `gpu_memcpy`, `gpu_memmove` or `gpu_memset`.
+    pub fn copy_or_fill(
+        &mut self,
+        intrinsic: Intrinsic,
+        step: &Step,
+        values: &[Element],
+    ) -> Result<()> {
+        let operand = |index: usize| values[step.operands[index].lane(0)];
+        let size = self.defined(operand(2), "a size")? as usize;
+        if size == 0 {
+            return Ok(());
+        }
+        let to = self.defined(operand(0), "an address")? as u64;
+        self.record(Role::Write, space_named(operand(3)), to, size)?;
+        if intrinsic == Intrinsic::Memset {
+            let byte =
+                Byte::split(&[operand(1)], step.operands[1].ty).next().expect("an i8 has a byte");
+            self.memory.write(space_named(operand(3)), to, size)?.fill(byte);
+            return Ok(());
+        }
+        let from = self.defined(operand(1), "an address")? as u64;
+        self.record(Role::Read, space_named(operand(4)), from, size)?;
+        let overlaps = operand(3) == operand(4) && from != to && from.abs_diff(to) < size as u64;
+        if overlaps && intrinsic == Intrinsic::Memcpy {
+            return Err(Stop::undefined("a copy between overlapping ranges"));
+        }
+        let bytes = self.memory.read(space_named(operand(4)), from, size)?.to_vec();
+        self.memory.write(space_named(operand(3)), to, size)?.copy_from_slice(&bytes);
+        Ok(())
+    }
+
+    /// Runs `gpu_buffer_load` or `gpu_buffer_store`, whose range is checked word by word.
+    pub fn buffer_access(&mut self, step: &Step, values: &[Element]) -> Result<Lanes> {
+        let (stored, rest) = step.operands.split_at(step.operands.len() - 4);
+        let word = |place: usize, lane| {
+            self.defined(values[rest[place].lane(lane)], "an address").map(|bits| bits as u64)
+        };
+        let (base, records) = (word(0, 0)? | (word(0, 1)? & 0xffff) << 32, word(0, 2)?);
+        let (per_lane, uniform) = (word(1, 0)?, word(2, 0)?);
+        let ty = stored.first().map_or_else(|| step.results[0].ty, |place| place.ty);
+        let mut bytes: SmallVec<[Byte; 16]> = match stored.first() {
+            Some(place) => Byte::split(&values[place.range()], ty).collect(),
+            None => SmallVec::from_elem(Byte::known(0), ty.bytes() as usize),
+        };
+        for (offset, piece) in (per_lane..records).step_by(4).zip(bytes.chunks_mut(4)) {
+            if offset + uniform + piece.len() as u64 > records {
+                return Err(Stop::undefined("an access that only some targets find in range"));
+            }
+            let address = base + offset + uniform;
+            self.record(
+                if stored.is_empty() { Role::Read } else { Role::Write },
+                AddressSpace::Global,
+                address,
+                piece.len(),
+            )?;
+            if stored.is_empty() {
+                piece.copy_from_slice(self.memory.read(
+                    AddressSpace::Global,
+                    address,
+                    piece.len(),
+                )?);
+            } else {
+                self.memory
+                    .write(AddressSpace::Global, address, piece.len())?
+                    .copy_from_slice(piece);
+            }
+        }
+        Ok(Byte::join(&bytes, ty).collect())
+    }
+}
+
+/// The address space that an intrinsic's constant names.
+pub(crate) fn space_named(code: Element) -> AddressSpace {
+    AddressSpace::from_code(code.bits as u64).expect("the verifier checks address spaces")
+}
+
+/// What a read-modify-write stores in one lane.
+fn combine(op: RmwOp, operands: [Element; 2], ty: Type, mode: FloatMode) -> Result<Element> {
+    let facts = Facts::default();
+    let integer = |opcode, operands: &[Element]| {
+        Ok(Integer { op: IntegerOp::Clif(opcode), width: ty.bits(), result: ty, facts }
+            .apply(operands)?[0])
+    };
+    let float = |op| {
+        let arithmetic = Arithmetic::new(op, (ty, ty), facts, mode, None);
+        Ok(arithmetic
+            .ok_or_else(|| Stop::unsupported(format!("{ty} is not a float")))?
+            .apply(&operands)?[0])
+    };
+    let [old, operand] = operands;
+    let counted = |bits| {
+        Ok(Element::known(bits).opened(if old.open | operand.open == 0 {
+            0
+        } else {
+            ones(ty.bits())
+        }))
+    };
+    match op {
+        RmwOp::Xchg => Ok(operand),
+        RmwOp::Add => integer(Opcode::Iadd, &operands),
+        RmwOp::Sub => integer(Opcode::Isub, &operands),
+        RmwOp::And => integer(Opcode::Band, &operands),
+        RmwOp::Nand => integer(Opcode::Bnot, &[integer(Opcode::Band, &operands)?]),
+        RmwOp::Or => integer(Opcode::Bor, &operands),
+        RmwOp::Xor => integer(Opcode::Bxor, &operands),
+        RmwOp::Smin => integer(Opcode::Smin, &operands),
+        RmwOp::Smax => integer(Opcode::Smax, &operands),
+        RmwOp::Umin => integer(Opcode::Umin, &operands),
+        RmwOp::Umax => integer(Opcode::Umax, &operands),
+        RmwOp::IncWrap => counted(if old.bits >= operand.bits { 0 } else { old.bits + 1 }),
+        RmwOp::DecWrap => counted(old.bits.wrapping_sub(1).min(operand.bits)),
+        RmwOp::Fadd => float(FloatOp::Add),
+        RmwOp::Fsub => float(FloatOp::Sub),
+        RmwOp::Fmin => float(FloatOp::Min(NanRule::IgnoreQuiet)),
+        RmwOp::Fmax => float(FloatOp::Max(NanRule::IgnoreQuiet)),
+    }
+}

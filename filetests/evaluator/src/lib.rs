@@ -1,0 +1,30 @@
+//! The reference evaluator: runs a [`Module`](halfwave_gpu_ir::Module) by the meaning of its IR.
+//!
+//! It shares no logic with the compiler. Every value has concrete bits, which are what the hardware
+//! would most likely give, and a mask of the bits that the IR leaves open: NaN payloads,
+//! approximations, `gpu_undef`, memory never written, and results whose facts do not hold. A correct
+//! compiler may differ in the open bits only, which [`Datum::allows`] checks.
+//!
+//! Work-items run one after another, as far as a barrier or a cross-lane operation. Cross-lane
+//! operations must be in uniform control flow.
+
+mod access;
+mod datum;
+mod dispatch;
+mod element;
+mod float;
+mod format;
+mod hardware;
+mod integer;
+mod matrix;
+mod memory;
+mod plan;
+mod races;
+mod stop;
+mod vector;
+mod wave;
+mod work_item;
+
+pub use datum::Datum;
+pub use dispatch::{Evaluator, Grid, OnUndefined, Options};
+pub use stop::{Stop, StopKind};
