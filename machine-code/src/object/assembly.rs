@@ -1,0 +1,280 @@
+//! A whole program as one assembly file, from which LLVM's assembler makes the same code,
+//! descriptors and metadata. Only references to data are left to its linker.
+
+use std::fmt::{self, Display, Formatter};
+
+use super::link::{Area, Code, KERNEL_ALIGNMENT, Linked, end_filler};
+use super::{
+    AddressHalf, Data, Descriptor, Function, Input, Linkage, Program, Referent, WriteError,
+    metadata,
+};
+use crate::print::Listing;
+use crate::{FlatScratchSetup, Generation, ScratchStyle};
+
+impl Program {
+    /// The program as assembly. It is refused in the same cases as the code object.
+    pub fn assembly(&self) -> Result<String, WriteError> {
+        let code = self.encode()?;
+        let longest_clash = self
+            .names()
+            .filter_map(|name| name.strip_prefix(".L"))
+            .map(|rest| rest.chars().take_while(|&c| c == '_').count() + 1);
+        let prefix = format!(".L{}", "_".repeat(longest_clash.max().unwrap_or(0)));
+        Ok(Assembly { linked: self.place(&code)?, prefix }.to_string())
+    }
+}
+
+struct Assembly<'a> {
+    linked: Linked<'a>,
+    /// What every label starts with, and no symbol does.
+    prefix: String,
+}
+
+/// A name as one token. Inside quotes the assembler takes every character as it is, a line break
+/// included, but for `\` and `"`.
+fn symbol(name: &str) -> impl Display {
+    let plain = name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
+        && !name.starts_with(|c: char| c.is_ascii_digit());
+    fmt::from_fn(move |f| {
+        if plain {
+            f.write_str(name)
+        } else {
+            write!(f, "\"{}\"", name.replace('\\', "\\\\").replace('"', "\\\""))
+        }
+    })
+}
+
+impl Display for Assembly<'_> {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let program = self.linked.program;
+        writeln!(f, "    .amdgcn_target \"{}\"", metadata::target_name(program.target))?;
+        writeln!(f, "    .amdhsa_code_object_version 5\n    .text")?;
+        let references = program
+            .functions
+            .iter()
+            .flat_map(|function| &function.references)
+            .map(|reference| reference.referent);
+        let pointers =
+            program.data.iter().flat_map(|data| &data.pointers).map(|pointer| pointer.referent);
+        let mut referred_to = vec![false; program.functions.len()];
+        for referent in references.chain(pointers) {
+            if let Referent::Function(index) = referent {
+                referred_to[index as usize] = true;
+            }
+        }
+        for (index, function) in program.functions.iter().enumerate() {
+            let (linkage, alignment) = if function.kernel.is_some() {
+                (Linkage::Global, KERNEL_ALIGNMENT)
+            } else {
+                (function.linkage, 4)
+            };
+            declare(f, &function.name, linkage, "function", alignment)?;
+            if referred_to[index] {
+                writeln!(f, "{}:", self.label(Referent::Function(index as u32)))?;
+            }
+            self.function(f, index, function, &self.linked.code[index])?;
+        }
+        let (alignment, padding) = program.target.processor.end_padding;
+        if padding > 0 {
+            let filler = end_filler(program.target);
+            writeln!(
+                f,
+                "\n    .p2alignl {}, {filler:#x}\n    .fill {}, 4, {filler:#x}",
+                alignment.ilog2(),
+                padding / 4
+            )?;
+        }
+        for function in &program.functions {
+            if let Some(kernel) = &function.kernel {
+                self.descriptor(
+                    f,
+                    &function.name,
+                    &kernel.descriptor.covering_inputs(program.target),
+                )?;
+            }
+        }
+        for (index, data) in program.data.iter().enumerate() {
+            self.data(f, index, data)?;
+        }
+        let note = program.metadata();
+        let note = metadata::parse(&note).ok_or(fmt::Error)?;
+        writeln!(
+            f,
+            "\n    .amdgpu_metadata\n---\n{}\n...\n    .end_amdgpu_metadata",
+            metadata::yaml(&note)
+        )
+    }
+}
+
+fn declare(
+    f: &mut Formatter<'_>,
+    name: &str,
+    linkage: Linkage,
+    kind: &str,
+    alignment: u64,
+) -> fmt::Result {
+    let name = symbol(name);
+    writeln!(f)?;
+    if linkage == Linkage::Global {
+        writeln!(f, "    .globl {name}\n    .protected {name}")?;
+    }
+    writeln!(f, "    .type {name},@{kind}\n    .p2align {}\n{name}:", alignment.ilog2())
+}
+
+impl Assembly<'_> {
+    /// References go through labels, as a symbol called `v0` or `exec` would read as a register.
+    fn label(&self, referent: Referent) -> String {
+        match referent {
+            Referent::Function(index) => format!("{}function{index}", self.prefix),
+            Referent::Data(index) => format!("{}data{index}", self.prefix),
+            Referent::Inst(_) => unreachable!("the listing labels instructions"),
+        }
+    }
+
+    fn function(
+        &self,
+        f: &mut Formatter<'_>,
+        index: usize,
+        function: &Function,
+        code: &Code,
+    ) -> fmt::Result {
+        let far_targets =
+            function.references.iter().filter_map(|reference| match reference.referent {
+                Referent::Inst(index) => Some(index as usize),
+                _ => None,
+            });
+        let prefix = format!("{}BB{index}_", self.prefix);
+        let mut listing =
+            Listing::new(&function.code, self.linked.program.target, &prefix, far_targets);
+        for (reference, fixup) in function.references.iter().zip(&code.fixups) {
+            let from_pc = i64::from(fixup.literal) - i64::from(fixup.pc);
+            let low = reference.half == AddressHalf::Low;
+            let label = match reference.referent {
+                Referent::Inst(index) => listing.labels[&(index as usize)].clone(),
+                referent => self.label(referent),
+            };
+            let expression = if let Referent::Data(_) = reference.referent {
+                format!(
+                    "{label}@rel32@{}{:+}",
+                    if low { "lo" } else { "hi" },
+                    reference.addend.wrapping_add(from_pc)
+                )
+            } else {
+                // `.` is the start of the instruction, whose literal follows its other dwords.
+                let before_literal = 4 * i64::from(
+                    function.code[reference.inst as usize].dwords(self.linked.program.target) - 1,
+                );
+                let addend = reference.addend.wrapping_add(from_pc - before_literal);
+                format!("({label}-.{addend:+}){}", if low { "&0xffffffff" } else { ">>32" })
+            };
+            listing.symbolic.insert(reference.inst as usize, expression);
+        }
+        writeln!(f, "{listing}    .size {}, {}", symbol(&function.name), code.bytes())
+    }
+
+    fn descriptor(
+        &self,
+        f: &mut Formatter<'_>,
+        name: &str,
+        descriptor: &Descriptor,
+    ) -> fmt::Result {
+        let target = self.linked.program.target;
+        let (processor, mode) = (target.processor, descriptor.float_mode);
+        let input = |input| Some(u32::from(descriptor.inputs.contains(input)));
+        let only = |present: bool, value: Option<u32>| value.filter(|_| present);
+        let buffer_scratch = processor.scratch == ScratchStyle::Buffer;
+        let own_flat_scratch = processor.flat_scratch != FlatScratchSetup::Automatic;
+        let gfx11 = processor.generation == Generation::Gfx11;
+        let fields = [
+            ("group_segment_fixed_size", Some(descriptor.lds_bytes)),
+            ("private_segment_fixed_size", Some(descriptor.scratch_bytes)),
+            ("kernarg_size", Some(descriptor.kernarg_bytes)),
+            ("user_sgpr_count", Some(descriptor.user_sgprs)),
+            (
+                "user_sgpr_private_segment_buffer",
+                only(buffer_scratch, input(Input::PrivateSegmentBuffer)),
+            ),
+            ("user_sgpr_dispatch_ptr", input(Input::DispatchPtr)),
+            ("user_sgpr_queue_ptr", input(Input::QueuePtr)),
+            ("user_sgpr_kernarg_segment_ptr", input(Input::KernargSegmentPtr)),
+            ("user_sgpr_dispatch_id", input(Input::DispatchId)),
+            ("user_sgpr_flat_scratch_init", only(own_flat_scratch, input(Input::FlatScratchInit))),
+            ("user_sgpr_private_segment_size", input(Input::PrivateSegmentSize)),
+            ("wavefront_size32", only(gfx11, Some(u32::from(processor.wave_size == 32)))),
+            ("uses_dynamic_stack", Some(descriptor.dynamic_stack.into())),
+            (
+                "system_sgpr_private_segment_wavefront_offset",
+                only(buffer_scratch, input(Input::Scratch)),
+            ),
+            ("enable_private_segment", only(!buffer_scratch, input(Input::Scratch))),
+            ("system_sgpr_workgroup_id_x", input(Input::WorkgroupIdX)),
+            ("system_sgpr_workgroup_id_y", input(Input::WorkgroupIdY)),
+            ("system_sgpr_workgroup_id_z", input(Input::WorkgroupIdZ)),
+            ("system_sgpr_workgroup_info", input(Input::WorkgroupInfo)),
+            ("system_vgpr_workitem_id", Some(descriptor.last_workitem_id)),
+            ("next_free_vgpr", Some(target.vector_registers(descriptor.vgprs, descriptor.agprs))),
+            ("next_free_sgpr", Some(descriptor.sgprs)),
+            ("accum_offset", only(processor.agprs > 0, Some(descriptor.accumulation_offset()))),
+            ("reserve_vcc", Some(descriptor.special_sgprs.vcc.into())),
+            (
+                "reserve_flat_scratch",
+                only(own_flat_scratch, Some(descriptor.special_sgprs.flat_scratch.into())),
+            ),
+            ("float_round_mode_32", Some(mode.rounding_32 as u32)),
+            ("float_round_mode_16_64", Some(mode.rounding_16_64 as u32)),
+            ("float_denorm_mode_32", Some(mode.denormals_32 as u32)),
+            ("float_denorm_mode_16_64", Some(mode.denormals_16_64 as u32)),
+            ("dx10_clamp", Some(mode.dx10_clamp.into())),
+            ("ieee_mode", Some(mode.ieee.into())),
+            ("fp16_overflow", only(processor.alu16, Some(mode.f16_overflow_clamp.into()))),
+            ("workgroup_processor_mode", only(gfx11, Some(target.wgp_mode().into()))),
+            ("memory_ordered", only(gfx11, Some(1))),
+            ("forward_progress", only(gfx11, Some(1))),
+        ];
+        writeln!(
+            f,
+            "\n    .section .rodata,\"a\",@progbits\n    .p2align 6\n    .amdhsa_kernel {}",
+            symbol(name)
+        )?;
+        for (field, value) in fields {
+            value.map_or(Ok(()), |value| writeln!(f, "        .amdhsa_{field} {value}"))?;
+        }
+        writeln!(f, "    .end_amdhsa_kernel")
+    }
+
+    fn data(&self, f: &mut Formatter<'_>, index: usize, data: &Data) -> fmt::Result {
+        let (section, bytes) = match data.area() {
+            Area::Constants | Area::Text => (".rodata,\"a\",@progbits", &data.bytes[..]),
+            Area::Variables => (".data,\"aw\",@progbits", &data.bytes[..]),
+            Area::Zeros => (".bss,\"aw\",@nobits", &[][..]),
+        };
+        write!(f, "\n    .section {section}")?;
+        declare(f, &data.name, data.linkage, "object", data.alignment.into())?;
+        writeln!(f, "{}:", self.label(Referent::Data(index as u32)))?;
+        let mut pointers: Vec<_> = data.pointers.iter().collect();
+        pointers.sort_by_key(|pointer| pointer.offset);
+        let mut written = 0;
+        for pointer in pointers {
+            plain_bytes(f, bytes, written..pointer.offset as usize)?;
+            writeln!(f, "    .quad {}{:+}", self.label(pointer.referent), pointer.addend)?;
+            written = pointer.offset as usize + 8;
+        }
+        plain_bytes(f, bytes, written..data.size as usize)?;
+        writeln!(f, "    .size {}, {}", symbol(&data.name), data.size)
+    }
+}
+
+/// Writes a range of `bytes`, which are taken to go on with zeros.
+fn plain_bytes(f: &mut Formatter<'_>, bytes: &[u8], range: std::ops::Range<usize>) -> fmt::Result {
+    let given = &bytes[range.start.min(bytes.len())..range.end.min(bytes.len())];
+    for line in given.chunks(16) {
+        write!(f, "    .byte {:#04x}", line[0])?;
+        line[1..].iter().try_for_each(|byte| write!(f, ", {byte:#04x}"))?;
+        writeln!(f)?;
+    }
+    if range.len() > given.len() {
+        writeln!(f, "    .zero {}", range.len() - given.len())
+    } else {
+        Ok(())
+    }
+}
