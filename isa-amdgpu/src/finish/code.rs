@@ -1,0 +1,98 @@
+//! The input of the finishing passes: blocks of instructions over physical registers.
+
+use halfwave_gpu_ir::AddressSpace;
+use halfwave_machine_code::object::Referent;
+use halfwave_machine_code::{Inst, Opcode, Operand};
+
+/// How a function is entered and left.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Kind {
+    /// Started by a dispatch, and ended by `s_endpgm`.
+    #[default]
+    Kernel,
+    /// Started like a kernel. With results, it runs off the end of its last block.
+    Shader,
+    /// Entered by `s_swappc_b64`, perhaps with its arguments still loading.
+    Callable,
+}
+
+/// How freely a memory access may move.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Order {
+    /// A load of memory that nothing writes.
+    Invariant,
+    /// It may pass accesses to other address spaces, and a load may pass a load.
+    Plain,
+    /// Volatile or atomic: it passes no other access.
+    Ordered,
+}
+
+/// What an instruction does not say about itself.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Note {
+    None,
+    /// The block that a branch goes to.
+    Branch(u32),
+    /// An `s_getpc_b64` that stands for itself and the two additions that make this address.
+    Address {
+        referent: Referent,
+        addend: i32,
+    },
+    Access(AddressSpace, Order),
+    /// The end of a function that runs off it. It is no instruction.
+    End,
+}
+
+/// One function after register allocation, in layout order.
+///
+/// A block falls through unless it ends in a jump, a return or `s_endpgm`. Its branches come last:
+/// a conditional one, a jump, or both. SCC is never live between blocks. A VALU instruction in
+/// [`Form::Native`](halfwave_machine_code::Form::Native) stands for whichever plain form fits it.
+/// Waits with zeroed counters are requirements, which may be merged or found to hold already.
+/// Registers must not be indexed through `m0`.
+#[derive(Clone, Debug, Default)]
+pub struct Code {
+    pub(super) kind: Kind,
+    pub(super) insts: Vec<(Inst, Note)>,
+    pub(super) block_starts: Vec<u32>,
+}
+
+impl Code {
+    /// Empties the code for a new function, and keeps its memory.
+    pub fn reset(&mut self, kind: Kind) {
+        self.kind = kind;
+        self.insts.clear();
+        self.block_starts.clear();
+    }
+
+    /// Begins the next block. Blocks are numbered from 0, which is the entry.
+    pub fn start_block(&mut self) -> u32 {
+        self.block_starts.push(self.insts.len() as u32);
+        self.block_starts.len() as u32 - 1
+    }
+
+    /// Appends an instruction. `s_swappc_b64` is a call, and `s_setpc_b64` a return. A memory
+    /// access appended this way is taken to be ordered, and to reach any address space.
+    pub fn push(&mut self, inst: Inst) {
+        match inst.opcode.info().memory {
+            Some(_) => self.push_access(inst, AddressSpace::Flat, Order::Ordered),
+            None => self.insts.push((inst, Note::None)),
+        }
+    }
+
+    /// Appends a load, a store or an atomic.
+    pub fn push_access(&mut self, inst: Inst, space: AddressSpace, order: Order) {
+        self.insts.push((inst, Note::Access(space, order)));
+    }
+
+    /// Appends `s_branch` or a conditional branch.
+    pub fn push_branch(&mut self, opcode: Opcode, block: u32) {
+        self.insts.push((Inst::new(opcode), Note::Branch(block)));
+    }
+
+    /// Appends the instructions that leave an address in the SGPR pair from `pair`. They write SCC.
+    pub fn push_address(&mut self, pair: u8, referent: Referent, addend: i32) {
+        let getpc = Inst::new(Opcode::SGetpcB64).with_dsts([Operand::Sgpr(pair)]);
+        self.insts.push((getpc, Note::Address { referent, addend }));
+    }
+}

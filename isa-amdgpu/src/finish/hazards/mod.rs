@@ -1,0 +1,145 @@
+//! Separates instructions that the hardware does not interlock, on every path.
+//!
+//! The scheduler asks the same [`Hazards`] what each candidate would cost, so most slots hold
+//! useful work by the time this pass pads the rest. A function leaves nothing pending for its
+//! callee, and for its caller only what [`wait_states`] has the caller pad.
+
+mod clause;
+mod interlocks;
+mod wait_states;
+
+use halfwave_machine_code::{Depctr, Inst, Opcode, Operand, Target};
+
+use self::clause::Clause;
+use self::interlocks::Interlocks;
+use self::wait_states::WaitStates;
+use super::body::Body;
+use super::dataflow::{Solver, State};
+use super::op::{Op, issues};
+
+/// What recent instructions mean for the next one.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Hazards {
+    wait_states: WaitStates,
+    clause: Clause,
+    interlocks: Interlocks,
+}
+
+/// What has to come before an instruction.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) struct Cure {
+    wait_states: u8,
+    /// A wait for all VALU results.
+    drain: bool,
+    /// A VALU instruction.
+    spacer: Option<Spacer>,
+}
+
+impl Cure {
+    pub fn is_needed(self) -> bool {
+        self != Self::default()
+    }
+
+    fn and(self, other: Self) -> Self {
+        Self {
+            wait_states: self.wait_states.max(other.wait_states),
+            drain: self.drain || other.drain,
+            spacer: self.spacer.or(other.spacer),
+        }
+    }
+
+    fn emit(self, target: Target, out: &mut Vec<Op>) {
+        let mut left = u32::from(self.wait_states);
+        while left > 0 {
+            let states = left.min(target.processor.max_nop);
+            out.push(Op::plain(Inst::new(Opcode::SNop).with_imm(states as i32 - 1), target));
+            left -= states;
+        }
+        if self.drain {
+            out.push(Op::plain(Depctr::VALU_RESULTS.inst(), target));
+        }
+        out.extend(self.spacer.map(|spacer| Op::plain(spacer.inst(), target)));
+    }
+}
+
+/// A VALU instruction with no effect.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Spacer {
+    Nop,
+    /// A move of this VGPR to itself, for where the sequencer may discard `v_nop`.
+    Move(u8),
+}
+
+impl Spacer {
+    fn inst(self) -> Inst {
+        match self {
+            Self::Nop => Inst::new(Opcode::VNop),
+            Self::Move(vgpr) => {
+                let operand = [Operand::Vgpr(vgpr)];
+                Inst::new(Opcode::VMovB32).with_dsts(operand).with_srcs(operand)
+            }
+        }
+    }
+}
+
+impl Hazards {
+    /// What must come before `op`. `ops` is the array that issued instructions were indexed in.
+    #[inline]
+    pub fn cure(&self, ops: &[Op], op: &Op, target: Target) -> Cure {
+        if target.processor.hazards.wait_states {
+            let states = self.wait_states.needed(ops, op, target);
+            Cure { wait_states: states.max(self.clause.must_end(op).into()), ..Cure::default() }
+        } else {
+            self.interlocks.cure(op)
+        }
+    }
+
+    /// Issues the cure, then the instruction with this index.
+    #[inline]
+    pub fn issue(&mut self, cure: Cure, index: usize, op: &Op, target: Target) {
+        if target.processor.hazards.wait_states {
+            self.wait_states.issue(cure.wait_states, index, op, target);
+            if target.xnack.may_be_on() {
+                self.clause.issue(cure.wait_states > 0, op);
+            }
+        } else {
+            self.interlocks.issue(cure, op, target);
+        }
+    }
+}
+
+impl State for Hazards {
+    fn join(&mut self, other: &Self) -> bool {
+        self.wait_states.join(&other.wait_states)
+            | self.clause.join(&other.clause)
+            | self.interlocks.join(&other.interlocks)
+    }
+}
+
+#[derive(Debug, Default)]
+pub(super) struct HazardFixer {
+    solver: Solver<Hazards>,
+    cures: Vec<Cure>,
+}
+
+impl HazardFixer {
+    pub fn run(&mut self, body: &mut Body, target: Target) {
+        self.cures.clear();
+        self.cures.resize(body.ops.len(), Cure::default());
+        self.solver.solve(body, Hazards::default(), |block, hazards| {
+            for (index, issue) in issues(body.block(block), body.range(block).start) {
+                let needs = issue.iter().map(|op| hazards.cure(&body.ops, op, target));
+                let cure = needs.fold(Cure::default(), Cure::and);
+                self.cures[index] = cure;
+                // Neither half of a VOPD pair causes a hazard, so one stands for both.
+                hazards.issue(cure, index, &issue[0], target);
+            }
+        });
+        if self.cures.iter().any(|cure| cure.is_needed()) {
+            body.rewrite(|index, op, out| {
+                self.cures[index].emit(target, out);
+                out.push(*op);
+            });
+        }
+    }
+}

@@ -1,0 +1,118 @@
+//! Everything after register allocation.
+//!
+//! A [`Finisher`] takes [`Code`], blocks of instructions over physical registers, and makes the
+//! instructions that are encoded: in their shortest forms, scheduled and paired, with every wait,
+//! hazard fix and branch distance that the target needs. Each pass takes linear time.
+
+mod body;
+mod code;
+mod dataflow;
+mod delays;
+mod forms;
+mod hazards;
+mod layout;
+mod op;
+mod pairing;
+mod schedule;
+#[cfg(test)]
+mod tests;
+mod tidy;
+mod waits;
+
+use std::time::{Duration, Instant};
+
+use halfwave_machine_code::object::Reference;
+use halfwave_machine_code::{Inst, Target};
+
+use self::body::Body;
+pub use self::code::{Code, Kind, Order};
+pub use self::pairing::may_pair;
+
+/// The names of the passes, in the order in which they run.
+pub const PASSES: [&str; 7] =
+    ["forms", "tidy", "schedule and pair", "waits", "hazards", "delays", "layout"];
+
+/// A function that is ready to encode.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Finished {
+    /// Its instructions.
+    pub insts: Vec<Inst>,
+    /// The literals that hold addresses.
+    pub references: Vec<Reference>,
+    /// One more than the highest numbered SGPR that it touches.
+    pub sgprs: u32,
+    /// One more than the highest VGPR.
+    pub vgprs: u32,
+    /// One more than the highest AGPR.
+    pub agprs: u32,
+    /// Whether it touches `vcc`.
+    pub uses_vcc: bool,
+}
+
+/// A branch is too long for its field, and the function leaves no SGPR pair free for a long jump.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("a branch spans over 128 KiB, and no pair of scalar registers is free to hold its target")]
+pub struct NeedsPair;
+
+/// The passes, with the memory that they keep from one function to the next.
+#[derive(Debug, Default)]
+pub struct Finisher {
+    body: Body,
+    tidier: tidy::Tidier,
+    scheduler: schedule::Scheduler,
+    waits: waits::WaitInserter,
+    hazards: hazards::HazardFixer,
+    delays: delays::DelayInserter,
+    timings: Option<[Duration; PASSES.len()]>,
+}
+
+impl Finisher {
+    /// Runs every pass.
+    pub fn finish(&mut self, code: &Code, target: Target) -> Result<Finished, NeedsPair> {
+        let body = &mut self.body;
+        let mut laps = self.timings.as_mut().map(|timings| (timings.iter_mut(), Instant::now()));
+        let mut lap = || {
+            if let Some((timings, start)) = &mut laps
+                && let Some(timing) = timings.next()
+            {
+                let end = Instant::now();
+                *timing += end - std::mem::replace(start, end);
+            }
+        };
+        body.load(code, target, |inst| forms::shortest(inst, target));
+        lap();
+        self.tidier.run(body, target);
+        lap();
+        self.scheduler.run(body, target);
+        lap();
+        self.waits.run(body, code.kind, target);
+        lap();
+        self.hazards.run(body, target);
+        lap();
+        if target.processor.delay_alu {
+            self.delays.run(body, target);
+        }
+        lap();
+        let finished = layout::run(body, code.kind, target);
+        lap();
+        finished
+    }
+
+    /// Only inserts `s_delay_alu`, into a kernel's code that is otherwise final. This lets the pass
+    /// be compared with another compiler's.
+    pub fn add_delays(&mut self, code: &Code, target: Target) -> Result<Finished, NeedsPair> {
+        self.body.load(code, target, |inst| inst);
+        self.delays.run(&mut self.body, target);
+        layout::run(&self.body, Kind::Kernel, target)
+    }
+
+    /// Starts timing the passes from zero, or stops it.
+    pub fn set_timed(&mut self, timed: bool) {
+        self.timings = timed.then(Default::default);
+    }
+
+    /// Each pass with its time since timing started; nothing if it is off.
+    pub fn timings(&self) -> impl Iterator<Item = (&'static str, Duration)> {
+        PASSES.into_iter().zip(self.timings.into_iter().flatten())
+    }
+}

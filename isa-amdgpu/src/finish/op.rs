@@ -1,0 +1,151 @@
+//! An instruction with a summary of its registers, worked out once for all the passes.
+
+use halfwave_machine_code::{
+    Flow, Form, Info, Inst, Opcode, Operand, Part, Reg, Span, Target, Unit,
+};
+
+use super::code::Note;
+
+/// The most spans that one instruction reads and writes.
+const MAX_SPANS: usize = 9;
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Op {
+    pub inst: Inst,
+    pub note: Note,
+    pub unit: Unit,
+    /// What it reads, then what it writes.
+    spans: [Span; MAX_SPANS],
+    read_count: u8,
+    span_count: u8,
+}
+
+impl Op {
+    pub fn new(inst: Inst, note: Note, target: Target) -> Self {
+        let info = inst.opcode.info();
+        let scc = Span { first: Reg::SCC, count: 1, part: Part::Whole, slot: None };
+        let mut op = Self {
+            inst,
+            note,
+            unit: info.unit,
+            spans: [scc; MAX_SPANS],
+            read_count: 0,
+            span_count: 0,
+        };
+        let writes = inst.writes(target);
+        inst.reads(target).iter().for_each(|&span| op.add(span));
+        // A load into one half merges it with the register's old value.
+        if info.memory.is_some() && info.dsts[0].ty.is_16_bit() {
+            op.add(Span { slot: None, ..writes[0] });
+        }
+        op.read_count = op.span_count;
+        writes.iter().for_each(|&span| op.add(span));
+        if matches!(note, Note::Address { .. }) {
+            op.add(scc);
+        }
+        op
+    }
+
+    /// An instruction that needs no note.
+    pub fn plain(inst: Inst, target: Target) -> Self {
+        Self::new(inst, Note::None, target)
+    }
+
+    pub fn branch(opcode: Opcode, block: u32, target: Target) -> Self {
+        Self::new(Inst::new(opcode), Note::Branch(block), target)
+    }
+
+    fn add(&mut self, span: Span) {
+        self.spans[usize::from(self.span_count)] = span;
+        self.span_count += 1;
+    }
+
+    pub fn info(&self) -> &'static Info {
+        self.inst.opcode.info()
+    }
+
+    pub fn reads(&self) -> &[Span] {
+        &self.spans[..usize::from(self.read_count)]
+    }
+
+    pub fn writes(&self) -> &[Span] {
+        &self.spans[usize::from(self.read_count)..usize::from(self.span_count)]
+    }
+
+    /// What it reads and what it writes.
+    pub fn touches(&self) -> &[Span] {
+        &self.spans[..usize::from(self.span_count)]
+    }
+
+    /// The registers of the source in this slot.
+    pub fn source(&self, slot: usize) -> Option<Span> {
+        self.reads().iter().copied().find(|span| span.slot == Some(slot as u8))
+    }
+
+    pub fn source_overlaps(&self, slot: usize, span: Span) -> bool {
+        self.source(slot).is_some_and(|source| source.overlaps(span))
+    }
+
+    pub fn reads_any(&self, span: Span) -> bool {
+        self.reads().iter().any(|read| read.overlaps(span))
+    }
+
+    pub fn writes_any(&self, span: Span) -> bool {
+        self.writes().iter().any(|written| written.overlaps(span))
+    }
+
+    pub fn branch_target(&self) -> Option<u32> {
+        match self.note {
+            Note::Branch(block) => Some(block),
+            _ => None,
+        }
+    }
+
+    pub fn is_call(&self) -> bool {
+        self.inst.opcode == Opcode::SSwappcB64
+    }
+
+    /// Whether it leaves the function for code that will use the results.
+    pub fn is_return(&self) -> bool {
+        self.inst.opcode == Opcode::SSetpcB64 || self.note == Note::End
+    }
+
+    /// Whether the next instruction can run after it.
+    pub fn falls_through(&self) -> bool {
+        !matches!(self.info().flow, Flow::Branch | Flow::Jump | Flow::End)
+    }
+
+    /// Whether it writes memory.
+    pub fn stores(&self) -> bool {
+        self.info().memory.is_some_and(|memory| memory.access.writes())
+    }
+
+    /// Whether it is a memory instruction that will write a register later.
+    pub fn loads(&self) -> bool {
+        self.is_memory() && self.inst.dsts[0] != Operand::None
+    }
+
+    pub fn is_memory(&self) -> bool {
+        matches!(self.unit, Unit::Smem | Unit::Lds | Unit::Vmem)
+    }
+
+    /// How many issue slots it takes up. A VOPD pair's one slot is counted at its second half.
+    pub fn slots(&self) -> u8 {
+        match self.note {
+            Note::Address { .. } => 3,
+            _ if self.inst.opcode == Opcode::SNop => self.inst.mods.imm as u8 + 1,
+            _ => u8::from(self.inst.form != Form::DualX),
+        }
+    }
+}
+
+/// Splits instructions into those that issue as one, a VOPD pair or a single instruction, each
+/// with its index in `ops` plus `first_index`.
+pub(super) fn issues(ops: &[Op], first_index: usize) -> impl Iterator<Item = (usize, &[Op])> {
+    let mut next = 0;
+    std::iter::from_fn(move || {
+        let start = next;
+        next += 1 + usize::from(ops.get(start)?.inst.form == Form::DualX);
+        Some((first_index + start, &ops[start..next]))
+    })
+}

@@ -1,0 +1,113 @@
+//! Strips the `s_delay_alu` instructions from llc's gfx1100 code for the corpus, inserts ours,
+//! and compares. Needs `llc-22`, `ld.lld-22` and the corpus.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use halfwave_isa_amdgpu::finish::{Code, Finisher};
+use halfwave_machine_code::object::CodeObject;
+use halfwave_machine_code::{Delay, DelayAlu, Flow, Form, Inst, Opcode, Target, decode_all};
+
+const TARGET: Target = Target::GFX1100;
+
+fn sources(folder: &Path, found: &mut Vec<PathBuf>) {
+    for entry in folder.read_dir().expect("the corpus is missing") {
+        let path = entry.unwrap().path();
+        if path.is_dir() {
+            sources(&path, found);
+        } else if path.extension().is_some_and(|extension| extension == "ll") {
+            found.push(path);
+        }
+    }
+}
+
+/// llc's code object, unless the source is for another target.
+fn compile(source: &Path) -> Option<Vec<u8>> {
+    let object = Path::new(env!("CARGO_TARGET_TMPDIR")).join("delays.o");
+    let flags = ["-O2", "-mtriple=amdgcn-amd-amdhsa", "-mcpu=gfx1100", "-filetype=obj", "-o"];
+    let llc = Command::new("llc-22").args(flags).arg(&object).arg(source).output();
+    llc.expect("llc-22 is missing").status.success().then_some(())?;
+    let lld = Command::new("ld.lld-22").args(["-shared", "-o", "-"]).arg(&object).output();
+    Some(lld.expect("ld.lld-22 is missing"))
+        .filter(|lld| lld.status.success())
+        .map(|lld| lld.stdout)
+}
+
+/// The function without its delays, cut into blocks at branches and their targets.
+fn without_delays(insts: &[(u32, Inst)]) -> Code {
+    let target_of = |&(offset, inst): &(u32, Inst)| {
+        matches!(inst.opcode.info().flow, Flow::Branch | Flow::ConditionalBranch)
+            .then(|| (offset + 4).wrapping_add_signed(4 * inst.mods.imm))
+    };
+    let ends_block = |inst: &Inst| !matches!(inst.opcode.info().flow, Flow::Next | Flow::Call);
+    let after_branches =
+        insts.windows(2).filter(|pair| ends_block(&pair[0].1)).map(|pair| pair[1].0);
+    let starts: BTreeSet<u32> =
+        insts.iter().filter_map(target_of).chain(after_branches).chain([0]).collect();
+    let mut code = Code::default();
+    for entry @ (offset, inst) in insts {
+        if starts.contains(offset) && inst.form != Form::DualY {
+            code.start_block();
+        }
+        match target_of(entry) {
+            Some(target) => code.push_branch(inst.opcode, starts.range(..target).count() as u32),
+            None if inst.opcode == Opcode::SDelayAlu => {}
+            None => code.push(*inst),
+        }
+    }
+    code
+}
+
+/// Each instruction other than a delay, with the
+/// `s_delay_alu` before it.
+fn delays(insts: impl Iterator<Item = Inst>) -> Vec<(Inst, Option<DelayAlu>)> {
+    let mut pending = None;
+    let mut all = Vec::new();
+    for inst in insts {
+        if inst.opcode == Opcode::SDelayAlu {
+            pending =
+                DelayAlu::decode(inst.mods.imm as u16).filter(|delay| delay.first != Delay::None);
+        } else {
+            all.push((inst, pending.take()));
+        }
+    }
+    all
+}
+
+#[test]
+fn our_delays_are_llcs() {
+    let corpus = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../shared/corpus");
+    let mut paths = Vec::new();
+    ["kernels", "llvm-tests", "mission"]
+        .iter()
+        .for_each(|folder| sources(&corpus.join(folder), &mut paths));
+    paths.sort();
+    let mut finisher = Finisher::default();
+    let (mut total, mut reproduced, mut extra) = (0, 0, 0);
+    for path in paths {
+        let Some(elf) = compile(&path) else { continue };
+        let object = CodeObject::parse(&elf).unwrap();
+        for symbol in object.functions() {
+            let insts = decode_all(object.bytes(symbol), TARGET).unwrap();
+            let ours = finisher.add_delays(&without_delays(&insts), TARGET).unwrap().insts;
+            let theirs = delays(insts.iter().map(|entry| entry.1));
+            for (index, ((inst, theirs), (_, ours))) in
+                theirs.iter().zip(delays(ours.into_iter())).enumerate()
+            {
+                total += usize::from(theirs.is_some());
+                reproduced += usize::from(theirs.is_some() && *theirs == ours);
+                extra += usize::from(theirs.is_none() && ours.is_some());
+                if *theirs != ours {
+                    let inst = inst.display(TARGET);
+                    println!(
+                        "{} {index}: {inst}\n    llc {theirs:?}\n    ours {ours:?}",
+                        symbol.name
+                    );
+                }
+            }
+        }
+    }
+    println!("reproduced {reproduced} of llc's {total} delays, and added {extra} elsewhere");
+    assert!(total > 1000 && 100 * reproduced >= 99 * total && 100 * extra <= total);
+}
