@@ -11,6 +11,7 @@ pub(crate) fn scramble(value: u64) -> u64 {
 }
 
 /// A stream of noise that depends only on its seed.
+#[derive(Clone)]
 pub(crate) struct Junk(u64);
 
 impl Junk {

@@ -36,13 +36,16 @@ pub(crate) struct Accuracy(pub Option<u64>);
 impl Accuracy {
     fn round<F: Approximate>(self, operand: F, exact: f64) -> F {
         // AMD's worked examples are exact where the result is a power of two.
-        let Some(seed) = self.0.filter(|_| exact.is_normal() && exact.bits() & f64::FRACTION != 0) else {
+        let Some(seed) = self.0.filter(|_| exact.is_normal() && exact.bits() & f64::FRACTION != 0)
+        else {
             return propagate(F::nearest(exact), [operand]);
         };
         let direction = (scramble(seed ^ operand.bits()) % 3) as f64 - 1.0;
         // Rounding adds the last half unit of the error.
         let half_place = last_place::<F>(exact) / 2;
-        let error = (F::ERROR - 0.5) * power_of_two(half_place) * power_of_two(last_place::<F>(exact) - half_place);
+        let error = (F::ERROR - 0.5)
+            * power_of_two(half_place)
+            * power_of_two(last_place::<F>(exact) - half_place);
         F::nearest(exact + direction * error)
     }
 

@@ -40,7 +40,7 @@ impl Divisible for f64 {
         // denormal result does. `c` is split so that this addition loses nothing of it.
         let sum = a.mul_add(b, c);
         let anchor = power_of_two(1 - f64::BIAS + Self::SCALE).copysign(sum);
-        if sum.abs() >= anchor.abs() || c.abs() >= anchor.abs() || sum.is_nan() {
+        if sum.abs() >= anchor.abs() || sum.is_nan() {
             return sum * power_of_two(-Self::SCALE);
         }
         let coarse = c + anchor;
@@ -58,10 +58,12 @@ pub(crate) fn scale<F: Divisible>(value: F, denominator: F, numerator: F) -> (F,
     if numerator.zero() || denominator.zero() {
         return (F::default_nan(), false);
     }
-    let scale_if = |operand: F, by| if value.widen() == operand.widen() { ldexp(value, by) } else { value };
+    let scale_if =
+        |operand: F, by| if value.widen() == operand.widen() { ldexp(value, by) } else { value };
     let tiny_reciprocal = denominator.widen().abs() > power_of_two(F::BIAS - 1);
     let tiny_quotient = {
-        let ((top, top_exponent), (bottom, bottom_exponent)) = (frexp(numerator), frexp(denominator));
+        let ((top, top_exponent), (bottom, bottom_exponent)) =
+            (frexp(numerator), frexp(denominator));
         let below_one = top.magnitude() < bottom.magnitude();
         top_exponent - bottom_exponent - i32::from(below_one) < 1 - F::BIAS
     };
@@ -104,13 +106,17 @@ pub(crate) fn fixup<F: Float>(quotient: F, denominator: F, numerator: F) -> F {
     if denominator.nan() {
         return denominator.quieted();
     }
-    if (denominator.zero() && numerator.zero()) || (denominator.infinite() && numerator.infinite()) {
+    if (denominator.zero() && numerator.zero()) || (denominator.infinite() && numerator.infinite())
+    {
         return F::default_nan();
     }
     let underflow = -F::BIAS - F::FRACTION_BITS as i32;
     let magnitude = if denominator.zero() || numerator.infinite() {
         F::INFINITE
-    } else if denominator.infinite() || numerator.zero() || numerator.exponent() - denominator.exponent() < underflow {
+    } else if denominator.infinite()
+        || numerator.zero()
+        || numerator.exponent() - denominator.exponent() < underflow
+    {
         0
     } else {
         // Departure: the pseudocode looks for overflow in the denominator, not in the quotient.

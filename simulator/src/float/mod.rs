@@ -10,7 +10,7 @@ pub(crate) mod division;
 mod tests;
 
 /// An IEEE binary format.
-pub(crate) trait Float: Copy {
+pub(crate) trait Float: Copy + 'static {
     const FRACTION_BITS: u32;
     const EXPONENT_BITS: u32;
 

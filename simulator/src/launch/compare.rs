@@ -50,7 +50,9 @@ impl ElementType {
         let unused = 64 - 8 * self.size();
         match self {
             Self::U8 | Self::U16 | Self::U32 | Self::U64 => Number::Integer(bits.into()),
-            Self::I8 | Self::I16 | Self::I32 | Self::I64 => Number::Integer(((bits << unused) as i64 >> unused).into()),
+            Self::I8 | Self::I16 | Self::I32 | Self::I64 => {
+                Number::Integer(((bits << unused) as i64 >> unused).into())
+            }
             Self::F16 => Number::Real(F16::with_bits(bits).widen()),
             Self::Bf16 => Number::Real(Bf16::with_bits(bits).widen()),
             Self::F32 => Number::Real(f32::with_bits(bits).widen()),
@@ -80,11 +82,17 @@ pub(super) struct Expectation {
 impl Expectation {
     fn accepts(&self, got: u64, want: u64) -> bool {
         let tolerant = self.rtol != 0.0 || self.atol != 0.0;
-        let close = |distance: f64, want: f64| tolerant && distance.abs() <= self.atol + self.rtol * want.abs();
+        let close = |distance: f64, want: f64| {
+            tolerant && distance.abs() <= self.atol + self.rtol * want.abs()
+        };
         got == want
             || match (self.element.number(got), self.element.number(want)) {
-                (Number::Integer(got), Number::Integer(want)) => close((got - want) as f64, want as f64),
-                (Number::Real(got), Number::Real(want)) if got.is_finite() && want.is_finite() => close(got - want, want),
+                (Number::Integer(got), Number::Integer(want)) => {
+                    close((got - want) as f64, want as f64)
+                }
+                (Number::Real(got), Number::Real(want)) if got.is_finite() && want.is_finite() => {
+                    close(got - want, want)
+                }
                 (Number::Real(got), Number::Real(want)) => got.is_nan() && want.is_nan(),
                 _ => false,
             }
@@ -96,7 +104,11 @@ impl Expectation {
             .chunks(size)
             .zip(self.contents.chunks(size))
             .enumerate()
-            .map(|(index, (got, want))| Difference { index, got: little_endian(got), want: little_endian(want) })
+            .map(|(index, (got, want))| Difference {
+                index,
+                got: little_endian(got),
+                want: little_endian(want),
+            })
             .filter(|difference| !self.accepts(difference.got, difference.want));
         let first: Vec<_> = differences.by_ref().take(SHOWN).collect();
         let wrong = first.len() + differences.count();
@@ -142,9 +154,18 @@ pub struct Difference {
 impl fmt::Display for Mismatch {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { argument, file, element, elements, wrong, first } = self;
-        writeln!(f, "mismatch in args[{argument}]: {wrong} of {elements} elements differ from {}", file.display())?;
+        writeln!(
+            f,
+            "mismatch in args[{argument}]: {wrong} of {elements} elements differ from {}",
+            file.display()
+        )?;
         for Difference { index, got, want } in first {
-            writeln!(f, "  [{index}] got {}, expected {}", element.show(*got), element.show(*want))?;
+            writeln!(
+                f,
+                "  [{index}] got {}, expected {}",
+                element.show(*got),
+                element.show(*want)
+            )?;
         }
         match wrong - first.len() {
             0 => Ok(()),

@@ -44,7 +44,7 @@ pub struct Launch {
     workgroups: [u32; 3],
     workgroup_size: [u32; 3],
     dynamic_lds: u32,
-    targets: Option<Vec<String>>,
+    targets: Option<Vec<Target>>,
     parameters: Vec<Parameter>,
     tags: Vec<String>,
 }
@@ -68,7 +68,9 @@ impl Launch {
 
     /// Whether the launch is meant for `target`.
     pub fn allows(&self, target: Target) -> bool {
-        self.targets.as_ref().is_none_or(|names| names.iter().any(|name| name.parse() == Ok(target)))
+        self.targets
+            .as_ref()
+            .is_none_or(|targets| targets.iter().any(|allowed| allowed.name() == target.name()))
     }
 
     /// Runs the kernel on a new device, and compares the buffers that have expected contents.
@@ -92,9 +94,15 @@ impl Launch {
 
         let mut report = Report { stats, compared: 0, mismatches: Vec::new() };
         for (index, pair) in self.parameters.iter().zip(&arguments).enumerate() {
-            if let (Parameter::Buffer { contents, expected: Some(expected) }, &Argument::Pointer(address)) = pair {
+            if let (
+                Parameter::Buffer { contents, expected: Some(expected) },
+                &Argument::Pointer(address),
+            ) = pair
+            {
                 report.compared += 1;
-                report.mismatches.extend(expected.compare(index, device.read(address, contents.len())?));
+                report
+                    .mismatches
+                    .extend(expected.compare(index, device.read(address, contents.len())?));
             }
         }
         Ok(report)
@@ -126,7 +134,11 @@ impl fmt::Display for Report {
         }
         match self.compared {
             0 => writeln!(f, "no buffer has expected contents")?,
-            compared => writeln!(f, "{} of {compared} buffers as expected", compared - self.mismatches.len())?,
+            compared => writeln!(
+                f,
+                "{} of {compared} buffers as expected",
+                compared - self.mismatches.len()
+            )?,
         }
         write!(f, "{}", self.stats)
     }

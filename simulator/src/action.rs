@@ -1,0 +1,68 @@
+//! An instruction as the executor wants it: every operand resolved, every choice made.
+
+use halfwave_machine_code::Unit;
+
+use crate::Fault;
+use crate::memory::{Access, ScalarLoad};
+use crate::scalar::{HardwareField, ScalarMove, ScalarOperation};
+use crate::vector::cross_lane::CrossLane;
+use crate::vector::datapath::Part;
+use crate::vector::matrix::Matrix;
+use crate::wave::{RegisterCounts, ScalarRegister, Uniform};
+
+pub(crate) struct Operation {
+    pub action: Action,
+    /// The registers that a wave must have to execute it.
+    pub needs: RegisterCounts,
+    pub unit: Unit,
+    /// What it counts for in each active lane: 1 for a vector instruction, 2 for a VOPD pair.
+    pub lane_operations: u8,
+}
+
+pub(crate) enum Action {
+    /// Waits, hints and cache controls, which change no value.
+    Nothing,
+    Scalar(ScalarOperation),
+    Relative(ScalarMove),
+    GetRegister {
+        field: HardwareField,
+        to: ScalarRegister,
+    },
+    SetRegister {
+        field: HardwareField,
+        from: Uniform,
+    },
+    ReadClock(ScalarRegister),
+    /// `s_set_gpr_idx_on`, with the index and the operands that it applies to; or `_off`.
+    Indexing(Option<(Uniform, u8)>),
+    Lanewise(Box<[Part]>),
+    CrossLane(CrossLane),
+    Matrix(Box<Matrix>),
+    ScalarLoad(ScalarLoad),
+    InvalidateScalarCache,
+    Access(Access),
+    /// Goes to the operation at an index if `flag` is `taken_if`.
+    Branch {
+        flag: Uniform,
+        taken_if: u64,
+        to: usize,
+    },
+    /// Goes to an address, after saving that of the next instruction.
+    Jump {
+        to: Uniform,
+        link: ScalarRegister,
+        next: u64,
+    },
+    Barrier,
+    End,
+    /// `ignorable`: the hardware may take it for a no-op.
+    Trap {
+        ignorable: bool,
+    },
+    /// An interrupt, which aborts the queue if m0 says so.
+    Interrupt,
+    /// The place after a function's last instruction.
+    OffEnd,
+    /// Something that is an error only if it is reached.
+    Invalid(Fault),
+}

@@ -1,0 +1,120 @@
+//! A device: the memory in which one program runs.
+
+use std::fmt;
+
+use crate::junk::Junk;
+use crate::memory::{Block, Global};
+use crate::{Error, Program};
+
+/// How a device runs code. The same options always give the same results.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Options {
+    /// Decides the junk in registers and memory, the order of waves and the perturbation.
+    pub seed: u64,
+    /// Takes the liberties that hardware may: approximate instructions err within their documented
+    /// bounds, and a trap that can be ignored is.
+    pub perturb: bool,
+    /// The instructions after which a wave counts as looping for ever.
+    pub step_limit: u64,
+    /// Fills in [`Stats::cycles`].
+    pub model_cycles: bool,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self { seed: 0, perturb: false, step_limit: 20_000_000, model_cycles: false }
+    }
+}
+
+/// What a dispatch or a call executed, summed over its waves. A VOPD pair is one instruction.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Stats {
+    /// Waves.
+    pub waves: u64,
+    /// All instructions: those below, and branches, waits and hints.
+    pub instructions: u64,
+    /// Vector ALU instructions.
+    pub valu: u64,
+    /// Scalar ALU instructions.
+    pub salu: u64,
+    /// Scalar, vector and LDS memory instructions.
+    pub memory: u64,
+    /// The active lanes of each vector ALU or memory instruction; twice for a VOPD pair.
+    pub lane_operations: u64,
+    /// The modelled clock cycles of each workgroup's slowest wave, if they were asked for.
+    pub cycles: Option<u64>,
+}
+
+impl fmt::Display for Stats {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { waves, instructions, valu, salu, memory, lane_operations, cycles } = self;
+        let plural = if *waves == 1 { "" } else { "s" };
+        write!(
+            f,
+            "{instructions} instructions in {waves} wave{plural} ({valu} VALU, {salu} SALU, {memory} memory)"
+        )?;
+        write!(f, ", {lane_operations} lane operations")?;
+        cycles.map_or(Ok(()), |cycles| write!(f, ", {cycles} modelled cycles"))
+    }
+}
+
+/// Global memory with a program loaded in it. Making one costs next to nothing.
+pub struct Device<'p> {
+    pub(crate) program: &'p Program,
+    pub(crate) options: Options,
+    pub(crate) global: Global<'p>,
+    pub(crate) junk: Junk,
+}
+
+impl<'p> Device<'p> {
+    /// A device that holds only the program's code and data.
+    pub fn new(program: &'p Program, options: Options) -> Self {
+        let writable = program.code_object().segments.iter().filter(|segment| segment.writable);
+        let writable_from = writable.map(|segment| segment.address).min().unwrap_or(u64::MAX);
+        Self {
+            program,
+            options,
+            global: Global::with_image(&program.image, writable_from),
+            junk: Junk::new(options.seed),
+        }
+    }
+
+    /// Makes a buffer with these contents, and gives its address, which is a multiple of 256 and
+    /// depends only on the sizes of the buffers made so far.
+    pub fn allocate(&mut self, contents: &[u8]) -> u64 {
+        self.global.map(Block::new(contents, contents.len(), &mut self.junk), 0)
+    }
+
+    /// Makes a buffer of `len` bytes of junk.
+    pub fn allocate_junk(&mut self, len: usize) -> u64 {
+        self.global.map(Block::new(&[], len, &mut self.junk), 0)
+    }
+
+    /// Reads part of a buffer, or of the program's data.
+    pub fn read(&self, address: u64, len: usize) -> Result<&[u8], Error> {
+        self.global.contents(address, len).map_err(Error::Host)
+    }
+
+    /// Overwrites part of a buffer, or of the program's writable data.
+    pub fn write(&mut self, address: u64, bytes: &[u8]) -> Result<(), Error> {
+        self.global.overwrite(address, bytes.len()).map_err(Error::Host)?.copy_from_slice(bytes);
+        Ok(())
+    }
+
+    /// The address of one of the program's symbols.
+    pub fn symbol_address(&self, name: &str) -> Option<u64> {
+        self.program
+            .code_object()
+            .symbol(name)
+            .map(|symbol| self.program.base.wrapping_add(symbol.address))
+    }
+
+    /// Runs `job`, and then frees the memory that the runtime took for it.
+    pub(crate) fn with_runtime_memory<T>(&mut self, job: impl FnOnce(&mut Self) -> T) -> T {
+        let regions = self.global.regions();
+        let outcome = job(self);
+        self.global.truncate(regions);
+        self.global.invalidate_scalar_cache();
+        outcome
+    }
+}

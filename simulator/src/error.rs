@@ -1,0 +1,119 @@
+//! The ways in which loading or running can fail.
+
+use std::fmt;
+
+use crate::Space;
+
+/// Why a program did not load, or did not run to its end.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Error {
+    /// The bytes are not a usable code object.
+    #[error("cannot load the code object: {0}")]
+    Load(String),
+    /// The dispatch or call does not fit the program.
+    #[error("cannot launch: {0}")]
+    Launch(String),
+    /// The host read or wrote outside every buffer.
+    #[error(transparent)]
+    Host(Fault),
+    /// The program trapped, as it is entitled to.
+    #[error("trap {0}")]
+    Trap(Box<Location>),
+    /// An instruction did something that hardware would not do right.
+    #[error("{fault}, {at}")]
+    Fault {
+        /// What went wrong.
+        fault: Fault,
+        /// The instruction.
+        at: Box<Location>,
+    },
+    /// A function returned without restoring something that its caller relies on.
+    #[error("`{function}` breaks the calling convention: it changes {changed}")]
+    Convention {
+        /// The function that was called.
+        function: String,
+        /// The register, mode or memory.
+        changed: String,
+    },
+}
+
+impl Error {
+    /// Whether the program ended in a trap of its own.
+    pub fn is_trap(&self) -> bool {
+        matches!(self, Self::Trap(_))
+    }
+}
+
+/// An instruction, and the wave that was executing it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Location {
+    /// The function's symbol.
+    pub function: String,
+    /// Bytes from the start of the function.
+    pub offset: u64,
+    /// The instruction, as assembly.
+    pub instruction: String,
+    /// The id of the workgroup.
+    pub workgroup: [u32; 3],
+    /// The wave's place in its workgroup.
+    pub wave: usize,
+}
+
+impl fmt::Display for Location {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { function, offset, instruction, workgroup, wave } = self;
+        write!(
+            f,
+            "at {function}+{offset:#x} `{instruction}` (workgroup {workgroup:?}, wave {wave})"
+        )
+    }
+}
+
+/// A register file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum RegisterFile {
+    /// SGPRs.
+    Scalar,
+    /// VGPRs.
+    Vector,
+    /// AGPRs.
+    Accumulator,
+}
+
+impl fmt::Display for RegisterFile {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Scalar => "SGPRs",
+            Self::Vector => "VGPRs",
+            Self::Accumulator => "AGPRs",
+        })
+    }
+}
+
+/// What an instruction did wrong.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[expect(missing_docs, reason = "each message says what its variant and fields mean")]
+pub enum Fault {
+    #[error("out of bounds: {size} bytes at {space} address {address:#x}")]
+    OutOfBounds { space: Space, address: u64, size: usize },
+    #[error("misaligned: {space} address {address:#x} must be a multiple of {alignment}")]
+    Misaligned { space: Space, address: u64, alignment: usize },
+    #[error("write to read-only memory at {address:#x}")]
+    ReadOnly { address: u64 },
+    #[error("bad address: {0}")]
+    Addressing(&'static str),
+    #[error("{needed} {file} are needed, but the wave has {granted}")]
+    Register { file: RegisterFile, needed: u64, granted: u16 },
+    #[error("endless loop: the wave has executed {limit} instructions")]
+    EndlessLoop { limit: u64 },
+    #[error("unknown instruction: {0}")]
+    UnknownInstruction(Box<str>),
+    #[error("not simulated: {0}")]
+    Unsupported(&'static str),
+    #[error("jump to {address:#x}, where no instruction starts")]
+    BadJump { address: u64 },
+    #[error("execution runs off the end of the function")]
+    RanOffEnd,
+    #[error("the called function ends the wave instead of returning")]
+    NoReturn,
+}

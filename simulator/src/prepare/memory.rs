@@ -1,0 +1,153 @@
+//! Prepares memory instructions, and those that only borrow the LDS crossbar.
+
+use halfwave_machine_code::Opcode::*;
+use halfwave_machine_code::{
+    Access as Kind, AtomicOp, BufferAddress, Extra, Memory, Part, Space, slot,
+};
+
+use super::operands::{optional, scalar_register, vector_register};
+use super::{Context, NO_SEMANTICS};
+use crate::Fault;
+use crate::action::Action;
+use crate::memory::{Access, Address, ScalarLoad, Transfer};
+use crate::semantics::atomic;
+use crate::vector::cross_lane::{CrossLane, Pattern};
+use crate::vector::datapath::{Destination, Field};
+
+impl Context<'_> {
+    pub(super) fn memory(self) -> Result<Action, Fault> {
+        let inst = self.inst;
+        let source = |slot: usize| vector_register(inst.srcs[slot]);
+        let offset = inst.mods.imm as u32;
+        let Some(Memory { space, access }) = inst.opcode.info().memory else {
+            let to = vector_register(inst.dsts[0]);
+            return Ok(Action::CrossLane(match inst.opcode {
+                DsSwizzleB32 => CrossLane::Shuffle {
+                    to: to?,
+                    from: source(0)?,
+                    pattern: Pattern::Swizzle(offset as u16),
+                },
+                DsBpermuteB32 => CrossLane::Shuffle {
+                    to: to?,
+                    from: source(1)?,
+                    pattern: Pattern::Gather { address: source(0)?, offset },
+                },
+                DsPermuteB32 => {
+                    CrossLane::Scatter { to: to?, from: source(1)?, address: source(0)?, offset }
+                }
+                SMemtime | SMemrealtime => {
+                    return Ok(Action::ReadClock(scalar_register(inst.dsts[0])?));
+                }
+                SDcacheInv => return Ok(Action::InvalidateScalarCache),
+                BufferWbinvl1 | BufferWbinvl1Vol | BufferWbl2 | BufferInv | BufferGl0Inv
+                | BufferGl1Inv => return Ok(Action::Nothing),
+                _ => return Err(NO_SEMANTICS),
+            }));
+        };
+        let size = usize::from(access.bytes());
+        let base = || scalar_register(inst.srcs[slot::BASE]);
+        let lanes = optional(inst.srcs[slot::ADDRESS], vector_register)?;
+        let address = match space {
+            Space::Scalar | Space::ScalarBuffer => {
+                return Ok(Action::ScalarLoad(ScalarLoad {
+                    to: scalar_register(inst.dsts[0])?,
+                    dwords: size / 4,
+                    base: base()?,
+                    buffer: space == Space::ScalarBuffer,
+                    offset: self.uniform(slot::OFFSET)?,
+                    immediate: inst.mods.imm.into(),
+                }));
+            }
+            Space::Flat => Address::Flat(source(slot::ADDRESS)?),
+            Space::Lds => Address::Lds(source(slot::ADDRESS)?),
+            Space::Scratch => {
+                Address::Scratch(optional(inst.srcs[slot::BASE], scalar_register)?, lanes)
+            }
+            Space::Global => match optional(inst.srcs[slot::BASE], scalar_register)? {
+                Some(base) => Address::Based(base, lanes),
+                None => Address::Global(source(slot::ADDRESS)?),
+            },
+            Space::Buffer => {
+                let (descriptor, wave_offset) = (base()?, self.uniform(slot::OFFSET)?);
+                let buffer =
+                    |index, lanes| Address::Buffer { descriptor, index, lanes, wave_offset };
+                match inst.mods.extra {
+                    Extra::Buffer(BufferAddress::Addr64) => Address::BufferPointer {
+                        descriptor,
+                        lanes: source(slot::ADDRESS)?,
+                        wave_offset,
+                    },
+                    Extra::Buffer(BufferAddress::Index) => buffer(lanes, None),
+                    Extra::Buffer(BufferAddress::IndexAndOffset) => {
+                        buffer(lanes, lanes.map(|index| index.plus(1)))
+                    }
+                    _ => buffer(None, lanes),
+                }
+            }
+        };
+        Ok(Action::Access(Access { address, size, transfers: self.transfers(space, access)? }))
+    }
+
+    fn transfers(self, space: Space, access: Kind) -> Result<[Option<(i32, Transfer)>; 2], Fault> {
+        let inst = self.inst;
+        let dwords = usize::from(access.bytes()) / 4;
+        let load = |skipped, part, signed| {
+            let field =
+                if part == Part::Whole { Field::DWORD } else { Field::half(part == Part::High) };
+            let register = vector_register(inst.dsts[0])?.plus(skipped);
+            Ok(Transfer::Load {
+                to: Destination { register, field, rest: self.other_half() },
+                signed,
+            })
+        };
+        let store = |slot: usize, part| {
+            Ok(Transfer::Store {
+                from: vector_register(inst.srcs[slot])?,
+                high_half: part == Part::High,
+            })
+        };
+        let two = |first, second, stride64: bool| {
+            let stride = i32::from(access.bytes()) * if stride64 { 64 } else { 1 };
+            [
+                Some(((inst.mods.imm & 0xff) * stride, first)),
+                Some(((inst.mods.imm >> 8 & 0xff) * stride, second)),
+            ]
+        };
+        let only = match access {
+            Kind::Load2 { stride64, .. } => {
+                return Ok(two(
+                    load(0, Part::Whole, false)?,
+                    load(dwords, Part::Whole, false)?,
+                    stride64,
+                ));
+            }
+            Kind::Store2 { stride64, .. } => {
+                return Ok(two(
+                    store(slot::DATA, Part::Whole)?,
+                    store(slot::DATA2, Part::Whole)?,
+                    stride64,
+                ));
+            }
+            Kind::Load { signed, part, .. } => load(0, part, signed)?,
+            Kind::Store { part, .. } => store(slot::DATA, part)?,
+            Kind::Atomic { op, bytes } | Kind::AtomicReturn { op, bytes } => {
+                let data = vector_register(inst.srcs[slot::DATA])?;
+                let expected = match op {
+                    AtomicOp::CompareSwap if space == Space::Lds => {
+                        vector_register(inst.srcs[slot::DATA2])?
+                    }
+                    AtomicOp::CompareSwap => data.plus(dwords),
+                    _ => data,
+                };
+                let old = optional(inst.dsts[0], vector_register)?
+                    .filter(|_| space == Space::Lds || inst.mods.cache.glc);
+                Transfer::Atomic {
+                    update: atomic::update(op, bytes),
+                    operands: [data, expected],
+                    old,
+                }
+            }
+        };
+        Ok([Some((inst.mods.imm, only)), None])
+    }
+}

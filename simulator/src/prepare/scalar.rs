@@ -1,0 +1,119 @@
+//! Prepares scalar ALU and control instructions.
+
+use halfwave_machine_code::Opcode::*;
+use halfwave_machine_code::{CompareKind, CompareType, Immediate};
+
+use super::operands::scalar_register;
+use super::{Context, NO_SEMANTICS};
+use crate::Fault;
+use crate::action::Action;
+use crate::scalar::{HardwareField, ScalarDestination, ScalarMove, ScalarOperation};
+use crate::semantics::compare::Relation;
+use crate::semantics::scalar::{Function, function, reads_signed_pair};
+use crate::wave::Uniform;
+
+const ABORT_TRAP: u16 = 2;
+/// With no debugger attached, this trap returns at once.
+const DEBUG_TRAP: u16 = 3;
+const INTERRUPT_MESSAGE: u16 = 1;
+
+impl Context<'_> {
+    pub(super) fn scalar(self) -> Result<Action, Fault> {
+        let Self { inst, target, next, .. } = self;
+        let info = inst.opcode.info();
+        let to = ScalarDestination {
+            register: scalar_register(inst.dsts[0])?,
+            pair: info.dsts[0].ty.dwords(target) == 2,
+        };
+        let constant = Uniform::Constant((inst.mods.imm as u32).into());
+        let immediate = inst.mods.imm as u16;
+        let field = HardwareField::from_immediate(immediate);
+        let operation =
+            |function, sources| Action::Scalar(ScalarOperation { function, sources, to });
+        let set =
+            |value| operation(Function::Plain(|value, _| value), [Uniform::Constant(value); 2]);
+        let branch = |flag, taken_if| {
+            let address = next.wrapping_add_signed(4 * i64::from(immediate as i16));
+            (self.resolve)(address)
+                .map(|to| Action::Branch { flag, taken_if, to })
+                .ok_or(Fault::BadJump { address })
+        };
+
+        if let Some(compare) = info.compare {
+            let second = if compare.kind == CompareKind::ScalarImmediate {
+                constant
+            } else {
+                self.uniform(1)?
+            };
+            let function = Function::Compare {
+                relation: Relation::of(compare.condition),
+                signed: compare.ty == CompareType::I32,
+            };
+            return Ok(operation(function, [self.uniform(0)?, second]));
+        }
+        if let Some(function) = function(inst.opcode) {
+            let first = self
+                .signed_literal(0)
+                .filter(|_| reads_signed_pair(inst.opcode))
+                .unwrap_or(self.uniform(0)?);
+            let sources = if info.immediate == Immediate::None {
+                [first, self.uniform(1)?]
+            } else {
+                [constant, first]
+            };
+            return Ok(operation(function, sources));
+        }
+        Ok(match inst.opcode {
+            SBranch => branch(Uniform::Constant(1), 1)?,
+            SCbranchScc0 => branch(Uniform::Scc, 0)?,
+            SCbranchScc1 => branch(Uniform::Scc, 1)?,
+            SCbranchVccz => branch(Uniform::VccIsZero, 1)?,
+            SCbranchVccnz => branch(Uniform::VccIsZero, 0)?,
+            SCbranchExecz => branch(Uniform::ExecIsZero, 1)?,
+            SCbranchExecnz => branch(Uniform::ExecIsZero, 0)?,
+            SGetpcB64 => set(next),
+            SSetpcB64 | SSwappcB64 => {
+                Action::Jump { to: self.uniform(0)?, link: to.register, next }
+            }
+            SEndpgm => Action::End,
+            SCodeEnd => Action::Invalid(Fault::RanOffEnd),
+            SBarrier => Action::Barrier,
+
+            STrap if immediate == DEBUG_TRAP => Action::Nothing,
+            STrap => Action::Trap {
+                ignorable: immediate == ABORT_TRAP && target.processor.hazards.trap_ignored,
+            },
+            SSethalt if immediate & 1 != 0 => Action::Trap { ignorable: false },
+            SSendmsg if immediate & 0xff == INTERRUPT_MESSAGE => Action::Interrupt,
+            SSendmsgRtnB32 => set(0),
+            SSendmsgRtnB64 => Action::ReadClock(to.register),
+
+            SMovrelsB32 | SMovrelsB64 => Action::Relative(ScalarMove::FromRelative {
+                from: scalar_register(inst.srcs[0])?,
+                to,
+            }),
+            SMovreldB32 | SMovreldB64 => {
+                Action::Relative(ScalarMove::ToRelative { from: self.uniform(0)?, to })
+            }
+            SSetGprIdxOn => Action::Indexing(Some((self.uniform(0)?, immediate as u8 & 15))),
+            SSetGprIdxOff => Action::Indexing(None),
+            SGetregB32 => Action::GetRegister { field, to: to.register },
+            SSetregB32 | SSetregImm32B32 => Action::SetRegister { field, from: self.uniform(0)? },
+            SRoundMode => Action::SetRegister { field: HardwareField::ROUNDING, from: constant },
+            SDenormMode => Action::SetRegister { field: HardwareField::DENORMALS, from: constant },
+
+            SNop
+            | SWaitcnt
+            | SWaitcntVscnt
+            | SWaitcntDepctr
+            | SDelayAlu
+            | SClause
+            | SSleep
+            | SSetprio
+            | SSethalt
+            | SSendmsg
+            | SSetInstPrefetchDistance => Action::Nothing,
+            _ => return Err(NO_SEMANTICS),
+        })
+    }
+}

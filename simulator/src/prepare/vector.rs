@@ -1,0 +1,313 @@
+//! Prepares vector ALU instructions: decides what each modifier means for each operand.
+
+use halfwave_machine_code::Opcode::*;
+use halfwave_machine_code::{
+    CompareKind, DppPattern, Element, Extra, MatrixClass, Operand, OperandType, OtherHalf, Select,
+    Unused,
+};
+
+use super::operands::{optional, scalar_register, vector_register};
+use super::{Context, NO_SEMANTICS};
+use crate::action::Action;
+use crate::vector::cross_lane::{CrossLane, Pattern};
+use crate::vector::datapath::{
+    Destination, Field, INDEXED_DESTINATION, Origin, Part, Rest, Source,
+};
+use crate::vector::kernel::{Kernel, Kind};
+use crate::vector::matrix::{Entry, Layout, Matrix};
+use crate::wave::{ScalarRegister, Uniform};
+use crate::{Fault, semantics};
+
+/// The bit of `op_sel` that belongs to the destination.
+const DESTINATION: usize = 3;
+
+fn bit(mask: u8, index: usize) -> bool {
+    mask >> index & 1 != 0
+}
+
+fn sign_if(set: bool, kind: Kind) -> u32 {
+    u32::from(set) << ((kind.bits() - 1) % 32)
+}
+
+fn selected(select: Select) -> Field {
+    let byte = |index: u8| Field { shift: 8 * index, bits: 8 };
+    match select {
+        Select::Byte0 => byte(0),
+        Select::Byte1 => byte(1),
+        Select::Byte2 => byte(2),
+        Select::Byte3 => byte(3),
+        Select::Word0 => Field::half(false),
+        Select::Word1 => Field::half(true),
+        Select::Dword => Field::DWORD,
+    }
+}
+
+impl Context<'_> {
+    pub(super) fn vector(self, second: Option<Self>) -> Result<Action, Fault> {
+        let inst = self.inst;
+        let info = inst.opcode.info();
+        let (to, from) = (vector_register(inst.dsts[0]), vector_register(inst.srcs[0]));
+        let parts = match inst.opcode {
+            VNop => return Ok(Action::Nothing),
+            VReadfirstlaneB32 | VReadlaneB32 => {
+                let lane = (inst.opcode == VReadlaneB32).then_some(self.uniform(1)?);
+                return Ok(Action::CrossLane(CrossLane::Read {
+                    to: scalar_register(inst.dsts[0])?,
+                    from: from?,
+                    lane,
+                }));
+            }
+            VWritelaneB32 => {
+                return Ok(Action::CrossLane(CrossLane::Write {
+                    to: to?,
+                    from: self.uniform(0)?,
+                    lane: self.uniform(1)?,
+                }));
+            }
+            VPermlane16B32 | VPermlanex16B32 => {
+                let pattern = Pattern::Row {
+                    selectors: [self.uniform(1)?, self.uniform(2)?],
+                    other_row: inst.opcode == VPermlanex16B32,
+                    fetch_inactive: bit(inst.mods.op_sel, 0),
+                    bound_ctrl: bit(inst.mods.op_sel, 1),
+                };
+                return Ok(Action::CrossLane(CrossLane::Shuffle { to: to?, from: from?, pattern }));
+            }
+            _ if let Some(shape) = info.matrix => {
+                return Ok(Action::Matrix(Box::new(self.matrix(shape)?)));
+            }
+            VSwapB16 | VSwapB32 => self.swap()?.into(),
+            _ if let Some(second) = second => vec![self.whole()?, second.whole()?],
+            _ if info.srcs[0].ty.is_packed() && !info.dot => {
+                vec![self.element(false)?, self.element(true)?]
+            }
+            _ => vec![self.whole()?],
+        };
+        Ok(Action::Lanewise(parts.into()))
+    }
+
+    /// A part with the instruction's kernel and output modifiers, and the given operands.
+    fn part(
+        self,
+        source: impl Fn(usize, Kind) -> Result<Source, Fault>,
+        destination: impl Fn(Kind) -> Result<Destination, Fault>,
+    ) -> Result<Part, Fault> {
+        let Self { inst, target, .. } = self;
+        let info = inst.opcode.info();
+        let kernel: Kernel = semantics::kernel(inst, target).ok_or(NO_SEMANTICS)?;
+        let float_result = kernel.value.is_some_and(Kind::is_float);
+        if (inst.mods.clamp || inst.mods.omod != 0) && info.dsts[0].ty.is_float() && !float_result {
+            return Err(Fault::Unsupported("an output modifier on a packed result"));
+        }
+        let mut sources = [None; 4];
+        for (slot, kind) in kernel.sources.into_iter().enumerate() {
+            sources[slot] = kind.map(|kind| source(slot, kind)).transpose()?;
+        }
+        let mask = inst.dsts[usize::from(kernel.value.is_some())];
+        let to_exec = info.compare.is_some_and(|compare| compare.kind == CompareKind::VectorExec);
+        Ok(Part {
+            sources,
+            destination: kernel.value.map(destination).transpose()?,
+            flags: [
+                optional(mask, scalar_register).ok().flatten().filter(|_| kernel.flag),
+                to_exec.then_some(ScalarRegister::EXEC),
+            ],
+            dpp: match inst.mods.extra {
+                Extra::Dpp(controls) => Some((
+                    DppPattern::decode(controls.control, target)
+                        .ok_or(Fault::Unsupported("a reserved DPP pattern"))?,
+                    controls,
+                )),
+                _ => None,
+            },
+            clamp: inst.mods.clamp,
+            omod: inst.mods.omod,
+            indexed: match inst.opcode {
+                VMovrelsB32 => 1,
+                VMovreldB32 => INDEXED_DESTINATION,
+                _ => 0,
+            },
+            kernel,
+        })
+    }
+
+    fn whole(self) -> Result<Part, Fault> {
+        self.part(|slot, kind| self.source(slot, kind), |kind| self.destination(kind))
+    }
+
+    fn source(self, slot: usize, kind: Kind) -> Result<Source, Fault> {
+        let mods = &self.inst.mods;
+        let ty = self.inst.opcode.info().srcs[slot].ty;
+        let kind =
+            if ty == OperandType::Mixed && bit(mods.op_sel_hi, slot) { Kind::F16 } else { kind };
+        let origin = match (kind, self.signed_literal(slot)) {
+            // `v_div_fmas` does not name its mask.
+            (Kind::Flag, _) if self.inst.srcs[slot] == Operand::None => {
+                Origin::Uniform(Uniform::Pair(ScalarRegister::VCC))
+            }
+            (Kind::Signed64, Some(literal)) => Origin::Uniform(literal),
+            // A selection can reach the high half of a constant.
+            (Kind::Int16, _) => self.origin(slot, OperandType::PackedI16)?,
+            (Kind::F16, _) => self.origin(slot, OperandType::PackedF16)?,
+            _ => self.origin(slot, ty)?,
+        };
+        let mut source = Source::plain(origin, kind);
+        if kind == Kind::Flag {
+            return Ok(source);
+        }
+        match mods.extra {
+            Extra::Sdwa(sdwa) if slot < 2 => {
+                (source.field, source.sign_extend) =
+                    (selected(sdwa.src_sel[slot]), bit(sdwa.sext, slot))
+            }
+            _ if kind.bits() == 16 && bit(mods.op_sel, slot) => source.field = Field::half(true),
+            _ => {}
+        }
+        let (neg, abs) = (bit(mods.neg, slot), bit(mods.abs, slot));
+        if !self.inst.opcode.info().dot {
+            (source.clear, source.flip) = (sign_if(abs, kind), sign_if(neg, kind));
+        } else if ty.is_float() && ty.is_packed() {
+            source.flip = sign_if(neg, Kind::F16) | sign_if(abs, Kind::F32);
+        } else if ty.is_float() {
+            source.flip = sign_if(neg, kind);
+        }
+        Ok(source)
+    }
+
+    pub(super) fn other_half(self) -> Rest {
+        match self.inst.opcode.other_half(self.target) {
+            OtherHalf::Kept => Rest::Kept,
+            OtherHalf::Zeroed => Rest::Zeroed,
+            OtherHalf::Undefined => Rest::Spoiled,
+        }
+    }
+
+    fn destination(self, kind: Kind) -> Result<Destination, Fault> {
+        let inst = self.inst;
+        let (field, rest) = match inst.mods.extra {
+            Extra::Sdwa(sdwa) => {
+                let rest = match sdwa.dst_unused {
+                    Unused::Pad => Rest::Zeroed,
+                    Unused::Sext => Rest::SignExtended,
+                    Unused::Preserve => Rest::Kept,
+                };
+                (selected(sdwa.dst_sel), rest)
+            }
+            _ if kind.bits() == 16 => (
+                Field::half(
+                    bit(inst.mods.op_sel, DESTINATION) || semantics::writes_high_half(inst.opcode),
+                ),
+                self.other_half(),
+            ),
+            _ => (Field::DWORD, Rest::Zeroed),
+        };
+        Ok(Destination { register: vector_register(inst.dsts[0])?, field, rest })
+    }
+
+    /// The part of packed math that makes the low or the high element.
+    fn element(self, high: bool) -> Result<Part, Fault> {
+        let inst = self.inst;
+        let source = |slot: usize, kind: Kind| {
+            let (slot, selection) = match (inst.opcode, high) {
+                (VPkMovB32, _) => (usize::from(high), inst.mods.op_sel),
+                (_, false) => (slot, inst.mods.op_sel),
+                (_, true) => (slot, inst.mods.op_sel_hi),
+            };
+            let origin = self.origin(slot, inst.opcode.info().srcs[slot].ty)?;
+            let flip = sign_if(bit(if high { inst.mods.abs } else { inst.mods.neg }, slot), kind);
+            let source = Source { flip, ..Source::plain(origin, kind) };
+            Ok(match origin {
+                _ if !bit(selection, slot) => source,
+                _ if kind.bits() == 16 => Source { field: Field::half(true), ..source },
+                Origin::Vector(register) => {
+                    Source { origin: Origin::Vector(register.plus(1)), ..source }
+                }
+                Origin::Uniform(Uniform::Pair(register)) => {
+                    Source { origin: Origin::Uniform(Uniform::Dword(register.plus(1))), ..source }
+                }
+                Origin::Uniform(_) => {
+                    Source { origin: Origin::Uniform(Uniform::Constant(0)), ..source }
+                }
+            })
+        };
+        self.part(source, |kind| {
+            let register = vector_register(inst.dsts[0])?;
+            Ok(match kind.bits() {
+                16 => Destination { register, field: Field::half(high), rest: Rest::Kept },
+                _ => Destination {
+                    register: register.plus(high.into()),
+                    field: Field::DWORD,
+                    rest: Rest::Kept,
+                },
+            })
+        })
+    }
+
+    fn swap(self) -> Result<[Part; 2], Fault> {
+        let inst = self.inst;
+        let side = |operand, select| {
+            let field = if inst.opcode == VSwapB16 {
+                Field::half(bit(inst.mods.op_sel, select))
+            } else {
+                Field::DWORD
+            };
+            Ok(Destination { register: vector_register(operand)?, field, rest: Rest::Kept })
+        };
+        let (a, b) = (side(inst.dsts[0], DESTINATION)?, side(inst.srcs[0], 0)?);
+        let copy = |from: Destination, to| {
+            self.part(
+                |_, kind| {
+                    Ok(Source {
+                        field: from.field,
+                        ..Source::plain(Origin::Vector(from.register), kind)
+                    })
+                },
+                |_| Ok(to),
+            )
+        };
+        Ok([copy(b, a)?, copy(a, b)?])
+    }
+
+    fn matrix(self, shape: halfwave_machine_code::Matrix) -> Result<Matrix, Fault> {
+        let inst = self.inst;
+        let wmma = shape.class == MatrixClass::Wmma;
+        let entry = |element, slot| match element {
+            Element::I8 if wmma && !bit(inst.mods.neg, slot) => Entry::U8,
+            Element::I8 => Entry::I8,
+            Element::I32 => Entry::I32,
+            Element::F16 => Entry::F16,
+            Element::Bf16 => Entry::Bf16,
+            Element::F32 => Entry::F32,
+            Element::F64 => Entry::F64,
+        };
+        let blocks = shape.blocks.into();
+        let layout = match inst.mods.extra {
+            _ if wmma => Layout::Wmma { high_half: bit(inst.mods.op_sel, 2) },
+            Extra::Mfma { cbsz, blgp, .. }
+                if 1 << cbsz > blocks
+                    || (shape.class == MatrixClass::Dgemm && cbsz | blgp != 0) =>
+            {
+                return Err(Fault::Unsupported("these broadcast controls"));
+            }
+            Extra::Mfma { cbsz, abid, blgp } => Layout::Mfma { blocks, cbsz, abid, blgp },
+            _ => Layout::Mfma { blocks, cbsz: 0, abid: 0, blgp: 0 },
+        };
+        let factor =
+            |slot: usize| Ok((vector_register(inst.srcs[slot])?, entry(shape.input, slot)));
+        let addend_type = match shape.output {
+            Element::F16 => OperandType::F16,
+            Element::Bf16 => OperandType::Bf16,
+            Element::F64 => OperandType::F64,
+            _ => OperandType::F32,
+        };
+        Ok(Matrix {
+            layout,
+            size: shape.m.into(),
+            depth: shape.k.into(),
+            factors: [factor(0)?, factor(1)?],
+            addend: self.origin(2, addend_type)?,
+            result: (vector_register(inst.dsts[0])?, entry(shape.output, 2)),
+            saturate: inst.mods.clamp,
+        })
+    }
+}

@@ -1,0 +1,214 @@
+//! A code object, decoded and prepared for execution.
+
+use std::ops::Range;
+
+use halfwave_machine_code::object::CodeObject;
+use halfwave_machine_code::{Inst, Target, Unit, decode};
+
+use crate::action::{Action, Operation};
+use crate::memory::Global;
+use crate::prepare::Context;
+use crate::wave::RegisterCounts;
+use crate::{Error, Fault, Location};
+
+/// A loaded code object. It never changes, so any number of devices and threads can share it.
+pub struct Program {
+    object: CodeObject,
+    /// Where the image lies in every device's memory.
+    pub(crate) base: u64,
+    pub(crate) image: Vec<u8>,
+    pub(crate) operations: Vec<Operation>,
+    /// What each operation was made from.
+    pub(crate) sites: Vec<Site>,
+    /// By rising address.
+    functions: Vec<Function>,
+    /// The most registers that any instruction needs.
+    pub(crate) needs: RegisterCounts,
+}
+
+pub(crate) struct Site {
+    address: u64,
+    content: Content,
+}
+
+enum Content {
+    /// An instruction, or a VOPD pair.
+    Code(Inst, Option<Inst>),
+    Undecodable {
+        word: u32,
+        why: Box<str>,
+    },
+    /// The end of a function.
+    Nothing,
+}
+
+impl Site {
+    pub fn insts(&self) -> impl Iterator<Item = &Inst> {
+        let halves = match &self.content {
+            Content::Code(first, second) => [Some(first), second.as_ref()],
+            _ => [None; 2],
+        };
+        halves.into_iter().flatten()
+    }
+}
+
+struct Function {
+    name: String,
+    /// Its sites, the last of which is its end.
+    sites: Range<usize>,
+}
+
+fn find(sites: &[Site], among: Range<usize>, address: u64) -> Option<usize> {
+    Some(among.start + sites[among].binary_search_by_key(&address, |site| site.address).ok()?)
+}
+
+/// The name and extent of each function, by rising address. One that has no size, or a kernel
+/// that has no symbol, runs up to the next one.
+fn extents(object: &CodeObject) -> Vec<(&str, Range<u64>)> {
+    let symbols =
+        object.functions().map(|symbol| (symbol.address, symbol.size, symbol.name.as_str()));
+    let kernels = object.kernels.iter().map(|kernel| (kernel.entry, 0, kernel.name.as_str()));
+    let mut starts: Vec<_> = symbols.chain(kernels).collect();
+    starts.sort_by_key(|&(address, size, _)| (address, std::cmp::Reverse(size)));
+    starts.dedup_by_key(|start| start.0);
+    let extent = |index: usize| {
+        let (start, size, name) = starts[index];
+        let holds = |address: u64, size: u64| {
+            start.checked_sub(address).is_some_and(|offset| offset < size)
+        };
+        let segment = object
+            .segments
+            .iter()
+            .find(|segment| segment.executable && holds(segment.address, segment.size))?;
+        let limit = starts
+            .get(index + 1)
+            .map_or(u64::MAX, |next| next.0)
+            .min(segment.address + segment.size);
+        Some((name, start..if size == 0 { limit } else { limit.min(start.saturating_add(size)) }))
+    };
+    (0..starts.len()).filter_map(extent).collect()
+}
+
+fn decode_function(code: &[u8], start: u64, target: Target, sites: &mut Vec<Site>) {
+    let words: Vec<_> = code.as_chunks().0.iter().map(|&word| u32::from_le_bytes(word)).collect();
+    let mut position = 0;
+    while position < words.len() {
+        let (content, dwords) = match decode(&words[position..], target) {
+            Ok(decoded) => (Content::Code(decoded.inst, decoded.second), decoded.dwords as usize),
+            Err(error) => {
+                (Content::Undecodable { word: words[position], why: error.to_string().into() }, 1)
+            }
+        };
+        sites.push(Site { address: start + 4 * position as u64, content });
+        position += dwords;
+    }
+    sites.push(Site { address: start + 4 * position as u64, content: Content::Nothing });
+}
+
+impl Program {
+    /// Loads a linked code object. Bytes that are no instruction are an error only if they run.
+    pub fn load(elf: &[u8]) -> Result<Self, Error> {
+        let object = CodeObject::parse(elf).map_err(|error| Error::Load(error.to_string()))?;
+        let len =
+            object.segments.iter().map(|segment| segment.address + segment.size).max().unwrap_or(0);
+        let base = Global::base(0, len as usize);
+        let image = object.image(base);
+
+        let (mut sites, mut functions) = (Vec::new(), Vec::new());
+        for (name, Range { start, end }) in extents(&object) {
+            let first = sites.len();
+            decode_function(
+                &image[start as usize..end as usize],
+                base + start,
+                object.target,
+                &mut sites,
+            );
+            functions.push(Function { name: name.into(), sites: first..sites.len() });
+        }
+        let mut program = Self {
+            object,
+            base,
+            image,
+            operations: Vec::new(),
+            sites,
+            functions,
+            needs: RegisterCounts::default(),
+        };
+        program.operations = program.prepare();
+        program.needs = program
+            .operations
+            .iter()
+            .fold(program.needs, |most, operation| most.max(operation.needs));
+        Ok(program)
+    }
+
+    fn prepare(&self) -> Vec<Operation> {
+        let inert = |action| Operation {
+            action,
+            needs: RegisterCounts::default(),
+            unit: Unit::Control,
+            lane_operations: 0,
+        };
+        let mut operations = Vec::with_capacity(self.sites.len());
+        for function in &self.functions {
+            let resolve = |address| {
+                find(&self.sites, function.sites.clone(), address)
+                    .or_else(|| self.operation_at(address))
+            };
+            operations.extend(function.sites.clone().map(
+                |index| match &self.sites[index].content {
+                    Content::Code(inst, second) => {
+                        let next = self.sites[index + 1].address;
+                        Context { inst, target: self.target(), next, resolve: &resolve }
+                            .operation(second.as_ref())
+                    }
+                    Content::Undecodable { why, .. } => {
+                        inert(Action::Invalid(Fault::UnknownInstruction(why.clone())))
+                    }
+                    Content::Nothing => inert(Action::OffEnd),
+                },
+            ));
+        }
+        operations
+    }
+
+    /// The target that the code object names.
+    pub fn target(&self) -> Target {
+        self.object.target
+    }
+
+    /// The lanes in a wave.
+    pub fn wave_size(&self) -> usize {
+        self.target().wave_size() as usize
+    }
+
+    /// The parsed code object.
+    pub fn code_object(&self) -> &CodeObject {
+        &self.object
+    }
+
+    /// The index of the operation at an address in device memory.
+    pub(crate) fn operation_at(&self, address: u64) -> Option<usize> {
+        let after = self
+            .functions
+            .partition_point(|function| self.sites[function.sites.start].address <= address);
+        find(&self.sites, self.functions[after.checked_sub(1)?].sites.clone(), address)
+    }
+
+    pub(crate) fn locate(&self, index: usize, workgroup: [u32; 3], wave: usize) -> Box<Location> {
+        let function =
+            &self.functions[self.functions.partition_point(|function| function.sites.end <= index)];
+        let site = &self.sites[index];
+        let instruction = match &site.content {
+            Content::Code(..) => site
+                .insts()
+                .map(|inst| inst.display(self.target()).to_string())
+                .collect::<Vec<_>>()
+                .join(" :: "),
+            Content::Undecodable { word, .. } => format!(".long {word:#010x}"),
+            Content::Nothing => "(none)".into(),
+        };
+        let offset = site.address - self.sites[function.sites.start].address;
+        Box::new(Location { function: function.name.clone(), offset, instruction, workgroup, wave })
+    }
+}

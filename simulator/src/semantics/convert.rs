@@ -1,0 +1,89 @@
+//! Conversions and packing. A float becomes an integer by truncating and saturating, with NaN
+//! giving 0, which is also what Rust's `as` does.
+
+use halfwave_machine_code::Opcode::{self, *};
+
+use crate::float::arithmetic::truncate_to_f16;
+use crate::float::{F16, Float, convert};
+use crate::vector::kernel::{Kernel, lanewise};
+
+fn pack(low: u16, high: u16) -> u32 {
+    u32::from(low) | u32::from(high) << 16
+}
+
+fn byte_to_f32<const INDEX: usize>(dword: u32) -> f32 {
+    dword.to_le_bytes()[INDEX].into()
+}
+
+fn signed_norm(value: f32) -> u16 {
+    (value.widen().clamp(-1.0, 1.0) * 32767.0).round_ties_even() as i16 as u16
+}
+
+fn unsigned_norm(value: f32) -> u16 {
+    (value.widen() * 65535.0).round_ties_even() as u16
+}
+
+fn narrow_signed(value: i32) -> u16 {
+    value.clamp(i16::MIN.into(), i16::MAX.into()) as u16
+}
+
+fn narrow_to_byte(half: u32) -> u8 {
+    (half as i16).clamp(0, 255) as u8
+}
+
+pub(super) fn kernel(opcode: Opcode) -> Option<Kernel> {
+    Some(match opcode {
+        VCvtF16F32 => lanewise(convert::<f32, F16>),
+        VCvtF32F16 => lanewise(convert::<F16, f32>),
+        VCvtF32F64 => lanewise(convert::<f64, f32>),
+        VCvtF64F32 => lanewise(convert::<f32, f64>),
+
+        VCvtI16F16 => lanewise(|a: F16| a.widen() as i16),
+        VCvtU16F16 => lanewise(|a: F16| a.widen() as u16),
+        VCvtI32F32 => lanewise(|a: f32| a as i32),
+        VCvtU32F32 => lanewise(|a: f32| a as u32),
+        VCvtI32F64 => lanewise(|a: f64| a as i32),
+        VCvtU32F64 => lanewise(|a: f64| a as u32),
+        VCvtRpiI32F32 => lanewise(|a: f32| (a + 0.5).floor() as i32),
+        VCvtFlrI32F32 => lanewise(|a: f32| a.floor() as i32),
+
+        VCvtF16I16 => lanewise(|a: i16| F16::nearest(a.into())),
+        VCvtF16U16 => lanewise(|a: u16| F16::nearest(a.into())),
+        VCvtF32I32 => lanewise(|a: i32| a as f32),
+        VCvtF32U32 => lanewise(|a: u32| a as f32),
+        VCvtF64I32 => lanewise(|a: i32| f64::from(a)),
+        VCvtF64U32 => lanewise(|a: u32| f64::from(a)),
+        VCvtF32Ubyte0 => lanewise(byte_to_f32::<0>),
+        VCvtF32Ubyte1 => lanewise(byte_to_f32::<1>),
+        VCvtF32Ubyte2 => lanewise(byte_to_f32::<2>),
+        VCvtF32Ubyte3 => lanewise(byte_to_f32::<3>),
+        VCvtI32I16 => lanewise(|a: i16| i32::from(a)),
+        VCvtU32U16 => lanewise(|a: u16| u32::from(a)),
+
+        VPackB32F16 => lanewise(|low: F16, high: F16| pack(low.0, high.0)),
+        VCvtPkrtzF16F32 => {
+            lanewise(|low: f32, high: f32| pack(truncate_to_f16(low).0, truncate_to_f16(high).0))
+        }
+        VCvtPknormI16F32 => {
+            lanewise(|low: f32, high: f32| pack(signed_norm(low), signed_norm(high)))
+        }
+        VCvtPknormU16F32 => {
+            lanewise(|low: f32, high: f32| pack(unsigned_norm(low), unsigned_norm(high)))
+        }
+        VCvtPkI16I32 => {
+            lanewise(|low: i32, high: i32| pack(narrow_signed(low), narrow_signed(high)))
+        }
+        VCvtPkU16U32 => {
+            lanewise(|low: u32, high: u32| pack(low.min(0xffff) as u16, high.min(0xffff) as u16))
+        }
+        VSatPkU8I16 => lanewise(|halves: u32| {
+            u16::from_le_bytes([narrow_to_byte(halves), narrow_to_byte(halves >> 16)])
+        }),
+        VCvtPkU8F32 => lanewise(|a: f32, index: u32, old: u32| {
+            let mut bytes = old.to_le_bytes();
+            bytes[index as usize & 3] = a as u8;
+            u32::from_le_bytes(bytes)
+        }),
+        _ => return None,
+    })
+}

@@ -1,0 +1,180 @@
+//! Vector floating-point arithmetic.
+
+use halfwave_machine_code::Opcode::{self, *};
+use halfwave_machine_code::{Generation, Processor};
+
+use crate::float::approximate::Approximate;
+use crate::float::arithmetic::{
+    add, fma, fract, frexp, integral, ldexp, mad, mul, mul_legacy, sub,
+};
+use crate::float::division::{fixup, fmas, scale, trig_preop};
+use crate::float::{F16, convert};
+use crate::vector::kernel::{Environment, Flushing, Kernel, Outcome, Parameter, lanewise};
+
+/// An operation that exists in more than one format.
+#[derive(Clone, Copy)]
+enum Common {
+    Add,
+    Sub,
+    Subrev,
+    Mul,
+    Fma,
+    Mad,
+    Min,
+    Max,
+    Min3,
+    Max3,
+    Med3,
+    Maxmin,
+    Minmax,
+    Fract,
+    Trunc,
+    Ceil,
+    Rndne,
+    Floor,
+    FrexpMant,
+    DivFixup,
+    Rcp,
+    Rsq,
+    Sqrt,
+    Exp,
+    Log,
+    Sin,
+    Cos,
+}
+
+impl Common {
+    fn kernel<F: Approximate + Parameter + Outcome>(self) -> Kernel {
+        match self {
+            Self::Add => lanewise(add::<F>),
+            Self::Sub => lanewise(sub::<F>),
+            Self::Subrev => lanewise(|a: F, b: F| sub(b, a)),
+            Self::Mul => lanewise(mul::<F>),
+            Self::Fma => lanewise(fma::<F>),
+            Self::Mad => lanewise(mad::<F>),
+            Self::Min => lanewise(|a: F, b: F, at: Environment| at.nans.min(a, b)),
+            Self::Max => lanewise(|a: F, b: F, at: Environment| at.nans.max(a, b)),
+            Self::Min3 => {
+                lanewise(|a: F, b: F, c: F, at: Environment| at.nans.min(at.nans.min(a, b), c))
+            }
+            Self::Max3 => {
+                lanewise(|a: F, b: F, c: F, at: Environment| at.nans.max(at.nans.max(a, b), c))
+            }
+            Self::Med3 => lanewise(|a: F, b: F, c: F, at: Environment| at.nans.median(a, b, c)),
+            Self::Maxmin => {
+                lanewise(|a: F, b: F, c: F, at: Environment| at.nans.min(at.nans.max(a, b), c))
+            }
+            Self::Minmax => {
+                lanewise(|a: F, b: F, c: F, at: Environment| at.nans.max(at.nans.min(a, b), c))
+            }
+            Self::Fract => lanewise(fract::<F>),
+            Self::Trunc => lanewise(|a: F| integral(a, f64::trunc)),
+            Self::Ceil => lanewise(|a: F| integral(a, f64::ceil)),
+            Self::Rndne => lanewise(|a: F| integral(a, f64::round_ties_even)),
+            Self::Floor => lanewise(|a: F| integral(a, f64::floor)),
+            Self::FrexpMant => lanewise(|a: F| frexp(a).0),
+            Self::DivFixup => lanewise(fixup::<F>),
+            Self::Rcp => lanewise(|a: F, at: Environment| at.accuracy.rcp(a)),
+            Self::Rsq => lanewise(|a: F, at: Environment| at.accuracy.rsq(a)),
+            Self::Sqrt => lanewise(|a: F, at: Environment| at.accuracy.sqrt(a)),
+            Self::Exp => lanewise(|a: F, at: Environment| at.accuracy.exp(a)),
+            Self::Log => lanewise(|a: F, at: Environment| at.accuracy.log(a)),
+            Self::Sin => lanewise(|a: F, at: Environment| at.accuracy.sin(a)),
+            Self::Cos => lanewise(|a: F, at: Environment| at.accuracy.cos(a)),
+        }
+    }
+}
+
+/// Lists each common operation with its opcodes for f16, f32 and f64.
+macro_rules! by_format {
+    ($opcode:expr; $($common:ident: [$($half:ident)*] [$($single:ident)*] [$($double:ident)*])*) => {
+        match $opcode {
+            $($($half => Some(Common::$common.kernel::<F16>()),)*
+              $($single => Some(Common::$common.kernel::<f32>()),)*
+              $($double => Some(Common::$common.kernel::<f64>()),)*)*
+            _ => None,
+        }
+    };
+}
+
+fn common(opcode: Opcode) -> Option<Kernel> {
+    by_format! { opcode;
+        Add:       [VAddF16 VPkAddF16] [VAddF32 VPkAddF32] [VAddF64]
+        Sub:       [VSubF16]           [VSubF32]           []
+        Subrev:    [VSubrevF16]        [VSubrevF32]        []
+        Mul:       [VMulF16 VPkMulF16] [VMulF32 VPkMulF32] [VMulF64]
+        Min:       [VMinF16 VPkMinF16] [VMinF32]           [VMinF64]
+        Max:       [VMaxF16 VPkMaxF16] [VMaxF32]           [VMaxF64]
+        Min3:      [VMin3F16]          [VMin3F32]          []
+        Max3:      [VMax3F16]          [VMax3F32]          []
+        Med3:      [VMed3F16]          [VMed3F32]          []
+        Maxmin:    [VMaxminF16]        [VMaxminF32]        []
+        Minmax:    [VMinmaxF16]        [VMinmaxF32]        []
+        Fract:     [VFractF16]         [VFractF32]         [VFractF64]
+        Trunc:     [VTruncF16]         [VTruncF32]         [VTruncF64]
+        Ceil:      [VCeilF16]          [VCeilF32]          [VCeilF64]
+        Rndne:     [VRndneF16]         [VRndneF32]         [VRndneF64]
+        Floor:     [VFloorF16]         [VFloorF32]         [VFloorF64]
+        FrexpMant: [VFrexpMantF16]     [VFrexpMantF32]     [VFrexpMantF64]
+        Rsq:       [VRsqF16]           [VRsqF32]           [VRsqF64]
+        Sqrt:      [VSqrtF16]          [VSqrtF32]          [VSqrtF64]
+        Exp:       [VExpF16]           [VExpF32]           []
+        Log:       [VLogF16]           [VLogF32]           []
+        Sin:       [VSinF16]           [VSinF32]           []
+        Cos:       [VCosF16]           [VCosF32]           []
+        Rcp:       [VRcpF16] [VRcpF32 VRcpIflagF32] [VRcpF64]
+        DivFixup:  [VDivFixupF16 VDivFixupLegacyF16] [VDivFixupF32] [VDivFixupF64]
+        Fma:       [VFmaF16 VFmaLegacyF16 VFmacF16 VFmaakF16 VFmamkF16 VPkFmaF16]
+                   [VFmaF32 VFmacF32 VFmaakF32 VFmamkF32 VPkFmaF32 VFmaMixF32]
+                   [VFmaF64 VFmacF64]
+        Mad:       [VMadF16 VMadLegacyF16 VMacF16 VMadakF16 VMadmkF16]
+                   [VMadF32 VMacF32 VMadakF32 VMadmkF32 VMadMixF32]
+                   []
+    }
+}
+
+/// Where the range is narrow, an angle beyond it counts as 0.
+fn within_range(turns: f32) -> f32 {
+    if turns.is_finite() && turns.abs() > 256.0 { 0.0 } else { turns }
+}
+
+pub(super) fn kernel(opcode: Opcode, processor: &Processor) -> Option<Kernel> {
+    Some(match opcode {
+        VSinF32 if processor.narrow_trig_range => {
+            lanewise(|a: f32, at: Environment| at.accuracy.sin(within_range(a)))
+        }
+        VCosF32 if processor.narrow_trig_range => {
+            lanewise(|a: f32, at: Environment| at.accuracy.cos(within_range(a)))
+        }
+        VMinF32 | VMaxF32 | VMinF64 | VMaxF64 | VMin3F32 | VMax3F32 | VMed3F32
+            if processor.generation == Generation::Gfx7 =>
+        {
+            common(opcode)?.flushing(Flushing::Never)
+        }
+        VMinLegacyF32 => {
+            lanewise(|a: f32, b: f32| if a < b { a } else { b }).flushing(Flushing::Never)
+        }
+        VMaxLegacyF32 => {
+            lanewise(|a: f32, b: f32| if a >= b { a } else { b }).flushing(Flushing::Never)
+        }
+        VMulLegacyF32 => lanewise(mul_legacy),
+        VFmaMixloF16 | VFmaMixhiF16 => {
+            lanewise(|a: f32, b: f32, c: f32| convert::<f32, F16>(fma(a, b, c)))
+        }
+        VMadMixloF16 | VMadMixhiF16 => {
+            lanewise(|a: f32, b: f32, c: f32| convert::<f32, F16>(mad(a, b, c)))
+        }
+        VLdexpF16 => lanewise(|a: F16, exponent: i16| ldexp(a, exponent.into())),
+        VLdexpF32 => lanewise(ldexp::<f32>),
+        VLdexpF64 => lanewise(ldexp::<f64>),
+        VFrexpExpI16F16 => lanewise(|a: F16| frexp(a).1 as i16),
+        VFrexpExpI32F32 => lanewise(|a: f32| frexp(a).1),
+        VFrexpExpI32F64 => lanewise(|a: f64| frexp(a).1),
+        VDivScaleF32 => lanewise(scale::<f32>),
+        VDivScaleF64 => lanewise(scale::<f64>),
+        VDivFmasF32 => lanewise(fmas::<f32>).flushing(Flushing::ResultOnly),
+        VDivFmasF64 => lanewise(fmas::<f64>).flushing(Flushing::ResultOnly),
+        VTrigPreopF64 => lanewise(trig_preop),
+        _ => return common(opcode),
+    })
+}

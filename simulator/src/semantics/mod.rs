@@ -1,0 +1,40 @@
+//! What each opcode computes, written from AMD's pseudocode.
+//!
+//! These are functions of plain values. Where the values come from, and what modifiers do to
+//! them, is the business of [`crate::prepare`] and the datapath.
+
+pub(crate) mod atomic;
+mod bits;
+pub(crate) mod compare;
+mod convert;
+mod dot;
+mod float;
+mod integer;
+pub(crate) mod scalar;
+
+use halfwave_machine_code::{Inst, Opcode, Target};
+
+use crate::vector::kernel::Kernel;
+
+/// What a lanewise instruction does to one element.
+pub(crate) fn kernel(inst: &Inst, target: Target) -> Option<Kernel> {
+    let opcode = inst.opcode;
+    if let Some(compare) = opcode.info().compare {
+        return Some(compare::kernel(compare));
+    }
+    if opcode.info().dot {
+        return dot::kernel(inst);
+    }
+    if inst.mods.clamp && opcode.info().saturates {
+        return integer::saturating(opcode);
+    }
+    integer::moves_and_logic(opcode)
+        .or_else(|| integer::arithmetic(opcode))
+        .or_else(|| float::kernel(opcode, target.processor))
+        .or_else(|| convert::kernel(opcode))
+}
+
+/// Whether a 16-bit result goes to the high half whatever `op_sel` says.
+pub(crate) fn writes_high_half(opcode: Opcode) -> bool {
+    matches!(opcode, Opcode::VMadMixhiF16 | Opcode::VFmaMixhiF16)
+}

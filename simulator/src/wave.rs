@@ -1,0 +1,241 @@
+//! The registers of one wave.
+
+use halfwave_machine_code::object::FloatMode;
+
+use crate::junk::Junk;
+use crate::memory::Scratch;
+use crate::{Fault, RegisterFile};
+
+/// Vector registers are stored, and computed on, in rows of this many lanes.
+pub(crate) const ROW: usize = 32;
+pub(crate) type Row = [u32; ROW];
+
+/// One dword for each lane. A wave of 32 uses the first half.
+pub type Lanes = [u32; 64];
+
+/// A place in the scalar file: an SGPR by its number, or one of the constants below.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct ScalarRegister(pub u8);
+
+impl ScalarRegister {
+    pub const VCC: Self = Self(106);
+    pub const TTMP2: Self = Self(110);
+    pub const M0: Self = Self(124);
+    pub const EXEC: Self = Self(126);
+    pub const FLAT_SCRATCH: Self = Self(128);
+    /// Takes what is written to `null`.
+    pub const DISCARD: Self = Self(130);
+
+    pub fn plus(self, dwords: usize) -> Self {
+        Self(self.0.wrapping_add(dwords as u8))
+    }
+}
+
+/// A value that all lanes share.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Uniform {
+    Dword(ScalarRegister),
+    Pair(ScalarRegister),
+    Constant(u64),
+    Scc,
+    VccIsZero,
+    ExecIsZero,
+}
+
+/// A VGPR by its number, or an AGPR by its number plus [`VectorRegister::FIRST_AGPR`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct VectorRegister(pub u16);
+
+impl VectorRegister {
+    pub const FIRST_AGPR: u16 = 512;
+
+    pub fn plus(self, dwords: usize) -> Self {
+        Self(self.0 + dwords as u16)
+    }
+}
+
+/// How many registers of each file a wave has, or an instruction needs.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct RegisterCounts {
+    pub sgprs: u16,
+    pub vgprs: u16,
+    pub agprs: u16,
+}
+
+impl RegisterCounts {
+    pub fn max(self, other: Self) -> Self {
+        Self {
+            sgprs: self.sgprs.max(other.sgprs),
+            vgprs: self.vgprs.max(other.vgprs),
+            agprs: self.agprs.max(other.agprs),
+        }
+    }
+
+    #[inline]
+    pub fn cover(self, needed: Self) -> Result<(), Fault> {
+        within(RegisterFile::Scalar, needed.sgprs.into(), self.sgprs)?;
+        within(RegisterFile::Vector, needed.vgprs.into(), self.vgprs)?;
+        within(RegisterFile::Accumulator, needed.agprs.into(), self.agprs)
+    }
+}
+
+#[inline]
+pub(crate) fn within(file: RegisterFile, needed: u64, granted: u16) -> Result<(), Fault> {
+    if needed > granted.into() { Err(Fault::Register { file, needed, granted }) } else { Ok(()) }
+}
+
+#[derive(Clone)]
+pub(crate) struct Wave {
+    /// The index of the next operation.
+    pub pc: usize,
+    /// How many instructions the wave has executed.
+    pub steps: u64,
+    pub scalars: [u32; 256],
+    pub scc: bool,
+    pub mode: FloatMode,
+    /// Whether `s_set_gpr_idx_on` is in force.
+    pub indexing: bool,
+    pub granted: RegisterCounts,
+    /// Rows to a register: 1 or 2.
+    pub rows: usize,
+    /// The VGPRs, then the AGPRs.
+    pub vectors: Vec<Row>,
+    pub scratch: Scratch,
+}
+
+impl Wave {
+    /// A wave whose registers all hold junk.
+    pub fn new(
+        lanes: usize,
+        granted: RegisterCounts,
+        mode: FloatMode,
+        scratch: Scratch,
+        junk: &mut Junk,
+    ) -> Self {
+        let rows = lanes / ROW;
+        let mut vectors = vec![[0; ROW]; usize::from(granted.vgprs + granted.agprs) * rows];
+        junk.fill_words(vectors.as_flattened_mut());
+        let mut scalars = [0; 256];
+        junk.fill_words(&mut scalars[..ScalarRegister::DISCARD.0.into()]);
+        // A large m0 would let hawaii code that forgets to set its LDS limit pass by luck.
+        scalars[usize::from(ScalarRegister::M0.0)] &= 3;
+        let scc = junk.next() & 1 != 0;
+        Self {
+            pc: 0,
+            steps: 0,
+            scalars,
+            scc,
+            mode,
+            indexing: false,
+            granted,
+            rows,
+            vectors,
+            scratch,
+        }
+    }
+
+    pub fn size(&self) -> usize {
+        self.rows * ROW
+    }
+
+    #[inline]
+    pub fn dword(&self, register: ScalarRegister) -> u32 {
+        self.scalars[usize::from(register.0)]
+    }
+
+    #[inline]
+    pub fn set_dword(&mut self, register: ScalarRegister, value: u32) {
+        self.scalars[usize::from(register.0)] = value;
+    }
+
+    #[inline]
+    pub fn pair(&self, register: ScalarRegister) -> u64 {
+        u64::from(self.dword(register)) | u64::from(self.dword(register.plus(1))) << 32
+    }
+
+    #[inline]
+    pub fn set_pair(&mut self, register: ScalarRegister, value: u64) {
+        self.set_dword(register, value as u32);
+        self.set_dword(register.plus(1), (value >> 32) as u32);
+    }
+
+    /// Reads one bit for each lane.
+    #[inline]
+    pub fn mask(&self, register: ScalarRegister) -> u64 {
+        self.pair(register) & u64::MAX >> (64 - self.size())
+    }
+
+    #[inline]
+    pub fn set_mask(&mut self, register: ScalarRegister, mask: u64) {
+        if self.rows == 1 {
+            self.set_dword(register, mask as u32)
+        } else {
+            self.set_pair(register, mask)
+        }
+    }
+
+    #[inline]
+    pub fn exec(&self) -> u64 {
+        self.mask(ScalarRegister::EXEC)
+    }
+
+    #[inline]
+    pub fn uniform(&self, source: Uniform) -> u64 {
+        match source {
+            Uniform::Dword(register) => self.dword(register).into(),
+            Uniform::Pair(register) => self.pair(register),
+            Uniform::Constant(value) => value,
+            Uniform::Scc => self.scc.into(),
+            Uniform::VccIsZero => (self.mask(ScalarRegister::VCC) == 0).into(),
+            Uniform::ExecIsZero => (self.exec() == 0).into(),
+        }
+    }
+
+    #[inline]
+    fn first_row(&self, register: VectorRegister) -> usize {
+        let index = register
+            .0
+            .checked_sub(VectorRegister::FIRST_AGPR)
+            .map_or(register.0, |agpr| self.granted.vgprs + agpr);
+        usize::from(index) * self.rows
+    }
+
+    #[inline]
+    pub fn row(&self, register: VectorRegister, row: usize) -> &Row {
+        &self.vectors[self.first_row(register) + row]
+    }
+
+    #[inline]
+    pub fn row_mut(&mut self, register: VectorRegister, row: usize) -> &mut Row {
+        let index = self.first_row(register) + row;
+        &mut self.vectors[index]
+    }
+
+    #[inline]
+    pub fn lanes(&self, register: VectorRegister) -> &[u32] {
+        self.vectors[self.first_row(register)..][..self.rows].as_flattened()
+    }
+
+    #[inline]
+    pub fn lanes_mut(&mut self, register: VectorRegister) -> &mut [u32] {
+        let first = self.first_row(register);
+        self.vectors[first..][..self.rows].as_flattened_mut()
+    }
+
+    /// A copy of a register.
+    pub fn snapshot(&self, register: VectorRegister) -> Lanes {
+        let mut lanes = [0; 64];
+        lanes[..self.size()].copy_from_slice(self.lanes(register));
+        lanes
+    }
+}
+
+/// The lanes whose bits are set, in rising order.
+#[inline]
+pub(crate) fn active_lanes(mut mask: u64) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let lane = (mask != 0).then(|| mask.trailing_zeros() as usize);
+        mask &= mask.wrapping_sub(1);
+        lane
+    })
+}

@@ -1,0 +1,203 @@
+//! Runs the waves of one workgroup, in turns, until all have ended.
+
+use halfwave_machine_code::{Generation, Unit};
+
+use crate::action::Action;
+use crate::cycles::Clock;
+use crate::float::approximate::Accuracy;
+use crate::memory::Memories;
+use crate::vector::datapath::Datapath;
+use crate::wave::{ScalarRegister, Wave};
+use crate::{Error, Fault, Options, Program, Stats};
+
+/// The instructions in a turn. Turns let one wave spin until another has written something.
+const TURN: u64 = 4096;
+/// The bit of m0 that makes an interrupt abort the queue.
+const QUEUE_ABORT: u32 = 1 << 10;
+/// Where a called function returns to. No code lies there.
+pub(crate) const RETURN_ADDRESS: u64 = 0x1_2345_6780;
+
+/// The ways in which a wave's outermost code may finish.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Exit {
+    /// By `s_endpgm`.
+    Kernel,
+    /// By a jump to [`RETURN_ADDRESS`].
+    Function,
+    /// By `s_endpgm`, or by running off its end.
+    Shader,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum State {
+    Running,
+    AtBarrier,
+    Ended,
+    Trapped,
+}
+
+pub(crate) struct Workgroup<'a, 'p> {
+    pub program: &'p Program,
+    pub options: Options,
+    pub id: [u32; 3],
+    pub exit: Exit,
+    pub memories: Memories<'a, 'p>,
+    pub stats: &'a mut Stats,
+}
+
+impl Workgroup<'_, '_> {
+    pub fn run(&mut self, waves: &mut [Wave]) -> Result<(), Error> {
+        let Options { seed, perturb, model_cycles, .. } = self.options;
+        let target = self.program.target();
+        let mut datapath = Datapath::new(
+            Accuracy(perturb.then_some(seed)),
+            target.generation() == Generation::Gfx11,
+        );
+        let mut clocks =
+            if model_cycles { vec![Clock::new(target); waves.len()] } else { Vec::new() };
+        let mut states = vec![State::Running; waves.len()];
+        while states.iter().any(|&state| state != State::Ended) {
+            // The seed picks the direction, so that a missing barrier shows either way.
+            for turn in 0..waves.len() {
+                let index = if seed & 1 == 0 { turn } else { waves.len() - 1 - turn };
+                if states[index] != State::Running {
+                    continue;
+                }
+                let wave = &mut waves[index];
+                let outcome = self.take_turn(wave, &mut datapath, clocks.get_mut(index));
+                let at = || self.program.locate(wave.pc, self.id, index);
+                states[index] = match outcome {
+                    Ok(State::Trapped) => return Err(Error::Trap(at())),
+                    Err(fault) => return Err(Error::Fault { fault, at: at() }),
+                    Ok(state) => state,
+                };
+            }
+            if !states.contains(&State::Running) {
+                let waiting = || states.iter().map(|&state| state == State::AtBarrier);
+                let last =
+                    clocks.iter().zip(waiting()).filter(|pair| pair.1).map(|pair| pair.0.now).max();
+                for (clock, _) in clocks.iter_mut().zip(waiting()).filter(|pair| pair.1) {
+                    clock.now = last.unwrap_or(clock.now);
+                }
+                states
+                    .iter_mut()
+                    .filter(|state| **state == State::AtBarrier)
+                    .for_each(|state| *state = State::Running);
+            }
+        }
+        self.stats.waves += waves.len() as u64;
+        self.stats.instructions += waves.iter().map(|wave| wave.steps).sum::<u64>();
+        if let Some(slowest) = clocks.iter().map(Clock::cycles).max() {
+            *self.stats.cycles.get_or_insert(0) += slowest;
+        }
+        Ok(())
+    }
+
+    /// On a fault or a trap, the wave is left at the instruction that caused it.
+    fn take_turn(
+        &mut self,
+        wave: &mut Wave,
+        datapath: &mut Datapath,
+        mut clock: Option<&mut Clock>,
+    ) -> Result<State, Fault> {
+        let (program, limit) = (self.program, self.options.step_limit);
+        if wave.steps >= limit {
+            return Err(Fault::EndlessLoop { limit });
+        }
+        for _ in 0..TURN.min(limit - wave.steps) {
+            let operation = &program.operations[wave.pc];
+            wave.granted.cover(operation.needs)?;
+            match operation.unit {
+                Unit::Valu => self.stats.valu += 1,
+                Unit::Salu => self.stats.salu += 1,
+                Unit::Smem | Unit::Lds | Unit::Vmem => self.stats.memory += 1,
+                Unit::Control => {}
+            }
+            if operation.lane_operations > 0 {
+                self.stats.lane_operations +=
+                    u64::from(operation.lane_operations) * u64::from(wave.exec().count_ones());
+            }
+
+            let mut jump = None;
+            let mut state = State::Running;
+            match operation.action {
+                Action::Branch { flag, taken_if, to } => {
+                    jump = (wave.uniform(flag) == taken_if).then_some(to)
+                }
+                Action::Jump { to, link, next } => {
+                    let address = wave.uniform(to);
+                    if address == RETURN_ADDRESS && self.exit == Exit::Function {
+                        state = State::Ended;
+                    } else {
+                        jump =
+                            Some(program.operation_at(address).ok_or(Fault::BadJump { address })?);
+                    }
+                    wave.set_pair(link, next);
+                }
+                Action::Barrier => state = State::AtBarrier,
+                Action::End if self.exit == Exit::Function => return Err(Fault::NoReturn),
+                Action::End => state = State::Ended,
+                Action::OffEnd if self.exit == Exit::Shader => return Ok(State::Ended),
+                Action::Trap { ignorable } if !(ignorable && self.options.perturb) => {
+                    return Ok(State::Trapped);
+                }
+                Action::Interrupt if wave.dword(ScalarRegister::M0) & QUEUE_ABORT != 0 => {
+                    return Ok(State::Trapped);
+                }
+                ref action => self.execute(action, wave, datapath)?,
+            }
+            if let Some(clock) = &mut clock {
+                clock.issue(&program.sites[wave.pc], jump.is_some());
+            }
+            wave.pc = jump.unwrap_or(wave.pc + 1);
+            wave.steps += 1;
+            if state != State::Running {
+                return Ok(state);
+            }
+        }
+        Ok(State::Running)
+    }
+
+    /// Executes what does not change the flow of control.
+    #[inline]
+    fn execute(
+        &mut self,
+        action: &Action,
+        wave: &mut Wave,
+        datapath: &mut Datapath,
+    ) -> Result<(), Fault> {
+        match action {
+            Action::Lanewise(parts) => datapath.execute(parts, wave)?,
+            Action::Scalar(operation) => operation.execute(wave),
+            Action::Access(access) => access.execute(wave, &mut self.memories)?,
+            Action::ScalarLoad(load) => load.execute(wave, self.memories.global)?,
+            Action::InvalidateScalarCache => self.memories.global.invalidate_scalar_cache(),
+            Action::CrossLane(operation) => operation.execute(wave),
+            Action::Matrix(product) => product.execute(wave),
+            Action::Relative(relative) => relative.execute(wave)?,
+            Action::GetRegister { field, to } => wave.set_dword(*to, field.get(wave)?),
+            Action::SetRegister { field, from } => field.set(wave.uniform(*from) as u32, wave)?,
+            Action::ReadClock(to) => wave.set_pair(*to, wave.steps),
+            Action::Indexing(setting) => {
+                wave.indexing = setting.is_some();
+                if let Some((index, operands)) = *setting {
+                    let kept = wave.dword(ScalarRegister::M0) & !0xf0ff;
+                    wave.set_dword(
+                        ScalarRegister::M0,
+                        kept | u32::from(operands) << 12 | wave.uniform(index) as u32 & 0xff,
+                    );
+                }
+            }
+            Action::OffEnd => return Err(Fault::RanOffEnd),
+            Action::Invalid(fault) => return Err(fault.clone()),
+            Action::Nothing
+            | Action::Branch { .. }
+            | Action::Jump { .. }
+            | Action::Barrier
+            | Action::End
+            | Action::Trap { .. }
+            | Action::Interrupt => {}
+        }
+        Ok(())
+    }
+}
