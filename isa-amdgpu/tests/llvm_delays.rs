@@ -6,8 +6,10 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use halfwave_isa_amdgpu::finish::{Code, Finisher};
-use halfwave_machine_code::object::CodeObject;
-use halfwave_machine_code::{Delay, DelayAlu, Flow, Form, Inst, Opcode, Target, decode_all};
+use halfwave_machine_code::object::{CodeObject, Referent};
+use halfwave_machine_code::{
+    Delay, DelayAlu, Flow, Form, Inst, Opcode, Operand, Target, decode_all,
+};
 
 const TARGET: Target = Target::GFX1100;
 
@@ -46,14 +48,21 @@ fn without_delays(insts: &[(u32, Inst)]) -> Code {
     let starts: BTreeSet<u32> =
         insts.iter().filter_map(target_of).chain(after_branches).chain([0]).collect();
     let mut code = Code::default();
-    for entry @ (offset, inst) in insts {
+    let mut rest = insts.iter();
+    while let Some(entry @ (offset, inst)) = rest.next() {
         if starts.contains(offset) && inst.form != Form::DualY {
             code.start_block();
         }
         match target_of(entry) {
             Some(target) => code.push_branch(inst.opcode, starts.range(..target).count() as u32),
             None if inst.opcode == Opcode::SDelayAlu => {}
-            None => code.push(*inst),
+            None => match (inst.opcode, inst.dsts[0]) {
+                (Opcode::SGetpcB64, Operand::Sgpr(pair)) => {
+                    code.push_address(pair, Referent::Data(0), 0);
+                    rest.nth(1);
+                }
+                _ => code.push(*inst),
+            },
         }
     }
     code

@@ -6,8 +6,8 @@
 //! since one delay can speak for an instruction further on.
 
 use halfwave_machine_code::{
-    Delay, DelayAlu, Depctr, Form, Opcode, Operand, OperandType, Part, Reg, Span, Special, Target,
-    Unit,
+    Cost, Delay, DelayAlu, Depctr, Form, Opcode, Operand, OperandType, Part, Reg, Span, Special,
+    Target, Unit,
 };
 use smallvec::SmallVec;
 
@@ -211,15 +211,21 @@ fn is_short(op: &Op, target: Target) -> bool {
     op.inst.opcode.is_short(target, op.inst.form)
 }
 
-/// The destinations that are operands in LLVM's sense.
-fn named_results(op: &Op, target: Target) -> impl Iterator<Item = Halves> {
-    let named =
-        move |slot: usize| op.info().dsts[slot].ty != OperandType::Mask || !is_short(op, target);
-    let null =
-        (0..2).any(|slot| op.inst.dsts[slot] == Operand::Special(Special::Null) && named(slot));
-    let spans =
-        op.writes().iter().filter(move |span| span.slot.is_some_and(|slot| named(slot.into())));
-    spans.map(|&span| Halves::of(span)).chain(null.then_some(Halves { first: NULL, mask: 3 }))
+/// The destinations that are operands in LLVM's sense, with their latencies.
+fn named_results(op: &Op, target: Target) -> impl Iterator<Item = (Halves, u16)> {
+    (0..op.inst.dsts.len()).filter_map(move |slot| {
+        let info = op.info();
+        let mask = info.dsts[slot].ty == OperandType::Mask;
+        let halves = match op.inst.dsts[slot] {
+            Operand::None => return None,
+            _ if mask && is_short(op, target) => return None,
+            Operand::Special(Special::Null) => Halves { first: NULL, mask: 3 },
+            _ => Halves::of(*op.writes().iter().find(|span| span.slot == Some(slot as u8))?),
+        };
+        // A carry is ready as soon as a scalar result, and so is a call's return address.
+        let cost = if mask && slot == 1 || op.is_call() { Cost::Salu } else { info.cost };
+        Some((halves, target.processor.timing(cost).latency))
+    })
 }
 
 /// Whether the hardware holds the instruction until every VALU result is written.
@@ -261,19 +267,14 @@ impl DelayInserter {
                     self.delays[index] = results.consume(issue, target);
                 }
                 for (op, pipeline) in issue.iter().filter_map(|op| Some((op, pipeline?))) {
-                    let latency = target.processor.timing(op.info().cost).latency;
-                    for halves in named_results(op, target) {
-                        // A call's result, the return address, is long complete when it returns.
-                        results.produce(halves, pipeline, if op.is_call() { 0 } else { latency });
+                    for (halves, latency) in named_results(op, target) {
+                        results.produce(halves, pipeline, latency);
                         if pipeline == Pipeline::Valu && !halves.first.is_vector() {
                             last_scalar_result = Some(halves.first);
                         }
                     }
                 }
-                // The last addition of an address leaves its high half one cycle from ready.
-                let cycles =
-                    if matches!(op.note, Note::Address { .. }) { 1 } else { op.slots().max(1) };
-                results.advance(pipeline, cycles);
+                results.advance(pipeline, op.slots().max(1));
             }
         });
         self.emit(body, target);
