@@ -68,7 +68,7 @@ impl Operand {
     /// low element. bf16 gets only integers, as its float codes are not documented.
     #[inline]
     pub fn inline(bits: u64, ty: OperandType, target: Target) -> Option<Self> {
-        if truncate(bits, ty) != bits {
+        if truncate(bits, ty) != bits || ty.is_16_bit() && !target.processor.alu16 {
             return None;
         }
         let unused = 64 - constant_bits(ty);

@@ -27,6 +27,12 @@ impl Bus {
                 Operand::Special(Special::Null) => {}
                 Operand::Special(Special::M0)
                     if inst.opcode == Opcode::VWritelaneB32 && index == 1 => {}
+                // In VOPD the mask of `v_cndmask_b32` does not share a slot with `vcc_lo` as data.
+                Operand::Special(_)
+                    if index == 2 && matches!(inst.form, Form::DualX | Form::DualY) =>
+                {
+                    self.read(src, 0)
+                }
                 // A register or literal that is read at two widths counts twice.
                 Operand::Sgpr(_) | Operand::Special(_) | Operand::Literal(_) => {
                     self.read(src, info.srcs[index].ty.dwords(target));

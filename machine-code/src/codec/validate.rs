@@ -106,7 +106,9 @@ impl Inst {
                     continue;
                 }
                 Operand::Literal(bits) => {
-                    let narrow = slot.ty.is_16_bit() || slot.ty == OperandType::Mixed;
+                    let shift = index == 2
+                        && matches!(self.opcode, Opcode::VAlignbitB32 | Opcode::VAlignbyteB32);
+                    let narrow = slot.ty.is_16_bit() || slot.ty == OperandType::Mixed || shift;
                     require(
                         *literal.get_or_insert(bits) == bits && (!narrow || bits <= 0xffff),
                         Misfit::Literal,
@@ -144,7 +146,10 @@ impl Inst {
             Immediate::Signed => field.signed(stored),
             Immediate::Unsigned => field.get(stored) as i32,
         };
-        require(recovered == self.mods.imm, Misfit::Immediate)
+        require(recovered == self.mods.imm, Misfit::Immediate)?;
+        let adds_a_register =
+            self.opcode == Opcode::SWaitcntVscnt && self.srcs[0] != Operand::Special(Special::Null);
+        require(!adds_a_register, Misfit::Source(0))
     }
 
     fn validate_vector(&self, target: Target) -> Fit {
@@ -169,6 +174,7 @@ impl Inst {
             let fits = match src {
                 Operand::None | Operand::Vgpr(_) => true,
                 _ if slot.ty == OperandType::Mask => !short || src == VCC,
+                Operand::Inline(_) if slot.ty.is_16_bit() && !target.processor.alu16 => false,
                 Operand::Literal(_) if slot.class != OperandClass::Literal => {
                     !vgpr_only
                         && !dpp
@@ -179,6 +185,10 @@ impl Inst {
             };
             require(fits, Misfit::Source(index as u8))?;
         }
+        require(
+            !info.cross_lane || self.dsts[0] != Operand::Special(Special::M0),
+            Misfit::Destination(0),
+        )?;
         if short {
             for (index, (&dst, slot)) in self.dsts.iter().zip(&info.dsts).enumerate() {
                 let implied =
@@ -219,9 +229,16 @@ impl Inst {
         require(mods.omod <= if allowed.omod { 3 } else { 0 }, Misfit::Modifier("omod"))?;
         let short = self.opcode.is_short(target, self.form);
         for (index, slot) in self.opcode.info().srcs[..3].iter().enumerate() {
+            // Nor can it put a modifier on an f64 literal, whose sign is free anyway.
+            let double_literal =
+                slot.ty == OperandType::F64 && matches!(self.srcs[index], Operand::Literal(_));
+            require(!double_literal || (mods.neg | mods.abs) >> index & 1 == 0, Misfit::Literal)?;
             let has_high_half = match self.srcs[index] {
                 Operand::Vgpr(_) => true,
-                Operand::Sgpr(_) | Operand::Special(_) => !short,
+                // Assembly has no way to say it for `v_cndmask_b16`.
+                Operand::Sgpr(_) | Operand::Special(_) => {
+                    !short && self.opcode != Opcode::VCndmaskB16
+                }
                 _ => false,
             };
             require(

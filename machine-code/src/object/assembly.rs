@@ -30,6 +30,9 @@ struct Assembly<'a> {
     prefix: String,
 }
 
+/// The characters that a quoted name escapes.
+const ESCAPED: [char; 2] = ['\\', '"'];
+
 /// A name as one token. Inside quotes the assembler takes every character as it is, a line break
 /// included, but for `\` and `"`.
 fn symbol(name: &str) -> impl Display {
@@ -85,12 +88,13 @@ impl Display for Assembly<'_> {
             )?;
         }
         for function in &program.functions {
-            if let Some(kernel) = &function.kernel {
-                self.descriptor(
-                    f,
-                    &function.name,
-                    &kernel.descriptor.covering_inputs(program.target),
-                )?;
+            let Some(kernel) = &function.kernel else { continue };
+            let descriptor = kernel.descriptor.covering_inputs(program.target);
+            write!(f, "\n    .section .rodata,\"a\",@progbits")?;
+            if function.name.contains(ESCAPED) {
+                self.raw_descriptor(f, &function.name, &descriptor)?;
+            } else {
+                self.descriptor(f, &function.name, &descriptor)?;
             }
         }
         for (index, data) in program.data.iter().enumerate() {
@@ -172,6 +176,24 @@ impl Assembly<'_> {
         writeln!(f, "{listing}    .size {}, {}", symbol(&function.name), code.bytes())
     }
 
+    /// A descriptor as bytes, for names with escapes, which `.amdhsa_kernel` does not undo.
+    fn raw_descriptor(
+        &self,
+        f: &mut Formatter<'_>,
+        name: &str,
+        descriptor: &Descriptor,
+    ) -> fmt::Result {
+        let (own, bytes) = (
+            [name, metadata::DESCRIPTOR_SUFFIX].concat(),
+            descriptor.encode(self.linked.program.target, 0),
+        );
+        declare(f, &own, Linkage::Global, "object", Descriptor::BYTES as u64)?;
+        plain_bytes(f, &bytes, 0..Descriptor::ENTRY_OFFSET.start)?;
+        writeln!(f, "    .quad {}@rel64-{}", symbol(name), symbol(&own))?;
+        plain_bytes(f, &bytes, Descriptor::ENTRY_OFFSET.end..Descriptor::BYTES)?;
+        writeln!(f, "    .size {}, {}", symbol(&own), Descriptor::BYTES)
+    }
+
     fn descriptor(
         &self,
         f: &mut Formatter<'_>,
@@ -231,11 +253,7 @@ impl Assembly<'_> {
             ("memory_ordered", only(gfx11, Some(1))),
             ("forward_progress", only(gfx11, Some(1))),
         ];
-        writeln!(
-            f,
-            "\n    .section .rodata,\"a\",@progbits\n    .p2align 6\n    .amdhsa_kernel {}",
-            symbol(name)
-        )?;
+        writeln!(f, "\n    .p2align 6\n    .amdhsa_kernel {}", symbol(name))?;
         for (field, value) in fields {
             value.map_or(Ok(()), |value| writeln!(f, "        .amdhsa_{field} {value}"))?;
         }

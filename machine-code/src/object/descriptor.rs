@@ -207,6 +207,8 @@ const GFX11_DEFAULTS: u32 = 3 << 30;
 impl Descriptor {
     /// The size, and alignment, of a descriptor.
     pub const BYTES: usize = 64;
+    /// The bytes that hold the distance to the entry.
+    pub(super) const ENTRY_OFFSET: std::ops::Range<usize> = 16..24;
 
     /// The first register of an input, if it is enabled and takes any.
     pub fn input_sgpr(&self, input: Input, target: Target) -> Option<u8> {

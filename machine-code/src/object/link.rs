@@ -21,7 +21,7 @@ pub enum WriteError {
         /// The function's name.
         function: String,
         /// What is wrong.
-        source: EncodeError,
+        source: Box<EncodeError>,
     },
     /// A function or a piece of data is not well formed.
     #[error("{symbol:?} has {fault}")]
@@ -71,8 +71,10 @@ impl Function {
     /// Encodes the function. This needs nothing else of the program, so any thread can do it.
     pub fn encode(&self, target: Target) -> Result<Code, WriteError> {
         let mut code = Code::default();
-        encode(&self.code, target, &mut code.words)
-            .map_err(|source| WriteError::Encode { function: self.name.clone(), source })?;
+        encode(&self.code, target, &mut code.words).map_err(|source| WriteError::Encode {
+            function: self.name.clone(),
+            source: source.into(),
+        })?;
         if self.references.is_empty() {
             return Ok(code);
         }

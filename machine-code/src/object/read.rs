@@ -234,14 +234,15 @@ impl<'a> Reader<'a> {
                 .as_ref()
                 .map_or((patched == 0).then_some(0), |bases| *bases.get(patched)?);
             let Some(base) = base else { continue };
-            let (entries, symbols) = section
-                .rela(Le, self.file)?
-                .ok_or(LoadError::Damaged("relocations lack addends"))?;
-            self.spend(size_of_val(entries) + self.sections.len())?;
-            let symbols = self.sections.symbol_table_by_index(Le, self.file, symbols)?;
-            entries
-                .iter()
-                .try_for_each(|entry| self.apply(entry, base, &symbols, table_address))?;
+            self.spend(section.sh_size(Le) as usize)?;
+            self.spend(self.sections.len())?;
+            let symbols = self.sections.symbol_table_by_index(Le, self.file, section.link(Le))?;
+            for entry in section.rela(Le, self.file)?.map_or(&[][..], |(entries, _)| entries) {
+                self.apply(entry, Some(entry.r_addend(Le)), base, &symbols, table_address)?;
+            }
+            for &entry in section.rel(Le, self.file)?.map_or(&[][..], |(entries, _)| entries) {
+                self.apply(&entry.into(), None, base, &symbols, table_address)?;
+            }
         }
         if !self.table.is_empty() {
             let size = 8 * self.table.len() as u64;
@@ -265,9 +266,11 @@ impl<'a> Reader<'a> {
         Ok(())
     }
 
+    /// Applies one relocation. Without an addend of its own, it finds one in the relocated bytes.
     fn apply(
         &mut self,
         entry: &elf::Rela64<Le>,
+        addend: Option<i64>,
         base: u64,
         symbols: &SymbolTable<'a, Elf>,
         table_address: u64,
@@ -288,19 +291,19 @@ impl<'a> Reader<'a> {
             }
             symbol = table_address + 8 * (self.table.len() as u64 - 1);
         }
-        let (address, value) =
-            (base.wrapping_add(entry.r_offset(Le)), symbol.wrapping_add_signed(entry.r_addend(Le)));
+        let address = base.wrapping_add(entry.r_offset(Le));
         let outside = LoadError::Damaged("a relocation lies outside the image");
         let segment = segment_of(&self.object.segments, address, bytes.len() as u64)
             .ok_or(outside.clone())?;
-        if origin == Origin::Image {
-            self.object.relocations.push(Relocation { address, value, bytes });
-            return Ok(());
-        }
         let segment = &mut self.object.segments[segment];
         let start = (address - segment.address) as usize;
         let place = segment.bytes.get_mut(start..start + bytes.len()).ok_or(outside)?;
-        place.copy_from_slice(&value.wrapping_sub(address).to_le_bytes()[bytes]);
+        let value = symbol.wrapping_add_signed(addend.unwrap_or_else(|| signed(place)));
+        if origin == Origin::Image {
+            self.object.relocations.push(Relocation { address, value, bytes });
+        } else {
+            place.copy_from_slice(&value.wrapping_sub(address).to_le_bytes()[bytes]);
+        }
         Ok(())
     }
 
@@ -346,6 +349,13 @@ impl<'a> Reader<'a> {
         self.object.kernels = kernels;
         Ok(())
     }
+}
+
+/// Little-endian bytes as a signed number.
+fn signed(bytes: &[u8]) -> i64 {
+    let unsigned = bytes.iter().rfold(0, |high, &byte| high << 8 | i64::from(byte));
+    let unused = 64 - 8 * bytes.len();
+    unsigned << unused >> unused
 }
 
 /// What a relocated value is measured from.

@@ -38,6 +38,8 @@ impl Printer<'_> {
         let constant = matches!(src, Operand::Inline(_) | Operand::Literal(_));
         let (before, after) = match (set(mods.neg), set(mods.abs)) {
             _ if !self.inlines_negation() => ("", ""),
+            (true, true) if constant => ("neg(abs(", "))"),
+            (false, true) if constant => ("abs(", ")"),
             (true, true) => ("-|", "|"),
             (false, true) => ("|", "|"),
             (true, false) if constant => ("neg(", ")"),
@@ -97,7 +99,14 @@ impl Printer<'_> {
     /// Whether the assembler might take this literal for an inline constant.
     fn looks_inline(&self, bits: u32, ty: OperandType) -> bool {
         let codes = (128..=208).chain(240..=248).map(Operand::Inline);
-        let types = [ty, OperandType::F32, OperandType::F16];
+        let types = [
+            ty,
+            if ty == OperandType::Mixed || ty.is_16_bit() {
+                OperandType::F16
+            } else {
+                OperandType::F32
+            },
+        ];
         let literal = Operand::Literal(bits).constant_value(ty);
         let matches = |value: Option<u64>| value == Some(bits.into()) || value == literal;
         codes.flat_map(|code| types.map(|ty| code.constant_value(ty))).any(matches)

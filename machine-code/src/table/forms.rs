@@ -73,8 +73,11 @@ impl Opcode {
             self.sources_where(OperandType::is_float) & !tied
         };
         let halves = self.sources_where(OperandType::is_16_bit) | u8::from(dst.is_16_bit()) << 3;
-        let saturates = info.saturates && processor.generation >= Generation::Gfx9;
-        let clamp = !info.no_clamp && (dst.is_float() || info.srcs[0].ty.is_float() || saturates);
+        let clamp = !info.no_clamp
+            && match processor.generation {
+                Generation::Gfx7 => dst.is_float() && info.dsts[1].ty == OperandType::None,
+                _ => dst.is_float() || info.srcs[0].ty.is_float() || info.saturates,
+            };
         if self.format(target) == Format::Vop3p {
             return self.packed_modifiers(floats, clamp);
         }

@@ -200,8 +200,12 @@ const fn memory(space: Space, access: Access) -> Info {
         Space::Lds => (Format::Ds, I32.vgpr(), NONE, NONE),
     };
     let lds = matches!(space, Space::Lds);
-    let class =
-        if matches!(format, Format::Smem) { OperandClass::Sgpr } else { OperandClass::Vector };
+    let class = match access {
+        _ if matches!(format, Format::Smem) => OperandClass::Sgpr,
+        // LLVM rejects some float atomics on AGPRs and drops `sc1` from others.
+        Access::Atomic { op, .. } if op as u8 >= AtomicOp::FAdd as u8 && !lds => OperandClass::Vgpr,
+        _ => OperandClass::Vector,
+    };
     let (one, two) = (registers(access.bytes(), class), registers(access.bytes() * 2, class));
     let (dst, data, data2) = match access {
         Access::Load { part: Part::Whole, .. } => (one, NONE, None),

@@ -1,0 +1,77 @@
+//! Target ids and occupancy.
+
+use halfwave_machine_code::*;
+
+#[test]
+fn target_ids_parse_and_print() {
+    assert_eq!(["hawaii", "gfx701"].map(str::parse), [Ok(Target::HAWAII), Ok(Target::HAWAII)]);
+    assert_eq!(Target::PRIMARY.map(Target::elf_flags), [0x23, 0x12c, 0x54c, 0x41]);
+    let target: Target = "gfx942:xnack-:sramecc+".parse().unwrap();
+    assert_eq!(
+        (target.to_string().as_str(), target.elf_flags()),
+        ("gfx942:sramecc+:xnack-", 0xe4c)
+    );
+    assert_eq!(Target::from_elf_flags(0xe4c), Some(target));
+    assert!(!"gfx1100:cumode+".parse::<Target>().unwrap().wgp_mode());
+}
+
+#[test]
+fn bad_target_ids_name_their_fault() {
+    let fault = |id: &str| id.parse::<Target>().unwrap_err().to_string();
+    assert!(
+        fault("gfx1201")
+            .starts_with("unknown processor `gfx1201`; expected one of hawaii, gfx900,")
+    );
+    assert!(fault("gfx900:xnack").starts_with("unknown target feature `xnack`"));
+    assert_eq!(fault("hawaii:xnack+"), "hawaii has no `xnack` feature");
+    assert_eq!(fault("gfx900:xnack+:xnack-"), "target feature `xnack` is given twice");
+}
+
+#[test]
+fn only_amdgcn_triples_are_taken() {
+    let target = |triple: &str| Target::from_triple(&triple.parse().unwrap(), "gfx900");
+    assert_eq!(target("amdgcn-amd-amdhsa"), Ok(Target::GFX900));
+    assert!(matches!(target("x86_64-unknown-linux-gnu"), Err(TargetError::UnsupportedTriple(_))));
+}
+
+#[test]
+fn budgets_are_the_most_registers_that_keep_the_waves() {
+    for target in Processor::ALL.map(Target::new) {
+        let (processor, special) =
+            (target.processor, SpecialSgprs { vcc: true, flat_scratch: false });
+        let waves = |vgprs, sgprs: u32| {
+            target.occupancy(Resources {
+                vgprs,
+                sgprs: sgprs + target.extra_sgprs(special),
+                ..Resources::default()
+            })
+        };
+        for wanted in 1..=processor.max_waves {
+            let (vector, scalar) =
+                (target.vector_budget(wanted), target.scalar_budget(wanted, special));
+            assert!(waves(vector, scalar) >= wanted);
+            assert!(vector == processor.vgprs + processor.agprs || waves(vector + 1, 0) < wanted);
+            assert!(scalar == processor.sgprs || waves(0, scalar + 1) < wanted);
+        }
+    }
+}
+
+#[test]
+fn a_workgroup_must_fit_whole() {
+    let waves = |vgprs, lds_bytes, workgroup_size| {
+        Target::GFX900.occupancy(Resources {
+            vgprs,
+            lds_bytes,
+            workgroup_size,
+            ..Resources::default()
+        })
+    };
+    assert_eq!(
+        [waves(64, 0, 1024), waves(65, 0, 1024), waves(8, 16384, 256), waves(8, 65537, 256)],
+        [4, 0, 4, 0]
+    );
+    assert_eq!(
+        Target::PRIMARY.map(|target| target.vector_budget(target.min_waves(1024))),
+        [64, 64, 128, 192]
+    );
+}
