@@ -13,7 +13,31 @@ use halfwave_simulator::{Options, Program};
 const MISCOMPILED: [&str; 4] = ["round_once_bf16", "bf16_fma_once", "bf16_from_wide", "div_24bit"];
 
 /// On hawaii LLVM truncates to bf16, and the inputs of these cases show it.
-const TRUNCATED_ON_HAWAII: &[&str] = &[];
+const TRUNCATED_ON_HAWAII: [&str; 17] = [
+    "axpy_bf16",
+    "bf16_mul_round",
+    "call_noinline_bf16",
+    "cast_to_bf16",
+    "dequant_table_bf16",
+    "divergent_switch_bf16",
+    "divide_sqrt_bf16x2",
+    "dropout_residual_bf16x8",
+    "gelu_bf16x4",
+    "gemm_tile144_bf16",
+    "prefix_scan_bf16",
+    "private_segment_sum_bf16",
+    "residual_ops_bf16x2",
+    "rmsnorm_bf16",
+    "rope_bf16",
+    "softmax_masked_bf16",
+    "welford_f64",
+];
+
+/// On hawaii LLVM computes this chain of f16 operations in f32, and rounds only at its end.
+const UNROUNDED_ON_HAWAII: &str = "true16_high_regs";
+
+/// With True16, LLVM replaces two loaded values of this case by `s0`. Without, its code is right.
+const BROKEN_BY_TRUE16: &str = "tr_softmax_bf16_gfx1100";
 
 fn cases() -> Vec<PathBuf> {
     let corpus = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../shared/corpus");
@@ -25,7 +49,7 @@ fn cases() -> Vec<PathBuf> {
     cases
 }
 
-fn compile(source: &Path, target: Target) -> Program {
+fn compile(case: &Path, target: Target, more_flags: &[&str]) -> Program {
     let folder = tempfile::tempdir().unwrap();
     let run = |command: &mut Command| {
         let output = command.current_dir(&folder).output().expect("LLVM 22 is needed");
@@ -44,7 +68,7 @@ fn compile(source: &Path, target: Target) -> Program {
         "-o",
         "kernel.o",
     ];
-    run(Command::new("llc-22").args(flags).arg(source));
+    run(Command::new("llc-22").args(flags).args(more_flags).arg(case.join("kernel.ll")));
     run(Command::new("ld.lld-22").args(["-shared", "kernel.o", "-o", "kernel.hsaco"]));
     Program::load(&fs::read(folder.path().join("kernel.hsaco")).unwrap()).unwrap()
 }
@@ -57,20 +81,31 @@ fn prove(target: Target) {
         if !launch.allows(target) {
             continue;
         }
-        let program = compile(&case.join("kernel.ll"), target);
+        let on_hawaii = TRUNCATED_ON_HAWAII.contains(&name) || name == UNROUNDED_ON_HAWAII;
         let miscompiled = MISCOMPILED.contains(&name)
-            || (target == Target::HAWAII && TRUNCATED_ON_HAWAII.contains(&name));
+            || name == BROKEN_BY_TRUE16
+            || (target == Target::HAWAII && on_hawaii);
         *if miscompiled { &mut wrong } else { &mut right } += 1;
-        for seed in 0..3 {
-            let options =
-                Options { seed, perturb: seed > 0, model_cycles: seed == 0, ..Options::default() };
-            match launch.run(&program, options) {
-                // A perturbed reciprocal may happen to cure a division that is too coarse.
-                Ok(report)
-                    if report.passed() != miscompiled || (miscompiled && options.perturb) => {}
-                Ok(report) => surprises.push(format!("{name}, seed {seed}:\n{report}")),
-                Err(error) => surprises.push(format!("{name}, seed {seed}: {error}")),
+        let mut check = |flags: &[&str], miscompiled: bool| {
+            let program = compile(&case, target, flags);
+            // Perturbation may happen to cure a wrong result, so only right ones must survive it.
+            for seed in 0..if miscompiled { 1 } else { 3 } {
+                let options = Options {
+                    seed,
+                    perturb: seed > 0,
+                    model_cycles: seed == 0,
+                    ..Options::default()
+                };
+                match launch.run(&program, options) {
+                    Ok(report) if report.passed() != miscompiled => {}
+                    Ok(report) => surprises.push(format!("{name}, seed {seed}:\n{report}")),
+                    Err(error) => surprises.push(format!("{name}, seed {seed}: {error}")),
+                }
             }
+        };
+        check(&[], miscompiled);
+        if name == BROKEN_BY_TRUE16 {
+            check(&["-mattr=-real-true16"], false);
         }
     }
     assert!(surprises.is_empty(), "{}", surprises.join("\n"));

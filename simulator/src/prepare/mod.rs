@@ -5,6 +5,8 @@
 mod memory;
 mod operands;
 mod scalar;
+#[cfg(test)]
+mod tests;
 mod vector;
 
 use halfwave_machine_code::{Inst, Operand, Target, Unit};

@@ -70,6 +70,8 @@ pub(super) fn kernel(opcode: Opcode) -> Option<Kernel> {
         VCvtPknormU16F32 => {
             lanewise(|low: f32, high: f32| pack(unsigned_norm(low), unsigned_norm(high)))
         }
+        VCvtPkI16F32 => lanewise(|low: f32, high: f32| pack(low as i16 as u16, high as i16 as u16)),
+        VCvtPkU16F32 => lanewise(|low: f32, high: f32| pack(low as u16, high as u16)),
         VCvtPkI16I32 => {
             lanewise(|low: i32, high: i32| pack(narrow_signed(low), narrow_signed(high)))
         }

@@ -155,7 +155,7 @@ pub(super) fn kernel(opcode: Opcode, processor: &Processor) -> Option<Kernel> {
             lanewise(|a: f32, b: f32| if a < b { a } else { b }).flushing(Flushing::Never)
         }
         VMaxLegacyF32 => {
-            lanewise(|a: f32, b: f32| if a >= b { a } else { b }).flushing(Flushing::Never)
+            lanewise(|a: f32, b: f32| if a > b { a } else { b }).flushing(Flushing::Never)
         }
         VMulLegacyF32 => lanewise(mul_legacy),
         VFmaMixloF16 | VFmaMixhiF16 => {

@@ -1,0 +1,10 @@
+//! Runs short programs, built from instructions, through the encoder, the loader and the simulator.
+
+mod calls;
+mod cycles;
+mod kernels;
+mod lanes;
+mod launch;
+mod memory;
+mod support;
+mod vector;
