@@ -1,1 +1,35 @@
 //! Imports LLVM IR text into halfwave's Cranelift IR.
+//!
+//! It reads the text of LLVM 15 and later, optimised or not, and needs no LLVM. The result does
+//! not depend on the target.
+//!
+//! ```
+//! let module = halfwave_llvm_import::import(
+//!     "define bfloat @twice(bfloat %x) {
+//!        %sum = fadd bfloat %x, %x
+//!        ret bfloat %sum
+//!      }",
+//! )?;
+//! assert!(halfwave_gpu_ir::print(&module).contains("%bf16_add(i16, i16) -> i16"));
+//! # Ok::<(), halfwave_gpu_ir::Error>(())
+//! ```
+
+mod ast;
+mod layout;
+mod limits;
+mod lower;
+mod parse;
+mod types;
+
+use halfwave_gpu_ir::{Module, Result};
+
+/// Reads a module of LLVM IR text. The result is linked, and ready for
+/// [`verify`](halfwave_gpu_ir::verify), which checks what is left: that each definition dominates
+/// its uses, and the rules of kernels and memory.
+///
+/// # Errors
+///
+/// Gives the line and column of the first thing that is malformed, unsupported or past a limit.
+pub fn import(text: &str) -> Result<Module> {
+    lower::lower(&parse::parse(text)?)
+}

@@ -1,0 +1,250 @@
+//! Where the parts of a type lie: in memory, by the AMDGPU data layout, and in CLIF values.
+//!
+//! A value is a flat list of scalars. Runs of them form [`Piece`]s, each one CLIF value: a vector
+//! splits into powers of two, largest first, unless its elements are padded integers.
+
+use crate::limits;
+use crate::types::{Aggregate, AggregateId, Aggregates, Scalar, Type};
+use cranelift_codegen::entity::SecondaryMap;
+use cranelift_codegen::ir;
+use halfwave_gpu_ir::{Error, Result};
+use smallvec::SmallVec;
+
+/// The widest CLIF vector that is made: the accumulator of the largest MFMA.
+pub const PIECE_BITS: u32 = 1024;
+
+/// The size of a type. Sizes saturate, so that limits refuse what would overflow.
+#[derive(Clone, Copy, Default)]
+pub struct Layout {
+    /// Bytes from one array element to the next.
+    pub size: u64,
+    pub align: u32,
+    pub scalars: u64,
+    depth: u32,
+}
+
+/// A member of an aggregate or a vector.
+#[derive(Clone, Copy)]
+pub struct Member {
+    pub ty: Type,
+    pub offset: u64,
+    /// How many scalars come before it.
+    pub first_scalar: u64,
+}
+
+/// A run of one or more scalars that one CLIF value holds.
+#[derive(Clone, Copy)]
+pub struct Piece {
+    pub scalar: Scalar,
+    pub count: u32,
+}
+
+pub type Pieces = SmallVec<[Piece; 4]>;
+
+/// A scalar or a whole vector within a type, with its offset in bytes.
+pub type Field = (Type, u32);
+
+#[derive(Clone, Default)]
+enum Measured {
+    #[default]
+    NotYet,
+    Refused(Error),
+    Sized(Layout, Box<[Member]>),
+}
+
+/// The layouts of a module's types.
+pub struct Layouts<'m> {
+    aggregates: &'m Aggregates,
+    measured: SecondaryMap<AggregateId, Measured>,
+}
+
+impl Piece {
+    #[inline]
+    pub fn clif(self) -> ir::Type {
+        self.scalar.clif().by(self.count).expect("a piece has a power of two of lanes")
+    }
+
+    /// The pieces of `count` elements.
+    pub fn split(scalar: Scalar, mut count: u32) -> impl Iterator<Item = Self> {
+        let most = if scalar.padding() == 0 { PIECE_BITS / scalar.bits() } else { 1 };
+        std::iter::from_fn(move || {
+            let taken = (1 << count.checked_ilog2()?).min(most);
+            count -= taken;
+            Some(Self { scalar, count: taken })
+        })
+    }
+}
+
+impl<'m> Layouts<'m> {
+    pub fn new(aggregates: &'m Aggregates) -> Self {
+        let mut layouts = Self { aggregates, measured: SecondaryMap::new() };
+        for id in aggregates.keys() {
+            layouts.measure(Type::Aggregate(id), 0);
+        }
+        layouts
+    }
+
+    fn measure(&mut self, ty: Type, depth: u32) {
+        let Type::Aggregate(id) = ty else { return };
+        if !matches!(self.measured[id], Measured::NotYet) {
+            return;
+        }
+        // This stands while the members are measured, so it also refuses a type that holds itself.
+        self.measured[id] = Measured::Refused(limits::NESTING.exceeded());
+        if u64::from(depth) > limits::NESTING.most {
+            return;
+        }
+        match &self.aggregates[id] {
+            Aggregate::Array(element, _) => self.measure(*element, depth + 1),
+            Aggregate::Struct { fields, .. } => {
+                fields.iter().for_each(|&field| self.measure(field, depth + 1));
+            }
+            Aggregate::Opaque => {}
+        }
+        self.measured[id] = self.arrange(&self.aggregates[id]).unwrap_or_else(Measured::Refused);
+    }
+
+    fn arrange(&self, aggregate: &Aggregate) -> Result<Measured> {
+        let round =
+            |size: u64, align: u32| size.checked_next_multiple_of(align.into()).unwrap_or(u64::MAX);
+        let mut whole = Layout { align: 1, ..Layout::default() };
+        let mut members = Vec::new();
+        match aggregate {
+            Aggregate::Opaque => return Err(Error::invalid("an opaque type has no size")),
+            Aggregate::Array(element, count) => {
+                whole = self.of(*element)?;
+                whole.size = whole.size.saturating_mul(*count);
+                whole.scalars = whole.scalars.saturating_mul(*count);
+            }
+            Aggregate::Struct { fields, packed } => {
+                for &ty in fields {
+                    let field = self.of(ty)?;
+                    let align = if *packed { 1 } else { field.align };
+                    let offset = round(whole.size, align);
+                    members.push(Member { ty, offset, first_scalar: whole.scalars });
+                    whole = Layout {
+                        size: offset.saturating_add(field.size),
+                        align: whole.align.max(align),
+                        scalars: whole.scalars.saturating_add(field.scalars),
+                        depth: whole.depth.max(field.depth),
+                    };
+                }
+                whole.size = round(whole.size, whole.align);
+            }
+        }
+        whole.depth += 1;
+        limits::NESTING.check(whole.depth.into())?;
+        Ok(Measured::Sized(whole, members.into()))
+    }
+
+    pub fn of(&self, ty: Type) -> Result<Layout> {
+        let (size, align, scalars) = match ty {
+            Type::Scalar(scalar) => {
+                let (bytes, widest_alignment) = (scalar.clif().bytes(), 8);
+                (bytes, bytes.min(widest_alignment), 1)
+            }
+            Type::Vector(scalar, count) => {
+                let size = (scalar.bits() * u32::from(count)).div_ceil(8).next_power_of_two();
+                (size, size, count.into())
+            }
+            Type::Resource => (16, 16, 4),
+            Type::FatPointer => (32, 32, 5),
+            Type::Aggregate(id) => match &self.measured[id] {
+                Measured::Sized(layout, _) => return Ok(*layout),
+                Measured::Refused(error) => return Err(error.clone()),
+                Measured::NotYet => unreachable!("members are measured first"),
+            },
+            Type::Void | Type::Label | Type::Token => {
+                return Err(Error::invalid(format!("{ty} has no size")));
+            }
+        };
+        Ok(Layout { size: size.into(), align, scalars, depth: 0 })
+    }
+
+    /// The size of a variable or stack slot of `count` objects.
+    pub fn object_size(&self, ty: Type, count: u64) -> Result<u32> {
+        let size = self.of(ty)?.size.saturating_mul(count);
+        limits::OBJECT_BYTES.check(size)?;
+        Ok(size as u32)
+    }
+
+    /// The element of an array or a vector, and the bytes from one to the next.
+    pub fn element(&self, ty: Type) -> Result<Option<(Type, u64)>> {
+        let element = match ty {
+            Type::Vector(scalar, _) if scalar.padding() == 0 => Type::Scalar(scalar),
+            Type::Aggregate(id) => match self.aggregates[id] {
+                Aggregate::Array(element, _) => element,
+                _ => return Ok(None),
+            },
+            _ => return Ok(None),
+        };
+        Ok(Some((element, self.of(element)?.size)))
+    }
+
+    /// The member of an aggregate at `index`.
+    pub fn member(&self, ty: Type, index: u64) -> Result<Member> {
+        self.of(ty)?;
+        let missing = || Error::invalid(format!("{ty} has no member {index}"));
+        let Type::Aggregate(id) = ty else { return Err(missing()) };
+        match (&self.aggregates[id], &self.measured[id]) {
+            (&Aggregate::Array(ty, count), _) if index < count => {
+                let Layout { size, scalars, .. } = self.of(ty)?;
+                let [offset, first_scalar] = [size, scalars].map(|n| n.saturating_mul(index));
+                Ok(Member { ty, offset, first_scalar })
+            }
+            (_, Measured::Sized(_, members)) => {
+                members.get(index as usize).copied().ok_or_else(missing)
+            }
+            _ => Err(missing()),
+        }
+    }
+
+    /// The scalars and vectors of a value, in order.
+    pub fn fields(&self, ty: Type) -> Result<SmallVec<[Field; 2]>> {
+        let mut fields = SmallVec::new();
+        if !matches!(ty, Type::Void | Type::Token) {
+            limits::VALUE_SCALARS.check(self.of(ty)?.scalars)?;
+            self.flatten(ty, 0, &mut fields)?;
+        }
+        Ok(fields)
+    }
+
+    fn flatten(&self, ty: Type, offset: u32, fields: &mut SmallVec<[Field; 2]>) -> Result<()> {
+        const DESCRIPTOR: Type = Type::Vector(Scalar::WORD, 4);
+        match ty {
+            Type::Resource => fields.push((DESCRIPTOR, offset)),
+            Type::FatPointer => {
+                fields.extend([(DESCRIPTOR, offset), (Type::Scalar(Scalar::WORD), offset + 16)]);
+            }
+            Type::Aggregate(_) => {
+                let mut remaining = self.of(ty)?.scalars;
+                for index in 0.. {
+                    if remaining == 0 {
+                        break;
+                    }
+                    let member = self.member(ty, index)?;
+                    self.flatten(member.ty, offset + member.offset as u32, fields)?;
+                    remaining -= self.of(member.ty)?.scalars;
+                }
+            }
+            _ => fields.push((ty, offset)),
+        }
+        Ok(())
+    }
+
+    /// The CLIF values that hold a value.
+    #[inline]
+    pub fn pieces(&self, ty: Type) -> Result<Pieces> {
+        let mut pieces = Pieces::new();
+        match ty {
+            Type::Scalar(scalar) => pieces.push(Piece { scalar, count: 1 }),
+            Type::Vector(scalar, count) => pieces.extend(Piece::split(scalar, count.into())),
+            _ => {
+                for (scalar, count) in self.fields(ty)?.iter().filter_map(|(ty, _)| ty.lanes()) {
+                    pieces.extend(Piece::split(scalar, count));
+                }
+            }
+        }
+        Ok(pieces)
+    }
+}

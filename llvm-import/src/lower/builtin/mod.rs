@@ -1,0 +1,319 @@
+//! Calls of LLVM's intrinsics and OpenCL's builtins. The name picks the operation, and the call's
+//! own types pick its form, so the type suffixes of a name are not read.
+
+mod table;
+
+use super::body::{Body, element_of, same_types};
+use super::cast::same_shape;
+use super::control::TRAP_CODE;
+use super::float::FloatOperator;
+use super::value::{Grain, Part, Values};
+use super::{Meaning, require};
+use crate::ast::{Cast, Instruction, IntegerOp, Operand, Signedness, Span, ValueAttributes};
+use crate::types::{Scalar, Type};
+use cranelift_codegen::ir::{InstBuilder, Opcode, types};
+use halfwave_gpu_ir::{Callee, Error, Facts, Flags, Intrinsic, Result};
+pub use table::Builtin;
+
+/// A call of a builtin.
+#[derive(Clone, Copy)]
+pub struct Call<'a> {
+    name: &'a str,
+    pub args: &'a [Operand],
+    attributes: &'a [ValueAttributes],
+    /// The type of its result.
+    pub ty: Type,
+    pub facts: Facts,
+}
+
+impl<'a> Call<'a> {
+    pub fn with_args(self, args: &'a [Operand]) -> Self {
+        Self { args, ..self }
+    }
+
+    #[cold]
+    pub fn mismatch(&self) -> Error {
+        Error::unsupported(format!(
+            "@{} has no form with these arguments and this result",
+            self.name
+        ))
+    }
+
+    pub fn check(&self, holds: bool) -> Result<()> {
+        if holds { Ok(()) } else { Err(self.mismatch()) }
+    }
+
+    /// The arguments, of which there must be `N`.
+    pub fn exactly<const N: usize>(&self) -> Result<[Operand; N]> {
+        self.args.try_into().map_err(|_| self.mismatch())
+    }
+
+    /// The arguments, of which there must be `count`, the first with the result's type.
+    fn like_result(&self, count: usize) -> Result<&[Operand]> {
+        self.check(self.args.len() == count && self.args[0].ty == self.ty).and(Ok(self.args))
+    }
+}
+
+impl Body<'_> {
+    /// An argument that must be a constant.
+    pub fn immediate(&self, operand: Operand) -> Result<u32> {
+        let bits = self.context.ast.bits(operand).and_then(|bits| u32::try_from(bits).ok());
+        bits.ok_or_else(|| {
+            Error::unsupported("this intrinsic needs a constant where it has a variable")
+        })
+    }
+
+    pub fn is_trap(&self, instruction: &Instruction) -> bool {
+        self.callee(instruction)
+            .is_some_and(|id| matches!(self.context.meanings[id], Meaning::Builtin(Builtin::Trap)))
+    }
+
+    pub fn call_builtin(
+        &mut self,
+        builtin: Builtin,
+        name: &str,
+        instruction: &Instruction,
+        attributes: &[ValueAttributes],
+    ) -> Result<Span> {
+        let Instruction { ty, facts, .. } = *instruction;
+        let call = Call { name, args: &self.operands(instruction)[1..], attributes, ty, facts };
+        let known = self.builder.function.body.dfg.ext_funcs.len();
+        let result = self.builtin(builtin, call)?;
+        let function = &self.builder.function;
+        for (reference, data) in function.body.dfg.ext_funcs.iter().skip(known) {
+            if let Callee::Intrinsic(intrinsic) = function.callees[reference] {
+                call.check(
+                    intrinsic.info().accepts(&function.body.dfg.signatures[data.signature]),
+                )?;
+            }
+        }
+        let scalars = if matches!(ty, Type::Void | Type::Token) {
+            0
+        } else {
+            self.context.layouts.of(ty)?.scalars
+        };
+        call.check(result.range().len() as u64 == scalars).and(Ok(result))
+    }
+
+    fn builtin(&mut self, builtin: Builtin, call: Call) -> Result<Span> {
+        let Call { ty, facts, .. } = call;
+        match builtin {
+            Builtin::Hint if ty == Type::Void => Ok(Span::default()),
+            Builtin::Hint => self.parts(Operand { ty, datum: crate::ast::Datum::Zero }),
+            Builtin::Identity => self.parts(call.like_result(call.args.len().max(1))?[0]),
+            Builtin::ObjectSize => {
+                let wants_minimum = self.immediate(call.exactly::<4>()?[1])? != 0;
+                let Type::Scalar(size @ Scalar::Int(..=64)) = ty else {
+                    return Err(call.mismatch());
+                };
+                Ok(self.record_parts([Part::Constant(if wants_minimum {
+                    0
+                } else {
+                    size.mask() as u64
+                })]))
+            }
+            Builtin::Trap => {
+                let always = self.constant(types::I8, 1);
+                self.builder.ins().trapnz(always, TRAP_CODE);
+                Ok(Span::default())
+            }
+            Builtin::Integer(op) => self.integer_builtin(op, call),
+            Builtin::WithOverflow(op, signedness) => {
+                let args = call.exactly::<2>()?;
+                call.check(
+                    self.pair(ty) == Some([args[0].ty, args[0].ty.with_lane(Scalar::BOOL)]),
+                )?;
+                self.with_overflow(op, signedness, &args)
+            }
+            Builtin::Order(signedness) => {
+                let args = call.exactly::<2>()?;
+                let result = same_shape(args[0].ty, ty)?.1;
+                call.check(result.is_int())?;
+                self.order(signedness, &args, result)
+            }
+            Builtin::ShiftSaturating(signedness) => {
+                self.shift_saturating(signedness, call.like_result(2)?)
+            }
+            Builtin::Float(op) => self.float(op, call.like_result(op.operand_count())?, facts),
+            Builtin::Classify => {
+                let [value, classes] = call.exactly()?;
+                call.check(ty == value.ty.with_lane(Scalar::BOOL))?;
+                self.classify(value, classes)
+            }
+            Builtin::Ldexp => self.ldexp(call.like_result(2)?, facts),
+            Builtin::Frexp => {
+                let [value] = call.exactly()?;
+                let [fraction, exponent] = self.pair(ty).ok_or_else(|| call.mismatch())?;
+                let exponent = same_shape(fraction, exponent)?.1;
+                call.check(fraction == value.ty && exponent.is_int())?;
+                self.frexp(value, exponent)
+            }
+            Builtin::SinCos => {
+                let args = call.exactly::<1>()?;
+                call.check(self.pair(ty) == Some([args[0].ty; 2]))?;
+                let (sines, cosines) =
+                    (self.float(table::SIN, &args, facts)?, self.float(table::COS, &args, facts)?);
+                let parts: Vec<_> =
+                    sines.range().chain(cosines.range()).map(|at| self.scratch.parts[at]).collect();
+                Ok(self.record_parts(parts))
+            }
+            Builtin::RoundToInteger(rounding) => {
+                self.round_to_integer(rounding, call.exactly::<1>()?[0], ty)
+            }
+            Builtin::Saturate(signedness) => self.cast(
+                Cast::FloatToIntSaturating(signedness),
+                call.exactly::<1>()?[0],
+                ty,
+                Facts::default(),
+            ),
+            Builtin::ReduceIntegers(op) => {
+                let (scalar, lanes) =
+                    self.reduced_lanes(call, call.exactly::<1>()?[0], Scalar::is_int)?;
+                let result = self.reduce(lanes, |body, pair| {
+                    body.integer_lane(op, scalar, pair, Facts::default())
+                });
+                Ok(self.record(&[result]))
+            }
+            Builtin::ReduceFloats(op) => {
+                self.reduce_floats(op, call, None, call.exactly::<1>()?[0])
+            }
+            Builtin::Accumulate(op) => {
+                let [start, vector] = call.exactly()?;
+                self.reduce_floats(op.into(), call, Some(start), vector)
+            }
+            Builtin::ExtractVector => {
+                let [whole, at] = call.exactly()?;
+                let (at, count) = self.subvector(call, whole.ty, ty, at)?;
+                Ok(self.parts(whole)?.slice(at, count))
+            }
+            Builtin::InsertVector => {
+                let &[whole, part, at] = call.like_result(3)? else {
+                    unreachable!("there are three")
+                };
+                let at = self.subvector(call, ty, part.ty, at)?.0;
+                let (whole, part) = (self.parts(whole)?, self.parts(part)?);
+                Ok(self.spliced(whole, at, part))
+            }
+            Builtin::ReverseVector => {
+                call.check(matches!(ty, Type::Vector(..)))?;
+                let parts = self.parts(call.like_result(1)?[0])?;
+                let reversed: Vec<_> =
+                    self.scratch.parts[parts.range()].iter().rev().copied().collect();
+                Ok(self.record_parts(reversed))
+            }
+            Builtin::MaskPointer => {
+                let args = call.like_result(2)?;
+                let (pointer, mask) = same_shape(ty, args[1].ty)?;
+                call.check(pointer.is_pointer() && mask.is_int())?;
+                self.map(args, Grain::Lanes, |body, args| {
+                    let mask = body.convert_integer(args[1], mask, pointer, Signedness::Unsigned);
+                    body.binary(Opcode::Band, args[0], mask)
+                })
+            }
+            Builtin::Bulk(intrinsic) => {
+                let args = call.exactly()?;
+                let pointers =
+                    &call.attributes[..if intrinsic == Intrinsic::Memset { 1 } else { 2 }];
+                let align_log2 =
+                    pointers.iter().map(|pointer| pointer.align_log2.unwrap_or(0)).min();
+                self.bulk(intrinsic, args, align_log2.unwrap_or(0)).and(Ok(Span::default()))
+            }
+            Builtin::MaskedLoad => {
+                let (args, align) = self.masked_arguments(call, 0)?;
+                call.check(args[2].ty == ty)?;
+                self.masked_load(args, align)
+            }
+            Builtin::MaskedStore => {
+                let (args, align) = self.masked_arguments(call, 1)?;
+                self.masked_store(args, align).and(Ok(Span::default()))
+            }
+            Builtin::Hardware(hardware) => self.hardware(hardware, call),
+        }
+    }
+
+    /// The fields of a struct of two.
+    fn pair(&self, ty: Type) -> Option<[Type; 2]> {
+        let member = |index| ty.member(index, &self.context.ast.aggregates);
+        Some([member(0)?, member(1)?])
+            .filter(|_| matches!(ty, Type::Aggregate(_)) && member(2).is_none())
+    }
+
+    fn integer_builtin(&mut self, op: IntegerOp, call: Call) -> Result<Span> {
+        use IntegerOp::*;
+        let (operands, flags) = match op {
+            // The second argument says whether an extreme operand gives poison.
+            Abs => (&call.like_result(2)?[..1], Flags::NONE),
+            LeadingZeros | TrailingZeros => {
+                let args = call.like_result(2)?;
+                (
+                    &args[..1],
+                    if self.immediate(args[1])? == 0 { Flags::NONE } else { Flags::NONZERO },
+                )
+            }
+            CountOnes | ReverseBits | ReverseBytes => (call.like_result(1)?, Flags::NONE),
+            FunnelLeft | FunnelRight => (call.like_result(3)?, Flags::NONE),
+            _ => (call.like_result(2)?, Flags::NONE),
+        };
+        call.check(op != ReverseBytes || element_of(operands, Scalar::is_int)?.bits() % 16 == 0)?;
+        self.integer(op, operands, flags.into())
+    }
+
+    fn reduced_lanes(
+        &mut self,
+        call: Call,
+        vector: Operand,
+        accepts: fn(Scalar) -> bool,
+    ) -> Result<(Scalar, Values)> {
+        let scalar = element_of(&[vector], accepts)?;
+        call.check(call.ty == Type::Scalar(scalar))?;
+        Ok((scalar, self.lanes(vector)?))
+    }
+
+    fn reduce_floats(
+        &mut self,
+        op: FloatOperator,
+        call: Call,
+        start: Option<Operand>,
+        vector: Operand,
+    ) -> Result<Span> {
+        let (scalar, mut lanes) = self.reduced_lanes(call, vector, Scalar::is_float)?;
+        let facts = self.float_facts(call.facts);
+        let combine = |body: &mut Self, pair: &[_]| body.operate(op.on(scalar), pair, facts);
+        if start.is_none() || facts.has(Flags::REASSOC) {
+            lanes = Values::from_slice(&[self.reduce(lanes, combine)]);
+        }
+        let result = match start {
+            None => lanes[0],
+            Some(start) => {
+                let start = self.scalar_of(start, scalar)?;
+                lanes.into_iter().fold(start, |sum, lane| combine(self, &[sum, lane]))
+            }
+        };
+        Ok(self.record(&[result]))
+    }
+
+    /// Where a vector of type `part` starts within one of type `whole`, and its length.
+    fn subvector(&self, call: Call, whole: Type, part: Type, at: Operand) -> Result<(u32, u32)> {
+        let at = self.immediate(at)?;
+        match (whole, part) {
+            (Type::Vector(a, all), Type::Vector(b, count))
+                if a == b && at.saturating_add(count.into()) <= all.into() =>
+            {
+                Ok((at, count.into()))
+            }
+            _ => Err(call.mismatch()),
+        }
+    }
+
+    /// A masked access's arguments, and its alignment: an argument after the pointer before
+    /// LLVM 22, and since then the pointer's attribute.
+    fn masked_arguments(&self, call: Call, pointer: usize) -> Result<([Operand; 3], u32)> {
+        let Ok(old) = <[Operand; 4]>::try_from(call.args) else {
+            return Ok((call.exactly()?, 1 << call.attributes[pointer].align_log2.unwrap_or(0)));
+        };
+        let align = self.immediate(old[pointer + 1])?.max(1);
+        require(align.is_power_of_two(), || "an alignment must be a power of two".into())?;
+        same_types(Type::Scalar(Scalar::WORD), &old[pointer + 1..][..1])?;
+        Ok((std::array::from_fn(|index| old[index + usize::from(index > pointer)]), align))
+    }
+}

@@ -1,0 +1,305 @@
+//! One row for each function that needs no definition.
+
+use super::super::amdgcn::Hardware;
+use super::super::float::FloatOperator;
+use super::super::integer::Checked;
+use crate::ast::Signedness::{self, Signed, Unsigned};
+use crate::ast::{FloatOp, IntegerOp};
+use cranelift_codegen::ir::Opcode;
+use halfwave_gpu_ir::{AddressSpace, Intrinsic, Scope};
+
+/// What a call of an LLVM intrinsic or an OpenCL builtin does.
+#[derive(Clone, Copy)]
+pub enum Builtin {
+    /// Nothing: it is a hint, and its result, if any, is zero.
+    Hint,
+    /// Gives its first argument.
+    Identity,
+    /// Says that an object's size is not known.
+    ObjectSize,
+    Trap,
+    Integer(IntegerOp),
+    WithOverflow(Checked, Signedness),
+    Order(Signedness),
+    ShiftSaturating(Signedness),
+    Float(FloatOperator),
+    Classify,
+    Ldexp,
+    Frexp,
+    SinCos,
+    RoundToInteger(FloatOperator),
+    Saturate(Signedness),
+    ReduceIntegers(IntegerOp),
+    ReduceFloats(FloatOperator),
+    /// Combines a start value with each element, in order unless it may be reassociated.
+    Accumulate(FloatOp),
+    ExtractVector,
+    InsertVector,
+    ReverseVector,
+    MaskPointer,
+    Bulk(Intrinsic),
+    MaskedLoad,
+    MaskedStore,
+    Hardware(Hardware),
+}
+
+const RINT: FloatOperator = FloatOperator::native(Opcode::Nearest, Intrinsic::Bf16Rint);
+const ROUND: FloatOperator = FloatOperator::call(Intrinsic::Round, Intrinsic::Bf16Round);
+const MINNUM: FloatOperator = FloatOperator::call(Intrinsic::Minnum, Intrinsic::Bf16Minnum);
+const MAXNUM: FloatOperator = FloatOperator::call(Intrinsic::Maxnum, Intrinsic::Bf16Maxnum);
+const MINIMUM: FloatOperator = FloatOperator::native(Opcode::Fmin, Intrinsic::Bf16Minimum);
+const MAXIMUM: FloatOperator = FloatOperator::native(Opcode::Fmax, Intrinsic::Bf16Maximum);
+pub const SIN: FloatOperator = FloatOperator::call(Intrinsic::Sin, Intrinsic::Bf16Sin);
+pub const COS: FloatOperator = FloatOperator::call(Intrinsic::Cos, Intrinsic::Bf16Cos);
+
+impl Builtin {
+    /// The builtin that a symbol with no definition stands for.
+    pub fn named(symbol: &str) -> Option<Self> {
+        if symbol.starts_with("_Z4sign") {
+            return Some(Self::Float(FloatOperator::call(Intrinsic::Sign, Intrinsic::Bf16Sign)));
+        }
+        let mut name = symbol.strip_prefix("llvm.")?;
+        loop {
+            let found = match name.strip_prefix("amdgcn.") {
+                Some(name) => amdgcn(name),
+                None => generic(name),
+            };
+            if found.is_some() {
+                return found;
+            }
+            name = name.rsplit_once('.').filter(|(_, suffix)| names_type(suffix))?.0;
+        }
+    }
+}
+
+/// Whether a part of an intrinsic's name only says which type it is for.
+fn names_type(suffix: &str) -> bool {
+    matches!(suffix.as_bytes(), [b'a' | b'f' | b'i' | b'p' | b'v', b'0'..=b'9', ..])
+        || matches!(suffix, "bf16" | "half" | "bfloat" | "float" | "double")
+}
+
+fn generic(name: &str) -> Option<Builtin> {
+    use Builtin::*;
+    use Intrinsic as I;
+    let native = |opcode, bf16| Float(FloatOperator::native(opcode, bf16));
+    let call = |ieee, bf16| Float(FloatOperator::call(ieee, bf16));
+    Some(match name {
+        "lifetime.start"
+        | "lifetime.end"
+        | "invariant.start"
+        | "invariant.end"
+        | "assume"
+        | "dbg.declare"
+        | "dbg.value"
+        | "dbg.label"
+        | "dbg.assign"
+        | "dbg.addr"
+        | "donothing"
+        | "sideeffect"
+        | "prefetch"
+        | "var.annotation"
+        | "fake.use"
+        | "pseudoprobe"
+        | "is.constant"
+        | "stacksave"
+        | "stackrestore"
+        | "debugtrap"
+        | "experimental.noalias.scope.decl"
+        | "experimental.convergence.entry"
+        | "experimental.convergence.loop"
+        | "experimental.convergence.anchor" => Hint,
+        "expect"
+        | "expect.with.probability"
+        | "ssa.copy"
+        | "annotation"
+        | "ptr.annotation"
+        | "launder.invariant.group"
+        | "strip.invariant.group" => Identity,
+        "objectsize" => ObjectSize,
+        "trap" | "ubsantrap" => Trap,
+
+        "umin" => Integer(IntegerOp::Umin),
+        "umax" => Integer(IntegerOp::Umax),
+        "smin" => Integer(IntegerOp::Smin),
+        "smax" => Integer(IntegerOp::Smax),
+        "abs" => Integer(IntegerOp::Abs),
+        "ctpop" => Integer(IntegerOp::CountOnes),
+        "ctlz" => Integer(IntegerOp::LeadingZeros),
+        "cttz" => Integer(IntegerOp::TrailingZeros),
+        "bitreverse" => Integer(IntegerOp::ReverseBits),
+        "bswap" => Integer(IntegerOp::ReverseBytes),
+        "fshl" => Integer(IntegerOp::FunnelLeft),
+        "fshr" => Integer(IntegerOp::FunnelRight),
+        "uadd.sat" => Integer(IntegerOp::UaddSat),
+        "sadd.sat" => Integer(IntegerOp::SaddSat),
+        "usub.sat" => Integer(IntegerOp::UsubSat),
+        "ssub.sat" => Integer(IntegerOp::SsubSat),
+        "ushl.sat" => ShiftSaturating(Unsigned),
+        "sshl.sat" => ShiftSaturating(Signed),
+        "uadd.with.overflow" => WithOverflow(Checked::Add, Unsigned),
+        "sadd.with.overflow" => WithOverflow(Checked::Add, Signed),
+        "usub.with.overflow" => WithOverflow(Checked::Sub, Unsigned),
+        "ssub.with.overflow" => WithOverflow(Checked::Sub, Signed),
+        "umul.with.overflow" => WithOverflow(Checked::Mul, Unsigned),
+        "smul.with.overflow" => WithOverflow(Checked::Mul, Signed),
+        "ucmp" => Order(Unsigned),
+        "scmp" => Order(Signed),
+
+        "sqrt" => native(Opcode::Sqrt, I::Bf16Sqrt),
+        "fma" => native(Opcode::Fma, I::Bf16Fma),
+        "fabs" => native(Opcode::Fabs, I::Bf16Abs),
+        "copysign" => native(Opcode::Fcopysign, I::Bf16Copysign),
+        "floor" => native(Opcode::Floor, I::Bf16Floor),
+        "ceil" => native(Opcode::Ceil, I::Bf16Ceil),
+        "trunc" => native(Opcode::Trunc, I::Bf16Trunc),
+        "rint" | "nearbyint" | "roundeven" => Float(RINT),
+        "round" => Float(ROUND),
+        "minnum" => Float(MINNUM),
+        "maxnum" => Float(MAXNUM),
+        "minimum" => Float(MINIMUM),
+        "maximum" => Float(MAXIMUM),
+        "minimumnum" => call(I::Minimumnum, I::Bf16Minimumnum),
+        "maximumnum" => call(I::Maximumnum, I::Bf16Maximumnum),
+        "fmuladd" => call(I::Fmuladd, I::Bf16Fmuladd),
+        "canonicalize" => call(I::Canonicalize, I::Bf16Canonicalize),
+        "exp" => call(I::Exp, I::Bf16Exp),
+        "exp2" => call(I::Exp2, I::Bf16Exp2),
+        "exp10" => call(I::Exp10, I::Bf16Exp10),
+        "log" => call(I::Log, I::Bf16Log),
+        "log2" => call(I::Log2, I::Bf16Log2),
+        "log10" => call(I::Log10, I::Bf16Log10),
+        "sin" => Float(SIN),
+        "cos" => Float(COS),
+        "sincos" => SinCos,
+        "is.fpclass" => Classify,
+        "ldexp" => Ldexp,
+        "frexp" => Frexp,
+        "lrint" | "llrint" => RoundToInteger(RINT),
+        "lround" | "llround" => RoundToInteger(ROUND),
+        "fptoui.sat" => Saturate(Unsigned),
+        "fptosi.sat" => Saturate(Signed),
+
+        "vector.reduce.add" => ReduceIntegers(IntegerOp::Add),
+        "vector.reduce.mul" => ReduceIntegers(IntegerOp::Mul),
+        "vector.reduce.and" => ReduceIntegers(IntegerOp::And),
+        "vector.reduce.or" => ReduceIntegers(IntegerOp::Or),
+        "vector.reduce.xor" => ReduceIntegers(IntegerOp::Xor),
+        "vector.reduce.umin" => ReduceIntegers(IntegerOp::Umin),
+        "vector.reduce.umax" => ReduceIntegers(IntegerOp::Umax),
+        "vector.reduce.smin" => ReduceIntegers(IntegerOp::Smin),
+        "vector.reduce.smax" => ReduceIntegers(IntegerOp::Smax),
+        "vector.reduce.fmin" => ReduceFloats(MINNUM),
+        "vector.reduce.fmax" => ReduceFloats(MAXNUM),
+        "vector.reduce.fminimum" => ReduceFloats(MINIMUM),
+        "vector.reduce.fmaximum" => ReduceFloats(MAXIMUM),
+        "vector.reduce.fadd" => Accumulate(FloatOp::Add),
+        "vector.reduce.fmul" => Accumulate(FloatOp::Mul),
+        "vector.extract" => ExtractVector,
+        "vector.insert" => InsertVector,
+        "vector.reverse" | "experimental.vector.reverse" => ReverseVector,
+
+        "ptrmask" => MaskPointer,
+        "memcpy" | "memcpy.inline" => Bulk(I::Memcpy),
+        "memmove" => Bulk(I::Memmove),
+        "memset" | "memset.inline" => Bulk(I::Memset),
+        "masked.load" | "masked.gather" => MaskedLoad,
+        "masked.store" | "masked.scatter" => MaskedStore,
+        _ => return None,
+    })
+}
+
+fn amdgcn(name: &str) -> Option<Builtin> {
+    use Hardware::*;
+    Some(Builtin::Hardware(match name {
+        "sched.barrier" | "sched.group.barrier" | "iglp.opt" | "s.setprio" | "s.nop" => {
+            return Some(Builtin::Hint);
+        }
+        "class" => return Some(Builtin::Classify),
+        "ldexp" => return Some(Builtin::Ldexp),
+        "wave.barrier" => Fence(Scope::Wave),
+        "s.waitcnt" => Fence(Scope::Workgroup),
+        "mov.dpp" => MoveDpp,
+        "frexp.exp" => FrexpExponent,
+        "ubfe" => BitField(Unsigned),
+        "sbfe" => BitField(Signed),
+        "mul.u24" => Multiply24(Unsigned),
+        "mul.i24" => Multiply24(Signed),
+        "icmp" | "fcmp" => Compare,
+        "sudot4" => MixedDot4,
+        "is.shared" => IsInSpace(AddressSpace::Lds),
+        "is.private" => IsInSpace(AddressSpace::Private),
+        "make.buffer.rsrc" => MakeResource,
+        "raw.buffer.load" | "raw.ptr.buffer.load" => BufferLoad,
+        "raw.buffer.store" | "raw.ptr.buffer.store" => BufferStore,
+        _ => Direct(direct(name)?),
+    }))
+}
+
+/// The intrinsics that take the same operands as LLVM's.
+fn direct(name: &str) -> Option<Intrinsic> {
+    use Intrinsic::*;
+    Some(match name {
+        "workitem.id.x" => WorkitemIdX,
+        "workitem.id.y" => WorkitemIdY,
+        "workitem.id.z" => WorkitemIdZ,
+        "workgroup.id.x" => WorkgroupIdX,
+        "workgroup.id.y" => WorkgroupIdY,
+        "workgroup.id.z" => WorkgroupIdZ,
+        "wavefrontsize" => WaveSize,
+        "kernarg.segment.ptr" => KernelArguments,
+        "implicitarg.ptr" => HiddenArguments,
+        "dispatch.ptr" => DispatchPacket,
+        "s.barrier" => ExecutionBarrier,
+        "s.sleep" => Sleep,
+
+        "rcp" => Rcp,
+        "rsq" => Rsq,
+        "sqrt" => SqrtApprox,
+        "exp2" => Exp2Approx,
+        "log" => Log2Approx,
+        "sin" => SinTurns,
+        "cos" => CosTurns,
+        "fract" => Fract,
+        "frexp.mant" => FrexpMant,
+        "fmed3" => Med3,
+        "div.fixup" => DivFixup,
+        "div.scale" => DivScale,
+        "div.fmas" => DivFmas,
+        "cvt.pkrtz" => PackF16TowardZero,
+        "perm" => Perm,
+        "alignbit" => FunnelRight,
+        "fdot2" => Dot2F16,
+        "fdot2.f32.bf16" => Dot2Bf16,
+        "sdot4" => Dot4Signed,
+        "udot4" => Dot4Unsigned,
+
+        "mbcnt.lo" => MbcntLo,
+        "mbcnt.hi" => MbcntHi,
+        "ballot" => Ballot,
+        "readfirstlane" => ReadFirstLane,
+        "readlane" => ReadLane,
+        "writelane" => WriteLane,
+        "ds.bpermute" => Bpermute,
+        "ds.permute" => Permute,
+        "ds.swizzle" => Swizzle,
+        "update.dpp" => UpdateDpp,
+        "permlane16" => Permlane16,
+        "permlanex16" => Permlanex16,
+
+        "wmma.f32.16x16x16.f16" => WmmaF32F16,
+        "wmma.f32.16x16x16.bf16" => WmmaF32Bf16,
+        "wmma.f16.16x16x16.f16" => WmmaF16F16,
+        "wmma.bf16.16x16x16.bf16" => WmmaBf16Bf16,
+        "mfma.f32.4x4x4f16" => Mfma4x4x4F16,
+        "mfma.f32.16x16x4f16" => Mfma16x16x4F16,
+        "mfma.f32.32x32x4f16" => Mfma32x32x4F16,
+        "mfma.f32.16x16x16f16" => Mfma16x16x16F16,
+        "mfma.f32.32x32x8f16" => Mfma32x32x8F16,
+        "mfma.f32.4x4x4bf16.1k" => Mfma4x4x4Bf16,
+        "mfma.f32.16x16x4bf16.1k" => Mfma16x16x4Bf16,
+        "mfma.f32.32x32x4bf16.1k" => Mfma32x32x4Bf16,
+        "mfma.f32.16x16x16bf16.1k" => Mfma16x16x16Bf16,
+        "mfma.f32.32x32x8bf16.1k" => Mfma32x32x8Bf16,
+        _ => return None,
+    })
+}

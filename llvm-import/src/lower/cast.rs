@@ -1,0 +1,230 @@
+//! Conversions between types.
+
+use super::body::Body;
+use super::require;
+use super::value::{Grain, Part, Values};
+use crate::ast::Signedness::{self, Signed, Unsigned};
+use crate::ast::{Cast, Operand, Span};
+use crate::layout::{PIECE_BITS, Piece};
+use crate::types::{Scalar, Type};
+use cranelift_codegen::ir::{self, InstBuilder, Opcode, Value};
+use halfwave_gpu_ir::{Error, Facts, Intrinsic, Result};
+
+fn impossible(from: Type, to: Type) -> String {
+    format!("this cannot convert {from} to {to}")
+}
+
+/// The elements of two types that are both scalars, or vectors of one length.
+pub fn same_shape(from: Type, to: Type) -> Result<(Scalar, Scalar)> {
+    match (from.lanes(), to.lanes()) {
+        (Some((source, _)), Some((target, _))) if from.with_lane(target) == to => {
+            Ok((source, target))
+        }
+        _ => Err(Error::invalid(impossible(from, to))),
+    }
+}
+
+fn is_valid(cast: Cast, from: Scalar, to: Scalar) -> bool {
+    let (narrows, widens) = (from.bits() > to.bits(), from.bits() < to.bits());
+    match cast {
+        Cast::Truncate => from.is_int() && to.is_int() && narrows,
+        Cast::Extend(_) => from.is_int() && to.is_int() && widens,
+        Cast::FloatTruncate => from.is_float() && to.is_float() && narrows,
+        Cast::FloatExtend => from.is_float() && to.is_float() && widens,
+        Cast::FloatToInt(_) | Cast::FloatToIntSaturating(_) => from.is_float() && to.is_int(),
+        Cast::IntToFloat(_) => from.is_int() && to.is_float(),
+        Cast::PointerToInt => from.is_pointer() && to.is_int(),
+        Cast::IntToPointer => from.is_int() && to.is_pointer(),
+        Cast::Bits | Cast::AddressSpace => false,
+    }
+}
+
+fn pick(signedness: Signedness, signed: Intrinsic, unsigned: Intrinsic) -> Intrinsic {
+    if signedness == Signed { signed } else { unsigned }
+}
+
+impl Body<'_> {
+    pub fn cast(&mut self, cast: Cast, operand: Operand, ty: Type, facts: Facts) -> Result<Span> {
+        const RESOURCE_BITS: Type = Type::Scalar(Scalar::Int(128));
+        const DESCRIPTOR: Type = Type::Vector(Scalar::WORD, 4);
+        match (cast, operand.ty, ty) {
+            (Cast::Bits, ..) => return self.reinterpret(operand, operand.ty, ty),
+            (Cast::AddressSpace, ..) => return self.change_address_space(operand, ty),
+            (Cast::PointerToInt, Type::Resource, RESOURCE_BITS) => {
+                return self.reinterpret(operand, DESCRIPTOR, ty);
+            }
+            (Cast::IntToPointer, RESOURCE_BITS, Type::Resource) => {
+                return self.reinterpret(operand, RESOURCE_BITS, DESCRIPTOR);
+            }
+            _ => {}
+        }
+        let (from, to) = same_shape(operand.ty, ty)?;
+        require(is_valid(cast, from, to), || impossible(operand.ty, ty))?;
+        let facts = if from.is_float() && to.is_float() { self.float_facts(facts) } else { facts };
+        // bf16 is converted a pair at a time, so it stays in vectors where both types split alike.
+        let splits_alike = |scalar: Scalar| {
+            scalar.padding() == 0
+                && ty.lanes().is_some_and(|(_, count)| count * scalar.bits() <= PIECE_BITS)
+        };
+        let is_packed =
+            [from, to].contains(&Scalar::Bfloat) && splits_alike(from) && splits_alike(to);
+        let grain = if is_packed { Grain::Pieces } else { Grain::Lanes };
+        self.map(&[operand], grain, |body, args| {
+            let made_before = body.builder.function.body.dfg.num_insts();
+            let result = body.convert(cast, args[0], from, to);
+            let is_one_instruction = body.builder.function.body.dfg.num_insts() == made_before + 1;
+            if is_one_instruction && from.padding() + to.padding() == 0 {
+                body.promise(result, facts)
+            } else {
+                result
+            }
+        })
+    }
+
+    /// The type with as many lanes as `value`, each a `scalar`.
+    fn shaped_like(&self, value: Value, scalar: Scalar) -> ir::Type {
+        Piece { scalar, count: self.builder.type_of(value).lane_count() }.clif()
+    }
+
+    fn convert(&mut self, cast: Cast, value: Value, from: Scalar, to: Scalar) -> Value {
+        let ty = self.shaped_like(value, to);
+        match cast {
+            Cast::Extend(signedness) => self.convert_integer(value, from, to, signedness),
+            Cast::FloatTruncate if to == Scalar::Bfloat => {
+                self.builder.apply(Intrinsic::Bf16FromFloat, &[value], ty)
+            }
+            Cast::FloatTruncate => self.builder.ins().fdemote(ty, value),
+            Cast::FloatExtend if from == Scalar::Bfloat => {
+                self.builder.apply(Intrinsic::Bf16ToFloat, &[value], ty)
+            }
+            Cast::FloatExtend => self.builder.ins().fpromote(ty, value),
+            Cast::FloatToInt(signedness) => self.float_to_integer(value, from, to, signedness),
+            Cast::FloatToIntSaturating(signedness) => self.saturate(value, from, to, signedness),
+            Cast::IntToFloat(signedness) => self.integer_to_float(value, from, to, signedness),
+            _ => self.convert_integer(value, from, to, Unsigned),
+        }
+    }
+
+    /// Truncates or extends an integer or a pointer.
+    pub fn convert_integer(
+        &mut self,
+        value: Value,
+        from: Scalar,
+        to: Scalar,
+        signedness: Signedness,
+    ) -> Value {
+        let widens = from.bits() < to.bits();
+        if from == Scalar::BOOL && widens && signedness == Signed {
+            let [ones, zero] = [to.mask(), 0].map(|bits| self.int(to.clif(), bits));
+            return self.builder.ins().select(value, ones, zero);
+        }
+        let value = if widens { self.fill_padding(value, from, signedness) } else { value };
+        let resized = self.resize(value, to.clif(), signedness);
+        let keeps_zeros = from.bits() == to.bits() || (widens && signedness == Unsigned);
+        if keeps_zeros { resized } else { self.normalize(resized, to) }
+    }
+
+    pub fn float_to_integer(
+        &mut self,
+        value: Value,
+        from: Scalar,
+        to: Scalar,
+        signedness: Signedness,
+    ) -> Value {
+        let intrinsic = match from {
+            Scalar::Bfloat => pick(signedness, Intrinsic::Bf16ToSint, Intrinsic::Bf16ToUint),
+            _ => pick(signedness, Intrinsic::ToSint, Intrinsic::ToUint),
+        };
+        let integer = self.builder.apply(intrinsic, &[value], self.shaped_like(value, to));
+        self.normalize(integer, to)
+    }
+
+    fn saturate(
+        &mut self,
+        value: Value,
+        from: Scalar,
+        to: Scalar,
+        signedness: Signedness,
+    ) -> Value {
+        let ty = self.shaped_like(value, to);
+        let integer = match (from, signedness) {
+            (Scalar::Bfloat, _) => {
+                let intrinsic =
+                    pick(signedness, Intrinsic::Bf16ToSintSat, Intrinsic::Bf16ToUintSat);
+                self.builder.apply(intrinsic, &[value], ty)
+            }
+            (_, Signed) => self.builder.ins().fcvt_to_sint_sat(ty, value),
+            (_, Unsigned) => self.builder.ins().fcvt_to_uint_sat(ty, value),
+        };
+        match signedness {
+            _ if to.padding() == 0 => integer,
+            Unsigned => self.with_constant(Opcode::Umin, integer, to.mask()),
+            Signed => {
+                let greatest = to.mask() >> 1;
+                let capped = self.with_constant(Opcode::Smin, integer, greatest);
+                let clamped = self.with_constant(Opcode::Smax, capped, !greatest);
+                self.normalize(clamped, to)
+            }
+        }
+    }
+
+    fn integer_to_float(
+        &mut self,
+        value: Value,
+        from: Scalar,
+        to: Scalar,
+        signedness: Signedness,
+    ) -> Value {
+        let ty = self.shaped_like(value, to);
+        if from == Scalar::BOOL {
+            let one = match to {
+                Scalar::Half => 0x3c00,
+                Scalar::Bfloat => 0x3f80,
+                Scalar::Float => 1f32.to_bits().into(),
+                _ => 1f64.to_bits(),
+            };
+            let sign = u64::from(signedness == Signed) << (to.bits() - 1);
+            let [set, clear] = [one | sign, 0].map(|bits| self.constant(ty, bits));
+            return self.builder.ins().select(value, set, clear);
+        }
+        let value = self.fill_padding(value, from, signedness);
+        match (to, signedness) {
+            (Scalar::Bfloat, _) => {
+                let intrinsic = pick(signedness, Intrinsic::Bf16FromSint, Intrinsic::Bf16FromUint);
+                self.builder.apply(intrinsic, &[value], ty)
+            }
+            (_, Signed) => self.builder.ins().fcvt_from_sint(ty, value),
+            (_, Unsigned) => self.builder.ins().fcvt_from_uint(ty, value),
+        }
+    }
+
+    /// The bits of `operand`, which has the scalars of `source`, as `target`.
+    fn reinterpret(&mut self, operand: Operand, source: Type, target: Type) -> Result<Span> {
+        let parts = self.parts(operand)?;
+        if source == target {
+            return Ok(parts);
+        }
+        let sizes = source.lanes().zip(target.lanes());
+        let Some(((from, _), (to, count))) =
+            sizes.filter(|((a, m), (b, n))| a.bits() * m == b.bits() * n)
+        else {
+            return Err(Error::invalid(impossible(source, target)));
+        };
+        let scalars = &self.scratch.parts[parts.range()];
+        let is_constant =
+            scalars.iter().all(|part| matches!(part, Part::Constant(_) | Part::Undef));
+        if from.bits() == to.bits() && (from.clif() == to.clif() || is_constant) {
+            return Ok(parts);
+        }
+        let values: Values = if from.padding() + to.padding() == 0 {
+            // Both sides split into the same powers of two of bits.
+            let pieces = Piece::split(to, count).zip(self.pieces(operand)?);
+            pieces.map(|(piece, value)| self.builder.bitcast(piece.clif(), value)).collect()
+        } else {
+            let lanes = self.lanes(operand)?;
+            let fields = self.bit_fields(&lanes, from);
+            (0..count).map(|lane| self.gather_bits(&fields, lane * to.bits(), to)).collect()
+        };
+        Ok(self.record(&values))
+    }
+}

@@ -1,0 +1,276 @@
+//! Making addresses: `alloca`, `getelementptr` and `addrspacecast`.
+
+use super::body::{Body, Reached, element_of, same_types};
+use super::emit::Operator::Native;
+use super::value::{Grain, Part, Values};
+use super::{Context, Meaning};
+use crate::ast::{Datum, Instruction, Op, Operand, Signedness, Span};
+use crate::types::{Scalar, Type};
+use cranelift_codegen::ir::{self, InstBuilder, Opcode, StackSlotData, StackSlotKind, Value};
+use halfwave_gpu_ir::{AddressSpace, Error, Facts, Flags, Intrinsic, Result};
+use smallvec::SmallVec;
+
+/// The null pointer of LDS and private memory, where 0 is an ordinary address.
+pub const SEGMENT_NULL: u64 = u32::MAX as u64;
+
+/// What `getelementptr` adds to its base.
+pub struct Offset {
+    /// The indices that are not constant, each with the bytes of one step.
+    pub scaled: SmallVec<[(Operand, u64); 2]>,
+    pub constant: u64,
+    /// A constant came before a variable index, so adding it last passes through other addresses.
+    reordered: bool,
+}
+
+impl Context<'_> {
+    pub fn offset(&self, source: Type, indices: &[Operand]) -> Result<Offset> {
+        let mut offset = Offset { scaled: SmallVec::new(), constant: 0, reordered: false };
+        let mut within = None;
+        for &index in indices {
+            let scalar = element_of(&[index], Scalar::is_int)?;
+            let constant = self.ast.uniform_bits(index).map(|bits| scalar.signed(bits) as u64);
+            let step = match within {
+                None => Some((source, self.layouts.of(source)?.size)),
+                Some(ty) => self.layouts.element(ty)?,
+            };
+            let (ty, bytes) = match (step, constant, within) {
+                (Some((ty, size)), Some(count), _) => (ty, size.wrapping_mul(count)),
+                (Some((ty, size)), None, _) => {
+                    offset.reordered |= offset.constant != 0;
+                    offset.scaled.push((index, size));
+                    (ty, 0)
+                }
+                (None, Some(field), Some(ty)) => {
+                    self.layouts.member(ty, field).map(|m| (m.ty, m.offset))?
+                }
+                _ => {
+                    return Err(Error::invalid(
+                        "only an array or a vector can have a variable index",
+                    ));
+                }
+            };
+            offset.constant = offset.constant.wrapping_add(bytes);
+            within = Some(ty);
+        }
+        Ok(offset)
+    }
+}
+
+impl Body<'_> {
+    /// The address of a new stack slot.
+    pub fn stack_object(&mut self, size: u32, align_log2: u8, pointer: ir::Type) -> Value {
+        let data = StackSlotData::new(StackSlotKind::ExplicitSlot, size, align_log2);
+        let slot = self.builder.function.body.create_sized_stack_slot(data);
+        self.builder.ins().stack_addr(pointer, slot, 0)
+    }
+
+    pub fn alloca(
+        &mut self,
+        object: Type,
+        count: Option<Operand>,
+        ty: Type,
+        facts: Facts,
+    ) -> Result<Span> {
+        let Type::Scalar(pointer @ Scalar::Pointer(0 | 5)) = ty else {
+            return Err(Error::invalid("an alloca must be in address space 5 or 0"));
+        };
+        let count = count.map_or(Some(1), |count| self.context.ast.bits(count));
+        let count = count
+            .ok_or_else(|| Error::unsupported("an alloca of variable size is not supported"))?;
+        let size =
+            self.context.layouts.object_size(object, count.try_into().unwrap_or(u64::MAX))?;
+        let natural = self.context.layouts.of(object)?.align.ilog2() as u8;
+        let align_log2 = if facts.align_log2 == 0 { natural } else { facts.align_log2 };
+        let address = self.stack_object(size, align_log2, pointer.clif());
+        Ok(self.record(&[address]))
+    }
+
+    /// An `alloca` in a loop gives new memory each turn, while a stack slot is the same one. That
+    /// cannot be told apart unless the address outlives its turn, in a phi or in memory.
+    pub fn refuse_repeated_allocas(&self, order: &[Reached]) -> Result<()> {
+        let is_alloca = |instruction: &Instruction| matches!(instruction.op, Op::Alloca(_));
+        if !order[1..].iter().any(|block| self.instructions(block.number).iter().any(is_alloca)) {
+            return Ok(());
+        }
+        let mut is_repeated = vec![false; self.locals.len()];
+        for (block, in_loop) in order.iter().zip(self.may_repeat(order)) {
+            for instruction in self.instructions(block.number) {
+                let is_derived =
+                    matches!(instruction.op, Op::ElementPointer(_) | Op::Cast(_) | Op::Select)
+                        && self
+                            .operands(instruction)
+                            .iter()
+                            .any(|o| o.local().is_some_and(|l| is_repeated[l as usize]));
+                if let Some(result) = instruction.result {
+                    is_repeated[result as usize] =
+                        is_derived || (in_loop && is_alloca(instruction));
+                }
+            }
+        }
+        for instruction in order.iter().flat_map(|block| self.instructions(block.number)) {
+            let mut kept =
+                self.kept_operands(instruction).iter().filter_map(|operand| operand.local());
+            if kept.any(|local| is_repeated[local as usize]) {
+                let error = Error::unsupported("this may keep the address of an alloca in a loop")
+                    .with_help("move the alloca to the function's first block");
+                return Err(self.locate(instruction, error));
+            }
+        }
+        Ok(())
+    }
+
+    /// For each block of `order`, whether a backward jump spans it, as one does in every loop.
+    fn may_repeat(&self, order: &[Reached]) -> Vec<bool> {
+        let mut rank = vec![0; self.blocks.len()];
+        for (index, block) in order.iter().enumerate() {
+            rank[block.number as usize] = index;
+        }
+        let mut earliest_target = usize::MAX;
+        let mut repeats = vec![false; order.len()];
+        for (index, block) in order.iter().enumerate().rev() {
+            let targets = self
+                .successors(block.number)
+                .map(|label| rank[self.locals[label as usize].block as usize]);
+            earliest_target = targets.fold(earliest_target, usize::min);
+            repeats[index] = earliest_target <= index;
+        }
+        repeats
+    }
+
+    /// The operands that `instruction` may keep beyond the reach of [`Self::refuse_repeated_allocas`].
+    fn kept_operands(&self, instruction: &Instruction) -> &[Operand] {
+        let operands = self.operands(instruction);
+        match (instruction.op, operands.first().map(|callee| callee.datum)) {
+            (
+                Op::ElementPointer(_) | Op::Cast(_) | Op::Select | Op::Load(_) | Op::IntCompare(_),
+                _,
+            ) => &[],
+            (Op::Call(_), Some(Datum::Symbol(id)))
+                if matches!(self.context.meanings[id], Meaning::Builtin(_)) =>
+            {
+                &[]
+            }
+            (Op::Store(_), _) => &operands[..1],
+            (Op::ReadModifyWrite(..) | Op::CompareExchange(_), _) => &operands[1..],
+            _ => operands,
+        }
+    }
+
+    pub fn element_pointer(
+        &mut self,
+        source: Type,
+        operands: &[Operand],
+        ty: Type,
+        facts: Facts,
+    ) -> Result<Span> {
+        let offset = self.context.offset(source, &operands[1..])?;
+        let mut flags = facts.flags;
+        if offset.reordered && !flags.contains(Flags::NUW) {
+            flags = Flags::NONE;
+        }
+        if ty == Type::FatPointer {
+            let parts = self.parts(operands[0])?;
+            let start =
+                self.materialize(self.scratch.parts[parts.end as usize - 1], ir::types::I32);
+            let moved = self.advance(start, Scalar::WORD, &offset, None, Flags::NONE)?;
+            let moved = self.record(&[moved]);
+            return Ok(self.spliced(parts, 4, moved));
+        }
+        let pointer = element_of(&operands[..1], Scalar::is_pointer)?;
+        let Type::Vector(_, count) = ty else {
+            let base = self.scalar(operands[0])?;
+            let address = self.advance(base, pointer, &offset, None, flags)?;
+            return Ok(self.record_parts([Part::Value(address)]));
+        };
+        let mut addresses = Values::new();
+        for lane in 0..count {
+            let base = self.broadcast_lane(operands[0], ty, lane)?;
+            addresses.push(self.advance(base, pointer, &offset, Some((ty, lane)), flags)?);
+            self.check_size()?;
+        }
+        Ok(self.record(&addresses))
+    }
+
+    /// A lane of an operand that is a vector shaped like `ty`, or a scalar that stands for one.
+    fn broadcast_lane(&mut self, operand: Operand, ty: Type, lane: u16) -> Result<Value> {
+        let Type::Vector(scalar, _) = operand.ty else { return self.scalar(operand) };
+        same_types(ty.with_lane(scalar), &[operand])?;
+        let parts = self.parts(operand)?;
+        Ok(self.materialize(self.scratch.parts[parts.range()][usize::from(lane)], scalar.clif()))
+    }
+
+    fn advance(
+        &mut self,
+        mut address: Value,
+        pointer: Scalar,
+        offset: &Offset,
+        lane: Option<(Type, u16)>,
+        flags: Flags,
+    ) -> Result<Value> {
+        let signed = if flags.contains(Flags::INBOUNDS) { Flags::NSW } else { Flags::NONE };
+        let scaling = Facts::from((flags & Flags::NUW) | signed);
+        for &(index, size) in &offset.scaled {
+            let value = match lane {
+                Some((ty, lane)) => self.broadcast_lane(index, ty, lane)?,
+                None => self.scalar(index)?,
+            };
+            let scalar = element_of(&[index], Scalar::is_int)?;
+            let steps = self.convert_integer(value, scalar, pointer, Signedness::Signed);
+            let (opcode, factor) = match size & pointer.mask() as u64 {
+                0 => continue,
+                1 => (None, 1),
+                size if size.is_power_of_two() => (Some(Opcode::Ishl), size.ilog2().into()),
+                size => (Some(Opcode::Imul), size),
+            };
+            let bytes = opcode.map_or(steps, |opcode| {
+                let factor = self.constant(pointer.clif(), factor);
+                self.operate(Native(opcode), &[steps, factor], scaling)
+            });
+            address = self.operate(Native(Opcode::Iadd), &[address, bytes], flags.into());
+        }
+        if offset.constant != 0 {
+            let bytes = self.int(pointer.clif(), offset.constant.into());
+            address = self.operate(Native(Opcode::Iadd), &[address, bytes], flags.into());
+        }
+        Ok(address)
+    }
+
+    pub fn change_address_space(&mut self, operand: Operand, ty: Type) -> Result<Span> {
+        use AddressSpace::{Constant, Flat, Global, Lds, Private};
+        if (operand.ty, ty) == (Type::Resource, Type::FatPointer) {
+            let resource = self.parts(operand)?;
+            let start = self.scratch.parts.len();
+            self.scratch.parts.extend_from_within(resource.range());
+            self.scratch.parts.push(Part::Constant(0));
+            return Ok(Span::since(start, &self.scratch.parts));
+        }
+        let (from, to) = super::cast::same_shape(operand.ty, ty)?;
+        let (intrinsic, segment) = match (space_of(from)?, space_of(to)?) {
+            (Flat | Global | Constant, Flat | Global | Constant) => return self.parts(operand),
+            (segment @ (Lds | Private), Flat) => (Intrinsic::ToFlat, segment),
+            (Flat, segment) => (Intrinsic::FromFlat, segment),
+            _ => return Err(Error::invalid(format!("{from} cannot be cast to {to}"))),
+        };
+        self.map(&[operand], Grain::Lanes, |body, args| {
+            if operand.datum == Datum::Zero && intrinsic == Intrinsic::FromFlat {
+                return body.constant(to.clif(), SEGMENT_NULL);
+            }
+            let segment = body.code(segment as u32);
+            body.builder.apply(intrinsic, &[args[0], segment], to.clif())
+        })
+    }
+
+    /// A scalar pointer, and the memory that it points into.
+    pub fn address(&mut self, pointer: Operand) -> Result<(Value, AddressSpace)> {
+        let scalar = element_of(&[pointer], Scalar::is_pointer)?;
+        Ok((self.scalar(pointer)?, space_of(scalar)?))
+    }
+}
+
+pub fn space_of(pointer: Scalar) -> Result<AddressSpace> {
+    let Scalar::Pointer(number) = pointer else {
+        return Err(Error::invalid(format!("expected a pointer, not {pointer}")));
+    };
+    AddressSpace::from_code(number.into())
+        .ok_or_else(|| Error::unsupported(format!("address space {number} is not supported")))
+}

@@ -1,0 +1,274 @@
+//! Operations that move scalars without computing: on vectors and aggregates, `select` and
+//! `freeze`.
+
+use super::body::{Body, element_of, same_types};
+use super::value::{Grain, Part, Values, undef};
+use crate::ast::Signedness::Unsigned;
+use crate::ast::{Datum, Operand, Span};
+use crate::types::{Scalar, Type};
+use cranelift_codegen::ir::condcodes::IntCC;
+use cranelift_codegen::ir::{self, InstBuilder, Opcode, Value, types};
+use halfwave_gpu_ir::{Error, Facts, Flags, Result};
+
+/// The flags whose breach makes a result poison.
+const POISONING: Flags = Flags::NUW
+    .union(Flags::NSW)
+    .union(Flags::EXACT)
+    .union(Flags::DISJOINT)
+    .union(Flags::NNEG)
+    .union(Flags::INBOUNDS)
+    .union(Flags::NONZERO)
+    .union(Flags::NNAN)
+    .union(Flags::NINF);
+
+enum Index {
+    Lane(u32),
+    OutOfRange,
+    /// An `i32`.
+    Variable(Value),
+}
+
+fn shape(vector: Operand) -> (Scalar, u32) {
+    vector.ty.lanes().expect("the parser has checked that it is a vector")
+}
+
+impl Body<'_> {
+    pub fn select(&mut self, operands: &[Operand], facts: Facts) -> Result<Span> {
+        let (condition, choices) = (operands[0], &operands[1..]);
+        let ty = choices[0].ty;
+        same_types(ty, choices)?;
+        let is_float = ty.lanes().is_some_and(|(scalar, _)| scalar.is_float());
+        let facts = if is_float { self.float_facts(facts) } else { Facts::default() };
+        let choose = |body: &mut Self, condition: Value, choices: &[Value]| {
+            let chosen = body.builder.ins().select(condition, choices[0], choices[1]);
+            body.promise(chosen, facts)
+        };
+        if matches!((condition.ty, ty), (Type::Vector(..), Type::Vector(..))) {
+            same_types(ty.with_lane(Scalar::BOOL), &[condition])?;
+            return self
+                .map(operands, Grain::Lanes, |body, args| choose(body, args[0], &args[1..]));
+        }
+        let condition = self.scalar_of(condition, Scalar::BOOL)?;
+        self.map(choices, Grain::Pieces, |body, args| choose(body, condition, args))
+    }
+
+    pub fn freeze(&mut self, operand: Operand) -> Result<Span> {
+        let parts = self.parts(operand)?;
+        let start = self.scratch.parts.len();
+        for index in parts.range() {
+            let part = match self.scratch.parts[index] {
+                Part::Undef => Part::Constant(0),
+                part @ (Part::Value(value) | Part::Lane(value, _)) => {
+                    self.withdraw_promises(value);
+                    part
+                }
+                constant => constant,
+            };
+            self.scratch.parts.push(part);
+        }
+        Ok(Span::since(start, &self.scratch.parts))
+    }
+
+    /// CLIF has no poison, so a frozen value must not rest on promises that may be broken.
+    fn withdraw_promises(&mut self, value: Value) {
+        let function = &mut *self.builder.function;
+        let mut pending = Values::from_slice(&[value]);
+        while let Some(value) = pending.pop() {
+            let Some(inst) = function.body.dfg.value_def(value).inst() else { continue };
+            if self.frozen.insert(inst) {
+                let facts = &mut function.facts[inst];
+                *facts =
+                    Facts { flags: facts.flags.without(POISONING), leading_zeros: 0, ..*facts };
+                if !function.body.dfg.insts[inst].opcode().can_load() {
+                    pending.extend_from_slice(function.body.dfg.inst_args(inst));
+                }
+            }
+        }
+    }
+
+    fn index(&mut self, index: Operand, count: u32) -> Result<Index> {
+        element_of(&[index], Scalar::is_int)?;
+        Ok(match self.context.ast.bits(index) {
+            Some(lane) if lane < count.into() => Index::Lane(lane as u32),
+            Some(_) => Index::OutOfRange,
+            None => {
+                let value = self.scalar(index)?;
+                Index::Variable(self.resize(value, types::I32, Unsigned))
+            }
+        })
+    }
+
+    /// `whole` with `replacement` from scalar `at` on.
+    pub fn spliced(&mut self, whole: Span, at: u32, replacement: Span) -> Span {
+        let parts = &mut self.scratch.parts;
+        let start = parts.len();
+        parts.extend_from_within(whole.range());
+        parts.copy_within(replacement.range(), start + at as usize);
+        Span::since(start, parts)
+    }
+
+    pub fn extract_element(&mut self, vector: Operand, index: Operand) -> Result<Span> {
+        let (scalar, count) = shape(vector);
+        let parts = self.parts(vector)?;
+        let part = match self.index(index, count)? {
+            Index::OutOfRange => undef(scalar),
+            Index::Variable(index) => Part::Value(self.variable_element(vector, index)?),
+            Index::Lane(lane) => match self.scratch.parts[(parts.start + lane) as usize] {
+                lane @ Part::Lane(..) => Part::Value(self.materialize(lane, scalar.clif())),
+                part => part,
+            },
+        };
+        Ok(self.record_parts([part]))
+    }
+
+    /// Narrow elements share a word, which is chosen first and then shifted.
+    fn variable_element(&mut self, vector: Operand, index: Value) -> Result<Value> {
+        let (scalar, count) = shape(vector);
+        let bits = scalar.bits();
+        if scalar.padding() > 0 || bits >= 32 || count * bits % 32 != 0 {
+            let lanes = self.lanes(vector)?;
+            return Ok(self.choose(lanes, index, 0));
+        }
+        let mut words = Values::new();
+        for piece in self.pieces(vector)? {
+            let count = self.builder.type_of(piece).bits() / 32;
+            let tuple = self.builder.bitcast(types::I32.by(count).expect("a power of two"), piece);
+            let span = self.record(&[tuple]);
+            words.extend(
+                span.range().map(|at| self.materialize(self.scratch.parts[at], types::I32)),
+            );
+        }
+        let word = self.choose(words, index, (32 / bits).ilog2());
+        let amount = self.shift(Opcode::Ishl, index, bits.ilog2());
+        let shifted = self.binary(Opcode::Ushr, word, amount);
+        let element = self.builder.ins().ireduce(scalar.clif().as_int(), shifted);
+        Ok(self.builder.bitcast(scalar.clif(), element))
+    }
+
+    /// The one of `choices` that the bits of `index` number, from `bit` up.
+    fn choose(&mut self, mut choices: Values, index: Value, mut bit: u32) -> Value {
+        while choices.len() > 1 {
+            let masked = self.with_constant(Opcode::Band, index, 1 << bit);
+            let is_odd = self.compare_with(IntCC::NotEqual, masked, 0);
+            let halve = |pair: &[Value]| match *pair {
+                [even, odd] => self.builder.ins().select(is_odd, odd, even),
+                _ => pair[0],
+            };
+            choices = choices.chunks(2).map(halve).collect();
+            bit += 1;
+        }
+        choices[0]
+    }
+
+    pub fn insert_element(
+        &mut self,
+        vector: Operand,
+        element: Operand,
+        index: Operand,
+    ) -> Result<Span> {
+        let (scalar, count) = shape(vector);
+        same_types(Type::Scalar(scalar), &[element])?;
+        let (whole, replacement) = (self.parts(vector)?, self.parts(element)?);
+        let index = match self.index(index, count)? {
+            Index::Lane(lane) => return Ok(self.spliced(whole, lane, replacement)),
+            Index::OutOfRange => return Ok(whole),
+            Index::Variable(index) => index,
+        };
+        let element = self.scalar(element)?;
+        let total_bits = scalar.bits() * count;
+        if scalar.padding() == 0 && scalar.bits() < 32 && matches!(total_bits, 32 | 64) {
+            let packed = self.pieces(vector)?[0];
+            let inserted = self.insert_by_mask(packed, element, index);
+            return Ok(self.record(&[inserted]));
+        }
+        let lanes = self.lanes(vector)?;
+        let replace = |(lane, old)| {
+            let is_chosen = self.compare_with(IntCC::Equal, index, lane);
+            self.builder.ins().select(is_chosen, element, old)
+        };
+        let lanes: Values = (0..).zip(lanes).map(replace).collect();
+        Ok(self.record(&lanes))
+    }
+
+    fn insert_by_mask(&mut self, vector: Value, element: Value, index: Value) -> Value {
+        let ty = self.builder.type_of(vector);
+        let whole = ir::Type::int(ty.bits() as u16).expect("a word or two");
+        let amount = self.shift(Opcode::Ishl, index, ty.log2_lane_bits());
+        let lane_mask = self.constant(whole, (1 << ty.lane_bits()) - 1);
+        let mask = self.binary(Opcode::Ishl, lane_mask, amount);
+        let copies = self.builder.ins().splat(ty, element);
+        let [new, old] = [copies, vector].map(|value| self.builder.bitcast(whole, value));
+        let merged = self.builder.ins().bitselect(mask, new, old);
+        self.builder.bitcast(ty, merged)
+    }
+
+    pub fn shuffle(&mut self, first: Operand, second: Operand, mask: Operand) -> Result<Span> {
+        same_types(first.ty, &[second])?;
+        let (scalar, count) = shape(first);
+        let invalid =
+            || Error::invalid("a shuffle's mask must be constant indices of its operands");
+        if matches!(mask.datum, Datum::Local(_)) || shape(mask).0 != Scalar::WORD {
+            return Err(invalid());
+        }
+        let (first, second, mask) = (self.parts(first)?, self.parts(second)?, self.parts(mask)?);
+        let parts = &mut self.scratch.parts;
+        let start = parts.len();
+        for index in mask.range() {
+            let count = u64::from(count);
+            parts.push(match parts[index] {
+                Part::Undef => undef(scalar),
+                Part::Constant(lane) if lane < count => parts[first.range()][lane as usize],
+                Part::Constant(lane) if lane < 2 * count => {
+                    parts[second.range()][(lane - count) as usize]
+                }
+                _ => return Err(invalid()),
+            });
+        }
+        Ok(Span::since(start, parts))
+    }
+
+    /// The type of a member within an aggregate, and how many scalars come before it.
+    fn member(&self, mut ty: Type, indices: &[Operand]) -> Result<(Type, u32)> {
+        let mut skipped = 0;
+        for &index in indices {
+            let member = self
+                .context
+                .layouts
+                .member(ty, self.context.ast.bits(index).unwrap_or(0) as u64)?;
+            (ty, skipped) = (member.ty, skipped + member.first_scalar as u32);
+        }
+        Ok((ty, skipped))
+    }
+
+    pub fn extract_value(&mut self, aggregate: Operand, indices: &[Operand]) -> Result<Span> {
+        let parts = self.parts(aggregate)?;
+        let (ty, skipped) = self.member(aggregate.ty, indices)?;
+        Ok(parts.slice(skipped, self.context.layouts.of(ty)?.scalars as u32))
+    }
+
+    pub fn insert_value(
+        &mut self,
+        aggregate: Operand,
+        member: Operand,
+        indices: &[Operand],
+    ) -> Result<Span> {
+        let (whole, replacement) = (self.parts(aggregate)?, self.parts(member)?);
+        let (ty, skipped) = self.member(aggregate.ty, indices)?;
+        same_types(ty, &[member])?;
+        Ok(self.spliced(whole, skipped, replacement))
+    }
+
+    /// Combines `values` pairwise, so that the chain of dependences is short.
+    pub fn reduce(
+        &mut self,
+        mut values: Values,
+        combine: impl Fn(&mut Self, &[Value]) -> Value,
+    ) -> Value {
+        while values.len() > 1 {
+            let halve =
+                |pair: &[Value]| if pair.len() == 2 { combine(self, pair) } else { pair[0] };
+            values = values.chunks(2).map(halve).collect();
+        }
+        values[0]
+    }
+}

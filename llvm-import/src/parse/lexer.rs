@@ -1,0 +1,302 @@
+//! Splits the text into tokens that borrow from it, one ahead of the parser.
+
+use crate::ast::Position;
+use halfwave_gpu_ir::{Error, Result};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Kind {
+    /// A keyword, a number or a label.
+    Word,
+    /// Text in quotes.
+    String,
+    /// `%name`.
+    Local,
+    /// `@name`.
+    Global,
+    /// `!name`, or a bare `!`.
+    Metadata,
+    /// `#name`.
+    Hash,
+    /// Any other character.
+    Mark(u8),
+    End,
+}
+
+#[derive(Clone, Copy)]
+pub struct Token<'t> {
+    pub kind: Kind,
+    /// Without the sigil and quotes.
+    pub text: &'t str,
+    pub quoted: bool,
+    pub position: Position,
+}
+
+#[derive(Clone)]
+pub struct Lexer<'t> {
+    text: &'t str,
+    /// Where the current token ends.
+    offset: usize,
+    line: u32,
+    pub token: Token<'t>,
+}
+
+const fn byte_set(members: &[u8]) -> [bool; 256] {
+    let mut set = [false; 256];
+    let mut index = 0;
+    while index < members.len() {
+        set[members[index] as usize] = true;
+        index += 1;
+    }
+    set
+}
+
+/// Includes every byte of a character outside ASCII, so tokens end on character boundaries.
+static IN_WORD: [bool; 256] = {
+    let mut set = byte_set(b"-+$._");
+    let mut byte = 0;
+    while byte < 256 {
+        set[byte] |= (byte as u8).is_ascii_alphanumeric() || byte >= 0x80;
+        byte += 1;
+    }
+    set
+};
+static ENDS_FILLER: [bool; 256] = byte_set(b"(){}[]\";\n");
+
+/// The bytes that quoted text stands for.
+pub fn unescape(text: &str) -> Vec<u8> {
+    let mut bytes = Vec::with_capacity(text.len());
+    let mut rest = text.as_bytes();
+    let digit = |byte: u8| char::from(byte).to_digit(16).unwrap_or_default() as u8;
+    loop {
+        let (byte, length) = match *rest {
+            [b'\\', high, low, ..] if high.is_ascii_hexdigit() && low.is_ascii_hexdigit() => {
+                (digit(high) << 4 | digit(low), 3)
+            }
+            [b'\\', b'\\', ..] => (b'\\', 2),
+            [byte, ..] => (byte, 1),
+            [] => return bytes,
+        };
+        bytes.push(byte);
+        rest = &rest[length..];
+    }
+}
+
+impl<'t> Lexer<'t> {
+    /// A lexer whose current token is the one at `position`.
+    pub fn new(text: &'t str, position: Position) -> Self {
+        let token = Token { kind: Kind::End, text: "", quoted: false, position };
+        let mut lexer = Self { text, offset: position.offset as usize, line: position.line, token };
+        lexer.advance();
+        lexer
+    }
+
+    /// Moves to the next token.
+    pub fn advance(&mut self) {
+        let bytes = self.text.as_bytes();
+        let mut start = self.offset;
+        let first = loop {
+            match bytes.get(start) {
+                Some(b' ' | b'\t' | b'\r') => start += 1,
+                Some(b'\n') => (start, self.line) = (start + 1, self.line + 1),
+                Some(b';') => start = self.find(b'\n', start).unwrap_or(bytes.len()),
+                Some(b'/') if let Some(end) = self.block_comment(start) => start = end,
+                Some(&byte) => break byte,
+                None => {
+                    let position = Position { offset: start as u32, line: self.line };
+                    self.token = Token { kind: Kind::End, text: "", quoted: false, position };
+                    self.offset = start;
+                    return;
+                }
+            }
+        };
+        let position = Position { offset: start as u32, line: self.line };
+        let (kind, name) = match first {
+            _ if IN_WORD[usize::from(first)] => (Kind::Word, start),
+            b'%' => (Kind::Local, start + 1),
+            b'@' => (Kind::Global, start + 1),
+            b'!' => (Kind::Metadata, start + 1),
+            b'#' => (Kind::Hash, start + 1),
+            b'"' => (Kind::String, start),
+            _ => {
+                self.token = Token { kind: Kind::Mark(first), text: "", quoted: false, position };
+                self.offset = start + 1;
+                return;
+            }
+        };
+        let mut end = name;
+        while end < bytes.len() && IN_WORD[usize::from(bytes[end])] {
+            end += 1;
+        }
+        if end == name && bytes.get(name) == Some(&b'"') {
+            return self.quoted(kind, name + 1, position);
+        }
+        self.token = Token { kind, text: &self.text[name..end], quoted: false, position };
+        self.offset = end;
+    }
+
+    fn quoted(&mut self, kind: Kind, start: usize, position: Position) {
+        let (kind, text, end) = match self.find(b'"', start) {
+            Some(end) => (kind, &self.text[start..end], end + 1),
+            None => (Kind::Mark(b'"'), "", start),
+        };
+        self.count_lines(text);
+        self.token = Token { kind, text, quoted: true, position };
+        self.offset = end;
+    }
+
+    /// Where the comment `/* ... */` at `start` ends, if there is one.
+    #[cold]
+    fn block_comment(&mut self, start: usize) -> Option<usize> {
+        let (comment, _) = self.text[start..].strip_prefix("/*")?.split_once("*/")?;
+        self.count_lines(comment);
+        Some(start + comment.len() + "/**/".len())
+    }
+
+    fn count_lines(&mut self, text: &str) {
+        self.line += text.bytes().filter(|&byte| byte == b'\n').count() as u32;
+    }
+
+    fn find(&self, byte: u8, from: usize) -> Option<usize> {
+        memchr::memchr(byte, &self.text.as_bytes()[from..]).map(|found| from + found)
+    }
+
+    /// Skips the bracket that is the current token and all up to its partner, making no tokens.
+    pub fn skip_group(&mut self) -> Result<()> {
+        if !matches!(self.token.kind, Kind::Mark(b'(' | b'{' | b'[')) {
+            return Err(self.expected("an opening bracket"));
+        }
+        let bytes = self.text.as_bytes();
+        let (mut at, mut depth) = (self.offset, 1usize);
+        let mut in_string = false;
+        while depth > 0 {
+            let filler = bytes[at..].iter().position(|&byte| ENDS_FILLER[usize::from(byte)]);
+            at += filler.ok_or_else(|| self.error(Error::syntax("this bracket is not closed")))?;
+            match bytes[at] {
+                b'\n' => self.line += 1,
+                b'"' => in_string = !in_string,
+                _ if in_string => {}
+                b';' => at = self.find(b'\n', at).unwrap_or(bytes.len()) - 1,
+                b'(' | b'{' | b'[' => depth += 1,
+                _ => depth -= 1,
+            }
+            at += 1;
+        }
+        self.offset = at;
+        self.advance();
+        Ok(())
+    }
+
+    /// Skips the parentheses at the current token, if there are any.
+    pub fn skip_arguments(&mut self) -> Result<()> {
+        if self.is(b'(') { self.skip_group() } else { Ok(()) }
+    }
+
+    /// Gives the current token, and moves past it.
+    #[inline]
+    pub fn take(&mut self) -> Token<'t> {
+        let token = self.token;
+        self.advance();
+        token
+    }
+
+    /// The current token if it is a word, and else nothing.
+    #[inline]
+    pub fn word(&self) -> &'t str {
+        if self.token.kind == Kind::Word { self.token.text } else { "" }
+    }
+
+    /// Whether `byte` comes straight after the current token.
+    #[inline]
+    pub fn is_followed_by(&self, byte: u8) -> bool {
+        self.text.as_bytes().get(self.offset) == Some(&byte)
+    }
+
+    #[inline]
+    pub fn is(&self, mark: u8) -> bool {
+        self.token.kind == Kind::Mark(mark)
+    }
+
+    #[inline]
+    pub fn eat(&mut self, mark: u8) -> bool {
+        self.advance_if(self.is(mark))
+    }
+
+    #[inline]
+    pub fn eat_word(&mut self, word: &str) -> bool {
+        self.advance_if(self.word() == word)
+    }
+
+    #[inline]
+    fn advance_if(&mut self, found: bool) -> bool {
+        if found {
+            self.advance();
+        }
+        found
+    }
+
+    #[inline]
+    pub fn expect(&mut self, mark: u8) -> Result<()> {
+        if self.eat(mark) { Ok(()) } else { Err(self.expected(format_args!("`{}`", mark as char))) }
+    }
+
+    #[inline]
+    pub fn expect_word(&mut self, word: &str) -> Result<()> {
+        if self.eat_word(word) { Ok(()) } else { Err(self.expected(format_args!("`{word}`"))) }
+    }
+
+    /// Takes a token of `kind`, or says that `what` was expected.
+    #[inline]
+    pub fn expect_kind(&mut self, kind: Kind, what: &str) -> Result<Token<'t>> {
+        if self.token.kind == kind { Ok(self.take()) } else { Err(self.expected(what)) }
+    }
+
+    /// Takes the word that `meaning` understands, or says that `what` was expected.
+    #[inline]
+    pub fn expect_meaning<T>(
+        &mut self,
+        what: &str,
+        meaning: impl FnOnce(&'t str) -> Option<T>,
+    ) -> Result<T> {
+        let meant = meaning(self.word()).ok_or_else(|| self.expected(what))?;
+        self.advance();
+        Ok(meant)
+    }
+
+    pub fn number(&mut self) -> Result<u64> {
+        self.expect_meaning("a whole number", |word| word.parse().ok())
+    }
+
+    /// Log2 of the alignment at the current token.
+    pub fn alignment(&mut self) -> Result<u8> {
+        self.expect_meaning("an alignment, which is a power of two up to 2^31", |word| {
+            let bytes: u32 = word.parse().ok()?;
+            bytes.is_power_of_two().then(|| bytes.ilog2() as u8)
+        })
+    }
+
+    /// Places `error` at the current token.
+    #[cold]
+    pub fn error(&self, error: Error) -> Error {
+        self.token.position.locate(self.text, error)
+    }
+
+    /// Refuses the feature that the current word names.
+    #[cold]
+    pub fn unsupported(&self, what: &str) -> Error {
+        self.error(Error::unsupported(format!("the {what} `{}` is not supported", self.shown())))
+    }
+
+    #[cold]
+    pub fn expected(&self, what: impl std::fmt::Display) -> Error {
+        self.error(Error::syntax(match self.token.kind {
+            Kind::End => format!("expected {what}, found the end of the text"),
+            _ => format!("expected {what}, found `{}`", self.shown()),
+        }))
+    }
+
+    fn shown(&self) -> String {
+        const MOST_CHARACTERS: usize = 60;
+        let written = &self.text[self.token.position.offset as usize..self.offset];
+        written.chars().take(MOST_CHARACTERS).flat_map(char::escape_debug).collect()
+    }
+}

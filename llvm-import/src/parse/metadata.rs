@@ -1,0 +1,131 @@
+//! Metadata. Nodes are skipped as they come, and the few that make promises are read at the end.
+
+use super::attributes::leading_zeros;
+use super::lexer::{Kind, Lexer};
+use super::{Parser, decimal};
+use crate::ast::{Datum, Op, Position};
+use halfwave_gpu_ir::{Facts, Flags, FunctionKind, Kernel, Result};
+
+/// What a node says, and of which instruction or function.
+#[derive(Clone, Copy)]
+pub enum Subject {
+    Range(usize),
+    Accuracy(usize),
+    FencedSpaces(usize),
+    WorkgroupSize(usize),
+}
+
+#[derive(Clone, Copy)]
+pub enum Node {
+    Numbered(u32),
+    Inline(Position),
+}
+
+impl Parser<'_> {
+    /// `!name = ...`
+    pub(super) fn metadata_definition(&mut self) -> Result<()> {
+        let name = self.lex.take().text;
+        self.lex.expect(b'=')?;
+        self.lex.eat_word("distinct");
+        if let Some(number) = decimal(name) {
+            self.nodes.push((number, self.lex.token.position));
+        }
+        self.skip_metadata()
+    }
+
+    pub(super) fn skip_metadata(&mut self) -> Result<()> {
+        let has_body = self.lex.is_followed_by(b'{') || self.lex.is_followed_by(b'(');
+        self.lex.expect_kind(Kind::Metadata, "metadata")?;
+        if has_body { self.lex.skip_group() } else { Ok(()) }
+    }
+
+    /// `!name !node` after an instruction that is not yet in the module.
+    pub(super) fn attachment(&mut self, op: &mut Op, facts: &mut Facts) -> Result<()> {
+        let index = self.module.instructions.len();
+        match (self.lex.take().text, op) {
+            ("range", _) => self.read_later(Subject::Range(index)),
+            ("fpmath", _) => self.read_later(Subject::Accuracy(index)),
+            ("mmra", Op::Fence(_)) => self.read_later(Subject::FencedSpaces(index)),
+            ("invariant.load", Op::Load(access)) => access.invariant = true,
+            ("nontemporal", _) => facts.flags |= Flags::NONTEMPORAL,
+            ("amdgpu.no.fine.grained.memory", _) => facts.flags |= Flags::COARSE_GRAINED,
+            ("amdgpu.no.remote.memory", _) => facts.flags |= Flags::LOCAL_DEVICE,
+            _ => {}
+        }
+        self.skip_metadata()
+    }
+
+    /// `!name !node` after the header of a function that is not yet in the module.
+    pub(super) fn function_attachment(&mut self) -> Result<()> {
+        if self.lex.take().text == "reqd_work_group_size" {
+            self.read_later(Subject::WorkgroupSize(self.module.functions.len()));
+        }
+        self.skip_metadata()
+    }
+
+    fn read_later(&mut self, subject: Subject) {
+        let token = self.lex.token;
+        let node = decimal(token.text).map_or(Node::Inline(token.position), Node::Numbered);
+        self.promises.push((subject, node));
+    }
+
+    /// Reads the nodes that make promises. A promise is safe to drop, so one that is missing or
+    /// of an unknown form is.
+    pub(super) fn apply_metadata(&mut self) {
+        self.nodes.sort_by_key(|&(number, _)| number);
+        for (subject, node) in std::mem::take(&mut self.promises) {
+            self.apply_node(subject, node);
+        }
+    }
+
+    fn apply_node(&mut self, subject: Subject, node: Node) -> Option<()> {
+        let position = match node {
+            Node::Inline(position) => position,
+            Node::Numbered(number) => {
+                self.nodes[self.nodes.binary_search_by_key(&number, |node| node.0).ok()?].1
+            }
+        };
+        self.lex = Lexer::new(self.module.text, position);
+        self.lex.advance();
+        self.lex.expect(b'{').ok()?;
+        match subject {
+            Subject::Range(index) => {
+                let [low, high] = self.numbers()?.map(Datum::Bits);
+                let instruction = &mut self.module.instructions[index];
+                instruction.facts.leading_zeros = leading_zeros(instruction.ty, low, high);
+            }
+            Subject::Accuracy(index) => {
+                let [ulps] = self.numbers()?.map(|bits| f32::from_bits(bits as u32));
+                self.module.instructions[index].facts.ulp_tenths = (ulps * 10.0) as u8;
+            }
+            Subject::FencedSpaces(index) => {
+                let words = [(); 3].map(|()| self.lex.take().text);
+                if matches!(words, ["amdgpu-synchronize-as" | "amdgpu-as", _, "local"]) {
+                    self.module.instructions[index].facts.flags |= Flags::LDS_ONLY;
+                }
+            }
+            Subject::WorkgroupSize(index) => {
+                let size = self.numbers()?.map(|extent| extent.try_into().unwrap_or(u32::MAX));
+                if let FunctionKind::Kernel(kernel) =
+                    &mut self.module.functions.get_mut(index)?.kind
+                {
+                    let min_waves_per_eu = kernel.min_waves_per_eu;
+                    *kernel = Kernel { min_waves_per_eu, ..Kernel::with_workgroup_size(size) };
+                }
+            }
+        }
+        Some(())
+    }
+
+    /// The rest of a node, if it is exactly `N` numbers.
+    fn numbers<const N: usize>(&mut self) -> Option<[u64; N]> {
+        let mut numbers = [0; N];
+        for number in &mut numbers {
+            let ty = self.lex.token.kind.eq(&Kind::Word).then(|| self.ty().ok())??;
+            let Datum::Bits(bits) = self.value(ty).ok()?.datum else { return None };
+            *number = bits;
+            self.lex.eat(b',');
+        }
+        self.lex.is(b'}').then_some(numbers)
+    }
+}

@@ -1,0 +1,181 @@
+//! Types.
+
+use super::Parser;
+use super::lexer::{Kind, Token};
+use crate::limits;
+use crate::types::{Aggregate, Scalar, Type};
+use halfwave_gpu_ir::{Error, Result};
+
+/// Whether `word` is a type, supported or not.
+pub fn is_type(word: &str) -> bool {
+    simple_type(word).is_some() || integer_width(word).is_some() || is_unsupported_type(word)
+}
+
+#[inline]
+fn simple_type(word: &str) -> Option<Type> {
+    Some(match word {
+        "ptr" => Type::pointer(0),
+        "float" => Type::Scalar(Scalar::Float),
+        "half" => Type::Scalar(Scalar::Half),
+        "bfloat" => Type::Scalar(Scalar::Bfloat),
+        "double" => Type::Scalar(Scalar::Double),
+        "void" => Type::Void,
+        "label" => Type::Label,
+        "token" | "metadata" => Type::Token,
+        _ => return None,
+    })
+}
+
+/// The width of an integer type, or of the byte type that holds the same bits.
+#[inline]
+fn integer_width(word: &str) -> Option<u32> {
+    super::decimal(word.strip_prefix(['i', 'b'])?).filter(|&bits| bits > 0)
+}
+
+fn is_unsupported_type(word: &str) -> bool {
+    matches!(word, "fp128" | "ppc_fp128" | "x86_fp80" | "x86_amx" | "x86_mmx" | "target")
+}
+
+impl<'t> Parser<'t> {
+    /// A type. That of a function reads as its result's, which is all that a call needs.
+    pub(super) fn ty(&mut self) -> Result<Type> {
+        let mut ty = match self.lex.token.kind {
+            Kind::Word => self.keyword_type()?,
+            Kind::Local => {
+                let name = self.lex.take();
+                self.named_type(name)
+            }
+            Kind::Mark(b'<' | b'[' | b'{') => self.nested(Self::bracketed_type)?,
+            _ => return Err(self.lex.expected("a type")),
+        };
+        loop {
+            match self.lex.token.kind {
+                Kind::Mark(b'(') => self.lex.skip_group()?,
+                Kind::Mark(b'*') => {
+                    self.lex.advance();
+                    ty = Type::pointer(0);
+                }
+                Kind::Word if self.lex.word() == "addrspace" => {
+                    self.lex.advance();
+                    ty = Type::pointer(self.address_space()?);
+                    self.lex.expect(b'*')?;
+                }
+                _ => return Ok(ty),
+            }
+        }
+    }
+
+    fn keyword_type(&mut self) -> Result<Type> {
+        let word = self.lex.word();
+        let ty = if let Some(bits) = integer_width(word) {
+            limits::INTEGER_BITS.check(bits.into())?;
+            Type::Scalar(Scalar::Int(bits as u8))
+        } else if let Some(ty) = simple_type(word) {
+            ty
+        } else if is_unsupported_type(word) {
+            return Err(self.lex.unsupported("type"));
+        } else {
+            return Err(self.lex.expected("a type"));
+        };
+        self.lex.advance();
+        if ty == Type::pointer(0) && self.lex.eat_word("addrspace") {
+            return Ok(Type::pointer(self.address_space()?));
+        }
+        Ok(ty)
+    }
+
+    /// The parenthesis after `addrspace`.
+    pub(super) fn address_space(&mut self) -> Result<u8> {
+        self.lex.expect(b'(')?;
+        let space = match self.lex.token.text.as_bytes() {
+            [digit @ b'0'..=b'8'] => digit - b'0',
+            b"A" => 5,
+            b"G" => 1,
+            b"P" => 0,
+            _ => return Err(self.lex.unsupported("address space")),
+        };
+        self.lex.advance();
+        self.lex.expect(b')')?;
+        Ok(space)
+    }
+
+    fn bracketed_type(&mut self) -> Result<Type> {
+        let aggregate = if self.is_at_struct() {
+            self.struct_body()?
+        } else if self.lex.eat(b'<') {
+            return self.vector_type();
+        } else {
+            self.lex.expect(b'[')?;
+            let count = self.lex.number()?;
+            self.lex.expect_word("x")?;
+            let element = self.ty()?;
+            self.lex.expect(b']')?;
+            Aggregate::Array(element, count)
+        };
+        Ok(self.intern(aggregate))
+    }
+
+    fn vector_type(&mut self) -> Result<Type> {
+        if self.lex.word() == "vscale" {
+            return Err(self.lex.unsupported("vector length"));
+        }
+        let count = self.lex.expect_meaning("the vector's length", |word| {
+            word.parse::<u64>().ok().filter(|&count| count > 0)
+        })?;
+        limits::VECTOR_LANES.check(count)?;
+        self.lex.expect_word("x")?;
+        let element = self.ty()?;
+        let Type::Scalar(scalar) = element else {
+            return Err(Error::unsupported(format!("a vector cannot hold {element}")));
+        };
+        self.lex.expect(b'>')?;
+        Ok(Type::Vector(scalar, count as u16))
+    }
+
+    pub(super) fn is_at_struct(&self) -> bool {
+        self.lex.is(b'{') || (self.lex.is(b'<') && self.lex.is_followed_by(b'{'))
+    }
+
+    fn struct_body(&mut self) -> Result<Aggregate> {
+        let packed = self.lex.eat(b'<');
+        let mut fields = Vec::new();
+        self.list(b'{', b'}', |parser| {
+            fields.push(parser.ty()?);
+            Ok(())
+        })?;
+        if packed {
+            self.lex.expect(b'>')?;
+        }
+        Ok(Aggregate::Struct { fields: fields.into(), packed })
+    }
+
+    /// The one type that all equal unnamed aggregates share.
+    pub(super) fn intern(&mut self, aggregate: Aggregate) -> Type {
+        let entry = self.unnamed_types.entry(aggregate);
+        Type::Aggregate(*entry.or_insert_with_key(|key| self.module.aggregates.push(key.clone())))
+    }
+
+    fn named_type(&mut self, name: Token<'t>) -> Type {
+        let opaque = || Type::Aggregate(self.module.aggregates.push(Aggregate::Opaque));
+        *self.named_types.entry(name.text).or_insert_with(opaque)
+    }
+
+    /// `%name = type ...`
+    pub(super) fn type_definition(&mut self) -> Result<()> {
+        let name = self.lex.take();
+        self.lex.expect(b'=')?;
+        self.lex.expect_word("type")?;
+        if self.lex.eat_word("opaque") {
+            return Ok(());
+        }
+        let is_new = if self.is_at_struct() {
+            let body = self.struct_body()?;
+            matches!(self.named_type(name), Type::Aggregate(id)
+                if std::mem::replace(&mut self.module.aggregates[id], body) == Aggregate::Opaque)
+        } else {
+            let ty = self.ty()?;
+            self.named_types.insert(name.text, ty).is_none()
+        };
+        if is_new { Ok(()) } else { Err(self.defined_twice('%', name)) }
+    }
+}

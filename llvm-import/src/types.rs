@@ -1,0 +1,191 @@
+//! LLVM's types. Typed pointers are read as opaque ones.
+
+use cranelift_codegen::entity::{PrimaryMap, entity_impl};
+use cranelift_codegen::ir::{self, types};
+use std::fmt;
+
+/// The address space of a buffer resource with an offset.
+pub const FAT_POINTER_SPACE: u8 = 7;
+/// The address space of a buffer resource.
+pub const RESOURCE_SPACE: u8 = 8;
+
+/// A type that one CLIF scalar holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Scalar {
+    /// An integer of so many bits, kept zero-extended in the next CLIF integer.
+    Int(u8),
+    Half,
+    Bfloat,
+    Float,
+    Double,
+    /// A pointer into the address space of this number.
+    Pointer(u8),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Type {
+    Void,
+    Label,
+    /// A token or metadata, which has no value at run time.
+    Token,
+    Scalar(Scalar),
+    Vector(Scalar, u16),
+    /// `ptr addrspace(8)`: the four words of a buffer's descriptor.
+    Resource,
+    /// `ptr addrspace(7)`: a resource and an offset.
+    FatPointer,
+    Aggregate(AggregateId),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct AggregateId(u32);
+entity_impl!(AggregateId, "aggregate");
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Aggregate {
+    Array(Type, u64),
+    Struct {
+        fields: Box<[Type]>,
+        packed: bool,
+    },
+    /// A named type with no body, or none so far.
+    Opaque,
+}
+
+pub type Aggregates = PrimaryMap<AggregateId, Aggregate>;
+
+impl Scalar {
+    pub const BOOL: Self = Self::Int(1);
+    pub const BYTE: Self = Self::Int(8);
+    pub const WORD: Self = Self::Int(32);
+
+    #[inline]
+    pub fn bits(self) -> u32 {
+        match self {
+            Self::Int(bits) => bits.into(),
+            Self::Half | Self::Bfloat => 16,
+            Self::Float | Self::Pointer(2 | 3 | 5 | 6) => 32,
+            Self::Double | Self::Pointer(_) => 64,
+        }
+    }
+
+    /// The CLIF type that holds it.
+    #[inline]
+    pub fn clif(self) -> ir::Type {
+        match self {
+            Self::Half => types::F16,
+            Self::Float => types::F32,
+            Self::Double => types::F64,
+            _ => match self.bits() {
+                ..=8 => types::I8,
+                9..=16 => types::I16,
+                17..=32 => types::I32,
+                33..=64 => types::I64,
+                _ => types::I128,
+            },
+        }
+    }
+
+    /// How many bits of its CLIF type it leaves unused.
+    #[inline]
+    pub fn padding(self) -> u32 {
+        let bits = self.bits();
+        bits.next_power_of_two().max(8) - bits
+    }
+
+    /// A one in each of its bits.
+    pub fn mask(self) -> u128 {
+        u128::MAX >> (128 - self.bits())
+    }
+
+    /// The signed number that `bits` stand for.
+    pub fn signed(self, bits: u128) -> i128 {
+        let unused = 128 - self.bits();
+        ((bits << unused) as i128) >> unused
+    }
+
+    pub fn is_int(self) -> bool {
+        matches!(self, Self::Int(_))
+    }
+
+    pub fn is_float(self) -> bool {
+        matches!(self, Self::Half | Self::Bfloat | Self::Float | Self::Double)
+    }
+
+    pub fn is_pointer(self) -> bool {
+        matches!(self, Self::Pointer(_))
+    }
+}
+
+impl Type {
+    pub const BOOL: Self = Self::Scalar(Scalar::BOOL);
+
+    /// A pointer into the address space `space`.
+    pub fn pointer(space: u8) -> Self {
+        match space {
+            FAT_POINTER_SPACE => Self::FatPointer,
+            RESOURCE_SPACE => Self::Resource,
+            _ => Self::Scalar(Scalar::Pointer(space)),
+        }
+    }
+
+    /// The element and length of a vector; a scalar counts as one element.
+    #[inline]
+    pub fn lanes(self) -> Option<(Scalar, u32)> {
+        match self {
+            Self::Scalar(scalar) => Some((scalar, 1)),
+            Self::Vector(scalar, count) => Some((scalar, count.into())),
+            _ => None,
+        }
+    }
+
+    /// `scalar`, or a vector of it if this is a vector.
+    pub fn with_lane(self, scalar: Scalar) -> Self {
+        match self {
+            Self::Vector(_, count) => Self::Vector(scalar, count),
+            _ => Self::Scalar(scalar),
+        }
+    }
+
+    /// The type of an aggregate's or a vector's member at `index`.
+    pub fn member(self, index: u64, aggregates: &Aggregates) -> Option<Self> {
+        match self {
+            Self::Vector(scalar, count) => (index < count.into()).then_some(Self::Scalar(scalar)),
+            Self::Aggregate(id) => match &aggregates[id] {
+                Aggregate::Array(element, count) => (index < *count).then_some(*element),
+                Aggregate::Struct { fields, .. } => fields.get(index as usize).copied(),
+                Aggregate::Opaque => None,
+            },
+            _ => None,
+        }
+    }
+}
+
+impl fmt::Display for Scalar {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Int(bits) => write!(f, "i{bits}"),
+            Self::Half => f.write_str("half"),
+            Self::Bfloat => f.write_str("bfloat"),
+            Self::Float => f.write_str("float"),
+            Self::Double => f.write_str("double"),
+            Self::Pointer(0) => f.write_str("ptr"),
+            Self::Pointer(space) => write!(f, "ptr addrspace({space})"),
+        }
+    }
+}
+
+impl fmt::Display for Type {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Void => f.write_str("void"),
+            Self::Label => f.write_str("label"),
+            Self::Token => f.write_str("a token or metadata"),
+            Self::Scalar(scalar) => scalar.fmt(f),
+            Self::Vector(scalar, count) => write!(f, "<{count} x {scalar}>"),
+            Self::Resource => Scalar::Pointer(RESOURCE_SPACE).fmt(f),
+            Self::FatPointer => Scalar::Pointer(FAT_POINTER_SPACE).fmt(f),
+            Self::Aggregate(_) => f.write_str("an aggregate"),
+        }
+    }
+}
