@@ -4,7 +4,7 @@ use halfwave_machine_code::{FlatScratchSetup, Generation, Processor};
 
 use super::{PRIVATE_APERTURE, SCRATCH_BASE, SHARED_APERTURE, Space};
 use crate::Fault;
-use crate::wave::{ScalarRegister, Uniform, VectorRegister, Wave};
+use crate::wave::{ScalarRegister, Uniform, VectorRegister, Wave, active_lanes};
 
 /// What `flat_scratch` must hold for a flat address to reach the wave's scratch memory.
 pub(crate) fn flat_scratch(processor: &Processor, wave: &Wave) -> Option<u64> {
@@ -74,8 +74,33 @@ pub(crate) fn scratch_descriptor(address: u64) -> [u32; 4] {
 }
 
 impl Address {
-    #[inline]
-    pub(super) fn place(
+    /// Fills in the place of each active lane.
+    pub(super) fn locate(
+        self,
+        offset: i32,
+        processor: &Processor,
+        wave: &Wave,
+        places: &mut [Place; 64],
+    ) -> Result<(), Fault> {
+        macro_rules! each {
+            ($address:expr) => {
+                for lane in active_lanes(wave.exec()) {
+                    places[lane] = $address.place(offset, processor, wave, lane)?;
+                }
+            };
+        }
+        // Spelling out the common forms gives each a loop of its own.
+        match self {
+            Self::Lds(lanes) => each!(Self::Lds(lanes)),
+            Self::Global(lanes) => each!(Self::Global(lanes)),
+            Self::Based(base, lanes) => each!(Self::Based(base, lanes)),
+            other => each!(other),
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn place(
         self,
         offset: i32,
         processor: &Processor,

@@ -10,7 +10,7 @@ mod transfer;
 pub(crate) use address::{Address, flat_scratch, scratch_descriptor};
 pub use storage::Space;
 pub(crate) use storage::{Block, Global, PRIVATE_APERTURE, SCRATCH_BASE, SHARED_APERTURE, Scratch};
-pub(crate) use transfer::{Access, Memories, ScalarLoad, Transfer, Update};
+pub(crate) use transfer::{Access, Atomic, Memories, ScalarLoad, Transfer, Update};
 
 /// The number that up to eight bytes spell.
 #[inline]

@@ -22,7 +22,15 @@ pub(crate) type Update = fn(u64, u64, u64) -> u64;
 pub(crate) enum Transfer {
     Load { to: Destination, signed: bool },
     Store { from: VectorRegister, high_half: bool },
-    Atomic { update: Update, operands: [VectorRegister; 2], old: Option<VectorRegister> },
+    Atomic(Atomic),
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Atomic {
+    pub update: Update,
+    pub operands: [VectorRegister; 2],
+    /// Where the old contents go.
+    pub old: Option<VectorRegister>,
 }
 
 /// A vector memory instruction.
@@ -36,20 +44,82 @@ pub(crate) struct Access {
 
 impl Access {
     pub fn execute(&self, wave: &mut Wave, memories: &mut Memories<'_, '_>) -> Result<(), Fault> {
-        for lane in active_lanes(wave.exec()) {
-            // The first transfer may overwrite the address.
-            let mut places = [Place::new(Space::Global, 0); 2];
-            for (place, &(offset, transfer)) in
-                places.iter_mut().zip(self.transfers.iter().flatten())
-            {
-                *place = self.address.place(offset, memories.processor, wave, lane)?;
-                self.check(*place, transfer, memories.processor, wave)?;
+        // With the size a constant, each lane's copy is a plain move.
+        match self.size {
+            1 => self.execute_sized::<1>(wave, memories),
+            2 => self.execute_sized::<2>(wave, memories),
+            4 => self.execute_sized::<4>(wave, memories),
+            8 => self.execute_sized::<8>(wave, memories),
+            12 => self.execute_sized::<12>(wave, memories),
+            _ => self.execute_sized::<16>(wave, memories),
+        }
+    }
+
+    fn execute_sized<const SIZE: usize>(
+        &self,
+        wave: &mut Wave,
+        memories: &mut Memories<'_, '_>,
+    ) -> Result<(), Fault> {
+        // The first transfer may overwrite the address of the second.
+        let mut places = [[Place::new(Space::Global, 0); 64]; 2];
+        let exec = wave.exec();
+        for (places, &(offset, transfer)) in places.iter_mut().zip(self.transfers.iter().flatten())
+        {
+            self.address.locate(offset, memories.processor, wave, places)?;
+            if self.is_restricted(transfer, memories.processor) {
+                active_lanes(exec).try_for_each(|lane| {
+                    self.check(places[lane], transfer, memories.processor, wave)
+                })?;
             }
-            for (&place, &(_, transfer)) in places.iter().zip(self.transfers.iter().flatten()) {
-                self.transfer(transfer, place, lane, wave, memories)?;
+        }
+        for (places, &(_, transfer)) in places.iter().zip(self.transfers.iter().flatten()) {
+            let mut lanes = active_lanes(exec).map(|lane| (lane, places[lane]));
+            match transfer {
+                Transfer::Load { to, signed } => {
+                    let mut data = [[[0; 4]; 4]; 64];
+                    lanes.try_for_each(|(lane, place)| {
+                        memories.load::<SIZE>(place, lane, wave, data[lane].as_flattened_mut())
+                    })?;
+                    let unused = if signed { 32 - 8 * SIZE.min(4) } else { 0 };
+                    let (mask, spoiler) = (to.field.mask(), to.rest.spoiler());
+                    for dword in 0..SIZE.div_ceil(4) {
+                        let register = wave.lanes_mut(to.register.plus(dword));
+                        for lane in active_lanes(exec) {
+                            let extended = (i32::from_le_bytes(data[lane][dword]) << unused
+                                >> unused)
+                                .cast_unsigned();
+                            register[lane] = (register[lane] ^ spoiler) & !mask
+                                | extended << to.field.shift & mask;
+                        }
+                    }
+                }
+                Transfer::Store { from, high_half } => {
+                    let mut data = [[[0; 4]; 4]; 64];
+                    for dword in 0..SIZE.div_ceil(4) {
+                        for (data, value) in data.iter_mut().zip(wave.lanes(from.plus(dword))) {
+                            data[dword] = (value >> Field::half(high_half).shift).to_le_bytes();
+                        }
+                    }
+                    lanes.try_for_each(|(lane, place)| {
+                        memories.store::<SIZE>(place, lane, wave, data[lane].as_flattened())
+                    })?;
+                }
+                Transfer::Atomic(atomic) => {
+                    lanes.try_for_each(|(lane, place)| {
+                        self.atomic(atomic, place, lane, wave, memories)
+                    })?;
+                }
             }
         }
         Ok(())
+    }
+
+    /// Whether [`Self::check`] could find anything.
+    fn is_restricted(&self, transfer: Transfer, processor: &Processor) -> bool {
+        matches!(transfer, Transfer::Atomic(_))
+            || matches!(self.address, Address::Buffer { .. })
+            || processor.lds_limit_in_m0
+            || !processor.unaligned_lds_and_scratch
     }
 
     #[inline]
@@ -61,7 +131,7 @@ impl Access {
         wave: &Wave,
     ) -> Result<(), Fault> {
         let Place { space, address, .. } = place;
-        let atomic = matches!(transfer, Transfer::Atomic { .. });
+        let atomic = matches!(transfer, Transfer::Atomic(_));
         let alignment = match space {
             _ if atomic => self.size,
             Space::Lds if !processor.unaligned_lds_and_scratch => self.size.next_power_of_two(),
@@ -89,83 +159,94 @@ impl Access {
         Err(Fault::Addressing(wrong))
     }
 
-    #[inline]
-    fn transfer(
+    fn atomic(
         &self,
-        transfer: Transfer,
+        atomic: Atomic,
         place: Place,
         lane: usize,
         wave: &mut Wave,
         memories: &mut Memories<'_, '_>,
     ) -> Result<(), Fault> {
-        let dwords = self.size.div_ceil(4);
-        // A range check drops whole dwords of a load or store, and all of an atomic.
-        let kept = match transfer {
-            _ if place.in_range as usize >= self.size => self.size,
-            Transfer::Atomic { .. } => 0,
-            _ => place.in_range as usize & !3,
-        };
-        let mut data = [[0; 4]; 4];
-        match transfer {
-            Transfer::Load { to, signed } => {
-                if kept > 0 {
-                    let bytes = match place.space {
-                        Space::Global => memories.global.load(place.address, kept)?,
-                        Space::Lds => memories
-                            .lds
-                            .load(place.address, kept)
-                            .ok_or_else(|| Space::Lds.out_of_bounds(place.address, kept))?,
-                        Space::Private => wave.scratch.modify(lane, place.address, kept)?,
-                    };
-                    data.as_flattened_mut()[..kept].copy_from_slice(bytes);
-                }
-                for (dword, &bytes) in data[..dwords].iter().enumerate() {
-                    let register = &mut wave.lanes_mut(to.register.plus(dword))[lane];
-                    *register = self.loaded(u32::from_le_bytes(bytes), signed, to, *register);
-                }
-            }
-            Transfer::Store { .. } if kept == 0 => {}
-            Transfer::Store { from, high_half } => {
-                for (dword, bytes) in data[..dwords].iter_mut().enumerate() {
-                    *bytes = (wave.lanes(from.plus(dword))[lane] >> Field::half(high_half).shift)
-                        .to_le_bytes();
-                }
-                memories
-                    .modify(place, kept, lane, wave)?
-                    .copy_from_slice(&data.as_flattened()[..kept]);
-            }
-            Transfer::Atomic { update, operands, old } => {
-                let [first, second] = operands.map(|register| {
-                    (0..dwords).fold(0, |value, dword| {
-                        value | u64::from(wave.lanes(register.plus(dword))[lane]) << (32 * dword)
-                    })
-                });
-                let mut value = 0;
-                if kept > 0 {
-                    let bytes = memories.modify(place, kept, lane, wave)?;
-                    value = little_endian(bytes);
-                    bytes.copy_from_slice(&update(value, first, second).to_le_bytes()[..kept]);
-                }
-                if let Some(old) = old {
-                    (0..dwords).for_each(|dword| {
-                        wave.lanes_mut(old.plus(dword))[lane] = (value >> (32 * dword)) as u32
-                    });
-                }
-            }
+        let dwords = 0..self.size / 4;
+        let [first, second] = atomic.operands.map(|register| {
+            dwords.clone().fold(0, |value, dword| {
+                value | u64::from(wave.lanes(register.plus(dword))[lane]) << (32 * dword)
+            })
+        });
+        let mut value = 0;
+        // A range check drops all of an atomic.
+        if place.in_range as usize >= self.size {
+            let bytes = memories.modify(place, self.size, lane, wave)?;
+            value = little_endian(bytes);
+            bytes
+                .copy_from_slice(&(atomic.update)(value, first, second).to_le_bytes()[..self.size]);
+        }
+        if let Some(old) = atomic.old {
+            dwords.for_each(|dword| {
+                wave.lanes_mut(old.plus(dword))[lane] = (value >> (32 * dword)) as u32
+            });
         }
         Ok(())
     }
+}
 
-    /// What a register that held `old` holds after a load of `dword`.
-    #[inline]
-    fn loaded(&self, dword: u32, signed: bool, to: Destination, old: u32) -> u32 {
-        let unused = if signed { 32 - 8 * self.size } else { 0 };
-        let extended = ((dword << unused).cast_signed() >> unused).cast_unsigned();
-        (old ^ to.rest.spoiler()) & !to.field.mask() | extended << to.field.shift & to.field.mask()
+/// Calls `transfer` with the bytes of an access that pass a range check, which drops whole dwords.
+#[inline(always)]
+fn within_range<const SIZE: usize>(
+    place: Place,
+    mut transfer: impl FnMut(usize) -> Result<(), Fault>,
+) -> Result<(), Fault> {
+    match place.in_range as usize {
+        bytes if bytes >= SIZE => transfer(SIZE),
+        0..4 => Ok(()),
+        bytes => transfer(bytes & !3),
     }
 }
 
 impl Memories<'_, '_> {
+    #[inline]
+    fn load<const SIZE: usize>(
+        &self,
+        place: Place,
+        lane: usize,
+        wave: &mut Wave,
+        to: &mut [u8],
+    ) -> Result<(), Fault> {
+        within_range::<SIZE>(
+            place,
+            #[inline(always)]
+            |size| {
+                to[..size].copy_from_slice(match place.space {
+                    Space::Global => self.global.load(place.address, size)?,
+                    Space::Lds => self
+                        .lds
+                        .load(place.address, size)
+                        .ok_or_else(|| Space::Lds.out_of_bounds(place.address, size))?,
+                    Space::Private => wave.scratch.modify(lane, place.address, size)?,
+                });
+                Ok(())
+            },
+        )
+    }
+
+    #[inline]
+    fn store<const SIZE: usize>(
+        &mut self,
+        place: Place,
+        lane: usize,
+        wave: &mut Wave,
+        from: &[u8],
+    ) -> Result<(), Fault> {
+        within_range::<SIZE>(
+            place,
+            #[inline(always)]
+            |size| {
+                self.modify(place, size, lane, wave)?.copy_from_slice(&from[..size]);
+                Ok(())
+            },
+        )
+    }
+
     #[inline]
     fn modify<'m>(
         &'m mut self,

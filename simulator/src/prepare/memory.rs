@@ -9,7 +9,7 @@ use super::operands::{optional, scalar_register, vector_register};
 use super::{Context, NO_SEMANTICS};
 use crate::Fault;
 use crate::action::Action;
-use crate::memory::{Access, Address, ScalarLoad, Transfer};
+use crate::memory::{Access, Address, Atomic, ScalarLoad, Transfer};
 use crate::semantics::atomic;
 use crate::vector::cross_lane::{CrossLane, Pattern};
 use crate::vector::datapath::{Destination, Field};
@@ -141,11 +141,11 @@ impl Context<'_> {
                 };
                 let old = optional(inst.dsts[0], vector_register)?
                     .filter(|_| space == Space::Lds || inst.mods.cache.glc);
-                Transfer::Atomic {
+                Transfer::Atomic(Atomic {
                     update: atomic::update(op, bytes),
                     operands: [data, expected],
                     old,
-                }
+                })
             }
         };
         Ok([Some((inst.mods.imm, only)), None])
