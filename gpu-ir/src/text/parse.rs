@@ -11,8 +11,8 @@ use cranelift_reader::{Comment, Details, ParseOptions};
 use rustc_hash::FxHashMap;
 use std::borrow::Cow;
 
-/// The reader allocates every entity up to the highest number that the text names.
-const ENTITY_NUMBER_LIMIT: u64 = 10_000_000;
+/// How many numbers of values, blocks and other entities a file may leave unused.
+const SKIPPED_NUMBER_LIMIT: u64 = 5_000_000;
 
 /// Reads CLIF text into a linked module. `test`, `target` and `set` lines are ignored.
 pub fn parse(text: &str) -> Result<Module> {
@@ -55,27 +55,33 @@ fn without_header(text: &str) -> Cow<'_, str> {
     result
 }
 
+/// The reader allocates every entity up to the highest number that a function names, so a few
+/// lines could take gigabytes.
 fn refuse_huge_numbers(text: &str) -> Result<()> {
-    const ENTITIES: [&str; 11] =
-        ["v", "block", "ss", "dss", "dt", "gv", "sig", "fn", "const", "region", "jt"];
-    let bytes = text.as_bytes();
-    let digits = ENTITY_NUMBER_LIMIT.ilog10() as usize + 1;
-    // A run of so many digits covers one of these positions.
-    for middle in (0..bytes.len()).step_by(digits).filter(|&at| bytes[at].is_ascii_digit()) {
-        let run = |side: &mut dyn Iterator<Item = &u8>| {
-            side.take(3 * digits).take_while(|byte| byte.is_ascii_alphanumeric()).count()
-        };
-        let start = middle - run(&mut bytes[..middle].iter().rev());
-        let word = &text[start..middle + run(&mut bytes[middle..].iter())];
-        let prefix = word.trim_end_matches(|c: char| c.is_ascii_digit());
-        let number = word[prefix.len()..].parse::<u64>();
-        if ENTITIES.contains(&prefix) && number.is_ok_and(|number| number >= ENTITY_NUMBER_LIMIT) {
-            let before = text[..start].rsplit('\n').next().unwrap_or_default();
-            if !before.contains(';') && !before.ends_with(['%', '_']) {
-                let message =
-                    format!("`{word}` is numbered past the limit of {ENTITY_NUMBER_LIMIT}");
-                return Err(Error::limit(message).at_line(line_at(text, start)));
+    const ENTITIES: [&str; 10] =
+        ["v", "block", "ss", "dss", "dt", "gv", "sig", "fn", "const", "region"];
+    let mut allowance = SKIPPED_NUMBER_LIMIT + text.len() as u64;
+    let mut highest = [0; ENTITIES.len()];
+    for (line, number) in text.lines().zip(1..) {
+        let code = line.split(';').next().unwrap_or(line);
+        for word in code.split(|c: char| !c.is_ascii_alphanumeric() && c != '_' && c != '%') {
+            if word == "function" {
+                highest.fill(0);
             }
+            let (prefix, digits) =
+                word.split_at(word.trim_end_matches(|c: char| c.is_ascii_digit()).len());
+            let Ok(named) = digits.parse::<u64>() else { continue };
+            let Some(kind) = ENTITIES.iter().position(|&entity| entity == prefix) else { continue };
+            let refusal = || {
+                Error::limit(format!(
+                    "`{word}` passes the limit of {SKIPPED_NUMBER_LIMIT} unused numbers"
+                ))
+                .with_help("number values and blocks from 0")
+                .at_line(number)
+            };
+            allowance =
+                allowance.checked_sub(named.saturating_sub(highest[kind])).ok_or_else(refusal)?;
+            highest[kind] = highest[kind].max(named);
         }
     }
     Ok(())

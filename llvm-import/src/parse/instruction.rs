@@ -372,7 +372,12 @@ impl Parser<'_> {
     fn argument(&mut self) -> Result<()> {
         let is_metadata = self.lex.word() == "metadata";
         let ty = self.ty()?;
-        let attributes = self.value_attributes(super::operand::starts_value)?;
+
+        let attributes = if is_metadata {
+            Default::default()
+        } else {
+            self.value_attributes(super::operand::starts_value)?
+        };
         self.module.call_attributes.push(attributes);
         if !is_metadata {
             return self.push_value(ty);

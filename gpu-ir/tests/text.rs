@@ -1,0 +1,207 @@
+//! CLIF text: what directives mean, that printing keeps them, and how bad ones are refused.
+
+use halfwave_gpu_ir::cranelift_codegen::ir::Opcode;
+use halfwave_gpu_ir::{
+    AddressSpace, Denormals, ErrorKind, Facts, Flags, Function, FunctionKind, Inlining, Intrinsic,
+    Kernel, Linkage, Module, Param, ParamKind, Symbol, parse, print, verify,
+};
+
+/// Every directive, and a name that CLIF cannot spell.
+const EVERYTHING: &str = r#"test compile
+target x86_64
+;! target amdgcn-amd-amdhsa gfx942:xnack-
+;! lds %staged size=64 align=4
+;! constant %table align=8 size=24 bytes=01ff address=8,%scale,-4 address=16,%table,0
+;! global %count size=4 align=4 export name="the\20\22count\22\0a"
+
+function %halve(i64, i64, i16) {
+    ;! kernel workgroup_size=8,4,1 min_waves_per_eu=2 flush_f32
+    ;! param 0 pointer=global noalias readonly align=16
+    ;! param 1 by_reference=12 align=4
+    region0 = 1 "global"
+    region1 = 3 "lds"
+    gv0 = symbol colocated %staged
+    fn0 = %bf16_mul(i16, i16) -> i16
+    fn1 = %scale(i16) -> i16
+
+block0(v0: i64, v1: i64, v2: i16):
+    v3 = load.i16 notrap readonly region0 v0+2  ;! align=2 nontemporal leading_zeros=1
+    v4 = call fn0(v3, v2)                       ;! fast ulps=2.5 ; an ordinary comment
+    v5 = call fn1(v4)
+    v6 = symbol_value.i32 gv0
+    store notrap aligned region1 v5, v6
+    return
+}
+
+function %scale(i16) -> i16 {
+    ;! internal noinline flush_f16_f64 ieee=false name="größe.1"
+    ;! param 0 inreg
+block0(v0: i16):
+    return v0
+}
+
+function %pixel(i32) -> i32, i32 {
+    ;! shader inline
+    ;! result 1 inreg
+block0(v0: i32):
+    return v0, v0
+}
+"#;
+
+fn check_everything(module: &Module) {
+    verify(module).unwrap();
+    assert_eq!(module.targets, ["gfx942:xnack-"]);
+    let globals: Vec<_> = module.globals.values().collect();
+    let described: Vec<_> =
+        globals.iter().map(|g| (&*g.name, g.space, g.size, g.align, g.linkage)).collect();
+    let expected = [
+        ("staged", AddressSpace::Lds, 64, 4, Linkage::Internal),
+        ("table", AddressSpace::Constant, 24, 8, Linkage::Internal),
+        ("the \"count\"\n", AddressSpace::Global, 4, 4, Linkage::Export),
+    ];
+    assert_eq!(described, expected);
+    assert_eq!(globals[1].data, [1, 0xff]);
+    let addresses =
+        globals[1].relocations.iter().map(|r| (r.offset, module.name(r.symbol), r.addend));
+    assert_eq!(addresses.collect::<Vec<_>>(), [(8, "größe.1", -4), (16, "table", 0)]);
+
+    let [kernel, callee, shader] =
+        module.functions.values().collect::<Vec<_>>().try_into().unwrap();
+    check_kernel(kernel);
+    assert_eq!((callee.linkage, callee.inlining), (Linkage::Internal, Inlining::Never));
+    assert_eq!(callee.float_mode.f16_f64_denormals, Denormals::Flush);
+    assert!(!callee.float_mode.ieee && callee.params[0].inreg);
+    assert_eq!((shader.kind, shader.inlining), (FunctionKind::Shader, Inlining::Always));
+    assert_eq!(shader.scalar_results, [false, true]);
+}
+
+fn check_kernel(kernel: &Function) {
+    let launch =
+        Kernel { workgroup_size: Some([8, 4, 1]), max_workgroup_size: 32, min_waves_per_eu: 2 };
+    assert_eq!(kernel.kernel(), Some(&launch));
+    assert_eq!(kernel.float_mode.f32_denormals, Denormals::Flush);
+    let input = Param {
+        noalias: true,
+        readonly: true,
+        align_log2: 4,
+        ..Param::pointer(AddressSpace::Global)
+    };
+    let object = Param { kind: ParamKind::ByReference(12), align_log2: 2, ..Param::default() };
+    assert_eq!(kernel.params, [input, object, Param::default()]);
+
+    let layout = &kernel.body.layout;
+    let insts: Vec<_> = layout.block_insts(layout.entry_block().unwrap()).collect();
+    let [load, store] = [insts[0], insts[4]].map(|inst| kernel.access(inst).unwrap());
+    assert_eq!(
+        (load.space, load.offset, load.align, load.readonly),
+        (AddressSpace::Global, 2, 2, true)
+    );
+    assert_eq!((store.space, store.align), (AddressSpace::Lds, 2));
+    let loaded =
+        Facts { flags: Flags::NONTEMPORAL, align_log2: 1, leading_zeros: 1, ulp_tenths: 0 };
+    assert_eq!(kernel.facts[insts[0]], loaded);
+    assert_eq!(kernel.facts[insts[1]], Facts { ulp_tenths: 25, ..Flags::FAST.into() });
+    assert_eq!(
+        [insts[1], insts[2]].map(|inst| kernel.intrinsic(inst)),
+        [Some(Intrinsic::Bf16Mul), None]
+    );
+}
+
+#[test]
+fn directives_fill_the_side_table() {
+    let module = parse(EVERYTHING).unwrap();
+    check_everything(&module);
+    let kernel = module.functions.values().next().unwrap();
+    let load =
+        kernel.lines.keys().find(|&inst| kernel.body.dfg.insts[inst].opcode() == Opcode::Load);
+    assert_eq!((kernel.line, kernel.lines[load.unwrap()]), (8, 19));
+}
+
+#[test]
+fn a_byte_order_mark_and_crlf_change_nothing() {
+    check_everything(&parse(&format!("\u{feff}{}", EVERYTHING.replace('\n', "\r\n"))).unwrap());
+}
+
+#[test]
+fn printed_text_reads_back() {
+    let printed = print(&parse(EVERYTHING).unwrap());
+    let again = parse(&printed).unwrap();
+    check_everything(&again);
+    assert_eq!(print(&again), printed);
+}
+
+#[test]
+fn every_flag_and_accuracy_reads_back() {
+    let mut module = parse("function %f() {\nblock0:\n return\n}").unwrap();
+    for ulp_tenths in 0..=u8::MAX {
+        let flags = Flags::NAMED[usize::from(ulp_tenths) % Flags::NAMED.len()].1;
+        let function = module.functions.values_mut().next().unwrap();
+        let inst = function.lines.keys().next().unwrap();
+        function.facts[inst] = Facts { flags, ulp_tenths, ..Facts::default() };
+        let facts = function.facts[inst];
+        assert_eq!(
+            parse(&print(&module)).unwrap().functions.values().next().unwrap().facts[inst],
+            facts
+        );
+    }
+}
+
+#[test]
+fn names_that_clash_once_spelled_stay_apart() {
+    let names = ["a.b", "a-b", "a_b", "gpu_undef", "a_b_1"];
+    let define = |(number, name)| {
+        format!("function %f{number}() {{\n;! name=\"{name}\"\nblock0:\n return\n}}\n")
+    };
+    let text: String = names.iter().enumerate().map(define).collect();
+    let module = parse(&print(&parse(&text).unwrap())).unwrap();
+    assert_eq!(
+        module.symbols().map(|symbol: Symbol| module.name(symbol)).collect::<Vec<_>>(),
+        names
+    );
+}
+
+#[test]
+fn bad_directives_are_refused_on_their_line() {
+    let cases = [
+        (0, "kernel", "not a directive of a file"),
+        (0, "target gfx900", "amdgcn-amd-amdhsa"),
+        (0, "lds size=4", "`%name`"),
+        (0, "lds %a size=four", "a whole number"),
+        (0, "lds %a align=3", "a power of two"),
+        (0, "constant %a bytes=abc", "pairs of hex digits"),
+        (0, "constant %a name=bare", "in quotes"),
+        (0, "constant %a size=8 address=0,%b,0", "%b is not defined"),
+        (1, "colonel", "`colonel` is not known"),
+        (1, "workgroup_size=1,1,1", "`workgroup_size` is not known"),
+        (1, "kernel workgroup_size=64", "X,Y,Z"),
+        (1, "param 1 inreg", "a position below 1"),
+        (1, "param 0 pointer=heap", "an address space"),
+        (1, "result 0 inreg", "a position below 0"),
+        (2, "nuw=true", "`nuw` is not known"),
+        (2, "ulps=many", "a number"),
+    ];
+    for (place, directive, cause) in cases {
+        let at = |wanted| if wanted == place { format!(";! {directive}") } else { String::new() };
+        let text = format!(
+            "{}\nfunction %f(i32) {{\n{}\nblock0(v0: i32):\n return {}\n}}",
+            at(0),
+            at(1),
+            at(2)
+        );
+        let error = parse(&text).expect_err(directive);
+        assert!(error.message().contains(cause), "{error}");
+        assert_eq!(error.location().unwrap().line, 1 + 2 * place, "{error}");
+    }
+}
+
+#[test]
+fn huge_entity_numbers_are_refused() {
+    let function = |number: u32| {
+        format!("function %v99999999() {{ ; v99999999\nblock{number}:\n return\n}}\n")
+    };
+    assert!(parse(&function(99_999)).is_ok());
+    for (text, line) in [(function(4_000_000_000), 2), (function(2_000_000).repeat(1000), 10)] {
+        let error = parse(&text).unwrap_err();
+        assert_eq!((error.kind(), error.location().unwrap().line), (ErrorKind::Limit, line));
+    }
+}

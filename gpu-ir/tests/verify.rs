@@ -1,0 +1,91 @@
+//! Each rule of the verifier, broken once.
+
+use halfwave_gpu_ir::{parse, verify};
+
+/// Verifies `text`, in which `; here` marks the line of the error.
+#[track_caller]
+fn assert_refused(text: &str, cause: &str) {
+    let error = parse(text).and_then(|module| verify(&module)).expect_err(cause);
+    assert!(error.message().contains(cause), "{error}");
+    let line = text.lines().position(|line| line.ends_with("; here")).unwrap() + 1;
+    assert_eq!(error.location().unwrap().line as usize, line, "{error}");
+}
+
+#[test]
+fn instructions() {
+    let cases = [
+        ("", "v9 = iadd v0, v1", "has type i64"),
+        ("fn0 = %missing()", "call fn0()", "not an intrinsic or a function"),
+        ("fn0 = %bf16_neg(i32) -> i32", "v9 = call fn0(v0)", "its signature is (bf16) -> bf16"),
+        ("fn0 = %gpu_barrier()", "v9 = func_addr.i64 fn0", "can only be called"),
+        ("fn0 = %gpu_sleep(i32)", "call fn0(v0)", "must be a valid constant"),
+        ("fn0 = %gpu_fence(i32, i32)", "call fn0(v5, v2)", "ordering of %gpu_fence"),
+        ("fn0 = %gpu_aperture(i32) -> i32", "v9 = call fn0(v4)", "3 (LDS) or 5 (private)"),
+        ("fn0 = %gpu_load_volatile(i64, i32) -> i8", "v9 = call fn0(v1, v2)", "space of"),
+        ("fn0 = %gpu_load_volatile(i64, i32) -> i8", "v9 = call fn0(v1, v5)", "must be i32"),
+        (
+            "fn0 = %gpu_memcpy(i64, i64, i32, i32, i32)",
+            "call fn0(v1, v1, v0, v4, v5)",
+            "must be i32",
+        ),
+        ("fn0 = %f(i32)", "call fn0(v0)", "but defined as"),
+        ("fn0 = %entry()", "call fn0()", "cannot be called"),
+        ("region0 = 3 \"lds\"", "v9 = load.i8 region0 v1", "lds memory must be i32"),
+        ("region0 = 4 \"constant\"", "store region0 v0, v1", "cannot be written"),
+        ("region0 = 9 \"other\"", "v9 = load.i8 region0 v1", "not an address space"),
+        ("gv0 = symbol %shared", "v9 = symbol_value.i64 gv0", "lds memory must be i32"),
+    ];
+    for (declaration, instruction, cause) in cases {
+        let text = format!(
+            ";! lds %shared size=4
+            function %f(i32, i64) {{
+                {declaration}
+            block0(v0: i32, v1: i64):
+                v2 = iconst.i32 2
+                v4 = iconst.i32 4
+                v5 = iconst.i32 5
+                {instruction} ; here
+                return
+            }}
+            function %entry() {{
+                ;! kernel
+            block0:
+                return
+            }}"
+        );
+        assert_refused(&text, cause);
+    }
+}
+
+#[test]
+fn functions() {
+    let cases = [
+        (";! kernel", "cannot return a value"),
+        (";! param 0 pointer=global", "so it is i64"),
+        (";! param 0 by_reference=4", "only kernels"),
+        (";! name=\"\"", "cannot be a symbol's name"),
+        (";! name=\"a\\00\"", "cannot be a symbol's name"),
+        ("gv0 = symbol %missing", "not a variable of the module"),
+    ];
+    for (line, cause) in cases {
+        assert_refused(
+            &format!("function %f(i32) -> i32 {{ ; here\n{line}\nblock0(v0: i32):\nreturn v0\n}}"),
+            cause,
+        );
+    }
+    for size in ["workgroup_size=64,32,1", "workgroup_size=0,1,1", "max_workgroup_size=1025"] {
+        assert_refused(
+            &format!("function %k() {{ ; here\n;! kernel {size}\nblock0:\nreturn\n}}"),
+            "1 to 1024",
+        );
+    }
+}
+
+#[test]
+fn variables() {
+    assert_refused(";! constant %a size=1 bytes=0102 ; here", "more than 1 bytes");
+    assert_refused(";! constant %a size=8 address=1,%a,0 ; here", "more than 8 bytes");
+    assert_refused(";! lds %a bytes=01 ; here", "no initial value");
+    assert_refused(";! lds %a\n;! lds %a ; here", "defined twice");
+    assert_refused(";! lds %a\n;! lds %b name=\"a\" ; here", "defined twice");
+}

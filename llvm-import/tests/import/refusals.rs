@@ -1,0 +1,149 @@
+//! Bad, unsupported and oversized input gets an error that names the cause, at its place.
+
+use halfwave_gpu_ir::ErrorKind::{self, Invalid, Limit, Syntax, Unsupported};
+use halfwave_llvm_import::import;
+
+/// Imports `marked`, in which `^` comes just before the place of the error.
+#[track_caller]
+fn assert_refused(marked: &str, kind: ErrorKind, cause: &str) {
+    let (before, after) = marked.split_once('^').unwrap();
+    let error = import(&format!("{before}{after}")).expect_err(cause);
+    assert!(error.message().contains(cause), "{error}");
+    assert_eq!(error.kind(), kind, "{error}");
+    let lines: Vec<_> = before.split('\n').collect();
+    let location = error.location().unwrap();
+    let expected = (lines.len() as u32, Some(lines[lines.len() - 1].len() as u32 + 1));
+    assert_eq!((location.line, location.column), expected, "{error}");
+}
+
+fn in_function(body: &str) -> String {
+    format!("define void @f(i32 %n, ptr %p) {{\nentry:\n  {body}\n  ret void\n}}")
+}
+
+#[test]
+fn instructions() {
+    let cases = [
+        ("%a = add i32 %n ^1", Syntax, "expected `,`, found `1`"),
+        ("%a = fadd float 1.0, ^0xH3C00", Syntax, "a value of float"),
+        ("%a = load i32, ptr %p, align ^3", Syntax, "power of two"),
+        ("%a = add i32 1, 1\n^next:", Syntax, "ends the block"),
+        ("%a = add i32 ^%b, 1", Invalid, "%b is not defined"),
+        ("^%n = add i32 1, 1", Invalid, "%n is defined twice"),
+        ("%a = ^add i64 %n, 1", Invalid, "%n is i32, but is used as i64"),
+        ("%a = ^add i32 %a, 1", Invalid, "not defined on every path"),
+        ("%a = ^fadd i32 %n, %n", Invalid, "does not take i32"),
+        ("%a = ^zext i32 %n to i8", Invalid, "cannot convert i32 to i8"),
+        ("%a = ^bitcast i32 %n to <3 x i8>", Invalid, "cannot convert"),
+        ("%a = freeze <2 x i8> <i8 1, ^i9 1>", Invalid, "must be i8"),
+        ("%a = ^extractvalue {i8} poison, 1", Invalid, "no member 1"),
+        ("^br label %entry\nnext:", Invalid, "not a block that can be jumped to"),
+        (
+            "br label %next\nnext: %a = ^phi i8 [0, %next]",
+            Invalid,
+            "no value for the jump on line 3",
+        ),
+        ("^switch i32 %n, label %a [i32 1, label %a i32 1, label %a]\na:", Invalid, "same value"),
+        ("^ret i32 %n\nnext:", Invalid, "returns void"),
+        ("^call void @g()", Invalid, "@g is not defined"),
+        ("^invoke void @g() to label %a unwind label %b", Unsupported, "`invoke`"),
+        ("^call void asm \"s_nop 0\", \"\"()", Unsupported, "inline assembly"),
+        ("^call void @llvm.amdgcn.s.sendmsg(i32 1, i32 0)", Unsupported, "llvm.amdgcn.s.sendmsg"),
+        ("%a = ^call double @llvm.exp.f64(double 1.0)", Unsupported, "@llvm.exp.f64 has no form"),
+        ("%a = ^call i32 @llvm.amdgcn.ds.swizzle(i32 1, i32 %n)", Unsupported, "needs a constant"),
+        ("call void @f(i32 1, ptr %p) [ ^\"deopt\"() ]", Unsupported, "deopt"),
+        ("%a = freeze ^fp128 poison", Unsupported, "`fp128`"),
+        ("%a = freeze <^vscale x 2 x i8> poison", Unsupported, "`vscale`"),
+        ("%a = ^alloca i8, i32 %n", Unsupported, "variable size"),
+        ("%a = ^load i8, ptr addrspace(2) null", Unsupported, "address space 2"),
+        ("%a = ^load atomic i32, ptr %p acquire, align 2", Unsupported, "aligned"),
+        ("%a = atomicrmw ^usub_sat ptr %p, i32 1 monotonic", Unsupported, "`usub_sat`"),
+        ("fence syncscope(^\"galaxy\") acquire", Unsupported, "galaxy"),
+        (
+            "br label %l\nl: %a = alloca i8\n^store ptr %a, ptr %p\nbr label %l\nend:",
+            Unsupported,
+            "alloca in a loop",
+        ),
+    ];
+    for (body, kind, cause) in cases {
+        assert_refused(&in_function(body), kind, cause);
+    }
+}
+
+#[test]
+fn modules() {
+    let cases = [
+        ("^function %f() {", Syntax, "found `function`"),
+        ("!0 = !^{!\"open}", Syntax, "not closed"),
+        ("define void @f() {\n  ret void\n^", Syntax, "the end of the text"),
+        ("@g = global i8 0\n^@g = global i8 1", Invalid, "@g is defined twice"),
+        ("%t = type opaque\n^@g = global %t zeroinitializer", Invalid, "opaque"),
+        ("^target triple = \"x86_64-linux\"", Unsupported, "not an AMD GPU"),
+        ("^module asm \"nop\"", Unsupported, "assembly"),
+        ("define ^amdgpu_vs void @f() { ret void }", Unsupported, "`amdgpu_vs`"),
+        ("define void ^@f(...) { ret void }", Unsupported, "variable number"),
+        ("define void @f() ^naked { ret void }", Unsupported, "`naked`"),
+        (
+            "define void @f() ^\"denormal-fp-math\"=\"positive-zero\" { ret void }",
+            Unsupported,
+            "denormal",
+        ),
+        (
+            "define void ^@f() \"target-cpu\"=\"gfx1100\" \"target-features\"=\"+wavefrontsize64\" { ret void }",
+            Unsupported,
+            "wave64",
+        ),
+        (
+            "declare void @g()\ndefine void @f() { ^call void @g()\nret void }",
+            Unsupported,
+            "not defined",
+        ),
+        ("^@g = addrspace(3) global i8 0", Unsupported, "LDS"),
+        ("@g = ^thread_local global i8 0", Unsupported, "`thread_local`"),
+        ("^@llvm.global_ctors = appending global [1 x ptr] [ptr @f]", Unsupported, "constructors"),
+    ];
+    for (text, kind, cause) in cases {
+        assert_refused(text, kind, cause);
+    }
+}
+
+#[test]
+fn limits() {
+    let deep_type = format!("{}^{}", "{".repeat(64), "{".repeat(100_000));
+    let chain: String = (0..100_000).map(|n| format!("%t{n} = type {{ %t{} }}\n", n + 1)).collect();
+    let table = |name| {
+        format!("@{name} = global {{[200000000 x i8], i8}} {{[200000000 x i8] poison, i8 1}}\n")
+    };
+    let cases = [
+        (in_function("%a = ^add i129 0, 0"), "128 bits"),
+        (in_function("%a = freeze ^<1025 x i8> poison"), "1024 elements"),
+        (in_function("%a = ^load [4097 x i8], ptr %p"), "4096 scalars"),
+        (in_function("%a = ^alloca [4294967296 x [4294967296 x i8]]"), "bytes in a variable"),
+        (in_function(&format!("%a = ^fneg half 0.{}", "1".repeat(1024))), "characters"),
+        (format!("@g = global {deep_type}"), "nesting"),
+        (format!("{chain}^@g = global %t0 poison"), "nesting"),
+        ("%t = type { %t }\n^@g = global %t poison".to_owned(), "nesting"),
+        ("define void ^@f([4096 x i8], i8) { ret void }".to_owned(), "4096 arguments"),
+        (format!("{}^{}", table("a"), table("b")), "initial values"),
+    ];
+    for (text, cause) in cases {
+        assert_refused(&text, Limit, cause);
+    }
+}
+
+#[test]
+fn small_text_cannot_expand_without_bound() {
+    let phis: String = (0..16).map(|_| "phi [4096 x i8] [zeroinitializer, %entry]\n").collect();
+    let cases = [
+        (
+            in_function(&"insertvalue [4096 x i8] poison, i8 0, 0\n".repeat(2000)),
+            "scalars in one function",
+        ),
+        (in_function(&"store [4096 x i8] zeroinitializer, ptr %p\n".repeat(600)), "instructions"),
+        (in_function(&format!("br label %next\nnext: {phis}")), "phis"),
+        (" ".repeat((1 << 27) + 1), "bytes of text"),
+    ];
+    for (text, cause) in cases {
+        let error = import(&text).expect_err(cause);
+        assert!(error.kind() == Limit && error.message().contains(cause), "{error}");
+    }
+}
