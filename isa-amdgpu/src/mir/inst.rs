@@ -25,6 +25,8 @@ pub(crate) enum Op {
     Spill,
     /// Loads a vector register, or half of one, from byte `mods.imm` of the spill area.
     Reload,
+    /// Stores a vector register at byte `mods.imm` of the next call's stack arguments.
+    StackArgument,
     /// Puts the address of a symbol, plus `mods.imm`, in a scalar pair. Clobbers SCC.
     Address(Symbol),
     /// Stops the dispatch.
@@ -95,6 +97,8 @@ pub(crate) struct Inst {
     /// runs, and only within one do several instructions define the parts of one scalar tuple.
     /// A run has no vector operands.
     pub glued: bool,
+    /// The vector allocator added it, to move bits between registers.
+    pub inserted: bool,
     first_operand: u32,
     def_count: u8,
     use_count: u8,
@@ -113,6 +117,7 @@ impl Inst {
             mods: Modifiers { op_sel_hi, ..Modifiers::default() },
             effect: Effect::None,
             glued: false,
+            inserted: false,
             first_operand: first_operand as u32,
             def_count: count(defs),
             use_count: count(uses),

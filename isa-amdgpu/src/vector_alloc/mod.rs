@@ -1,12 +1,45 @@
 //! Gives every vector temporary a VGPR, or half of one.
+//!
+//! It takes machine IR on the per-lane graph. Afterwards every vector operand is a fixed register,
+//! no block has vector parameters and no [`Op::Pack`] is left. The operands of a tuple each name
+//! the whole register that they lie in. [`Op::Spill`] and [`Op::Reload`] are left to be lowered.
+//!
+//! | Step | Module | What it does |
+//! |---|---|---|
+//! | split | [`halves`] | Restates registers as pairs of halves where that helps |
+//! | measure | [`liveness`] | Finds live ranges, and the halves that each instruction needs |
+//! | spill | [`spill`] | Only if that is more than the limit |
+//! | hint | [`wishes`] | Joins the values that should share or adjoin registers into groups |
+//! | plan | [`plan`] | Finds each group a place for its whole life |
+//! | assign | [`assign`] | Follows the plan where it can, and adds copies where it cannot |
+//!
+//! Spilling comes before the hints, and the later steps get only as many registers as cost no
+//! occupancy. So a hint never costs a spill or a wave.
 
-use crate::mir::Function;
+mod assign;
+mod check;
+mod constants;
+mod copies;
+mod halves;
+mod liveness;
+mod pack;
+mod plan;
+mod spill;
+#[cfg(test)]
+pub(crate) mod tests;
+mod units;
+mod window;
+mod wishes;
+
+use self::units::{Unit, Units};
+use crate::mir::{Function, Op};
 use halfwave_gpu_ir::{Error, Result};
+use halfwave_machine_code::Resources;
 
 /// What the allocator must keep to.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Request {
-    /// How many VGPRs, from v0, may be used.
+    /// How many VGPRs, from v0, may be used. Those that the convention names always may.
     pub limit: u32,
     /// Whether the function must save the callee-saved registers that it writes.
     pub preserves_callee_saved: bool,
@@ -27,13 +60,105 @@ pub(crate) struct Usage {
     pub written: [u64; 4],
 }
 
+impl Usage {
+    fn measure(function: &Function, spill_bytes: u32) -> Self {
+        let mut usage = Self { spill_bytes, ..Self::default() };
+        for inst in function
+            .blocks
+            .values()
+            .flat_map(|block| &block.insts)
+            .filter(|inst| inst.op != Op::Entry)
+        {
+            for index in inst.operands() {
+                let Some(unit) = units::named_by(function.operands[index]).next() else { continue };
+                usage.vgprs = usage.vgprs.max(u32::from(unit / 2) + 1);
+                usage.written[usize::from(unit / 128)] |=
+                    u64::from(index < inst.defs().end) << (unit / 2 % 64);
+            }
+        }
+        usage
+    }
+}
+
+/// The registers that may be used without losing a wave.
+struct Budget {
+    halves: u16,
+    units: Units,
+    avoids_callee_saved: bool,
+}
+
+impl Budget {
+    fn new(
+        function: &Function,
+        liveness: &liveness::Liveness,
+        request: &Request,
+        capacity: u16,
+    ) -> Self {
+        let target = function.target;
+        let vgprs = liveness.peak_demand().div_ceil(2);
+        let waves = target.occupancy(Resources { vgprs, ..Resources::default() });
+        let free = (2 * target.vector_budget(waves)).min(capacity.into()) as u16;
+        // Saving a register costs two memory accesses, which is worse than a higher count.
+        let reaches_saved = Units::CALLEE_SAVED.contains_any(0..free);
+        let avoids_callee_saved = request.preserves_callee_saved && reaches_saved;
+        let halves = if avoids_callee_saved { capacity } else { free };
+        Self { halves, units: Units::below(halves), avoids_callee_saved }
+    }
+
+    /// The best place in `room` for a value of `size` halves.
+    fn place_for(&self, room: Units, size: u16) -> Option<Unit> {
+        let cheap = self.avoids_callee_saved.then(|| (room & !Units::CALLEE_SAVED).place_for(size));
+        cheap.flatten().or_else(|| room.place_for(size))
+    }
+}
+
 /// The allocator, with buffers that it keeps between functions.
 #[derive(Default)]
-pub(crate) struct Allocator {}
+pub(crate) struct Allocator {
+    splitter: halves::Splitter,
+    liveness: liveness::Liveness,
+    spiller: spill::Spiller,
+    wishes: wishes::Wishes,
+    plan: plan::Plan,
+    assigner: assign::Assigner,
+}
 
 impl Allocator {
     /// Allocates `function`, and describes the hints in `explain`.
-    pub fn run(&mut self, _: &mut Function, _: &Request, _explain: Option<&mut String>) -> Result<Usage> {
-        Err(Error::unsupported("vector register allocation"))
+    pub fn run(
+        &mut self,
+        function: &mut Function,
+        request: &Request,
+        explain: Option<&mut String>,
+    ) -> Result<Usage> {
+        let original = request.validate.then(|| check::Original::of(function));
+        if function.target.processor.true16 {
+            self.splitter.run(function);
+        }
+        let limit = 2 * request.limit.min(function.target.processor.vgprs) as u16;
+        let capacity = self.liveness.compute(function, limit);
+        let mut spill_bytes = 0;
+        if self.liveness.peak_demand() > capacity.into() {
+            spill_bytes = self.spiller.run(function, &self.liveness, capacity)?;
+            self.liveness.compute(function, capacity);
+        }
+        let budget = Budget::new(function, &self.liveness, request, capacity);
+        let mut guide = None;
+        if request.hints {
+            self.wishes.compute(function, &self.liveness, budget.halves);
+            if let Some(text) = explain {
+                self.wishes
+                    .explain(function, text)
+                    .map_err(|error| Error::internal(error.to_string()))?;
+            }
+            self.plan.compute(&self.liveness, &self.wishes, &budget);
+            guide = Some(assign::Guide { wishes: &self.wishes, plan: &mut self.plan });
+        }
+        self.assigner.run(function, &self.liveness, guide, &budget)?;
+        let usage = Usage::measure(function, spill_bytes);
+        if let Some(original) = original {
+            original.check(function, request.limit, &usage)?;
+        }
+        Ok(usage)
     }
 }

@@ -1,0 +1,240 @@
+//! Walks the blocks in order, gives each value its registers and rewrites the operands.
+//!
+//! While the [`Plan`] holds, this only adds the copies for wishes that were refused. Where it does
+//! not, a value takes the best place that is free, and if there is none, others are moved. That
+//! never fails while the demand that [`Liveness`] measures is within the budget.
+
+mod arrange;
+mod edges;
+mod file;
+
+use self::file::File;
+use super::copies::ParallelCopy;
+use super::liveness::{Liveness, refill};
+use super::pack::{Bits, Emitter};
+use super::plan::Plan;
+use super::units::{self, Unit, Units};
+use super::window::{self, Cell, Role, Window};
+use super::wishes::Wishes;
+use super::{Budget, constants};
+use crate::mir::{BlockId, Function, Inst, Op, Operand, Place, Temp};
+use halfwave_gpu_ir::Result;
+use halfwave_machine_code::{OperandType, Part};
+use halfwave_regalloc_hints::Spot;
+use smallvec::SmallVec;
+
+/// Where each window of an instruction starts.
+type Starts = SmallVec<[Unit; 8]>;
+
+/// The buffers of [`Walk`].
+#[derive(Default)]
+pub(super) struct Assigner {
+    file: File,
+    copies: ParallelCopy,
+    /// Where each value that is live into a block is at the block's start.
+    live_in_places: Vec<Unit>,
+    /// For each temporary that is a parameter, where it is at its block's start.
+    param_places: Vec<Unit>,
+    /// The instructions that define constants.
+    constants: Vec<(BlockId, usize, Temp)>,
+    insts: Vec<Inst>,
+    claims: Vec<file::Claim>,
+    wanted: arrange::Wanted,
+}
+
+/// The hints, and the plan that was made from them.
+pub(super) struct Guide<'a> {
+    pub wishes: &'a Wishes,
+    pub plan: &'a mut Plan,
+}
+
+struct Walk<'a> {
+    function: &'a mut Function,
+    liveness: &'a Liveness,
+    guide: Option<Guide<'a>>,
+    budget: &'a Budget,
+    state: &'a mut Assigner,
+}
+
+impl Assigner {
+    pub fn run<'a>(
+        &'a mut self,
+        function: &'a mut Function,
+        liveness: &'a Liveness,
+        guide: Option<Guide<'a>>,
+        budget: &'a Budget,
+    ) -> Result<()> {
+        self.file.reset(function.temps.len());
+        self.constants.clear();
+        refill(&mut self.live_in_places, liveness.live_in_total(), 0);
+        refill(&mut self.param_places, function.temps.len(), 0);
+        let mut walk = Walk { function, liveness, guide, budget, state: self };
+        for block in walk.function.blocks.keys() {
+            walk.block(block)?;
+        }
+        walk.drop_unread_constants();
+        for block in walk.function.blocks.keys() {
+            walk.hoist_edge_copies(block);
+            walk.function.blocks[block].vector_params.clear();
+        }
+        Ok(())
+    }
+}
+
+impl Walk<'_> {
+    fn size(&self, temp: Temp) -> u16 {
+        units::size(self.function.temps[temp])
+    }
+
+    fn block(&mut self, id: BlockId) -> Result<()> {
+        self.enter(id);
+        self.state.insts.clear();
+        let insts = std::mem::take(&mut self.function.blocks[id].insts);
+        for (inst, step) in insts.iter().zip(self.liveness.entry_step(id) + 1..) {
+            let constant = constants::defined_by(self.function, inst);
+            self.instruction(inst, step)?;
+            if let Some((temp, bits)) = constant {
+                self.state.file.set_constant(temp, bits);
+                self.state.constants.push((id, self.state.insts.len() - 1, temp));
+            }
+        }
+        self.leave(id)?;
+        self.function.blocks[id].insts = std::mem::replace(&mut self.state.insts, insts);
+        Ok(())
+    }
+
+    fn instruction(&mut self, inst: &Inst, step: u32) -> Result<()> {
+        let windows = self.liveness.windows(step);
+        let mut free = self.state.file.free;
+        for index in inst.uses().filter(|&index| self.liveness.dies(index)) {
+            if let Some(temp) = self.function.operands[index].temp() {
+                let place = self.state.file.place(temp);
+                free.insert(place..place + self.size(temp));
+            }
+        }
+        let mut starts = Starts::new();
+        let simple = match windows {
+            _ if inst.op == Op::Call => false,
+            [] => true,
+            [result] if result.role == Role::Result => {
+                starts.extend(self.free_place(result, step, &free));
+                !starts.is_empty()
+            }
+            _ => false,
+        };
+        if simple {
+            self.state.file.free = free;
+        } else {
+            starts = self.arrange(inst, step, free)?;
+        }
+        self.rewrite_loose_sources(inst, windows);
+        for ((window, &start), index) in
+            windows.iter().zip(&starts).zip(self.liveness.window_indices(step))
+        {
+            if let Some(guide) = self.guide.as_mut().filter(|_| window.role == Role::Result) {
+                guide.plan.follow(
+                    guide.wishes,
+                    guide.wishes.of_window(index),
+                    start,
+                    self.budget.halves,
+                );
+            }
+            self.rewrite_window(window, start);
+        }
+        match inst.op {
+            Op::Pack => {
+                let [low, high] = [0, 1].map(|index| pack_source(self.function.uses(inst)[index]));
+                Emitter { function: self.function, insts: &mut self.state.insts }
+                    .fill(starts[0], low, high);
+            }
+            _ => self.state.insts.push(*inst),
+        }
+        Ok(())
+    }
+
+    fn planned(&self, spot: impl FnOnce(&Wishes) -> Option<Spot>) -> Option<Unit> {
+        let guide = self.guide.as_ref()?;
+        guide.plan.place(guide.wishes, spot(guide.wishes)?)
+    }
+
+    /// A place for a result that takes no search and no moves.
+    fn free_place(&self, result: &Window, step: u32, free: &Units) -> Option<Unit> {
+        let index = self.liveness.window_indices(step).start;
+        match result.pinned.or_else(|| self.planned(|wishes| Some(wishes.of_window(index)))) {
+            Some(start) if free.contains_all(result.units(start)) => Some(start),
+            _ if result.width > 2 || result.pinned.is_some() => None,
+            _ => self.budget.place_for(*free, result.width),
+        }
+    }
+
+    fn rewrite_loose_sources(&mut self, inst: &Inst, windows: &[Window]) {
+        for index in window::loose_sources(inst, windows) {
+            let operand = self.function.operands[index];
+            let register = match Cell::of(self.function, operand) {
+                Some(cell) => {
+                    self.state.file.mark_read(cell.temp);
+                    units::register(self.state.file.place(cell.temp) + cell.half, cell.size)
+                }
+                None if operand.place == Place::Undefined
+                    && window::takes_vgpr(inst, operand, false) =>
+                {
+                    units::register(0, 2)
+                }
+                None => continue,
+            };
+            self.function.operands[index] = register.in_slot(operand.slot);
+        }
+    }
+
+    /// Rewrites the operands of a window, and lets the results that are used take their places.
+    fn rewrite_window(&mut self, window: &Window, start: Unit) {
+        let mut unit = start;
+        for index in window.operands() {
+            let operand = self.function.operands[index];
+            let size = window::operand_size(self.function, operand);
+            if let Some(temp) =
+                operand.temp().filter(|_| window.role == Role::Result && !self.liveness.dies(index))
+            {
+                self.state.file.put(temp, unit, size);
+            }
+            self.function.operands[index] =
+                units::register(unit, window.width.min(2)).in_slot(operand.slot);
+            unit += size;
+        }
+    }
+
+    fn emit_copies(&mut self) {
+        self.state
+            .copies
+            .emit(&mut Emitter { function: self.function, insts: &mut self.state.insts });
+    }
+
+    /// Removes the definitions of constants that were made again at every use.
+    fn drop_unread_constants(&mut self) {
+        let Assigner { file, constants, .. } = &mut *self.state;
+        constants.retain(|&(.., temp)| !file.was_read(temp));
+        for unread in constants.chunk_by(|a, b| a.0 == b.0) {
+            let (mut indices, mut index) =
+                (unread.iter().map(|constant| constant.1).peekable(), 0..);
+            let insts = &mut self.function.blocks[unread[0].0].insts;
+            insts.retain(|_| index.next().is_none_or(|index| indices.next_if_eq(&index).is_none()));
+        }
+    }
+}
+
+/// The bits that an allocated source of a pack names.
+fn pack_source(source: Operand) -> Bits {
+    let constant = match source.place {
+        Place::Undefined => return Bits::Any,
+        Place::Constant(bits) => Some(bits),
+        Place::Fixed(fixed) => fixed.constant_value(OperandType::I32).map(|bits| bits as u32),
+        Place::Temp(_) => None,
+    };
+    let register = source.with_part(Part::Whole).in_slot(0);
+    match (constant, source.part) {
+        (Some(bits), Part::High) => Bits::Constant((bits >> 16) as u16),
+        (Some(bits), _) => Bits::Constant(bits as u16),
+        (None, Part::High) => Bits::High(register),
+        (None, _) => Bits::Low(register),
+    }
+}

@@ -1,0 +1,349 @@
+//! Lowers the demand for registers to what the file has, by keeping values in memory.
+//!
+//! This follows Braun and Hack, "Register Spilling and Live-Range Splitting for SSA-Form Programs":
+//! walking forward, evict the value whose next use is furthest, and let each block choose what is
+//! in registers at its start. Beyond the paper:
+//!
+//! - A value is stored once, after its definition. A constant is made again instead.
+//! - Each reload defines a new temporary, which can get a register of its own. Those that meet at
+//!   the start of a block are merged into one with several definitions, so no parameter is added.
+//! - A parameter can live in memory, and then jumps store their arguments.
+
+mod edges;
+mod next_use;
+mod slots;
+
+use self::next_use::NextUse;
+use self::slots::{Slot, Slots};
+use super::liveness::{Liveness, refill};
+use super::{constants, units};
+use crate::mir::{BlockId, Function, Inst, Op, Operand, Place, Temp};
+use cranelift_entity::EntityRef;
+use halfwave_gpu_ir::{Error, Result};
+use std::ops::Range;
+
+/// The next use of a value that must not be evicted.
+const NOW: u32 = 0;
+/// What is added to the next use of a constant, since it comes back without a memory access.
+const CONSTANT_BONUS: u32 = 1 << 30;
+
+#[derive(Clone, Copy, Default)]
+struct Value {
+    /// The step that defines it.
+    defined: u32,
+    /// The instruction that defines it, if it is a constant.
+    constant: Option<(Op, Operand)>,
+    /// While it is in a register, its index among the residents.
+    resident: Option<u32>,
+    /// Whether it must be stored after its definition.
+    is_spilled: bool,
+    /// Whether it is a parameter that arrives in memory.
+    arrives_in_memory: bool,
+    /// Its slot for the rest of the current edge, if its own is about to be overwritten.
+    shelter: Option<Slot>,
+    /// Scratch space for counting the edges on which it is in a register.
+    edges: u32,
+}
+
+/// A value in a register, and the temporary under which it is there.
+#[derive(Clone, Copy)]
+struct Resident {
+    value: Temp,
+    name: Temp,
+}
+
+/// The buffers of [`Walk`].
+#[derive(Default)]
+pub(super) struct Spiller {
+    values: Vec<Value>,
+    residents: Vec<Resident>,
+    /// For each resident, when it is next used.
+    times: Vec<u32>,
+    /// The halves that the residents take.
+    load: u32,
+    /// For each temporary, one that it was merged with, or itself.
+    merged: Vec<Temp>,
+    /// The residents at the starts and ends of blocks.
+    saved: Vec<Resident>,
+    entries: Vec<Range<usize>>,
+    exits: Vec<Range<usize>>,
+    /// For each loop header, the most halves that the loop needs.
+    loop_demands: Vec<u32>,
+    next_use: NextUse,
+    slots: Slots,
+    insts: Vec<Inst>,
+}
+
+struct Walk<'a> {
+    function: &'a mut Function,
+    liveness: &'a Liveness,
+    capacity: u32,
+    state: &'a mut Spiller,
+}
+
+impl Spiller {
+    /// Spills until `capacity` halves are enough, and returns the bytes of the spill area.
+    pub fn run(
+        &mut self,
+        function: &mut Function,
+        liveness: &Liveness,
+        capacity: u16,
+    ) -> Result<u32> {
+        self.prepare(function, liveness);
+        let mut walk = Walk { function, liveness, capacity: capacity.into(), state: self };
+        for block in walk.function.blocks.keys() {
+            walk.block(block)?;
+        }
+        let bytes = walk.state.slots.lay_out();
+        walk.function.blocks.keys().for_each(|block| walk.finish(block));
+        for block in function.blocks.keys() {
+            function.blocks[block]
+                .vector_params
+                .retain(|&param| self.arrives_in_register(liveness, param));
+        }
+        Ok(bytes)
+    }
+
+    fn prepare(&mut self, function: &Function, liveness: &Liveness) {
+        refill(&mut self.values, function.temps.len(), Value::default());
+        for (id, block) in function.blocks.iter() {
+            let entry = liveness.entry_step(id);
+            block.vector_params.iter().for_each(|param| self.values[param.index()].defined = entry);
+            for (inst, step) in block.insts.iter().zip(entry + 1..) {
+                for temp in function.defs(inst).iter().filter_map(|result| result.temp()) {
+                    self.values[temp.index()].defined = step;
+                }
+                if let Some((temp, _)) = constants::defined_by(function, inst) {
+                    self.values[temp.index()].constant = Some((inst.op, function.uses(inst)[0]));
+                }
+            }
+        }
+        self.residents.clear();
+        self.times.clear();
+        self.load = 0;
+        self.merged.clear();
+        self.merged.extend(function.temps.keys());
+        self.saved.clear();
+        refill(&mut self.entries, function.blocks.len(), 0..0);
+        refill(&mut self.exits, function.blocks.len(), 0..0);
+        self.measure_loops(function, liveness);
+        self.next_use.compute(function, liveness);
+        self.slots.compute(function, liveness, |temp| self.values[temp.index()].constant.is_some());
+    }
+
+    fn measure_loops(&mut self, function: &Function, liveness: &Liveness) {
+        refill(&mut self.loop_demands, function.blocks.len(), 0);
+        let mut headers = Vec::new();
+        for (id, block) in function.blocks.iter() {
+            headers.extend(block.latch.map(|_| id));
+            let mut demand = liveness.demand(id);
+            while let Some(&header) = headers.last() {
+                demand = demand.max(self.loop_demands[header.index()]);
+                self.loop_demands[header.index()] = demand;
+                if headers.pop_if(|_| function.blocks[header].latch == Some(id)).is_none() {
+                    break;
+                }
+            }
+        }
+    }
+
+    fn arrives_in_register(&self, liveness: &Liveness, param: Temp) -> bool {
+        liveness.is_used(param) && !self.values[param.index()].arrives_in_memory
+    }
+
+    /// The oldest temporary that `name` was merged with.
+    fn root(&mut self, mut name: Temp) -> Temp {
+        while self.merged[name.index()] != name {
+            self.merged[name.index()] = self.merged[self.merged[name.index()].index()];
+            name = self.merged[name.index()];
+        }
+        name
+    }
+
+    fn merge(&mut self, a: Temp, b: Temp) {
+        let (a, b) = (self.root(a), self.root(b));
+        self.merged[a.max(b).index()] = a.min(b);
+    }
+
+    /// Sets when `value` is next used, if it is in a register.
+    fn set_time(&mut self, value: Temp, time: u32) {
+        if let Some(index) = self.values[value.index()].resident {
+            self.times[index as usize] = time;
+        }
+    }
+
+    /// Makes sure that `value` can be had again once its register is gone.
+    fn keep_in_memory(&mut self, value: Temp) {
+        if self.values[value.index()].constant.is_none() {
+            self.values[value.index()].is_spilled = true;
+            self.slots.mark_used(self.slots.of(value));
+        }
+    }
+
+    fn time(&self, value: Temp, step: u32) -> u32 {
+        let Value { defined, constant, .. } = self.values[value.index()];
+        self.next_use.after(value, defined, step)
+            + if constant.is_some() { CONSTANT_BONUS } else { 0 }
+    }
+}
+
+impl Walk<'_> {
+    fn size(&self, value: Temp) -> u32 {
+        units::size(self.function.temps[value]).into()
+    }
+
+    fn new_name(&mut self, value: Temp) -> Temp {
+        let name = self.function.temp(self.function.temps[value]);
+        self.state.merged.push(name);
+        name
+    }
+
+    fn admit(&mut self, resident: Resident, time: u32) {
+        self.state.values[resident.value.index()].resident =
+            Some(self.state.residents.len() as u32);
+        self.state.residents.push(resident);
+        self.state.times.push(time);
+        self.state.load += self.size(resident.value);
+    }
+
+    fn dismiss(&mut self, value: Temp) {
+        let Some(index) = self.state.values[value.index()].resident.take() else { return };
+        self.state.load -= self.size(value);
+        self.state.residents.swap_remove(index as usize);
+        self.state.times.swap_remove(index as usize);
+        if let Some(moved) = self.state.residents.get(index as usize) {
+            self.state.values[moved.value.index()].resident = Some(index);
+        }
+    }
+
+    /// Evicts values until `halves` more fit.
+    fn make_room(&mut self, halves: u32) -> Result<()> {
+        while self.state.load + halves > self.capacity {
+            let latest = self.state.times.iter().copied().max().filter(|&time| time != NOW);
+            let Some(index) = self.state.times.iter().position(|&time| Some(time) == latest) else {
+                let (needed, limit) = ((self.state.load + halves).div_ceil(2), self.capacity / 2);
+                return Err(Error::limit(format!(
+                    "one instruction needs {needed} VGPRs, but only {limit} may be used"
+                )));
+            };
+            self.dismiss(self.state.residents[index].value);
+        }
+        Ok(())
+    }
+
+    /// Brings `value` into a register if it is not in one, holds it there and returns its name.
+    fn require(&mut self, value: Temp) -> Result<Temp> {
+        let Value { resident, constant, shelter, .. } = self.state.values[value.index()];
+        if let Some(index) = resident {
+            self.state.times[index as usize] = NOW;
+            return Ok(self.state.residents[index as usize].name);
+        }
+        self.make_room(self.size(value))?;
+        let name = self.new_name(value);
+        let inst = match constant {
+            Some((op, bits)) => self.function.inst(op, &[name.into()], &[bits]),
+            None => {
+                if shelter.is_none() {
+                    self.state.keep_in_memory(value);
+                }
+                let mut reload = self.function.inst(Op::Reload, &[name.into()], &[]);
+                reload.mods.imm = shelter.unwrap_or(self.state.slots.of(value)).index() as i32;
+                reload
+            }
+        };
+        self.state.insts.push(inst);
+        self.admit(Resident { value, name }, NOW);
+        Ok(name)
+    }
+
+    /// A store to `slot`, which stands for its offset until the slots are laid out.
+    fn store(&mut self, source: Operand, slot: Slot) -> Inst {
+        let mut store = self.function.inst(Op::Spill, &[], &[source.in_slot(0)]);
+        store.mods.imm = slot.index() as i32;
+        self.state.slots.mark_used(slot);
+        store
+    }
+
+    fn block(&mut self, id: BlockId) -> Result<()> {
+        self.state.next_use.enter(self.function, self.liveness, id);
+        self.enter(id)?;
+        self.state.insts.clear();
+        let insts = std::mem::take(&mut self.function.blocks[id].insts);
+        for (inst, step) in insts.iter().zip(self.liveness.entry_step(id) + 1..) {
+            self.instruction(inst, step)?;
+        }
+        self.function.blocks[id].insts = std::mem::replace(&mut self.state.insts, insts);
+        self.leave(id)
+    }
+
+    fn instruction(&mut self, inst: &Inst, step: u32) -> Result<()> {
+        let vector =
+            |index: usize| Some((index, self.function.vector_temp(self.function.operands[index])?));
+        let [results, sources]: [smallvec::SmallVec<[_; 8]>; 2] =
+            [inst.defs(), inst.uses()].map(|operands| operands.filter_map(vector).collect());
+        sources.iter().for_each(|&(_, value)| self.state.set_time(value, NOW));
+        for &(index, value) in &sources {
+            self.function.operands[index].place = Place::Temp(self.require(value)?);
+        }
+        for &(_, value) in sources.iter().filter(|source| self.liveness.dies(source.0)) {
+            self.dismiss(value);
+        }
+        // An argument of a call may be evicted, as it is copied to its place anyway.
+        if inst.op != Op::Call {
+            self.make_room(self.liveness.overhead(step))?;
+        }
+        for &(_, value) in &sources {
+            self.state.set_time(value, self.state.time(value, step + 1));
+        }
+        self.make_room(self.liveness.overhead(step))?;
+        self.state.insts.push(*inst);
+        for &(_, value) in results.iter().filter(|result| !self.liveness.dies(result.0)) {
+            self.admit(Resident { value, name: value }, self.state.time(value, step + 1));
+        }
+        Ok(())
+    }
+
+    /// Adds the stores after definitions, and settles the names and offsets.
+    fn finish(&mut self, id: BlockId) {
+        let insts = std::mem::take(&mut self.function.blocks[id].insts);
+        self.state.insts.clear();
+        for index in 0..self.function.blocks[id].vector_params.len() {
+            self.store_if_spilled(self.function.blocks[id].vector_params[index]);
+        }
+        for inst in &insts {
+            self.state.insts.push(*inst);
+            for index in inst.defs() {
+                self.function.operands[index].temp().inspect(|&temp| self.store_if_spilled(temp));
+            }
+        }
+        self.function.blocks[id].insts = std::mem::replace(&mut self.state.insts, insts);
+        let Function { blocks, operands, .. } = &mut *self.function;
+        let block = &mut blocks[id];
+        let mut rename = |operand: &mut Operand| {
+            if let Place::Temp(name) = &mut operand.place {
+                *name = self.state.root(*name);
+            }
+        };
+        block.vector_args.iter_mut().for_each(&mut rename);
+        block
+            .insts
+            .iter()
+            .for_each(|inst| operands[inst.operands()].iter_mut().for_each(&mut rename));
+        for inst in block.insts.iter_mut().filter(|inst| matches!(inst.op, Op::Spill | Op::Reload))
+        {
+            inst.mods.imm = self.state.slots.offset(Slot::new(inst.mods.imm as usize)) as i32;
+        }
+    }
+
+    fn store_if_spilled(&mut self, temp: Temp) {
+        if self
+            .state
+            .values
+            .get(temp.index())
+            .is_some_and(|value| value.is_spilled && !value.arrives_in_memory)
+        {
+            let store = self.store(temp.into(), self.state.slots.of(temp));
+            self.state.insts.push(store);
+        }
+    }
+}

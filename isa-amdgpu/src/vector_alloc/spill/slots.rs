@@ -1,0 +1,133 @@
+//! Where spilled values are kept.
+//!
+//! A parameter shares a slot with those of its arguments that it does not interfere with, so that a
+//! jump need not copy in memory. Slots that are never in use at the same time share their bytes.
+
+use crate::mir::{Exit, Function, Operand, Temp};
+use crate::vector_alloc::liveness::{Liveness, refill};
+use crate::vector_alloc::{units, wishes};
+use cranelift_entity::{EntityRef, PrimaryMap, entity_impl};
+use halfwave_machine_code::Part;
+use halfwave_regalloc_hints::{Anchor, Gain, Graph, Hints, Node, Wish};
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+use std::ops::Range;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) struct Slot(u32);
+entity_impl!(Slot);
+
+struct SlotData {
+    /// Its size in halves.
+    size: u16,
+    /// The points from its first use to its last.
+    points: Range<u32>,
+    is_used: bool,
+    offset: u32,
+}
+
+#[derive(Default)]
+pub(super) struct Slots {
+    graph: Graph,
+    hints: Hints,
+    nodes: Vec<Option<Node>>,
+    of_temps: Vec<Slot>,
+    slots: PrimaryMap<Slot, SlotData>,
+}
+
+impl Slots {
+    /// Gives every temporary a slot. Those for which `is_constant` holds share with none.
+    pub fn compute(
+        &mut self,
+        function: &Function,
+        liveness: &Liveness,
+        is_constant: impl Fn(Temp) -> bool,
+    ) {
+        self.graph.clear();
+        refill(&mut self.nodes, function.temps.len(), None);
+        for block in function.blocks.values() {
+            let Exit::Jump(target) = block.exit else { continue };
+            for (arg, &param) in
+                block.vector_args.iter().zip(&function.blocks[target].vector_params)
+            {
+                let whole = Operand::temp(*arg)
+                    .filter(|&temp| arg.part == Part::Whole && !is_constant(temp));
+                if let Some(arg) = whole.filter(|_| liveness.is_used(param)) {
+                    let spots = [arg, param].map(|temp| self.node(function, liveness, temp).at(0));
+                    self.graph.wish(Wish { spots, weight: block.loop_depth, gain: Gain::Copy });
+                }
+            }
+        }
+        self.hints.solve(&self.graph, 2);
+        self.slots.clear();
+        self.of_temps.clear();
+        for group in self.hints.groups() {
+            self.add(self.hints.shape(group).size);
+        }
+        for (temp, &class) in function.temps.iter() {
+            let slot = match self.nodes[temp.index()] {
+                Some(node) => Slot::new(self.hints.place(node.at(0)).0.index()),
+                None => self.add(units::size(class)),
+            };
+            self.of_temps.push(slot);
+            liveness.ranges(temp).for_each(|points| self.extend(slot, points));
+        }
+    }
+
+    fn node(&mut self, function: &Function, liveness: &Liveness, temp: Temp) -> Node {
+        *self.nodes[temp.index()].get_or_insert_with(|| {
+            let size = units::size(function.temps[temp]);
+            let node = self.graph.node(size, Anchor::Aligned(size));
+            wishes::add_life(&mut self.graph, liveness, temp, 0, size);
+            node
+        })
+    }
+
+    pub fn of(&self, temp: Temp) -> Slot {
+        self.of_temps[temp.index()]
+    }
+
+    /// A new slot of `size` halves.
+    pub fn add(&mut self, size: u16) -> Slot {
+        self.slots.push(SlotData {
+            size,
+            points: Range { start: u32::MAX, end: 0 },
+            is_used: false,
+            offset: 0,
+        })
+    }
+
+    /// Keeps the slot's bytes to itself at these points too.
+    pub fn extend(&mut self, slot: Slot, points: Range<u32>) {
+        let own = &mut self.slots[slot].points;
+        *own = own.start.min(points.start)..own.end.max(points.end);
+    }
+
+    pub fn mark_used(&mut self, slot: Slot) {
+        self.slots[slot].is_used = true;
+    }
+
+    /// Gives each used slot its offset, and returns the size of the area.
+    pub fn lay_out(&mut self) -> u32 {
+        let mut used: Vec<_> = self.slots.values_mut().filter(|slot| slot.is_used).collect();
+        used.sort_by_key(|slot| slot.points.start);
+        // For each size, the offsets and the points from which they are free.
+        let mut offsets = [BinaryHeap::new(), BinaryHeap::new()];
+        let mut bytes = 0;
+        for slot in used {
+            let offsets = &mut offsets[usize::from(slot.size - 1)];
+            if offsets.peek().is_none_or(|&Reverse((free, _))| free > slot.points.start) {
+                let fresh = (bytes..bytes + 4).step_by(2 * usize::from(slot.size));
+                offsets.extend(fresh.map(|offset| Reverse((0, offset))));
+                bytes += 4;
+            }
+            slot.offset = offsets.pop().map_or(0, |Reverse((_, offset))| offset);
+            offsets.push(Reverse((slot.points.end, slot.offset)));
+        }
+        bytes
+    }
+
+    pub fn offset(&self, slot: Slot) -> u32 {
+        self.slots[slot].offset
+    }
+}

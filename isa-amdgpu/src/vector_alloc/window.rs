@@ -1,0 +1,244 @@
+//! What an instruction demands of the places of its vector operands.
+//!
+//! A window is a run of adjacent halves that an operand must fill: the result, a source tuple, or a
+//! source that is tied, fixed by the convention or kept apart from the result. Any other source is
+//! loose, and is read from wherever it is.
+
+use super::units::{self, Unit};
+use crate::mir::{Function, Inst, Op, Operand, Place, Temp};
+use cranelift_entity::EntityRef;
+use halfwave_machine_code::{OperandClass, Part, Target, Unit as Executor};
+use std::ops::Range;
+
+/// The source slot of a matrix product's accumulator.
+const ACCUMULATOR: u8 = 2;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Role {
+    Result,
+    /// A source that the result may overwrite.
+    Source,
+    /// A source that the result must not overlap.
+    Apart,
+    /// A source in the result's registers.
+    Tied,
+    /// Must become `Tied` or `Apart`. Liveness decides which.
+    Accumulator,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Window {
+    first_operand: u32,
+    operand_count: u8,
+    pub role: Role,
+    /// Its size in halves.
+    pub width: u16,
+    /// Where the convention puts it.
+    pub pinned: Option<Unit>,
+}
+
+/// A name for the bits in one half of a temporary.
+pub(super) fn content(temp: Temp, half: u16) -> u32 {
+    2 * temp.as_u32() + u32::from(half)
+}
+
+/// The temporary, and the half of it, that [`content`] named.
+pub(super) fn owner(content: u32) -> (Temp, u16) {
+    (Temp::new(content as usize / 2), content as u16 % 2)
+}
+
+/// A vector operand that names a temporary.
+#[derive(Clone, Copy)]
+pub(super) struct Cell {
+    pub temp: Temp,
+    /// The first half of the temporary that it names.
+    pub half: u16,
+    pub size: u16,
+    /// Halves from the start of its window.
+    pub offset: u16,
+}
+
+impl Cell {
+    pub fn of(function: &Function, operand: Operand) -> Option<Self> {
+        let temp = function.vector_temp(operand)?;
+        let half = u16::from(operand.part == Part::High);
+        Some(Self { temp, half, size: operand_size(function, operand), offset: 0 })
+    }
+
+    pub fn content(self) -> u32 {
+        content(self.temp, self.half)
+    }
+
+    /// Whether it names all of its temporary.
+    pub fn is_whole(self, function: &Function) -> bool {
+        self.size == units::size(function.temps[self.temp])
+    }
+}
+
+/// The halves that a vector operand stands for.
+pub(super) fn operand_size(function: &Function, operand: Operand) -> u16 {
+    match (operand.part, operand.place) {
+        (Part::Whole, Place::Temp(temp)) => units::size(function.temps[temp]),
+        (Part::Whole, _) => 2,
+        _ => 1,
+    }
+}
+
+/// What the start of a tuple is a multiple of, in halves.
+pub(super) fn tuple_alignment(target: Target) -> u16 {
+    2 * target.processor.vgpr_tuple_alignment as u16
+}
+
+impl Window {
+    pub fn operands(&self) -> Range<usize> {
+        let first = self.first_operand as usize;
+        first..first + usize::from(self.operand_count)
+    }
+
+    pub fn alignment(&self, target: Target) -> u16 {
+        if self.width > 2 { tuple_alignment(target) } else { self.width }
+    }
+
+    /// The halves that it covers if it starts at `start`.
+    pub fn units(&self, start: Unit) -> Range<Unit> {
+        start..start + self.width
+    }
+
+    /// Its operands that are not undefined.
+    pub fn cells<'a>(
+        &self,
+        function: &'a Function,
+    ) -> impl Iterator<Item = Cell> + Clone + use<'a> {
+        let mut end = 0;
+        function.operands[self.operands()].iter().filter_map(move |&operand| {
+            let offset = end;
+            end += operand_size(function, operand);
+            Some(Cell { offset, ..Cell::of(function, operand)? })
+        })
+    }
+}
+
+/// Where the loose sources of `inst` are among the function's operands. Some may not be vectors.
+pub(super) fn loose_sources(inst: &Inst, windows: &[Window]) -> impl Iterator<Item = usize> {
+    inst.uses().filter(|index| !windows.iter().any(|window| window.operands().contains(index)))
+}
+
+/// Whether `operand`, which is undefined and alone in its slot, stands for a VGPR.
+pub(super) fn takes_vgpr(inst: &Inst, operand: Operand, is_result: bool) -> bool {
+    let Some(info) = inst.opcode().map(|opcode| opcode.info()) else {
+        return operand.part != Part::Whole && inst.op != Op::Pack;
+    };
+    let slot = match operand.slot {
+        _ if is_result => info.dsts.get(usize::from(operand.slot)),
+        Operand::TIED => info.dsts.first(),
+        slot => info.srcs.get(usize::from(slot)),
+    };
+    use OperandClass::{Any, Vector, VectorOrInline, Vgpr};
+    matches!(info.unit, Executor::Valu | Executor::Lds | Executor::Vmem)
+        && slot.is_some_and(|slot| matches!(slot.class, Any | Vgpr | Vector | VectorOrInline))
+}
+
+/// Appends the windows of `inst`, results first.
+pub(super) fn find_windows(function: &Function, inst: &Inst, windows: &mut Vec<Window>) {
+    let by_convention = matches!(inst.op, Op::Entry | Op::Call | Op::Return);
+    let (apart, matrix) = match inst.op {
+        Op::Machine(opcode) => {
+            (opcode.early_clobber(function.target), opcode.info().matrix.is_some())
+        }
+        _ => (0, false),
+    };
+    let is_vector = |operand: &Operand| match operand.place {
+        Place::Temp(temp) => function.temps[temp].is_vector(),
+        Place::Undefined => !by_convention || operand.part != Part::Whole,
+        Place::Constant(_) | Place::Fixed(_) => false,
+    };
+    let (mut next, first_source) = (inst.defs().start, inst.uses().start);
+    let last = if inst.op == Op::Pack { first_source } else { inst.uses().end };
+    while next < last {
+        let (first, operand) = (next, function.operands[next]);
+        next += 1;
+        if !is_vector(&operand) {
+            continue;
+        }
+        let is_result = first < first_source;
+        let rest = &function.operands[next..if is_result { first_source } else { last }];
+        next +=
+            rest.iter().take_while(|other| other.slot == operand.slot && is_vector(other)).count();
+        let alone = next == first + 1;
+        let role = match operand.slot {
+            _ if is_result => Role::Result,
+            _ if by_convention => Role::Source,
+            Operand::TIED => Role::Tied,
+            ACCUMULATOR if matrix => Role::Accumulator,
+            slot @ 0..8 if apart >> slot & 1 != 0 => Role::Apart,
+            _ if alone => continue,
+            _ => Role::Source,
+        };
+        if alone && operand.place == Place::Undefined && !takes_vgpr(inst, operand, is_result) {
+            continue;
+        }
+        windows.push(Window {
+            first_operand: first as u32,
+            operand_count: (next - first) as u8,
+            role,
+            width: function.operands[first..next].iter().map(|&o| operand_size(function, o)).sum(),
+            pinned: by_convention.then_some(2 * Unit::from(operand.slot)),
+        });
+    }
+}
+
+/// An arrangement of an instruction's windows that is always possible. Sources that the result must
+/// not overwrite come first. The result follows, and the other sources lie over it.
+///
+/// Every other value takes a register or a half, anywhere. So if there are enough halves for this
+/// arrangement and those values, moving them about is sure to make room.
+pub(super) struct Layout {
+    /// Where the result starts.
+    result: Unit,
+    result_width: u16,
+    /// The end of the sources.
+    end: Unit,
+}
+
+impl Layout {
+    /// Lays out `windows` from the start of the file, and tells `put` the index and start of each.
+    /// `lasts` says whether the window with an index keeps a value that lives on.
+    pub fn new(
+        target: Target,
+        windows: &[Window],
+        lasts: impl Fn(usize) -> bool,
+        mut put: impl FnMut(usize, Unit),
+    ) -> Self {
+        let padded = |width: u16| width.next_multiple_of(tuple_alignment(target));
+        let is_apart = |index: usize| match windows[index].role {
+            Role::Result | Role::Tied => false,
+            Role::Source => lasts(index),
+            Role::Apart | Role::Accumulator => true,
+        };
+        let mut end = 0;
+        for index in (0..windows.len()).filter(|&index| is_apart(index)) {
+            put(index, end);
+            end += padded(windows[index].width);
+        }
+        let (result, mut result_width) = (end, 0);
+        let has_tuples = windows.iter().any(|window| window.role == Role::Source);
+        for (index, window) in windows.iter().enumerate() {
+            match window.role {
+                Role::Result => result_width = window.width,
+                Role::Tied => end += if has_tuples { padded(window.width) } else { window.width },
+                _ => continue,
+            }
+            put(index, result);
+        }
+        for index in (0..windows.len()).filter(|&i| windows[i].role == Role::Source && !lasts(i)) {
+            put(index, end);
+            end += padded(windows[index].width);
+        }
+        Self { result, result_width, end }
+    }
+
+    /// The halves that it takes together with `loose` halves of sources that die here.
+    pub fn width(&self, loose: u16) -> u16 {
+        (self.result + self.result_width).max(self.end + loose)
+    }
+}
