@@ -94,7 +94,7 @@ fn decode_function(code: &[u8], start: u64, target: Target, sites: &mut Vec<Site
     let mut position = 0;
     while position < words.len() {
         let (content, dwords) = match decode(&words[position..], target) {
-            Ok(decoded) => (Content::Code(decoded.inst, decoded.second), decoded.dwords as usize),
+            Ok(decoded) => (Content::Code(decoded.inst, decoded.second), decoded.dwords),
             Err(error) => {
                 (Content::Undecodable { word: words[position], why: error.to_string().into() }, 1)
             }

@@ -75,6 +75,44 @@ impl Launch {
 
     /// Runs the kernel on a new device, and compares the buffers that have expected contents.
     pub fn run(&self, program: &Program, options: Options) -> Result<Report, crate::Error> {
+        let (stats, results) = self.results(program, options)?;
+        let pairs = self.expectations().zip(&results);
+        let mismatches = pairs
+            .filter_map(|((index, expected), result)| expected.compare(index, result))
+            .collect();
+        Ok(Report { stats, compared: results.len(), mismatches })
+    }
+
+    /// Runs the kernel of `reference`, and from then on expects what that left in the buffers that
+    /// have expected contents. Their types and tolerances stay.
+    pub fn expect_results_of(
+        &mut self,
+        reference: &Program,
+        options: Options,
+    ) -> Result<(), crate::Error> {
+        let (_, results) = self.results(reference, options)?;
+        let expectations = self.parameters.iter_mut().filter_map(|parameter| match parameter {
+            Parameter::Buffer { expected, .. } => expected.as_mut(),
+            Parameter::Value(_) => None,
+        });
+        expectations.zip(results).for_each(|(expected, result)| expected.contents = result);
+        Ok(())
+    }
+
+    /// Each expectation, with the place of its buffer among the arguments.
+    fn expectations(&self) -> impl Iterator<Item = (usize, &Expectation)> {
+        self.parameters.iter().enumerate().filter_map(|(index, parameter)| match parameter {
+            Parameter::Buffer { expected, .. } => Some((index, expected.as_ref()?)),
+            Parameter::Value(_) => None,
+        })
+    }
+
+    /// What a run leaves in the buffer of each expectation.
+    fn results(
+        &self,
+        program: &Program,
+        options: Options,
+    ) -> Result<(Stats, Vec<Vec<u8>>), crate::Error> {
         let mut device = Device::new(program, options);
         let arguments: Vec<_> = self
             .parameters
@@ -92,20 +130,13 @@ impl Launch {
             arguments: Arguments::Typed(&arguments),
         })?;
 
-        let mut report = Report { stats, compared: 0, mismatches: Vec::new() };
-        for (index, pair) in self.parameters.iter().zip(&arguments).enumerate() {
-            if let (
-                Parameter::Buffer { contents, expected: Some(expected) },
-                &Argument::Pointer(address),
-            ) = pair
-            {
-                report.compared += 1;
-                report
-                    .mismatches
-                    .extend(expected.compare(index, device.read(address, contents.len())?));
+        let mut results = Vec::new();
+        for (index, expected) in self.expectations() {
+            if let Argument::Pointer(address) = arguments[index] {
+                results.push(device.read(address, expected.contents.len())?.to_vec());
             }
         }
-        Ok(report)
+        Ok((stats, results))
     }
 }
 

@@ -82,8 +82,10 @@ impl Access {
                     })?;
                     let unused = if signed { 32 - 8 * SIZE.min(4) } else { 0 };
                     let (mask, spoiler) = (to.field.mask(), to.rest.spoiler());
-                    for dword in 0..SIZE.div_ceil(4) {
-                        let register = wave.lanes_mut(to.register.plus(dword));
+                    for (dword, register) in
+                        (0..SIZE.div_ceil(4)).map(|dword| (dword, to.register.plus(dword)))
+                    {
+                        let register = wave.lanes_mut(register);
                         for lane in active_lanes(exec) {
                             let extended = (i32::from_le_bytes(data[lane][dword]) << unused
                                 >> unused)

@@ -27,10 +27,7 @@ fn what_a_callee_must_keep() {
     check(&[op(VWritelaneB32, [v(1)], [int(0), int(9), v(1)])], Some("the inactive lane 9 of v1"));
     check(&[op(SAddI32, [s(32)], [s(32), int(16)])], Some("s32"));
     check(&[op(SMovB64, [EXEC], [int(-1)])], Some("EXEC"));
-    check(
-        &[op(ScratchStoreDword, [], [NONE, v(0), NONE])],
-        Some("its caller's frame"),
-    );
+    check(&[op(ScratchStoreDword, [], [NONE, v(0), NONE])], Some("its caller's frame"));
     assert_eq!(clobber(Target::GFX900, &[zero(SMovB32, s(0))]).as_deref(), Some("s0"));
     assert_eq!(
         clobber(Target::GFX1100, &[control(SDenormMode, 0)]).as_deref(),

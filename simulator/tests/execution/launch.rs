@@ -20,16 +20,19 @@ fn read(fields: &str, expected: &[f32]) -> Result<Launch, launch::Error> {
     Launch::read(&path)
 }
 
-/// Compares two copies of `value` with `expected`.
-fn compare(value: f32, expected: [f32; 2], tolerance: &str) -> Report {
-    let program = kernel(
+fn filling(value: f32) -> Program {
+    kernel(
         Target::GFX900,
         &[op(VMovB32, [v(2)], [v(0)]), op(VMovB32, [v(3)], [Literal(value.to_bits())])],
-    );
+    )
+}
+
+/// Compares two copies of `value` with `expected`.
+fn compare(value: f32, expected: [f32; 2], tolerance: &str) -> Report {
     let args = format!(
         r#""args": [{{"zeros": 8, "expect": "want.bin", "type": "f32"{tolerance}}}, {{"i32": 4294967295}}]"#
     );
-    read(&args, &expected).unwrap().run(&program, Options::default()).unwrap()
+    read(&args, &expected).unwrap().run(&filling(value), Options::default()).unwrap()
 }
 
 #[test]
@@ -47,6 +50,17 @@ fn tolerances_zeros_and_nans() {
     assert!(!compare(-0.0, [0.0; 2], "").passed());
     assert!(compare(-0.0, [0.0; 2], r#", "atol": 1e-45"#).passed());
     assert!(compare(f32::from_bits(0xffc0_0001), [f32::NAN; 2], "").passed());
+}
+
+#[test]
+fn another_program_can_supply_the_expected_contents() {
+    let args = r#""args": [{"zeros": 8, "expect": "want.bin", "type": "f32"}, {"i32": 0}]"#;
+    let mut launch = read(args, &[0.0; 2]).unwrap();
+    launch.expect_results_of(&filling(1.5), Options::default()).unwrap();
+    assert_eq!(
+        [1.5, 0.0].map(|value| launch.run(&filling(value), Options::default()).unwrap().passed()),
+        [true, false]
+    );
 }
 
 #[test]
