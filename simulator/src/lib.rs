@@ -24,6 +24,7 @@
 
 mod action;
 mod call;
+pub mod check;
 mod cycles;
 mod device;
 mod dispatch;

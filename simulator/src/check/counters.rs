@@ -1,0 +1,326 @@
+//! Memory operations in flight, followed through each function by forward data flow.
+//!
+//! The state lists what may be pending, each with its age: how many operations, at the least, have
+//! entered the same counter since. A wait for at most `n` retires what is `n` or older, where the
+//! counter returns in order. Paths join by keeping everything, at its smaller age.
+
+use std::collections::{BTreeSet, HashMap};
+
+use halfwave_machine_code::{Opcode, Reg, Space, Span, Target, Unit, Waitcnt};
+
+use super::finding::{Report, Rule, Violation};
+use super::graph::{Exit, Function, Graph, Node};
+
+const MESSAGE_DEALLOC_VGPRS: i32 = 3;
+/// No counter is wider than six bits, so greater ages are all alike.
+const OLDEST: u8 = 63;
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Counter {
+    Vm,
+    Lgkm,
+    Vs,
+}
+
+impl Counter {
+    fn name(self) -> &'static str {
+        ["vmcnt", "lgkmcnt", "vscnt"][self as usize]
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Kind {
+    /// Anything that the caller left in flight, to any register.
+    Inherited,
+    /// Scalar loads and messages, which return in any order.
+    Scalar,
+    Lds,
+    /// A flat access that may hit LDS, and so counts in both counters.
+    Flat,
+    Vmem,
+    Scratch,
+    WriteBack,
+}
+
+/// One register that an operation is yet to write, or the operation itself if it writes none.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Pending {
+    counter: Counter,
+    kind: Kind,
+    reg: Option<Reg>,
+    age: u8,
+    origin: usize,
+}
+
+impl Pending {
+    fn key(&self) -> (Counter, Kind, Option<Reg>) {
+        (self.counter, self.kind, self.reg)
+    }
+
+    fn violation(&self, rule: Rule, problem: &str) -> Violation {
+        match self.kind {
+            Kind::Inherited => Violation::new(
+                rule,
+                format!(
+                    "{problem} before {} is drained of the caller's loads",
+                    self.counter.name()
+                ),
+            ),
+            _ => {
+                Violation::new(rule, format!("{problem} before a wait on {}", self.counter.name()))
+                    .after(self.origin)
+            }
+        }
+    }
+}
+
+#[derive(Clone, Default)]
+struct State {
+    /// Sorted, with one entry for each key.
+    pending: Vec<Pending>,
+    /// What may have left `vccz` out of step with `vcc`.
+    stale_vccz: Option<usize>,
+}
+
+/// The kind of operation that an instruction starts, and the counters that it enters.
+fn operation(node: &Node, target: Target) -> Option<(Kind, &'static [Counter])> {
+    use Counter::*;
+    let opcode = node.inst.opcode;
+    let in_vscnt = target.processor.store_counter && node.writes.is_empty();
+    let vector: &[Counter] = if in_vscnt { &[Vs] } else { &[Vm] };
+    Some(match (node.info().unit, node.info().memory.map(|memory| memory.space)) {
+        _ if matches!(opcode, Opcode::SSendmsgRtnB32 | Opcode::SSendmsgRtnB64) => {
+            (Kind::Scalar, &[Lgkm])
+        }
+        _ if opcode == Opcode::BufferWbl2 => (Kind::WriteBack, &[Vm]),
+        (Unit::Smem, _) => (Kind::Scalar, &[Lgkm]),
+        (Unit::Lds, _) => (Kind::Lds, &[Lgkm]),
+        // Where flat instructions stand in for global ones, nothing in the code tells them apart.
+        (_, Some(Space::Flat)) if target.processor.global_instructions => {
+            (Kind::Flat, if in_vscnt { &[Vs, Lgkm] } else { &[Vm, Lgkm] })
+        }
+        (_, Some(Space::Scratch)) => (Kind::Scratch, vector),
+        (_, Some(_)) => (Kind::Vmem, vector),
+        _ => return None,
+    })
+}
+
+impl State {
+    fn at_entry(function: &Function) -> Self {
+        let inherited = |counter| Pending {
+            counter,
+            kind: Kind::Inherited,
+            reg: None,
+            age: 0,
+            origin: function.nodes.start,
+        };
+        let pending = if function.callable {
+            vec![inherited(Counter::Vm), inherited(Counter::Lgkm)]
+        } else {
+            vec![]
+        };
+        Self { pending, stale_vccz: None }
+    }
+
+    /// Takes in another path's state, and says whether that changed anything.
+    fn join(&mut self, other: &Self) -> bool {
+        let newly_stale = self.stale_vccz.is_none() && other.stale_vccz.is_some();
+        self.stale_vccz = self.stale_vccz.or(other.stale_vccz);
+        other.pending.iter().fold(newly_stale, |changed, &pending| self.insert(pending) | changed)
+    }
+
+    /// Adds an entry unless a younger one has its key, and says whether it did.
+    fn insert(&mut self, pending: Pending) -> bool {
+        match self.pending.binary_search_by_key(&pending.key(), Pending::key) {
+            Ok(known) if self.pending[known].age <= pending.age => return false,
+            Ok(known) => self.pending[known] = pending,
+            Err(place) => self.pending.insert(place, pending),
+        }
+        true
+    }
+
+    fn wait(&mut self, counter: Counter, count: u8, target: Target) {
+        let unordered = |pending: &Pending| match pending.kind {
+            Kind::Inherited | Kind::Scalar => pending.counter == counter,
+            Kind::Flat => target.processor.hazards.flat_out_of_order,
+            _ => false,
+        };
+        if count == 0 || !self.pending.iter().any(unordered) {
+            self.pending.retain(|pending| pending.counter != counter || pending.age < count);
+        }
+    }
+
+    fn execute(&mut self, index: usize, node: &Node, target: Target) {
+        let imm = node.inst.mods.imm as u16;
+        match node.inst.opcode {
+            Opcode::SWaitcnt => {
+                let counts = Waitcnt::decode(imm, target);
+                self.wait(Counter::Vm, counts.vm, target);
+                self.wait(Counter::Lgkm, counts.lgkm, target);
+            }
+            Opcode::SWaitcntVscnt if imm < Waitcnt::VSCNT_LIMIT.into() => {
+                self.wait(Counter::Vs, imm as u8, target)
+            }
+            // The callee drains the other counters.
+            _ if matches!(node.exit, Exit::Call(_)) => {
+                self.pending.retain(|pending| pending.counter == Counter::Vs)
+            }
+            _ => {}
+        }
+        if let Some((kind, counters)) = operation(node, target) {
+            for &counter in counters {
+                let older = self.pending.iter_mut().filter(|pending| pending.counter == counter);
+                older.for_each(|pending| pending.age = OLDEST.min(pending.age + 1));
+                let registers = node
+                    .writes
+                    .iter()
+                    .flat_map(|span| span.indices())
+                    .map(|reg| Some(Reg(reg as u16)));
+                for reg in registers.chain(node.writes.is_empty().then_some(None)) {
+                    self.insert(Pending { counter, kind, reg, age: 0, origin: index });
+                }
+            }
+        }
+        self.track_vccz(index, node, target);
+    }
+
+    fn track_vccz(&mut self, index: usize, node: &Node, target: Target) {
+        let hazards = target.processor.hazards;
+        let vcc = node
+            .writes
+            .iter()
+            .find(|span| span.contains(Reg::VCC) || span.contains(Reg(Reg::VCC.0 + 1)));
+        if let Some(written) = vcc {
+            self.stale_vccz = (hazards.vccz_partial_write && written.count == 1).then_some(index);
+        }
+        if hazards.vccz_scalar_load && (vcc.is_some() || node.is(Unit::Smem)) {
+            let load = self.pending.iter().find(|pending| pending.kind == Kind::Scalar);
+            self.stale_vccz = load.map(|load| load.origin).or(self.stale_vccz);
+        }
+    }
+
+    /// A pending write of a register that the instruction uses.
+    fn conflict(&self, node: &Node, target: Target) -> Option<Violation> {
+        let kind = operation(node, target).map(|(kind, _)| kind);
+        let in_order = |kind| matches!(kind, Kind::Vmem | Kind::Scratch);
+        let overwrites_in_order = kind.is_some_and(in_order);
+        self.pending.iter().find_map(|pending| {
+            let hit = |span: &Span| match pending.reg {
+                Some(reg) => span.contains(reg).then_some(reg),
+                None => {
+                    (pending.kind == Kind::Inherited && span.slot.is_some()).then_some(span.first)
+                }
+            };
+            if let Some(reg) = node.reads.iter().find_map(hit) {
+                return Some(pending.violation(Rule::Wait, &format!("{reg} is read")));
+            }
+            let reg = node
+                .writes
+                .iter()
+                .find_map(hit)
+                .filter(|_| !(overwrites_in_order && in_order(pending.kind)))?;
+            Some(pending.violation(Rule::Wait, &format!("{reg} is overwritten")))
+        })
+    }
+
+    /// An operation that must be over by now, whatever its registers.
+    fn undrained(&self, node: &Node, target: Target) -> Option<Violation> {
+        let first =
+            |wanted: fn(&Pending) -> bool| self.pending.iter().find(|pending| wanted(pending));
+        let publishes =
+            node.is(Unit::Vmem) && node.info().memory.is_some_and(|memory| memory.access.writes());
+        Some(match node.inst.opcode {
+            _ if node.exit == Exit::Return => {
+                first(|p| p.counter != Counter::Vs)?.violation(Rule::Drain, "the function returns")
+            }
+            Opcode::SBarrier if target.processor.hazards.drain_before_barrier => {
+                first(|_| true)?.violation(Rule::Drain, "the barrier comes")
+            }
+            _ if releases_vgprs(node, target) => {
+                first(|p| (p.counter, p.kind) == (Counter::Vs, Kind::Scratch))?
+                    .violation(Rule::Dealloc, "the VGPRs are released")
+            }
+            _ if publishes => first(|p| p.kind == Kind::WriteBack)?
+                .violation(Rule::Drain, "memory is written")
+                .beyond_llvm(true),
+            _ => return None,
+        })
+    }
+
+    fn stale_branch(&self, node: &Node) -> Option<Violation> {
+        let cause = self
+            .stale_vccz
+            .filter(|_| matches!(node.inst.opcode, Opcode::SCbranchVccz | Opcode::SCbranchVccnz))?;
+        Some(
+            Violation::new(Rule::Vccz, "vccz may be stale until all of vcc is written again")
+                .after(cause),
+        )
+    }
+}
+
+/// Whether this is the message that gives a wave's VGPRs back before it ends.
+pub fn releases_vgprs(node: &Node, target: Target) -> bool {
+    target.processor.store_counter
+        && node.inst.opcode == Opcode::SSendmsg
+        && node.inst.mods.imm == MESSAGE_DEALLOC_VGPRS
+}
+
+/// Runs `state` from `start` to the next join, showing it to `inspect` before each instruction and
+/// to `leave` along each edge out.
+fn run(
+    graph: &Graph,
+    start: usize,
+    mut state: State,
+    mut inspect: impl FnMut(usize, &State),
+    mut leave: impl FnMut(usize, &State),
+) {
+    let mut next = Some(start);
+    while let Some(index) = next.take() {
+        inspect(index, &state);
+        state.execute(index, &graph.nodes[index], graph.target);
+        for successor in graph.local_successors(index).into_iter().flatten() {
+            if graph.nodes[successor].is_join {
+                leave(successor, &state)
+            } else {
+                next = Some(successor)
+            }
+        }
+    }
+}
+
+pub fn check(graph: &Graph, report: &mut Report) {
+    for function in &graph.functions {
+        let mut joins = HashMap::from([(function.nodes.start, State::at_entry(function))]);
+        let mut changed = BTreeSet::from([function.nodes.start]);
+        // Sweeping on from the last position settles all loops together, not one after another.
+        let mut position = 0;
+        while let Some(&start) = changed.range(position..).next().or(changed.first()) {
+            changed.remove(&start);
+            position = start + 1;
+            let state = joins[&start].clone();
+            let reach = |successor, state: &State| {
+                let first_visit = !joins.contains_key(&successor);
+                if joins.entry(successor).or_default().join(state) || first_visit {
+                    changed.insert(successor);
+                }
+            };
+            run(graph, start, state, |_, _| {}, reach);
+        }
+        for start in function.nodes.clone().filter(|&index| graph.nodes[index].is_join) {
+            let Some(state) = joins.remove(&start) else { continue };
+            let inspect = |index: usize, state: &State| {
+                let node = &graph.nodes[index];
+                let violations = [
+                    state.conflict(node, graph.target),
+                    state.undrained(node, graph.target),
+                    state.stale_branch(node),
+                ];
+                violations
+                    .into_iter()
+                    .flatten()
+                    .for_each(|violation| report.add(graph, index, violation));
+            };
+            run(graph, start, state, inspect, |_, _| {});
+        }
+    }
+}

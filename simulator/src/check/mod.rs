@@ -1,0 +1,39 @@
+//! A static check of a code object against the hardware rules that running it would not show.
+//!
+//! [`check`] takes anyone's code object and gives a [`Finding`] for each rule that some path
+//! breaks. It works from the encoded bytes and the instruction table alone, and shares no logic
+//! with the passes that insert waits and wait states. The rules are those of [`Rule`]:
+//!
+//! - `counters`: results that are used while their load is in flight, by data flow;
+//! - `wait_states`: the counted distances of gfx7 and gfx9, with `matrix` for MFMA;
+//! - `sequences`: the hazards of gfx11;
+//! - `clauses`: what XNACK replay demands;
+//! - `operands`: what one instruction, or one VOPD pair, must obey;
+//! - `layout`: alignment, padding and descriptors.
+
+mod clauses;
+mod counters;
+mod finding;
+mod graph;
+mod layout;
+mod matrix;
+mod operands;
+mod sequences;
+mod wait_states;
+
+use halfwave_machine_code::object::CodeObject;
+
+pub use finding::{Finding, Place, Rule};
+
+/// Every rule that the code object breaks, in the order of its code.
+pub fn check(object: &CodeObject) -> Vec<Finding> {
+    let mut report = finding::Report::default();
+    let graph = graph::Graph::new(object, &mut report);
+    layout::check(object, &mut report);
+    operands::check(&graph, &mut report);
+    counters::check(&graph, &mut report);
+    clauses::check(&graph, &mut report);
+    wait_states::check(&graph, &mut report);
+    sequences::check(&graph, &mut report);
+    report.into_findings()
+}

@@ -1,0 +1,163 @@
+//! The hazards of gfx11. They are counted in VALU instructions, so `s_nop` cures none of them.
+
+use halfwave_machine_code::{Depctr, MatrixClass, Opcode, Part, Span, Unit};
+
+use super::counters::releases_vgprs;
+use super::finding::{Report, Rule, Violation};
+use super::graph::{Exit, Graph, Node, Walker, touches};
+
+/// A transcendental's result is safe after this many VALU instructions, or transcendentals.
+const SAFE_AFTER: Between = Between { valu: 6, transcendentals: 2 };
+const TRAP_ABORT: i32 = 2;
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
+struct Between {
+    valu: u8,
+    transcendentals: u8,
+}
+
+struct Checker<'a> {
+    graph: &'a Graph<'a>,
+    report: &'a mut Report,
+    counting: Walker<Between>,
+    plain: Walker<()>,
+}
+
+pub fn check(graph: &Graph, report: &mut Report) {
+    let hazards = graph.target.processor.hazards;
+    let mut checker = Checker { graph, report, counting: Walker::new(), plain: Walker::new() };
+    for (index, node) in graph.nodes.iter().enumerate() {
+        if hazards.transcendental_use && node.info().is_transcendental() {
+            checker.after_transcendental(index);
+        } else if hazards.cmpx_permlane && node.is(Unit::Valu) && node.info().writes_exec {
+            checker.after_cmpx(index);
+        } else if is_wmma(node) {
+            checker.after_wmma(index);
+        } else if hazards.trap_ignored
+            && node.inst.opcode == Opcode::STrap
+            && node.inst.mods.imm == TRAP_ABORT
+        {
+            checker.after_trap(index);
+        } else if releases_vgprs(node, graph.target)
+            && (node.is_join || graph.nodes[index - 1].inst.opcode != Opcode::SNop)
+        {
+            checker.report.add(
+                graph,
+                index,
+                Violation::new(Rule::Dealloc, "s_nop must come just before"),
+            );
+        }
+    }
+}
+
+fn is_wmma(node: &Node) -> bool {
+    node.info().matrix.is_some_and(|matrix| matrix.class == MatrixClass::Wmma)
+}
+
+fn share_bits(a: Span, b: Span) -> bool {
+    a.overlaps(b) && (a.part == b.part || a.part == Part::Whole || b.part == Part::Whole)
+}
+
+/// Whether every earlier VALU result is written before this issues.
+fn drains_valu(node: &Node) -> bool {
+    let waits = node.inst.opcode == Opcode::SWaitcntDepctr
+        && Depctr::decode(node.inst.mods.imm as u16).va_vdst == 0;
+    waits || node.is(Unit::Vmem) || node.is(Unit::Lds)
+}
+
+impl Checker<'_> {
+    fn after_transcendental(&mut self, start: usize) {
+        let (graph, Some(result)) = (self.graph, self.graph.nodes[start].vector_result()) else {
+            return;
+        };
+        self.counting.walk(graph, start, Between::default(), |visit| {
+            let (node, mut between) = (&graph.nodes[visit.index], visit.state);
+            if node.is(Unit::Valu) {
+                if node.sources().any(|source| share_bits(source, result)) {
+                    let message = format!(
+                        "{} is read after only {} VALU instructions and no va_vdst wait",
+                        result.first, between.valu
+                    );
+                    let violation = Violation::new(Rule::Transcendental, message).after(start);
+                    self.report.add(graph, visit.index, violation.beyond_llvm(visit.crossed));
+                }
+                between.valu += u8::from(node.issues());
+                between.transcendentals += u8::from(node.info().is_transcendental());
+            }
+            let safe = between.valu == SAFE_AFTER.valu
+                || between.transcendentals == SAFE_AFTER.transcendentals;
+            (!safe && !drains_valu(node)).then_some(between)
+        });
+    }
+
+    /// Reports `offends` among the first instructions after `start` that `counts`.
+    fn next_valu(
+        &mut self,
+        start: usize,
+        counts: fn(&Node) -> bool,
+        offends: impl Fn(&Node) -> bool,
+        rule: Rule,
+        message: &str,
+    ) {
+        let graph = self.graph;
+        self.plain.walk(graph, start, (), |visit| {
+            let node = &graph.nodes[visit.index];
+            if offends(node) {
+                self.report.add(
+                    graph,
+                    visit.index,
+                    Violation::new(rule, message).after(start).beyond_llvm(visit.crossed),
+                );
+            }
+            (!counts(node)).then_some(())
+        });
+    }
+
+    fn after_cmpx(&mut self, start: usize) {
+        let counts = |node: &Node| node.is(Unit::Valu) && node.inst.opcode != Opcode::VNop;
+        let permutes = |node: &Node| {
+            matches!(node.inst.opcode, Opcode::VPermlane16B32 | Opcode::VPermlanex16B32)
+        };
+        self.next_valu(
+            start,
+            counts,
+            permutes,
+            Rule::Permlane,
+            "no VALU instruction lies between it and v_cmpx",
+        );
+    }
+
+    fn after_wmma(&mut self, start: usize) {
+        let Some(result) = self.graph.nodes[start].vector_result() else { return };
+        let multiplies = |node: &Node| {
+            is_wmma(node) && touches([node.source(0), node.source(1)].into_iter().flatten(), result)
+        };
+        let message = "a factor is the result of the VALU instruction just before";
+        self.next_valu(start, |node| node.is(Unit::Valu), multiplies, Rule::Matrix, message);
+    }
+
+    fn after_trap(&mut self, start: usize) {
+        let graph = self.graph;
+        let halts = |index: usize| graph.nodes[index].inst.opcode == Opcode::SSethalt;
+        let mut escapes = graph.following(start).is_none();
+        self.plain.walk(graph, start, (), |visit| {
+            let leaves = !matches!(
+                graph.nodes[visit.index].exit,
+                Exit::Next | Exit::Goto(_) | Exit::Fork(_)
+            );
+            escapes |= !halts(visit.index)
+                && (leaves || graph.local_successors(visit.index) == [None, None]);
+            (!halts(visit.index) && !escapes).then_some(())
+        });
+        if escapes {
+            self.report.add(
+                graph,
+                start,
+                Violation::new(
+                    Rule::Trap,
+                    "the trap may be ignored, and no s_sethalt stops the wave",
+                ),
+            );
+        }
+    }
+}

@@ -1,0 +1,462 @@
+//! Each rule of the static checker: code that just obeys it, and code that just does not.
+
+use halfwave_machine_code::Opcode::*;
+use halfwave_machine_code::Operand::{Agpr, Literal, Sgpr, Vgpr};
+use halfwave_machine_code::object::{
+    self, AddressHalf, CodeObject, Function, Linkage, Reference, Referent,
+};
+use halfwave_machine_code::{
+    Depctr, Dpp, Extra, Form, Inst, Opcode, Operand, Sdwa, Select, Special, Target, Waitcnt,
+};
+use halfwave_simulator::check::{Finding, Rule, check};
+
+const HAWAII: Target = Target::HAWAII;
+const GFX900: Target = Target::GFX900;
+const GFX942: Target = Target::GFX942;
+const GFX1100: Target = Target::GFX1100;
+const VCC: Operand = Operand::Special(Special::VccLo);
+const EXEC: Operand = Operand::Special(Special::ExecLo);
+const M0: Operand = Operand::Special(Special::M0);
+const NULL: Operand = Operand::Special(Special::Null);
+const OFF: Operand = Operand::None;
+
+fn op<const N: usize>(opcode: Opcode, dst: Operand, srcs: [Operand; N]) -> Inst {
+    Inst::new(opcode).with_dsts([dst]).with_srcs(srcs)
+}
+
+fn bare(opcode: Opcode, imm: i32) -> Inst {
+    Inst::new(opcode).with_imm(imm)
+}
+
+fn mov(dst: u8, src: u8) -> Inst {
+    op(VMovB32, Vgpr(dst), [Vgpr(src)])
+}
+
+fn load(opcode: Opcode, dst: u8) -> Inst {
+    op(opcode, Vgpr(dst), [Vgpr(100)])
+}
+
+fn store(opcode: Opcode, data: u8) -> Inst {
+    op(opcode, OFF, [Vgpr(100), Vgpr(data)])
+}
+
+fn scalar_load(opcode: Opcode, dst: u8) -> Inst {
+    op(opcode, Sgpr(dst), [OFF, OFF, Sgpr(20)])
+}
+
+fn vmcnt(vm: u8, target: Target) -> Inst {
+    Waitcnt { vm, ..Waitcnt::NONE }.inst(target)
+}
+
+fn lgkmcnt(lgkm: u8, target: Target) -> Inst {
+    Waitcnt { lgkm, ..Waitcnt::NONE }.inst(target)
+}
+
+fn compare(opcode: Opcode) -> Inst {
+    op(opcode, VCC, [Vgpr(0), Vgpr(1)])
+}
+
+fn ret() -> Inst {
+    op(SSetpcB64, OFF, [Sgpr(30)])
+}
+
+fn function(name: &str, code: &[Inst]) -> Function {
+    Function {
+        name: name.into(),
+        linkage: Linkage::Global,
+        kernel: None,
+        code: code.into(),
+        references: vec![],
+    }
+}
+
+fn build(target: Target, functions: Vec<Function>) -> CodeObject {
+    CodeObject::parse(&object::Program { target, functions, data: vec![] }.code_object().unwrap())
+        .unwrap()
+}
+
+fn findings(target: Target, code: &[Inst]) -> Vec<Finding> {
+    check(&build(target, vec![function("f", code)]))
+}
+
+fn rules(findings: Vec<Finding>) -> Vec<Rule> {
+    findings.iter().map(|finding| finding.rule).collect()
+}
+
+#[track_caller]
+fn passes(target: Target, code: &[Inst]) {
+    assert_eq!(findings(target, code), []);
+}
+
+#[track_caller]
+fn breaks(rule: Rule, target: Target, code: &[Inst]) {
+    assert_eq!(rules(findings(target, code)), [rule]);
+}
+
+/// The code passes, and breaks the rule without its instruction number `cure`.
+#[track_caller]
+fn needs(rule: Rule, target: Target, cure: usize, code: &[Inst]) {
+    passes(target, code);
+    breaks(rule, target, &[&code[..cure], &code[cure + 1..]].concat());
+}
+
+/// On hawaii, gfx900 and gfx942, the pair needs exactly these wait states, if it exists there.
+#[track_caller]
+fn separated(rule: Rule, states: [usize; 3], first: Inst, then: Inst) {
+    for (target, states) in Target::PRIMARY.into_iter().zip(states) {
+        if first.validate(target).is_ok() && then.validate(target).is_ok() {
+            let code = [vec![first], vec![bare(SNop, 0); states], vec![then]].concat();
+            if states == 0 { passes(target, &code) } else { needs(rule, target, 1, &code) }
+        } else {
+            assert_eq!(states, 0, "{target} lacks an instruction");
+        }
+    }
+}
+
+/// The findings for code whose dword number `word` has the bits of `flip` inverted.
+fn patched(target: Target, code: &[Inst], word: usize, flip: u32) -> Vec<Rule> {
+    let mut object = build(target, vec![function("f", code)]);
+    let text = object.segments.iter_mut().find(|segment| segment.executable).unwrap();
+    text.bytes[4 * word..]
+        .iter_mut()
+        .zip(flip.to_le_bytes())
+        .for_each(|(byte, flip)| *byte ^= flip);
+    rules(check(&object))
+}
+
+#[test]
+fn findings_name_both_instructions() {
+    let text = findings(GFX1100, &[load(GlobalLoadDword, 1), mov(2, 1)])[0].to_string();
+    let expected = "f+0x8 `v_mov_b32_e32 v2, v1`: wait: v1 is read before a wait on vmcnt \
+                    (after f+0x0 `global_load_b32 v1, v[100:101], off`)";
+    assert_eq!(text, expected);
+}
+
+#[test]
+fn loads_return_in_order() {
+    for target in [GFX900, GFX1100] {
+        let [a, b] = [1, 2].map(|dst| load(GlobalLoadDword, dst));
+        needs(Rule::Wait, target, 2, &[a, b, vmcnt(1, target), mov(3, 1)]);
+        breaks(Rule::Wait, target, &[a, b, vmcnt(1, target), mov(3, 2)]);
+        needs(Rule::Wait, target, 1, &[a, vmcnt(0, target), mov(1, 3)]);
+        passes(target, &[a, a]);
+    }
+    // Only before gfx10 does a store push a load along.
+    let code = |target| {
+        [
+            load(GlobalLoadDword, 1),
+            bare(SNop, 0),
+            store(GlobalStoreDword, 2),
+            vmcnt(1, target),
+            mov(3, 1),
+        ]
+    };
+    passes(GFX900, &code(GFX900));
+    breaks(Rule::Wait, GFX1100, &code(GFX1100));
+}
+
+#[test]
+fn a_load_to_one_half_blocks_the_other() {
+    let low_half = op(VMovB16, Vgpr(1), [Vgpr(2)]);
+    needs(Rule::Wait, GFX1100, 1, &[load(GlobalLoadShortD16Hi, 1), vmcnt(0, GFX1100), low_half]);
+}
+
+#[test]
+fn scalar_and_flat_accesses_return_out_of_order() {
+    let (lds, wait) = ([1, 2].map(|dst| load(DsReadB32, dst)), lgkmcnt(1, GFX900));
+    passes(GFX900, &[lds[0], lds[1], wait, mov(3, 1)]);
+    breaks(Rule::Wait, GFX900, &[scalar_load(SLoadDword, 0), lds[0], lds[1], wait, mov(3, 1)]);
+    let flat =
+        |target| [load(GlobalLoadDword, 1), load(FlatLoadDword, 2), vmcnt(1, target), mov(3, 1)];
+    breaks(Rule::Wait, GFX900, &flat(GFX900));
+    passes(GFX1100, &flat(GFX1100));
+    needs(
+        Rule::Wait,
+        GFX900,
+        2,
+        &[load(FlatLoadDword, 1), vmcnt(0, GFX900), lgkmcnt(0, GFX900), mov(3, 1)],
+    );
+}
+
+#[test]
+fn waits_hold_on_every_path() {
+    let (a, b) = (load(GlobalLoadDword, 1), load(GlobalLoadDword, 2));
+    breaks(Rule::Wait, GFX1100, &[a, bare(SCbranchScc0, 2), b, vmcnt(1, GFX1100), mov(3, 1)]);
+    breaks(Rule::Wait, GFX1100, &[mov(3, 1), a, bare(SCbranchScc0, -4)]);
+    passes(GFX1100, &[a, bare(SBranch, 1), mov(3, 1), bare(SEndpgm, 0)]);
+}
+
+#[test]
+fn counters_are_drained_at_entries_returns_and_barriers() {
+    let all = Waitcnt::ALL.inst(GFX1100);
+    assert_eq!(rules(findings(GFX1100, &[mov(0, 1), all, ret()])), [Rule::Wait]);
+    needs(Rule::Drain, GFX1100, 2, &[all, load(GlobalLoadDword, 0), all, ret()]);
+    passes(GFX1100, &[all, store(GlobalStoreDword, 0), ret()]);
+    needs(
+        Rule::Drain,
+        GFX900,
+        1,
+        &[store(GlobalStoreDword, 0), vmcnt(0, GFX900), bare(SBarrier, 0)],
+    );
+    passes(GFX942, &[store(GlobalStoreDword, 0), bare(SBarrier, 0)]);
+    needs(
+        Rule::Drain,
+        GFX942,
+        1,
+        &[Inst::new(BufferWbl2), vmcnt(0, GFX942), store(GlobalStoreDword, 0)],
+    );
+}
+
+#[test]
+fn vccz_is_refreshed() {
+    let (refresh, branch) = (op(SMovB64, VCC, [VCC]), bare(SCbranchVccz, 0));
+    needs(Rule::Vccz, GFX900, 1, &[op(SMovB32, VCC, [Sgpr(0)]), refresh, branch]);
+    let after_load =
+        [compare(VCmpLtF32), scalar_load(SLoadDword, 0), lgkmcnt(0, HAWAII), refresh, branch];
+    needs(Rule::Vccz, HAWAII, 2, &after_load);
+    needs(Rule::Vccz, HAWAII, 3, &after_load);
+}
+
+#[test]
+fn runs_of_memory_instructions_can_be_replayed() {
+    let (first, own_address, nop) =
+        (load(GlobalLoadDword, 1), load(GlobalLoadDword, 100), bare(SNop, 0));
+    needs(Rule::Replay, GFX900, 1, &[first, nop, own_address]);
+    needs(Rule::Replay, GFX900, 1, &[first, nop, load(GlobalLoadShortD16Hi, 2)]);
+    needs(Rule::Replay, GFX942, 1, &[first, nop, store(GlobalStoreDword, 2)]);
+    needs(Rule::Replay, GFX900, 1, &[store(GlobalStoreDword, 1), nop, first]);
+    needs(Rule::Replay, GFX900, 1, &[scalar_load(SLoadDword, 0), nop, scalar_load(SLoadDword, 20)]);
+    passes("gfx900:xnack-".parse().unwrap(), &[first, own_address]);
+    passes(GFX900, &[scalar_load(SLoadDwordx4, 20).with_imm(16)]);
+    breaks(Rule::Replay, GFX900, &[scalar_load(SLoadDwordx4, 20).with_imm(8)]);
+}
+
+fn dpp(src: u8) -> Inst {
+    let mut inst = mov(9, src).with_form(Form::Dpp);
+    inst.mods.extra = Extra::Dpp(Dpp::default());
+    inst
+}
+
+#[test]
+fn wait_states_follow_scalar_results() {
+    let rule = Rule::ScalarResult;
+    let lane = |dst| op(VReadfirstlaneB32, dst, [Vgpr(0)]);
+    separated(
+        rule,
+        [5, 5, 5],
+        lane(Sgpr(1)),
+        op(BufferLoadDword, Vgpr(1), [OFF, OFF, Sgpr(4), Sgpr(1)]),
+    );
+    separated(rule, [4, 4, 4], lane(Sgpr(1)), op(VReadlaneB32, Sgpr(2), [Vgpr(1), Sgpr(1)]));
+    separated(rule, [4, 4, 4], compare(VCmpLtF32), op(VDivFmasF32, Vgpr(0), [Vgpr(1); 3]));
+    separated(
+        rule,
+        [0, 0, 2],
+        compare(VCmpLtF32),
+        op(VCndmaskB32, Vgpr(0), [Vgpr(1), Vgpr(2), VCC]),
+    );
+    separated(rule, [0, 0, 4], compare(VCmpxLtF32), lane(Sgpr(1)));
+    separated(rule, [0, 5, 5], compare(VCmpxLtF32), dpp(2));
+    separated(
+        rule,
+        [5, 5, 5],
+        compare(VCmpLtF32),
+        op(VMovB32, Vgpr(0), [Operand::Special(Special::Vccz)]),
+    );
+    separated(rule, [0, 0, 0], op(SMovB64, EXEC, [Sgpr(0)]), dpp(2));
+}
+
+#[test]
+fn wait_states_follow_vector_results() {
+    let rule = Rule::VectorResult;
+    separated(rule, [0, 0, 1], mov(1, 0), op(VReadfirstlaneB32, Sgpr(0), [Vgpr(1)]));
+    separated(rule, [0, 2, 2], mov(1, 0), dpp(1));
+    separated(rule, [0, 2, 2], mov(9, 0), dpp(1));
+    needs(rule, GFX900, 2, &[load(DsReadB32, 1), lgkmcnt(0, GFX900), bare(SNop, 0), dpp(1)]);
+    let rcp = op(VRcpF32, Vgpr(1), [Vgpr(1)]);
+    separated(Rule::Transcendental, [0, 0, 1], rcp, mov(2, 1));
+    separated(Rule::Transcendental, [0, 0, 0], rcp, rcp);
+    let mut narrow = mov(1, 0).with_form(Form::Sdwa);
+    narrow.mods.extra = Extra::Sdwa(Sdwa { dst_sel: Select::Word1, ..Sdwa::default() });
+    separated(rule, [0, 0, 1], narrow, mov(1, 2));
+    let dot = |a| op(VDot2F32F16, Vgpr(1), [Vgpr(a), Vgpr(3), Vgpr(1)]);
+    separated(rule, [0, 0, 0], dot(2), dot(2));
+    separated(rule, [0, 0, 3], dot(2), dot(1));
+    separated(rule, [0, 0, 3], dot(2), store(GlobalStoreDword, 1));
+}
+
+#[test]
+fn wait_states_follow_wide_stores_and_control_registers() {
+    let buffer = |offset| op(BufferStoreDwordx4, OFF, [OFF, Vgpr(4), Sgpr(4), offset]);
+    separated(Rule::StoreData, [1, 1, 2], buffer(Operand::ZERO), mov(7, 0));
+    separated(Rule::StoreData, [0, 0, 1], buffer(Sgpr(0)), mov(7, 0));
+    separated(Rule::StoreData, [0, 0, 0], store(FlatStoreDwordx2, 4), mov(5, 0));
+    let (rule, set_m0) = (Rule::ControlRegister, op(SMovB32, M0, [Sgpr(0)]));
+    separated(rule, [1, 1, 1], set_m0, bare(SSendmsg, 1));
+    separated(rule, [0, 1, 1], set_m0, op(SMovrelsB32, Sgpr(1), [Sgpr(2)]));
+    let set_mode = op(SSetregB32, OFF, [Sgpr(0)]).with_imm(1);
+    separated(rule, [2, 2, 2], set_mode, set_mode);
+    separated(rule, [2, 2, 2], set_mode, op(SGetregB32, Sgpr(0), []).with_imm(0x801));
+    separated(rule, [0, 0, 0], set_mode, op(SGetregB32, Sgpr(0), []).with_imm(2));
+}
+
+#[test]
+fn wait_states_count_nops_and_back_edges() {
+    let (write, read) = (compare(VCmpLtF32), op(VDivFmasF32, Vgpr(0), [Vgpr(1); 3]));
+    passes(GFX900, &[write, bare(SNop, 3), read]);
+    breaks(Rule::ScalarResult, GFX900, &[write, bare(SNop, 2), read]);
+    breaks(Rule::ScalarResult, HAWAII, &[write, bare(SNop, 8), read]);
+    breaks(Rule::ScalarResult, GFX900, &[read, write, bare(SNop, 1), bare(SCbranchScc0, -5)]);
+}
+
+#[test]
+fn wait_states_surround_mfma() {
+    let mfma = |opcode, dst, a, c| op(opcode, Agpr(dst), [a, Vgpr(2), Agpr(c)]);
+    let after = |states, first, then| separated(Rule::Matrix, [0, 0, states], first, then);
+    let [xdl, small, sgemm, dgemm] =
+        [VMfmaF32_16x16x16F16, VMfmaF32_4x4x4_16bF16, VMfmaF32_16x16x4F32, VMfmaF64_16x16x4F64]
+            .map(|opcode| mfma(opcode, 0, Vgpr(0), 0));
+    let (read, stored) =
+        (op(VAccvgprReadB32, Vgpr(9), [Agpr(1)]), op(GlobalStoreDword, OFF, [Vgpr(100), Agpr(1)]));
+    after(0, xdl, xdl);
+    after(2, small, small);
+    after(5, xdl, mfma(VMfmaF32_16x16x16Bf16, 0, Vgpr(0), 0));
+    after(7, xdl, mfma(VMfmaF32_16x16x16F16, 8, Agpr(0), 8));
+    after(8, sgemm, mfma(VMfmaF32_16x16x16F16, 8, Vgpr(0), 2));
+    [(7, xdl), (10, sgemm), (11, dgemm)]
+        .into_iter()
+        .for_each(|(states, first)| after(states, first, read));
+    after(18, dgemm, stored);
+    after(2, dgemm, op(VFmaF64, Vgpr(10), [Vgpr(12); 3]));
+    after(3, mfma(VMfmaF32_16x16x16F16, 8, Vgpr(0), 0), op(VAccvgprWriteB32, Agpr(1), [Vgpr(9)]));
+    after(2, mov(0, 9), xdl);
+    after(4, compare(VCmpxLtF32), xdl);
+}
+
+#[test]
+fn transcendentals_are_given_time_on_gfx1100() {
+    let (rule, rcp, read, other) =
+        (Rule::Transcendental, op(VRcpF32, Vgpr(1), [Vgpr(0)]), mov(2, 1), mov(4, 5));
+    needs(rule, GFX1100, 1, &[rcp, Depctr::VALU_RESULTS.inst(), bare(SNop, 15), read]);
+    needs(rule, GFX1100, 1, &[rcp, other, other, other, other, other, other, read]);
+    let exp = op(VExpF32, Vgpr(4), [Vgpr(5)]);
+    needs(rule, GFX1100, 1, &[rcp, exp, exp, read]);
+    needs(rule, GFX1100, 1, &[rcp, store(DsWriteB32, 5), read]);
+    let [x, y] = [other.with_form(Form::DualX), mov(7, 6).with_form(Form::DualY)];
+    breaks(rule, GFX1100, &[rcp, x, y, x, y, x, y, read]);
+    passes("gfx1151".parse().unwrap(), &[rcp, read]);
+}
+
+#[test]
+fn the_other_hazards_of_gfx1100() {
+    let permute = op(VPermlane16B32, Vgpr(2), [Vgpr(3), Sgpr(0), Sgpr(1), Vgpr(2)]);
+    needs(
+        Rule::Permlane,
+        GFX1100,
+        1,
+        &[op(VCmpxLtF32, OFF, [Vgpr(0), Vgpr(1)]), mov(3, 3), Inst::new(VNop), permute],
+    );
+    let wmma = |dst, a| op(VWmmaF32_16x16x16F16, Vgpr(dst), [Vgpr(a), Vgpr(40), Vgpr(dst)]);
+    needs(Rule::Matrix, GFX1100, 1, &[wmma(0, 8), Inst::new(VNop), wmma(16, 0)]);
+    passes(GFX1100, &[wmma(0, 8), wmma(0, 8)]);
+    let drain = op(SWaitcntVscnt, OFF, [NULL]);
+    let release =
+        [store(ScratchStoreDword, 1), drain, bare(SNop, 0), bare(SSendmsg, 3), bare(SEndpgm, 0)];
+    needs(Rule::Dealloc, GFX1100, 1, &release);
+    needs(Rule::Dealloc, GFX1100, 2, &release);
+    needs(Rule::Trap, GFX1100, 1, &[bare(STrap, 2), bare(SSethalt, 5), bare(SEndpgm, 0)]);
+}
+
+#[test]
+fn operands_obey_the_bus_the_banks_and_overlap() {
+    let add = op(VAddF32, Vgpr(0), [Sgpr(1), Sgpr(1)]).with_form(Form::Long);
+    assert_eq!(
+        [0, 2].map(|flip| patched(GFX900, &[add], 1, flip)),
+        [vec![], vec![Rule::ConstantBus]]
+    );
+    let pair = |src| [mov(0, 4).with_form(Form::DualX), mov(1, src).with_form(Form::DualY)];
+    passes(GFX1100, &pair(5));
+    assert!(matches!(
+        findings(GFX1100, &pair(6))[..],
+        [Finding { rule: Rule::DualBanks, beyond_llvm: true, .. }]
+    ));
+    assert_eq!(patched(GFX1100, &pair(9), 1, 1), [Rule::DualBanks]);
+    let mad = op(VMadU64U32, OFF, [Vgpr(2), Vgpr(3), Vgpr(0)]).with_dsts([Vgpr(0), VCC]);
+    passes(GFX900, &[mad]);
+    breaks(Rule::Overlap, GFX1100, &[mad]);
+    breaks(Rule::Overlap, GFX942, &[op(VMfmaF32_32x32x8F16, Agpr(0), [Vgpr(0), Vgpr(2), Agpr(2)])]);
+}
+
+#[test]
+fn code_that_cannot_be_followed_is_reported() {
+    assert_eq!(patched(GFX900, &[bare(SNop, 0)], 0, 0x007f_0000), [Rule::Unreadable]);
+    breaks(Rule::Unreadable, GFX900, &[bare(SBranch, 1), op(SMovB32, Sgpr(0), [Literal(99)])]);
+}
+
+/// A function that computes an address in `s[4:5]`, then goes on with `rest`.
+fn with_address(referent: Referent, rest: &[Inst]) -> Function {
+    let add = |opcode, sgpr| op(opcode, Sgpr(sgpr), [Sgpr(sgpr), Literal(0)]);
+    let code = [&[op(SGetpcB64, Sgpr(4), []), add(SAddU32, 4), add(SAddcU32, 5)], rest].concat();
+    let reference = |inst, half| Reference { inst, getpc: 0, referent, addend: 0, half };
+    Function {
+        references: vec![reference(1, AddressHalf::Low), reference(2, AddressHalf::High)],
+        ..function("caller", &code)
+    }
+}
+
+#[test]
+fn paths_go_through_long_branches_and_calls() {
+    let jump =
+        [load(GlobalLoadDword, 1), op(SSetpcB64, OFF, [Sgpr(4)]), bare(SEndpgm, 0), mov(2, 1)];
+    assert_eq!(
+        rules(check(&build(GFX1100, vec![with_address(Referent::Inst(6), &jump)]))),
+        [Rule::Wait]
+    );
+
+    let caller = |callee| {
+        with_address(Referent::Function(callee), &[op(SSwappcB64, Sgpr(30), [Sgpr(4)]), mov(2, 0)])
+    };
+    let entry = Waitcnt::ALL.inst(GFX1100);
+    let callees = [
+        function("slow", &[entry, op(VRcpF32, Vgpr(0), [Vgpr(0)]), ret()]),
+        function("fast", &[entry, ret()]),
+    ];
+    let calling = |callee| check(&build(GFX1100, [&callees[..], &[caller(callee)]].concat()));
+    assert!(matches!(
+        calling(0)[..],
+        [Finding { rule: Rule::Transcendental, beyond_llvm: true, .. }]
+    ));
+    assert_eq!(calling(1), []);
+}
+
+#[test]
+fn kernels_are_aligned_padded_and_given_enough_sgprs() {
+    let descriptor = object::Descriptor { user_sgprs: 16, ..Default::default() };
+    let kernel = object::Kernel {
+        descriptor,
+        arguments: vec![],
+        kernarg_alignment: 16,
+        max_workgroup_size: 64,
+        required_workgroup_size: None,
+    };
+    let damaged = |damage: fn(&mut CodeObject)| {
+        let mut object = build(
+            GFX1100,
+            vec![Function { kernel: Some(kernel.clone()), ..function("k", &[bare(SEndpgm, 0)]) }],
+        );
+        damage(&mut object);
+        rules(check(&object))
+    };
+    assert_eq!(damaged(|_| ()), []);
+    assert_eq!(
+        damaged(|object| object.kernels[0].kernel.descriptor.user_sgprs = 15),
+        [Rule::Layout]
+    );
+    assert_eq!(damaged(|object| object.segments[1].size = 128), [Rule::Layout]);
+    assert_eq!(damaged(|object| object.kernels[0].entry += 4), [Rule::Unreadable]);
+    let misalign = |object: &mut CodeObject| {
+        object.kernels[0].entry += 4;
+        object.symbols.last_mut().unwrap().address += 4;
+    };
+    assert_eq!(damaged(misalign), [Rule::Layout]);
+}
