@@ -1,7 +1,8 @@
 //! An instruction with a summary of its registers, worked out once for all the passes.
 
 use halfwave_machine_code::{
-    Flow, Form, Info, Inst, Opcode, Operand, Part, Reg, Span, Target, Unit,
+    Flow, Form, Info, Inst, MatrixClass, Opcode, Operand, OperandType, Part, Reg, Span, Target,
+    Unit,
 };
 
 use super::code::Note;
@@ -34,8 +35,10 @@ impl Op {
         };
         let writes = inst.writes(target);
         inst.reads(target).iter().for_each(|&span| op.add(span));
-        // A load into one half merges it with the register's old value.
-        if info.memory.is_some() && info.dsts[0].ty.is_16_bit() {
+        // LLVM has these read their destination too, and so asks for hazard fixes before them.
+        let merges_half = info.dsts[0].ty.is_16_bit()
+            && (info.memory.is_some() || info.srcs[0].ty == OperandType::Mixed);
+        if merges_half || info.matrix.is_some_and(|matrix| matrix.class == MatrixClass::Wmma) {
             op.add(Span { slot: None, ..writes[0] });
         }
         op.read_count = op.span_count;
@@ -66,6 +69,11 @@ impl Op {
 
     pub fn reads(&self) -> &[Span] {
         &self.spans[..usize::from(self.read_count)]
+    }
+
+    /// The registers of its sources.
+    pub fn named_reads(&self) -> &[Span] {
+        &self.spans[..self.reads().partition_point(|span| span.slot.is_some())]
     }
 
     pub fn writes(&self) -> &[Span] {

@@ -55,7 +55,7 @@ impl Interlocks {
             cure.drain = !self.transcendentals.is_empty();
             cure.spacer = (!self.products.is_empty()).then_some(Spacer::Nop);
             if self.after_cmpx {
-                cure.spacer = Some(Spacer::Move(0));
+                cure.spacer = Some(Spacer::Compare);
             }
         }
         cure

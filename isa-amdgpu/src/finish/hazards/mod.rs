@@ -8,7 +8,7 @@ mod clause;
 mod interlocks;
 mod wait_states;
 
-use halfwave_machine_code::{Depctr, Inst, Opcode, Operand, Target};
+use halfwave_machine_code::{Depctr, Form, Inst, Opcode, Operand, Special, Target};
 
 use self::clause::Clause;
 use self::interlocks::Interlocks;
@@ -68,12 +68,18 @@ enum Spacer {
     Nop,
     /// A move of this VGPR to itself, for where the sequencer may discard `v_nop`.
     Move(u8),
+    /// A compare with no result, for the same where any VGPR may still be loading.
+    Compare,
 }
 
 impl Spacer {
     fn inst(self) -> Inst {
         match self {
             Self::Nop => Inst::new(Opcode::VNop),
+            Self::Compare => Inst::new(Opcode::VCmpEqU32)
+                .with_form(Form::Long)
+                .with_dsts([Operand::Special(Special::Null)])
+                .with_srcs([Operand::ZERO; 2]),
             Self::Move(vgpr) => {
                 let operand = [Operand::Vgpr(vgpr)];
                 Inst::new(Opcode::VMovB32).with_dsts(operand).with_srcs(operand)

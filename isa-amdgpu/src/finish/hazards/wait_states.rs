@@ -1,12 +1,12 @@
 //! The wait states of gfx7 and gfx9: how many instructions must lie between two others.
 
 use halfwave_machine_code::{
-    Extra, Format, Matrix, MatrixClass, Opcode, Operand, Part, Reg, Select, Span, Special, Target,
-    Unit, slot,
+    Extra, Format, Matrix, MatrixClass, Opcode, Operand, Part, Reg, ScratchStyle, Select, Span,
+    Special, Target, Unit, slot,
 };
 use smallvec::SmallVec;
 
-use crate::convention::{RETURN_ADDRESS, saves_sgpr};
+use crate::convention::{RETURN_ADDRESS, SCRATCH_DESCRIPTOR, saves_sgpr};
 use crate::finish::dataflow::{join_age, join_sorted};
 use crate::finish::op::Op;
 
@@ -16,10 +16,8 @@ const SCALAR_RESULT: u8 = 5;
 const VECTOR_RESULT: u8 = 2;
 const DOT_RESULT: u8 = 3;
 const SETREG: u8 = 2;
-/// What lies between a caller and its callee's work: `s_swappc_b64` and the wait on entry.
-const CALL_STATES: u8 = 2;
-/// What lies between a callee and its caller: `s_setpc_b64`.
-const RETURN_STATES: u8 = 1;
+/// What lies between a caller and its callee, either way: `s_swappc_b64` or `s_setpc_b64`.
+const JUMP_STATES: u8 = 1;
 
 /// A recent instruction that may still be too close to a later one.
 #[derive(Clone, Copy, Debug)]
@@ -31,7 +29,7 @@ struct Cause {
     reach: u8,
 }
 
-/// Sorted by index only where it has been joined.
+/// Sorted by index at the start of a block.
 #[derive(Clone, Debug, Default)]
 pub(super) struct WaitStates(SmallVec<[Cause; 8]>);
 
@@ -44,7 +42,7 @@ impl WaitStates {
         let missing = |cause: &Cause| {
             let first = &ops[cause.index as usize];
             let states = if then.is_call() {
-                cause.reach.saturating_sub(CALL_STATES)
+                cause.reach.saturating_sub(JUMP_STATES)
             } else if then.is_return() {
                 before_return(first, cause.reach, target)
             } else {
@@ -104,28 +102,45 @@ fn reach(op: &Op, target: Target) -> u8 {
         Unit::Vmem | Unit::Lds if op.loads() => to_lanes.max(wide_store_states(op, target)),
         Unit::Vmem => wide_store_states(op, target),
         Unit::Salu if is_setreg(op) => SETREG,
-        Unit::Salu if op.is_call() => to_lanes.saturating_sub(RETURN_STATES),
+        Unit::Salu if op.is_call() => SCALAR_RESULT - JUMP_STATES,
         Unit::Salu => op.writes().iter().any(|span| span.first == Reg::M0).into(),
         _ => 0,
     }
 }
 
-/// What a callee pads. A plain vector result is left to the caller, which knows whether it reads
-/// one across lanes, and a scalar register that is not saved for the caller is dead.
+/// Whether a callee gives this register back as it found it.
+fn is_preserved(index: usize, target: Target) -> bool {
+    let Ok(sgpr) = u8::try_from(index) else { return false };
+    let descriptor =
+        target.processor.scratch == ScratchStyle::Buffer && sgpr & !3 == SCRATCH_DESCRIPTOR;
+    let saved =
+        u32::from(sgpr) < target.processor.sgprs && saves_sgpr(sgpr) && sgpr & !1 != RETURN_ADDRESS;
+    let special = [Reg::EXEC, Reg::FLAT_SCRATCH].iter().any(|first| first.index() == index & !1);
+    descriptor || saved || special
+}
+
+/// What a callee pads: all but plain results in registers that its caller expects to change.
 fn before_return(first: &Op, reach: u8, target: Target) -> u8 {
     let info = first.info();
-    let survives = |index: usize| {
-        let saved = index < target.processor.sgprs as usize && saves_sgpr(index as u8);
-        let return_address = index & !1 == usize::from(RETURN_ADDRESS);
-        saved && !return_address || index == Reg::EXEC.index()
-    };
-    let plain = first.unit == Unit::Valu && info.matrix.is_none() && !info.dot;
-    if (plain || first.loads())
-        && !first.writes().iter().flat_map(|span| span.indices()).any(survives)
-    {
+    let plain = first.unit == Unit::Valu && info.matrix.is_none() && !info.dot || first.loads();
+    let mut written = first.writes().iter().flat_map(|span| span.indices());
+    if first.is_call() || plain && !written.any(|index| is_preserved(index, target)) {
         return 0;
     }
-    reach.saturating_sub(RETURN_STATES)
+    reach.saturating_sub(JUMP_STATES)
+}
+
+/// What a caller pads, on the assumption that its callee ended by writing every such register.
+fn after_call(then: &Op, target: Target) -> u8 {
+    let across_lanes = is_dpp(then) || then.info().matrix.is_some();
+    let after = |&read: &Span| match read.first.is_vector() {
+        true if across_lanes => VECTOR_RESULT,
+        false if !is_preserved(read.first.index(), target) => {
+            after_scalar_result(read, then, target)
+        }
+        _ => 0,
+    };
+    then.reads().iter().map(after).max().unwrap_or(0).saturating_sub(JUMP_STATES)
 }
 
 /// How many wait states `then` needs after `first`.
@@ -148,9 +163,7 @@ fn between(first: &Op, then: &Op, target: Target) -> u8 {
             let store = if then.unit == Unit::Valu { store } else { store.min(1) };
             store.max(if loaded { VECTOR_RESULT } else { 0 })
         }
-        _ if first.is_call() && (is_dpp(then) || then.info().matrix.is_some()) => {
-            VECTOR_RESULT - RETURN_STATES
-        }
+        _ if first.is_call() => after_call(then, target),
         _ if is_setreg(first) => {
             let register = |op: &Op| op.inst.mods.imm & 63;
             let uses = is_setreg(then) || then.inst.opcode == Opcode::SGetregB32;
@@ -203,7 +216,11 @@ fn after_vector_result(first: &Op, result: Span, then: &Op, target: Target) -> u
         let accumulates = then.inst.opcode == first.inst.opcode
             && then.source_overlaps(2, result)
             && !(then.source_overlaps(0, result) || then.source_overlaps(1, result));
-        return if accumulates { 0 } else { DOT_RESULT };
+        return if accumulates {
+            is_forwarded_late(first, result, target).into()
+        } else {
+            DOT_RESULT
+        };
     }
     if then.unit != Unit::Valu {
         return 0;
@@ -223,7 +240,7 @@ fn is_forwarded_late(op: &Op, result: Span, target: Target) -> bool {
         // LLVM takes the first `op_sel_hi` of packed math for a destination select, since the two
         // share a bit in its operands. Nothing documents that the wait state is needless.
         _ if op.inst.opcode.format(target) == Format::Vop3p => {
-            op.inst.mods.op_sel_hi & 1 != 0 || result.part == Part::High
+            op.inst.mods.op_sel_hi & 1 != 0 || op.info().dot || result.part == Part::High
         }
         _ => op.inst.mods.op_sel & 8 != 0,
     }

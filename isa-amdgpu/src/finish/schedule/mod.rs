@@ -47,8 +47,9 @@ impl Scheduler {
                 ready_at: &mut self.ready_at,
                 hazards: Hazards::default(),
                 ready: 0,
-                earliest: [0; window::SIZE],
+                earliest: [(0, Pipe::Other); window::SIZE],
                 clock: 0,
+                free_at: [0; Pipe::COUNT],
                 last_unit: Unit::Control,
             };
             for block in 0..old.block_count() {
@@ -103,6 +104,28 @@ fn is_fixed(op: &Op) -> bool {
     info.flow != Flow::Next || info.side_effects && !fence
 }
 
+/// A unit that an instruction can keep busy for longer than its issue slot.
+#[derive(Clone, Copy)]
+enum Pipe {
+    Vector,
+    Transcendental,
+    Matrix,
+    Other,
+}
+
+impl Pipe {
+    const COUNT: usize = Self::Other as usize + 1;
+
+    fn of(op: &Op, target: Target) -> Self {
+        match op.info().cost {
+            Cost::Matrix => Self::Matrix,
+            Cost::Transcendental if target.processor.delay_alu => Self::Transcendental,
+            _ if op.unit == Unit::Valu => Self::Vector,
+            _ => Self::Other,
+        }
+    }
+}
+
 /// The state of the machine while one function is scheduled.
 struct List<'a> {
     ops: &'a [Op],
@@ -113,9 +136,11 @@ struct List<'a> {
     hazards: Hazards,
     /// The places of instructions whose predecessors have all issued.
     ready: u64,
-    /// For each of those, the first cycle at which its operands are there.
-    earliest: [u32; window::SIZE],
+    /// For each of those, the first cycle at which its operands are there, and its pipe.
+    earliest: [(u32, Pipe); window::SIZE],
     clock: u32,
+    /// When each pipe takes its next instruction.
+    free_at: [u32; Pipe::COUNT],
     last_unit: Unit,
 }
 
@@ -165,8 +190,15 @@ impl List<'_> {
     fn make_ready(&mut self, set: u64) {
         self.ready |= set;
         for place in places(set) {
-            self.earliest[place] = self.operands_ready_at(self.op(place));
+            let op = self.op(place);
+            self.earliest[place] = (self.operands_ready_at(op), Pipe::of(op, self.target));
         }
+    }
+
+    /// When a ready instruction would issue if it went next.
+    fn start(&self, place: usize) -> u32 {
+        let (operands, pipe) = self.earliest[place];
+        operands.max(self.free_at[pipe as usize]).max(self.clock)
     }
 
     fn has_hazard(&self, place: usize) -> bool {
@@ -193,7 +225,7 @@ impl List<'_> {
                 let node = &self.window.nodes[place];
                 let lonely = node.partners != 0 && self.available_partners(place) == 0;
                 let waste = u32::from(lonely) + 2 * (hazardous >> place & 1) as u32;
-                let start = self.earliest[place].max(self.clock) + waste * WORTH_OF_AN_INSTRUCTION;
+                let start = self.start(place) + waste * WORTH_OF_AN_INSTRUCTION;
                 let op = &self.ops[node.index];
                 let extends_clause = op.unit == self.last_unit && op.is_memory();
                 (start, !extends_clause, Reverse(self.heights[node.index]), node.index)
@@ -211,7 +243,7 @@ impl List<'_> {
         if self.window.nodes[place].partners == 0 {
             return None;
         }
-        let start = self.earliest[place].max(self.clock);
+        let start = self.start(place);
         let cured_anyway = self.has_hazard(place);
         let ranked = places(self.available_partners(place)).filter_map(|other| {
             let node = &self.window.nodes[other];
@@ -230,7 +262,7 @@ impl List<'_> {
         if let Some(index) = partner_index {
             self.clock = self.clock.max(self.operands_ready_at(&self.ops[index]));
         }
-        self.clock = self.clock.max(self.earliest[place]);
+        self.clock = self.start(place);
         if let Some(index) = partner_index {
             self.note_results(&self.ops[index]);
         }
@@ -248,7 +280,10 @@ impl List<'_> {
         let cure = self.hazards.cure(self.ops, op, self.target);
         self.hazards.issue(cure, index, op, self.target);
         self.note_results(op);
-        self.clock += u32::from(op.inst.opcode.timing(self.target).issue);
+        let issue = op.inst.opcode.timing(self.target).issue;
+        let busy = op.info().matrix.map_or(issue, |matrix| matrix.passes.into());
+        self.free_at[Pipe::of(op, self.target) as usize] = self.clock + u32::from(busy);
+        self.clock += 1;
         self.last_unit = op.unit;
     }
 

@@ -36,6 +36,13 @@ fn a_much_later_load_stays_in_flight() {
 }
 
 #[test]
+fn loads_into_the_halves_of_one_register_need_no_wait_between_them() {
+    let half = |opcode| global(opcode, &[V(0)], &[V(100)]);
+    let lines = [half(GlobalLoadShortD16), half(GlobalLoadShortD16Hi), uses(0), end()];
+    assert_eq!(waits(Target::GFX1100, Kind::Kernel, &lines), ["s_waitcnt vmcnt(0)"]);
+}
+
+#[test]
 fn stores_count_in_vmcnt_only_before_gfx11() {
     let lines = [load(0), store(), fixed(), uses(0), end()];
     assert_eq!(waits(Target::GFX900, Kind::Kernel, &lines), ["s_waitcnt vmcnt(1)"]);

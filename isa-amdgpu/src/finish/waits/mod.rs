@@ -142,7 +142,7 @@ impl Walk<'_> {
                 && op.unit == Unit::Vmem
                 && op.inst.opcode.format(self.target) != Format::Flat
                 && self.scoreboard.is_in_order(counter);
-            let spans = if queues_behind { op.reads() } else { op.touches() };
+            let spans = if queues_behind { op.named_reads() } else { op.touches() };
             *counter.field(&mut wait) = self.scoreboard.count_for(counter, spans);
         }
         wait
