@@ -15,8 +15,8 @@ pub struct Capabilities {
     pub clamped_add: bool,
     /// `gpu_perm`.
     pub perm: bool,
-    /// `gpu_mad_i16`.
-    pub mad_i16: bool,
+    /// Each half of a vector register is a register of its own.
+    pub half_registers: bool,
     /// `f64` arithmetic takes about as long as `f32` arithmetic.
     pub fast_f64: bool,
     /// An access of LDS or private memory, and so a flat one, must be aligned to its size or to 4.
@@ -47,7 +47,7 @@ pub struct FloatAtomics {
 }
 
 impl FloatAtomics {
-    const NONE: Self = Self {
+    pub(crate) const NONE: Self = Self {
         add_f32: false,
         add_f64: false,
         add_pairs: false,
@@ -67,7 +67,7 @@ impl Capabilities {
         packed_f32: false,
         clamped_add: false,
         perm: false,
-        mad_i16: false,
+        half_registers: false,
         fast_f64: true,
         aligned_local_access: true,
         trig_needs_fract: true,
@@ -82,7 +82,6 @@ impl Capabilities {
         packed16: true,
         clamped_add: true,
         perm: true,
-        mad_i16: true,
         fast_f64: false,
         aligned_local_access: false,
         trig_needs_fract: false,
@@ -104,6 +103,7 @@ impl Capabilities {
     /// gfx1100, in wave32.
     pub const GFX1100: Self = Self {
         wave_size: 32,
+        half_registers: true,
         global_atomics: FloatAtomics { add_f32: true, min_max_f32: true, ..FloatAtomics::NONE },
         ..Self::GFX900
     };

@@ -1,0 +1,347 @@
+//! bf16 arithmetic, done in f32 and rounded once.
+//!
+//! A bf16 is the high half of an f32. An f32 whose low half is zero is *clean*. Rounding adds to
+//! the bits and leaves the result in the high half of a word, where it stays until something needs
+//! it elsewhere; widening it again is one `band`.
+//!
+//! Arithmetic on clean operands gives an operand's NaN or the default one, which are clean too, so
+//! rounding cannot carry into them and needs no test for NaN.
+
+mod convert;
+mod payload;
+mod refine;
+
+use crate::emit::{Emitter, Operand, Values};
+use crate::float::strict;
+use crate::op::{Op, Signedness};
+use cranelift_codegen::entity::SecondaryMap;
+use cranelift_codegen::ir::types::{F32, I8, I16, I32};
+use cranelift_codegen::ir::{Opcode, Type, Value};
+use halfwave_gpu_ir::{Facts, Flags, Intrinsic, relation};
+use payload::Payload;
+
+/// Half of the last place of a bf16, in the bits of an f32.
+const HALF: u32 = 0x8000;
+/// The sign bit of a bf16.
+const SIGN: u32 = 0x8000;
+/// How far from a tie, in f32 ulps, an approximate quotient is taken to be one. Its error is below
+/// 4 ulps, and a quotient of bf16s that is no tie is at least 64 away from one.
+const TIE_TOLERANCE: u32 = 8;
+
+/// What is known about a value beyond what its instruction shows.
+#[derive(Clone, Copy, Default)]
+enum Note {
+    #[default]
+    None,
+    /// The word is a clean f32.
+    Clean,
+    /// The bf16 is this product, rounded, and may be fused into a sum.
+    Product(Value),
+    /// The f32 is NaN only by arithmetic on this one.
+    NanFrom(Value),
+    /// The f32 rounds this one, and `gpu_div_fixup` restored its NaN.
+    Guards(Value),
+}
+
+/// The tables of the bf16 expansions.
+#[derive(Default)]
+pub(crate) struct Bf16Notes {
+    notes: SecondaryMap<Value, Note>,
+    has_guards: bool,
+    payloads: SecondaryMap<Value, Payload>,
+}
+
+impl Bf16Notes {
+    pub fn clear(&mut self) {
+        self.notes.clear();
+        self.has_guards = false;
+    }
+}
+
+/// The one f32 instruction that does a bf16 operation, but for the rounding.
+#[derive(Clone, Copy)]
+pub(crate) struct Step {
+    pub opcode: Opcode,
+    pub facts: Facts,
+    contracts: bool,
+}
+
+/// Changes of sign that were peeled off a value, outermost first.
+#[derive(Clone, Copy, Default)]
+struct SignChange {
+    clears: bool,
+    flips: bool,
+}
+
+impl Emitter<'_> {
+    /// Expands a `%bf16_*` intrinsic that has one result.
+    pub fn expand_bf16(
+        &mut self,
+        intrinsic: Intrinsic,
+        args: &[Value],
+        ty: Type,
+        facts: Facts,
+    ) -> Option<Value> {
+        use Intrinsic::*;
+        if let Some(step) = self.bf16_arithmetic(intrinsic.into(), facts) {
+            let args: Values = args.iter().map(|&arg| self.widen_for(step, arg)).collect();
+            let result = self.compute(step.opcode.into(), &args, F32, step.facts);
+            return Some(self.round_after(step, result));
+        }
+        let x = args[0];
+        Some(match intrinsic {
+            Bf16Neg => self.xor(x, SIGN),
+            Bf16Abs => self.and(x, SIGN - 1),
+            Bf16Copysign => self.blend(SIGN - 1, x, args[1]),
+            Bf16FromFloat => self.bf16_from_float(x, facts),
+            Bf16FromSint => self.bf16_from_integer(Signedness::Signed, x),
+            Bf16FromUint => self.bf16_from_integer(Signedness::Unsigned, x),
+            Bf16RoundBits => {
+                let (odd, biased) = (self.bit(x, 16), self.add(x, HALF - 1));
+                self.add(biased, odd)
+            }
+            _ => {
+                let widen =
+                    |&arg: &Value| if self.type_of(arg) == I16 { self.widen(arg) } else { arg };
+                let args: Values = args.iter().map(widen).collect();
+                return self.on_singles(intrinsic, &args, ty, facts);
+            }
+        })
+    }
+
+    /// Expands an intrinsic whose bf16 operands have been widened.
+    fn on_singles(
+        &mut self,
+        intrinsic: Intrinsic,
+        args: &[Value],
+        ty: Type,
+        facts: Facts,
+    ) -> Option<Value> {
+        use Intrinsic::*;
+        let (x, kept) = (args[0], strict(facts));
+        let plain = |e: &mut Self, op: Op, ty| e.compute(op, args, ty, kept);
+        let exact = |e: &mut Self, op: Op| {
+            let result = plain(e, op, F32);
+            e.narrow_clean(result)
+        };
+        let approximate = |e: &mut Self, op: Intrinsic| {
+            let result = e.compute(op.into(), args, F32, Flags::AFN.into());
+            e.round_half_up(result)
+        };
+        Some(match intrinsic {
+            Bf16Fma => self.bf16_fma(x, args[1], args[2]),
+            Bf16Div => self.bf16_divide(x, args[1], facts),
+            Bf16Sqrt => self.bf16_root(x, facts),
+            Bf16Ldexp => {
+                let scaled = plain(self, Ldexp.into(), F32);
+                self.round(scaled)
+            }
+            Bf16Rem => exact(self, Frem.into()),
+            Bf16Sign => exact(self, Sign.into()),
+            Bf16Minnum => exact(self, Minnum.into()),
+            Bf16Maxnum => exact(self, Maxnum.into()),
+            Bf16Minimum => exact(self, Opcode::Fmin.into()),
+            Bf16Maximum => exact(self, Opcode::Fmax.into()),
+            Bf16Minimumnum => exact(self, Minimumnum.into()),
+            Bf16Maximumnum => exact(self, Maximumnum.into()),
+            Bf16Floor => exact(self, Opcode::Floor.into()),
+            Bf16Ceil => exact(self, Opcode::Ceil.into()),
+            Bf16Trunc => exact(self, Opcode::Trunc.into()),
+            Bf16Rint => exact(self, Opcode::Nearest.into()),
+            Bf16Round => exact(self, Round.into()),
+            Bf16Canonicalize => exact(self, Canonicalize.into()),
+            Bf16Exp => approximate(self, Exp),
+            Bf16Exp2 => approximate(self, Exp2),
+            Bf16Exp10 => approximate(self, Exp10),
+            Bf16Log => approximate(self, Log),
+            Bf16Log2 => approximate(self, Log2),
+            Bf16Log10 => approximate(self, Log10),
+            Bf16Sin => approximate(self, Sin),
+            Bf16Cos => approximate(self, Cos),
+            Bf16Class => plain(self, Class.into(), ty),
+            Bf16ToFloat => self.reformat(ty, x),
+            Bf16ToSint => plain(self, ToSint.into(), ty),
+            Bf16ToUint => plain(self, ToUint.into(), ty),
+            Bf16ToSintSat => plain(self, Opcode::FcvtToSintSat.into(), ty),
+            Bf16ToUintSat => plain(self, Opcode::FcvtToUintSat.into(), ty),
+            Bf16Compare => {
+                let relations = self.bits(args[2])? as u32;
+                match relation::condition(relations) {
+                    Some(condition) => self.compute(Op::Fcmp(condition), &args[..2], I8, kept),
+                    None => u32::from(relations != 0).value(self, I8),
+                }
+            }
+            _ => return None,
+        })
+    }
+
+    pub fn bf16_frexp(&mut self, x: Value) -> (Value, Value) {
+        let wide = self.widen(x);
+        let (fraction, exponent) = self.frexp(wide);
+        (self.narrow_clean(fraction), exponent)
+    }
+
+    /// The step of an operation for which rounding to f32 first changes nothing. For
+    /// `bf16_fmuladd` it gives the fused result or the unfused one.
+    pub fn bf16_arithmetic(&self, op: Op, facts: Facts) -> Option<Step> {
+        let opcode = match op {
+            Op::Gpu(Intrinsic::Bf16Add) => Opcode::Fadd,
+            Op::Gpu(Intrinsic::Bf16Sub) => Opcode::Fsub,
+            Op::Gpu(Intrinsic::Bf16Mul) => Opcode::Fmul,
+            Op::Gpu(Intrinsic::Bf16Fmuladd) => Opcode::Fma,
+            _ => return None,
+        };
+        let flags = strict(facts).flags | facts.flags & Flags::CONTRACT;
+        Some(Step { opcode, facts: flags.into(), contracts: facts.has(Flags::CONTRACT) })
+    }
+
+    /// An operand of `step`. A product stays unrounded if both instructions allow fusing.
+    pub fn widen_for(&mut self, step: Step, x: Value) -> Value {
+        match self.scratch.bf16.notes[x] {
+            Note::Product(product)
+                if step.contracts && matches!(step.opcode, Opcode::Fadd | Opcode::Fsub) =>
+            {
+                product
+            }
+            _ => self.widen(x),
+        }
+    }
+
+    /// The bf16 result of `step`.
+    pub fn round_after(&mut self, step: Step, result: Value) -> Value {
+        let rounded = self.round(result);
+        if step.contracts && step.opcode == Opcode::Fmul {
+            self.scratch.bf16.notes[rounded] = Note::Product(result);
+        }
+        rounded
+    }
+
+    /// Records that the f32 `result` is NaN only by arithmetic on `source`.
+    pub fn note_nan_source(&mut self, result: Value, source: Value) {
+        self.scratch.bf16.notes[result] = Note::NanFrom(source);
+    }
+
+    /// The clean f32 of a bf16. Changes of sign are done on the f32, where they are free.
+    fn widen(&mut self, x: Value) -> Value {
+        let mut change = SignChange::default();
+        let x = self.peel_sign_changes(x, 0, &mut change);
+        let bits = if let Some(word) = self.high_half_of(x) {
+            let word = self.peel_sign_changes(word, 16, &mut change);
+            let is_clean = matches!(self.scratch.bf16.notes[word], Note::Clean);
+            if is_clean { word } else { self.and(word, 0xffff_0000_u32) }
+        } else if let Some(word) = self.low_half_of(x) {
+            let word = self.peel_sign_changes(word, 0, &mut change);
+            self.shl(word, 16)
+        } else {
+            let zero = self.constant(I16, 0);
+            self.concat(zero, x)
+        };
+        let mut wide = self.bitcast(F32, bits);
+        if change.clears {
+            wide = self.fabs(wide);
+        }
+        if change.flips { self.fneg(wide) } else { wide }
+    }
+
+    /// Looks through up to two operations that only change the sign of the bf16 at bit `position`.
+    fn peel_sign_changes(&self, mut x: Value, position: u32, change: &mut SignChange) -> Value {
+        for _ in 0..2 {
+            let operand_of = |opcode, half: u32| {
+                let (operand, constant) = self.made_with_constant(opcode, x)?;
+                ((constant >> position) as u16 == half as u16).then_some(operand)
+            };
+            let (negated, cleared) =
+                (operand_of(Opcode::Bxor, SIGN), operand_of(Opcode::Band, SIGN - 1));
+            let set = operand_of(Opcode::Bor, SIGN);
+            let Some(operand) = negated.or(cleared).or(set) else { break };
+            change.flips ^= !change.clears && cleared.is_none();
+            change.clears |= negated.is_none();
+            x = operand;
+        }
+        x
+    }
+
+    /// The bf16 of a clean f32.
+    fn narrow_clean(&mut self, x: Value) -> Value {
+        let bits = self.as_integer(x);
+        self.scratch.bf16.notes[bits] = Note::Clean;
+        self.high(bits)
+    }
+
+    /// Rounds an f32 that is clean if it is NaN.
+    fn round(&mut self, x: Value) -> Value {
+        let bits = self.as_integer(x);
+        let rounded = self.apply(Intrinsic::Bf16RoundBits, &[bits]);
+        self.high(rounded)
+    }
+
+    /// Rounds an f32 that is clean if it is NaN, and is no tie or is only approximate.
+    fn round_half_up(&mut self, x: Value) -> Value {
+        let bits = self.as_integer(x);
+        let rounded = self.add(bits, HALF);
+        self.high(rounded)
+    }
+
+    /// Rounds the f32 `x`, which is itself rounded. Where it is a tie, the true value may not be:
+    /// `error` is an `i16` with the sign of what `x` lacks.
+    fn round_with_error(&mut self, x: Value, error: Value) -> Value {
+        let bits = self.as_integer(x);
+        let (top, odd) = (self.high(bits), self.bit(bits, 16));
+        let [error, top] = [error, top].map(|half| self.resize(I32, Signedness::Signed, half));
+        let outward = self.mul(error, top);
+        let vote = self.add(outward, odd);
+        let up = self.clamp(vote, 0, 1);
+        let biased = self.add(bits, up);
+        let rounded = self.add(biased, HALF - 1);
+        self.high(rounded)
+    }
+
+    /// The f32 sum is a false tie only if the product is a tie that `c` is too small to move. The
+    /// error is then `c`, whose high half is not zero.
+    fn bf16_fma(&mut self, a: Value, b: Value, c: Value) -> Value {
+        let sum = self.fma(a, b, c);
+        let negated = self.fneg(sum);
+        let difference = self.fma(a, b, negated);
+        let error = self.fadd(difference, c);
+        let error = self.as_integer(error);
+        let error = self.high(error);
+        self.round_with_error(sum, error)
+    }
+
+    fn bf16_divide(&mut self, a: Value, b: Value, facts: Facts) -> Value {
+        let reciprocal = self.bits(b).map(|bits| f32::from_bits(bits as u32).recip());
+        let quotient = match reciprocal.filter(|reciprocal| reciprocal.is_normal()) {
+            Some(reciprocal) => self.fmul(a, f64::from(reciprocal)),
+            None if facts.has(Flags::AFN) => self.times_reciprocal(a, b),
+            None => self.divide_by_fraction(a, b),
+        };
+        // Only a denormal quotient can be a tie.
+        if facts.has(Flags::AFN) {
+            return self.round_half_up(quotient);
+        }
+        let bits = self.as_integer(quotient);
+        let odd = self.bit(bits, 16);
+        let nudge = self.shl(odd, (2 * TIE_TOLERANCE).ilog2());
+        let nudged = self.add(nudge, bits);
+        let rounded = self.add(nudged, HALF - TIE_TOLERANCE);
+        self.high(rounded)
+    }
+
+    /// No root of a bf16 comes near a tie, so the hardware's errors do not show.
+    fn bf16_root(&mut self, x: Value, facts: Facts) -> Value {
+        let root = if facts.has(Flags::AFN) || !self.may_be_denormal(x) {
+            self.apply(Intrinsic::SqrtApprox, &[x])
+        } else {
+            // The exponent's top bit picks 2^-64 or 2^64, which leaves no denormal.
+            let bits = self.as_integer(x);
+            let [small, large] = [-64, 64].map(|n| 2_f32.powi(n).to_bits().value(self, I32));
+            let scale = self.blend(bits, small, large);
+            let scale = self.bitcast(F32, scale);
+            let scaled = self.fmul(x, scale);
+            let root = self.apply(Intrinsic::SqrtApprox, &[scaled]);
+            let inverse = self.apply(Intrinsic::Rsq, &[scale]);
+            self.fmul(root, inverse)
+        };
+        self.round_half_up(root)
+    }
+}

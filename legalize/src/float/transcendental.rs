@@ -1,0 +1,144 @@
+//! Exponentials, logarithms, sine and cosine of `f16` and `f32`.
+//!
+//! The hardware has base 2 and whole turns, and flushes f32 denormals whatever the mode.
+
+use crate::emit::Emitter;
+use crate::op::Signedness;
+use cranelift_codegen::ir::condcodes::FloatCC;
+use cranelift_codegen::ir::types::{F16, F32, I32};
+use cranelift_codegen::ir::{Opcode, Value};
+use halfwave_gpu_ir::analysis::NEGATIVE;
+use halfwave_gpu_ir::{Facts, Flags, Intrinsic};
+use std::f64::consts::{LOG2_10, LOG2_E, TAU};
+
+/// The base of an exponential or a logarithm.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Base {
+    Two,
+    E,
+    Ten,
+}
+
+impl Base {
+    fn log2(self) -> f64 {
+        match self {
+            Self::Two => 1.0,
+            Self::E => LOG2_E,
+            Self::Ten => LOG2_10,
+        }
+    }
+}
+
+/// A positive number as the sum of two positive f32s, so that infinity times both is no NaN.
+fn split(constant: f64) -> (f64, f64) {
+    let nearest = constant as f32;
+    let high = f64::from(if f64::from(nearest) < constant { nearest } else { nearest.next_down() });
+    (high, constant - high)
+}
+
+impl Emitter<'_> {
+    pub(super) fn transcendental(
+        &mut self,
+        intrinsic: Intrinsic,
+        x: Value,
+        facts: Facts,
+    ) -> Option<Value> {
+        Some(match intrinsic {
+            Intrinsic::Exp2 => self.exponential(Base::Two, x, facts),
+            Intrinsic::Exp => self.exponential(Base::E, x, facts),
+            Intrinsic::Exp10 => self.exponential(Base::Ten, x, facts),
+            Intrinsic::Log2 => self.logarithm(Base::Two, x, facts),
+            Intrinsic::Log => self.logarithm(Base::E, x, facts),
+            Intrinsic::Log10 => self.logarithm(Base::Ten, x, facts),
+            Intrinsic::Sin => self.of_turns(Intrinsic::SinTurns, x),
+            Intrinsic::Cos => self.of_turns(Intrinsic::CosTurns, x),
+            _ => return None,
+        })
+    }
+
+    fn times(&mut self, x: Value, factor: f64) -> Value {
+        if factor == 1.0 { x } else { self.fmul(x, factor) }
+    }
+
+    fn scaled_exp2(&mut self, x: Value, factor: f64) -> Value {
+        let power = self.times(x, factor);
+        self.apply(Intrinsic::Exp2Approx, &[power])
+    }
+
+    fn exponential(&mut self, base: Base, x: Value, facts: Facts) -> Value {
+        if self.type_of(x) == F16 {
+            // A product rounded to f16 would be too coarse an exponent.
+            let wide = if base == Base::Two { x } else { self.reformat(F32, x) };
+            let power = self.scaled_exp2(wide, base.log2());
+            return self.reformat(F16, power);
+        }
+        let may_underflow = self.keeps_denormals(F32) && self.may_be(x, NEGATIVE);
+        match (base, facts.has(Flags::AFN)) {
+            (_, true) if may_underflow && !self.is_promoted_half(x) => {
+                let root = self.scaled_exp2(x, base.log2() / 2.0);
+                self.fmul(root, root)
+            }
+            (_, true) => self.scaled_exp2(x, base.log2()),
+            (Base::Two, _) if may_underflow => {
+                let limited = self.limit(x, 64.0);
+                let whole = self.trunc(limited);
+                let rest = self.fsub(x, whole);
+                self.power_of_two(whole, rest)
+            }
+            (Base::Two, _) => self.scaled_exp2(x, 1.0),
+            _ => {
+                // Past the limit the rest grows instead, and gives 0 or infinity.
+                let (high, low) = split(base.log2());
+                let estimate = self.fmul(x, high);
+                let limited = self.limit(estimate, 160.0);
+                let whole = self.nearest(limited);
+                let negated = self.fneg(whole);
+                let rest = self.fma(x, high, negated);
+                let rest = self.fma(x, low, rest);
+                self.power_of_two(whole, rest)
+            }
+        }
+    }
+
+    fn is_promoted_half(&self, x: Value) -> bool {
+        self.made_by::<1>(Opcode::Fpromote, x).is_some()
+    }
+
+    /// 2 to the power `whole + rest`, where `whole` is an integer.
+    fn power_of_two(&mut self, whole: Value, rest: Value) -> Value {
+        let (fraction, exponent) =
+            (self.scaled_exp2(rest, 1.0), self.word_of(Signedness::Signed, whole));
+        self.ldexp(fraction, exponent)
+    }
+
+    fn logarithm(&mut self, base: Base, x: Value, facts: Facts) -> Value {
+        let is_half = self.type_of(x) == F16;
+        let log2 = if !is_half && self.may_be_denormal(x) {
+            let is_tiny = self.fcmp(FloatCC::LessThan, x, f64::from(f32::MIN_POSITIVE));
+            let scale = self.choose(I32, is_tiny, 32, 0);
+            let scaled = self.ldexp(x, scale);
+            let raised = self.apply(Intrinsic::Log2Approx, &[scaled]);
+            let excess = self.float_of(F32, Signedness::Unsigned, scale);
+            self.fsub(raised, excess)
+        } else {
+            self.apply(Intrinsic::Log2Approx, &[x])
+        };
+        let factor = base.log2().recip();
+        if base == Base::Two || is_half || facts.has(Flags::AFN) {
+            return self.times(log2, factor);
+        }
+        let (high, low) = split(factor);
+        let correction = self.fmul(log2, low);
+        self.fma(log2, high, correction)
+    }
+
+    fn of_turns(&mut self, intrinsic: Intrinsic, radians: Value) -> Value {
+        let mut turns = self.fmul(radians, TAU.recip());
+        if self.caps.trig_needs_fract {
+            // A fraction that keeps the sign loses no bits of a small negative angle.
+            let whole = self.nearest(turns);
+            turns = self.fsub(turns, whole);
+        }
+        self.apply(intrinsic, &[turns])
+    }
+}

@@ -1,0 +1,118 @@
+//! The intrinsics that are not arithmetic: the dispatch, barriers, and moves between lanes.
+
+use crate::emit::{Emitter, Operand, Values};
+use crate::legal::is_split;
+use crate::memory::Place;
+use crate::op::Op;
+use cranelift_codegen::ir::types::{I16, I32, I64};
+use cranelift_codegen::ir::{Inst, Type, Value};
+use halfwave_gpu_ir::{AddressSpace, Atomicity, Effect, Facts, Intrinsic, Ordering, Scope, Slot};
+
+/// Where the hidden arguments hold the number of workgroups along x; y and z follow.
+const WORKGROUP_COUNTS: u32 = 0;
+/// Where they hold the size of a workgroup along x; y and z follow.
+const WORKGROUP_SIZES: u32 = 12;
+
+impl Emitter<'_> {
+    pub fn legalize_intrinsic(&mut self, inst: Inst, intrinsic: Intrinsic) {
+        use Intrinsic::*;
+        let axis = |x: Intrinsic| intrinsic as u32 - x as u32;
+        let info = intrinsic.info();
+        let value = match intrinsic {
+            WaveSize => self.caps.wave_size.value(self, I32),
+            WorkgroupSizeX | WorkgroupSizeY | WorkgroupSizeZ => {
+                self.workgroup_size(axis(WorkgroupSizeX))
+            }
+            WorkgroupCountX | WorkgroupCountY | WorkgroupCountZ => {
+                self.hidden_argument(I32, WORKGROUP_COUNTS + 4 * axis(WorkgroupCountX))
+            }
+            ToFlat | FromFlat => self.cast_address(inst, intrinsic),
+            Barrier => return self.barrier(self.function.facts[inst]),
+            Memcpy | Memmove | Memset => return self.legalize_bulk(inst, intrinsic),
+            BufferLoad | BufferStore => return self.legalize_buffer_access(inst, intrinsic),
+            Undef if self.has_split_value(inst) => {
+                return self.define_undefined(self.dfg().first_result(inst));
+            }
+            _ if info.effect == Effect::Convergent && matches!(info.results, [Slot::Main(_)]) => {
+                return self.move_between_lanes(inst, intrinsic);
+            }
+            _ => {
+                return match self.function.access(inst) {
+                    Some(access) => self.legalize_access(inst, access),
+                    None => self.legalize_call(inst),
+                };
+            }
+        };
+        self.replace(self.dfg().first_result(inst), value);
+    }
+
+    fn workgroup_size(&mut self, axis: u32) -> Value {
+        if let Some(size) = self.function.kernel().and_then(|kernel| kernel.workgroup_size) {
+            return size[axis as usize].value(self, I32);
+        }
+        // Scalar loads read whole words.
+        let word = self.hidden_argument(I32, WORKGROUP_SIZES + 4 * (axis / 2));
+        let half = if axis == 1 { self.high(word) } else { self.unsigned(I16, word) };
+        self.unsigned(I32, half)
+    }
+
+    fn hidden_argument(&mut self, ty: Type, offset: u32) -> Value {
+        let address = self.build(Op::Gpu(Intrinsic::HiddenArguments), &[], I64, Facts::default());
+        let place = self.advanced(Place::new(address, AddressSpace::Constant, 4), offset);
+        self.read(place, ty)
+    }
+
+    fn barrier(&mut self, facts: Facts) {
+        self.fence(Atomicity { ordering: Ordering::Release, scope: Scope::Workgroup }, facts);
+        self.call(Intrinsic::ExecutionBarrier, &[], &[], Facts::default());
+        self.fence(Atomicity { ordering: Ordering::Acquire, scope: Scope::Workgroup }, facts);
+    }
+
+    /// CLIF's own `fence`.
+    pub fn legalize_fence(&mut self) {
+        self.fence(Atomicity::STRONGEST, Facts::default());
+    }
+
+    fn fence(&mut self, atomicity: Atomicity, facts: Facts) {
+        let args = self.atomicity_codes(atomicity);
+        self.call(Intrinsic::Fence, &args, &[], facts);
+    }
+
+    /// Moves a value of any type between lanes, a word at a time.
+    fn move_between_lanes(&mut self, inst: Inst, intrinsic: Intrinsic) {
+        let result = self.dfg().first_result(inst);
+        let ty = self.type_of(result);
+        if ty == I32 {
+            return self.keep(inst);
+        }
+        let mut args = Values::from_slice(self.dfg().inst_args(inst));
+        let moved: Vec<(usize, Values)> = (intrinsic.info().params.iter().enumerate())
+            .filter(|(_, slot)| matches!(slot, Slot::Main(_)))
+            .map(|(index, _)| (index, self.words_of(args[index])))
+            .collect();
+        let mut words = moved[0].1.clone();
+        for (position, word) in words.iter_mut().enumerate() {
+            for (index, operand) in &moved {
+                args[*index] = self.padded(operand[position]);
+            }
+            let whole = self.build(Op::Gpu(intrinsic), &args, I32, self.function.facts[inst]);
+            *word = self.unsigned(self.type_of(*word), whole);
+        }
+        self.define_by_words(result, &words);
+    }
+
+    /// A buffer access of the same bytes as a legal scalar or a tuple.
+    fn legalize_buffer_access(&mut self, inst: Inst, intrinsic: Intrinsic) {
+        let facts = self.function.facts[inst];
+        let mut args = Values::from_slice(self.dfg().inst_args(inst));
+        args.iter_mut().for_each(|arg| *arg = self.pack(*arg));
+        let Some(&result) = self.dfg().inst_results(inst).first() else {
+            self.call(intrinsic, &args, &[], facts);
+            return;
+        };
+        let ty = self.type_of(result);
+        let ty = if is_split(ty) { self.carrier_of(ty) } else { ty };
+        let loaded = self.build(Op::Gpu(intrinsic), &args, ty, facts);
+        self.unpack(result, loaded);
+    }
+}
