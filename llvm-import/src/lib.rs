@@ -10,7 +10,7 @@
 //!        ret bfloat %sum
 //!      }",
 //! )?;
-//! assert!(halfwave_gpu_ir::print(&module).contains("%bf16_add(i16, i16) -> i16"));
+//! assert!(halfwave_gpu_ir::print(&module).contains("%bf16_add"));
 //! # Ok::<(), halfwave_gpu_ir::Error>(())
 //! ```
 

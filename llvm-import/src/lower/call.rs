@@ -6,7 +6,7 @@ use super::{Meaning, require};
 use crate::ast::{
     self, Cast, Datum, Definition, Instruction, Op, Operand, Parameter, Span, SymbolId,
 };
-use crate::types::Scalar;
+
 use cranelift_codegen::ir::{FuncRef, InstBuilder, types};
 use halfwave_gpu_ir::{Error, FunctionKind, Result, Symbol};
 
@@ -122,7 +122,10 @@ impl<'a> Body<'a> {
             None => {
                 let signature = self.context.signature(result, parameters)?;
                 let signature = self.builder.function.body.import_signature(signature);
-                let callee = self.scalar_of(operands[0], Scalar::Pointer(0))?;
+                let (callee, space) = self.address(operands[0])?;
+                require(space.pointer_type() == types::I64, || {
+                    format!("code cannot be in {} memory", space.name())
+                })?;
                 self.builder.ins().call_indirect(signature, callee, &args)
             }
         };

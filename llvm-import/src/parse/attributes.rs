@@ -13,6 +13,8 @@ use halfwave_gpu_ir::{Denormals, Error, Flags, FunctionKind, Inlining, Kernel, L
 pub struct Prefix {
     pub linkage: Linkage,
     pub kind: FunctionKind,
+    /// The address space of a call's callee.
+    pub space: u8,
 }
 
 /// An attribute of a function that matters here.
@@ -39,7 +41,8 @@ pub fn is_discardable(linkage: &str) -> bool {
 impl<'t> Parser<'t> {
     /// The linkage, convention, attributes and type that start a function or a call.
     pub(super) fn result_and_prefix(&mut self) -> Result<(Parameter, Prefix)> {
-        let mut prefix = Prefix { linkage: Linkage::Export, kind: FunctionKind::Callable };
+        let mut prefix =
+            Prefix { linkage: Linkage::Export, kind: FunctionKind::Callable, space: 0 };
         let mut attributes = ValueAttributes::default();
         while self.lex.token.kind == Kind::Word && !types::is_type(self.lex.word()) {
             match self.lex.word() {
@@ -47,6 +50,11 @@ impl<'t> Parser<'t> {
                     prefix.kind = FunctionKind::Kernel(Kernel::default());
                 }
                 "amdgpu_ps" => prefix.kind = FunctionKind::Shader,
+                "addrspace" => {
+                    self.lex.advance();
+                    prefix.space = self.address_space()?;
+                    continue;
+                }
                 "ccc" | "fastcc" | "coldcc" => {}
                 word if word.ends_with("cc")
                     || word.starts_with("amdgpu_")

@@ -349,10 +349,10 @@ impl Parser<'_> {
     }
 
     fn call_operands(&mut self, facts: &mut Facts) -> Result<Type> {
-        let result = self.result_and_prefix()?.0;
+        let (result, prefix) = self.result_and_prefix()?;
         facts.leading_zeros = result.attributes.leading_zeros;
         self.module.call_attributes.push(result.attributes);
-        self.push_value(Type::pointer(0))?;
+        self.push_value(Type::pointer(prefix.space))?;
         let line = self.list(b'(', b')', Self::argument)?.line;
         // A word is an attribute if it is on the call's line and cannot start an instruction.
         while self.lex.token.position.line == line {

@@ -98,7 +98,7 @@ impl<'t> Lexer<'t> {
             match bytes.get(start) {
                 Some(b' ' | b'\t' | b'\r') => start += 1,
                 Some(b'\n') => (start, self.line) = (start + 1, self.line + 1),
-                Some(b';') => start = self.find(b'\n', start).unwrap_or(bytes.len()),
+                Some(b';') => start = self.end_of_line(start),
                 Some(b'/') if let Some(end) = self.block_comment(start) => start = end,
                 Some(&byte) => break byte,
                 None => {
@@ -135,8 +135,8 @@ impl<'t> Lexer<'t> {
     }
 
     fn quoted(&mut self, kind: Kind, start: usize, position: Position) {
-        let (kind, text, end) = match self.find(b'"', start) {
-            Some(end) => (kind, &self.text[start..end], end + 1),
+        let (kind, text, end) = match memchr::memchr(b'"', &self.text.as_bytes()[start..]) {
+            Some(length) => (kind, &self.text[start..][..length], start + length + 1),
             None => (Kind::Mark(b'"'), "", start),
         };
         self.count_lines(text);
@@ -156,8 +156,9 @@ impl<'t> Lexer<'t> {
         self.line += text.bytes().filter(|&byte| byte == b'\n').count() as u32;
     }
 
-    fn find(&self, byte: u8, from: usize) -> Option<usize> {
-        memchr::memchr(byte, &self.text.as_bytes()[from..]).map(|found| from + found)
+    fn end_of_line(&self, from: usize) -> usize {
+        let rest = &self.text.as_bytes()[from..];
+        from + memchr::memchr2(b'\n', b'\r', rest).unwrap_or(rest.len())
     }
 
     /// Skips the bracket that is the current token and all up to its partner, making no tokens.
@@ -175,7 +176,7 @@ impl<'t> Lexer<'t> {
                 b'\n' => self.line += 1,
                 b'"' => in_string = !in_string,
                 _ if in_string => {}
-                b';' => at = self.find(b'\n', at).unwrap_or(bytes.len()) - 1,
+                b';' => at = self.end_of_line(at) - 1,
                 b'(' | b'{' | b'[' => depth += 1,
                 _ => depth -= 1,
             }

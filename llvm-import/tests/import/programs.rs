@@ -152,7 +152,8 @@ fn initial_values_hold_addresses() {
         %p = extractvalue { i8, ptr, ptr } %t, 1
         %f = extractvalue { i8, ptr, ptr } %t, 2
         %x = load i8, ptr %p
-        %r = call i8 %f(i8 %x)";
+        %g = addrspacecast ptr %f to ptr addrspace(1)
+        %r = call addrspace(1) i8 %g(i8 %x)";
     assert_eq!(result_with(globals, body, "i8", 1), 14);
 }
 

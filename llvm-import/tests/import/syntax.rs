@@ -104,6 +104,11 @@ fn names_stay_text() {
 }
 
 #[test]
+fn a_carriage_return_ends_a_comment() {
+    assert_eq!(function("; a comment\rdefine void @f() { ret void }").name, "f");
+}
+
+#[test]
 fn only_what_is_reached_must_be_supported() {
     let text = "define internal void @unused() { call void @missing()\n ret void }
         declare fp128 @also_unused(x86_fp80)
