@@ -6,6 +6,7 @@ use super::{Context, require};
 use crate::ast::{self, Instruction, Op, Operand, Span, SymbolId};
 use crate::limits;
 use crate::types::{Scalar, Type};
+use cranelift_codegen::entity::SecondaryMap;
 use cranelift_codegen::ir::{self, Block, FuncRef, GlobalValue, Value};
 use halfwave_gpu_ir::{Builder, Error, Facts, Flags, Function, GlobalId, Result};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -54,8 +55,8 @@ pub fn lower(
     function.body.layout.append_block(entry);
     let locals = &context.ast.locals[source.locals.range()];
     scratch.reset(locals.len());
-    function.facts = cranelift_codegen::entity::SecondaryMap::with_capacity(2 * locals.len());
-    function.lines = cranelift_codegen::entity::SecondaryMap::with_capacity(2 * locals.len());
+    function.facts = SecondaryMap::with_capacity(2 * locals.len());
+    function.lines = SecondaryMap::with_capacity(2 * locals.len());
     let mut body = Body {
         context,
         source,

@@ -1,7 +1,7 @@
 //! LLVM values as lists of scalars that are not computed until something needs them.
 //!
 //! Moving elements between vectors and aggregates only rearranges these lists. A CLIF vector is
-//! built when a whole one is first used, at the place where the LLVM value is defined, so that
+//! built when a whole one is first used, in the block that defines the LLVM value, so that
 //! every later use can share it.
 
 use super::body::Body;
@@ -10,7 +10,7 @@ use crate::ast::{Datum, Operand, Span, SymbolId};
 use crate::layout::Piece;
 use crate::limits;
 use crate::types::{Scalar, Type};
-use cranelift_codegen::ir::{self, Block, Inst, InstBuilder, Value};
+use cranelift_codegen::ir::{self, Block, InstBuilder, Value};
 use halfwave_gpu_ir::{Error, Intrinsic, Result, Symbol};
 use smallvec::SmallVec;
 
@@ -31,8 +31,8 @@ struct Binding {
     parts: Span,
     /// Its CLIF values in `Scratch::packed`, once they have been asked for.
     packed: Option<Span>,
-    /// Where it is defined: in this block, after this instruction.
-    place: (Block, Option<Inst>),
+    /// Where it is defined.
+    block: Block,
 }
 
 /// Memory that one function after another uses.
@@ -65,8 +65,8 @@ pub enum Grain {
 impl Body<'_> {
     #[inline]
     pub fn bind(&mut self, local: u32, parts: Span) {
-        let place = (self.block, self.builder.function.body.layout.last_inst(self.block));
-        self.scratch.bindings[local as usize] = Some(Binding { parts, packed: None, place });
+        let block = self.block;
+        self.scratch.bindings[local as usize] = Some(Binding { parts, packed: None, block });
     }
 
     /// The scalars of `operand`.
@@ -259,20 +259,19 @@ impl Body<'_> {
 
     /// The CLIF values that hold `operand`.
     pub fn pieces(&mut self, operand: Operand) -> Result<Values> {
-        let local = match (operand.ty, operand.datum) {
+        let (index, binding) = match (operand.ty, operand.datum) {
             (Type::Scalar(_), _) => return Ok(Values::from_slice(&[self.scalar(operand)?])),
             (ty, Datum::Local(local)) => (local as usize, *self.binding(local, ty)?),
             (ty, _) => return self.parts(operand).and_then(|parts| self.pack_all(parts, ty)),
         };
-        let (index, binding) = local;
+
         if let Some(packed) = binding.packed {
             return Ok(Values::from_slice(&self.scratch.packed[packed.range()]));
         }
-        let (block, after) = binding.place;
-        let layout = &self.builder.function.body.layout;
         let line = self.builder.line;
-        if let Some(next) = after.map_or(layout.first_inst(block), |inst| layout.next_inst(inst)) {
-            self.builder.goto_before(next);
+        if binding.block != self.block {
+            let terminator = self.builder.function.body.layout.last_inst(binding.block);
+            self.builder.goto_before(terminator.expect("an earlier block has ended"));
         }
         let values = self.pack_all(binding.parts, operand.ty)?;
         self.builder.goto_end(self.block);

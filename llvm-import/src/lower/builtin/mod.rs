@@ -11,7 +11,8 @@ use super::value::{Grain, Part, Values};
 use super::{Meaning, require};
 use crate::ast::{Cast, Instruction, IntegerOp, Operand, Signedness, Span, ValueAttributes};
 use crate::types::{Scalar, Type};
-use cranelift_codegen::ir::{InstBuilder, Opcode, types};
+use cranelift_codegen::entity::EntityRef;
+use cranelift_codegen::ir::{FuncRef, InstBuilder, Opcode, types};
 use halfwave_gpu_ir::{Callee, Error, Facts, Flags, Intrinsic, Result};
 pub use table::Builtin;
 
@@ -80,7 +81,8 @@ impl Body<'_> {
         let known = self.builder.function.body.dfg.ext_funcs.len();
         let result = self.builtin(builtin, call)?;
         let function = &self.builder.function;
-        for (reference, data) in function.body.dfg.ext_funcs.iter().skip(known) {
+        for reference in (known..function.body.dfg.ext_funcs.len()).map(FuncRef::new) {
+            let data = &function.body.dfg.ext_funcs[reference];
             if let Callee::Intrinsic(intrinsic) = function.callees[reference] {
                 call.check(
                     intrinsic.info().accepts(&function.body.dfg.signatures[data.signature]),
