@@ -182,7 +182,8 @@ fn div_fixup(quotient: Float, denominator: Float, numerator: Float) -> Element {
         return format.result(true_quotient, &[numerator, denominator]);
     }
     let least = -format.bias() - format.fraction_bits() as i32;
-    let underflows = numerator.exponent_field() - denominator.exponent_field() < least;
+    let underflows =
+        format != Format::F16 && numerator.exponent_field() - denominator.exponent_field() < least;
     let magnitude = if underflows { 0 } else { quotient.magnitude().min(format.infinity()) };
     let result = Element::known(magnitude | (numerator.bits ^ denominator.bits) & format.sign());
     result.opened(if quotient.is_nan() { format.fraction() } else { 0 })

@@ -1,0 +1,108 @@
+//! The error of each approximation, against the host's f64 functions.
+
+use crate::harness::{TARGETS, function, hardware, legalized, module, rounds};
+use crate::inputs;
+use cranelift_codegen::ir::Type;
+use cranelift_codegen::ir::types::{F16, F32, I16};
+use half::{bf16, f16};
+use halfwave_evaluator::Datum;
+use halfwave_gpu_ir::analysis::Format;
+use halfwave_random::Rng;
+
+/// The value of an `f16`, an `f32`, or the bf16 in an `i16`.
+pub fn value(ty: Type, bits: u128) -> f64 {
+    match ty {
+        I16 => bf16::from_bits(bits as u16).to_f64(),
+        F16 => f16::from_bits(bits as u16).to_f64(),
+        _ => f32::from_bits(bits as u32).into(),
+    }
+}
+
+/// The distance in units of the last place of `exact`. Infinity is the step after the greatest number.
+pub fn ulps(ty: Type, actual: f64, exact: f64) -> f64 {
+    if actual.is_nan() || exact.is_nan() {
+        return if actual.is_nan() == exact.is_nan() { 0.0 } else { f64::INFINITY };
+    }
+    let format = Format::of(ty).unwrap();
+    let top = (format.one() >> format.fraction_bits) as i32;
+    let [actual, exact] =
+        [actual, exact].map(|x| x.clamp(-(2_f64.powi(top + 1)), 2_f64.powi(top + 1)));
+    let exponent = (exact.abs().log2().floor() as i32).clamp(1 - top, top);
+    (actual - exact).abs() / 2_f64.powi(exponent - format.fraction_bits as i32)
+}
+
+/// The greatest `error` of `v2 = line`, given the operands `v0` and `v1` and the result.
+fn worst(ty: Type, preamble: &str, line: &str, error: impl Fn(f64, f64, f64) -> f64) -> f64 {
+    let module = module(&function(&[ty; 2], &[ty], preamble, &format!("v2 = {line}\nreturn v2")));
+    let mut rng = Rng::new(4);
+    let mut worst = 0_f64;
+    for capabilities in &TARGETS[..2] {
+        let legal = legalized(&module, capabilities);
+        let mut evaluator = hardware(&legal, rng.word());
+        for _ in 0..rounds(4000) {
+            let [a, b] = [(); 2].map(|()| inputs::lane(&mut rng, ty));
+            let result = evaluator.call("f", &[a, b].map(|bits| Datum::scalar(ty, bits))).unwrap();
+            worst = worst.max(error(value(ty, a), value(ty, b), value(ty, result[0].bits())));
+        }
+    }
+    worst
+}
+
+fn declaration(name: &str, ty: Type) -> String {
+    format!("fn0 = %{}_{name}({ty}) -> {ty}", if ty == I16 { "bf16" } else { "gpu" })
+}
+
+/// A name, its function, and its bounds in ulps for bf16, f16 and f32.
+pub type Bounds = (&'static str, fn(f64) -> f64, [f64; 3]);
+
+pub const EXPONENTIALS_AND_LOGARITHMS: [Bounds; 6] = [
+    ("exp2", f64::exp2, [0.51, 0.51, 1.0]),
+    ("exp", f64::exp, [0.51, 0.51, 1.5]),
+    ("exp10", |x| 10_f64.powf(x), [0.51, 0.51, 1.5]),
+    ("log2", f64::log2, [0.51, 0.51, 1.0]),
+    ("log", f64::ln, [0.51, 2.0, 2.0]),
+    ("log10", f64::log10, [0.51, 2.0, 2.0]),
+];
+
+#[test]
+fn exponentials_and_logarithms() {
+    for (name, exact, bounds) in EXPONENTIALS_AND_LOGARITHMS {
+        for (ty, bound) in [I16, F16, F32].into_iter().zip(bounds) {
+            let error =
+                worst(ty, &declaration(name, ty), "call fn0(v0)", |x, _, y| ulps(ty, y, exact(x)));
+            println!("{name} {ty} {error}");
+            assert!(error <= bound, "{name} of {ty} errs by {error} ulps");
+        }
+    }
+}
+
+/// Beyond the result's own rounding, the error is that of the angle, which is rounded twice.
+#[test]
+fn sines_and_cosines() {
+    for (name, exact) in [("sin", f64::sin as fn(f64) -> f64), ("cos", f64::cos)] {
+        for (ty, angle_error, bound) in [(I16, -23, 0.51), (F16, -10, 1.0), (F32, -23, 1.0)] {
+            let error = worst(ty, &declaration(name, ty), "call fn0(v0)", |x, _, y| {
+                let slack = if x.is_finite() {
+                    (x.abs() + 2_f64.powi(-10)) * 2_f64.powi(angle_error)
+                } else {
+                    0.0
+                };
+                let nearest = if y.is_nan() || !x.is_finite() {
+                    exact(x)
+                } else {
+                    y.clamp(exact(x) - slack, exact(x) + slack)
+                };
+                ulps(ty, y, nearest)
+            });
+            assert!(error <= bound, "{name} of {ty} errs by {error} ulps");
+        }
+    }
+}
+
+#[test]
+fn rough_division_and_roots_keep_their_promise() {
+    let error = worst(F32, "", "fdiv v0, v1 ;! ulps=2.5", |a, b, q| ulps(F32, q, a / b));
+    assert!(error <= 2.5, "a quotient errs by {error} ulps");
+    let error = worst(F32, "", "sqrt v0 ;! ulps=1", |x, _, root| ulps(F32, root, x.sqrt()));
+    assert!(error <= 1.0, "a root errs by {error} ulps");
+}
