@@ -207,6 +207,31 @@ pub enum Special {
     Scc,
 }
 
+impl Special {
+    /// All of them.
+    pub const ALL: [Self; 16] = {
+        use Special::*;
+        [
+            VccLo,
+            VccHi,
+            ExecLo,
+            ExecHi,
+            M0,
+            Null,
+            FlatScratchLo,
+            FlatScratchHi,
+            Ttmp2,
+            SharedBase,
+            SharedLimit,
+            PrivateBase,
+            PrivateLimit,
+            Vccz,
+            Execz,
+            Scc,
+        ]
+    };
+}
+
 /// The fields of an instruction that are not operands. Those a form lacks stay at their default.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Modifiers {
@@ -302,6 +327,12 @@ pub enum Select {
     Word1,
     #[default]
     Dword,
+}
+
+impl Select {
+    /// All of them, in the order of their codes.
+    pub const ALL: [Self; 7] =
+        [Self::Byte0, Self::Byte1, Self::Byte2, Self::Byte3, Self::Word0, Self::Word1, Self::Dword];
 }
 
 /// What a narrow SDWA result does to the rest of its register.

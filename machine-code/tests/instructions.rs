@@ -101,6 +101,11 @@ fn what_does_not_fit_is_refused() {
             Misfit::ConstantBus,
         ),
         (T::GFX1100, binary(VLshlrevB64, 0, Sgpr(1), Sgpr(2)), Misfit::ConstantBus),
+        (
+            T::GFX1100,
+            Inst::new(VDivFmasF32).with_dsts([Vgpr(4)]).with_srcs([Sgpr(5), Vgpr(4), VCC]),
+            Misfit::ConstantBus,
+        ),
         (T::GFX1100, long(Literal(77), Literal(78)), Misfit::Literal),
         (T::GFX1100, binary(VAddF16, 128, Vgpr(1), Vgpr(2)), Misfit::HalfRange),
         (

@@ -176,6 +176,24 @@ fn assembly_files_give_the_same_code_object() {
 }
 
 #[test]
+fn a_code_object_without_data_lists_no_empty_section() {
+    let mut program = programs::program(Target::GFX1100);
+    program.functions.drain(..2);
+    program.data.clear();
+    let scratch = Scratch::new();
+    let path = scratch.path("own.so");
+    fs::write(&path, program.code_object().unwrap()).unwrap();
+    let read = try_tool("llvm-readelf-22", &["--all", &path]);
+    let report = String::from_utf8_lossy(&read.stdout);
+    assert_eq!(String::from_utf8_lossy(&read.stderr), "");
+    assert!(
+        report.contains("1.kd")
+            && [".rela.dyn", ".data", ".bss"].iter().all(|name| !report.contains(name)),
+        "{report}"
+    );
+}
+
+#[test]
 fn occupancy_is_what_llc_reports() {
     let kernels = [
         (24, 10, 0, 64),

@@ -460,3 +460,24 @@ fn kernels_are_aligned_padded_and_given_enough_sgprs() {
     };
     assert_eq!(damaged(misalign), [Rule::Layout]);
 }
+
+#[test]
+fn a_hundred_thousand_instructions_in_nested_loops() {
+    const BLOCKS: i32 = 20_000;
+    for target in [GFX942, GFX1100] {
+        let block = |n: i32| {
+            // Each block is six dwords, and loops back over up to 4,000 earlier ones.
+            let (reg, back) = ((n % 90) as u8, (n * 37 % 4000).min(n) + 1);
+            [
+                vmcnt(40, target),
+                load(GlobalLoadDword, reg),
+                mov(200, 201),
+                mov(201, 202),
+                bare(SCbranchScc0, -6 * back),
+            ]
+        };
+        let mut code: Vec<_> = (0..BLOCKS).flat_map(block).collect();
+        code.extend([vmcnt(0, target), mov(200, ((BLOCKS - 1) % 90) as u8)]);
+        needs(Rule::Wait, target, code.len() - 2, &code);
+    }
+}

@@ -52,15 +52,6 @@ pub enum Undecodable {
 type Step<T = ()> = Result<T, Undecodable>;
 
 const VCC: Operand = Operand::Special(Special::VccLo);
-const SELECTS: [Select; 7] = [
-    Select::Byte0,
-    Select::Byte1,
-    Select::Byte2,
-    Select::Byte3,
-    Select::Word0,
-    Select::Word1,
-    Select::Dword,
-];
 const UNUSED: [Unused; 3] = [Unused::Pad, Unused::Sext, Unused::Preserve];
 
 /// Formats with longer markers come before those that they would be mistaken for.
@@ -296,7 +287,7 @@ impl Decoder<'_> {
 
     fn sdwa(&self, inst: &mut Inst, format: Format, bits: u64) -> Step {
         let select = |field: layout::Field| {
-            SELECTS.get(field.get(bits) as usize).copied().ok_or(Undecodable::Field)
+            Select::ALL.get(field.get(bits) as usize).copied().ok_or(Undecodable::Field)
         };
         let mut selects = Sdwa { sext: pair(sdwa::SEXT, bits), ..Sdwa::default() };
         for n in 0..2 {

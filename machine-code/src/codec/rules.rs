@@ -19,6 +19,11 @@ impl Bus {
         }
     }
 
+    /// Even in wave32, LLVM does not let this share a slot with a named `vcc_lo`.
+    fn read_unnamed_vcc(&mut self) {
+        self.read(Operand::Special(Special::VccLo), 2);
+    }
+
     #[inline]
     fn read_sources(&mut self, inst: &Inst, target: Target) {
         let info = inst.opcode.info();
@@ -27,11 +32,10 @@ impl Bus {
                 Operand::Special(Special::Null) => {}
                 Operand::Special(Special::M0)
                     if inst.opcode == Opcode::VWritelaneB32 && index == 1 => {}
-                // In VOPD the mask of `v_cndmask_b32` does not share a slot with `vcc_lo` as data.
                 Operand::Special(_)
                     if index == 2 && matches!(inst.form, Form::DualX | Form::DualY) =>
                 {
-                    self.read(src, 0)
+                    self.read_unnamed_vcc()
                 }
                 // A register or literal that is read at two widths counts twice.
                 Operand::Sgpr(_) | Operand::Special(_) | Operand::Literal(_) => {
@@ -41,7 +45,7 @@ impl Bus {
             }
         }
         if info.reads_vcc {
-            self.read(Operand::Special(Special::VccLo), target.mask_dwords());
+            self.read_unnamed_vcc();
         }
         if info.reads_m0 {
             self.read(Operand::Special(Special::M0), 1);

@@ -41,10 +41,24 @@ const SECTION_COUNT: usize = Section::Shstrtab as usize + 1;
 /// The section of each [`Area`].
 const AREAS: [Section; 4] = [Section::Rodata, Section::Text, Section::Data, Section::Bss];
 
-impl Section {
-    /// Its number in the file, which starts with the null section.
-    fn index(self) -> u32 {
-        self as u32 + 1
+/// The sections that the file lists. Those with nothing in them are left out, as a linker would.
+#[derive(Clone, Copy)]
+struct Listed([bool; SECTION_COUNT]);
+
+impl Listed {
+    fn new(symbols: &Symbols, relocations: u64) -> Self {
+        let mut listed = [true; SECTION_COUNT];
+        for section in [Section::Rodata, Section::Data, Section::Bss] {
+            listed[section as usize] =
+                symbols.list.iter().any(|symbol| AREAS[symbol.area as usize] == section);
+        }
+        listed[Section::Relocations as usize] = relocations > 0;
+        Self(listed)
+    }
+
+    /// A section's number in the file, which starts with the null section.
+    fn index(self, section: Section) -> u32 {
+        self.0[..=section as usize].iter().map(|&listed| u32::from(listed)).sum()
     }
 }
 
@@ -122,16 +136,20 @@ struct Writer<'a> {
     symbols: Symbols,
     metadata: Vec<u8>,
     relocations: u64,
+    listed: Listed,
     sections: [SectionHeader; SECTION_COUNT],
 }
 
 pub(super) fn write(linked: &Linked) -> Vec<u8> {
+    let symbols = Symbols::of(linked);
+    let relocations = linked.program.data.iter().map(|data| data.pointers.len() as u64).sum();
     let mut writer = Writer {
+        listed: Listed::new(&symbols, relocations),
         encoder: Encoder::new(LittleEndian, true, elf::EM_AMDGPU),
         linked,
-        symbols: Symbols::of(linked),
+        symbols,
         metadata: linked.program.metadata(),
-        relocations: linked.program.data.iter().map(|data| data.pointers.len() as u64).sum(),
+        relocations,
         sections: Default::default(),
     };
     let layout = writer.lay_out();
@@ -184,7 +202,8 @@ impl Writer<'_> {
         let area = |area: Area, sh_type, flags| {
             (loaded(sh_type, flags, KERNEL_ALIGNMENT), sizes[area as usize])
         };
-        let (dynsym, dynstr) = (Section::Dynsym.index(), Section::Dynstr.index());
+        let (dynsym, dynstr) =
+            (self.listed.index(Section::Dynsym), self.listed.index(Section::Dynstr));
         let dynamic_symbols = self.symbols.globals().len() as u32 + 1;
         let names = self.symbols.names.len() as u64;
         let relocations = SectionHeader {
@@ -192,8 +211,10 @@ impl Writer<'_> {
             sh_link: dynsym,
             ..encoder.relocation_section_header(true)
         };
-        let symtab =
-            encoder.symtab_section_header(Section::Strtab.index(), self.symbols.locals as u32 + 1);
+        let symtab = encoder.symtab_section_header(
+            self.listed.index(Section::Strtab),
+            self.symbols.locals as u32 + 1,
+        );
         [
             (
                 loaded(elf::SHT_NOTE, none, 4),
@@ -239,8 +260,8 @@ impl Writer<'_> {
             e_phoff,
             segment_num: SEGMENT_COUNT,
             e_shoff: end.next_multiple_of(8),
-            section_num: SECTION_COUNT as u32 + 1,
-            shstrtab_index: Section::Shstrtab.index(),
+            section_num: self.listed.index(Section::Shstrtab) + 1,
+            shstrtab_index: self.listed.index(Section::Shstrtab),
         }
     }
 
@@ -301,7 +322,9 @@ impl Writer<'_> {
 
         let out = &mut &mut file[layout.e_shoff as usize..];
         self.encoder.null_section_header(out, layout);
-        self.sections.iter().for_each(|section| self.encoder.section_header(out, section));
+        for (section, _) in self.sections.iter().zip(self.listed.0).filter(|&(_, listed)| listed) {
+            self.encoder.section_header(out, section);
+        }
     }
 
     fn contents<'f>(&self, file: &'f mut [u8], section: Section) -> &'f mut [u8] {
@@ -355,7 +378,7 @@ impl Writer<'_> {
                 Linkage::Global => (elf::STB_GLOBAL, elf::STV_PROTECTED),
             };
             let entry = Sym {
-                section: Some(section.index()),
+                section: Some(self.listed.index(section)),
                 st_name: symbol.name,
                 st_info: elf::SymbolInfo::new(binding, kind),
                 st_other: elf::SymbolOther(0).with_visibility(visibility),

@@ -10,7 +10,9 @@ mod forms;
 mod index;
 mod info;
 mod lds;
+mod meaning;
 mod memory;
+mod operand;
 mod packed;
 mod row;
 mod scalar;
@@ -18,6 +20,8 @@ mod vector;
 
 pub use forms::AllowedModifiers;
 pub use info::*;
+pub use meaning::*;
+pub use operand::*;
 
 use self::{
     compare::compare_rows, lds::lds_rows, memory::memory_rows, packed::packed_rows,
@@ -48,8 +52,8 @@ macro_rules! table {
         static ROWS: [Info; Opcode::COUNT] = {
             use self::row::*;
             use crate::{Isa, Part::*};
-            use info::{CompareKind as Kind, CompareType as Type, Condition::*, OtherHalf::*, Space::*};
-            use info::Immediate::{Signed, Unsigned};
+            use meaning::{CompareKind as Kind, CompareType as Type, Condition::*, Space::*};
+            use info::{Immediate::{Signed, Unsigned}, OtherHalf::*};
             [$($row.numbered([$(number!($number)),*]),)*]
         };
     };

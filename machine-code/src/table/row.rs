@@ -1,7 +1,7 @@
 //! The words that table rows are written in: a constructor for each family, then adjectives.
 
 use super::Opcode;
-use super::info::*;
+use super::{info::*, meaning::*, operand::*};
 use crate::{Isa, Part, slot};
 
 const fn any(ty: OperandType) -> Slot {

@@ -10,10 +10,10 @@ macro_rules! scalar_rows { ($next:ident $($later:ident)* ; $($earlier:tt)*) => {
     SSubI32                  [  3   3   3   3] sop2(I32, [I32, I32]).writes_scc();
     SAddcU32                 [  4   4   4   4] sop2(I32, [I32, I32]).commutes().reads_scc().writes_scc();
     SSubbU32                 [  5   5   5   5] sop2(I32, [I32, I32]).reads_scc().writes_scc();
-    SMinI32                  [  6   6   6  18] sop2(I32, [I32, I32]).commutes().writes_scc();
-    SMinU32                  [  7   7   7  19] sop2(I32, [I32, I32]).commutes().writes_scc();
-    SMaxI32                  [  8   8   8  20] sop2(I32, [I32, I32]).commutes().writes_scc();
-    SMaxU32                  [  9   9   9  21] sop2(I32, [I32, I32]).commutes().writes_scc();
+    SMinI32                  [  6   6   6  18] sop2(I32, [I32, I32]).writes_scc();
+    SMinU32                  [  7   7   7  19] sop2(I32, [I32, I32]).writes_scc();
+    SMaxI32                  [  8   8   8  20] sop2(I32, [I32, I32]).writes_scc();
+    SMaxU32                  [  9   9   9  21] sop2(I32, [I32, I32]).writes_scc();
     SMulI32                  [ 38  36  36  44] sop2(I32, [I32, I32]).commutes();
     SMulHiU32                [  _  44  44  45] sop2(I32, [I32, I32]).commutes();
     SMulHiI32                [  _  45  45  46] sop2(I32, [I32, I32]).commutes();

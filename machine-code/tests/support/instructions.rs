@@ -6,36 +6,6 @@ use proptest::test_runner::{RngAlgorithm, TestRng};
 
 const FORMS: [Form; 7] =
     [Form::Native, Form::Long, Form::Sdwa, Form::Dpp, Form::LongDpp, Form::DualX, Form::DualY];
-const SPECIALS: [Special; 16] = {
-    use Special::*;
-    [
-        VccLo,
-        VccHi,
-        ExecLo,
-        ExecHi,
-        M0,
-        Null,
-        FlatScratchLo,
-        FlatScratchHi,
-        Ttmp2,
-        SharedBase,
-        SharedLimit,
-        PrivateBase,
-        PrivateLimit,
-        Vccz,
-        Execz,
-        Scc,
-    ]
-};
-const SELECTS: [Select; 7] = [
-    Select::Byte0,
-    Select::Byte1,
-    Select::Byte2,
-    Select::Byte3,
-    Select::Word0,
-    Select::Word1,
-    Select::Dword,
-];
 
 /// `rounds` samples of every opcode in every form that the target has: each one instruction, or a
 /// VOPD pair.
@@ -90,7 +60,7 @@ impl Generator {
         let number = number & self.pick(&[0xff, 0x7f, 0xfe, 0x7c]);
         let vgpr = Operand::Vgpr(number);
         let sgpr = Operand::Sgpr(number & 0x7f);
-        let special = Operand::Special(self.pick(&SPECIALS));
+        let special = Operand::Special(self.pick(&Special::ALL));
         let inline = Operand::Inline(self.pick(&[128 + number % 81, 240 + number % 9]));
         match slot.class {
             OperandClass::None => Operand::None,
@@ -192,9 +162,9 @@ impl Generator {
         };
         inst.mods.extra = match inst.form {
             Form::Sdwa => Extra::Sdwa(Sdwa {
-                src_sel: [self.pick(&SELECTS), self.pick(&SELECTS)],
+                src_sel: [self.pick(&Select::ALL), self.pick(&Select::ALL)],
                 sext: bits[7] & 3,
-                dst_sel: self.pick(&SELECTS),
+                dst_sel: self.pick(&Select::ALL),
                 dst_unused: self.pick(&[Unused::Pad, Unused::Sext, Unused::Preserve]),
             }),
             Form::Dpp | Form::LongDpp => Extra::Dpp(Dpp {
