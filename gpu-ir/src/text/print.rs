@@ -6,6 +6,7 @@ use crate::{
     Linkage, Module, Param, ParamKind, Symbol,
 };
 use cranelift_codegen::entity::SecondaryMap;
+use cranelift_codegen::ir::entities::AnyEntity;
 use cranelift_codegen::ir::{
     self, Block, ExternalName, GlobalValueData, Inst, UserFuncName, Value,
 };
@@ -184,6 +185,24 @@ impl FuncWriter for Decorator<'_> {
                 .write(w, format_args!("    ;! result {index}"))?;
         }
         self.super_preamble(w, body)
+    }
+
+    fn write_entity_definition(
+        &mut self,
+        w: &mut dyn Write,
+        body: &ir::Function,
+        entity: AnyEntity,
+        value: &dyn fmt::Display,
+    ) -> fmt::Result {
+        match entity {
+            // The reader takes a constant of over 128 bits only as a list of lanes.
+            AnyEntity::Constant(constant) if body.dfg.constants.get(constant).len() > 16 => {
+                let bytes = body.dfg.constants.get(constant).iter();
+                let lanes: Vec<_> = bytes.map(|&byte| (byte as i8).to_string()).collect();
+                writeln!(w, "    {constant} = i8x{} [{}]", lanes.len(), lanes.join(" "))
+            }
+            _ => self.super_entity_definition(w, body, entity, value),
+        }
     }
 
     fn write_block_header(

@@ -1,0 +1,394 @@
+//! Memory accesses that stay in bounds and do not race.
+//!
+//! A work-item writes only its own part of each area, and reads another's only between barriers.
+//! Whatever is stored there has every bit fixed, so it may be read back as any sort.
+
+use crate::body::{Body, Rigour, Typed, Variance, Want};
+use crate::theme::{BOOL, Feature, Lane, Sort, WORD};
+use cranelift_codegen::ir::condcodes::IntCC;
+use cranelift_codegen::ir::{Inst, InstBuilder, MemFlagsData, Opcode, Value, types};
+use halfwave_gpu_ir::{AddressSpace, Facts, Flags, GpuBuilder, Intrinsic, Ordering, RmwOp, Scope};
+
+/// The size of a work-item's part of a writable area.
+pub(crate) const PART: u32 = 64;
+
+/// Memory that a work-item may use. Its size is a power of two.
+#[derive(Clone, Copy)]
+pub(crate) struct Area {
+    pub space: AddressSpace,
+    /// Aligned to 16 bytes.
+    pub base: Value,
+    pub size: u32,
+    pub usage: Usage,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Usage {
+    ReadOnly,
+    Own,
+    /// One of the parts of a workgroup, which start at this address.
+    Part(Value),
+}
+
+/// The buffer that results are stored to: for each result, a row with a place for each work-item.
+#[derive(Clone, Copy)]
+pub(crate) struct Output {
+    pub base: Value,
+    /// The work-item's number in the grid.
+    pub index: Value,
+    pub rows: u32,
+    pub workgroup_size: u32,
+    pub items: u32,
+}
+
+/// An address, and what is known of it.
+#[derive(Clone, Copy)]
+struct Pointer {
+    space: AddressSpace,
+    base: Value,
+    offset: i32,
+    align: u32,
+}
+
+impl Body<'_> {
+    /// `base` plus an `i32` offset that stays in its object.
+    pub fn advance(&mut self, base: Value, offset: Value) -> Value {
+        let lane = if self.builder.type_of(base) == types::I64 { Lane::I64 } else { Lane::I32 };
+        let extension = self.rng.pick(&[Opcode::Uextend, Opcode::Uextend, Opcode::Sextend]);
+        let offset = self.resize(offset, lane, extension);
+        let sum = self.op(Opcode::Iadd, &[base, offset]);
+        self.promise(sum, Flags::INBOUNDS)
+    }
+
+    /// A place for `size` bytes in `area`, at an offset that may depend on `index`.
+    fn pointer(&mut self, area: Area, size: u32, align: u32, index: Option<Value>) -> Pointer {
+        let mut pointer = Pointer { space: area.space, base: area.base, offset: 0, align };
+        let mut room = area.size - size;
+        if let Some(index) = index {
+            let mask =
+                (area.size / 2 - 1).min((room + 1).next_power_of_two() / 2 - 1) & !(align - 1);
+            let offset = self.with_constant(Opcode::Band, index, mask.into());
+            pointer.base = self.advance(area.base, offset);
+            room -= mask;
+        }
+        let offset = self.rng.below(room / align + 1) * align;
+        // Part of the offset goes into the address, so that what is left may be negative.
+        let moved = if self.rng.one_in(3) { self.rng.below(room + 1) } else { 0 };
+        if moved > 0 {
+            let moved = self.word(moved);
+            pointer.base = self.advance(pointer.base, moved);
+        }
+        Pointer { offset: offset as i32 - moved as i32, ..pointer }
+    }
+
+    fn any_pointer(&mut self, area: Area, size: u32, align: u32, want: Want) -> Pointer {
+        let index = self
+            .rng
+            .one_in(2)
+            .then(|| self.expression(WORD, Want { depth: want.depth.min(1), ..want.exact() }));
+        self.pointer(area, size, align, index)
+    }
+
+    /// Mostly the natural alignment.
+    fn alignment(&mut self, size: u32) -> u32 {
+        let align = if self.rng.one_in(5) { 1 << self.rng.below(5) } else { size };
+        align.min(16)
+    }
+
+    fn address(&mut self, pointer: Pointer) -> Value {
+        self.with_constant(Opcode::Iadd, pointer.base, pointer.offset as u128)
+    }
+
+    fn flags(&mut self, space: AddressSpace) -> MemFlagsData {
+        space.flags(self.builder.func)
+    }
+
+    fn aligned(&mut self, inst: Inst, align: u32) {
+        self.facts.push((inst, Facts { align_log2: align.ilog2() as u8, ..Facts::default() }));
+    }
+
+    fn read(&mut self, sort: Sort, pointer: Pointer) -> Value {
+        let inst = if self.has(Feature::Volatile) && self.rng.one_in(4) {
+            let operands = [self.address(pointer), self.word(pointer.space as u32)];
+            self.builder.call_intrinsic(Intrinsic::LoadVolatile, &operands, &[sort.ty()])
+        } else {
+            use Opcode::{Load, Sload8, Sload16, Uload8, Uload16};
+            let extends =
+                matches!(sort.lane, Lane::I32 | Lane::I64) && sort.count == 1 && self.rng.one_in(4);
+            let opcode =
+                if extends { self.rng.pick(&[Uload8, Sload8, Uload16, Sload16]) } else { Load };
+            let flags = self.flags(pointer.space);
+            let flags = self.builder.func.dfg.mem_flags.insert_unchecked(flags);
+            self.builder.ins().Load(opcode, sort.ty(), flags, pointer.offset.into(), pointer.base).0
+        };
+        self.aligned(inst, pointer.align);
+        let value = self.builder.inst_results(inst)[0];
+        if sort == BOOL { self.with_constant(Opcode::Band, value, 1) } else { value }
+    }
+
+    fn write(&mut self, value: Value, pointer: Pointer) {
+        let inst = if self.has(Feature::Volatile) && self.rng.one_in(4) {
+            let operands = [self.address(pointer), value, self.word(pointer.space as u32)];
+            self.builder.call_intrinsic(Intrinsic::StoreVolatile, &operands, &[])
+        } else {
+            let flags = self.flags(pointer.space);
+            self.builder.ins().store(flags, value, pointer.base, pointer.offset)
+        };
+        self.aligned(inst, pointer.align);
+    }
+
+    /// A value from read-only memory.
+    pub fn input(&mut self, sort: Sort, variance: Variance) -> Value {
+        let area =
+            self.rng.any(self.areas.iter().copied().filter(|area| area.usage == Usage::ReadOnly));
+        let (area, size) = (area.expect("every function has an input"), sort.ty().bytes());
+        let index = (variance == Variance::Divergent).then(|| {
+            let id = self.builder.workitem_id_x();
+            self.with_constant(Opcode::Imul, id, size.into())
+        });
+        let pointer = self.pointer(area, size, size.min(16), index);
+        self.read(sort, pointer)
+    }
+
+    pub fn load(&mut self, sort: Sort, want: Want) -> Option<Value> {
+        let size = sort.ty().bytes();
+        let fits = |area: &Area| {
+            area.size >= 2 * size
+                && (area.usage == Usage::ReadOnly || want.variance == Variance::Divergent)
+        };
+        let area = self.rng.any(self.areas.iter().copied().filter(fits))?;
+        let align = self.alignment(size);
+        let pointer = self.any_pointer(area, size, align, want);
+        Some(self.read(sort, pointer))
+    }
+
+    fn own_area(&mut self) -> Option<Area> {
+        self.rng.any(self.areas.iter().copied().filter(|area| area.usage != Usage::ReadOnly))
+    }
+
+    /// Loads or stores one value, or several in a row.
+    pub fn accesses(&mut self) -> Option<()> {
+        let (area, sort) = (self.rng.pick(&self.areas), self.any_sort());
+        let size = sort.ty().bytes();
+        let count = (1 + self.rng.below(5)).min(PART / 2 / size);
+        let (align, variance) =
+            (self.alignment(size * count.next_power_of_two()), self.any_variance());
+        let first = self.any_pointer(area, size * count, align, self.want(variance));
+        let stores = area.usage != Usage::ReadOnly && !self.rng.one_in(3);
+        let start = self.rng.below(count);
+        for offset in (0..count).map(|index| (start + index) % count * size) {
+            let align = 1 << (offset | align).trailing_zeros();
+            let pointer = Pointer { offset: first.offset + offset as i32, align, ..first };
+            if stores {
+                let value = self.storable(sort, self.want(variance));
+                self.write(value, pointer);
+            } else {
+                let it = self.read(sort, pointer);
+                self.deliver(Typed { it, sort, variance: Variance::Divergent });
+            }
+        }
+        Some(())
+    }
+
+    /// Fills a new area from the input.
+    pub fn initialise(&mut self, area: Area) {
+        let sort = Sort { lane: Lane::I32, count: self.rng.pick(&[1, 2, 4, 4]) };
+        let size = sort.ty().bytes();
+        let value = self.input(sort, Variance::Divergent);
+        for offset in (0..area.size).step_by(size as usize) {
+            self.write(
+                value,
+                Pointer { space: area.space, base: area.base, offset: offset as i32, align: size },
+            );
+        }
+    }
+
+    /// Stores the contents of an area as results.
+    pub fn observe_area(&mut self, area: Area) {
+        let sort = Sort { lane: Lane::I32, count: 4 };
+        for offset in (0..area.size as i32).step_by(16) {
+            let value =
+                self.read(sort, Pointer { space: area.space, base: area.base, offset, align: 16 });
+            self.observe(value);
+        }
+    }
+
+    /// The work-item's place in a new row of the output, or the first place if it is shared.
+    fn new_row(&mut self, size: u32, shared: bool) -> Option<Pointer> {
+        let output = self.output.as_mut()?;
+        let (start, Output { base, index, items, .. }) = (output.rows, *output);
+        output.rows += (size * items).next_multiple_of(32);
+        let offset = self.with_constant(Opcode::Imul, index, if shared { 0 } else { size.into() });
+        let base = self.advance(base, offset);
+        Some(Pointer { space: AddressSpace::Global, base, offset: start as i32, align: size })
+    }
+
+    /// Stores `value` as a result.
+    pub fn observe(&mut self, value: Value) -> Option<()> {
+        let pointer = self.new_row(self.builder.type_of(value).bytes(), false)?;
+        self.write(value, Pointer { align: pointer.align.min(16), ..pointer });
+        Some(())
+    }
+
+    /// Stores an expression that may be partly undefined.
+    pub fn observe_expression(&mut self) -> Option<()> {
+        self.output?;
+        let (sort, variance) = (self.any_sort(), self.any_variance());
+        let value = self.expression(
+            sort,
+            Want { variance, rigour: Rigour::Loose, depth: self.theme.depth + 1 },
+        );
+        self.observe(value)
+    }
+
+    fn atomicity(&mut self, space: AddressSpace, orderings: &[Ordering]) -> [Value; 3] {
+        [space as u32, self.rng.pick(orderings) as u32, self.rng.pick(Scope::ALL) as u32]
+            .map(|code| self.word(code))
+    }
+
+    fn update(&mut self, pointer: Pointer, value: Value, op: RmwOp) -> Value {
+        let (address, op) = (self.address(pointer), self.word(op as u32));
+        let [space, ordering, scope] = self.atomicity(pointer.space, Ordering::ALL);
+        let ty = self.builder.type_of(value);
+        self.builder.apply(Intrinsic::AtomicRmw, &[address, value, op, space, ordering, scope], ty)
+    }
+
+    pub fn atomic(&mut self) -> Option<()> {
+        use Ordering::{AcqRel, Acquire, Relaxed, Release, SeqCst};
+        use RmwOp::*;
+        let sort = self.sort_that(|sort| {
+            sort != BOOL && (sort.ty().bits() <= 32 || sort.count == 1) && sort.lane != Lane::I128
+        })?;
+        let (size, variance) = (sort.ty().bytes(), self.any_variance());
+        let want = self.want(variance);
+        if sort.lane.is_float() {
+            let (pointer, value) = (self.new_row(size, false)?, self.expression(sort, want));
+            let op = self.rng.pick(&[Fadd, Fadd, Fsub, Fmin, Fmax]);
+            // A loop could bring a NaN of unknown payload round to the same place.
+            let old = self.loops.is_empty().then(|| self.update(pointer, value, op))?;
+            return if self.rng.one_in(2) { self.observe(old) } else { Some(()) };
+        }
+        let value = (sort.count == 1).then(|| self.expression(sort, want))?;
+        if self.rng.one_in(3) {
+            let (pointer, op) = (
+                self.new_row(size, true)?,
+                self.rng.pick(&[Add, Sub, And, Or, Xor, Smin, Smax, Umin, Umax]),
+            );
+            self.update(pointer, value, op);
+            return Some(());
+        }
+        let area = self.own_area()?;
+        let pointer = self.any_pointer(area, size, size, want);
+        let address = self.address(pointer);
+        let it = match self.rng.below(8) {
+            0 => {
+                let [space, ordering, scope] =
+                    self.atomicity(area.space, &[Relaxed, Release, SeqCst]);
+                self.builder.call_intrinsic(
+                    Intrinsic::AtomicStore,
+                    &[address, value, space, ordering, scope],
+                    &[],
+                );
+                let [_, ordering, scope] =
+                    self.atomicity(area.space, &[Acquire, Release, AcqRel, SeqCst]);
+                self.builder.call_intrinsic(Intrinsic::Fence, &[ordering, scope], &[]);
+                return Some(());
+            }
+            1 => {
+                let [space, ordering, scope] =
+                    self.atomicity(area.space, &[Relaxed, Acquire, SeqCst]);
+                self.builder.apply(
+                    Intrinsic::AtomicLoad,
+                    &[address, space, ordering, scope],
+                    sort.ty(),
+                )
+            }
+            2 | 3 => {
+                let (held, other) = (self.read(sort, pointer), self.any_constant(sort));
+                let condition = self.condition(want);
+                let expected = self.builder.ins().select(condition, held, other);
+                let [space, ordering, scope] = self.atomicity(area.space, Ordering::ALL);
+                self.builder.apply(
+                    Intrinsic::AtomicCas,
+                    &[address, expected, value, space, ordering, scope],
+                    sort.ty(),
+                )
+            }
+            _ => {
+                let op = self.rng.any(RmwOp::ALL.iter().copied().filter(|&op| op < Fadd))?;
+                self.update(pointer, value, op)
+            }
+        };
+        self.deliver(Typed { it, sort, variance: Variance::Divergent });
+        Some(())
+    }
+
+    /// A `memset`, `memcpy` or `memmove`.
+    pub fn block_copy(&mut self) -> Option<()> {
+        let (to, from, variance) =
+            (self.own_area()?, self.rng.pick(&self.areas), self.any_variance());
+        let want = self.want(variance);
+        let mut most = self.rng.below(PART / 2) + 1;
+        let size = if self.rng.one_in(3) {
+            most = 15;
+            let size = self.expression(WORD, want);
+            self.with_constant(Opcode::Band, size, most.into())
+        } else {
+            self.word(most)
+        };
+        let align = 1 << self.rng.below(5);
+        let [target, source] = [to, from].map(|area| {
+            let pointer = self.any_pointer(area, most, align, want);
+            self.address(pointer)
+        });
+        let [to_space, from_space] = [to, from].map(|area| self.word(area.space as u32));
+        let inst = if self.rng.one_in(3) {
+            let byte = self.operand(Lane::I8.scalar(), want);
+            self.builder.call_intrinsic(Intrinsic::Memset, &[target, byte, size, to_space], &[])
+        } else {
+            let copy =
+                if from.usage == Usage::ReadOnly { Intrinsic::Memcpy } else { Intrinsic::Memmove };
+            self.builder.call_intrinsic(copy, &[target, source, size, to_space, from_space], &[])
+        };
+        self.aligned(inst, align);
+        Some(())
+    }
+
+    /// Reads another work-item's part of an area, between two barriers.
+    pub fn exchange(&mut self) -> Option<()> {
+        let shared = |area: &Area| {
+            if let Usage::Part(parts) = area.usage { Some((*area, parts)) } else { None }
+        };
+        let (area, parts) = self.rng.any(self.areas.iter().filter_map(shared))?;
+        let (sort, variance) = (self.any_sort(), self.any_variance());
+        let size = sort.ty().bytes();
+        let count = self.output?.workgroup_size;
+        self.builder.barrier();
+        let other = self.expression(WORD, self.want(variance));
+        let other = self.with_constant(Opcode::Band, other, (count.next_power_of_two() - 1).into());
+        let (count, zero) = (self.word(count), self.word(0));
+        let exists = self.builder.ins().icmp(IntCC::UnsignedLessThan, other, count);
+        let other = self.builder.ins().select(exists, other, zero);
+        let offset = self.with_constant(Opcode::Imul, other, PART.into());
+        let base = self.advance(parts, offset);
+        let pointer = self.pointer(Area { base, ..area }, size, size.min(16), None);
+        let it = self.read(sort, pointer);
+        self.builder.barrier();
+        self.deliver(Typed { it, sort, variance });
+        Some(())
+    }
+
+    /// A flat address of one of the work-item's own areas, or of either of two.
+    pub fn flat_pointer(&mut self) -> Option<Value> {
+        let [a, b] = [self.own_area()?, self.own_area()?].map(|area| match area.space {
+            AddressSpace::Lds | AddressSpace::Private => {
+                let space = self.word(area.space as u32);
+                self.builder.apply(Intrinsic::ToFlat, &[area.base, space], types::I64)
+            }
+            _ => area.base,
+        });
+        let variance = self.any_variance();
+        let condition = self.condition(self.want(variance));
+        Some(if self.rng.one_in(2) { a } else { self.builder.ins().select(condition, a, b) })
+    }
+}
