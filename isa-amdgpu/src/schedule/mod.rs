@@ -1,12 +1,294 @@
 //! Orders each block's instructions before registers are allocated.
+//!
+//! It hoists loads and interleaves chains as far as a number of VGPRs allows, and lowers the
+//! pressure where the input has too much. That number is the goal, or if some block cannot be made
+//! to fit in it, the most that costs no further occupancy. No block gets a pressure that is above
+//! both that number and the one it had.
+//!
+//! Blocks are cut into regions of bounded length, and at instructions that change a fixed register
+//! or the mode. Results, memory order and glued runs are kept.
 
-use crate::mir::Function;
+mod graph;
+mod list;
+mod memory;
+mod pairs;
+#[cfg(test)]
+mod tests;
+
+pub(crate) use pairs::Pairable;
+
+use self::graph::Graph;
+use self::list::{Aim, Bias, List};
+use crate::buffers::{NONE, refill};
+use crate::mir::{BlockId, Class, Effect, Exit, Function, Inst, Op, Operand, Place, Temp, Test};
+use crate::vector_alloc::LiveIn;
+use cranelift_entity::EntityRef;
+use cranelift_entity::packed_option::PackedOption;
+use halfwave_machine_code::{self as mc, Flow, Opcode, Resources, Special, Unit};
+use std::ops::Range;
+
+/// The most operands of a region, which keeps its nodes and values countable in 16 bits.
+const REGION_OPERANDS: usize = 6000;
+/// Halves that are left for the allocator to align tuples and make copies in.
+const SLACK: u32 = 2;
+/// Halves below the ceiling at which the scheduler starts to save registers.
+const BRAKING_DISTANCE: u32 = 4;
+
+fn halves(class: Class) -> u32 {
+    match class {
+        Class::Half => 1,
+        Class::Word => 2,
+        Class::Scalar(_) => 0,
+    }
+}
+
+/// Whether nothing may move past the instruction.
+fn is_fixed(function: &Function, inst: &Inst) -> bool {
+    let info = match inst.op {
+        Op::Machine(opcode) => opcode.info(),
+        Op::Pack | Op::Address(_) => return false,
+        _ => return true,
+    };
+    let waits =
+        matches!(inst.opcode(), Some(Opcode::SBarrier | Opcode::SWaitcnt | Opcode::SWaitcntVscnt));
+    let only_orders_memory =
+        matches!(inst.effect, Effect::Ordered(_)) && (waits || info.unit == Unit::Vmem);
+    let is_fixed_register = |result: &Operand| matches!(result.place, Place::Fixed(register) if register != mc::Operand::Special(Special::Null));
+    info.flow != Flow::Next
+        || info.writes_exec
+        || info.writes_m0
+        || info.side_effects && !only_orders_memory
+        || function.defs(inst).iter().any(is_fixed_register)
+}
+
+#[derive(Clone, Copy)]
+struct TempState {
+    /// Whether it is live below the region. A scalar counts only if the block reads it there.
+    is_live: bool,
+    /// Its index among the values of the region that is being described.
+    local: u32,
+    /// The temporary whose register it should take over.
+    replaces: PackedOption<Temp>,
+}
 
 /// The scheduler, with buffers that it keeps between functions.
 #[derive(Default)]
-pub(crate) struct Scheduler {}
+pub(crate) struct Scheduler {
+    live_in: LiveIn,
+    temps: Vec<TempState>,
+    /// The temporaries that were marked live in the current block.
+    marked: Vec<Temp>,
+    /// The halves that are live below the current region.
+    live: u32,
+    graph: Graph,
+    list: List,
+    best: Vec<u16>,
+    /// The index in its block of each instruction of the function, in reverse of the new order.
+    order: Vec<u32>,
+    insts: Vec<Inst>,
+}
 
 impl Scheduler {
     /// Reorders `function`, keeping within `goal` VGPRs if that is possible, and else `limit`.
-    pub fn run(&mut self, _function: &mut Function, _goal: u32, _limit: u32) {}
+    pub fn run(&mut self, function: &mut Function, goal: u32, limit: u32) {
+        self.live_in.compute(function);
+        self.find_replacements(function);
+        let goal = goal.min(limit);
+        let vgprs = self.order_blocks(function, 2 * goal).div_ceil(2);
+        if vgprs > goal {
+            let target = function.target;
+            let waves = target.occupancy(Resources { vgprs, ..Resources::default() });
+            let ceiling = target.vector_budget(waves).min(limit);
+            if ceiling > vgprs {
+                self.order_blocks(function, 2 * ceiling);
+            }
+        }
+        let mut order = self.order.iter().rev();
+        for block in function.blocks.values_mut() {
+            self.insts.clear();
+            self.insts.extend(
+                order.by_ref().take(block.insts.len()).map(|&index| block.insts[index as usize]),
+            );
+            block.insts.copy_from_slice(&self.insts);
+        }
+    }
+
+    /// Finds the results that belong in the register of an older value: a tied source, the
+    /// parameter that a loop passes them to, or the argument whose place they are returned in.
+    fn find_replacements(&mut self, function: &Function) {
+        refill(
+            &mut self.temps,
+            function.temps.len(),
+            TempState { is_live: false, local: NONE, replaces: None.into() },
+        );
+        let mut note = |new: Operand, old: Operand| {
+            if let Some((new, old)) = function.vector_temp(new).zip(function.vector_temp(old)) {
+                self.temps[new.index()].replaces = old.into();
+            }
+        };
+        let entry = function.blocks.values().next().and_then(|block| block.insts.first());
+        let arguments =
+            entry.filter(|inst| inst.op == Op::Entry).map_or(&[][..], |inst| function.defs(inst));
+        for (id, block) in function.blocks.iter() {
+            for inst in &block.insts {
+                for &source in function.uses(inst) {
+                    if inst.op == Op::Return {
+                        arguments
+                            .iter()
+                            .filter(|old| old.slot == source.slot)
+                            .for_each(|&old| note(source, old));
+                    } else if source.slot == Operand::TIED && inst.opcode().is_some() {
+                        note(function.defs(inst)[0], source);
+                        break;
+                    }
+                }
+            }
+            if let Exit::Jump(header) = block.exit
+                && header <= id
+            {
+                let params = &function.blocks[header].vector_params;
+                block
+                    .vector_args
+                    .iter()
+                    .zip(params)
+                    .for_each(|(&arg, &param)| note(arg, param.into()));
+            }
+        }
+    }
+
+    /// Orders every block for at most `ceiling` halves, and returns the most that any needs.
+    fn order_blocks(&mut self, function: &Function, ceiling: u32) -> u32 {
+        self.order.clear();
+        function
+            .blocks
+            .keys()
+            .rev()
+            .map(|block| self.order_block(function, block, ceiling))
+            .max()
+            .unwrap_or(0)
+    }
+
+    fn order_block(&mut self, function: &Function, id: BlockId, ceiling: u32) -> u32 {
+        let (block, live_in) = (&function.blocks[id], std::mem::take(&mut self.live_in));
+        live_in.at_exit(function, id).for_each(|temp| self.set_live(function, temp, true));
+        self.live_in = live_in;
+        let (mut peak, mut end, mut operands) = (self.live, block.insts.len(), 0);
+        let mut start = end;
+        for run in block.insts.chunk_by(|_, next| next.glued).rev() {
+            let fixed = run.iter().any(|inst| is_fixed(function, inst));
+            if fixed || operands > REGION_OPERANDS {
+                peak = peak.max(self.order_region(function, id, start..end, ceiling));
+                (end, operands) = (start, 0);
+            }
+            start -= run.len();
+            operands += run.iter().map(|inst| inst.operands().len() + 1).sum::<usize>();
+            if fixed {
+                self.keep(function, id, start..end);
+                (end, operands, peak) = (start, 0, peak.max(self.live));
+            }
+        }
+        peak = peak.max(self.order_region(function, id, 0..end, ceiling));
+        self.marked.drain(..).for_each(|temp| self.temps[temp.index()].is_live = false);
+        self.live = 0;
+        peak
+    }
+
+    fn set_live(&mut self, function: &Function, temp: Temp, live: bool) {
+        if std::mem::replace(&mut self.temps[temp.index()].is_live, live) != live {
+            let halves = halves(function.temps[temp]);
+            self.live = if live { self.live + halves } else { self.live - halves };
+            self.marked.extend(live.then_some(temp));
+        }
+    }
+
+    /// Leaves these instructions as they are.
+    fn keep(&mut self, function: &Function, block: BlockId, region: Range<usize>) {
+        for index in region.rev() {
+            let inst = &function.blocks[block].insts[index];
+            for (operands, live) in [(function.defs(inst), false), (function.uses(inst), true)] {
+                operands
+                    .iter()
+                    .filter_map(|operand| operand.temp())
+                    .for_each(|temp| self.set_live(function, temp, live));
+            }
+            self.order.push(index as u32);
+        }
+    }
+
+    /// Orders a region, and returns the most halves that are live in it.
+    fn order_region(
+        &mut self,
+        function: &Function,
+        id: BlockId,
+        region: Range<usize>,
+        ceiling: u32,
+    ) -> u32 {
+        if region.len() < 2 {
+            self.keep(function, id, region);
+            return self.live;
+        }
+        let block = &function.blocks[id];
+        let ends_block = region.end == block.insts.len();
+        self.graph.build(function, &block.insts, region, &mut self.temps);
+        // A compare that comes last can write EXEC itself.
+        let last = match block.exit {
+            Exit::Branch(Test::Divergent(mask), _) if ends_block => {
+                let value = self
+                    .graph
+                    .values
+                    .iter()
+                    .find(|value| value.is_mask && Some(value.temp) == mask.temp());
+                value
+                    .and_then(|value| value.maker)
+                    .filter(|&node| self.graph.nodes[usize::from(node)].successors == 0)
+            }
+            _ => None,
+        };
+        let threshold = ceiling.saturating_sub(SLACK + BRAKING_DISTANCE);
+        let aim = Aim {
+            target: function.target,
+            live_out: self.live,
+            last,
+            threshold,
+            bias: Bias::Input,
+        };
+        let peak = self.search(aim, ceiling.saturating_sub(SLACK));
+        for &node in &self.best {
+            self.order.extend(self.graph.nodes[usize::from(node)].insts.clone().rev());
+        }
+        for index in 0..self.graph.values.len() {
+            let value = self.graph.values[index];
+            self.set_live(function, value.temp, value.maker.is_none());
+        }
+        peak
+    }
+
+    /// Tries orders that give up ever more for registers, until one fits in `ceiling` halves or
+    /// none is left. Leaves the best in `self.best`, and returns its pressure.
+    fn search(&mut self, aim: Aim, ceiling: u32) -> u32 {
+        let mut lowest = u32::MAX;
+        let attempts = [
+            Some((Bias::Input, true)),
+            Some((Bias::DepthFirst, true)),
+            None,
+            Some((Bias::DepthFirst, false)),
+        ];
+        for attempt in attempts {
+            let peak = match attempt {
+                Some((bias, true)) => self.list.schedule(&self.graph, Aim { bias, ..aim }),
+                Some((bias, false)) => {
+                    self.list.schedule(&self.graph, Aim { bias, threshold: 0, ..aim })
+                }
+                None => self.list.keep(&self.graph, aim),
+            };
+            if peak < lowest {
+                lowest = peak;
+                std::mem::swap(&mut self.best, &mut self.list.order);
+            }
+            if lowest <= ceiling {
+                break;
+            }
+        }
+        lowest
+    }
 }

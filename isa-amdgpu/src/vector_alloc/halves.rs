@@ -8,7 +8,7 @@
 //! sources as a tuple.
 
 use super::constants;
-use super::liveness::refill;
+use crate::buffers::refill;
 use crate::mir::{Class, Function, Inst, Op, Operand, Place, Temp};
 use cranelift_entity::EntityRef;
 use halfwave_machine_code::Part;

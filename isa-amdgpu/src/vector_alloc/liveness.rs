@@ -2,17 +2,16 @@
 //!
 //! Time is counted in steps: one for the start of a block, one for each instruction and one for
 //! the exit. Each step has two points, at which it reads and then writes. A temporary may have
-//! several definitions, as it does after spilling. The work is linear in the code and in the
-//! live-in sets, which are found by walking back from each use.
+//! several definitions, as it does after spilling.
 
+use super::LiveIn;
 use super::units::{self, Units};
 use super::window::{self, Layout, Role, Window};
+use crate::buffers::{Links, NONE, refill};
 use crate::mir::{BlockId, Function, Inst, Op, Temp};
 use cranelift_entity::EntityRef;
 use smallvec::SmallVec;
 use std::ops::Range;
-
-const NONE: u32 = u32::MAX;
 
 /// The point at which a step reads its sources.
 pub(super) fn reading(step: u32) -> u32 {
@@ -24,35 +23,8 @@ pub(super) fn writing(step: u32) -> u32 {
     2 * step + 1
 }
 
-/// Empties `items` and refills it with `count` copies of `value`.
-pub(super) fn refill<T: Clone>(items: &mut Vec<T>, count: usize, value: T) {
-    items.clear();
-    items.resize(count, value);
-}
-
-/// Lists that share one array. Each is known by its newest link.
-#[derive(Default)]
-struct Links<T>(Vec<(T, u32)>);
-
-impl<T: Clone> Links<T> {
-    fn prepend(&mut self, head: &mut u32, item: T) {
-        self.0.push((item, *head));
-        *head = self.0.len() as u32 - 1;
-    }
-
-    fn iter(&self, head: u32) -> impl Iterator<Item = T> + Clone {
-        let link = |index: u32| self.0.get(index as usize);
-        std::iter::successors(link(head), move |&&(_, next)| link(next)).map(|link| link.0.clone())
-    }
-}
-
 #[derive(Clone, Copy)]
 struct TempFacts {
-    /// The blocks that define it, and those that use it before they do.
-    defined_in: u32,
-    exposed_in: u32,
-    /// The last block found to mention it.
-    seen_in: u32,
     ranges: u32,
     /// While the walk is inside one of its ranges, that range's end.
     live_until: u32,
@@ -62,17 +34,14 @@ struct TempFacts {
 
 #[derive(Default)]
 pub(super) struct Liveness {
+    pub live_in: LiveIn,
     temps: Vec<TempFacts>,
-    block_lists: Links<u32>,
     ranges: Links<(u32, u32)>,
     /// The first step of each block, and then the number of steps.
     first_steps: Vec<u32>,
     windows: Vec<Window>,
     /// The first window of each step, and then the number of windows.
     first_windows: Vec<u32>,
-    live_in: Vec<Temp>,
-    /// Where each block's part of `live_in` starts, and then its length.
-    first_live_in: Vec<u32>,
     /// For each operand, whether its temporary is dead after the instruction.
     dead_after: Vec<bool>,
     /// For each step, the halves that it needs beyond those of the values that outlive it.
@@ -80,12 +49,7 @@ pub(super) struct Liveness {
     /// For each block, the most halves that one of its steps needs, were the file `capacity` long.
     demands: Vec<u32>,
     /// The end of the highest register that the convention names.
-    pub pinned_end: u16,
-    pub has_calls: bool,
-    found: Vec<(u32, Temp)>,
-    /// For each block, the last temporary found to be defined there, and to be live into it.
-    marks: Vec<[u32; 2]>,
-    pending: Vec<u32>,
+    pinned_end: u16,
     open: Vec<Temp>,
 }
 
@@ -94,12 +58,12 @@ impl Liveness {
     /// returns that capacity.
     pub fn compute(&mut self, function: &Function, limit: u16) -> u16 {
         self.scan(function);
-        self.find_live_in(function);
+        self.live_in.compute(function);
         let capacity = limit.max(self.pinned_end);
         refill(&mut self.dead_after, function.operands.len(), false);
         refill(&mut self.overheads, self.first_windows.len(), 0);
         refill(&mut self.demands, function.blocks.len(), 0);
-        self.ranges.0.clear();
+        self.ranges.clear();
         let clobbered = (Units::below(capacity) & !Units::CALLEE_SAVED).len() as u16;
         for block in function.blocks.keys().rev() {
             self.walk_back(function, block, clobbered);
@@ -129,21 +93,6 @@ impl Liveness {
         &self.windows[self.window_indices(step)]
     }
 
-    /// Where the block's live-in set is among those of all blocks.
-    pub fn live_in_indices(&self, block: BlockId) -> Range<usize> {
-        self.first_live_in[block.index()] as usize..self.first_live_in[block.index() + 1] as usize
-    }
-
-    /// The size of all live-in sets together.
-    pub fn live_in_total(&self) -> usize {
-        self.live_in.len()
-    }
-
-    /// What is live at the start of the block, apart from its parameters.
-    pub fn live_in(&self, block: BlockId) -> &[Temp] {
-        &self.live_in[self.live_in_indices(block)]
-    }
-
     /// Whether the temporary of this operand is dead after its instruction.
     pub fn dies(&self, operand: usize) -> bool {
         self.dead_after[operand]
@@ -171,84 +120,26 @@ impl Liveness {
         self.demands.iter().copied().max().unwrap_or(0)
     }
 
-    /// Numbers the steps, finds the windows and notes which blocks mention each temporary.
+    /// Numbers the steps and finds the windows.
     fn scan(&mut self, function: &Function) {
-        let unknown = TempFacts {
-            defined_in: NONE,
-            exposed_in: NONE,
-            seen_in: NONE,
-            ranges: NONE,
-            live_until: NONE,
-            counted_at: NONE,
-        };
+        let unknown = TempFacts { ranges: NONE, live_until: NONE, counted_at: NONE };
         refill(&mut self.temps, function.temps.len(), unknown);
-        self.block_lists.0.clear();
         self.first_steps.clear();
         self.windows.clear();
         self.first_windows.clear();
-        self.has_calls = false;
-        let only_block = function.blocks.len() == 1;
-        for (id, block) in function.blocks.iter() {
+        for block in function.blocks.values() {
             self.first_steps.push(self.first_windows.len() as u32);
             self.first_windows.push(self.windows.len() as u32);
-            let mut mention = |temp: Temp, defines: bool| {
-                let facts = &mut self.temps[temp.index()];
-                if std::mem::replace(&mut facts.seen_in, id.as_u32()) != id.as_u32() {
-                    let list = if defines { &mut facts.defined_in } else { &mut facts.exposed_in };
-                    self.block_lists.prepend(list, id.as_u32());
-                }
-            };
-            let temps = |operands: Range<usize>| {
-                function.operands[operands].iter().filter_map(|&o| function.vector_temp(o))
-            };
-            block.vector_params.iter().for_each(|&param| mention(param, true));
             for inst in &block.insts {
                 self.first_windows.push(self.windows.len() as u32);
                 window::find_windows(function, inst, &mut self.windows);
-                self.has_calls |= inst.op == Op::Call;
-                if !only_block {
-                    temps(inst.uses()).for_each(|temp| mention(temp, false));
-                    temps(inst.defs()).for_each(|temp| mention(temp, true));
-                }
             }
-            block.vector_args.iter().filter_map(|arg| arg.temp()).for_each(|t| mention(t, false));
             self.first_windows.push(self.windows.len() as u32);
         }
         self.first_steps.push(self.first_windows.len() as u32);
         self.first_windows.push(self.windows.len() as u32);
         let ends = self.windows.iter().filter_map(|window| Some(window.pinned? + 2));
         self.pinned_end = ends.max().unwrap_or(0);
-    }
-
-    fn find_live_in(&mut self, function: &Function) {
-        self.found.clear();
-        refill(&mut self.marks, function.blocks.len(), [NONE; 2]);
-        refill(&mut self.first_live_in, function.blocks.len() + 1, 0);
-        for (facts, temp) in self.temps.iter().zip(0..).filter(|(f, _)| f.exposed_in != NONE) {
-            for block in self.block_lists.iter(facts.defined_in) {
-                self.marks[block as usize][0] = temp;
-            }
-            self.pending.extend(self.block_lists.iter(facts.exposed_in));
-            while let Some(block) = self.pending.pop() {
-                if std::mem::replace(&mut self.marks[block as usize][1], temp) != temp {
-                    self.found.push((block, Temp::from_u32(temp)));
-                    self.first_live_in[block as usize] += 1;
-                    let before = function.blocks[BlockId::from_u32(block)].predecessors.iter();
-                    let undefined = before.filter(|block| self.marks[block.index()][0] != temp);
-                    self.pending.extend(undefined.map(|block| block.as_u32()));
-                }
-            }
-        }
-        let mut total = 0;
-        for count in &mut self.first_live_in {
-            total += *count;
-            *count = total;
-        }
-        refill(&mut self.live_in, self.found.len(), Temp::new(0));
-        for &(block, temp) in self.found.iter().rev() {
-            self.first_live_in[block as usize] -= 1;
-            self.live_in[self.first_live_in[block as usize] as usize] = temp;
-        }
     }
 
     /// Makes `temp` live until `end` unless it is live already, and returns the halves that adds.
@@ -265,9 +156,9 @@ impl Liveness {
     fn close_range(&mut self, function: &Function, temp: Temp, start: u32) -> u32 {
         let facts = &mut self.temps[temp.index()];
         let end = std::mem::replace(&mut facts.live_until, NONE);
-        match self.ranges.0.get_mut(facts.ranges as usize) {
+        match self.ranges.first_mut(facts.ranges) {
             _ if end == NONE => return 0,
-            Some(((later, _), _)) if *later == end => *later = start,
+            Some((later, _)) if *later == end => *later = start,
             _ => self.ranges.prepend(&mut facts.ranges, (start, end)),
         }
         units::size(function.temps[temp]).into()
@@ -277,13 +168,10 @@ impl Liveness {
         let block = &function.blocks[id];
         let (entry, exit) = (self.entry_step(id), self.exit_step(id));
         let mut live = 0;
-        for &successor in block.exit.successors() {
-            for index in self.live_in_indices(successor) {
-                live += self.open_range(function, self.live_in[index], reading(exit + 1));
-            }
-        }
-        for arg in block.vector_args.iter().filter_map(|arg| arg.temp()) {
-            live += self.open_range(function, arg, reading(exit + 1));
+        let mut open = std::mem::take(&mut self.open);
+        open.extend(self.live_in.at_exit(function, id));
+        for temp in open.drain(..) {
+            live += self.open_range(function, temp, reading(exit + 1));
         }
         let mut demand = live;
         for (inst, step) in block.insts.iter().rev().zip((0..exit).rev()) {
@@ -313,8 +201,7 @@ impl Liveness {
             demand = demand.max(live).max(outliving + u32::from(overhead));
         }
         self.demands[id.index()] = demand;
-        let mut open = std::mem::take(&mut self.open);
-        open.extend(block.vector_params.iter().chain(self.live_in(id)));
+        open.extend(block.vector_params.iter().chain(self.live_in.of(id)));
         for temp in open.drain(..) {
             self.close_range(function, temp, reading(entry));
         }

@@ -21,15 +21,19 @@ mod check;
 mod constants;
 mod copies;
 mod halves;
+mod live_in;
 mod liveness;
 mod pack;
 mod plan;
+mod preferences;
 mod spill;
 #[cfg(test)]
 pub(crate) mod tests;
 mod units;
 mod window;
 mod wishes;
+
+pub(crate) use live_in::LiveIn;
 
 use self::units::{Unit, Units};
 use crate::mir::{Function, Op};
@@ -105,6 +109,11 @@ impl Budget {
         Self { halves, units: Units::below(halves), avoids_callee_saved }
     }
 
+    /// Whether writing these halves adds nothing to the prologue.
+    fn is_cheap(&self, units: std::ops::Range<Unit>) -> bool {
+        !(self.avoids_callee_saved && Units::CALLEE_SAVED.contains_any(units))
+    }
+
     /// The best place in `room` for a value of `size` halves.
     fn place_for(&self, room: Units, size: u16) -> Option<Unit> {
         let cheap = self.avoids_callee_saved.then(|| (room & !Units::CALLEE_SAVED).place_for(size));
@@ -151,7 +160,7 @@ impl Allocator {
                     .explain(function, text)
                     .map_err(|error| Error::internal(error.to_string()))?;
             }
-            self.plan.compute(&self.liveness, &self.wishes, &budget);
+            self.plan.compute(function, &self.liveness, &self.wishes, &budget);
             guide = Some(assign::Guide { wishes: &self.wishes, plan: &mut self.plan });
         }
         self.assigner.run(function, &self.liveness, guide, &budget)?;

@@ -4,12 +4,13 @@
 //! live. Each source window is a frame: a node that holds the same contents for one point. So if a
 //! source cannot stay where a tuple wants it, the group still keeps room for its copy.
 
-use super::liveness::{self, Liveness, refill};
+use super::liveness::{self, Liveness};
 use super::units::{self, Unit, Units};
 use super::window::{self, Cell, Role, Window};
-use crate::mir::{Block, BlockId, Exit, Function, Inst, Op, Place, Temp};
+use crate::buffers::refill;
+use crate::mir::{Block, BlockId, Exit, Function, Inst, Op, Operand, Place, Temp};
 use cranelift_entity::EntityRef;
-use halfwave_machine_code::{Opcode, OperandType};
+use halfwave_machine_code::{Opcode, OperandType, Unit as Executor};
 use halfwave_regalloc_hints::{Anchor, Gain, Graph, Hints, Node, Piece, Spot, Wish};
 use std::fmt::Write;
 
@@ -48,6 +49,8 @@ pub(super) struct Wishes {
     pub graph: Graph,
     pub hints: Hints,
     temps: Vec<Option<Spot>>,
+    /// Which temporaries are halves that come from LDS.
+    loaded_halves: Vec<bool>,
     /// Where each window starts.
     windows: Vec<Spot>,
 }
@@ -57,6 +60,7 @@ impl Wishes {
     pub fn compute(&mut self, function: &Function, liveness: &Liveness, capacity: u16) {
         self.graph.clear();
         self.windows.clear();
+        refill(&mut self.loaded_halves, function.temps.len(), false);
         refill(&mut self.temps, function.temps.len(), None);
         for (id, block) in function.blocks.iter() {
             for &param in block.vector_params.iter().filter(|&&param| liveness.is_used(param)) {
@@ -152,7 +156,12 @@ impl Wishes {
             Op::Pack if sources.iter().all(|source| source.place != Place::Constant(0)) => {
                 let is_alone = sources.iter().any(|source| source.place == Place::Undefined);
                 let weight = frequency * if is_alone { COPY } else { PACK };
-                for (&source, offset) in sources.iter().zip(0..) {
+                // The second of two LDS loads into one register would have to wait for the first.
+                let is_loaded = |source: &Operand| {
+                    source.temp().is_some_and(|temp| self.loaded_halves[temp.index()])
+                };
+                let wished = if sources.iter().all(is_loaded) { 1 } else { 2 };
+                for (&source, offset) in sources.iter().zip(0..wished) {
                     if let Some(cell) = Cell::of(function, source) {
                         self.wish(cell, result.node.at(offset), weight, Gain::Copy);
                     }
@@ -167,6 +176,13 @@ impl Wishes {
                 if let Some(cell) = cell.filter(|_| !wide || function.target.has(Opcode::VFmacF64))
                 {
                     self.wish(cell, result, frequency * ENCODING, Gain::Encoding);
+                }
+            }
+            Op::Machine(opcode) if opcode.info().unit == Executor::Lds => {
+                if let Some(temp) =
+                    function.defs(inst)[0].temp().filter(|_| liveness.windows(step)[0].width == 1)
+                {
+                    self.loaded_halves[temp.index()] = true;
                 }
             }
             _ => {}

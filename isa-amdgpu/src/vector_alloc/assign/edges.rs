@@ -19,7 +19,7 @@ impl Walk<'_> {
     pub(super) fn enter(&mut self, id: BlockId) {
         self.state.file.free = self.budget.units;
         for (&temp, index) in
-            self.liveness.live_in(id).iter().zip(self.liveness.live_in_indices(id))
+            self.liveness.live_in.of(id).iter().zip(self.liveness.live_in.indices(id))
         {
             self.state.file.put(temp, self.state.live_in_places[index], self.size(temp));
         }
@@ -41,9 +41,10 @@ impl Walk<'_> {
         let super::Assigner { file, copies, live_in_places, param_places, .. } = &mut *self.state;
         for (&temp, &place) in self
             .liveness
-            .live_in(target)
+            .live_in
+            .of(target)
             .iter()
-            .zip(&live_in_places[self.liveness.live_in_indices(target)])
+            .zip(&live_in_places[self.liveness.live_in.indices(target)])
         {
             if file.place(temp) != place {
                 file.copy(
@@ -68,9 +69,9 @@ impl Walk<'_> {
     }
 
     fn choose_entry_places(&mut self, from: BlockId, target: BlockId) -> Result<()> {
-        let live_in = self.liveness.live_in(target);
+        let live_in = self.liveness.live_in.of(target);
         let mut room = self.budget.units;
-        for (&temp, index) in live_in.iter().zip(self.liveness.live_in_indices(target)) {
+        for (&temp, index) in live_in.iter().zip(self.liveness.live_in.indices(target)) {
             let place = self.state.file.place(temp);
             self.state.live_in_places[index] = place;
             room.remove(place..place + self.size(temp));
@@ -110,7 +111,7 @@ impl Walk<'_> {
                 .filter_map(|claim| claim.place)
                 .collect::<smallvec::SmallVec<[Unit; 16]>>()
         };
-        let first = self.liveness.live_in_indices(target).start;
+        let first = self.liveness.live_in.indices(target).start;
         self.state.live_in_places[first..first + moved.len()].copy_from_slice(&places(moved));
         for (param, place) in params.iter().map(|claim| claim.temp).zip(places(params)) {
             self.state.param_places[param.index()] = place;
@@ -136,8 +137,8 @@ impl Walk<'_> {
             let Some(written) = self.written_by_moves(&blocks[edge]).filter(|_| cheap) else {
                 continue;
             };
-            let places = &self.state.live_in_places[self.liveness.live_in_indices(other)];
-            let mut live = self.liveness.live_in(other).iter().zip(places);
+            let places = &self.state.live_in_places[self.liveness.live_in.indices(other)];
+            let mut live = self.liveness.live_in.of(other).iter().zip(places);
             if live.any(|(&temp, &place)| written.contains_any(place..place + self.size(temp))) {
                 continue;
             }

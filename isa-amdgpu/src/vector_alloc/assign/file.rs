@@ -1,9 +1,9 @@
 //! What the registers hold at one point, and how values that must move find new places.
 
+use crate::buffers::refill;
 use crate::mir::Temp;
 use crate::vector_alloc::Budget;
 use crate::vector_alloc::copies::{ParallelCopy, Source};
-use crate::vector_alloc::liveness::refill;
 use crate::vector_alloc::units::{UNITS, Unit, Units};
 use crate::vector_alloc::window;
 use cranelift_entity::EntityRef;

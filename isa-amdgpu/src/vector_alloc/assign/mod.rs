@@ -10,13 +10,14 @@ mod file;
 
 use self::file::File;
 use super::copies::ParallelCopy;
-use super::liveness::{Liveness, refill};
+use super::liveness::Liveness;
 use super::pack::{Bits, Emitter};
 use super::plan::Plan;
 use super::units::{self, Unit, Units};
 use super::window::{self, Cell, Role, Window};
 use super::wishes::Wishes;
 use super::{Budget, constants};
+use crate::buffers::refill;
 use crate::mir::{BlockId, Function, Inst, Op, Operand, Place, Temp};
 use halfwave_gpu_ir::Result;
 use halfwave_machine_code::{OperandType, Part};
@@ -66,7 +67,7 @@ impl Assigner {
     ) -> Result<()> {
         self.file.reset(function.temps.len());
         self.constants.clear();
-        refill(&mut self.live_in_places, liveness.live_in_total(), 0);
+        refill(&mut self.live_in_places, liveness.live_in.total(), 0);
         refill(&mut self.param_places, function.temps.len(), 0);
         let mut walk = Walk { function, liveness, guide, budget, state: self };
         for block in walk.function.blocks.keys() {

@@ -39,7 +39,7 @@ impl Walk<'_> {
         let block = &self.function.blocks[id];
         let earlier: Vec<_> =
             block.predecessors.iter().copied().filter(|&other| other < id).collect();
-        let (live_in, step) = (self.liveness.live_in(id), self.liveness.entry_step(id));
+        let (live_in, step) = (self.liveness.live_in.of(id), self.liveness.entry_step(id));
         if let [only] = earlier[..]
             && matches!(self.function.blocks[only].exit, Exit::Branch(..))
         {
@@ -73,7 +73,7 @@ impl Walk<'_> {
     /// The values to have in registers at the start of a join or a loop, with their next uses.
     fn choose_entry(&mut self, id: BlockId, earlier: &[BlockId]) -> Vec<(u32, Temp)> {
         let (block, state) = (&self.function.blocks[id], &mut *self.state);
-        let (live_in, step) = (self.liveness.live_in(id), self.liveness.entry_step(id));
+        let (live_in, step) = (self.liveness.live_in.of(id), self.liveness.entry_step(id));
         let params = block.vector_params.iter().filter(|&&param| self.liveness.is_used(param));
         params.clone().for_each(|param| state.values[param.index()].arrives_in_memory = true);
         live_in

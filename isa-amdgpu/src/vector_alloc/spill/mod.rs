@@ -15,8 +15,9 @@ mod slots;
 
 use self::next_use::NextUse;
 use self::slots::{Slot, Slots};
-use super::liveness::{Liveness, refill};
+use super::liveness::Liveness;
 use super::{constants, units};
+use crate::buffers::refill;
 use crate::mir::{BlockId, Function, Inst, Op, Operand, Place, Temp};
 use cranelift_entity::EntityRef;
 use halfwave_gpu_ir::{Error, Result};

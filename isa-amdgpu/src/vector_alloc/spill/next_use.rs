@@ -1,7 +1,8 @@
 //! How soon a value is needed again, which decides what to spill.
 
+use crate::buffers::refill;
 use crate::mir::{BlockId, Function, Temp};
-use crate::vector_alloc::liveness::{Liveness, refill};
+use crate::vector_alloc::liveness::Liveness;
 use cranelift_entity::EntityRef;
 use std::ops::RangeInclusive;
 

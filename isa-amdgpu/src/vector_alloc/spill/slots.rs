@@ -3,8 +3,9 @@
 //! A parameter shares a slot with those of its arguments that it does not interfere with, so that a
 //! jump need not copy in memory. Slots that are never in use at the same time share their bytes.
 
+use crate::buffers::refill;
 use crate::mir::{Exit, Function, Operand, Temp};
-use crate::vector_alloc::liveness::{Liveness, refill};
+use crate::vector_alloc::liveness::Liveness;
 use crate::vector_alloc::{units, wishes};
 use cranelift_entity::{EntityRef, PrimaryMap, entity_impl};
 use halfwave_machine_code::Part;

@@ -1,0 +1,237 @@
+//! The dependences within a region, and the values that its instructions make and read.
+
+use super::memory::MemoryOrder;
+use super::pairs::Pairable;
+use super::{TempState, halves};
+use crate::buffers::NONE;
+use crate::mir::{Class, Effect, Function, Inst, Operand, Temp};
+use cranelift_entity::EntityRef;
+use halfwave_machine_code::{Cost, Target, Unit};
+use std::ops::Range;
+
+/// The kinds of load, from the one that gains least by starting early.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Load {
+    Lds,
+    Vector,
+    /// These return in any order, so each later one would need a wait of its own.
+    Scalar,
+}
+
+/// An instruction, or a glued run.
+pub(super) struct Node {
+    /// Its instructions' indices in the block.
+    pub insts: Range<u32>,
+    predecessors: Range<u32>,
+    /// In `mentions`: the values that it makes, and then those that it reads.
+    mentions: [u32; 3],
+    pub successors: u16,
+    /// The length in nodes of the longest chain that ends in it.
+    pub depth: u16,
+    pub issue: u16,
+    pub latency: u16,
+    pub load: Option<Load>,
+    pub pairable: Option<Pairable>,
+    /// The value whose register its result should take over.
+    pub replaces: Option<u16>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Edge {
+    pub node: u16,
+    pub latency: u16,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Value {
+    pub temp: Temp,
+    /// Its size, in one of these two units.
+    pub halves: u8,
+    pub scalars: u8,
+    /// Whether a vector instruction makes it in scalar registers.
+    pub is_mask: bool,
+    pub is_live_out: bool,
+    pub maker: Option<u16>,
+    /// The last node that mentioned it.
+    mentioned_by: u16,
+}
+
+#[derive(Default)]
+pub(super) struct Graph {
+    pub nodes: Vec<Node>,
+    pub values: Vec<Value>,
+    edges: Vec<Edge>,
+    mentions: Vec<u16>,
+    memory: MemoryOrder,
+}
+
+/// The cycles from an instruction to a use of `value`, counting the wait states that it would need.
+fn latency(target: Target, maker: &Node, value: &Value) -> u16 {
+    match maker.load {
+        Some(_) => 0,
+        None if value.is_mask && target.processor.hazards.forwarding => maker.latency.max(3),
+        None => maker.latency,
+    }
+}
+
+impl Graph {
+    pub fn predecessors(&self, node: &Node) -> &[Edge] {
+        &self.edges[node.predecessors.start as usize..node.predecessors.end as usize]
+    }
+
+    pub fn results(&self, node: &Node) -> &[u16] {
+        &self.mentions[node.mentions[0] as usize..node.mentions[1] as usize]
+    }
+
+    /// The values that the node reads, each once.
+    pub fn sources(&self, node: &Node) -> &[u16] {
+        &self.mentions[node.mentions[1] as usize..node.mentions[2] as usize]
+    }
+
+    /// Describes the instructions at `region` of `insts`. `temps` says what is live after them.
+    pub fn build(
+        &mut self,
+        function: &Function,
+        insts: &[Inst],
+        region: Range<usize>,
+        temps: &mut [TempState],
+    ) {
+        self.nodes.clear();
+        self.values.clear();
+        self.edges.clear();
+        self.mentions.clear();
+        self.memory.clear();
+        let (mut first, mut last_vcc_reader) = (region.start as u32, None);
+        for run in insts[region].chunk_by(|_, next| next.glued) {
+            let range = first..first + run.len() as u32;
+            first = range.end;
+            self.add(function, run, range, temps);
+            let mut sources = function.uses(&run[0]).iter();
+            let in_vcc = sources
+                .find(|source| source.slot == Operand::IMPLICIT_VCC && run[0].opcode().is_some());
+            if let Some(mask) = in_vcc.and_then(|source| source.temp()) {
+                let reader = self.nodes.len() as u16 - 1;
+                let maker = self.values[temps[mask.index()].local as usize].maker;
+                if let Some((earlier, maker)) =
+                    last_vcc_reader.replace(reader).zip(maker).filter(|(a, b)| a < b)
+                {
+                    self.add_late_edge(earlier, maker);
+                }
+            }
+        }
+        for index in 0..self.nodes.len() {
+            let made = self.results(&self.nodes[index]).first();
+            let old = made.and_then(|&value| {
+                temps[self.values[usize::from(value)].temp.index()].replaces.expand()
+            });
+            let old = old.map(|old| temps[old.index()].local).filter(|&local| local != NONE);
+            self.nodes[index].replaces = old.map(|local| local as u16);
+        }
+        self.values.iter().for_each(|value| temps[value.temp.index()].local = NONE);
+    }
+
+    /// Makes a node that is already in the graph follow an earlier one.
+    fn add_late_edge(&mut self, earlier: u16, later: u16) {
+        let own = self.nodes[usize::from(later)].predecessors.clone();
+        let start = self.edges.len() as u32;
+        self.edges.extend_from_within(own.start as usize..own.end as usize);
+        self.edges.push(Edge { node: earlier, latency: 0 });
+        self.nodes[usize::from(later)].predecessors = start..self.edges.len() as u32;
+        self.nodes[usize::from(earlier)].successors += 1;
+    }
+
+    /// Lists a value for the node with index `node`, unless it is listed already.
+    fn mention(
+        &mut self,
+        function: &Function,
+        operand: Operand,
+        node: u16,
+        temps: &mut [TempState],
+    ) -> Option<&mut Value> {
+        let temp = operand.temp()?;
+        let state = &mut temps[temp.index()];
+        if state.local == NONE {
+            state.local = self.values.len() as u32;
+            let class = function.temps[temp];
+            let scalars = if let Class::Scalar(dwords) = class { dwords } else { 0 };
+            let (halves, is_live_out) = (halves(class) as u8, state.is_live);
+            self.values.push(Value {
+                temp,
+                halves,
+                scalars,
+                is_mask: false,
+                is_live_out,
+                maker: None,
+                mentioned_by: u16::MAX,
+            });
+        }
+        let value = &mut self.values[state.local as usize];
+        (std::mem::replace(&mut value.mentioned_by, node) != node).then(|| {
+            self.mentions.push(state.local as u16);
+            value
+        })
+    }
+
+    fn add(
+        &mut self,
+        function: &Function,
+        run: &[Inst],
+        insts: Range<u32>,
+        temps: &mut [TempState],
+    ) {
+        let (target, index, last) = (function.target, self.nodes.len() as u16, &run[run.len() - 1]);
+        let unit = last.opcode().map(|opcode| opcode.info().unit);
+        let (first_edge, first_mention) = (self.edges.len(), self.mentions.len() as u32);
+        for &result in run.iter().flat_map(|inst| function.defs(inst)) {
+            if let Some(value) = self.mention(function, result, index, temps) {
+                value.maker = Some(index);
+                value.is_mask = value.scalars > 0 && unit == Some(Unit::Valu);
+            }
+        }
+        let first_source = self.mentions.len() as u32;
+        for inst in run {
+            for &source in function.uses(inst) {
+                let Some(&mut value) = self.mention(function, source, index, temps) else {
+                    continue;
+                };
+                if let Some(node) = value.maker {
+                    self.edges.push(Edge {
+                        node,
+                        latency: latency(target, &self.nodes[usize::from(node)], &value),
+                    });
+                }
+            }
+            let earlier =
+                |node| self.edges.extend((node != index).then_some(Edge { node, latency: 0 }));
+            self.memory.add(function, inst, index, earlier);
+        }
+        let mut depth = 0;
+        for edge in &self.edges[first_edge..] {
+            let earlier = &mut self.nodes[usize::from(edge.node)];
+            earlier.successors += 1;
+            depth = depth.max(earlier.depth + 1);
+        }
+        let load = match unit {
+            _ if first_source == first_mention || matches!(last.effect, Effect::Ordered(_)) => None,
+            Some(Unit::Lds) => Some(Load::Lds),
+            Some(Unit::Vmem) => Some(Load::Vector),
+            Some(Unit::Smem) => Some(Load::Scalar),
+            _ => None,
+        };
+        let timing = last
+            .opcode()
+            .map_or(target.processor.timing(Cost::Valu), |opcode| opcode.timing(target));
+        self.nodes.push(Node {
+            insts,
+            predecessors: first_edge as u32..self.edges.len() as u32,
+            mentions: [first_mention, first_source, self.mentions.len() as u32],
+            successors: 0,
+            depth,
+            issue: timing.issue + run.len() as u16 - 1,
+            latency: timing.latency,
+            load,
+            pairable: Pairable::of(function, last),
+            replaces: None,
+        });
+    }
+}

@@ -1,0 +1,327 @@
+//! Orders one region, from its end to its start.
+//!
+//! Going backward, an instruction is ready once all that depend on it are placed. Of the ready ones,
+//! the first that causes no stall goes next, so chains interleave only as much as latency asks.
+//! Loads are held back, which moves them up, until nothing else is ready, their latency is well
+//! covered or registers run short.
+
+use super::graph::{Graph, Load, Node};
+use super::pairs::Pairable;
+use crate::buffers::refill;
+use halfwave_machine_code::Target;
+use std::cmp::Reverse;
+use std::collections::VecDeque;
+
+/// How many ready nodes are considered, and how many when registers are short.
+const CANDIDATES: usize = 12;
+const CANDIDATES_UNDER_PRESSURE: usize = 40;
+/// Scalar loads stop moving up when the region keeps this many SGPRs live.
+const SCALAR_CEILING: i32 = 48;
+/// A load moves up by at least this many cycles, so that neighbours can share a wait.
+const LEAST_LOAD_DISTANCE: u32 = 48;
+
+/// The costs of a choice, of which a cycle of stall is the unit.
+const STALL: u32 = 4;
+/// Leaving the instruction below without a VOPD partner.
+const UNPAIRED: u32 = 2 * STALL;
+/// Needing a second lane mask, when only one fits in `vcc`.
+const SECOND_MASK: u32 = 2 * STALL;
+/// Reading a value after the result that should take over its register, which forces a copy.
+const COPY: u32 = 12 * STALL;
+
+/// Which ready node comes first, other things being equal.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Bias {
+    /// The one that was last in the input. Source order often suits tiles and reductions.
+    Input,
+    /// The one that became ready last, which finishes one expression before starting the next.
+    DepthFirst,
+}
+
+#[derive(Clone, Copy)]
+struct NodeState {
+    /// How many successors are not yet placed.
+    waiting_for: u16,
+    /// The first cycle, counted from the end, at which it causes no stall.
+    earliest: u32,
+}
+
+#[derive(Clone, Copy)]
+struct ValueState {
+    is_live: bool,
+    /// Whether the node that should take over its register is yet to be placed.
+    awaits: Option<u16>,
+}
+
+/// The buffers of [`Pass`].
+#[derive(Default)]
+pub(super) struct List {
+    /// The nodes, last first.
+    pub order: Vec<u16>,
+    nodes: Vec<NodeState>,
+    values: Vec<ValueState>,
+    /// The ready nodes that are not loads, with the preferred one last.
+    ready: Vec<u16>,
+    /// The ready loads of each kind, the longest waiting first.
+    loads: [VecDeque<u16>; 3],
+}
+
+/// What a region is to be ordered for.
+#[derive(Clone, Copy)]
+pub(super) struct Aim {
+    pub target: Target,
+    /// The halves that are live after the region.
+    pub live_out: u32,
+    /// The node that should come last.
+    pub last: Option<u16>,
+    /// The halves above which pressure matters more than latency.
+    pub threshold: u32,
+    pub bias: Bias,
+}
+
+#[derive(Clone, Copy)]
+enum Choice {
+    /// An index in `ready`.
+    Ready(usize),
+    Load(Load),
+}
+
+struct Pass<'a> {
+    graph: &'a Graph,
+    aim: Aim,
+    list: &'a mut List,
+    clock: u32,
+    halves: i32,
+    scalars: i32,
+    masks: i32,
+    peak: i32,
+    /// The node placed last, if it could pair and has no partner.
+    single: Option<Pairable>,
+    last_load: Option<Load>,
+}
+
+impl List {
+    /// Orders the nodes of `graph`, and returns the most halves that are then live.
+    pub fn schedule(&mut self, graph: &Graph, aim: Aim) -> u32 {
+        let mut pass = self.start(graph, aim);
+        for (node, index) in graph.nodes.iter().zip(0..graph.nodes.len() as u16).rev() {
+            if node.successors == 0 && Some(index) != aim.last {
+                match node.load {
+                    Some(kind) => pass.list.loads[kind as usize].push_back(index),
+                    None => pass.list.ready.push(index),
+                }
+            }
+        }
+        pass.list.ready.reverse();
+        let mut next = aim.last.or_else(|| pass.take_next());
+        while let Some(index) = next {
+            pass.place(index);
+            pass.release(index);
+            next = pass.take_next();
+        }
+        pass.peak as u32
+    }
+
+    /// Leaves the nodes in the order of the input, and returns the most halves that are live.
+    pub fn keep(&mut self, graph: &Graph, aim: Aim) -> u32 {
+        let mut pass = self.start(graph, aim);
+        (0..graph.nodes.len() as u16).rev().for_each(|index| pass.place(index));
+        pass.peak as u32
+    }
+
+    fn start<'a>(&'a mut self, graph: &'a Graph, aim: Aim) -> Pass<'a> {
+        self.order.clear();
+        refill(&mut self.values, graph.values.len(), ValueState { is_live: false, awaits: None });
+        self.values
+            .iter_mut()
+            .zip(&graph.values)
+            .for_each(|(state, value)| state.is_live = value.is_live_out);
+        self.nodes.clear();
+        for (node, index) in graph.nodes.iter().zip(0..) {
+            self.nodes.push(NodeState { waiting_for: node.successors, earliest: 0 });
+            node.replaces.inspect(|&old| self.values[usize::from(old)].awaits = Some(index));
+        }
+        let live_out = graph.values.iter().filter(|value| value.is_live_out);
+        let scalars = live_out.map(|value| i32::from(value.scalars)).sum();
+        let halves = aim.live_out as i32;
+        Pass {
+            graph,
+            aim,
+            list: self,
+            clock: 0,
+            halves,
+            scalars,
+            masks: 0,
+            peak: halves,
+            single: None,
+            last_load: None,
+        }
+    }
+}
+
+impl<'a> Pass<'a> {
+    fn node(&self, index: u16) -> &'a Node {
+        &self.graph.nodes[usize::from(index)]
+    }
+
+    fn stall(&self, index: u16) -> u32 {
+        self.list.nodes[usize::from(index)].earliest.saturating_sub(self.clock)
+    }
+
+    /// How many more halves are live above the node than below it.
+    fn growth(&self, index: u16) -> i32 {
+        let halves = |values: &[u16], live: bool| -> i32 {
+            let values = values.iter().map(|&value| usize::from(value));
+            let changed = values.filter(|&value| self.list.values[value].is_live == live);
+            changed.map(|value| i32::from(self.graph.values[value].halves)).sum()
+        };
+        let node = self.node(index);
+        halves(self.graph.sources(node), false) - halves(self.graph.results(node), true)
+    }
+
+    fn pairs(&self, index: u16) -> bool {
+        let fits = self.single.zip(self.node(index).pairable).is_some_and(|(a, b)| a.fits(b));
+        fits && self.list.nodes[usize::from(index)].earliest <= self.clock + 1
+    }
+
+    fn cost(&self, index: u16) -> u32 {
+        let mut cost = STALL * self.stall(index);
+        if self.single.is_some() && !self.pairs(index) {
+            cost += UNPAIRED;
+        }
+        // Where a mask needs wait states, another mask's instructions are what fills them.
+        let masks_are_scarce = self.masks > 0 && !self.aim.target.processor.hazards.forwarding;
+        for &value in self.graph.sources(self.node(index)) {
+            let state = self.list.values[usize::from(value)];
+            if state.awaits.is_some_and(|heir| heir != index) {
+                cost += COPY;
+            } else if masks_are_scarce
+                && !state.is_live
+                && self.graph.values[usize::from(value)].is_mask
+            {
+                cost += SECOND_MASK;
+            }
+        }
+        cost
+    }
+
+    /// The best of the first `count` ready nodes. The search stops at one that is good enough.
+    fn best_ready<K: Ord + Copy>(
+        &self,
+        count: usize,
+        enough: K,
+        key: impl Fn(u16) -> K,
+    ) -> Option<(K, usize)> {
+        let mut best: Option<(K, usize)> = None;
+        for (position, &index) in self.list.ready.iter().enumerate().rev().take(count) {
+            let key = key(index);
+            if best.is_none_or(|best| key < best.0) {
+                best = Some((key, position));
+                if key <= enough {
+                    break;
+                }
+            }
+        }
+        best
+    }
+
+    /// The longest waiting load of each kind.
+    fn first_loads(&self) -> impl Iterator<Item = (Load, u16)> {
+        let kinds = [Load::Lds, Load::Vector, Load::Scalar].into_iter();
+        kinds.filter_map(|kind| Some((kind, *self.list.loads[kind as usize].front()?)))
+    }
+
+    fn is_due(&self, kind: Load, index: u16) -> bool {
+        let waited = self.clock.saturating_sub(self.list.nodes[usize::from(index)].earliest);
+        match kind {
+            Load::Scalar => self.scalars > SCALAR_CEILING,
+            _ => waited >= LEAST_LOAD_DISTANCE.max(2 * u32::from(self.node(index).latency)),
+        }
+    }
+
+    fn choose(&self) -> Option<Choice> {
+        let best = self.best_ready(CANDIDATES, 0, |index| self.cost(index));
+        let stalls = best.is_none_or(|(cost, _)| cost > 0);
+        let goes = |&(kind, index): &(Load, u16)| {
+            best.is_none() || stalls && self.last_load == Some(kind) || self.is_due(kind, index)
+        };
+        let (choice, index) = match self.first_loads().find(goes) {
+            Some((kind, index)) => (Choice::Load(kind), index),
+            None => {
+                best.map(|(_, position)| (Choice::Ready(position), self.list.ready[position]))?
+            }
+        };
+        let room = (self.aim.threshold as i32 - self.halves).max(0);
+        if self.growth(index) <= room {
+            return Some(choice);
+        }
+        let ready = self.best_ready(CANDIDATES_UNDER_PRESSURE, room, |index| self.growth(index));
+        let ready = ready.map(|(growth, position)| (growth.max(room), Choice::Ready(position)));
+        let loads = self.first_loads().filter(|&(kind, _)| kind != Load::Scalar);
+        let loads = loads.map(|(kind, index)| (self.growth(index).max(room), Choice::Load(kind)));
+        Some(
+            ready
+                .into_iter()
+                .chain(loads)
+                .min_by_key(|&(growth, _)| growth)
+                .map_or(choice, |best| best.1),
+        )
+    }
+
+    fn take_next(&mut self) -> Option<u16> {
+        match self.choose()? {
+            Choice::Ready(position) => Some(self.list.ready.remove(position)),
+            Choice::Load(kind) => self.list.loads[kind as usize].pop_front(),
+        }
+    }
+
+    /// Makes a value live or dead, and counts it.
+    fn set_live(&mut self, index: u16, live: bool) {
+        if std::mem::replace(&mut self.list.values[usize::from(index)].is_live, live) != live {
+            let (value, sign) = (&self.graph.values[usize::from(index)], if live { 1 } else { -1 });
+            self.halves += sign * i32::from(value.halves);
+            self.scalars += sign * i32::from(value.scalars);
+            self.masks += sign * i32::from(value.is_mask && !value.is_live_out);
+        }
+    }
+
+    fn place(&mut self, index: u16) {
+        let (graph, node) = (self.graph, self.node(index));
+        self.list.order.push(index);
+        graph.results(node).iter().for_each(|&value| self.set_live(value, true));
+        self.peak = self.peak.max(self.halves);
+        graph.results(node).iter().for_each(|&value| self.set_live(value, false));
+        graph.sources(node).iter().for_each(|&value| self.set_live(value, true));
+        self.peak = self.peak.max(self.halves);
+        node.replaces.inspect(|&old| self.list.values[usize::from(old)].awaits = None);
+    }
+
+    /// Advances the clock past a node that was placed, and readies what only waited for it.
+    fn release(&mut self, index: u16) {
+        let (graph, node) = (self.graph, self.node(index));
+        let paired = self.pairs(index);
+        self.single = node.pairable.filter(|_| !paired);
+        self.last_load = node.load;
+        let issued = if paired { self.clock - 1 } else { self.clock + self.stall(index) };
+        self.clock = issued + u32::from(node.issue).max(1);
+        let List { nodes, ready, loads, .. } = &mut *self.list;
+        let first_new = ready.len();
+        for edge in graph.predecessors(node) {
+            let state = &mut nodes[usize::from(edge.node)];
+            state.earliest = state.earliest.max(issued + u32::from(edge.latency));
+            state.waiting_for -= 1;
+            match graph.nodes[usize::from(edge.node)].load {
+                _ if state.waiting_for > 0 => {}
+                Some(kind) => loads[kind as usize].push_back(edge.node),
+                None if self.aim.bias == Bias::DepthFirst => ready.push(edge.node),
+                None => ready.insert(ready.partition_point(|&other| other < edge.node), edge.node),
+            }
+        }
+        if self.aim.bias == Bias::DepthFirst {
+            // The deeper operand is computed first, while nothing else has to be kept.
+            ready[first_new..].sort_unstable_by_key(|&index| {
+                (Reverse(graph.nodes[usize::from(index)].depth), index)
+            });
+        }
+    }
+}
