@@ -1,3 +1,32 @@
-//! Compiles Cranelift IR and LLVM IR to AMDGPU code objects, and runs them on a simulator.
+//! The `halfwave` command. It exits with 0 on success, 1 for bad input or a failed check, and 2
+//! for bad usage. `docs/command-line.md` describes it.
 
-fn main() {}
+mod arguments;
+mod compile;
+mod failure;
+mod files;
+mod simulate;
+mod targets;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+use crate::arguments::{Command, Test};
+use crate::failure::Failure;
+
+fn main() -> ExitCode {
+    let outcome = match Command::parse() {
+        Command::Compile(arguments) => compile::run(&arguments),
+        Command::Run(arguments) => simulate::run(&arguments),
+        Command::Check { code_object } => simulate::check(&code_object),
+        Command::Test(arguments) => test(arguments),
+        Command::Targets => files::print(targets::table()),
+    };
+    outcome.map_or_else(Failure::report, |()| ExitCode::SUCCESS)
+}
+
+fn test(arguments: Test) -> Result<(), Failure> {
+    let Test { paths, target, bless, filter } = arguments;
+    Err(Failure::new(format_args!("no runner for {:?}", (paths, target, bless, filter))))
+}

@@ -1,1 +1,0 @@
-//! Measures halfwave's copy counts, code quality and compile time beside llc.

@@ -1,0 +1,152 @@
+//! Compiles each case three ways, and counts, runs and times the code.
+
+use std::collections::BTreeMap;
+use std::io::{IsTerminal, stderr};
+use std::time::{Duration, Instant};
+
+use anyhow::{Result, ensure};
+use halfwave_machine_code::{Target, listing};
+use halfwave_simulator::{Options, Program};
+
+use crate::cases::Case;
+use crate::counts::{self, Metric};
+use crate::llc::Llc;
+use crate::ours::Halfwave;
+use crate::results::{File, Function, Run};
+
+type Functions = BTreeMap<String, counts::Function>;
+
+pub struct Bench<'a> {
+    pub llc: Option<Llc>,
+    pub time: bool,
+    pub cycles: bool,
+    /// A function whose code is printed.
+    pub show: Option<&'a str>,
+}
+
+impl Bench<'_> {
+    pub fn run(&self, cases: &[Case], targets: &[Target]) -> Run {
+        let mut run = Run::default();
+        let mut progress = Progress::new(cases.len() * targets.len());
+        for &target in targets {
+            let mut compilers = [Halfwave::new(target), Halfwave::without_hints(target)];
+            for case in cases {
+                progress.step(&case.name);
+                if case.launch.as_ref().is_none_or(|launch| launch.allows(target)) {
+                    let mut file =
+                        File { name: case.name.clone(), target: label(target), ..File::default() };
+                    let measured = self.measure(case, target, &mut compilers, &mut file);
+                    file.error = measured.err().map(|error| format!("{error:#}"));
+                    run.files.push(file);
+                }
+            }
+        }
+        run
+    }
+
+    fn measure(
+        &self,
+        case: &Case,
+        target: Target,
+        compilers: &mut [Halfwave; 2],
+        file: &mut File,
+    ) -> Result<()> {
+        let [hinted, unhinted] = compilers;
+        let mut theirs = self.measure_llc(case, target, file).unwrap_or_else(|error| {
+            file.llc_error = Some(format!("{error:#}"));
+            Functions::new()
+        });
+        self.print(&theirs, "llc", target);
+        let (ours, verdict) = self.inspect(&hinted.compile(&case.source)?, case, target)?;
+        self.print(&ours, "halfwave", target);
+        let (mut without_hints, unhinted_verdict) =
+            self.inspect(&unhinted.compile(&case.source)?, case, target)?;
+        for (name, function) in ours {
+            let counts = |functions: &mut Functions| {
+                functions.remove(&name).map(|f| f.counts).unwrap_or_default()
+            };
+            let (llc, without_hints) = (counts(&mut theirs), counts(&mut without_hints));
+            file.functions.push(Function { name, ours: function.counts, without_hints, llc });
+        }
+        file.seconds = self.time.then(|| hinted.seconds(&case.source)).transpose()?;
+        verdict.and(unhinted_verdict.map_err(|error| error.context("without hints")))
+    }
+
+    /// llc's results are not judged: it rounds some bf16 operations twice.
+    fn measure_llc(&self, case: &Case, target: Target, file: &mut File) -> Result<Functions> {
+        let Some(llc) = self.llc.as_ref().filter(|_| case.source.is_llvm) else {
+            return Ok(Functions::new());
+        };
+        let (functions, _) = self.inspect(&llc.compile(case, target)?, case, target)?;
+        file.llc_seconds = self.time.then(|| llc.seconds(case, target)).transpose()?;
+        Ok(functions)
+    }
+
+    /// The functions of a code object, and whether its launch gave the expected results.
+    fn inspect(&self, elf: &[u8], case: &Case, target: Target) -> Result<(Functions, Result<()>)> {
+        let mut functions = counts::functions(elf, target)?;
+        let verdict = case.launch.iter().filter(|_| self.cycles).try_for_each(|launch| {
+            let report = launch
+                .run(&Program::load(elf)?, Options { model_cycles: true, ..Options::default() })?;
+            if let Some((kernel, cycles)) =
+                functions.get_mut(launch.kernel()).zip(report.stats.cycles)
+            {
+                kernel.counts.insert(Metric::Cycles, cycles);
+            }
+            ensure!(
+                report.passed(),
+                "wrong results: {}",
+                report.to_string().lines().next().unwrap_or_default()
+            );
+            Ok(())
+        });
+        Ok((functions, verdict))
+    }
+
+    fn print(&self, functions: &Functions, compiler: &str, target: Target) {
+        if let Some((name, function)) = self.show.and_then(|name| functions.get_key_value(name)) {
+            let insts: Vec<_> = function.insts.iter().map(|entry| entry.1).collect();
+            println!("; {name} on {}, by {compiler}\n{}", label(target), listing(&insts, target));
+        }
+    }
+}
+
+/// The target as the user would name it.
+fn label(target: Target) -> String {
+    format!("{target:?}").replacen(target.processor.name, target.name(), 1)
+}
+
+/// Reports on standard error: in place on a terminal, and now and then elsewhere.
+struct Progress {
+    done: usize,
+    total: usize,
+    in_place: bool,
+    last_report: Instant,
+}
+
+impl Progress {
+    const LOG_INTERVAL: Duration = Duration::from_secs(10);
+    const CLEAR_LINE: &str = "\r\x1b[K";
+
+    fn new(total: usize) -> Self {
+        Self { done: 0, total, in_place: stderr().is_terminal(), last_report: Instant::now() }
+    }
+
+    fn step(&mut self, name: &str) {
+        self.done += 1;
+        if self.in_place {
+            eprint!("{}[{}/{}] {name}\r", Self::CLEAR_LINE, self.done, self.total);
+        } else if self.last_report.elapsed() >= Self::LOG_INTERVAL {
+            self.last_report = Instant::now();
+            eprintln!("[{}/{}] {name}", self.done, self.total);
+        }
+    }
+}
+
+impl Drop for Progress {
+    fn drop(&mut self) {
+        if self.in_place {
+            eprint!("{}", Self::CLEAR_LINE);
+        }
+    }
+}

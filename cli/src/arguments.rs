@@ -1,0 +1,144 @@
+//! The command line.
+
+use std::num::{NonZeroU32, NonZeroUsize};
+use std::path::PathBuf;
+use std::thread::available_parallelism;
+
+use clap::{Args, Parser, ValueEnum};
+use halfwave_isa_amdgpu::{Compiler, Options, Pass, Passes};
+use halfwave_machine_code::Target;
+
+/// Compiles Cranelift IR and LLVM IR to AMDGPU code objects, and runs them on a simulator
+#[derive(Parser)]
+#[command(name = "halfwave", version)]
+pub enum Command {
+    /// Compile a .clif or .ll file
+    Compile(Compile),
+    /// Run a kernel on the simulator, and compare its buffers with their expected contents
+    Run(Run),
+    /// Look for missing waits and hazards in a code object
+    Check {
+        /// A linked code object, from any compiler
+        code_object: PathBuf,
+    },
+    /// Run filetests
+    Test(Test),
+    /// List the supported processors
+    Targets,
+}
+
+#[derive(Args)]
+pub struct Compile {
+    /// A .clif or .ll file
+    pub input: PathBuf,
+    /// A processor from `halfwave targets`, with any features, as in gfx942:xnack-
+    #[arg(long)]
+    pub target: Target,
+    /// The output file, or - [default: INPUT's name with .hsaco for a code object, - for text]
+    #[arg(short, long, value_name = "OUT")]
+    pub output: Option<PathBuf>,
+    /// What to write
+    #[arg(long, value_name = "KIND", default_value = "code-object")]
+    pub emit: Emit,
+    /// Print each pass's time and each function's registers to standard error
+    #[arg(long)]
+    pub stats: bool,
+    /// Do the whole job N times from the text, for timing; only -o writes a result
+    #[arg(long, value_name = "N")]
+    pub repeat: Option<NonZeroU32>,
+    #[command(flatten)]
+    pub tuning: Tuning,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum Emit {
+    /// A loadable HSA code object
+    CodeObject,
+    /// Assembly for llvm-mc
+    Asm,
+    /// The input as CLIF
+    Clif,
+    /// CLIF after optimisation
+    Optimized,
+    /// CLIF after legalization too
+    Legalized,
+    /// Machine IR before register allocation
+    Mir,
+    /// What the hint pass chose
+    Hints,
+}
+
+#[derive(Args)]
+pub struct Run {
+    /// A .clif or .ll file, or a linked code object from any compiler
+    pub input: PathBuf,
+    /// The kernel's name, grid, arguments and expected results
+    #[arg(long, value_name = "launch.json")]
+    pub launch: PathBuf,
+    /// The processor [default: one that the input names and the launch allows, or gfx1100]
+    #[arg(long)]
+    pub target: Option<Target>,
+    /// Chooses the junk in registers and memory that nothing has written
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    pub seed: u64,
+    /// Let approximate instructions err as far as the hardware may
+    #[arg(long)]
+    pub perturb: bool,
+    /// Report modelled cycles
+    #[arg(long)]
+    pub cycles: bool,
+    #[command(flatten)]
+    pub tuning: Tuning,
+}
+
+#[derive(Args)]
+pub struct Test {
+    /// Test files, or folders of them
+    #[arg(required = true, value_name = "PATH")]
+    pub paths: Vec<PathBuf>,
+    /// Run each file's `; run:` lines on this target, whatever targets it names
+    #[arg(long)]
+    pub target: Option<Target>,
+    /// Rewrite the expected output in the files
+    #[arg(long)]
+    pub bless: bool,
+    /// Only tests whose name contains this
+    #[arg(long, value_name = "TEXT")]
+    pub filter: Option<String>,
+}
+
+/// How to compile.
+#[derive(Args)]
+#[command(next_help_heading = "Code generation")]
+pub struct Tuning {
+    /// Allocate registers without the hint pass
+    #[arg(long)]
+    no_hints: bool,
+    /// Keep each workgroup on one compute unit (gfx11)
+    #[arg(long)]
+    cumode: bool,
+    /// Switch off these optimisation passes, separated by commas
+    #[arg(long, value_name = "PASS", value_delimiter = ',')]
+    disable: Vec<Pass>,
+    /// Switch off every optimisation pass
+    #[arg(long)]
+    no_optimize: bool,
+    /// Run independent checkers between the passes
+    #[arg(long)]
+    validate: bool,
+    /// How many threads compile a module's functions [default: one for each core]
+    #[arg(long, value_name = "N")]
+    threads: Option<NonZeroUsize>,
+}
+
+impl Tuning {
+    pub fn compiler(&self, mut target: Target) -> Compiler {
+        target.cumode |= self.cumode && target.processor.workgroup_processors;
+        let all = if self.no_optimize { Passes::NONE } else { Passes::ALL };
+        let passes = self.disable.iter().fold(all, |passes, &pass| passes.without(pass));
+        let threads =
+            self.threads.or_else(|| available_parallelism().ok()).map_or(1, NonZeroUsize::get);
+        let (hints, validate) = (!self.no_hints, self.validate);
+        Compiler::new(target, Options { hints, passes, threads, validate, ..Options::default() })
+    }
+}

@@ -1,0 +1,97 @@
+//! Reads inputs within a limit of size, and replaces outputs in one step.
+
+use std::fs::{self, File};
+use std::io::{self, ErrorKind, Read, Write};
+use std::path::Path;
+
+use halfwave_gpu_ir::{Error, Location, Module};
+
+use crate::failure::Failure;
+
+const MAX_INPUT_MIB: u64 = 128;
+
+pub fn read(path: &Path) -> Result<Vec<u8>, Failure> {
+    let limit = MAX_INPUT_MIB << 20;
+    let read = || {
+        let file = File::open(path)?;
+        let mut bytes = Vec::with_capacity(file.metadata()?.len().min(limit) as usize + 1);
+        file.take(limit + 1).read_to_end(&mut bytes).map(|_| bytes)
+    };
+    let bytes = read()
+        .map_err(|error| Failure::new(format_args!("cannot read {}: {error}", path.display())))?;
+    if bytes.len() as u64 > limit {
+        let message = format_args!("the limit for an input is {MAX_INPUT_MIB} MiB");
+        return Err(Failure::in_file(path, message).with_help("split the module"));
+    }
+    Ok(bytes)
+}
+
+/// A module as text.
+pub struct Source<'a> {
+    path: &'a Path,
+    text: String,
+    parser: fn(&str) -> Result<Module, Error>,
+}
+
+impl<'a> Source<'a> {
+    /// The file's extension tells its language.
+    pub fn new(path: &'a Path, bytes: Vec<u8>) -> Result<Self, Failure> {
+        let parser = match path.extension().and_then(|extension| extension.to_str()) {
+            Some("clif") => halfwave_gpu_ir::parse,
+            Some("ll") => halfwave_llvm_import::import,
+            _ => {
+                let help = "name Cranelift IR .clif and LLVM IR text .ll; llvm-dis turns bitcode into text";
+                return Err(Failure::in_file(path, "unknown kind of input").with_help(help));
+            }
+        };
+        let text = String::from_utf8(bytes).map_err(|error| {
+            let lines =
+                error.as_bytes()[..error.utf8_error().valid_up_to()].split(|&byte| byte == b'\n');
+            let (line, column) =
+                lines.fold((0, 0), |(count, _), line| (count + 1, line.len() as u32 + 1));
+            let located =
+                Error::syntax("the text is not UTF-8").at(Location { line, column: Some(column) });
+            Failure::in_source(path, &String::from_utf8_lossy(error.as_bytes()), &located)
+        })?;
+        Ok(Self { path, text, parser })
+    }
+
+    pub fn parse(&self) -> Result<Module, Failure> {
+        (self.parser)(&self.text).map_err(|error| self.refusal(&error))
+    }
+
+    /// An error of the compiler, with the line that it is about.
+    pub fn refusal(&self, error: &Error) -> Failure {
+        Failure::in_source(self.path, &self.text, error)
+    }
+}
+
+/// Writes to standard output. A reader that stops early is no failure.
+pub fn print(bytes: impl AsRef<[u8]>) -> Result<(), Failure> {
+    let mut stdout = io::stdout().lock();
+    match stdout.write_all(bytes.as_ref()).and_then(|()| stdout.flush()) {
+        Err(error) if error.kind() != ErrorKind::BrokenPipe => {
+            Err(Failure::new(format_args!("cannot write to standard output: {error}")))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// Gives the file these contents, or leaves it as it was. `-` is standard output.
+pub fn replace(path: &Path, bytes: &[u8]) -> Result<(), Failure> {
+    if path == "-" {
+        return print(bytes);
+    }
+    let write = || {
+        // A link is followed, and a device or a pipe is written to, not replaced.
+        let path = path.canonicalize().unwrap_or_else(|_| path.to_owned());
+        if path.exists() && !path.is_file() {
+            return fs::write(path, bytes);
+        }
+        let folder = path.parent().unwrap_or(&path);
+        let mut file = tempfile::Builder::new().make_in(folder, |path| File::create_new(path))?;
+        file.write_all(bytes)?;
+        file.persist(path).map(drop).map_err(io::Error::from)
+    };
+    write().map_err(|error| Failure::new(format_args!("cannot write {}: {error}", path.display())))
+}

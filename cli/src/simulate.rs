@@ -1,0 +1,81 @@
+//! `halfwave run` and `halfwave check`.
+
+use std::path::Path;
+
+use halfwave_gpu_ir::Module;
+use halfwave_machine_code::object::CodeObject;
+use halfwave_machine_code::{Processor, Target};
+use halfwave_simulator::launch::Launch;
+use halfwave_simulator::{Options, Program};
+
+use crate::arguments::Run;
+use crate::failure::Failure;
+use crate::files::{self, Source};
+
+const ELF_MAGIC: &[u8] = b"\x7fELF";
+
+pub fn run(arguments: &Run) -> Result<(), Failure> {
+    let input = &arguments.input;
+    let bytes = files::read(input)?;
+    let launch = Launch::read(&arguments.launch).map_err(Failure::new)?;
+    let elf = if bytes.starts_with(ELF_MAGIC) {
+        bytes
+    } else {
+        let source = Source::new(input, bytes)?;
+        let module = source.parse()?;
+        let target = arguments.target.unwrap_or_else(|| default_target(&module, &launch));
+        require_allowed(&launch, target, &arguments.launch)?;
+        let compiled = arguments.tuning.compiler(target).compile(module);
+        compiled.map_err(|error| source.refusal(&error))?.code_object().to_vec()
+    };
+    let program = Program::load(&elf).map_err(|error| Failure::in_file(input, error))?;
+    let target = program.target();
+    if let Some(asked) = arguments.target.filter(|asked| asked.name() != target.name()) {
+        let message = format_args!("the code is for {}, not {}", target.name(), asked.name());
+        return Err(Failure::in_file(input, message).with_help("leave out --target"));
+    }
+    require_allowed(&launch, target, &arguments.launch)?;
+    let findings = print_findings(program.code_object())?;
+    let (seed, perturb, model_cycles) = (arguments.seed, arguments.perturb, arguments.cycles);
+    let options = Options { seed, perturb, model_cycles, ..Options::default() };
+    let report = launch.run(&program, options).map_err(Failure::new)?;
+    files::print(format!("{} on {}: {report}\n", launch.kernel().escape_debug(), target.name()))?;
+    Failure::unless(report.passed() && findings == 0)
+}
+
+fn default_target(module: &Module, launch: &Launch) -> Target {
+    let named = module.targets.iter().filter_map(|name| name.parse().ok());
+    let mut candidates = named.chain([Target::GFX1100]).chain(Processor::ALL.map(Target::new));
+    candidates.find(|&target| launch.allows(target)).unwrap_or(Target::GFX1100)
+}
+
+fn require_allowed(launch: &Launch, target: Target, path: &Path) -> Result<(), Failure> {
+    if launch.allows(target) {
+        return Ok(());
+    }
+    let message = format_args!("the launch is not meant for {}", target.name());
+    Err(Failure::in_file(path, message).with_help("choose one of its \"targets\""))
+}
+
+pub fn check(path: &Path) -> Result<(), Failure> {
+    let object =
+        CodeObject::parse(&files::read(path)?).map_err(|error| Failure::in_file(path, error))?;
+    let findings = print_findings(&object)?;
+    let count = |number: usize, noun: &str| {
+        format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+    };
+    let functions = count(object.functions().count(), "function");
+    files::print(format!(
+        "{} in {functions} for {}\n",
+        count(findings, "finding"),
+        object.target.name()
+    ))?;
+    Failure::unless(findings == 0)
+}
+
+/// Runs the static checker, and returns how much it found.
+fn print_findings(object: &CodeObject) -> Result<usize, Failure> {
+    let findings = halfwave_simulator::check::check(object);
+    files::print(findings.iter().map(|finding| format!("{finding}\n")).collect::<String>())?;
+    Ok(findings.len())
+}

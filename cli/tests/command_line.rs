@@ -1,0 +1,188 @@
+//! Runs the binary as a user would.
+
+use std::fs;
+use std::path::Path;
+use std::process::Command;
+
+use tempfile::TempDir;
+
+const TARGETS: [&str; 4] = ["hawaii", "gfx900", "gfx942", "gfx1100"];
+const TWICE: &str =
+    "define bfloat @twice(bfloat %x) {\n  %y = fadd bfloat %x, %x\n  ret bfloat %y\n}\n";
+
+/// A working directory with a copy of the bundled example.
+struct Folder(TempDir);
+
+struct Outcome {
+    code: Option<i32>,
+    stdout: String,
+    stderr: String,
+}
+
+impl Folder {
+    fn new() -> Self {
+        let folder = Self(TempDir::new().unwrap());
+        for entry in
+            Path::new(env!("CARGO_MANIFEST_DIR")).join("../examples/axpy_relu").read_dir().unwrap()
+        {
+            let entry = entry.unwrap();
+            fs::copy(entry.path(), folder.0.path().join(entry.file_name())).unwrap();
+        }
+        folder
+    }
+
+    fn write(&self, name: &str, contents: impl AsRef<[u8]>) -> &Self {
+        fs::write(self.0.path().join(name), contents).unwrap();
+        self
+    }
+
+    fn read(&self, name: &str) -> Vec<u8> {
+        fs::read(self.0.path().join(name)).unwrap()
+    }
+
+    /// Runs `halfwave` with these arguments, and checks its exit code.
+    #[track_caller]
+    fn run(&self, arguments: &str, code: i32) -> Outcome {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_halfwave"));
+        let output = command.args(arguments.split(' ')).current_dir(&self.0).output().unwrap();
+        let [stdout, stderr] =
+            [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+        let outcome = Outcome { code: output.status.code(), stdout, stderr };
+        assert_eq!(outcome.code, Some(code), "{arguments}\n{}{}", outcome.stdout, outcome.stderr);
+        outcome
+    }
+}
+
+#[test]
+fn the_example_runs_from_source_and_from_its_code_object() {
+    let folder = Folder::new();
+    folder.run("run kernel.clif --launch launch.json", 0);
+    for target in TARGETS {
+        folder.run(
+            &format!(
+                "run kernel.clif --target={target} --launch launch.json --no-hints --no-optimize"
+            ),
+            0,
+        );
+        folder.run(&format!("compile kernel.clif --target {target}"), 0);
+        assert!(folder.run("run kernel.hsaco --launch=launch.json", 0).stdout.contains(target));
+        assert!(
+            folder.run("check kernel.hsaco", 0).stdout.starts_with("0 findings in 1 function ")
+        );
+    }
+    let mismatch = folder.run("run kernel.hsaco --launch launch.json --target gfx900", 1);
+    assert!(mismatch.stderr.contains("the code is for gfx1100, not gfx900"));
+}
+
+#[test]
+fn a_wrong_result_fails_the_run() {
+    let folder = Folder::new();
+    folder
+        .write("expected.bin", folder.read("y.bin"))
+        .run("run kernel.clif --launch launch.json", 1);
+}
+
+#[test]
+fn a_missing_wait_fails_the_check() {
+    const NOP: [u8; 4] = 0xbf80_0000u32.to_le_bytes();
+    const WAITCNT_OPCODE: [u8; 2] = [0x8c, 0xbf];
+    let folder = Folder::new();
+    folder.run("compile kernel.clif --target gfx900", 0);
+    let elf = folder.read("kernel.hsaco");
+    let words = elf.chunks(4).map(|word| if word.ends_with(&WAITCNT_OPCODE) { &NOP } else { word });
+    folder.write("broken.hsaco", words.collect::<Vec<_>>().concat());
+    assert!(folder.run("check broken.hsaco", 1).stdout.contains("axpy_relu"));
+    folder.run("run broken.hsaco --launch launch.json", 1);
+}
+
+#[test]
+fn each_kind_of_text_is_emitted() {
+    let folder = Folder::new();
+    folder.write("twice.ll", format!("\u{feff}{}", TWICE.replace('\n', "\r\n")));
+    for (kind, expected) in
+        [("clif", "%bf16_add"), ("legalized", "f32"), ("mir", "v_"), ("asm", "s_setpc_b64")]
+    {
+        let stdout =
+            folder.run(&format!("compile twice.ll --target gfx1100 --emit {kind}"), 0).stdout;
+        assert!(stdout.contains(expected), "{stdout}");
+    }
+}
+
+#[test]
+fn an_error_quotes_its_line_and_leaves_the_output_alone() {
+    let folder = Folder::new();
+    folder.write("bad.ll", TWICE.replace("fadd", "frob")).write("out", "old");
+    let stderr = folder.run("compile bad.ll --target gfx900 -o out", 1).stderr;
+    assert!(stderr.contains("bad.ll:2:8"), "{stderr}");
+    assert!(stderr.contains("2 |   %y = frob bfloat %x, %x\n  |        ^^^^"), "{stderr}");
+    assert_eq!(folder.read("out"), b"old");
+}
+
+#[test]
+fn unusable_files_are_refused_by_name() {
+    let folder = Folder::new();
+    folder.write("latin.ll", b"; fine\n; caf\xe9\n").write("module.bc", "BC");
+    fs::File::create(folder.0.path().join("huge.ll")).unwrap().set_len(1 << 32).unwrap();
+    for (arguments, expected) in [
+        ("latin.ll", "latin.ll:2:6"),
+        ("module.bc", "llvm-dis"),
+        ("huge.ll", "128 MiB"),
+        ("absent.ll", "cannot read absent.ll"),
+        ("kernel.clif -o absent/out", "cannot write absent/out"),
+        ("kernel.clif --emit asm -o ./kernel.clif", "would replace the input"),
+    ] {
+        let stderr = folder.run(&format!("compile --target gfx900 {arguments}"), 1).stderr;
+        assert!(stderr.contains(expected), "{stderr}");
+    }
+    folder.run("check kernel.clif", 1);
+}
+
+#[test]
+fn bad_usage_exits_with_2() {
+    let folder = Folder::new();
+    for options in
+        ["--stats", "--target gfx1", "--target gfx900 --repeat 0", "--target gfx900 --disable x"]
+    {
+        folder.run(&format!("compile kernel.clif {options}"), 2);
+    }
+}
+
+#[test]
+fn output_depends_on_neither_path_nor_threads_nor_repeats() {
+    let folder = Folder::new();
+    let module: String = (0..50).map(|n| TWICE.replace("twice", &format!("twice{n}"))).collect();
+    folder.write("a.ll", &module).write("other.ll", &module);
+    folder.run("compile a.ll --target gfx942 --threads 1", 0);
+    let stats = folder
+        .run("compile other.ll --target gfx942 --threads 4 --repeat 3 --stats -o b.hsaco", 0)
+        .stderr;
+    assert_eq!(folder.read("a.hsaco"), folder.read("b.hsaco"));
+    assert!(
+        ["parse", "hazards", "VGPRs", "twice49"].iter().all(|word| stats.contains(word)),
+        "{stats}"
+    );
+}
+
+#[test]
+fn every_listed_target_compiles() {
+    let folder = Folder::new();
+    let listing = folder.run("targets", 0).stdout;
+    let names: Vec<_> =
+        listing.lines().skip(1).filter_map(|line| line.split([' ', ',']).next()).collect();
+    assert!(TARGETS.iter().all(|target| names.contains(target)));
+    names.iter().for_each(|name| {
+        drop(folder.run(&format!("compile kernel.clif --cumode --target {name}"), 0))
+    });
+}
+
+#[test]
+fn filetests_decide_the_exit_code() {
+    let test = |expected| {
+        format!(
+            "test run\nfunction %f(i32) -> i32 {{\nblock0(v0: i32):\n    v1 = iadd v0, v0\n    return v1\n}}\n; run: %f(2) == {expected}\n"
+        )
+    };
+    let folder = Folder::new();
+    folder.write("right.clif", test(4)).run("test right.clif --target gfx900", 0);
+    folder.write("wrong.clif", test(5)).run("test wrong.clif --target gfx900", 1);
+}
