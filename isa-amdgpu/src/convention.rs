@@ -57,7 +57,11 @@ impl Placer {
     /// For a callable function's arguments.
     pub fn arguments(target: Target) -> Self {
         let spare = if target.processor.scratch == ScratchStyle::Buffer { 0 } else { 4 };
-        Self { sgprs: (0..spare).chain(SCALAR_ARGUMENTS), vgprs: 0..VECTOR_ARGUMENTS, stack_bytes: 0 }
+        Self {
+            sgprs: (0..spare).chain(SCALAR_ARGUMENTS),
+            vgprs: 0..VECTOR_ARGUMENTS,
+            stack_bytes: 0,
+        }
     }
 
     /// For a callable function's results.

@@ -9,7 +9,9 @@ impl Display for Operand {
         match self.place {
             Place::Undefined => f.write_str("undef"),
             Place::Temp(temp) => write!(f, "{temp}"),
-            Place::Constant(bits) | Place::Fixed(mc::Operand::Literal(bits)) => write!(f, "{bits:#x}"),
+            Place::Constant(bits) | Place::Fixed(mc::Operand::Literal(bits)) => {
+                write!(f, "{bits:#x}")
+            }
             Place::Fixed(mc::Operand::Sgpr(number)) => write!(f, "s{number}"),
             Place::Fixed(mc::Operand::Vgpr(number)) => write!(f, "v{number}"),
             Place::Fixed(mc::Operand::Special(name)) => write!(f, "{name:?}"),
@@ -50,11 +52,15 @@ impl Function {
                 Some(temp) if defined && operand.dword == 0 => self.typed(temp),
                 _ => operand.to_string(),
             };
-            list(operands.chunk_by(|a, b| a.slot == b.slot && !by_convention).map(|tuple| match tuple {
-                [only] if by_convention && only.slot != Op::CALLEE => format!("{}@{}", one(only), only.slot),
-                [only] if only.slot == Operand::TIED => format!("tied {}", one(only)),
-                [only] => one(only),
-                _ => format!("[{}]", list(tuple.iter().map(one))),
+            list(operands.chunk_by(|a, b| a.slot == b.slot && !by_convention).map(|tuple| {
+                match tuple {
+                    [only] if by_convention && only.slot != Op::CALLEE => {
+                        format!("{}@{}", one(only), only.slot)
+                    }
+                    [only] if only.slot == Operand::TIED => format!("tied {}", one(only)),
+                    [only] => one(only),
+                    _ => format!("[{}]", list(tuple.iter().map(one))),
+                }
             }))
         };
         let mut text = operands(self.defs(inst), true);
@@ -65,9 +71,19 @@ impl Function {
         };
         text += &format!(" {}", operands(self.uses(inst), false));
         let mods = inst.mods;
-        let masks = [("neg", mods.neg), ("abs", mods.abs), ("op_sel", mods.op_sel), ("clamp", mods.clamp.into())];
-        let fields = masks.map(|(name, mask)| (name, i32::from(mask))).into_iter().chain([("imm", mods.imm)]);
-        text.extend(fields.filter(|field| field.1 != 0).map(|(name, value)| format!(" {name}:{value}")));
+        let masks = [
+            ("neg", mods.neg),
+            ("abs", mods.abs),
+            ("op_sel", mods.op_sel),
+            ("clamp", mods.clamp.into()),
+        ];
+        let fields = masks
+            .map(|(name, mask)| (name, i32::from(mask)))
+            .into_iter()
+            .chain([("imm", mods.imm)]);
+        text.extend(
+            fields.filter(|field| field.1 != 0).map(|(name, value)| format!(" {name}:{value}")),
+        );
         if mods.extra != Extra::None {
             text += &format!(" {:?}", mods.extra);
         }
@@ -79,11 +95,17 @@ impl Function {
             Exit::Return => Ok(()),
             Exit::Jump(target) => {
                 let scalars = block.scalar_args.iter().map(|&temp| Operand::from(temp));
-                writeln!(f, "    jump {target}({})", list(block.vector_args.iter().copied().chain(scalars)))
+                writeln!(
+                    f,
+                    "    jump {target}({})",
+                    list(block.vector_args.iter().copied().chain(scalars))
+                )
             }
             Exit::Branch(test, targets) => {
                 let test = match test {
-                    Test::Compare(opcode, operands) => format!("{} {}", opcode.name(), list(operands)),
+                    Test::Compare(opcode, operands) => {
+                        format!("{} {}", opcode.name(), list(operands))
+                    }
                     Test::Uniform(mask) => format!("uniform {mask}"),
                     Test::Divergent(mask) => format!("divergent {mask}"),
                     Test::AnyActive => "any_active".to_owned(),

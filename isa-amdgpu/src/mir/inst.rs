@@ -73,7 +73,8 @@ impl Alias {
     pub const ANY_OBJECT: u16 = 0;
 
     pub fn may_overlap(self, other: Self) -> bool {
-        let distinct = self.object != other.object && self.object.min(other.object) != Self::ANY_OBJECT;
+        let distinct =
+            self.object != other.object && self.object.min(other.object) != Self::ANY_OBJECT;
         !distinct && self.space.may_overlap(other.space)
     }
 }

@@ -95,7 +95,9 @@ impl Exit {
     pub fn uses(&self) -> &[Operand] {
         match self {
             Self::Branch(Test::Compare(_, operands), _) => operands,
-            Self::Branch(Test::Uniform(mask) | Test::Divergent(mask), _) => std::slice::from_ref(mask),
+            Self::Branch(Test::Uniform(mask) | Test::Divergent(mask), _) => {
+                std::slice::from_ref(mask)
+            }
             _ => &[],
         }
     }
@@ -103,7 +105,9 @@ impl Exit {
     pub fn uses_mut(&mut self) -> &mut [Operand] {
         match self {
             Self::Branch(Test::Compare(_, operands), _) => operands,
-            Self::Branch(Test::Uniform(mask) | Test::Divergent(mask), _) => std::slice::from_mut(mask),
+            Self::Branch(Test::Uniform(mask) | Test::Divergent(mask), _) => {
+                std::slice::from_mut(mask)
+            }
             _ => &mut [],
         }
     }
@@ -142,7 +146,8 @@ impl Function {
     pub fn plain_inst(&mut self, op: impl Into<Op>, defs: &[Operand], uses: &[Operand]) -> Inst {
         let inst = Inst::new(op.into(), self.operands.len(), defs.len(), uses.len());
         for operands in [defs, uses] {
-            self.operands.extend(operands.iter().zip(0..).map(|(operand, slot)| operand.in_slot(slot)));
+            self.operands
+                .extend(operands.iter().zip(0..).map(|(operand, slot)| operand.in_slot(slot)));
         }
         inst
     }
@@ -155,13 +160,25 @@ impl Function {
         &self.operands[inst.uses()]
     }
 
+    /// Replaces the scalar operands for which `register` knows a temporary's register.
+    pub fn rewrite_temps(
+        &mut self,
+        register: impl Fn(Temp, u8) -> Option<halfwave_machine_code::Operand>,
+    ) {
+        let at_exits = self.blocks.values_mut().flat_map(|block| block.exit.uses_mut());
+        for operand in self.operands.iter_mut().chain(at_exits) {
+            if let Some(register) = operand.temp().and_then(|temp| register(temp, operand.dword)) {
+                (operand.place, operand.dword) = (Place::Fixed(register), 0);
+            }
+        }
+    }
+
+    pub fn has_literal(&self, inst: &Inst) -> bool {
+        self.uses(inst).iter().any(|operand| operand.literal().is_some())
+    }
+
     /// The vector temporary that `operand` names, if it names one.
     pub fn vector_temp(&self, operand: Operand) -> Option<Temp> {
         operand.temp().filter(|&temp| self.temps[temp].is_vector())
-    }
-
-    /// The scalar temporary that `operand` names, if it names one.
-    pub fn scalar_temp(&self, operand: Operand) -> Option<Temp> {
-        operand.temp().filter(|&temp| !self.temps[temp].is_vector())
     }
 }

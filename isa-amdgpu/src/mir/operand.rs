@@ -90,6 +90,13 @@ impl Operand {
         Self { dword, ..self }
     }
 
+    pub fn literal(self) -> Option<u32> {
+        match self.place {
+            Place::Fixed(mc::Operand::Literal(bits)) => Some(bits),
+            _ => None,
+        }
+    }
+
     pub fn temp(self) -> Option<Temp> {
         match self.place {
             Place::Temp(temp) => Some(temp),

@@ -1,0 +1,99 @@
+//! How many registers a function may take.
+
+use crate::scalar_alloc::Registers;
+use crate::{Options, convention, frame};
+use halfwave_gpu_ir::{Function, FunctionKind, Kernel};
+use halfwave_machine_code::{Resources, ScratchStyle, SpecialSgprs, Target};
+
+/// VGPRs that a callable tries to stay within: those that it need not save.
+const CALLABLE_GOAL: u32 = 40;
+/// Fewer registers than this would leave too few for the widest instructions.
+const FEWEST_VGPRS: u32 = 24;
+const FEWEST_SGPRS: u32 = 32;
+/// From this many instructions on, a branch may need an SGPR pair to hold its target.
+const LONG_FUNCTION: usize = 4000;
+const LONG_BRANCH_PAIR: Registers = 0b11 << 94;
+
+pub(crate) struct Budget {
+    /// The VGPRs that it may use.
+    pub vgprs: u32,
+    /// The VGPRs within which it loses no occupancy.
+    pub goal: u32,
+    /// The AGPRs that a kernel may spill to.
+    pub agprs: u32,
+    /// The SGPRs that it may name, and how many of those the allocator is offered.
+    sgprs: u32,
+    forced_sgprs: u32,
+}
+
+/// What decides the SGPRs that are set aside.
+pub(crate) struct Reservations {
+    pub calls: bool,
+    pub scratch: bool,
+    pub far_offsets: bool,
+    pub instructions: usize,
+}
+
+impl Budget {
+    pub fn new(function: &Function, lds_bytes: u32, target: Target, options: &Options) -> Self {
+        // A callable may run in any kernel, so it must fit the largest workgroup.
+        let kernel = function.kernel().copied().unwrap_or_default();
+        let Kernel { max_workgroup_size: workgroup_size, min_waves_per_eu, .. } = kernel;
+        let reachable =
+            target.occupancy(Resources { lds_bytes, workgroup_size, ..Resources::default() });
+        let waves = match function.kind {
+            FunctionKind::Shader => 1,
+            _ => target.min_waves(workgroup_size).max(min_waves_per_eu.min(reachable)),
+        };
+        let vectors = target.vector_budget(waves);
+        let vgprs = options.vgpr_limit.unwrap_or(u32::MAX).min(vectors).min(target.processor.vgprs);
+        let goal = if function.kernel().is_some() {
+            target.vector_budget(reachable)
+        } else {
+            CALLABLE_GOAL
+        };
+        let sgprs = target.scalar_budget(waves, SpecialSgprs { vcc: true, flat_scratch: true });
+        Self {
+            vgprs: vgprs.max(FEWEST_VGPRS.min(vectors)),
+            goal: goal.min(vgprs),
+            agprs: if function.kernel().is_some() {
+                vectors.saturating_sub(target.processor.vgprs)
+            } else {
+                0
+            },
+            sgprs,
+            forced_sgprs: options
+                .sgpr_limit
+                .map_or(sgprs, |limit| limit.max(FEWEST_SGPRS).min(sgprs)),
+        }
+    }
+
+    /// How many SGPRs wide loads may keep to themselves.
+    pub fn wide_dwords(&self, kind: FunctionKind) -> u32 {
+        // A callable's registers come in runs that hold only one tuple of 16.
+        let most = if kind == FunctionKind::Callable { 16 } else { 48 };
+        self.forced_sgprs.saturating_sub(48).min(most)
+    }
+
+    /// The SGPRs that the allocator may choose from.
+    pub fn scalar_registers(
+        &self,
+        kind: FunctionKind,
+        target: Target,
+        set_aside: &Reservations,
+    ) -> Registers {
+        let is_callable = kind == FunctionKind::Callable;
+        let has_descriptor =
+            target.processor.scratch == ScratchStyle::Buffer && (is_callable || set_aside.scratch);
+        let is_free = |&register: &u8| match register {
+            _ if is_callable && convention::saves_sgpr(register) => false,
+            convention::SCRATCH_DESCRIPTOR..4 => !has_descriptor,
+            convention::RETURN_ADDRESS..=convention::STACK_POINTER => !set_aside.calls,
+            frame::FAR_OFFSET => !set_aside.far_offsets,
+            _ => true,
+        };
+        let free = (0..self.sgprs as u8).filter(is_free).take(self.forced_sgprs as usize);
+        let all: Registers = free.map(|register| 1 << register).sum();
+        if set_aside.instructions < LONG_FUNCTION { all } else { all & !LONG_BRANCH_PAIR }
+    }
+}

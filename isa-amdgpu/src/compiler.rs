@@ -1,0 +1,139 @@
+//! The compiler of whole modules.
+
+use crate::link::{self, Compiled};
+use crate::pipeline::{Pipeline, Unit};
+use crate::plan::{Plan, Summary};
+use crate::timer::Timer;
+use crate::{Options, Stage};
+use halfwave_gpu_ir::{Module, Result, Symbol};
+use halfwave_machine_code::Target;
+use halfwave_optimize::Used;
+use std::sync::Mutex;
+use std::time::Duration;
+
+/// A thread is started only for each this many instructions: it costs about as much to start.
+const INSTRUCTIONS_PER_THREAD: usize = 500;
+
+/// Compiles modules for one target. Reusing it saves allocating its tables again.
+pub struct Compiler {
+    target: Target,
+    options: Options,
+    /// One for each thread that has been needed so far.
+    pipelines: Vec<Pipeline>,
+}
+
+impl Compiler {
+    /// A compiler for `target`.
+    pub fn new(target: Target, options: Options) -> Self {
+        Self { target, options, pipelines: vec![Pipeline::new(target, options)] }
+    }
+
+    /// What it compiles for.
+    pub fn target(&self) -> Target {
+        self.target
+    }
+
+    /// Compiles `module` to a code object.
+    pub fn compile(&mut self, mut module: Module) -> Result<Compiled> {
+        let (used, summaries) = self.prepare(&mut module, Stage::Legalized)?;
+        let plan = Plan::new(&module, &used, &summaries, self.target)?;
+        let generated =
+            self.for_each(&mut module, &used, |pipeline, unit| pipeline.generate(unit, &plan))?;
+        let timer = &mut self.pipelines[0].timer;
+        timer.resume();
+        let compiled = link::link(&module, plan, &summaries, generated, self.target);
+        timer.lap("encode and link");
+        compiled
+    }
+
+    /// The text of `module` at a stage of the pipeline.
+    pub fn dump(&mut self, mut module: Module, stage: Stage) -> Result<String> {
+        let (used, summaries) = self.prepare(&mut module, stage)?;
+        if let Stage::Optimized | Stage::Legalized = stage {
+            return Ok(halfwave_gpu_ir::print(&module));
+        }
+        let plan = Plan::new(&module, &used, &summaries, self.target)?;
+        Ok(self
+            .for_each(&mut module, &used, |pipeline, unit| pipeline.describe(unit, &plan, stage))?
+            .join("\n"))
+    }
+
+    /// The time of each pass in all that it has compiled, summed over threads.
+    pub fn timings(&self) -> Vec<(&'static str, Duration)> {
+        let mut all = Timer::default();
+        for pipeline in &self.pipelines {
+            let (last, earlier) = pipeline
+                .timer
+                .totals
+                .split_last()
+                .map_or((None, &[][..]), |(last, earlier)| (Some(last), earlier));
+            let passes =
+                earlier.iter().copied().chain(pipeline.finisher.timings()).chain(last.copied());
+            passes.for_each(|(pass, time)| all.add(pass, time));
+        }
+        all.totals
+    }
+
+    fn prepare(&mut self, module: &mut Module, last: Stage) -> Result<(Used, Vec<Summary>)> {
+        let Pipeline { timer, optimizer, .. } = &mut self.pipelines[0];
+        timer.resume();
+        module.link()?;
+        halfwave_gpu_ir::verify(module)?;
+        timer.lap("verify");
+        let used = optimizer.optimize_module(module, self.options.passes);
+        timer.lap("inline");
+        let summaries =
+            self.for_each(module, &used, |pipeline, unit| pipeline.prepare(unit, last))?;
+        if self.options.validate {
+            halfwave_gpu_ir::verify(module)
+                .map_err(|error| halfwave_gpu_ir::Error::internal(error.to_string()))?;
+        }
+        Ok((used, summaries))
+    }
+
+    /// Runs `job` on each function that is used, and gives the results in order, or the first error.
+    fn for_each<T: Send>(
+        &mut self,
+        module: &mut Module,
+        used: &Used,
+        job: impl Fn(&mut Pipeline, Unit) -> Result<T> + Sync,
+    ) -> Result<Vec<T>> {
+        let Module { functions, globals, .. } = module;
+        let instructions: usize =
+            functions.values().map(|function| function.body.dfg.num_insts()).sum();
+        let threads =
+            self.options.threads.min(functions.len()).min(instructions / INSTRUCTIONS_PER_THREAD);
+        let pending = functions.iter_mut().filter(|(id, _)| used.contains(Symbol::Function(*id)));
+        let run = |pipeline: &mut Pipeline, (id, function): (_, &mut _)| {
+            job(pipeline, Unit { id, function: &mut *function, globals })
+                .map_err(|error| halfwave_gpu_ir::Function::locate(function, error))
+        };
+        if threads < 2 {
+            return pending.map(|function| run(&mut self.pipelines[0], function)).collect();
+        }
+        let (target, options) = (self.target, self.options);
+        self.pipelines
+            .resize_with(threads.max(self.pipelines.len()), || Pipeline::new(target, options));
+        let queue = Mutex::new(pending.enumerate());
+        let work = |pipeline: &mut Pipeline| {
+            let next = || queue.lock().ok()?.next();
+            std::iter::from_fn(next)
+                .map(|(index, function)| (index, run(pipeline, function)))
+                .collect::<Vec<_>>()
+        };
+        let mut results: Vec<_> = std::thread::scope(|scope| {
+            let workers: Vec<_> = self.pipelines[..threads]
+                .iter_mut()
+                .map(|pipeline| scope.spawn(|| work(pipeline)))
+                .collect();
+            workers
+                .into_iter()
+                .flat_map(|worker| {
+                    worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+                })
+                .collect()
+        });
+        results.sort_by_key(|result| result.0);
+        results.into_iter().map(|result| result.1).collect()
+    }
+}

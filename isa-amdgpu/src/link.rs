@@ -1,0 +1,216 @@
+//! Puts the functions of a module together, and describes its kernels to the runtime.
+
+use crate::frame;
+use crate::pipeline::Generated;
+use crate::plan::{self, Needs, Plan, Summary};
+use cranelift_entity::SecondaryMap;
+use halfwave_gpu_ir::{Error, Function, Module, Result};
+use halfwave_machine_code::object::{
+    self, Argument, Denormals, Descriptor, FloatMode, Input, Program, WriteError,
+};
+use halfwave_machine_code::{Resources, SpecialSgprs, Target};
+
+/// A compiled module.
+#[derive(Clone, Debug)]
+pub struct Compiled {
+    code_object: Vec<u8>,
+    program: Program,
+    functions: Vec<FunctionInfo>,
+}
+
+/// What a compiled function takes. The counts cover all that it calls.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct FunctionInfo {
+    /// Its symbol.
+    pub name: String,
+    /// Whether it is a kernel.
+    pub is_kernel: bool,
+    /// Scalar registers, with `vcc` and the others that the hardware adds.
+    pub sgprs: u32,
+    /// Vector registers.
+    pub vgprs: u32,
+    /// Accumulation registers.
+    pub agprs: u32,
+    /// The fixed LDS of a workgroup, in bytes.
+    pub lds_bytes: u32,
+    /// The private memory of a work-item, in bytes. Recursion may take more.
+    pub scratch_bytes: u32,
+    /// How many of its waves fit on a SIMD.
+    pub occupancy: u32,
+    /// The size of its own code.
+    pub code_bytes: u64,
+    /// For a kernel, where each argument goes, and then each hidden one that it reads.
+    pub arguments: Vec<Argument>,
+    /// For a kernel, the size of the argument segment.
+    pub argument_bytes: u32,
+}
+
+impl Compiled {
+    /// The loadable HSA code object.
+    pub fn code_object(&self) -> &[u8] {
+        &self.code_object
+    }
+
+    /// The same code as a file for an assembler.
+    pub fn assembly(&self) -> String {
+        self.program.assembly().expect("the program has been encoded already")
+    }
+
+    /// The functions that were kept, in the module's order.
+    pub fn functions(&self) -> &[FunctionInfo] {
+        &self.functions
+    }
+}
+
+/// What a function and its callees use, but for the stack.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+struct Usage {
+    sgprs: u32,
+    vgprs: u32,
+    agprs: u32,
+    vcc: bool,
+    recursion: bool,
+}
+
+impl Usage {
+    fn union(self, other: Self) -> Self {
+        Self {
+            sgprs: self.sgprs.max(other.sgprs),
+            vgprs: self.vgprs.max(other.vgprs),
+            agprs: self.agprs.max(other.agprs),
+            vcc: self.vcc || other.vcc,
+            recursion: self.recursion || other.recursion,
+        }
+    }
+}
+
+pub(crate) fn link(
+    module: &Module,
+    plan: Plan,
+    summaries: &[Summary],
+    generated: Vec<Generated>,
+    target: Target,
+) -> Result<Compiled> {
+    let (mut usages, mut frames) = (SecondaryMap::new(), SecondaryMap::new());
+    for (summary, Generated { finished, frame_bytes, .. }) in summaries.iter().zip(&generated) {
+        let (id, vcc) = (summary.function, finished.uses_vcc);
+        let recursion = plan.calls.closes_cycle(id);
+        usages[id] = Usage {
+            sgprs: finished.sgprs,
+            vgprs: finished.vgprs,
+            agprs: finished.agprs,
+            vcc,
+            recursion,
+        };
+        frames[id] = *frame_bytes;
+    }
+    plan.calls.accumulate(&mut usages, Usage::union);
+    let stacks = plan.calls.stack_depths(&frames);
+
+    let mut program = Program { target, functions: Vec::new(), data: plan.data };
+    let (mut functions, mut code) = (Vec::new(), Vec::new());
+    for (summary, generated) in summaries.iter().zip(generated) {
+        let (id, function) = (summary.function, &module.functions[summary.function]);
+        let descriptor = Descriptor {
+            lds_bytes: plan.lds.bytes(id),
+            scratch_bytes: frame::check_size(stacks[id].into())
+                .map_err(|error| function.locate(error))?,
+            kernarg_bytes: generated.arguments.bytes,
+            ..complete(generated.descriptor, function, plan.needs[id], usages[id], target)
+        };
+        let kernel = function.kernel().map(|kernel| object::Kernel {
+            descriptor,
+            arguments: generated.arguments.list,
+            kernarg_alignment: generated.arguments.alignment,
+            max_workgroup_size: kernel.max_workgroup_size,
+            required_workgroup_size: kernel.workgroup_size,
+        });
+        let (name, linkage) = (function.name.clone(), plan::linkage(function.linkage));
+        let written = object::Function {
+            name,
+            linkage,
+            kernel,
+            code: generated.finished.insts,
+            references: generated.finished.references,
+        };
+        let encoded = code
+            .push_mut(written.encode(target).map_err(|error| function.locate(refusal(&error)))?);
+        functions.push(report(&written, &descriptor, encoded.bytes(), target));
+        program.functions.push(written);
+    }
+    let code_object = program.link(&code).map_err(|error| refusal(&error))?;
+    Ok(Compiled { code_object, program, functions })
+}
+
+/// Adds the registers and the float mode to a descriptor that has the inputs.
+fn complete(
+    inputs: Descriptor,
+    function: &Function,
+    needs: Needs,
+    usage: Usage,
+    target: Target,
+) -> Descriptor {
+    // Flushing is only ever allowed, so a callee that keeps denormals decides for its kernel.
+    let denormals = |kept| if kept { Denormals::Keep } else { Denormals::Flush };
+    let float_mode = FloatMode {
+        denormals_32: denormals(needs.f32_denormals),
+        denormals_16_64: denormals(needs.f16_f64_denormals),
+        ieee: function.float_mode.ieee,
+        ..FloatMode::default()
+    };
+    let descriptor = Descriptor {
+        last_workitem_id: needs.last_workitem_id() as u32,
+        float_mode,
+        dynamic_stack: usage.recursion,
+        ..inputs
+    };
+    let (sgprs, vgprs) = if function.kernel().is_some() {
+        (descriptor.initial_sgprs(target), descriptor.initial_vgprs(target))
+    } else {
+        (0, 0)
+    };
+    let special_sgprs = SpecialSgprs {
+        vcc: usage.vcc,
+        flat_scratch: inputs.inputs.contains(Input::FlatScratchInit),
+    };
+    Descriptor {
+        sgprs: usage.sgprs.max(sgprs),
+        vgprs: usage.vgprs.max(vgprs),
+        agprs: usage.agprs,
+        special_sgprs,
+        ..descriptor
+    }
+}
+
+fn report(
+    function: &object::Function,
+    descriptor: &Descriptor,
+    code_bytes: u64,
+    target: Target,
+) -> FunctionInfo {
+    let Descriptor { vgprs, agprs, lds_bytes, scratch_bytes, kernarg_bytes, .. } = *descriptor;
+    let (sgprs, kernel) = (descriptor.total_sgprs(target), function.kernel.as_ref());
+    let workgroup_size = kernel.map_or(0, |kernel| kernel.max_workgroup_size);
+    FunctionInfo {
+        name: function.name.clone(),
+        is_kernel: kernel.is_some(),
+        sgprs,
+        vgprs,
+        agprs,
+        lds_bytes,
+        scratch_bytes,
+        occupancy: target.occupancy(Resources { sgprs, vgprs, agprs, lds_bytes, workgroup_size }),
+        code_bytes,
+        arguments: kernel.map(|kernel| kernel.arguments.clone()).unwrap_or_default(),
+        argument_bytes: kernarg_bytes,
+    }
+}
+
+fn refusal(error: &WriteError) -> Error {
+    match error {
+        WriteError::Duplicate(_) => Error::invalid(error.to_string()),
+        WriteError::TooLarge => Error::limit(error.to_string()),
+        _ => Error::internal(error.to_string()),
+    }
+}

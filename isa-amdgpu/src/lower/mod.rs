@@ -1,0 +1,217 @@
+//! From allocated machine IR to the instructions that [`finish`](crate::finish) takes: replaces
+//! the pseudo-instructions, and adds what enters and leaves the function.
+
+mod calls;
+mod stack;
+
+pub(crate) use stack::Frame;
+
+use crate::finish::{Code, Kind, Order};
+use crate::mir::{self, BlockId, Effect, Exit, Op, Place, Test};
+use crate::plan::Plan;
+use cranelift_entity::EntityRef;
+use halfwave_gpu_ir::{Error, Result};
+use halfwave_machine_code::object::Descriptor;
+use halfwave_machine_code::{Access, Inst, Opcode, Operand, Part, Special, Target, slot};
+
+/// The trap handler's number for an abort.
+const ABORT_TRAP: i32 = 2;
+
+/// What lowering needs to know beside the code.
+pub(crate) struct Surroundings<'a> {
+    pub kind: Kind,
+    /// Whether returning ends the wave. A shader with results runs off its end instead.
+    pub ends_wave: bool,
+    pub frame: &'a Frame,
+    /// A kernel's inputs.
+    pub descriptor: &'a Descriptor,
+    pub plan: &'a Plan,
+}
+
+struct Lowering<'a> {
+    function: &'a mir::Function,
+    target: Target,
+    around: &'a Surroundings<'a>,
+    code: &'a mut Code,
+}
+
+pub(crate) fn run(function: &mir::Function, around: &Surroundings, code: &mut Code) -> Result<()> {
+    code.reset(around.kind);
+    let mut lowering = Lowering { function, target: function.target, around, code };
+    // Two more blocks follow the function's own: where a wave halts after a trap, and the very end.
+    let halt = BlockId::new(function.blocks.len());
+    let mut halts = false;
+    for block in function.blocks.values() {
+        lowering.code.start_block();
+        let trap = block
+            .insts
+            .iter()
+            .position(|inst| inst.op == Op::Trap)
+            .filter(|_| lowering.target.processor.hazards.trap_ignored);
+        for inst in &block.insts[..trap.map_or(block.insts.len(), |trap| trap + 1)] {
+            lowering.inst(inst)?;
+        }
+        halts |= trap.is_some();
+        match block.exit {
+            _ if trap.is_some() => lowering.exit(Exit::Jump(halt))?,
+            Exit::Return if halts && around.kind == Kind::Shader && !around.ends_wave => {
+                lowering.exit(Exit::Jump(BlockId::new(halt.index() + 2)))?;
+            }
+            exit => lowering.exit(exit)?,
+        }
+    }
+    if halts {
+        lowering.abort_queue();
+        lowering.code.start_block();
+    }
+    Ok(())
+}
+
+/// The opcode that does to a high half what `opcode` does to a low one, if halves take different opcodes.
+pub(crate) fn high_variant(opcode: Opcode) -> Option<Opcode> {
+    let part = Part::High;
+    match (opcode, opcode.info().memory.map(|memory| (memory.space, memory.access))) {
+        (Opcode::VMadMixloF16, _) => Some(Opcode::VMadMixhiF16),
+        (Opcode::VFmaMixloF16, _) => Some(Opcode::VFmaMixhiF16),
+        (_, Some((space, Access::Load { bytes, signed, .. }))) => {
+            Opcode::memory(space, Access::Load { bytes, signed, part })
+        }
+        (_, Some((space, Access::Store { bytes, .. }))) => {
+            Opcode::memory(space, Access::Store { bytes, part })
+        }
+        _ => None,
+    }
+}
+
+fn physical(operand: mir::Operand) -> Result<Operand> {
+    match operand.place {
+        Place::Fixed(physical) => Ok(physical),
+        _ => Err(Error::internal(format!("{operand} has no register"))),
+    }
+}
+
+impl Lowering<'_> {
+    fn push<const D: usize, const S: usize>(
+        &mut self,
+        opcode: Opcode,
+        dsts: [Operand; D],
+        srcs: [Operand; S],
+    ) {
+        self.code.push(Inst::new(opcode).with_dsts(dsts).with_srcs(srcs));
+    }
+
+    fn constant(&self, value: u32) -> Operand {
+        Operand::inline_integer((value as i32).into()).unwrap_or(Operand::Literal(value))
+    }
+
+    fn inst(&mut self, inst: &mir::Inst) -> Result<()> {
+        let operands = &self.function.operands[inst.operands()];
+        match inst.op {
+            Op::Machine(opcode) => self.machine(opcode, inst)?,
+            Op::Entry => self.prologue(),
+            Op::Return => self.epilogue(),
+            Op::Call => self.call(self.function.uses(inst))?,
+            Op::Spill | Op::Reload | Op::StackArgument => {
+                self.frame_access(inst, physical(operands[0])?, operands[0].part)
+            }
+            Op::Address(symbol) if let Operand::Sgpr(pair) = physical(operands[0])? => {
+                self.code.push_address(pair, self.around.plan.referent(symbol), inst.mods.imm);
+            }
+            Op::Trap => self.code.push(Inst::new(Opcode::STrap).with_imm(ABORT_TRAP)),
+            _ => {
+                return Err(Error::internal(format!(
+                    "`{}` was not lowered",
+                    self.function.display(inst)
+                )));
+            }
+        }
+        Ok(())
+    }
+
+    fn machine(&mut self, opcode: Opcode, inst: &mir::Inst) -> Result<()> {
+        let info = opcode.info();
+        let mut lowered = Inst { form: inst.form, mods: inst.mods, ..Inst::new(opcode) };
+        // Backwards, so that a tuple is named by its first register.
+        for &def in self.function.defs(inst).iter().rev() {
+            lowered.dsts[usize::from(def.slot)] = physical(def)?;
+        }
+        let is_high =
+            |operands: &[mir::Operand]| matches!(operands, [only] if only.part == Part::High);
+        let defs_high = is_high(
+            self.function.defs(inst).chunk_by(|a, b| a.slot == b.slot).next().unwrap_or_default(),
+        );
+        match high_variant(opcode).filter(|_| defs_high) {
+            Some(variant) => lowered.opcode = variant,
+            None => lowered.mods.op_sel |= u8::from(defs_high) << 3,
+        }
+        for tuple in self.function.uses(inst).chunk_by(|a, b| a.slot == b.slot) {
+            let index = usize::from(tuple[0].slot);
+            let Some(wanted) = info.srcs.get(index) else { continue };
+            lowered.srcs[index] = physical(tuple[0])?;
+            if info.memory.is_some() {
+                lowered.opcode = high_variant(opcode)
+                    .filter(|_| is_high(tuple) && index == slot::DATA)
+                    .unwrap_or(lowered.opcode);
+            } else if let [only] = tuple
+                && only.part != Part::Whole
+            {
+                lowered.mods.op_sel |= u8::from(is_high(tuple)) << index;
+                // A half feeds both elements of packed math.
+                lowered.mods.op_sel_hi &=
+                    !(u8::from(wanted.ty.is_packed() && !is_high(tuple)) << index);
+            }
+        }
+        if let Some(tied) = info.tied {
+            lowered.srcs[usize::from(tied)] = lowered.dsts[0];
+            lowered.mods.op_sel |= u8::from(defs_high) << tied;
+        }
+        match inst.effect {
+            _ if info.memory.is_none() => self.code.push(lowered),
+            Effect::Invariant(space) => self.code.push_access(lowered, space, Order::Invariant),
+            Effect::Load(alias) | Effect::Store(alias) => {
+                self.code.push_access(lowered, alias.space, Order::Plain)
+            }
+            Effect::Ordered(Some(space)) => self.code.push_access(lowered, space, Order::Ordered),
+            Effect::None | Effect::Ordered(None) => self.code.push(lowered),
+        }
+        Ok(())
+    }
+
+    fn exit(&mut self, exit: Exit) -> Result<()> {
+        let opcode = match exit {
+            Exit::Return | Exit::Jump(_) => Opcode::SBranch,
+            Exit::Branch(Test::AnyActive, _) => Opcode::SCbranchExecnz,
+            Exit::Branch(Test::Uniform(_), _) => Opcode::SCbranchVccnz,
+            Exit::Branch(Test::Compare(compare, [a, b]), _) => {
+                self.push(compare, [], [physical(a)?, physical(b)?]);
+                Opcode::SCbranchScc1
+            }
+            Exit::Branch(Test::Divergent(_), _) => {
+                return Err(Error::internal("a divergent branch was not lowered"));
+            }
+        };
+        for (target, opcode) in exit.successors().iter().zip([opcode, Opcode::SBranch]) {
+            self.code.push_branch(opcode, target.as_u32());
+        }
+        Ok(())
+    }
+
+    /// Does what the trap handler would have: interrupts the host with an abort, and halts.
+    fn abort_queue(&mut self) {
+        const GET_DOORBELL: i32 = 128;
+        const DOORBELL_MASK: u32 = 0x3ff;
+        const QUEUE_ABORT: u32 = 0x400;
+        const INTERRUPT: i32 = 1;
+        const FATAL_HALT: i32 = 5;
+        let [doorbell, m0] = [Special::VccLo, Special::M0].map(Operand::Special);
+        self.code.start_block();
+        self.code
+            .push(Inst::new(Opcode::SSendmsgRtnB32).with_dsts([doorbell]).with_imm(GET_DOORBELL));
+        self.push(Opcode::SAndB32, [doorbell], [doorbell, Operand::Literal(DOORBELL_MASK)]);
+        self.push(Opcode::SOrB32, [m0], [doorbell, Operand::Literal(QUEUE_ABORT)]);
+        self.code.push(Inst::new(Opcode::SSendmsg).with_imm(INTERRUPT));
+        let forever = self.code.start_block();
+        self.code.push(Inst::new(Opcode::SSethalt).with_imm(FATAL_HALT));
+        self.code.push_branch(Opcode::SBranch, forever);
+    }
+}

@@ -1,0 +1,180 @@
+//! Prologues, epilogues and accesses of the frame.
+
+use super::Lowering;
+use crate::convention::{self, RETURN_ADDRESS, SCRATCH_DESCRIPTOR, STACK_POINTER};
+use crate::finish::{Kind, Order};
+use crate::frame::{self, LaneRegisters};
+use crate::mir::{self, Op, Place};
+use halfwave_gpu_ir::AddressSpace;
+use halfwave_machine_code::object::Input;
+use halfwave_machine_code::{Access, FlatScratchSetup, Inst, Opcode, Operand, Part, Special, slot};
+
+const EXEC: Operand = Operand::Special(Special::ExecLo);
+const VCC: Operand = Operand::Special(Special::VccLo);
+
+/// What is where in a function's frame.
+pub(crate) struct Frame {
+    /// Where the spill area starts, and how much of its beginning is in AGPRs instead.
+    pub spills: u32,
+    pub agpr_bytes: u32,
+    /// Where saved registers start: first `saved`, then the lane registers.
+    pub saves: u32,
+    /// The callee-saved VGPRs that a callable writes.
+    pub saved: Vec<u8>,
+    pub lanes: LaneRegisters,
+    pub lane_count: u32,
+    pub calls: bool,
+    /// The whole size, per lane.
+    pub bytes: u32,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Direction {
+    Save,
+    Restore,
+}
+
+impl Lowering<'_> {
+    pub(super) fn prologue(&mut self) {
+        if self.around.kind == Kind::Callable {
+            self.transfer_saved(Direction::Save);
+            self.transfer_return_address(Direction::Save);
+            return;
+        }
+        let input = |input| self.around.descriptor.input_sgpr(input, self.target);
+        let (wave_offset, flat_init) =
+            (input(Input::Scratch).map(Operand::Sgpr), input(Input::FlatScratchInit));
+        if let Some((offset, init)) = wave_offset.zip(flat_init) {
+            let [low, high] =
+                [Special::FlatScratchLo, Special::FlatScratchHi].map(Operand::Special);
+            if self.target.processor.flat_scratch == FlatScratchSetup::Pointer {
+                self.add_to_pair([low, high], init, offset);
+            } else {
+                self.push(Opcode::SMovB32, [low], [Operand::Sgpr(init + 1)]);
+                self.push(Opcode::SAddI32, [Operand::Sgpr(init)], [Operand::Sgpr(init), offset]);
+                self.push(Opcode::SLshrB32, [high], [Operand::Sgpr(init), self.constant(8)]);
+            }
+        }
+        if let Some(offset) = wave_offset {
+            self.add_to_pair(
+                [SCRATCH_DESCRIPTOR, SCRATCH_DESCRIPTOR + 1].map(Operand::Sgpr),
+                SCRATCH_DESCRIPTOR,
+                offset,
+            );
+        }
+        if self.around.frame.calls {
+            self.push(Opcode::SMovB32, [Operand::Sgpr(STACK_POINTER)], [self.frame_step()]);
+        }
+    }
+
+    fn add_to_pair(&mut self, [low, high]: [Operand; 2], pair: u8, offset: Operand) {
+        self.push(Opcode::SAddU32, [low], [Operand::Sgpr(pair), offset]);
+        self.push(Opcode::SAddcU32, [high], [Operand::Sgpr(pair + 1), Operand::ZERO]);
+    }
+
+    /// What the stack pointer grows by to pass this frame.
+    pub(super) fn frame_step(&self) -> Operand {
+        self.constant(self.around.frame.bytes * frame::pointer_scale(self.target))
+    }
+
+    pub(super) fn epilogue(&mut self) {
+        if self.around.kind == Kind::Callable {
+            self.transfer_return_address(Direction::Restore);
+            self.transfer_saved(Direction::Restore);
+            self.push(Opcode::SSetpcB64, [], [Operand::Sgpr(RETURN_ADDRESS)]);
+        } else if self.around.ends_wave {
+            self.push(Opcode::SEndpgm, [], []);
+        }
+    }
+
+    /// A function that calls keeps its return address in the first two spill lanes.
+    fn transfer_return_address(&mut self, direction: Direction) {
+        for dword in (0..2).filter(|_| self.around.frame.calls) {
+            let ([register, lane], sgpr) = (
+                self.around.frame.lanes.locate(dword.into()),
+                Operand::Sgpr(RETURN_ADDRESS + dword),
+            );
+            match direction {
+                Direction::Save => {
+                    self.push(Opcode::VWritelaneB32, [register], [sgpr, lane, register])
+                }
+                Direction::Restore => self.push(Opcode::VReadlaneB32, [sgpr], [register, lane]),
+            }
+        }
+    }
+
+    fn transfer_saved(&mut self, direction: Direction) {
+        let frame = self.around.frame;
+        let mut offsets = (frame.saves..).step_by(4);
+        for (&register, offset) in frame.saved.iter().zip(&mut offsets) {
+            self.transfer(direction, Operand::Vgpr(register), Part::Whole, offset);
+        }
+        // Spill lanes overwrite inactive lanes too, which belong to the caller in every register.
+        if frame.lane_count > 0 {
+            let narrow = self.target.wave_size() == 32;
+            self.push(
+                if narrow { Opcode::SOrSaveexecB32 } else { Opcode::SOrSaveexecB64 },
+                [VCC],
+                [self.constant(u32::MAX)],
+            );
+            for (register, offset) in frame.lanes.holding(frame.lane_count).zip(offsets) {
+                self.transfer(direction, Operand::Vgpr(register as u8), Part::Whole, offset);
+            }
+            self.push(if narrow { Opcode::SMovB32 } else { Opcode::SMovB64 }, [EXEC], [VCC]);
+        }
+    }
+
+    /// Lowers a spill, a reload or a stack argument.
+    pub(super) fn frame_access(&mut self, inst: &mir::Inst, register: Operand, part: Part) {
+        let (frame, offset) = (self.around.frame, inst.mods.imm as u32);
+        let direction = if inst.op == Op::Reload { Direction::Restore } else { Direction::Save };
+        let accumulator = Operand::Agpr((offset / 4) as u8);
+        match (offset.checked_sub(frame.agpr_bytes), direction) {
+            _ if inst.op == Op::StackArgument => {
+                self.transfer(direction, register, part, frame.bytes + offset)
+            }
+            (Some(offset), _) => self.transfer(direction, register, part, frame.spills + offset),
+            (None, Direction::Save) => {
+                self.push(Opcode::VAccvgprWriteB32, [accumulator], [register])
+            }
+            (None, Direction::Restore) => {
+                self.push(Opcode::VAccvgprReadB32, [register], [accumulator])
+            }
+        }
+    }
+
+    fn transfer(&mut self, direction: Direction, register: Operand, part: Part, offset: u32) {
+        let near = offset % (frame::reach(self.target) + 1);
+        let mut base = (self.around.kind == Kind::Callable)
+            .then_some(Operand::Sgpr(convention::STACK_POINTER));
+        if near != offset {
+            let (far, distance) = (
+                Operand::Sgpr(frame::FAR_OFFSET),
+                self.constant((offset - near) * frame::pointer_scale(self.target)),
+            );
+            self.push(Opcode::SAddI32, [far], [base.unwrap_or(Operand::ZERO), distance]);
+            base = Some(far);
+        }
+        let (space, scalars) = frame::scratch_operands(self.target, base.map(Into::into));
+        let bytes = if part == Part::Whole { 4 } else { 2 };
+        let access = match direction {
+            Direction::Restore => Access::Load { bytes, signed: false, part },
+            Direction::Save if part == Part::High => Access::Store { bytes, part },
+            Direction::Save => Access::store(bytes),
+        };
+        let mut inst =
+            Inst::new(Opcode::memory(space, access).expect("private memory has every size"))
+                .with_imm(near as i32);
+        *if direction == Direction::Save {
+            &mut inst.srcs[slot::DATA]
+        } else {
+            &mut inst.dsts[0]
+        } = register;
+        for scalar in scalars {
+            if let Place::Fixed(physical) = scalar.place {
+                inst.srcs[usize::from(scalar.slot)] = physical;
+            }
+        }
+        self.code.push_access(inst, AddressSpace::Private, Order::Plain);
+    }
+}

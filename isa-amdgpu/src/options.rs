@@ -1,0 +1,46 @@
+//! What a [`Compiler`](crate::Compiler) can be asked to do differently.
+
+use halfwave_optimize::Passes;
+
+/// How to compile. The default gives the best code; the rest is for measuring and finding faults.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Options {
+    /// Whether the hint pass steers 16-bit values and tuples into place.
+    pub hints: bool,
+    /// The optimisation passes that run.
+    pub passes: Passes,
+    /// The most threads that compile a module's functions. The output does not depend on it.
+    pub threads: usize,
+    /// Fewer VGPRs than the target has, to force spills. It is raised to what one instruction needs.
+    pub vgpr_limit: Option<u32>,
+    /// Fewer SGPRs than the target has, to force spills. It is raised likewise.
+    pub sgpr_limit: Option<u32>,
+    /// Whether independent checkers run between the passes.
+    pub validate: bool,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            hints: true,
+            passes: Passes::ALL,
+            threads: 1,
+            vgpr_limit: None,
+            sgpr_limit: None,
+            validate: false,
+        }
+    }
+}
+
+/// A point in the pipeline whose program can be printed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stage {
+    /// CLIF after the optimiser.
+    Optimized,
+    /// CLIF in legal form, as instruction selection gets it.
+    Legalized,
+    /// Machine IR before register allocation.
+    Mir,
+    /// The groups, halves and partners that the hint pass chose.
+    Hints,
+}

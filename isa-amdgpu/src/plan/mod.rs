@@ -1,0 +1,141 @@
+//! What must be decided for the whole module before its functions are compiled one by one: the
+//! inputs that callers pass on, the layout of LDS, and the index of each symbol.
+
+mod call_graph;
+mod kernel_arguments;
+mod lds;
+mod needs;
+
+pub(crate) use call_graph::CallGraph;
+pub(crate) use kernel_arguments::KernelArguments;
+pub(crate) use lds::LdsLayout;
+pub(crate) use needs::{Needs, Summary};
+
+use cranelift_entity::SecondaryMap;
+use halfwave_gpu_ir::{AddressSpace, Error, FunctionId, GlobalId, Module, Result, Symbol};
+use halfwave_machine_code::Target;
+use halfwave_machine_code::object::{Data, Linkage, Pointer, Referent};
+use halfwave_optimize::Used;
+
+/// The most bytes of variables in one module.
+const DATA_LIMIT: u64 = 1 << 28;
+
+pub(crate) struct Plan {
+    pub calls: CallGraph,
+    /// What each function needs, for itself and for all that it calls.
+    pub needs: SecondaryMap<FunctionId, Needs>,
+    /// What any function whose address is taken needs.
+    pub indirect_needs: Needs,
+    /// Which parameters of each function are `inreg`; empty if none is.
+    pub inreg: SecondaryMap<FunctionId, Vec<bool>>,
+    pub lds: LdsLayout,
+    /// The variables that go in the code object.
+    pub data: Vec<Data>,
+    function_indices: SecondaryMap<FunctionId, u32>,
+    data_indices: SecondaryMap<GlobalId, u32>,
+}
+
+impl Plan {
+    /// `summaries` has the functions that are used, in order.
+    pub fn new(
+        module: &Module,
+        used: &Used,
+        summaries: &[Summary],
+        target: Target,
+    ) -> Result<Self> {
+        let stored = || {
+            let is_stored =
+                |id, space| space != AddressSpace::Lds && used.contains(Symbol::Global(id));
+            module.globals.iter().filter(move |(id, global)| is_stored(*id, global.space))
+        };
+        let in_data = stored().flat_map(|(_, global)| &global.relocations).map(|r| r.symbol);
+        let calls = CallGraph::new(summaries, in_data);
+        let mut needs = SecondaryMap::new();
+        let (mut inreg, mut function_indices) = (SecondaryMap::new(), SecondaryMap::new());
+        for (summary, index) in summaries.iter().zip(0..) {
+            needs[summary.function] = summary.needs;
+            function_indices[summary.function] = index;
+            let params = &module.functions[summary.function].params;
+            if params.iter().any(|param| param.inreg) {
+                inreg[summary.function] = params.iter().map(|param| param.inreg).collect();
+            }
+        }
+        calls.accumulate(&mut needs, Needs::union);
+        let indirect_needs =
+            calls.address_taken().iter().map(|&id| needs[id]).fold(Needs::default(), Needs::union);
+        let mut data_indices = SecondaryMap::new();
+        for ((id, _), index) in stored().zip(0..) {
+            data_indices[id] = index;
+        }
+        let lds = LdsLayout::new(module, summaries, &needs, target)?;
+        let mut plan = Self {
+            calls,
+            needs,
+            indirect_needs,
+            inreg,
+            lds,
+            data: Vec::new(),
+            function_indices,
+            data_indices,
+        };
+        let mut bytes = 0;
+        for (id, global) in stored() {
+            bytes += u64::from(global.size);
+            let data = plan.data(module, id, bytes).map_err(|error| error.at_line(global.line))?;
+            plan.data.push(data);
+        }
+        Ok(plan)
+    }
+
+    /// How the code object refers to a symbol.
+    pub fn referent(&self, symbol: Symbol) -> Referent {
+        match symbol {
+            Symbol::Function(id) => Referent::Function(self.function_indices[id]),
+            Symbol::Global(id) => Referent::Data(self.data_indices[id]),
+        }
+    }
+
+    /// `total_bytes` counts the variables up to this one.
+    fn data(&self, module: &Module, id: GlobalId, total_bytes: u64) -> Result<Data> {
+        let global = &module.globals[id];
+        if total_bytes > DATA_LIMIT {
+            return Err(Error::limit(format!(
+                "the module's variables take more than {DATA_LIMIT} bytes"
+            )));
+        }
+        if global.align > Data::MAX_ALIGNMENT {
+            let most = Data::MAX_ALIGNMENT;
+            return Err(Error::unsupported(format!(
+                "the loader aligns {:?} to at most {most} bytes",
+                global.name
+            )));
+        }
+        let pointer = |relocation: &halfwave_gpu_ir::Relocation| match relocation.symbol {
+            Symbol::Global(other) if module.globals[other].space == AddressSpace::Lds => {
+                Err(Error::unsupported("an LDS address in a variable's initial value"))
+            }
+            symbol => Ok(Pointer {
+                offset: relocation.offset.into(),
+                referent: self.referent(symbol),
+                addend: relocation.addend,
+            }),
+        };
+        Ok(Data {
+            name: global.name.clone(),
+            linkage: linkage(global.linkage),
+            writable: global.space == AddressSpace::Global,
+            // A scalar load reads whole dwords.
+            alignment: global.align.max(4),
+            size: global.size.into(),
+            bytes: global.data.clone(),
+            pointers: global.relocations.iter().map(pointer).collect::<Result<_>>()?,
+        })
+    }
+}
+
+pub(crate) fn linkage(linkage: halfwave_gpu_ir::Linkage) -> Linkage {
+    match linkage {
+        halfwave_gpu_ir::Linkage::Export => Linkage::Global,
+        halfwave_gpu_ir::Linkage::Internal => Linkage::Local,
+    }
+}

@@ -1,0 +1,340 @@
+//! The function as regalloc2 sees it. Each of its instructions, a *step*, is a glued run that
+//! touches a scalar temporary, or a block's exit.
+
+use super::partition::{self, CLASSES, Partition};
+use crate::mir::{self, Exit, Function, Op, Temp};
+use cranelift_entity::{EntityRef, SecondaryMap};
+use halfwave_machine_code::Unit;
+use regalloc2::{
+    Block, Inst, InstRange, Operand, OperandConstraint, OperandKind, OperandPos, PRegSet, RegClass,
+    VReg,
+};
+use std::ops::Range;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Kind {
+    Plain,
+    Call,
+    Branch,
+    Return,
+}
+
+struct Step {
+    kind: Kind,
+    /// Its instructions within the block; empty for an exit.
+    run: Range<usize>,
+    operands: Range<usize>,
+}
+
+/// A block's ranges within the shared lists.
+struct BlockInfo {
+    steps: InstRange,
+    params: Range<usize>,
+    args: Range<usize>,
+    successors: Range<usize>,
+    predecessors: Range<usize>,
+}
+
+#[derive(Default)]
+pub(super) struct Program {
+    steps: Vec<Step>,
+    blocks: Vec<BlockInfo>,
+    operands: Vec<Operand>,
+    /// The operands that the convention fixes, and their first SGPRs.
+    fixed: Vec<(usize, u8)>,
+    passed: Vec<VReg>,
+    neighbours: Vec<Block>,
+    vregs: SecondaryMap<Temp, Option<VReg>>,
+    /// Roughly the steps over which each of regalloc2's values is live.
+    spans: Vec<(RegClass, Range<usize>)>,
+    call_clobbers: PRegSet,
+    /// For each class, about how many values are live at once, and the most that one step has.
+    pub peak: [usize; 3],
+    pub widest: [usize; 3],
+}
+
+impl Program {
+    pub fn is_empty(&self) -> bool {
+        self.spans.is_empty()
+    }
+
+    pub fn run_of(&self, step: Inst) -> Range<usize> {
+        self.steps[step.index()].run.clone()
+    }
+
+    /// Which of a step's operands stands for `temp`.
+    pub fn operand_index(&self, step: Inst, temp: Temp, kind: OperandKind) -> usize {
+        let operands = &self.operands[self.steps[step.index()].operands.clone()];
+        operands
+            .iter()
+            .take_while(|operand| {
+                Some(operand.vreg()) != self.vregs[temp] || operand.kind() != kind
+            })
+            .count()
+    }
+
+    /// regalloc2's value for `temp`, which the step being built mentions.
+    fn mention(&mut self, function: &Function, temp: Temp) -> VReg {
+        let now = self.steps.len();
+        let vreg = *self.vregs[temp].get_or_insert_with(|| {
+            let class = partition::class_of(function.temps[temp])
+                .expect("only narrow scalar temporaries are left");
+            self.spans.push((class, now..now));
+            VReg::new(self.spans.len() - 1, class)
+        });
+        self.spans[vreg.vreg()].1.end = now + 1;
+        vreg
+    }
+
+    fn mention_all(&mut self, function: &Function, temps: &[Temp]) -> Range<usize> {
+        let start = self.passed.len();
+        for &temp in temps {
+            let vreg = self.mention(function, temp);
+            self.passed.push(vreg);
+        }
+        start..self.passed.len()
+    }
+
+    pub fn build(&mut self, function: &Function) {
+        self.steps.clear();
+        self.blocks.clear();
+        self.operands.clear();
+        self.fixed.clear();
+        self.passed.clear();
+        self.neighbours.clear();
+        self.vregs.clear();
+        self.spans.clear();
+        self.widest = [0; 3];
+        let mut edges = Vec::new();
+        for (id, block) in function.blocks.iter() {
+            let first_step = Inst::new(self.steps.len());
+            let params = self.mention_all(function, &block.scalar_params);
+            let mut start = 0;
+            for run in block.insts.chunk_by(|_, next| next.glued) {
+                self.add_run(function, run, start);
+                start += run.len();
+            }
+            let args = self.mention_all(function, &block.scalar_args);
+            let first_operand = self.operands.len();
+            for temp in block.exit.uses().iter().filter_map(|operand| operand.temp()) {
+                self.add_operand(
+                    function,
+                    first_operand,
+                    temp,
+                    OperandKind::Use,
+                    OperandPos::Early,
+                );
+            }
+            let kind = if matches!(block.exit, Exit::Return) { Kind::Return } else { Kind::Branch };
+            self.add_step(kind, start..start, first_operand);
+            let first_successor = self.neighbours.len();
+            self.neighbours.extend(
+                block.exit.successors().iter().map(|successor| Block::new(successor.index())),
+            );
+            edges.extend(
+                block.exit.successors().iter().map(|&successor| (successor.index(), id.index())),
+            );
+            let (steps, successors) = (
+                InstRange::new(first_step, Inst::new(self.steps.len())),
+                first_successor..self.neighbours.len(),
+            );
+            self.blocks.push(BlockInfo { steps, params, args, successors, predecessors: 0..0 });
+        }
+        edges.sort_unstable();
+        for incoming in edges.chunk_by(|a, b| a.0 == b.0) {
+            let start = self.neighbours.len();
+            self.neighbours.extend(incoming.iter().map(|edge| Block::new(edge.1)));
+            self.blocks[incoming[0].0].predecessors = start..self.neighbours.len();
+        }
+        self.estimate_peaks(&edges);
+    }
+
+    fn add_run(&mut self, function: &Function, run: &[mir::Inst], start: usize) {
+        let first_operand = self.operands.len();
+        // The tuple that the run defines part by part, and how much of it may be written so far.
+        let mut written = None;
+        for inst in run {
+            if matches!(inst.op, Op::Entry | Op::Return) {
+                self.add_fixed_operands(function, inst);
+                continue;
+            }
+            // A page fault may repeat a scalar load, so it must not overwrite its address.
+            let is_load = inst.opcode().is_some_and(|opcode| opcode.info().unit == Unit::Smem);
+            for (temp, dword) in function
+                .uses(inst)
+                .iter()
+                .filter_map(|operand| Some((operand.temp()?, operand.dword)))
+            {
+                let is_overwritten = written
+                    .is_some_and(|(class, end)| function.temps[temp] == class && dword < end);
+                let position =
+                    if is_load || is_overwritten { OperandPos::Late } else { OperandPos::Early };
+                self.add_operand(function, first_operand, temp, OperandKind::Use, position);
+            }
+            for (temp, def) in function.defs(inst).iter().filter_map(|def| Some((def.temp()?, def)))
+            {
+                self.add_operand(function, first_operand, temp, OperandKind::Def, OperandPos::Late);
+                let dwords = inst
+                    .opcode()
+                    .map_or(0, |opcode| opcode.info().dsts[0].ty.dwords(function.target));
+                written = Some((function.temps[temp], def.dword + dwords));
+            }
+        }
+        let kind = if run[0].op == Op::Call { Kind::Call } else { Kind::Plain };
+        if self.operands.len() > first_operand || kind == Kind::Call {
+            self.add_step(kind, start..start + run.len(), first_operand);
+        }
+    }
+
+    fn add_fixed_operands(&mut self, function: &Function, inst: &mir::Inst) {
+        for operand in &function.operands[inst.operands()] {
+            if let Some(temp) = operand.temp() {
+                let vreg = self.mention(function, temp);
+                self.fixed.push((self.operands.len(), operand.slot));
+                self.operands.push(if inst.op == Op::Entry {
+                    Operand::reg_def(vreg)
+                } else {
+                    Operand::reg_use(vreg)
+                });
+            }
+        }
+    }
+
+    /// Adds an operand to the step that starts at `first`, or makes the one that it has last longer.
+    fn add_operand(
+        &mut self,
+        function: &Function,
+        first: usize,
+        temp: Temp,
+        kind: OperandKind,
+        position: OperandPos,
+    ) {
+        let operand =
+            Operand::new(self.mention(function, temp), OperandConstraint::Reg, kind, position);
+        match self.operands[first..]
+            .iter_mut()
+            .find(|other| other.vreg() == operand.vreg() && other.kind() == kind)
+        {
+            Some(other) if position == OperandPos::Late => *other = operand,
+            Some(_) => {}
+            None => self.operands.push(operand),
+        }
+    }
+
+    fn add_step(&mut self, kind: Kind, run: Range<usize>, first_operand: usize) {
+        let mut counts = [0; 3];
+        self.operands[first_operand..]
+            .iter()
+            .for_each(|operand| counts[operand.class() as usize] += 1);
+        self.widest = std::array::from_fn(|class| self.widest[class].max(counts[class]));
+        self.steps.push(Step { kind, run, operands: first_operand..self.operands.len() });
+    }
+
+    /// Counts spans in layout order, stretching one that enters an outermost loop to the loop's end.
+    /// `edges` has each target and source, sorted.
+    fn estimate_peaks(&mut self, edges: &[(usize, usize)]) {
+        let mut loops: Vec<Range<usize>> = Vec::new();
+        for &(header, latch) in edges.iter().filter(|(target, source)| target <= source) {
+            let steps = self.blocks[header].steps.first().index()
+                ..self.blocks[latch].steps.last().index() + 1;
+            loops
+                .extend(loops.last().is_none_or(|outer| outer.end <= steps.start).then_some(steps));
+        }
+        let mut changes = vec![[0isize; 3]; self.steps.len() + 1];
+        for (class, span) in &self.spans {
+            let entered = loops.get(loops.partition_point(|steps| steps.end < span.end));
+            let entered =
+                entered.filter(|steps| span.start < steps.start && steps.start < span.end);
+            changes[span.start][*class as usize] += 1;
+            changes[entered.map_or(span.end, |steps| steps.end)][*class as usize] -= 1;
+        }
+        let mut live = [0; 3];
+        self.peak = [0; 3];
+        for change in changes {
+            for class in 0..3 {
+                live[class] += change[class];
+                self.peak[class] = self.peak[class].max(live[class] as usize);
+            }
+        }
+    }
+
+    /// Says what depends on the partition: fixed registers, and those that calls change.
+    pub fn constrain(&mut self, partition: &Partition) {
+        for &(index, first) in &self.fixed {
+            let operand = self.operands[index];
+            let constraint =
+                OperandConstraint::FixedReg(partition.register(operand.class(), first));
+            self.operands[index] =
+                Operand::new(operand.vreg(), constraint, operand.kind(), operand.pos());
+        }
+        if self.steps.iter().any(|step| step.kind == Kind::Call) {
+            let clobbered = super::clobbered_by_calls();
+            self.call_clobbers = CLASSES
+                .into_iter()
+                .flat_map(|class| partition.overlapping(class, clobbered))
+                .collect();
+        }
+    }
+}
+
+impl regalloc2::Function for Program {
+    fn num_insts(&self) -> usize {
+        self.steps.len()
+    }
+
+    fn num_blocks(&self) -> usize {
+        self.blocks.len()
+    }
+
+    fn entry_block(&self) -> Block {
+        Block::new(0)
+    }
+
+    fn block_insns(&self, block: Block) -> InstRange {
+        self.blocks[block.index()].steps
+    }
+
+    fn block_succs(&self, block: Block) -> &[Block] {
+        &self.neighbours[self.blocks[block.index()].successors.clone()]
+    }
+
+    fn block_preds(&self, block: Block) -> &[Block] {
+        &self.neighbours[self.blocks[block.index()].predecessors.clone()]
+    }
+
+    fn block_params(&self, block: Block) -> &[VReg] {
+        &self.passed[self.blocks[block.index()].params.clone()]
+    }
+
+    fn is_ret(&self, step: Inst) -> bool {
+        self.steps[step.index()].kind == Kind::Return
+    }
+
+    fn is_branch(&self, step: Inst) -> bool {
+        self.steps[step.index()].kind == Kind::Branch
+    }
+
+    fn branch_blockparams(&self, block: Block, _: Inst, _: usize) -> &[VReg] {
+        &self.passed[self.blocks[block.index()].args.clone()]
+    }
+
+    fn inst_operands(&self, step: Inst) -> &[Operand] {
+        &self.operands[self.steps[step.index()].operands.clone()]
+    }
+
+    fn inst_clobbers(&self, step: Inst) -> PRegSet {
+        if self.steps[step.index()].kind == Kind::Call {
+            self.call_clobbers
+        } else {
+            PRegSet::empty()
+        }
+    }
+
+    fn num_vregs(&self) -> usize {
+        self.spans.len()
+    }
+
+    fn spillslot_size(&self, class: RegClass) -> usize {
+        partition::dwords(class).into()
+    }
+}

@@ -1,0 +1,226 @@
+//! One instruction for two or more 32-bit integer operations.
+
+use super::Selector;
+use super::patterns::{Operation, both_orders};
+use super::valu::Source;
+use crate::mir::Operand;
+use cranelift_codegen::ir::{Opcode as Clif, Value};
+use halfwave_machine_code::Opcode;
+
+/// `outer(inner(a, b), c)` as one vector instruction of `a`, `b` and `c`. The outer one commutes.
+const THREE_OPERANDS: &[(Clif, Clif, Opcode)] = &[
+    (Clif::Iadd, Clif::Ishl, Opcode::VLshlAddU32),
+    (Clif::Iadd, Clif::Iadd, Opcode::VAdd3U32),
+    (Clif::Iadd, Clif::Bxor, Opcode::VXadU32),
+    (Clif::Bor, Clif::Ishl, Opcode::VLshlOrB32),
+    (Clif::Bor, Clif::Band, Opcode::VAndOrB32),
+    (Clif::Bor, Clif::Bor, Opcode::VOr3B32),
+    (Clif::Bxor, Clif::Bxor, Opcode::VXor3B32),
+    (Clif::Umin, Clif::Umin, Opcode::VMin3U32),
+    (Clif::Umax, Clif::Umax, Opcode::VMax3U32),
+    (Clif::Smin, Clif::Smin, Opcode::VMin3I32),
+    (Clif::Smax, Clif::Smax, Opcode::VMax3I32),
+    (Clif::Umin, Clif::Umax, Opcode::VMaxminU32),
+    (Clif::Umax, Clif::Umin, Opcode::VMinmaxU32),
+    (Clif::Smin, Clif::Smax, Opcode::VMaxminI32),
+    (Clif::Smax, Clif::Smin, Opcode::VMinmaxI32),
+];
+
+impl Selector<'_> {
+    /// The word of an `i32` result, if a rule for more than its own instruction applies.
+    pub(super) fn fuse(
+        &mut self,
+        result: Value,
+        operation: Operation,
+        args: &[Value],
+        scalar: bool,
+    ) -> Option<Operand> {
+        let Operation::Plain(opcode) = operation else { return None };
+        let &[a, b] = args else { return self.fuse_unary(result, opcode, args[0]) };
+        match opcode {
+            Clif::Band | Clif::Ushr | Clif::Sshr
+                if let Some(word) = self.bit_field(result, opcode) =>
+            {
+                Some(word)
+            }
+            _ if scalar => self.fuse_scalar(opcode, [a, b]),
+            Clif::Ishl => {
+                let [x, y] = self.terms(a).filter(|_| self.is_sole(a))?;
+                self.three(Opcode::VAddLshlU32, [x, y, b])
+            }
+            Clif::Isub => self.with_carry(Opcode::VSubbCoU32, a, b),
+            _ => both_orders([a, b])
+                .into_iter()
+                .find_map(|[inner, other]| self.fuse_vector(result, opcode, inner, other)),
+        }
+    }
+
+    fn fuse_unary(&mut self, result: Value, opcode: Clif, operand: Value) -> Option<Operand> {
+        match opcode {
+            Clif::Clz | Clif::Ctz if self.may_be_zero(result, operand) => {
+                let word = self.piece(operand);
+                let count = self.zero_count(opcode, word);
+                Some(self.unsigned_min(count, Operand::constant(32)))
+            }
+            Clif::Ineg => {
+                let truth = self.extended_truth(operand)?;
+                Some(self.choose_word(truth, Operand::constant(u32::MAX), Operand::constant(0)))
+            }
+            _ => None,
+        }
+    }
+
+    /// The truth value, held as a mask, that `value` is as 0 or 1.
+    fn extended_truth(&self, value: Value) -> Option<Value> {
+        self.operands(value, Clif::Uextend)
+            .map(|[truth]| truth)
+            .filter(|&truth| self.held_mask(truth).is_some())
+    }
+
+    /// A shift and a mask, or two shifts, as one extraction.
+    fn bit_field(&mut self, result: Value, opcode: Clif) -> Option<Operand> {
+        let (inner, constant) =
+            self.with_constant(result, opcode).filter(|&(inner, _)| self.is_sole(inner))?;
+        let constant = constant as u32;
+        let (source, offset, width) = if opcode == Clif::Band {
+            let (source, offset) = self.with_constant(inner, Clif::Ushr)?;
+            (
+                source,
+                offset as u32,
+                constant.wrapping_add(1).is_power_of_two().then(|| constant.count_ones())?,
+            )
+        } else {
+            let (source, left) = self.with_constant(inner, Clif::Ishl)?;
+            (source, constant.checked_sub(left as u32)?, 32 - constant)
+        };
+        let word = self.piece(source);
+        word.temp()
+            .filter(|_| width > 0)
+            .map(|_| self.extract(word, offset, width, opcode == Clif::Sshr))
+    }
+
+    fn fuse_scalar(&mut self, opcode: Clif, operands: [Value; 2]) -> Option<Operand> {
+        const SHIFT_ADDS: [Opcode; 4] = [
+            Opcode::SLshl1AddU32,
+            Opcode::SLshl2AddU32,
+            Opcode::SLshl3AddU32,
+            Opcode::SLshl4AddU32,
+        ];
+        let (fused, sources) = both_orders(operands)
+            .into_iter()
+            .filter(|pair| self.is_sole(pair[0]))
+            .find_map(|[inner, other]| {
+                let inverted = || self.operands(inner, Clif::Bnot).map(|[value]| [other, value]);
+                match opcode {
+                    Clif::Band => Some((Opcode::SAndn2B32, inverted()?)),
+                    Clif::Bor => Some((Opcode::SOrn2B32, inverted()?)),
+                    Clif::Bxor => Some((Opcode::SXnorB32, inverted()?)),
+                    Clif::Iadd => {
+                        let (value, amount) = self.with_constant(inner, Clif::Ishl)?;
+                        Some((*SHIFT_ADDS.get((amount as usize).checked_sub(1)?)?, [value, other]))
+                    }
+                    _ => None,
+                }
+            })?;
+        let words = sources.map(|value| self.piece(value));
+        self.target.has(fused).then(|| self.salu(fused, words))
+    }
+
+    fn fuse_vector(
+        &mut self,
+        result: Value,
+        outer: Clif,
+        inner: Value,
+        other: Value,
+    ) -> Option<Operand> {
+        let inst = self.producer(inner).filter(|_| self.is_sole(inner))?;
+        let (inner_opcode, inner_args) = (self.dfg.insts[inst].opcode(), self.dfg.inst_args(inst));
+        let adds = outer == Clif::Iadd || outer == Clif::Bor && self.terms(result).is_some();
+        let special = match (inner_opcode, inner_args) {
+            (Clif::Uextend, _) if adds => return self.with_carry(Opcode::VAddcCoU32, other, inner),
+            (Clif::Popcnt, &[value]) if adds => {
+                let sources = [value, other].map(|value| self.piece(value));
+                return Some(self.valu(Opcode::VBcntU32B32, sources));
+            }
+            (Clif::Bnot, &[value]) if outer == Clif::Band => {
+                let sources = [self.piece(value), Operand::constant(0), self.piece(other)];
+                return self
+                    .fit_one_instruction(&sources)
+                    .then(|| self.valu(Opcode::VBfiB32, sources));
+            }
+            (Clif::Imul, &[x, y]) if adds => return self.multiply_add([x, y], other),
+            (Clif::Band, &[x, y]) if outer == Clif::Bor => self.masked_merge([x, y], other),
+            (Clif::Umax | Clif::Smax | Clif::Umin | Clif::Smin, &[x, y]) => {
+                self.median(outer, inner_opcode, [x, y, other])
+            }
+            _ => None,
+        };
+        let &[x, y] = inner_args else { return None };
+        let matches = |&&(row_outer, row_inner, _): &&(Clif, Clif, Opcode)| {
+            let inner_adds = row_inner == Clif::Iadd && self.terms(inner).is_some();
+            (row_outer == outer || row_outer == Clif::Iadd && adds)
+                && (row_inner == inner_opcode || inner_adds)
+        };
+        special
+            .or(THREE_OPERANDS.iter().rfind(matches).map(|row| (row.2, [x, y, other])))
+            .and_then(|(opcode, values)| self.three(opcode, values))
+    }
+
+    /// The instruction, if the target has it and it needs no more moves than the two that it replaces.
+    fn three(&mut self, opcode: Opcode, values: [Value; 3]) -> Option<Operand> {
+        let words = values.map(|value| self.piece(value));
+        (self.target.has(opcode) && self.fit_one_instruction(&words))
+            .then(|| self.valu(opcode, words))
+    }
+
+    /// `a` plus or minus a truth value.
+    fn with_carry(&mut self, opcode: Opcode, a: Value, bit: Value) -> Option<Operand> {
+        let mask = self.held_mask(self.extended_truth(bit).filter(|_| self.is_sole(bit))?)?;
+        let word = self.piece(a);
+        self.is_vector(word).then(|| self.valu(opcode, [word, Operand::constant(0), mask]))
+    }
+
+    fn multiply_add(&mut self, factors: [Value; 2], addend: Value) -> Option<Operand> {
+        let [x, y, z] = [factors[0], factors[1], addend].map(|value| self.piece(value));
+        match self.are_24_bit(factors) {
+            Some(false) => self.three(Opcode::VMadU32U24, [factors[0], factors[1], addend]),
+            Some(true) => self.three(Opcode::VMadI32I24, [factors[0], factors[1], addend]),
+            // The low word of a 64-bit multiply-add, which is no slower than the multiply alone.
+            None if (self.is_vector(x) || self.is_vector(y))
+                && self.is_vector(z)
+                && self.fit_one_instruction(&[x, y]) =>
+            {
+                Some(self.valu(Opcode::VMadU64U32, [x, y, z].map(Source::from)))
+            }
+            None => None,
+        }
+    }
+
+    /// `x & mask | y & !mask`.
+    fn masked_merge(&self, masked: [Value; 2], other: Value) -> Option<(Opcode, [Value; 3])> {
+        let complements = |a: Value, b: Value| {
+            let constants = self.clif.constant(a).zip(self.clif.constant(b));
+            self.operands(b, Clif::Bnot) == Some([a])
+                || constants.is_some_and(|(a, b)| a ^ b == u32::MAX.into())
+        };
+        let others = both_orders(self.absorb(other, Clif::Band)?);
+        both_orders(masked).into_iter().find_map(|[x, mask]| {
+            let [y, _] = others.into_iter().find(|&[_, inverse]| complements(mask, inverse))?;
+            Some((Opcode::VBfiB32, [mask, x, y]))
+        })
+    }
+
+    /// A clamp between constants.
+    fn median(&self, outer: Clif, inner: Clif, values: [Value; 3]) -> Option<(Opcode, [Value; 3])> {
+        let (first, second) =
+            (self.clif.constant(values[1])? as u32, self.clif.constant(values[2])? as u32);
+        let opcode = match (outer, inner) {
+            (Clif::Umin, Clif::Umax) if first <= second => Opcode::VMed3U32,
+            (Clif::Umax, Clif::Umin) if first >= second => Opcode::VMed3U32,
+            (Clif::Smin, Clif::Smax) if first as i32 <= second as i32 => Opcode::VMed3I32,
+            (Clif::Smax, Clif::Smin) if first as i32 >= second as i32 => Opcode::VMed3I32,
+            _ => return None,
+        };
+        Some((opcode, values))
+    }
+}

@@ -1,0 +1,282 @@
+//! Loads and stores.
+
+use super::Selector;
+use super::address::Address;
+use super::values::Words;
+use crate::mir::{Alias, Class, Effect, Operand, Place};
+use cranelift_codegen::entity::EntityRef;
+use cranelift_codegen::ir::{Inst, Value};
+use halfwave_gpu_ir::analysis::Origin;
+use halfwave_gpu_ir::{Access, AccessKind, AddressSpace, Result};
+use halfwave_machine_code::{self as mc, CacheBits, Opcode, Part, ScratchStyle, Space, slot};
+
+pub(super) const DATA: u8 = slot::DATA as u8;
+
+/// What the instructions of one access have in common.
+#[derive(Clone, Copy)]
+pub(super) struct Transfer {
+    pub effect: Effect,
+    pub cache: CacheBits,
+    /// The most words that one instruction moves.
+    pub widest: usize,
+    /// Whether it may be merged with a neighbour.
+    pub merges: bool,
+}
+
+/// Gives the address of a byte of the access.
+type Locate<'f, 'a> = &'f dyn Fn(&mut Selector<'a>, u32) -> Address;
+
+impl<'a> Selector<'a> {
+    pub(super) fn access(&mut self, inst: Inst) -> Result<()> {
+        let access = self.clif.access(inst).ok_or_else(|| self.illegal(inst))?;
+        let result = self.dfg.inst_results(inst).first().copied();
+        match result {
+            Some(result) if self.is_defined(result) => return Ok(()),
+            Some(result) if self.is_scalar(result) => {
+                self.scalar_load(result, &access);
+                return Ok(());
+            }
+            _ => {}
+        }
+        let transfer = self.transfer(inst, &access);
+        let locate = |this: &mut Self, extra| this.address(&access, extra);
+        self.before_access(&access);
+        match (access.kind, result) {
+            (AccessKind::Store(value), _) => self.store(value, transfer, &locate),
+            (AccessKind::Load, Some(result)) => self.load(result, transfer, &locate),
+            _ => self.atomic(inst, &access, transfer)?,
+        }
+        self.after_access(&access);
+        Ok(())
+    }
+
+    fn transfer(&self, inst: Inst, access: &Access) -> Transfer {
+        let base =
+            self.known(access.address).trailing_zeros().min(access.offset.trailing_zeros()).min(4);
+        let align = access.align.max(1 << base);
+        let widest = match access.space {
+            AddressSpace::Private if self.target.processor.scratch == ScratchStyle::Buffer => 1,
+            // A wider LDS access than its alignment is slow; pairs of narrower ones are merged.
+            AddressSpace::Lds if align >= 4 => align as usize / 4,
+            _ => 4,
+        };
+        let effect = self.effect(access);
+        let merges = align >= 4 && !matches!(effect, Effect::Ordered(_));
+        Transfer { effect, cache: self.cache_bits(inst, access), widest: widest.min(4), merges }
+    }
+
+    fn effect(&self, access: &Access) -> Effect {
+        let alias = || Alias { space: access.space, object: self.object(access) };
+        match access.kind {
+            _ if access.volatile || access.atomicity.is_some() => {
+                Effect::Ordered(Some(access.space))
+            }
+            AccessKind::Load if self.subject.analysis.is_invariant(self.clif, access) => {
+                Effect::Invariant(access.space)
+            }
+            AccessKind::Load => Effect::Load(alias()),
+            _ => Effect::Store(alias()),
+        }
+    }
+
+    /// A number that accesses share if they may overlap.
+    fn object(&self, access: &Access) -> u16 {
+        let is_global = access.space == AddressSpace::Global;
+        // Pointers that promise nothing, and the variables that they may reach, are object 1.
+        let number = match self.subject.analysis.origin(self.clif, access.address) {
+            Origin::Param(index) if self.clif.params[index as usize].noalias => {
+                3 + 3 * index as usize
+            }
+            Origin::Param(_) | Origin::Global(_) if is_global => 1,
+            Origin::DynamicLds => 2,
+            Origin::Global(id) if access.space == AddressSpace::Lds => 4 + 3 * id.index(),
+            Origin::Slot(slot) => 5 + 3 * slot.index(),
+            _ => return Alias::ANY_OBJECT,
+        };
+        number.try_into().unwrap_or(Alias::ANY_OBJECT)
+    }
+
+    pub(super) fn emit_access(
+        &mut self,
+        opcode: Opcode,
+        defs: &[Operand],
+        data: &[Operand],
+        address: Address,
+        transfer: Transfer,
+    ) {
+        self.entry.reads_lds_limit |= opcode.reads_m0(self.target);
+        let mut uses = address.uses;
+        uses.insert_from_slice(uses.partition_point(|operand| operand.slot < DATA), data);
+        let inst = self.emit_slotted(opcode, defs, &uses);
+        (inst.effect, inst.mods.cache, inst.mods.imm) =
+            (transfer.effect, transfer.cache, address.imm);
+        if transfer.merges {
+            self.merge_last_access();
+        }
+    }
+
+    /// The opcode of an access that every target has.
+    fn plain_access(space: Space, access: mc::Access) -> Opcode {
+        Opcode::memory(space, access).expect("every space has the plain sizes")
+    }
+
+    pub(super) fn load(&mut self, result: Value, transfer: Transfer, locate: Locate<'_, 'a>) {
+        if self.is_narrow(result) {
+            let address = locate(self, 0);
+            let piece = self.narrow_load(result, address, Transfer { merges: false, ..transfer });
+            return self.define(result, &[piece]);
+        }
+        let words: Words = (0..self.word_count(result)).map(|_| self.temp(Class::Word)).collect();
+        for (chunk, first) in words.chunks(transfer.widest).zip((0..).step_by(transfer.widest)) {
+            let address = locate(self, 4 * first);
+            self.load_words(chunk, address, transfer);
+        }
+        self.define(result, &words);
+    }
+
+    pub(super) fn load_words(&mut self, words: &[Operand], address: Address, transfer: Transfer) {
+        let opcode = Self::plain_access(address.space, mc::Access::load(4 * words.len() as u8));
+        self.emit_access(opcode, words, &[], address, transfer);
+    }
+
+    /// Loads into a half if the result stays narrow, and else extends as its uses want.
+    fn narrow_load(&mut self, result: Value, address: Address, transfer: Transfer) -> Operand {
+        let (uses, bytes) = (self.tables.demand.uses[result], self.type_of(result).bytes() as u8);
+        let in_half = self.target.processor.true16
+            && bytes == 2
+            && !uses.zero_extended
+            && !uses.sign_extended;
+        let signed = uses.sign_extended && !uses.zero_extended;
+        let (class, part) =
+            if in_half { (Class::Half, Part::Low) } else { (Class::Word, Part::Whole) };
+        let piece = self.temp(class);
+        self.mark_extended(piece, 8 * u32::from(bytes), signed);
+        let opcode = Self::plain_access(address.space, mc::Access::Load { bytes, signed, part });
+        self.emit_access(opcode, &[piece], &[], address, transfer);
+        piece
+    }
+
+    fn store(&mut self, value: Value, transfer: Transfer, locate: Locate<'_, 'a>) {
+        let words = self.words(value);
+        if self.is_narrow(value) {
+            let address = locate(self, 0);
+            return self.narrow_store(
+                words[0],
+                self.type_of(value).bytes() as u8,
+                address,
+                Transfer { merges: false, ..transfer },
+            );
+        }
+        for (chunk, first) in words.chunks(transfer.widest).zip((0..).step_by(transfer.widest)) {
+            // What memory held will do for undefined words at the end.
+            let defined = chunk
+                .iter()
+                .rposition(|word| word.place != Place::Undefined)
+                .map_or(0, |last| last + 1);
+            let chunk = if matches!(transfer.effect, Effect::Ordered(_)) {
+                chunk
+            } else {
+                &chunk[..defined]
+            };
+            if !chunk.is_empty() {
+                let address = locate(self, 4 * first);
+                let opcode =
+                    Self::plain_access(address.space, mc::Access::store(4 * chunk.len() as u8));
+                let data = self.tuple(chunk, DATA);
+                self.emit_access(opcode, &[], &data, address, transfer);
+            }
+        }
+    }
+
+    fn narrow_store(&mut self, piece: Operand, bytes: u8, address: Address, transfer: Transfer) {
+        let piece = if piece.part == Part::High && !self.target.processor.d16 {
+            self.widened(piece)
+        } else {
+            piece
+        };
+        let piece = self.in_vector(piece);
+        let (piece, part) = match piece.part {
+            _ if self.target.processor.true16 => (piece, Part::Whole),
+            Part::High => (piece.with_part(Part::Whole), Part::High),
+            _ => (piece.with_part(Part::Whole), Part::Whole),
+        };
+        let opcode = Self::plain_access(address.space, mc::Access::Store { bytes, part });
+        self.emit_access(opcode, &[], &[piece.in_slot(DATA)], address, transfer);
+    }
+
+    /// The widest scalar load that may be used next, in dwords.
+    pub(super) fn widest_scalar_load(&self) -> u32 {
+        if self.selected.calls || self.wide_dwords + 16 > self.subject.wide_dwords { 4 } else { 16 }
+    }
+
+    /// Loads a power of two of dwords into a scalar tuple.
+    pub(super) fn scalar_load_words(
+        &mut self,
+        dwords: u32,
+        address: Address,
+        effect: Effect,
+    ) -> Operand {
+        self.wide_dwords += if dwords > 4 { dwords } else { 0 };
+        let tuple = self.temp(Class::Scalar(dwords as u8));
+        let opcode = Self::plain_access(Space::Scalar, mc::Access::load(4 * dwords as u8));
+        self.emit_access(
+            opcode,
+            &[tuple],
+            &[],
+            address,
+            Transfer { effect, cache: CacheBits::default(), widest: 1, merges: false },
+        );
+        tuple
+    }
+
+    /// The piece that starts at byte `byte` of a scalar word.
+    pub(super) fn scalar_field(&mut self, word: Operand, byte: u32) -> Operand {
+        if byte == 2 { word.with_part(Part::High) } else { self.shift_right(word, 8 * byte, false) }
+    }
+
+    fn scalar_load(&mut self, result: Value, access: &Access) {
+        let within_word = if access.align >= 4 { 0 } else { access.offset.rem_euclid(4) };
+        let (count, mut words) = (self.word_count(result) as u32, Words::new());
+        while let done = words.len() as u32
+            && done < count
+        {
+            let dwords = (1 << (count - done).ilog2()).min(self.widest_scalar_load());
+            let address = self.scalar_address(
+                access.address,
+                i64::from(access.offset - within_word) + 4 * i64::from(done),
+            );
+            let tuple = self.scalar_load_words(dwords, address, self.effect(access));
+            words.extend((0..dwords as u8).map(|dword| tuple.at_dword(dword)));
+        }
+        words[0] = self.scalar_field(words[0], within_word as u32);
+        self.define(result, &words);
+    }
+
+    pub(super) fn buffer_access(&mut self, inst: Inst, args: &[Value]) -> Result<()> {
+        let Some((stored, &[descriptor, lane, wave, cache])) = args.split_last_chunk() else {
+            return Err(self.illegal(inst));
+        };
+        let policy = self.immediate(cache);
+        let third_bit = match self.target.processor.caches {
+            mc::CacheModel::VectorL1 => 0,
+            mc::CacheModel::Gl0Gl1 => 1 << 2,
+            mc::CacheModel::ScopeBits => 1 << 4,
+        };
+        let alias = Alias { space: AddressSpace::Global, object: Alias::ANY_OBJECT };
+        let effect = match stored {
+            _ if policy >> 31 != 0 => Effect::Ordered(Some(AddressSpace::Global)),
+            [] => Effect::Load(alias),
+            _ => Effect::Store(alias),
+        };
+        let cache =
+            CacheBits { glc: policy & 1 != 0, slc: policy & 2 != 0, dlc: policy & third_bit != 0 };
+        // Each instruction has a range check of its own, so none is merged.
+        let transfer = Transfer { effect, cache, widest: 4, merges: false };
+        let locate = |this: &mut Self, extra| this.buffer_address([descriptor, lane, wave], extra);
+        match stored {
+            &[value] => self.store(value, transfer, &locate),
+            _ => self.load(self.dfg.first_result(inst), transfer, &locate),
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,256 @@
+//! Instruction selection: from CLIF in legal form to machine IR.
+//!
+//! One forward walk gives each value a list of 32-bit or 16-bit *pieces*, which are constants,
+//! temporaries or halves of them. Extracting, bitcasting and regrouping only pass pieces on. A
+//! rule may look through the instructions behind its operands; their code has been emitted
+//! already, and is removed at the end if nothing uses it.
+
+mod address;
+mod calls;
+mod control;
+mod dead_code;
+mod demand;
+mod emit;
+mod entry;
+mod float;
+mod fusion;
+mod halves;
+mod integer;
+mod kernel_loads;
+mod lanes;
+mod memory;
+mod merge;
+mod packed;
+mod patterns;
+mod sync;
+mod truth;
+mod valu;
+mod values;
+mod wide;
+
+use crate::mir::{self, BlockId, Operand, Temp};
+use crate::plan::{KernelArguments, Needs, Plan};
+use crate::structure::Order;
+use crate::uniformity::{Bank, Uniformity};
+use cranelift_codegen::entity::{EntityRef, SecondaryMap};
+use cranelift_codegen::ir::{DataFlowGraph, Inst, InstructionData, Opcode, Value, types};
+use demand::Demand;
+use emit::{Made, Provenance};
+use halfwave_gpu_ir::analysis::{Analysis, Globals};
+use halfwave_gpu_ir::{Callee, Error, Function, FunctionId, Intrinsic, Result};
+use halfwave_machine_code::Target;
+use rustc_hash::FxHashMap;
+use values::{Held, Words};
+
+/// A function and everything that is known about it.
+#[derive(Clone, Copy)]
+pub(crate) struct Subject<'a> {
+    pub id: FunctionId,
+    pub clif: &'a Function,
+    pub globals: &'a Globals,
+    pub plan: &'a Plan,
+    pub arguments: &'a KernelArguments,
+    pub order: &'a Order,
+    pub analysis: &'a Analysis,
+    pub uniformity: &'a Uniformity,
+    /// The most SGPRs that loads of 8 or 16 may take: each keeps its own for the whole function.
+    pub wide_dwords: u32,
+}
+
+/// What selection found out that later passes need.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Selected {
+    /// The bytes of the frame that incoming arguments and stack slots take.
+    pub frame_bytes: u32,
+    /// The most bytes of stack arguments in one call.
+    pub outgoing_bytes: u32,
+    pub calls: bool,
+    /// Whether an instruction names private memory.
+    pub accesses_scratch: bool,
+    /// How far into a kernel's arguments the loads reach.
+    pub argument_bytes_read: u32,
+}
+
+/// The tables that selection reuses from one function to the next.
+#[derive(Default)]
+pub(crate) struct Tables {
+    demand: Demand,
+    held: SecondaryMap<Value, Held>,
+    pieces: Vec<Operand>,
+    /// Vector copies of values that are used after a divergent loop.
+    escaped: FxHashMap<Value, Words>,
+    provenance: SecondaryMap<Temp, Provenance>,
+    made: FxHashMap<Made, ([Operand; 2], BlockId, u32)>,
+    /// The accesses of the current block that a later one may merge with, by position.
+    mergeable: Vec<usize>,
+    live: dead_code::Liveness,
+}
+
+struct Selector<'a> {
+    subject: Subject<'a>,
+    clif: &'a Function,
+    dfg: &'a DataFlowGraph,
+    target: Target,
+    needs: Needs,
+    mir: &'a mut mir::Function,
+    tables: &'a mut Tables,
+    entry: entry::Entry,
+    selected: Selected,
+    /// The block that receives instructions.
+    block: BlockId,
+    /// The block whose operands are being read. It differs while an edge's arguments are prepared.
+    viewpoint: BlockId,
+    /// How many scalar registers hold constants, and how many hold wide loads.
+    scalar_constants: u32,
+    wide_dwords: u32,
+    emitted_dpp: bool,
+}
+
+/// Fills `mir` with the code of `subject`.
+pub(crate) fn run(
+    subject: Subject,
+    tables: &mut Tables,
+    mir: &mut mir::Function,
+) -> Result<Selected> {
+    mir.clear();
+    tables.demand.compute(subject.clif, subject.order);
+    tables.held.clear();
+    tables.held.resize(subject.clif.body.dfg.num_values());
+    tables.pieces.clear();
+    tables.escaped.clear();
+    tables.provenance.clear();
+    tables.made.clear();
+    let mut selector = Selector {
+        subject,
+        clif: subject.clif,
+        dfg: &subject.clif.body.dfg,
+        target: mir.target,
+        needs: subject.plan.needs[subject.id],
+        mir,
+        tables,
+        entry: entry::Entry::default(),
+        selected: Selected::default(),
+        block: BlockId::new(0),
+        viewpoint: BlockId::new(0),
+        scalar_constants: 0,
+        wide_dwords: 0,
+        emitted_dpp: false,
+    };
+    selector.function()?;
+    let selected = selector.selected;
+    tables.live.remove_dead_code(mir);
+    Ok(selected)
+}
+
+impl Selector<'_> {
+    fn function(&mut self) -> Result<()> {
+        self.selected.calls = self.tables.demand.calls;
+        self.create_blocks();
+        self.receive_arguments()?;
+        for (id, node) in self.subject.order.nodes.iter() {
+            (self.block, self.viewpoint) = (id, id);
+            self.tables.mergeable.clear();
+            self.receive_params();
+            for inst in self.clif.body.layout.block_insts(node.block) {
+                self.inst(inst).map_err(|error| self.clif.locate_at(inst, error))?;
+                if node.loop_depth > 0 {
+                    self.dfg
+                        .inst_results(inst)
+                        .iter()
+                        .for_each(|&result| self.keep_if_escaping(result));
+                }
+            }
+        }
+        self.finish_entry();
+        Ok(())
+    }
+
+    fn inst(&mut self, inst: Inst) -> Result<()> {
+        use Opcode::*;
+        let data = self.dfg.insts[inst];
+        let (opcode, args) = (data.opcode(), self.dfg.inst_args(inst));
+        match data {
+            InstructionData::Call { func_ref, .. } => {
+                return match self.clif.callees[func_ref] {
+                    Callee::Intrinsic(intrinsic) => self.intrinsic(inst, intrinsic, args),
+                    _ => self.call(inst),
+                };
+            }
+            InstructionData::CallIndirect { .. } => return self.call(inst),
+            InstructionData::Load { .. } | InstructionData::Store { .. } => {
+                return self.access(inst);
+            }
+            InstructionData::MultiAry { opcode: Return, .. } => return self.leave(args),
+            _ if self.control(data) => return Ok(()),
+            _ => {}
+        }
+        let Some(&result) = self.dfg.inst_results(inst).first() else {
+            return Err(self.illegal(inst));
+        };
+        let ty = self.type_of(result);
+        match opcode {
+            Iconst | F16const | F32const | F64const => self.constant(result),
+            StackAddr | SymbolValue | FuncAddr => return self.symbol(inst),
+            Bitcast | Splat | Extractlane | Insertlane | Isplit | Iconcat | Ireduce => {
+                self.regroup(inst, data)
+            }
+            Uextend | Sextend => self.widen(result, args[0], opcode == Sextend),
+            Icmp | Fcmp => self.comparison(result),
+            Band | Bor | Bxor | Select if self.subject.uniformity.is_truth(result) => {
+                self.logic(result, opcode, args)
+            }
+            Select => self.select(result, args),
+            Fneg | Fabs | Fcopysign => self.sign_operation(result, opcode, args),
+            UaddOverflow | UsubOverflow => self.overflowing(inst, opcode, args),
+            _ if ty.is_vector() => return self.packed(inst, opcode.into(), args),
+            _ if ty.is_float() || self.type_of(args[0]).is_float() => {
+                return self.float(inst, opcode.into(), args);
+            }
+            _ if ty == types::I64 => return self.wide(inst, opcode, args),
+            _ => return self.integer(inst, opcode.into(), args),
+        }
+        Ok(())
+    }
+
+    fn intrinsic(&mut self, inst: Inst, intrinsic: Intrinsic, args: &[Value]) -> Result<()> {
+        use Intrinsic::*;
+        match intrinsic {
+            WorkitemIdX | WorkitemIdY | WorkitemIdZ | WorkgroupIdX | WorkgroupIdY
+            | WorkgroupIdZ | KernelArguments | HiddenArguments | DispatchPacket | Aperture => {
+                self.dispatch_value(inst, intrinsic)
+            }
+            LoadVolatile | StoreVolatile | AtomicLoad | AtomicStore | AtomicRmw | AtomicCas => {
+                self.access(inst)
+            }
+            BufferLoad | BufferStore => self.buffer_access(inst, args),
+            Fence | ExecutionBarrier | Sleep => {
+                self.synchronise(inst, intrinsic, args);
+                Ok(())
+            }
+            Undef => {
+                let result = self.dfg.first_result(inst);
+                self.define(result, &Words::from_elem(Operand::UNDEFINED, self.word_count(result)));
+                Ok(())
+            }
+            _ if lanes::selects(intrinsic) => self.across_lanes(inst, intrinsic, args),
+            _ if self.type_of(args[0]).is_vector() => self.packed(inst, intrinsic.into(), args),
+            _ if self.type_of(args[0]).is_float() => self.float(inst, intrinsic.into(), args),
+            _ => self.integer(inst, intrinsic.into(), args),
+        }
+    }
+
+    /// Whether the scalar unit computes `result`.
+    fn is_scalar(&self, result: Value) -> bool {
+        self.subject.uniformity.bank(result) == Bank::Scalar
+    }
+
+    #[cold]
+    fn illegal(&self, inst: Inst) -> Error {
+        Error::internal(format!("`{}` is not in legal form", self.dfg.display_inst(inst)))
+    }
+
+    #[cold]
+    fn lacks(&self, what: impl std::fmt::Display) -> Error {
+        Error::unsupported(format!("{} has no {what}", self.target.name()))
+    }
+}

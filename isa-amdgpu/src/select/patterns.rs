@@ -1,0 +1,127 @@
+//! Looking at the instruction behind a value.
+
+use super::Selector;
+use cranelift_codegen::ir::{Inst, InstructionData, Opcode, Type, Value};
+use halfwave_gpu_ir::analysis::Known;
+use halfwave_gpu_ir::{Flags, Function, Intrinsic};
+
+/// What an instruction computes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Operation {
+    Plain(Opcode),
+    Intrinsic(Intrinsic),
+}
+
+impl From<Opcode> for Operation {
+    fn from(opcode: Opcode) -> Self {
+        Self::Plain(opcode)
+    }
+}
+
+impl From<Intrinsic> for Operation {
+    fn from(intrinsic: Intrinsic) -> Self {
+        Self::Intrinsic(intrinsic)
+    }
+}
+
+/// The value whose bits 16 and up `value` is reduced from.
+pub(super) fn high_half_of(function: &Function, value: Value) -> Option<Value> {
+    let dfg = &function.body.dfg;
+    let data = |value| dfg.value_def(value).inst().map(|inst| dfg.insts[inst]);
+    let InstructionData::Unary { opcode: Opcode::Ireduce, arg } = data(value)? else { return None };
+    let InstructionData::Binary { opcode: Opcode::Ushr, args: [whole, amount] } = data(arg)? else {
+        return None;
+    };
+    (function.constant(amount) == Some(16) && dfg.value_type(whole).bits() > 16).then_some(whole)
+}
+
+impl Selector<'_> {
+    pub(super) fn type_of(&self, value: Value) -> Type {
+        self.dfg.value_type(value)
+    }
+
+    pub(super) fn known(&self, value: Value) -> Known {
+        self.subject.analysis.known(self.clif, value)
+    }
+
+    /// The instruction that defines `value`, unless it is in a loop that has ended: its operands
+    /// were not kept for the lanes that left early.
+    pub(super) fn producer(&self, value: Value) -> Option<Inst> {
+        self.dfg
+            .value_def(value)
+            .inst()
+            .filter(|_| !self.subject.uniformity.has_escaped(value, self.viewpoint))
+    }
+
+    pub(super) fn operation(&self, inst: Inst) -> Operation {
+        self.clif.intrinsic(inst).map_or(self.dfg.insts[inst].opcode().into(), Operation::Intrinsic)
+    }
+
+    /// The operands of `value`'s instruction, if that is `operation`.
+    pub(super) fn operands<const N: usize>(
+        &self,
+        value: Value,
+        operation: impl Into<Operation>,
+    ) -> Option<[Value; N]> {
+        let inst = self.producer(value).filter(|&inst| self.operation(inst) == operation.into())?;
+        self.dfg.inst_args(inst).try_into().ok()
+    }
+
+    /// Whether `value` has one use and is defined in this block, so that absorbing it saves work.
+    pub(super) fn is_sole(&self, value: Value) -> bool {
+        let block = || self.clif.body.layout.inst_block(self.dfg.value_def(value).inst()?);
+        self.tables.demand.uses[value].count == 1
+            && block() == Some(self.subject.order.nodes[self.block].block)
+    }
+
+    /// As [`Self::operands`], for an instruction that is worth absorbing.
+    pub(super) fn absorb<const N: usize>(
+        &self,
+        value: Value,
+        operation: impl Into<Operation>,
+    ) -> Option<[Value; N]> {
+        self.operands(value, operation).filter(|_| self.is_sole(value))
+    }
+
+    /// The first operand of `value`'s instruction, if that is `opcode` with a constant second one.
+    /// A shift's amount is reduced as the shift would.
+    pub(super) fn with_constant(&self, value: Value, opcode: Opcode) -> Option<(Value, u64)> {
+        let [operand, constant] = self.operands(value, opcode)?;
+        let constant = self.clif.constant(constant)?;
+        let is_shift = matches!(opcode, Opcode::Ishl | Opcode::Ushr | Opcode::Sshr);
+        Some((
+            operand,
+            if is_shift { constant % u64::from(self.type_of(value).bits()) } else { constant },
+        ))
+    }
+
+    /// The value that `value` has the same bits as.
+    pub(super) fn uncast(&self, mut value: Value) -> Value {
+        while let Some([source]) = self.operands(value, Opcode::Bitcast) {
+            value = source;
+        }
+        value
+    }
+
+    /// Whether `value`'s instruction promises `flags`.
+    pub(super) fn promises(&self, value: Value, flags: Flags) -> bool {
+        self.dfg.value_def(value).inst().is_some_and(|inst| self.clif.facts[inst].has(flags))
+    }
+
+    /// The terms of a sum, which may be spelled as an `or` of disjoint bits.
+    pub(super) fn terms(&self, value: Value) -> Option<[Value; 2]> {
+        let disjoint =
+            || self.operands(value, Opcode::Bor).filter(|_| self.promises(value, Flags::DISJOINT));
+        self.operands(value, Opcode::Iadd).or_else(disjoint)
+    }
+
+    /// A constant operand of an intrinsic, which the verifier has checked.
+    pub(super) fn immediate(&self, value: Value) -> u32 {
+        self.clif.constant(value).unwrap_or_default() as u32
+    }
+}
+
+/// The operands in both orders, for matching an operation that commutes.
+pub(super) fn both_orders([a, b]: [Value; 2]) -> [[Value; 2]; 2] {
+    [[a, b], [b, a]]
+}

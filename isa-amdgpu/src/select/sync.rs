@@ -1,0 +1,263 @@
+//! The memory model: atomics, fences, volatile accesses and cache policy.
+
+use super::Selector;
+use super::memory::{DATA, Transfer};
+use super::values::Words;
+use crate::mir::{Class, Effect, Operand};
+use cranelift_codegen::ir::{Inst, Type, Value, types};
+use halfwave_gpu_ir::{
+    Access, AccessKind, AddressSpace, Flags, Intrinsic, Ordering, Result, RmwOp, Scope,
+};
+use halfwave_machine_code::{
+    AtomicOp, CacheBits, CacheModel, Opcode, Space, Special, Waitcnt, slot,
+};
+
+/// Which accesses must have completed.
+#[derive(Clone, Copy)]
+struct Drain {
+    loads: bool,
+    stores: bool,
+    lds: bool,
+}
+
+const EVERYTHING: Drain = Drain { loads: true, stores: true, lds: true };
+const ONLY_LDS: Drain = Drain { loads: false, stores: false, lds: true };
+
+fn atomic_op(op: RmwOp, ty: Type) -> Option<AtomicOp> {
+    Some(match op {
+        RmwOp::Xchg => AtomicOp::Swap,
+        RmwOp::Add => AtomicOp::Add,
+        RmwOp::Sub => AtomicOp::Sub,
+        RmwOp::And => AtomicOp::And,
+        RmwOp::Or => AtomicOp::Or,
+        RmwOp::Xor => AtomicOp::Xor,
+        RmwOp::Smin => AtomicOp::SMin,
+        RmwOp::Smax => AtomicOp::SMax,
+        RmwOp::Umin => AtomicOp::UMin,
+        RmwOp::Umax => AtomicOp::UMax,
+        RmwOp::IncWrap => AtomicOp::Inc,
+        RmwOp::DecWrap => AtomicOp::Dec,
+        RmwOp::Fadd if ty.lane_type() == types::F16 => AtomicOp::PackedAddF16,
+        RmwOp::Fadd if ty.lane_type() == types::I16 => AtomicOp::PackedAddBf16,
+        RmwOp::Fadd => AtomicOp::FAdd,
+        RmwOp::Fmin => AtomicOp::FMin,
+        RmwOp::Fmax => AtomicOp::FMax,
+        RmwOp::Nand | RmwOp::Fsub => return None,
+    })
+}
+
+/// `sc0` and `sc1` for a scope.
+fn scope_bits(scope: Scope) -> CacheBits {
+    CacheBits {
+        glc: matches!(scope, Scope::Workgroup | Scope::System),
+        slc: false,
+        dlc: scope >= Scope::Agent,
+    }
+}
+
+impl Selector<'_> {
+    fn ordered(&mut self, opcode: Opcode, uses: &[Operand]) -> &mut crate::mir::Inst {
+        let inst = self.emit(opcode, &[], uses);
+        inst.effect = Effect::Ordered(None);
+        inst
+    }
+
+    fn drain(&mut self, drain: Drain) {
+        let own_counter = self.target.processor.store_counter;
+        let count = |waits: bool| if waits { 0 } else { Waitcnt::ANY };
+        let wait = Waitcnt {
+            vm: count(drain.loads || drain.stores && !own_counter),
+            lgkm: count(drain.lds),
+            ..Waitcnt::NONE
+        };
+        if wait != Waitcnt::NONE {
+            self.ordered(Opcode::SWaitcnt, &[]).mods.imm = wait.inst(self.target).mods.imm;
+        }
+        if drain.stores && own_counter {
+            self.ordered(Opcode::SWaitcntVscnt, &[Operand::special(Special::Null)]);
+        }
+    }
+
+    /// The scope as far as caches go: one wave needs nothing, and nor does a workgroup that is one.
+    fn effective_scope(&self, scope: Scope) -> Scope {
+        if scope == Scope::Workgroup && self.is_one_wave() { Scope::Wave } else { scope }
+    }
+
+    fn is_one_wave(&self) -> bool {
+        self.clif
+            .kernel()
+            .is_some_and(|kernel| kernel.max_workgroup_size <= self.target.wave_size())
+    }
+
+    /// Whether the waves of `scope` can see global memory through different caches, or out of order.
+    fn reorders_global(&self, scope: Scope) -> bool {
+        scope > Scope::Workgroup
+            || scope == Scope::Workgroup && self.target.processor.workgroup_processors
+    }
+
+    fn release(&mut self, scope: Scope, only_lds: bool) {
+        let global = self.reorders_global(scope) && !only_lds;
+        if global && self.target.processor.caches == CacheModel::ScopeBits {
+            self.ordered(Opcode::BufferWbl2, &[]).mods.cache = scope_bits(scope);
+        }
+        if scope >= Scope::Workgroup {
+            self.drain(if global { EVERYTHING } else { ONLY_LDS });
+        }
+    }
+
+    fn acquire(&mut self, scope: Scope, only_lds: bool) {
+        let global = self.reorders_global(scope) && !only_lds;
+        if scope >= Scope::Workgroup {
+            self.drain(if global { EVERYTHING } else { ONLY_LDS });
+        }
+        match self.target.processor.caches {
+            _ if !global => {}
+            CacheModel::VectorL1 => _ = self.ordered(Opcode::BufferWbinvl1Vol, &[]),
+            CacheModel::ScopeBits => {
+                self.ordered(Opcode::BufferInv, &[]).mods.cache = scope_bits(scope)
+            }
+            CacheModel::Gl0Gl1 => {
+                if scope > Scope::Workgroup {
+                    self.ordered(Opcode::BufferGl1Inv, &[]);
+                }
+                if scope > Scope::Workgroup || self.target.wgp_mode() {
+                    self.ordered(Opcode::BufferGl0Inv, &[]);
+                }
+            }
+        }
+    }
+
+    /// Selects fences, barriers and sleeps.
+    pub(super) fn synchronise(&mut self, inst: Inst, intrinsic: Intrinsic, args: &[Value]) {
+        match self.clif.fence(inst) {
+            Some(fence) => {
+                let (scope, only_lds) =
+                    (self.effective_scope(fence.scope), self.clif.facts[inst].has(Flags::LDS_ONLY));
+                // Even a fence that needs no instruction keeps accesses in order.
+                self.ordered(Opcode::SWaitcnt, &[]).mods.imm =
+                    Waitcnt::NONE.inst(self.target).mods.imm;
+                if fence.ordering.releases() {
+                    self.release(scope, only_lds);
+                }
+                if fence.ordering.acquires() {
+                    self.acquire(scope, only_lds);
+                }
+            }
+            None if intrinsic == Intrinsic::Sleep => {
+                self.ordered(Opcode::SSleep, &[]).mods.imm = self.immediate(args[0]) as i32
+            }
+            None if self.is_one_wave() => {
+                self.ordered(Opcode::SWaitcnt, &[]).mods.imm =
+                    Waitcnt::NONE.inst(self.target).mods.imm
+            }
+            None => _ = self.ordered(Opcode::SBarrier, &[]),
+        }
+    }
+
+    /// The scope of an atomic access. LDS is shared by no more than a workgroup.
+    fn access_scope(&self, access: &Access, scope: Scope) -> Scope {
+        self.effective_scope(match access.space {
+            AddressSpace::Lds => scope.min(Scope::Workgroup),
+            AddressSpace::Private => Scope::WorkItem,
+            _ => scope,
+        })
+    }
+
+    pub(super) fn before_access(&mut self, access: &Access) {
+        let Some(atomicity) = access.atomicity else { return };
+        let scope = self.access_scope(access, atomicity.scope);
+        match access.kind {
+            AccessKind::Load
+                if atomicity.ordering == Ordering::SeqCst && scope >= Scope::Workgroup =>
+            {
+                self.drain(if self.reorders_global(scope) { EVERYTHING } else { ONLY_LDS });
+            }
+            AccessKind::Load => {}
+            _ if atomicity.ordering.releases() => self.release(scope, false),
+            _ => {}
+        }
+    }
+
+    pub(super) fn after_access(&mut self, access: &Access) {
+        let stores = matches!(access.kind, AccessKind::Store(_));
+        match access.atomicity {
+            Some(atomicity) if atomicity.ordering.acquires() && !stores => {
+                self.acquire(self.access_scope(access, atomicity.scope), false);
+            }
+            None if access.volatile && access.space != AddressSpace::Lds => {
+                self.drain(Drain { loads: !stores, stores, lds: false });
+            }
+            _ => {}
+        }
+    }
+
+    pub(super) fn cache_bits(&self, inst: Inst, access: &Access) -> CacheBits {
+        let (model, none) = (self.target.processor.caches, CacheBits::default());
+        let (loads, stores) =
+            (access.kind == AccessKind::Load, matches!(access.kind, AccessKind::Store(_)));
+        let scope = access.atomicity.map(|atomicity| self.access_scope(access, atomicity.scope));
+        match (model, scope) {
+            _ if access.space == AddressSpace::Lds => none,
+            (CacheModel::ScopeBits, Some(scope)) if loads || stores => scope_bits(scope),
+            (CacheModel::ScopeBits, Some(scope)) => {
+                CacheBits { dlc: scope == Scope::System, ..none }
+            }
+            (_, Some(scope)) => CacheBits {
+                glc: loads
+                    && (scope > Scope::Workgroup
+                        || scope == Scope::Workgroup && self.target.wgp_mode()),
+                ..none
+            },
+            (CacheModel::ScopeBits, _) if access.volatile => scope_bits(Scope::System),
+            _ if access.volatile => {
+                CacheBits { glc: loads, dlc: model == CacheModel::Gl0Gl1, ..none }
+            }
+            _ if !self.clif.facts[inst].has(Flags::NONTEMPORAL) => none,
+            (CacheModel::VectorL1, _) => CacheBits { glc: true, slc: true, ..none },
+            (CacheModel::ScopeBits, _) => CacheBits { slc: true, ..none },
+            (CacheModel::Gl0Gl1, _) => CacheBits { glc: stores, slc: true, dlc: true },
+        }
+    }
+
+    /// Selects a read-modify-write or a compare-and-swap.
+    pub(super) fn atomic(
+        &mut self,
+        inst: Inst,
+        access: &Access,
+        mut transfer: Transfer,
+    ) -> Result<()> {
+        let result = self.dfg.first_result(inst);
+        let returns = self.tables.demand.uses[result].count > 0;
+        let address = self.address(access, 0);
+        let (op, mut data, expected) = match access.kind {
+            AccessKind::Rmw(op, value) => {
+                (atomic_op(op, access.ty), self.words(value), Words::new())
+            }
+            AccessKind::Cas { expected, replacement } => {
+                (Some(AtomicOp::CompareSwap), self.words(replacement), self.words(expected))
+            }
+            _ => return Err(self.illegal(inst)),
+        };
+        let opcode =
+            op.and_then(|op| Opcode::atomic(address.space, op, access.ty.bytes() as u8, returns));
+        let opcode =
+            opcode.filter(|&opcode| self.target.has(opcode)).ok_or_else(|| self.illegal(inst))?;
+        let in_lds = address.space == Space::Lds;
+        let gives_result = returns || in_lds && op == Some(AtomicOp::Swap);
+        let defs: Words =
+            data.iter().filter(|_| gives_result).map(|_| self.temp(Class::Word)).collect();
+        if in_lds {
+            data = self.tuple(&data, DATA);
+            data.extend(self.tuple(&expected, slot::DATA2 as u8));
+        } else {
+            data.extend(expected);
+            data = self.tuple(&data, DATA);
+            transfer.cache.glc = returns;
+        }
+        self.emit_access(opcode, &defs, &data, address, transfer);
+        if returns {
+            self.define(result, &defs);
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,141 @@
+//! Gives each loop that has several entries a single one, which dispatches to them by number.
+
+use super::edges::{self, Edge};
+use cranelift_codegen::dominator_tree::DominatorTree;
+use cranelift_codegen::entity::SecondaryMap;
+use cranelift_codegen::ir::condcodes::IntCC;
+use cranelift_codegen::ir::{self, Block, InstBuilder, Type, types};
+use halfwave_gpu_ir::{Builder, Function};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+/// Whether some edge leads back to a block that does not dominate its source.
+pub(super) fn is_irreducible(function: &Function, dominators: &DominatorTree) -> bool {
+    let mut rank = SecondaryMap::new();
+    for (position, &block) in dominators.cfg_rpo().enumerate() {
+        rank[block] = position;
+    }
+    edges::all(&function.body).any(|Edge { source, target, .. }| {
+        rank[target] <= rank[source] && !dominators.block_dominates(target, source)
+    })
+}
+
+/// Works from the outside in: once a cycle has one header, the cycles that avoid it are next.
+pub(super) fn make_reducible(function: &mut Function) {
+    let all: Vec<Block> = function.body.layout.blocks().collect();
+    let mut regions = vec![(all.clone(), all)];
+    while let Some((blocks, sources)) = regions.pop() {
+        let cycles = cycles(&function.body, &blocks);
+        let cycle_of: FxHashMap<Block, usize> = cycles
+            .iter()
+            .enumerate()
+            .flat_map(|(n, cycle)| cycle.iter().map(move |&b| (b, n)))
+            .collect();
+        let mut incoming = vec![Vec::new(); cycles.len()];
+        for edge in sources.iter().flat_map(|&block| edges::leaving(&function.body, block)) {
+            if let Some(&cycle) = cycle_of.get(&edge.target) {
+                incoming[cycle].push(edge);
+            }
+        }
+        for (number, (mut cycle, mut incoming)) in cycles.into_iter().zip(incoming).enumerate() {
+            let from_outside =
+                incoming.iter().filter(|edge| cycle_of.get(&edge.source) != Some(&number));
+            let mut entries: Vec<Block> = from_outside.map(|edge| edge.target).collect();
+            entries.sort();
+            entries.dedup();
+            let is_entry = |block: &Block| entries.binary_search(block).is_ok();
+            let mut sources = cycle.clone();
+            if entries.len() > 1 {
+                incoming.retain(|edge| is_entry(&edge.target));
+                sources.extend(add_dispatch(function, &entries, &incoming));
+            }
+            // Only the header or the dispatch leads to an entry now, so none is in an inner cycle.
+            cycle.retain(|block| !is_entry(block));
+            regions.push((cycle, sources));
+        }
+    }
+}
+
+/// Routes `incoming` through a chain of tests that picks among `entries`, and gives those blocks.
+/// Entries share the header's parameters of each type.
+fn add_dispatch(function: &mut Function, entries: &[Block], incoming: &[Edge]) -> Vec<Block> {
+    let mut shared: Vec<Type> = vec![types::I32];
+    let mut place = |types: Vec<Type>| {
+        let mut taken = FxHashSet::from_iter([0]);
+        let position = |ty| {
+            let free = (0..shared.len()).find(|at| shared[*at] == ty && !taken.contains(at));
+            let at = free.unwrap_or(shared.len());
+            shared.resize(shared.len().max(at + 1), ty);
+            taken.insert(at);
+            at
+        };
+        types.into_iter().map(position).collect::<Vec<usize>>()
+    };
+    let positions: Vec<_> =
+        entries.iter().map(|&entry| place(edges::param_types(&function.body, entry))).collect();
+    let header = edges::new_block(&mut function.body, shared.iter().copied());
+
+    for edge in incoming {
+        let number = entries.partition_point(|&entry| entry < edge.target);
+        let mut builder = Builder::before(function, edge.branch);
+        let mut args = edges::undefined(&mut builder, &shared);
+        args[0] = builder.constant(types::I32, number as u64).into();
+        for (&at, arg) in
+            positions[number].iter().zip(edge.redirect(&mut function.body, header, &[]))
+        {
+            args[at] = arg;
+        }
+        edge.redirect(&mut function.body, header, &args);
+    }
+
+    let params = edges::as_args(function.body.dfg.block_params(header));
+    let selector = function.body.dfg.block_params(header)[0];
+    let mut chain = vec![header];
+    for (number, (&entry, positions)) in entries.iter().zip(&positions).enumerate() {
+        let args: Vec<_> = positions.iter().map(|&at| params[at]).collect();
+        let next = (number + 1 < entries.len()).then(|| edges::new_block(&mut function.body, []));
+        let mut builder = Builder::at_end(function, chain[number]);
+        if let Some(next) = next {
+            let number = builder.constant(types::I32, number as u64);
+            let chosen = builder.ins().icmp(IntCC::Equal, selector, number);
+            builder.ins().brif(chosen, entry, &args, next, &[]);
+            chain.push(next);
+        } else {
+            builder.ins().jump(entry, &args);
+        }
+    }
+    chain
+}
+
+/// The strongly connected components of `blocks` that have several blocks, by Tarjan's algorithm.
+fn cycles(body: &ir::Function, blocks: &[Block]) -> Vec<Vec<Block>> {
+    const UNSEEN: usize = 0;
+    const DONE: usize = usize::MAX;
+    // For a block on the stack, the least depth (from 1) that it is known to reach.
+    let mut reach: FxHashMap<Block, usize> = blocks.iter().map(|&block| (block, UNSEEN)).collect();
+    let (mut stack, mut path, mut found) = (Vec::new(), Vec::new(), Vec::new());
+    for &root in blocks {
+        let mut next = Some(root);
+        loop {
+            if let Some(block) = next.filter(|block| reach.get(block) == Some(&UNSEEN)) {
+                stack.push(block);
+                reach.insert(block, stack.len());
+                path.push((block, stack.len(), edges::leaving(body, block)));
+            }
+            let Some((block, depth, successors)) = path.last_mut() else { break };
+            next = successors.next().map(|edge| edge.target);
+            if next.is_none() {
+                let reached =
+                    edges::leaving(body, *block).filter_map(|edge| reach.get(&edge.target));
+                let least = reached.copied().fold(*depth, usize::min);
+                reach.insert(*block, least);
+                if least == *depth {
+                    let component = stack.split_off(least - 1);
+                    reach.extend(component.iter().map(|&member| (member, DONE)));
+                    found.extend((component.len() > 1).then_some(component));
+                }
+                path.pop();
+            }
+        }
+    }
+    found
+}

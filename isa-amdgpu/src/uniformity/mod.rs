@@ -1,0 +1,249 @@
+//! Finds what is the same in every lane, and so which unit computes each value and how the wave
+//! takes each branch.
+//!
+//! Values and branches depend on each other, so one sweep in block order settles both. Only what
+//! a back edge reveals needs another.
+
+mod route;
+mod scalar_loads;
+
+pub(crate) use route::Route;
+
+use crate::mir::BlockId;
+use crate::structure::{Order, scalar_operands};
+use cranelift_codegen::entity::{EntityRef, SecondaryMap};
+use cranelift_codegen::ir::condcodes::IntCC;
+use cranelift_codegen::ir::{Inst, InstructionData, Opcode, Value, types};
+use halfwave_gpu_ir::analysis::Analysis;
+use halfwave_gpu_ir::{AddressSpace, Function, Intrinsic, Variance};
+use halfwave_machine_code::{Opcode as Machine, Target};
+use scalar_loads::ScalarLoads;
+
+/// After this many sweeps, every loop is taken to be divergent, which keeps the time linear.
+const SWEEP_LIMIT: u32 = 16;
+
+/// Where a value can live. Each case is safe for the ones before it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Bank {
+    /// The same in every lane, and computed by the scalar unit.
+    #[default]
+    Scalar,
+    /// The same in every active lane, but computed by the vector unit.
+    Uniform,
+    /// Lanes may differ.
+    Divergent,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+struct Facts {
+    bank: Bank,
+    /// An `i8` that is a number, and not a truth value.
+    is_number: bool,
+    /// It is used after a divergent loop that defines it.
+    escapes: bool,
+    /// The last block of the innermost divergent loop that defines it.
+    uniform_until: Option<BlockId>,
+}
+
+#[derive(Default)]
+pub(crate) struct Uniformity {
+    pub route: Route,
+    values: SecondaryMap<Value, Facts>,
+    /// The instructions with a divergent operand that the hardware takes only from an SGPR.
+    pub needs_waterfall: Vec<Inst>,
+    scalar_loads: ScalarLoads,
+}
+
+impl Uniformity {
+    pub fn compute(
+        &mut self,
+        function: &Function,
+        order: &Order,
+        analysis: &Analysis,
+        target: Target,
+    ) {
+        self.values.clear();
+        self.values.resize(function.body.dfg.num_values());
+        self.route.reset(order);
+        self.scalar_loads.compute(function, order, analysis);
+        let entry = order.nodes[BlockId::new(0)].block;
+        for (&value, param) in function.body.dfg.block_params(entry).iter().zip(&function.params) {
+            let uniform = param.inreg || function.kernel().is_some();
+            let bank = if uniform { Bank::Scalar } else { Bank::Divergent };
+            self.values[value] = Facts { bank, is_number: true, ..Facts::default() };
+        }
+        for _ in 0..SWEEP_LIMIT {
+            if !self.sweep(function, order, target) {
+                return;
+            }
+        }
+        self.route.assume_divergent_loops(order);
+        for header in order.nodes.values().filter(|node| node.latch.is_some()) {
+            for &param in function.body.dfg.block_params(header.block) {
+                self.values[param] =
+                    Facts { bank: Bank::Divergent, is_number: true, ..self.values[param] };
+            }
+        }
+        self.sweep(function, order, target);
+    }
+
+    /// The bank of `value` where it is defined.
+    pub fn bank(&self, value: Value) -> Bank {
+        self.values[value].bank
+    }
+
+    /// The bank of `value` as `block` sees it. Lanes that left a loop in different iterations
+    /// took different values with them.
+    pub fn bank_at(&self, value: Value, block: BlockId) -> Bank {
+        if self.has_escaped(value, block) { Bank::Divergent } else { self.bank(value) }
+    }
+
+    /// Whether `block` is after a divergent loop that defines `value`.
+    pub fn has_escaped(&self, value: Value, block: BlockId) -> bool {
+        self.values[value].uniform_until.is_some_and(|last| last < block)
+    }
+
+    /// Whether any use of `value` is after a divergent loop that defines it.
+    pub fn escapes(&self, value: Value) -> bool {
+        self.values[value].escapes
+    }
+
+    /// Whether `value` is made only of comparisons and the constants 0 and 1.
+    pub fn is_truth(&self, value: Value) -> bool {
+        !self.values[value].is_number
+    }
+
+    fn use_in(&mut self, value: Value, block: BlockId) -> Bank {
+        self.values[value].escapes |= self.has_escaped(value, block);
+        self.bank_at(value, block)
+    }
+
+    /// Gives whether it learnt something that an earlier block depends on.
+    fn sweep(&mut self, function: &Function, order: &Order, target: Target) -> bool {
+        let (dfg, layout) = (&function.body.dfg, &function.body.layout);
+        let mut again = false;
+        self.needs_waterfall.clear();
+        let mut divergent_latches: Vec<BlockId> = Vec::new();
+        for (id, node) in order.nodes.iter() {
+            let stop = self.route.enter(order, id);
+            while divergent_latches.pop_if(|latch| *latch < id).is_some() {}
+            divergent_latches.extend(node.latch.filter(|_| stop.divergent_loop));
+            let uniform_until = divergent_latches.last().copied();
+            for &param in dfg.block_params(node.block) {
+                let facts = &mut self.values[param];
+                facts.uniform_until = uniform_until;
+                facts.is_number |= dfg.value_type(param) != types::I8;
+                if stop.deferred {
+                    facts.bank = Bank::Divergent;
+                }
+            }
+            let mut divergent = false;
+            for inst in layout.block_insts(node.block) {
+                let operands = dfg.inst_args(inst).iter().map(|&arg| self.use_in(arg, id)).max();
+                let operands = operands.unwrap_or_default();
+                match dfg.insts[inst] {
+                    InstructionData::Brif { .. } => divergent = operands == Bank::Divergent,
+                    InstructionData::Jump { destination, .. } => {
+                        let args =
+                            destination.args(&dfg.value_lists).filter_map(|arg| arg.as_value());
+                        for (arg, &param) in
+                            args.zip(dfg.block_params(destination.block(&dfg.value_lists)))
+                        {
+                            again |= self.pass(arg, param, id) && node.successors[0] <= id;
+                        }
+                    }
+                    _ => {
+                        let is_divergent = |&at: &usize| {
+                            self.bank_at(dfg.inst_args(inst)[at], id) == Bank::Divergent
+                        };
+                        if scalar_operands(function, inst).iter().any(is_divergent) {
+                            self.needs_waterfall.push(inst);
+                        }
+                        self.define(function, inst, operands, uniform_until, target);
+                    }
+                }
+            }
+            again |= self.route.leave(order, id, divergent);
+        }
+        again
+    }
+
+    /// Gives whether the parameter changed.
+    fn pass(&mut self, arg: Value, param: Value, block: BlockId) -> bool {
+        let old = self.values[param];
+        let bank = self.use_in(arg, block).max(old.bank);
+        self.values[param].bank = bank;
+        self.values[param].is_number |= self.values[arg].is_number;
+        bank != old.bank || self.values[param].is_number != old.is_number
+    }
+
+    fn define(
+        &mut self,
+        function: &Function,
+        inst: Inst,
+        operands: Bank,
+        until: Option<BlockId>,
+        target: Target,
+    ) {
+        let dfg = &function.body.dfg;
+        let bank = match function.intrinsic(inst).map(|intrinsic| intrinsic.info().variance) {
+            Some(Variance::Uniform) => Bank::Scalar,
+            _ => operands.max(self.least_bank(function, inst, target)),
+        };
+        for &result in dfg.inst_results(inst) {
+            let is_number =
+                dfg.value_type(result) != types::I8 || !self.gives_truth(function, inst, result);
+            let uniform_until = until.filter(|_| function.constant(result).is_none());
+            self.values[result] = Facts { bank, is_number, uniform_until, ..self.values[result] };
+        }
+    }
+
+    fn gives_truth(&self, function: &Function, inst: Inst, result: Value) -> bool {
+        let dfg = &function.body.dfg;
+        let are_truths = |args: &[Value]| args.iter().all(|&arg| self.is_truth(arg));
+        match dfg.insts[inst].opcode() {
+            Opcode::Icmp | Opcode::Fcmp => true,
+            Opcode::UaddOverflow | Opcode::UsubOverflow => result != dfg.first_result(inst),
+            Opcode::Iconst => function.constant(result) <= Some(1),
+            Opcode::Band | Opcode::Bor | Opcode::Bxor => are_truths(dfg.inst_args(inst)),
+            Opcode::Select => are_truths(&dfg.inst_args(inst)[1..]),
+            _ => matches!(function.intrinsic(inst), Some(Intrinsic::Class | Intrinsic::DivScale)),
+        }
+    }
+
+    /// The bank of `inst`'s results if all its operands are scalar.
+    fn least_bank(&self, function: &Function, inst: Inst, target: Target) -> Bank {
+        use Opcode::*;
+        let dfg = &function.body.dfg;
+        let ty = || dfg.value_type(dfg.inst_args(inst)[0]);
+        let scalar_if = |scalar: bool| if scalar { Bank::Scalar } else { Bank::Uniform };
+        match dfg.insts[inst].opcode() {
+            Iconst | F16const | F32const | F64const | StackAddr | SymbolValue | FuncAddr
+            | Select | Bitcast | Ireduce | Uextend | Sextend | Iconcat | Isplit | Extractlane
+            | Insertlane | Splat | Band | Bor | Bxor | Bnot | Bitselect | Clz | Ctz | Popcnt
+            | Bitrev | Fcopysign => Bank::Scalar,
+            Iadd | Isub | Ineg | Iabs | Ishl | Ushr | Sshr | Smin | Smax | Umin | Umax | Fneg
+            | Fabs => scalar_if(!ty().is_vector()),
+            Imul => scalar_if(
+                !ty().is_vector() && (ty() != types::I64 || target.has(Machine::SMulHiU32)),
+            ),
+            Umulhi | Smulhi => scalar_if(target.has(Machine::SMulHiU32)),
+            Icmp => {
+                let equality =
+                    matches!(dfg.insts[inst].cond_code(), Some(IntCC::Equal | IntCC::NotEqual));
+                scalar_if(ty() != types::I64 || equality && target.has(Machine::SCmpEqU64))
+            }
+            Load => match function.access(inst).map(|access| access.space) {
+                Some(AddressSpace::Flat | AddressSpace::Private) => Bank::Divergent,
+                _ => scalar_if(self.scalar_loads.allows(inst)),
+            },
+            Call | CallIndirect => match function.intrinsic(inst) {
+                Some(Intrinsic::Undef) => Bank::Scalar,
+                Some(Intrinsic::BufferLoad) => Bank::Divergent,
+                Some(intrinsic) if intrinsic.info().variance == Variance::Operands => Bank::Uniform,
+                _ => Bank::Divergent,
+            },
+            _ => Bank::Uniform,
+        }
+    }
+}

@@ -1,0 +1,291 @@
+//! Turns the graph that one lane follows into the one that the wave follows, and sets EXEC.
+//!
+//! [`Route`] says where the wave goes. This pass adds the lane masks, as scalar temporaries in SSA
+//! form on the new graph. It runs after vector allocation, so it knows which blocks came to hold
+//! no copies, and spends nothing on them.
+
+mod lanes;
+mod narrowing;
+
+use crate::mir::{Block, BlockId, Exit, Function, Inst, Operand, Temp, Test};
+use crate::structure::Order;
+use crate::uniformity::Route;
+use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap};
+use halfwave_machine_code::{self as mc, Opcode};
+use lanes::{Lanes, Sources};
+use smallvec::SmallVec;
+
+/// The lanes gathered so far for each block that gathers them. A block with none is absent.
+type Gathered = SmallVec<[(BlockId, Temp); 2]>;
+
+/// An edge of the new graph whose target has not been made yet.
+#[derive(Clone)]
+struct Arrival {
+    from: BlockId,
+    /// Which of the source's successors it is.
+    index: usize,
+    gathered: Gathered,
+}
+
+struct Builder<'a> {
+    function: &'a mut Function,
+    route: &'a Route,
+    sources: Sources,
+    /// The blocks of the lane graph that are still to be moved over.
+    old: PrimaryMap<BlockId, Block>,
+    arrivals: SecondaryMap<BlockId, Vec<Arrival>>,
+    /// The temporary that holds each old block's lanes, where one does.
+    masks: SecondaryMap<BlockId, Option<Temp>>,
+    /// For a loop's header: its new block, and the exits whose lanes are gathered round the loop.
+    headers: SecondaryMap<BlockId, Option<(BlockId, Vec<BlockId>)>>,
+    /// The new block that receives instructions, and what has been gathered there.
+    current: BlockId,
+    gathered: Gathered,
+    /// The block whose lanes the current one has just put in EXEC.
+    entered: Option<BlockId>,
+}
+
+/// If `ends_wave`, returning ends the wave, so EXEC need not be restored for that.
+pub(crate) fn run(function: &mut Function, order: &Order, route: &Route, ends_wave: bool) {
+    if !function
+        .blocks
+        .values()
+        .any(|block| matches!(block.exit, Exit::Branch(Test::Divergent(_), _)))
+    {
+        return;
+    }
+    let sources = Sources::new(function, order, route, ends_wave);
+    let old = std::mem::take(&mut function.blocks);
+    let (arrivals, masks, headers) = Default::default();
+    let (current, gathered) = (BlockId::new(0), Gathered::new());
+    let mut builder = Builder {
+        function,
+        route,
+        sources,
+        old,
+        arrivals,
+        masks,
+        headers,
+        current,
+        gathered,
+        entered: None,
+    };
+    for id in order.nodes.keys() {
+        if !builder.sources.is_bypassed(id) {
+            builder.block(id);
+        }
+    }
+}
+
+impl Builder<'_> {
+    fn new_block(&mut self) -> BlockId {
+        self.function.blocks.push(Block::default())
+    }
+
+    fn emit(&mut self, [narrow, wide]: [Opcode; 2], result: Operand, sources: &[Operand]) {
+        let opcode = if self.function.target.wave_size() == 32 { narrow } else { wide };
+        let inst = self.function.plain_inst(opcode, &[result], sources);
+        self.insts().push(inst);
+    }
+
+    fn compute(&mut self, opcodes: [Opcode; 2], sources: &[Operand]) -> Temp {
+        let result = self.function.temp(self.function.mask_class());
+        self.emit(opcodes, result.into(), sources);
+        result
+    }
+
+    fn insts(&mut self) -> &mut Vec<Inst> {
+        &mut self.function.blocks[self.current].insts
+    }
+
+    fn block(&mut self, id: BlockId) {
+        let mut block = std::mem::take(&mut self.old[id]);
+        if self.entered.take() != Some(id) {
+            self.arrive(id, &mut block);
+            self.set_exec(id);
+        }
+        // All of a jumping block's lanes go on, so they can be counted before it may be skipped.
+        if let Exit::Jump(target) = block.exit
+            && target > id
+        {
+            self.gather(target, self.masks[id].map_or(Operand::EXEC, Operand::from));
+        }
+        if let Some(skip) = self.sources.skip(id, &block, self.route) {
+            let guard = self.current;
+            let around = self.edge_to(skip);
+            self.current = self.new_block();
+            self.function.blocks[guard].exit =
+                Exit::Branch(Test::AnyActive, [self.current, around]);
+        }
+        self.insts().append(&mut block.insts);
+        match block.exit {
+            Exit::Return => {}
+            Exit::Branch(Test::Divergent(condition), targets) => {
+                self.diverge(id, condition, targets)
+            }
+            Exit::Branch(test, targets) => {
+                self.save_exec(id);
+                self.branch(id, test, targets);
+            }
+            Exit::Jump(target) => {
+                self.save_exec(id);
+                self.function.blocks[self.current].scalar_args = block.scalar_args;
+                if target <= id {
+                    self.close_loop(target)
+                } else {
+                    self.jump(self.route.stops[id].toward(target))
+                }
+            }
+        }
+    }
+
+    /// Starts the new block for `id`, where the edges to it meet.
+    fn arrive(&mut self, id: BlockId, block: &mut Block) {
+        let arrivals = std::mem::take(&mut self.arrivals[id]);
+        let start = self.new_block();
+        let mut params = std::mem::take(&mut block.scalar_params);
+        let round_loop = if self.route.stops[id].divergent_loop {
+            self.sources.gathering(&self.route.exits[id])
+        } else {
+            Vec::new()
+        };
+        let mut open: Vec<BlockId> = arrivals
+            .iter()
+            .flat_map(|a| &a.gathered)
+            .map(|entry| entry.0)
+            .filter(|&b| b >= id)
+            .collect();
+        open.sort_unstable();
+        open.dedup();
+        open.retain(|waiting| !round_loop.contains(waiting));
+
+        self.gathered.clear();
+        for &waiting in round_loop.iter().chain(&open) {
+            let first = lookup(&arrivals[0].gathered, waiting);
+            let agreed = first.filter(|_| {
+                !round_loop.contains(&waiting)
+                    && arrivals.iter().all(|a| lookup(&a.gathered, waiting) == first)
+            });
+            let mask = agreed.unwrap_or_else(|| {
+                for arrival in &arrivals {
+                    self.pass(arrival.from, lookup(&arrival.gathered, waiting));
+                }
+                *params.push_mut(self.function.temp(self.function.mask_class()))
+            });
+            self.gathered.push((waiting, mask));
+        }
+        for Arrival { from, index, .. } in arrivals {
+            match &mut self.function.blocks[from].exit {
+                Exit::Branch(_, targets) => targets[index] = start,
+                exit => *exit = Exit::Jump(start),
+            }
+        }
+        self.function.blocks[start].scalar_params = params;
+        self.headers[id] = block.latch.map(|_| (start, round_loop));
+        self.current = start;
+    }
+
+    /// Adds an argument to the jump that ends `from`: a mask, or else no lanes.
+    fn pass(&mut self, from: BlockId, mask: Option<Temp>) {
+        // An edge block stays empty if the block before it makes the constant.
+        let block = &self.function.blocks[from];
+        self.current =
+            block.predecessors.first().copied().filter(|_| block.insts.is_empty()).unwrap_or(from);
+        let mask = mask.unwrap_or_else(|| self.compute(MOVE, &[mc::Operand::ZERO.into()]));
+        self.function.blocks[from].scalar_args.push(mask);
+    }
+
+    fn close_loop(&mut self, header: BlockId) {
+        let (start, round_loop) =
+            self.headers[header].take().expect("a header comes before its latch");
+        let latch = self.current;
+        for waiting in round_loop {
+            self.pass(latch, lookup(&self.gathered, waiting));
+        }
+        self.function.blocks[latch].exit = Exit::Jump(start);
+    }
+
+    /// Ends the current block with a jump to the first block that is not bypassed from `target` on.
+    fn jump(&mut self, target: BlockId) {
+        let arrival = Arrival { from: self.current, index: 0, gathered: self.gathered.clone() };
+        self.arrivals[self.sources.wave_target(target)].push(arrival);
+    }
+
+    /// A new block after the current one that only jumps to `target`.
+    fn edge_to(&mut self, target: BlockId) -> BlockId {
+        let from = self.current;
+        self.current = self.new_block();
+        self.function.blocks[self.current].predecessors.push(from);
+        self.jump(target);
+        self.current
+    }
+
+    /// Ends the current block with a branch that all its lanes take alike.
+    fn branch(&mut self, id: BlockId, test: Test, mut targets: [BlockId; 2]) {
+        let (from, gathered) = (self.current, self.gathered.clone());
+        for (index, target) in targets.iter_mut().enumerate() {
+            (self.current, self.gathered) = (from, gathered.clone());
+            if self.route.stops[*target].deferred {
+                self.current = self.new_block();
+                self.function.blocks[self.current].predecessors.push(from);
+                self.gather(*target, self.masks[id].map_or(Operand::EXEC, Operand::from));
+                self.jump(self.route.stops[id].toward(*target));
+                *target = self.current;
+            } else {
+                self.arrivals[*target].push(Arrival { from, index, gathered: gathered.clone() });
+            }
+        }
+        self.function.blocks[from].exit = Exit::Branch(test, targets);
+    }
+
+    /// Counts `lanes` among those waiting at `target`, if it gathers them.
+    fn gather(&mut self, target: BlockId, lanes: Operand) {
+        let target = self.sources.lane_target(target);
+        if self.sources.lanes[target] != Lanes::Gathered {
+            return;
+        }
+        let mask = match lookup(&self.gathered, target) {
+            Some(earlier) => {
+                self.compute([Opcode::SOrB32, Opcode::SOrB64], &[earlier.into(), lanes])
+            }
+            None => lanes.temp().unwrap_or_else(|| self.compute(MOVE, &[lanes])),
+        };
+        self.gathered.retain(|entry| entry.0 != target);
+        self.gathered.push((target, mask));
+    }
+
+    fn set_exec(&mut self, id: BlockId) {
+        let mask = match self.sources.lanes[id] {
+            Lanes::Inherited => return,
+            Lanes::Branch { from, condition, negated } => {
+                let before = self.masks[from].expect("the branch saved its lanes");
+                return self.emit(
+                    narrowing::restrict(negated),
+                    Operand::EXEC,
+                    &[before.into(), condition],
+                );
+            }
+            Lanes::SameAs(dominator) => self.masks[dominator],
+            Lanes::Gathered => lookup(&self.gathered, id),
+        };
+        self.masks[id] = mask;
+        self.emit(MOVE, Operand::EXEC, &[mask.map_or(mc::Operand::ZERO.into(), Operand::from)]);
+    }
+
+    /// Keeps the lanes of `id`, which are in EXEC, if a later block needs them.
+    fn save_exec(&mut self, id: BlockId) {
+        if self.must_save(id) {
+            self.masks[id] = Some(self.compute(MOVE, &[Operand::EXEC]));
+        }
+    }
+
+    fn must_save(&self, id: BlockId) -> bool {
+        self.masks[id].is_none() && self.sources.is_needed_later(id)
+    }
+}
+
+const MOVE: [Opcode; 2] = [Opcode::SMovB32, Opcode::SMovB64];
+
+fn lookup(gathered: &Gathered, block: BlockId) -> Option<Temp> {
+    gathered.iter().find(|entry| entry.0 == block).map(|entry| entry.1)
+}
