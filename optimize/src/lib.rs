@@ -1,12 +1,38 @@
 //! Optimises Cranelift IR for GPUs.
+//!
+//! [`Optimizer::optimize_module`] inlines. [`Optimizer::optimize`] takes any valid function, and
+//! [`Optimizer::clean_up`] one in legal form, which it keeps. Each leaves a valid function with no
+//! unreachable block. No access moves across a barrier, a fence or a volatile access, no convergent
+//! operation moves at all, and an instruction that can trap stays.
 
+mod branches;
+mod bytes;
+mod copy;
+mod dead;
+mod edit;
+mod expr;
+mod footprint;
+mod graph;
+mod inline;
+mod loops;
+mod merge;
 mod passes;
+mod promote;
+mod simplify;
+mod sink;
+mod survey;
+mod tidy;
 mod used;
 
-use halfwave_gpu_ir::analysis::{Flow, Globals};
+use halfwave_gpu_ir::analysis::Globals;
 use halfwave_gpu_ir::{Function, Module};
 pub use passes::{Pass, Passes, UnknownPass};
+use promote::Indexed;
+use survey::Detail;
 pub use used::Used;
+
+/// How often the passes that expose work for each other are repeated at most.
+const ROUNDS: usize = 12;
 
 /// What the passes need to know beside the function.
 #[derive(Clone, Copy, Debug)]
@@ -19,29 +45,129 @@ pub struct Settings<'a> {
     pub registers: u32,
 }
 
+/// Which operations the rules may make.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Stage {
+    /// Any, as legalization is still to come.
+    Input,
+    /// Only those of legal form.
+    Legal,
+}
+
 /// The passes' scratch memory, which is reused from one function to the next.
 #[derive(Debug, Default)]
 pub struct Optimizer {
-    flow: Flow,
+    graph: graph::Graph,
+    inliner: inline::Inliner,
+    tidy: tidy::Tidy,
+    simplifier: simplify::Simplifier,
+    dead_code: dead::DeadCode,
+    promoter: promote::Promoter,
+    branches: branches::Branches,
+    peeler: loops::Peeler,
+    hoister: loops::Hoister,
+    merger: merge::Merger,
+    sinker: sink::Sinker,
 }
 
 impl Optimizer {
     /// Inlines calls throughout a linked, verified module, and finds what is still used.
-    pub fn optimize_module(&mut self, module: &mut Module, _passes: Passes) -> Used {
+    pub fn optimize_module(&mut self, module: &mut Module, passes: Passes) -> Used {
+        if passes.contains(Pass::Inline) {
+            self.inliner.run(module);
+        }
         Used::of(module)
     }
 
     /// Optimises any valid function.
     pub fn optimize(&mut self, function: &mut Function, settings: &Settings) {
-        self.clean_up(function, settings);
+        // No target has exceptions. Legalization says so, and no pass here knows their edges.
+        if !function.body.dfg.exception_tables.is_empty() {
+            return;
+        }
+        self.reshape(function);
+        self.simplify(function, settings, Stage::Input);
+        for _ in 0..ROUNDS {
+            if !self.restructure(function, settings) {
+                break;
+            }
+            self.simplify(function, settings, Stage::Input);
+        }
+        if settings.passes.contains(Pass::Merge) {
+            self.merger.run(function, &self.graph.flow, &self.simplifier);
+        }
     }
 
-    /// Optimises a function in legal form, and keeps it so.
-    pub fn clean_up(&mut self, function: &mut Function, _settings: &Settings) {
-        let body = &mut function.body;
-        self.flow.compute(body);
-        let dead: Vec<_> = body.layout.blocks().filter(|&b| !self.flow.is_reachable(b)).collect();
-        dead.into_iter().for_each(|block| body.layout.remove_block_and_insts(block));
-        body.dfg.resolve_all_aliases();
+    /// Optimises a function in legal form, and keeps it so. Afterwards no operand is an alias.
+    pub fn clean_up(&mut self, function: &mut Function, settings: &Settings) {
+        let runs = |pass| settings.passes.contains(pass);
+        self.reshape(function);
+        self.simplify(function, settings, Stage::Legal);
+        if self.graph.flow.order().len() == 1 {
+            return;
+        }
+        if runs(Pass::Hoist) && self.hoister.run(function, &self.graph, &self.simplifier, settings)
+        {
+            self.graph.compute(&function.body);
+        }
+        if runs(Pass::Sink) {
+            self.sinker.run(function, &self.graph);
+        }
+    }
+
+    /// Tidies the control flow and takes a new snapshot of it.
+    fn reshape(&mut self, function: &mut Function) -> tidy::Outcome {
+        let outcome = self.tidy.run(function, &mut self.graph.flow);
+        self.graph.compute_trees();
+        outcome
+    }
+
+    /// Sweeps and removes dead code, again while that decides branches.
+    fn simplify(&mut self, function: &mut Function, settings: &Settings, stage: Stage) {
+        let detail =
+            if settings.passes.contains(Pass::Narrow) { Detail::Bits } else { Detail::Counts };
+        for round in 1.. {
+            self.simplifier.survey.run(function, &self.graph.flow, detail);
+            self.simplifier.run(function, &mut self.graph, settings, stage);
+            self.dead_code.run(function, &self.graph.flow);
+            if self.graph.flow.order().len() == 1 {
+                break;
+            }
+            match self.reshape(function) {
+                tidy::Outcome::Unchanged => break,
+                tidy::Outcome::Decided if round < ROUNDS / 3 => {}
+                _ => return self.dead_code.run(function, &self.graph.flow),
+            }
+        }
+    }
+
+    /// Runs the first of the larger passes that finds work, and says whether one did.
+    fn restructure(&mut self, function: &mut Function, settings: &Settings) -> bool {
+        let runs = |pass| settings.passes.contains(pass);
+        let has_slots = runs(Pass::Promote)
+            && function.body.sized_stack_slots.values().any(|slot| slot.size > 0);
+        let promote = |this: &mut Self, function: &mut Function, indexed| {
+            has_slots
+                && this.promoter.run(
+                    function,
+                    &this.graph,
+                    &this.simplifier.analysis,
+                    settings,
+                    indexed,
+                )
+        };
+        if promote(self, function, Indexed::Keep) {
+            return true;
+        }
+        let has_branches = self.graph.flow.order().len() > 1;
+        let reshaped = has_branches
+            && (runs(Pass::IfConvert) && self.branches.run(function, &self.graph.flow)
+                || runs(Pass::Unroll)
+                    && self.peeler.unroll(function, &self.graph, &self.promoter, settings)
+                || runs(Pass::Rotate) && self.peeler.rotate(function, &self.graph));
+        if reshaped {
+            self.reshape(function);
+        }
+        reshaped || promote(self, function, Indexed::Promote)
     }
 }

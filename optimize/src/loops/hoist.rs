@@ -1,0 +1,242 @@
+//! Moves invariant work out of loops, as far as registers allow.
+//!
+//! A value that a loop uses stays in a register throughout it, so each loop has an allowance. An
+//! operation that the backend folds into its user stays with the user, and only its operands move.
+
+use crate::expr::{Expr, Role, words};
+use crate::graph::Graph;
+use crate::simplify::Simplifier;
+use crate::{Settings, edit};
+use cranelift_codegen::entity::SecondaryMap;
+use cranelift_codegen::ir::{Block, Inst, InstructionData, Opcode, Value, ValueDef, types};
+use cranelift_codegen::packed_option::PackedOption;
+use halfwave_gpu_ir::analysis::Edge;
+use halfwave_gpu_ir::{AddressSpace, Flags, Function};
+
+/// How many loops of a nest an instruction leaves at most, which keeps deep nests linear.
+const MOST_LEVELS: usize = 4;
+/// The scalar registers that hoisted uniform values may take in one loop.
+const SCALAR_ALLOWANCE: u32 = 32;
+/// The vector registers that a loop is taken to need beside its parameters.
+const WORKING_SET: u32 = 32;
+
+#[derive(Clone, Copy, Debug, Default)]
+struct Plan {
+    /// The header of the outermost loop in which the instruction is invariant.
+    leaves: PackedOption<Block>,
+    /// An instruction that moves uses it, so it has to move at least as far.
+    needed: bool,
+    /// An instruction that stays uses it, and cannot fold it in.
+    used: bool,
+}
+
+#[derive(Debug, Default)]
+pub struct Hoister {
+    plans: SecondaryMap<Inst, Plan>,
+    /// For each header, the vector and the scalar registers that hoisted values take.
+    spent: SecondaryMap<Block, [u32; 2]>,
+    /// For each header, the only edge into its loop, on which hoisted code goes.
+    entrances: SecondaryMap<Block, Option<Edge>>,
+    moves: Vec<(Inst, Block)>,
+}
+
+impl Hoister {
+    /// Says whether it added a block. `sweep` has just swept the function.
+    pub fn run(
+        &mut self,
+        function: &mut Function,
+        graph: &Graph,
+        sweep: &Simplifier,
+        settings: &Settings,
+    ) -> bool {
+        self.plans.clear();
+        self.spent.clear();
+        self.entrances.clear();
+        for &header in graph.headers() {
+            self.entrances[header] = graph.entrance(header);
+        }
+        let in_loops =
+            || graph.flow.order().iter().filter(|&&block| graph.loop_of(block) != graph.entry());
+        for &block in in_loops() {
+            for inst in function.body.layout.block_insts(block) {
+                self.plans[inst].leaves =
+                    self.outermost(function, graph, sweep, block, inst).into();
+            }
+        }
+        for &block in in_loops().rev() {
+            for inst in function.body.layout.block_insts(block).rev() {
+                self.decide(function, graph, sweep, settings, block, inst);
+            }
+        }
+        let mut added = false;
+        while let Some((inst, header)) = self.moves.pop() {
+            let Some(entrance) = &mut self.entrances[header] else { continue };
+            if edit::jump_of(&function.body, entrance.from).is_none() {
+                *entrance = edit::split_edge(function, *entrance);
+                added = true;
+            }
+            if function.body.layout.inst_block(inst) != Some(header) {
+                function.facts[inst] = edit::permissions(function.facts[inst]);
+            }
+            edit::move_before(&mut function.body, inst, entrance.branch);
+        }
+        added
+    }
+
+    fn outermost(
+        &self,
+        function: &Function,
+        graph: &Graph,
+        sweep: &Simplifier,
+        block: Block,
+        inst: Inst,
+    ) -> Option<Block> {
+        let body = &function.body;
+        let levels = match Role::of(function, inst) {
+            Role::Pure => MOST_LEVELS,
+            // A load moves only if the loop is certain to make it first thing.
+            Role::Read if graph.is_header(block) && is_invariant_load(function, sweep, inst) => 1,
+            _ => 0,
+        };
+        let is_outside = |header: Block, value: Value| match body.dfg.value_def(value) {
+            ValueDef::Result(def, _)
+                if self.plans[def]
+                    .leaves
+                    .expand()
+                    .is_some_and(|left| graph.in_loop(left, header)) =>
+            {
+                true
+            }
+            _ => edit::home(body, value).is_some_and(|home| !graph.in_loop(header, home)),
+        };
+        let nest =
+            std::iter::successors(Some(graph.loop_of(block)), |&header| Some(graph.outer(header)));
+        let can_leave = |&header: &Block| {
+            body.dfg.inst_args(inst).iter().all(|&arg| is_outside(header, arg))
+                && self.entrances[header].is_some()
+        };
+        nest.take(levels).take_while(can_leave).last()
+    }
+
+    /// Decides whether `inst` moves, once its users in loops have been decided.
+    fn decide(
+        &mut self,
+        function: &Function,
+        graph: &Graph,
+        sweep: &Simplifier,
+        settings: &Settings,
+        block: Block,
+        inst: Inst,
+    ) {
+        let (dfg, plan) = (&function.body.dfg, self.plans[inst]);
+        let target = plan.leaves.expand().filter(|_| {
+            let wanted = plan.used && !is_free(function, inst);
+            plan.needed
+                || wanted && self.affords(function, sweep, settings, graph.loop_of(block), inst)
+        });
+        self.moves.extend(target.map(|header| (inst, header)));
+        for value in dfg.inst_values(inst) {
+            if let Some(def) =
+                dfg.value_def(value).inst().filter(|&def| self.plans[def].leaves.is_some())
+            {
+                let operand = &mut self.plans[def];
+                match target {
+                    Some(_) => operand.needed = true,
+                    None if fuses(function, def, inst, sweep.survey.usage[value].count) => {}
+                    None => operand.used = true,
+                }
+            }
+        }
+    }
+
+    fn affords(
+        &mut self,
+        function: &Function,
+        sweep: &Simplifier,
+        settings: &Settings,
+        header: Block,
+        inst: Inst,
+    ) -> bool {
+        let dfg = &function.body.dfg;
+        let result = dfg.first_result(inst);
+        let size = |value: Value| words(dfg.value_type(value));
+        let is_vector = |value: Value| {
+            let ty = dfg.value_type(value);
+            ty != types::I8 && (sweep.seems_divergent(value) || ty.is_float())
+        };
+        // An operand that nothing else uses gives up its registers.
+        let freed = dfg.inst_args(inst).iter().filter(|&&arg| {
+            let stays_put =
+                dfg.value_def(arg).inst().is_none_or(|def| self.plans[def].leaves.is_none());
+            stays_put
+                && is_vector(arg) == is_vector(result)
+                && sweep.survey.usage[arg].count <= 1
+                && function.constant(arg).is_none()
+        });
+        let cost = size(result).saturating_sub(freed.map(|&arg| size(arg)).sum());
+        let allowance = if is_vector(result) {
+            let params: u32 = dfg
+                .block_params(header)
+                .iter()
+                .take(settings.registers as usize)
+                .map(|&p| size(p))
+                .sum();
+            settings.registers.saturating_sub(params + WORKING_SET) / 4
+        } else {
+            SCALAR_ALLOWANCE
+        };
+        let spent = &mut self.spent[header][usize::from(is_vector(result))];
+        let affordable = cost == 0 || *spent + cost <= allowance;
+        *spent += if affordable { cost } else { 0 };
+        affordable
+    }
+}
+
+fn is_invariant_load(function: &Function, sweep: &Simplifier, inst: Inst) -> bool {
+    function.access(inst).is_some_and(|access| {
+        matches!(access.space, AddressSpace::Global | AddressSpace::Constant)
+            && sweep.analysis.is_invariant(function, &access)
+    })
+}
+
+/// Whether the backend makes no instruction of its own for `inst`.
+fn is_free(function: &Function, inst: Inst) -> bool {
+    let ty = function.body.dfg.value_type(function.body.dfg.first_result(inst));
+    match Expr::of(function, inst) {
+        Expr::Un(Opcode::Uextend, _) => ty == types::I64,
+        Expr::Bin(Opcode::Ushr, _, amount) => {
+            function.constant(amount) == Some(u64::from(ty.bits() / 2))
+        }
+        Expr::Bin(Opcode::Iconcat, ..) | Expr::Insert(..) => false,
+        Expr::Symbol(_) => ty == types::I32,
+        _ => crate::branches::cost(function, inst) == 0,
+    }
+}
+
+/// Whether the backend computes `inner`, which has `uses`, and its user `outer` with one instruction.
+fn fuses(function: &Function, inner: Inst, outer: Inst, uses: u32) -> bool {
+    use Opcode::*;
+    let dfg = &function.body.dfg;
+    let contracts = |inst: Inst| function.facts[inst].has(Flags::CONTRACT);
+    match (dfg.insts[inner], dfg.insts[outer].opcode()) {
+        (InstructionData::Binary { opcode: Ishl, .. }, Iadd | Bor) => {
+            uses <= 1 && dfg.ctrl_typevar(inner) == types::I32
+        }
+        (InstructionData::Binary { opcode: Fmul, .. }, Fadd | Fsub) => {
+            uses <= 1 && contracts(inner) && contracts(outer)
+        }
+        _ => is_address_sum(function, inner) && dfg.insts[outer].memflags().is_some(),
+    }
+}
+
+/// Whether `inst` adds the two parts of an address that an access takes separately.
+fn is_address_sum(function: &Function, inst: Inst) -> bool {
+    let InstructionData::Binary { opcode: Opcode::Iadd, args: [_, last] } =
+        function.body.dfg.insts[inst]
+    else {
+        return false;
+    };
+    edit::definition(&function.body, last).is_some_and(|data| {
+        matches!(data.opcode(), Opcode::Uextend | Opcode::SymbolValue | Opcode::StackAddr)
+    })
+}

@@ -1,0 +1,246 @@
+//! Rotation and unrolling, which both copy the start of a loop in front of it.
+//!
+//! Code size is what counts, so a loop is rotated only where its first test is certain to pass,
+//! and unrolled only where that shortens it or lets an array live in registers. The original
+//! blocks always run last, so the values that are used after the loop stay as they are.
+
+use super::count::SimpleLoop;
+use crate::branches::cost;
+use crate::copy::{Copies, Original, typed_params};
+use crate::expr::Role;
+use crate::graph::Graph;
+use crate::promote::{Promoter, place};
+use crate::{Settings, edit};
+use cranelift_codegen::ir::{Block, Inst, InstructionData, Value, ValueDef};
+use halfwave_gpu_ir::Function;
+
+/// The most turns that are unrolled.
+const MOST_TURNS: u32 = 128;
+/// The most instructions that one loop becomes, and that one run adds beyond doubling the function.
+const LONGEST: usize = 4096;
+/// The instructions that a loop spends on its counter, its test and its branch.
+const OVERHEAD: u32 = 3;
+/// The longest header that is copied to rotate a loop.
+const LONGEST_HEADER: usize = 8;
+/// How many operations may lie between counters and an index.
+const INDEX_DEPTH: u32 = 6;
+
+#[derive(Debug, Default)]
+pub struct Peeler {
+    copies: Copies,
+    loops: Vec<SimpleLoop>,
+}
+
+impl Peeler {
+    fn find_loops(&mut self, function: &Function, graph: &Graph) {
+        self.copies.clear();
+        self.loops.clear();
+        self.loops
+            .extend(graph.headers().iter().filter_map(|&h| SimpleLoop::of(function, graph, h)));
+    }
+
+    /// Moves the tests at the top of loops to the bottom, and says whether there was any. The code
+    /// has been swept, so no header defines a constant that an intrinsic needs to see.
+    pub fn rotate(&mut self, function: &mut Function, graph: &Graph) -> bool {
+        self.find_loops(function, graph);
+        self.loops.retain(|simple| {
+            let body = &function.body;
+            let inside = edit::target(body, simple.stay.call(body));
+            simple.stay.from == simple.header
+                && graph.flow.incoming(inside).len() == 1
+                && body.layout.block_insts(simple.header).nth(LONGEST_HEADER).is_none()
+                && simple.stays(function, 1) == Some(1)
+        });
+        for index in 0..self.loops.len() {
+            self.rotate_one(function, graph, self.loops[index]);
+        }
+        !self.loops.is_empty()
+    }
+
+    /// The body gets the header's values as parameters, first from a copy of the header.
+    fn rotate_one(&mut self, function: &mut Function, graph: &Graph, simple: SimpleLoop) {
+        let SimpleLoop { header, entrance, stay, .. } = simple;
+        let body = &mut function.body;
+        let inside = edit::target(body, stay.call(body));
+        let mut carried = edit::Arguments::from_slice(body.dfg.block_params(header));
+        for inst in body.layout.block_insts(header) {
+            carried.extend_from_slice(body.dfg.inst_results(inst));
+        }
+        let mut args = edit::arguments(body, stay.call(body));
+        args.extend_from_slice(&carried);
+        for &value in &carried {
+            let ty = body.dfg.value_type(value);
+            let param = body.dfg.append_block_param(inside, ty);
+            self.copies.set_value(value, param);
+        }
+        for &block in &graph.loop_blocks(header)[1..] {
+            let mut next = body.layout.first_inst(block);
+            while let Some(inst) = next {
+                next = body.layout.next_inst(inst);
+                let values =
+                    body.dfg.inst_values(inst).map(|value| body.dfg.resolve_aliases(value));
+                let renamed =
+                    |value| if carried.contains(&value) { self.copies.value(value) } else { value };
+                let values: edit::Arguments = values.map(renamed).collect();
+                body.dfg.overwrite_inst_values(inst, values.into_iter());
+            }
+        }
+        edit::redirect(body, stay, inside, &args);
+        let first = self.copy_blocks(function, &[header], simple);
+        let body = &mut function.body;
+        let args = edit::arguments(body, entrance.call(body));
+        edit::redirect(body, entrance, first, &args);
+        self.forget(function, &[header]);
+    }
+
+    /// Unrolls innermost loops, and says whether there was any. `promoter` has just run.
+    pub fn unroll(
+        &mut self,
+        function: &mut Function,
+        graph: &Graph,
+        promoter: &Promoter,
+        settings: &Settings,
+    ) -> bool {
+        self.find_loops(function, graph);
+        let mut budget = LONGEST + function.body.dfg.num_insts().min(16 * LONGEST);
+        let mut changed = false;
+        for index in 0..self.loops.len() {
+            let simple = self.loops[index];
+            let Some(turns) =
+                simple.stays(function, MOST_TURNS).filter(|&turns| turns < MOST_TURNS)
+            else {
+                continue;
+            };
+            let blocks = graph.loop_blocks(simple.header);
+            let insts = || blocks.iter().flat_map(|&block| function.body.layout.block_insts(block));
+            let added = insts().count() * turns as usize;
+            let work: u32 = insts().map(|inst| cost(function, inst)).sum();
+            let shortens = turns * work.saturating_sub(OVERHEAD) <= OVERHEAD + 1;
+            let frees = |inst| frees_array(function, graph, inst, promoter, settings);
+            if added <= LONGEST.min(budget) && (shortens || insts().any(frees)) {
+                budget -= added;
+                self.unroll_one(function, blocks, simple, turns);
+                changed = true;
+            }
+        }
+        changed
+    }
+
+    fn unroll_one(
+        &mut self,
+        function: &mut Function,
+        blocks: &[Block],
+        simple: SimpleLoop,
+        turns: u32,
+    ) {
+        let SimpleLoop { header, entrance: mut edge, back, stay } = simple;
+        for _ in 0..turns {
+            let first = self.copy_blocks(function, blocks, simple);
+            let body = &mut function.body;
+            let args = edit::arguments(body, edge.call(body));
+            edit::redirect(body, edge, first, &args);
+            // The copy's back edge leads to its own header so far.
+            edge.from = self.copies.block(back.from);
+            edge.branch = edit::terminator(body, edge.from);
+            edge.slot = if back.from == stay.from { 0 } else { back.slot };
+        }
+        let body = &mut function.body;
+        let args = edit::arguments(body, edge.call(body));
+        edit::redirect(body, edge, header, &args);
+        let exit = halfwave_gpu_ir::analysis::Edge { slot: 1 - stay.slot, ..stay }.call(body);
+        edit::set_jump(body, stay.branch, exit);
+        self.forget(function, blocks);
+    }
+
+    /// Copies some of a loop's blocks in front of it, with its test passed.
+    fn copy_blocks(
+        &mut self,
+        function: &mut Function,
+        blocks: &[Block],
+        simple: SimpleLoop,
+    ) -> Block {
+        for &block in blocks {
+            let params = typed_params(&function.body, block);
+            self.copies.add_block(&mut function.body, block, &params, simple.header);
+        }
+        for &block in blocks {
+            let mut next = function.body.layout.first_inst(block);
+            while let Some(inst) = next {
+                next = function.body.layout.next_inst(inst);
+                let copy = self.copies.append(
+                    function,
+                    self.copies.block(block),
+                    &Original::of(function, inst),
+                );
+                if inst == simple.stay.branch {
+                    let stay = halfwave_gpu_ir::analysis::Edge { branch: copy, ..simple.stay };
+                    let call = stay.call(&function.body);
+                    edit::set_jump(&mut function.body, copy, call);
+                }
+            }
+        }
+        self.copies.block(simple.header)
+    }
+
+    /// Lets the blocks and values of one loop stand for themselves in the copies of the next.
+    fn forget(&mut self, function: &Function, blocks: &[Block]) {
+        let body = &function.body;
+        for &block in blocks {
+            self.copies.set_block(block, block);
+            let results =
+                body.layout.block_insts(block).flat_map(|inst| body.dfg.inst_results(inst));
+            for &value in body.dfg.block_params(block).iter().chain(results) {
+                self.copies.set_value(value, value);
+            }
+        }
+    }
+}
+
+/// Whether `inst` accesses an array, small enough for registers, at an index made from counters.
+fn frees_array(
+    function: &Function,
+    graph: &Graph,
+    inst: Inst,
+    promoter: &Promoter,
+    settings: &Settings,
+) -> bool {
+    let body = &function.body;
+    let (InstructionData::Load { arg: address, .. }
+    | InstructionData::Store { args: [_, address], .. }) = body.dfg.insts[inst]
+    else {
+        return false;
+    };
+    place(body, address).is_some_and(|place| {
+        promoter.waits_for_constant_indices(place.slot)
+            && body.sized_stack_slots[place.slot].size / 4 <= settings.registers / 2
+            && place.index.is_some_and(|index| is_counted(function, graph, index, INDEX_DEPTH))
+    })
+}
+
+/// Whether `value` is made only of constants and of loop parameters that start as constants.
+fn is_counted(function: &Function, graph: &Graph, value: Value, depth: u32) -> bool {
+    let body = &function.body;
+    match body.dfg.value_def(value) {
+        ValueDef::Param(block, index) => {
+            let first = graph
+                .flow
+                .is_reachable(block)
+                .then(|| graph.flow.incoming(block).first())
+                .flatten();
+            let start = first.and_then(|edge| edge.argument(body, index));
+            start.is_some_and(|start| graph.is_header(block) && function.constant(start).is_some())
+        }
+        ValueDef::Result(inst, _) => {
+            function.constant(value).is_some()
+                || depth > 0
+                    && Role::of(function, inst) == Role::Pure
+                    && !body.dfg.inst_args(inst).is_empty()
+                    && body
+                        .dfg
+                        .inst_args(inst)
+                        .iter()
+                        .all(|&arg| is_counted(function, graph, arg, depth - 1))
+        }
+        ValueDef::Union(..) => false,
+    }
+}

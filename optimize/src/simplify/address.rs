@@ -1,0 +1,208 @@
+//! Puts addresses into the shapes that the hardware adds up for nothing.
+//!
+//! A 64-bit address becomes a uniform base, plus a lane's unsigned 32-bit offset, plus a constant.
+//! A 32-bit one becomes a value, plus a variable or stack slot, plus a constant. Accesses that
+//! differ only in the constant then share the rest.
+
+use super::Sweep;
+use crate::expr::Expr;
+use cranelift_codegen::ir::Opcode::*;
+use cranelift_codegen::ir::{Type, Value, types};
+use halfwave_gpu_ir::Flags;
+use halfwave_gpu_ir::analysis::sign_extend;
+
+/// How deep in an address constants are looked for.
+const DEPTH: u32 = 7;
+/// Every target's per-lane accesses of global memory reach this far with their immediate.
+const WINDOW: i64 = 1 << 12;
+
+/// How a value's bits are read as a number.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Reading {
+    /// Modulo its width.
+    Wrapping,
+    Unsigned,
+    Signed,
+}
+
+impl Reading {
+    /// What an operation must promise for its result to be the exact one.
+    fn exactness(self) -> Flags {
+        match self {
+            Self::Wrapping => Flags::NONE,
+            Self::Unsigned => Flags::NUW,
+            Self::Signed => Flags::NSW,
+        }
+    }
+}
+
+impl Sweep<'_> {
+    /// Whether `value` is an address that the backend makes part of an access's immediate.
+    pub(super) fn is_anchor(&self, value: Value) -> bool {
+        matches!(self.expr(value), Expr::Symbol(_) | Expr::Slot(..)) && self.ty(value) == types::I32
+    }
+
+    /// `address + offset`, with every constant that can be in the offset.
+    pub(super) fn base_and_offset(&mut self, address: Value, offset: i32) -> (Value, i32) {
+        let (rest, constant) =
+            self.split(address, Reading::Wrapping, DEPTH).unwrap_or((address, 0));
+        let ty = self.ty(address);
+        let total = sign_extend(constant.wrapping_add(offset.into()) as u64, ty.bits());
+        let windowed =
+            ty == types::I64 && self.is_divergent(rest) && total.unsigned_abs() >= WINDOW as u64;
+        match i32::try_from(total) {
+            _ if self.constant(rest).is_some() => (address, offset),
+            _ if windowed => (self.displaced(rest, total & -WINDOW), (total & (WINDOW - 1)) as i32),
+            Ok(total) => (rest, total),
+            Err(_) => (address, offset),
+        }
+    }
+
+    /// `address + distance`, added where that is cheapest.
+    fn displaced(&mut self, address: Value, distance: i64) -> Value {
+        let distance = self.int(types::I64, distance as u64);
+        let Some((base, lane)) = self.base_and_lane(address) else {
+            return self.binary(Iadd, address, distance);
+        };
+        if self.adds_within_word(lane, distance) {
+            let lane = self.binary(Iadd, lane, distance);
+            self.binary(Iadd, base, lane)
+        } else {
+            let base = self.binary(Iadd, base, distance);
+            self.binary(Iadd, base, lane)
+        }
+    }
+
+    /// The terms of a sum whose second is the extension of an unsigned word.
+    fn base_and_lane(&self, address: Value) -> Option<(Value, Value)> {
+        match self.expr(address) {
+            Expr::Bin(Iadd, base, lane) if self.operand_of(Uextend, lane).is_some() => {
+                Some((base, lane))
+            }
+            _ => None,
+        }
+    }
+
+    fn adds_within_word(&self, a: Value, b: Value) -> bool {
+        self.known(a).umax().saturating_add(self.known(b).umax()) <= u32::MAX.into()
+    }
+
+    /// `a + b` with its terms in a better order, if it may be an address.
+    pub(super) fn regroup_address(&mut self, ty: Type, a: Value, b: Value) -> Option<Value> {
+        if self.constant(b).is_some() {
+            return None;
+        }
+        if ty == types::I32 {
+            let (x, anchor, other) =
+                [(a, b), (b, a)].into_iter().find_map(|(sum, other)| match self.expr(sum) {
+                    Expr::Bin(Iadd, x, anchor) if self.is_anchor(anchor) => {
+                        Some((x, anchor, other))
+                    }
+                    _ => None,
+                })?;
+            let sum = (!self.is_anchor(other)).then(|| self.binary(Iadd, x, other))?;
+            return Some(self.binary(Iadd, sum, anchor));
+        }
+        let (base, lane) = self.base_and_lane(a)?;
+        let words = self.operand_of(Uextend, b).is_some() && self.adds_within_word(lane, b);
+        if words && (self.is_divergent(lane) || !self.is_divergent(b) || self.once(a)) {
+            let lane = self.binary(Iadd, lane, b);
+            Some(self.binary(Iadd, base, lane))
+        } else if self.is_divergent(lane) && !self.is_divergent(base) && !self.is_divergent(b) {
+            let base = self.binary(Iadd, base, b);
+            Some(self.binary(Iadd, base, lane))
+        } else {
+            None
+        }
+    }
+
+    /// A value and a constant whose sum is `value` in this `reading`; none if no constant is found.
+    fn split(&mut self, value: Value, reading: Reading, depth: u32) -> Option<(Value, i64)> {
+        let (ty, expr) = (self.ty(value), self.expr(value));
+        let depth = depth.checked_sub(1)?;
+        let is_exact = |this: &Self| {
+            let flags = this.facts(value).flags;
+            flags.contains(Flags::DISJOINT) || flags.contains(reading.exactness())
+        };
+        match expr {
+            Expr::Const(_) => {
+                let known = self.known(value);
+                let constant =
+                    if reading == Reading::Unsigned { known.ones as i64 } else { known.min };
+                Some((self.int(ty, 0), constant))
+            }
+            Expr::Slot(slot, offset) if offset != 0 && reading == Reading::Wrapping => {
+                Some((self.make(ty, Expr::Slot(slot, 0), Flags::NONE), offset.into()))
+            }
+            Expr::Bin(Iadd, a, b) if is_exact(self) => self.split_sum([a, b], reading, depth),
+            Expr::Bin(Bor, a, b) if self.facts(value).has(Flags::DISJOINT) => {
+                self.split_sum([a, b], reading, depth)
+            }
+            Expr::Bin(Ishl | Imul, ..) if is_exact(self) => {
+                let (x, factor) = self.scaled(value)?;
+                let (rest, constant) = self.split(x, reading, depth)?;
+                let (known, exactness) = (self.known(rest), reading.exactness());
+                let smaller =
+                    constant > 0 && (reading == Reading::Unsigned || known.is_non_negative());
+                let exact =
+                    factor.min > 0 && smaller || known.product_flags(factor).contains(exactness);
+                let multiple =
+                    if reading == Reading::Unsigned { factor.ones as i64 } else { factor.min };
+                exact.then(|| {
+                    (
+                        self.promised(Imul, rest, factor.ones, exactness),
+                        constant.wrapping_mul(multiple),
+                    )
+                })
+            }
+            Expr::Un(Uextend, x) => {
+                if let Some((rest, constant)) = self.split(x, Reading::Unsigned, depth) {
+                    let non_negative = if constant > 0 {
+                        self.facts(value).flags & Flags::NNEG
+                    } else {
+                        Flags::NONE
+                    };
+                    return Some((self.make(ty, Expr::Un(Uextend, rest), non_negative), constant));
+                }
+                let same = self.known(x).is_non_negative() || self.facts(value).has(Flags::NNEG);
+                if same { self.split_signed(ty, x, reading, depth) } else { None }
+            }
+            Expr::Un(Sextend, x) => self.split_signed(ty, x, reading, depth),
+            _ => None,
+        }
+    }
+
+    /// Splits the sign extension of `narrow` to `ty`.
+    fn split_signed(
+        &mut self,
+        ty: Type,
+        narrow: Value,
+        reading: Reading,
+        depth: u32,
+    ) -> Option<(Value, i64)> {
+        if reading == Reading::Unsigned {
+            return None;
+        }
+        let (rest, constant) = self.split(narrow, Reading::Signed, depth)?;
+        Some((self.convert(Sextend, ty, rest), constant))
+    }
+
+    fn split_sum(
+        &mut self,
+        terms: [Value; 2],
+        reading: Reading,
+        depth: u32,
+    ) -> Option<(Value, i64)> {
+        let splits = terms.map(|term| self.split(term, reading, depth));
+        if splits == [None, None] {
+            return None;
+        }
+        let [(a, c), (b, d)] = [0, 1].map(|index| splits[index].unwrap_or((terms[index], 0)));
+        let (x, y, constant) = (self.known(a), self.known(b), c.wrapping_add(d));
+        // Without a positive constant the sum is smaller, so it can only leave the range downward.
+        let bounded_below =
+            reading == Reading::Unsigned || x.is_non_negative() || y.is_non_negative();
+        let exact = constant >= 0 && bounded_below || x.sum_flags(y).contains(reading.exactness());
+        exact.then(|| (self.make(self.ty(a), Expr::Bin(Iadd, a, b), reading.exactness()), constant))
+    }
+}

@@ -1,0 +1,175 @@
+//! Block parameters and branches.
+
+use super::{Node, Sweep};
+use crate::expr::Expr;
+use crate::tidy::constant_slot;
+use crate::{Pass, edit};
+use cranelift_codegen::ir::{Block, Inst, InstructionData, Opcode, Value, types};
+use halfwave_gpu_ir::analysis::Edge;
+use halfwave_gpu_ir::{FunctionKind, ParamKind};
+
+impl Sweep<'_> {
+    /// Starts on `block`, unless constant conditions make it unreachable.
+    pub(super) fn enter(&mut self, block: Block) -> bool {
+        let (graph, body) = (self.graph, &self.function.body);
+        let edges = graph.flow.incoming(block);
+        let is_entry = edges.is_empty();
+        let mut forward = edges.iter().filter(|&&edge| !graph.flow.is_retreating(edge, block));
+        // A cycle with several ways in may be reached by any of them.
+        let irreducible = edges
+            .iter()
+            .any(|e| graph.flow.is_retreating(*e, block) && !graph.dominates(block, e.from));
+        if !is_entry && !irreducible && !forward.any(|&edge| self.is_taken(edge, block)) {
+            return false;
+        }
+        self.tables.reached[block] = true;
+        (self.block, self.fuel) = (block, super::FUEL);
+        self.cursor = body.layout.first_inst(block).expect("a valid block has a terminator");
+        self.tables.memory.enter(&graph.flow, block);
+        self.tables.analysis.enter_block(self.function, self.settings.globals, &graph.flow, block);
+        if let [edge] = *edges
+            && let InstructionData::Brif { arg, .. } = self.function.body.dfg.insts[edge.branch]
+        {
+            self.tables.nodes[arg].decided[usize::from(edge.slot == 0)] = block.into();
+            if let Some(opposite) = self.negation(arg) {
+                self.tables.nodes[opposite].decided[usize::from(edge.slot != 0)] = block.into();
+            }
+        }
+        for index in 0..self.function.body.dfg.num_block_params(block) {
+            let param = self.function.body.dfg.block_params(block)[index];
+            if is_entry {
+                self.visit_argument(param, index)
+            } else {
+                self.visit_param(param, index)
+            }
+        }
+        true
+    }
+
+    /// Whether an edge into `to` may be taken, as far as the sweep has seen.
+    fn is_taken(&self, edge: Edge, to: Block) -> bool {
+        self.graph.flow.is_retreating(edge, to)
+            || self.tables.reached[edge.from]
+                && constant_slot(self.function, edge.branch)
+                    .is_none_or(|slot| slot == edge.slot as usize)
+    }
+
+    /// The outcome of a condition that an earlier branch has tested on the way here.
+    pub(super) fn decided(&self, condition: Value) -> Option<bool> {
+        let blocks = self.tables.nodes[condition].decided.map(|block| block.expand());
+        let on_the_way =
+            |block: Option<Block>| block.is_some_and(|b| self.graph.dominates(b, self.block));
+        [false, true].into_iter().find(|&outcome| on_the_way(blocks[usize::from(outcome)]))
+    }
+
+    fn visit_argument(&mut self, param: Value, index: usize) {
+        let attributes = &self.function.params[index];
+        let uniform = matches!(self.function.kind, FunctionKind::Kernel(_))
+            || attributes.inreg
+            || matches!(attributes.kind, ParamKind::ByReference(_));
+        self.tables.nodes[param] = Node { divergent: !uniform, ..Node::default() };
+    }
+
+    fn visit_param(&mut self, param: Value, index: usize) {
+        let (block, graph) = (self.block, self.graph);
+        let edges = graph.flow.incoming(block);
+        let (mut only, mut distinct, mut undefined) = (None, 0, None);
+        let mut boolean = self.ty(param) == types::I8 && self.known(param).is_boolean();
+        let fork = edit::terminator(&self.function.body, graph.idom(block));
+        let condition = self.function.body.dfg.inst_args(fork).first();
+        let mut divergent =
+            !graph.is_header(block) && condition.is_some_and(|&c| self.is_divergent(c));
+        for &edge in edges.iter().filter(|&&edge| self.is_taken(edge, block)) {
+            let Some(arg) = edge.argument(&self.function.body, index).filter(|&arg| arg != param)
+            else {
+                continue;
+            };
+            divergent |= self.is_divergent(arg);
+            boolean &= self.is_boolean(arg) || graph.flow.is_retreating(edge, block);
+            if self.expr(arg) == Expr::Undef {
+                undefined = Some(arg);
+            } else {
+                distinct += u32::from(only.replace(arg) != Some(arg));
+            }
+        }
+        self.tables.nodes[param] = Node { divergent, boolean, ..Node::default() };
+        let available = |value| {
+            let home = edit::home(&self.function.body, value);
+            home.is_some_and(|home| home != block && graph.dominates(home, block))
+        };
+        let ty = self.ty(param);
+        let same = match only {
+            Some(value) if distinct == 1 && available(value) => Some(value),
+            Some(_) => None,
+            None => undefined,
+        };
+        if let Some(value) = same.filter(|_| self.runs(Pass::Fold)) {
+            // The new parameter takes the old one's place and has no use, so it is removed later.
+            self.function.body.dfg.replace_block_param(param, ty);
+            self.alias(param, value);
+        } else if ty == types::I64 && self.runs(Pass::Narrow) {
+            self.narrow_param(param, index);
+        }
+    }
+
+    /// Passes only the low word of a parameter whose high word is known or unread.
+    fn narrow_param(&mut self, param: Value, index: usize) {
+        let (known, usage) = (self.known(param), self.tables.survey.usage[param]);
+        let extend = match () {
+            () if usage.count == 0 => return,
+            () if known.fits_unsigned(32) || usage.demanded >> 32 == 0 => Opcode::Uextend,
+            () if known.fits_signed(32) => Opcode::Sextend,
+            () => return,
+        };
+        let (block, cursor) = (self.block, self.cursor);
+        for &edge in self.graph.flow.incoming(block) {
+            let mut args = edit::arguments(&self.function.body, edge.call(&self.function.body));
+            (self.block, self.cursor, self.fuel) = (edge.from, edge.branch, super::FUEL);
+            args[index] = if self.tables.reached[edge.from]
+                && edge.from != block
+                && !self.graph.flow.is_retreating(edge, block)
+            {
+                self.low(args[index])
+            } else {
+                // The sweep has not been there, and will simplify this when it comes.
+                let reduce =
+                    Expr::Un(Opcode::Ireduce, args[index]).build(self.function, types::I32);
+                self.insert(reduce);
+                let word = self.function.body.dfg.first_result(reduce);
+                self.tables.survey.usage[word].demanded = crate::survey::ALL;
+                word
+            };
+            edit::redirect(&mut self.function.body, edge, block, &args);
+        }
+        (self.block, self.cursor) = (block, cursor);
+        let word = self.function.body.dfg.replace_block_param(param, types::I32);
+        self.tables.nodes[word] = self.tables.nodes[param];
+        self.tables.analysis.assume(self.function, word, known.truncated(32));
+        let extended = self.convert(extend, types::I64, word);
+        self.alias(param, extended);
+    }
+
+    pub(super) fn visit_brif(&mut self, inst: Inst, condition: Value) {
+        if !self.runs(Pass::Fold) {
+            return;
+        }
+        let condition = self.truth(condition);
+        self.function.body.dfg.inst_args_mut(inst)[0] = condition;
+        if let Some(opposite) = self.negation(condition) {
+            self.tables.negated.push((inst, opposite));
+        }
+    }
+
+    /// Swaps the sides of branches on a negation. It comes last, as it renumbers their edges.
+    pub(super) fn turn_branches(&mut self) -> bool {
+        let turned = !self.tables.negated.is_empty();
+        for (branch, opposite) in self.tables.negated.drain(..) {
+            let data = &mut self.function.body.dfg.insts[branch];
+            if let InstructionData::Brif { arg, blocks, .. } = data {
+                *arg = opposite;
+                blocks.reverse();
+            }
+        }
+        turned
+    }
+}

@@ -1,0 +1,337 @@
+//! The one door through which the sweep makes values, and the vocabulary of its rules.
+
+use super::{Available, Node, Sweep};
+use crate::expr::{Expr, commutes, is_small};
+use crate::{Pass, edit};
+use cranelift_codegen::ir::condcodes::{CondCode, IntCC};
+use cranelift_codegen::ir::{Inst, InstructionData, Opcode, Type, Value, types};
+use halfwave_gpu_ir::analysis::{Known, low_bits};
+use halfwave_gpu_ir::{AddressSpace, Facts, Flags, Intrinsic, Variance};
+
+impl Sweep<'_> {
+    /// The simplest value that equals `expr`.
+    pub(super) fn make(&mut self, ty: Type, expr: Expr, facts: impl Into<Facts>) -> Value {
+        self.simplify(ty, expr, facts.into(), None)
+    }
+
+    /// As [`make`](Self::make). If nothing is simpler, `existing` is the instruction to keep.
+    pub(super) fn simplify(
+        &mut self,
+        ty: Type,
+        written: Expr,
+        mut facts: Facts,
+        existing: Option<Inst>,
+    ) -> Value {
+        let folds = self.fuel > 0 && self.runs(Pass::Fold);
+        self.fuel = self.fuel.saturating_sub(1);
+        let expr = if folds { self.normalized(written) } else { written };
+        if folds && let Some(value) = self.fold(ty, expr, facts) {
+            return value;
+        }
+        facts.flags |= self.proven_flags(ty, expr);
+        let key = (ordered(expr), ty);
+        if self.runs(Pass::Gvn)
+            && let Some(earlier) = self.find(key)
+        {
+            self.share(earlier, facts);
+            return earlier;
+        }
+        let existing = existing.filter(|_| expr == written);
+        let inst = existing.unwrap_or_else(|| expr.build(self.function, ty));
+        let result = self.function.body.dfg.first_result(inst);
+        self.function.facts[inst] = facts;
+        self.tables.analysis.update(self.function, self.settings.globals, inst);
+        if folds && let Some(value) = self.fold_known(ty, expr, self.known(result)) {
+            return value;
+        }
+        if existing.is_none() {
+            self.insert(inst);
+        }
+        let (divergent, boolean) = (self.expr_diverges(expr), self.is_boolean_expr(ty, expr));
+        self.tables.nodes[result] = Node { expr, divergent, boolean, ..Node::default() };
+        self.offer(key, result);
+        result
+    }
+
+    /// Puts a new instruction before the cursor.
+    pub(super) fn insert(&mut self, inst: Inst) {
+        self.function.body.layout.insert_inst(inst, self.cursor);
+        self.function.lines[inst] = self.function.lines[self.cursor];
+        for &arg in self.function.body.dfg.inst_args(inst) {
+            self.tables.survey.usage[arg].count += 1;
+        }
+    }
+
+    /// A constant or `gpu_undef`. There is one of each, in the entry block.
+    pub(super) fn leaf(&mut self, ty: Type, expr: Expr, existing: Option<Inst>) -> Value {
+        if expr == Expr::Undef && ty == types::I8 {
+            // It may be a boolean, which has to be 0 or 1.
+            return self.int(ty, 0);
+        }
+        if let Some(earlier) = self.tables.available.get(&(expr, ty)) {
+            return earlier.value;
+        }
+        let home = self.graph.entry();
+        let inst = existing.unwrap_or_else(|| expr.build(self.function, ty));
+        let body = &mut self.function.body;
+        let value = body.dfg.first_result(inst);
+        let next = if self.block == home { self.cursor } else { edit::terminator(body, home) };
+        match existing {
+            Some(_) if self.block == home => {}
+            Some(_) => edit::move_before(body, inst, next),
+            None => body.layout.insert_inst(inst, next),
+        }
+        self.tables.analysis.update(self.function, self.settings.globals, inst);
+        let boolean = ty == types::I8 && expr.as_constant().is_some_and(|bits| bits <= 1);
+        self.tables.nodes[value] = Node { expr, boolean, ..Node::default() };
+        self.tables.available.insert((expr, ty), Available { value, home, write: 0 });
+        value
+    }
+
+    pub(super) fn find(&self, key: (Expr, Type)) -> Option<Value> {
+        let earlier = self.tables.available.get(&key)?;
+        self.graph.dominates(earlier.home, self.block).then_some(earlier.value)
+    }
+
+    pub(super) fn offer(&mut self, key: (Expr, Type), value: Value) {
+        let write = self.tables.memory.last();
+        self.tables.available.insert(key, Available { value, home: self.block, write });
+    }
+
+    /// Lets `earlier` also stand for a computation that has `facts`.
+    fn share(&mut self, earlier: Value, facts: Facts) {
+        let inst = self.function.body.dfg.value_def(earlier).unwrap_inst();
+        let common = self.function.facts[inst].meet(facts);
+        self.weakened |= std::mem::replace(&mut self.function.facts[inst], common) != common;
+        // Its new uses reach anything derived from a lost promise only through here.
+        if self.weakened {
+            self.tables.analysis.update(self.function, self.settings.globals, inst);
+        }
+    }
+
+    /// Constants go to the right, and next to them addresses that the backend makes constants.
+    fn normalized(&mut self, expr: Expr) -> Expr {
+        let rank = |value| match self.expr(value) {
+            Expr::Const(_) | Expr::Undef => 2,
+            _ => u8::from(self.is_anchor(value)),
+        };
+        match expr {
+            Expr::Bin(opcode, a, b) if commutes(opcode) && rank(a) > rank(b) => {
+                Expr::Bin(opcode, b, a)
+            }
+            Expr::Icmp(cond, a, b) if rank(a) > rank(b) => Expr::Icmp(cond.swap_args(), b, a),
+            Expr::Fcmp(cond, a, b) if rank(a) > rank(b) => Expr::Fcmp(cond.swap_args(), b, a),
+            Expr::Bin(opcode @ (Opcode::Ishl | Opcode::Ushr | Opcode::Sshr), a, b) => {
+                Expr::Bin(opcode, a, self.shift_amount(self.ty(a), b))
+            }
+            _ => expr,
+        }
+    }
+
+    fn fold(&mut self, ty: Type, expr: Expr, facts: Facts) -> Option<Value> {
+        use Opcode::*;
+        if let Some(value) = self.fold_constants(ty, expr) {
+            return Some(value);
+        }
+        let flags = facts.flags;
+        match expr {
+            Expr::Un(Bitcast, a) => self.fold_bitcast(ty, a),
+            Expr::Extract(vector, lane) => self.fold_extract(ty, vector, lane),
+            Expr::Insert(vector, value, lane) => self.fold_insert(vector, value, lane),
+            Expr::Ter(Select, c, a, b) => self.fold_select(ty, c, a, b, flags),
+            Expr::Un(Ireduce, a) => self.fold_reduce(ty, a),
+            _ if self.is_float_expr(ty, expr) => self.fold_float(ty, expr, facts),
+            _ if !is_small(ty) => None,
+            Expr::Icmp(cond, a, b) if is_small(self.ty(a)) => self.fold_icmp(cond, a, b),
+            Expr::Un(opcode @ (Uextend | Sextend), a) => self.fold_extend(opcode, ty, a),
+            Expr::Bin(Iconcat, low, high) => self.fold_concat(ty, low, high),
+            Expr::Bin(opcode @ (Band | Bor | Bxor), a, b) => self.fold_bitwise(opcode, a, b),
+            Expr::Bin(opcode @ (Ishl | Ushr | Sshr), a, b) => self.fold_shift(opcode, a, b, flags),
+            _ => self.fold_integer(ty, expr, flags),
+        }
+    }
+
+    fn fold_known(&mut self, ty: Type, expr: Expr, known: Known) -> Option<Value> {
+        match known.constant() {
+            Some(bits) if is_small(ty) => Some(self.int(ty, bits)),
+            _ if ty == types::I64 && self.runs(Pass::Narrow) => self.narrow_known(expr, known),
+            _ => None,
+        }
+    }
+
+    fn proven_flags(&self, ty: Type, expr: Expr) -> Flags {
+        let Expr::Bin(opcode, a, b) = expr else { return Flags::NONE };
+        let (x, y) = (|| self.known(a), || self.known(b));
+        match opcode {
+            _ if !is_small(ty) => Flags::NONE,
+            Opcode::Iadd => x().sum_flags(y()),
+            Opcode::Isub => x().difference_flags(y()),
+            Opcode::Imul => x().product_flags(y()),
+            Opcode::Ishl if let Some(amount) = self.amount(a, b) => x().shift_flags(amount),
+            Opcode::Bor if x().is_disjoint(y()) => Flags::DISJOINT,
+            _ => Flags::NONE,
+        }
+    }
+
+    fn is_boolean_expr(&self, ty: Type, expr: Expr) -> bool {
+        use Opcode::{Band, Bor, Bxor, Select};
+        ty == types::I8
+            && match expr {
+                Expr::Icmp(..) | Expr::Fcmp(..) => true,
+                Expr::Gpu2(Intrinsic::Class | Intrinsic::Bf16Class, ..) => true,
+                Expr::Gpu3(Intrinsic::Bf16Compare, ..) => true,
+                Expr::Bin(Band | Bor | Bxor, a, b) | Expr::Ter(Select, _, a, b) => {
+                    self.is_boolean(a) && self.is_boolean(b)
+                }
+                _ => false,
+            }
+    }
+
+    fn expr_diverges(&self, expr: Expr) -> bool {
+        let mut divergent = match expr {
+            Expr::Gpu0(intrinsic) | Expr::Gpu2(intrinsic, ..) => {
+                intrinsic.info().variance == Variance::Divergent
+            }
+            _ => false,
+        };
+        expr.for_each(|operand| divergent |= self.is_divergent(operand));
+        divergent
+    }
+
+    pub(super) fn diverges(&self, inst: Inst) -> bool {
+        let dfg = &self.function.body.dfg;
+        let variance = match dfg.insts[inst] {
+            InstructionData::Load { .. } => match self.function.access(inst).map(|a| a.space) {
+                Some(AddressSpace::Private | AddressSpace::Flat) => Variance::Divergent,
+                _ => Variance::Operands,
+            },
+            _ if let Some(intrinsic) = self.function.intrinsic(inst) => intrinsic.info().variance,
+            data if data.opcode().is_call() || data.opcode().can_load() => Variance::Divergent,
+            _ => Variance::Operands,
+        };
+        variance == Variance::Divergent
+            || variance == Variance::Operands
+                && dfg.inst_args(inst).iter().any(|&arg| self.is_divergent(arg))
+    }
+
+    #[inline]
+    pub(super) fn expr(&self, value: Value) -> Expr {
+        self.tables.nodes[value].expr
+    }
+
+    #[inline]
+    pub(super) fn ty(&self, value: Value) -> Type {
+        self.function.body.dfg.value_type(value)
+    }
+
+    #[inline]
+    pub(super) fn known(&self, value: Value) -> Known {
+        self.tables.analysis.known(self.function, value)
+    }
+
+    #[inline]
+    pub(super) fn constant(&self, value: Value) -> Option<u64> {
+        self.expr(value).as_constant()
+    }
+
+    pub(super) fn is_boolean(&self, value: Value) -> bool {
+        self.tables.nodes[value].boolean
+    }
+
+    pub(super) fn is_divergent(&self, value: Value) -> bool {
+        self.tables.nodes[value].divergent
+    }
+
+    /// Whether rewriting the user of `value` would probably leave it dead.
+    pub(super) fn once(&self, value: Value) -> bool {
+        self.tables.survey.usage[value].count <= 1
+    }
+
+    /// `x` and `c`, if `value` is `opcode x, c` with a constant.
+    #[inline]
+    pub(super) fn with_constant(&self, opcode: Opcode, value: Value) -> Option<(Value, u64)> {
+        match self.expr(value) {
+            Expr::Bin(found, x, c) if found == opcode => Some((x, self.constant(c)?)),
+            _ => None,
+        }
+    }
+
+    /// `x`, if `value` is `opcode x`.
+    #[inline]
+    pub(super) fn operand_of(&self, opcode: Opcode, value: Value) -> Option<Value> {
+        match self.expr(value) {
+            Expr::Un(found, x) if found == opcode => Some(x),
+            _ => None,
+        }
+    }
+
+    /// A scalar constant, integer or float, from the low bits of `bits`.
+    pub(super) fn int(&mut self, ty: Type, bits: u64) -> Value {
+        self.leaf(ty, Expr::constant(bits & low_bits(ty.bits())), None)
+    }
+
+    pub(super) fn undef(&mut self, ty: Type) -> Value {
+        self.leaf(ty, Expr::Undef, None)
+    }
+
+    /// An operation that changes the type; nothing if `value` has it already.
+    pub(super) fn convert(&mut self, opcode: Opcode, ty: Type, value: Value) -> Value {
+        if self.ty(value) == ty {
+            value
+        } else {
+            self.make(ty, Expr::Un(opcode, value), Flags::NONE)
+        }
+    }
+
+    /// An integer made wider by `extend`, or narrower.
+    pub(super) fn resize(&mut self, extend: Opcode, ty: Type, value: Value) -> Value {
+        let wider = ty.bits() > self.ty(value).bits();
+        self.convert(if wider { extend } else { Opcode::Ireduce }, ty, value)
+    }
+
+    pub(super) fn unary(&mut self, opcode: Opcode, a: Value) -> Value {
+        self.make(self.ty(a), Expr::Un(opcode, a), Flags::NONE)
+    }
+
+    pub(super) fn binary(&mut self, opcode: Opcode, a: Value, b: Value) -> Value {
+        self.make(self.ty(a), Expr::Bin(opcode, a, b), Flags::NONE)
+    }
+
+    pub(super) fn immediate(&mut self, opcode: Opcode, a: Value, bits: u64) -> Value {
+        self.promised(opcode, a, bits, Flags::NONE)
+    }
+
+    /// `opcode a, bits`, with `flags`.
+    pub(super) fn promised(&mut self, opcode: Opcode, a: Value, bits: u64, flags: Flags) -> Value {
+        let shifts = matches!(opcode, Opcode::Ishl | Opcode::Ushr | Opcode::Sshr);
+        let b = self.int(if shifts { types::I32 } else { self.ty(a) }, bits);
+        self.make(self.ty(a), Expr::Bin(opcode, a, b), flags)
+    }
+
+    pub(super) fn icmp(&mut self, cond: IntCC, a: Value, b: Value) -> Value {
+        self.make(types::I8, Expr::Icmp(cond, a, b), Flags::NONE)
+    }
+
+    pub(super) fn icmp_imm(&mut self, cond: IntCC, a: Value, bits: u64) -> Value {
+        let b = self.int(self.ty(a), bits);
+        self.icmp(cond, a, b)
+    }
+
+    pub(super) fn select(&mut self, condition: Value, a: Value, b: Value) -> Value {
+        self.make(self.ty(a), Expr::Ter(Opcode::Select, condition, a, b), Flags::NONE)
+    }
+
+    pub(super) fn not(&mut self, boolean: Value) -> Value {
+        self.immediate(Opcode::Bxor, boolean, 1)
+    }
+}
+
+/// One spelling for both orders of an operation's operands.
+fn ordered(expr: Expr) -> Expr {
+    match expr {
+        Expr::Bin(opcode, a, b) if a > b && commutes(opcode) => Expr::Bin(opcode, b, a),
+        Expr::Icmp(cond, a, b) if a > b => Expr::Icmp(cond.swap_args(), b, a),
+        Expr::Fcmp(cond, a, b) if a > b => Expr::Fcmp(cond.swap_args(), b, a),
+        _ => expr,
+    }
+}

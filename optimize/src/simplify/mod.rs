@@ -1,0 +1,287 @@
+//! The simplifier: one forward sweep that folds, numbers values and forwards memory.
+//!
+//! Blocks are visited in the preorder of the dominator tree. Each instruction is offered to the
+//! rules, which build their results through the same door ([`Sweep::make`]), so that what they
+//! build is simplified and shared too. The sweep removes no edge: it leaves a constant condition
+//! for the tidier, and dead instructions for the next pass that removes them.
+
+mod address;
+mod bitwise;
+mod branch;
+mod compare;
+mod constant;
+mod float;
+mod integer;
+mod make;
+mod memory;
+mod narrow;
+mod pair;
+mod select;
+mod shift;
+mod sign;
+mod space;
+mod vector;
+
+use crate::expr::{Expr, Role};
+use crate::graph::Graph;
+use crate::survey::Survey;
+use crate::{Pass, Settings, Stage, edit};
+pub use constant::{binary as fold_binary, compare as fold_compare};
+use cranelift_codegen::entity::SecondaryMap;
+use cranelift_codegen::ir::{Block, Inst, InstructionData, Opcode, Type, Value, types};
+use cranelift_codegen::packed_option::PackedOption;
+use halfwave_gpu_ir::analysis::Analysis;
+use halfwave_gpu_ir::{Facts, Function};
+use rustc_hash::FxHashMap;
+
+/// How many instructions the rules may look at for each one of the input. This keeps the sweep
+/// linear, and its recursion shallow.
+const FUEL: u32 = 96;
+
+/// What the sweep remembers about a value.
+#[derive(Clone, Copy, Debug, Default)]
+struct Node {
+    expr: Expr,
+    /// It probably differs between lanes. This guides choices, and proves nothing.
+    divergent: bool,
+    /// It is 0 or 1 by the way it is made, so the backend will keep it as a lane mask.
+    boolean: bool,
+    /// A block that is only entered when it is true (`[1]`), or false (`[0]`).
+    decided: [PackedOption<Block>; 2],
+}
+
+/// A computation that later blocks can reuse if `home` dominates them.
+#[derive(Clone, Copy, Debug)]
+struct Available {
+    value: Value,
+    home: Block,
+    /// For a load, the last write before it.
+    write: memory::WriteId,
+}
+
+/// The sweep's tables, which are reused.
+#[derive(Debug, Default)]
+pub struct Simplifier {
+    pub analysis: Analysis,
+    pub survey: Survey,
+    nodes: SecondaryMap<Value, Node>,
+    available: FxHashMap<(Expr, Type), Available>,
+    memory: memory::History,
+    reached: SecondaryMap<Block, bool>,
+    /// The branches on a negation, with what it negates.
+    negated: Vec<(Inst, Value)>,
+}
+
+struct Sweep<'a> {
+    function: &'a mut Function,
+    tables: &'a mut Simplifier,
+    graph: &'a Graph,
+    settings: &'a Settings<'a>,
+    stage: Stage,
+    /// New instructions go in this block, before `cursor`.
+    block: Block,
+    cursor: Inst,
+    fuel: u32,
+    /// Some instruction lost a promise, so what was derived from it earlier may be too strong.
+    weakened: bool,
+}
+
+impl Simplifier {
+    /// Sweeps a function that has just been surveyed.
+    pub fn run(
+        &mut self,
+        function: &mut Function,
+        graph: &mut Graph,
+        settings: &Settings,
+        stage: Stage,
+    ) {
+        let values = function.body.dfg.num_values();
+        self.analysis.clear(function);
+        self.nodes.clear();
+        self.nodes.resize(values);
+        self.available.clear();
+        // Clearing takes time for the capacity, which a much larger function may have left.
+        self.available.shrink_to(values.max(256) * 4);
+        self.memory.clear();
+        self.reached.clear();
+        let block = graph.entry();
+        let cursor = edit::terminator(&function.body, block);
+        let tables = self;
+        let mut sweep = Sweep {
+            function,
+            tables,
+            graph,
+            settings,
+            stage,
+            block,
+            cursor,
+            fuel: 0,
+            weakened: false,
+        };
+        for &block in sweep.graph.dominated(block) {
+            sweep.visit_block(block);
+        }
+        if sweep.turn_branches() {
+            graph.compute(&function.body);
+        }
+    }
+
+    /// Whether the last sweep took `value` to differ between lanes.
+    pub fn seems_divergent(&self, value: Value) -> bool {
+        self.nodes[value].divergent
+    }
+}
+
+impl Sweep<'_> {
+    fn runs(&self, pass: Pass) -> bool {
+        self.settings.passes.contains(pass)
+    }
+
+    fn visit_block(&mut self, block: Block) {
+        let mut next = self.function.body.layout.first_inst(block);
+        if !self.enter(block) {
+            return;
+        }
+        while let Some(inst) = next {
+            next = self.function.body.layout.next_inst(inst);
+            (self.cursor, self.fuel) = (inst, FUEL);
+            edit::resolve_operands(&mut self.function.body, inst);
+            match Role::of(self.function, inst) {
+                role @ (Role::Pure | Role::Convergent) => self.visit_value(inst, role),
+                Role::Read | Role::Effect => self.visit_effect(inst),
+            }
+        }
+        self.tables.memory.leave(block);
+    }
+
+    fn visit_value(&mut self, inst: Inst, role: Role) {
+        let written = Expr::of(self.function, inst);
+        let &[result] = self.function.body.dfg.inst_results(inst) else {
+            return self.visit_multiple(inst, written);
+        };
+        let (ty, facts) = (self.ty(result), self.function.facts[inst]);
+        let value = match written {
+            Expr::Opaque => return self.keep(inst),
+            Expr::Const(_) | Expr::Undef => self.leaf(ty, written, Some(inst)),
+            _ if role == Role::Convergent => self.convergent(inst, ty, written),
+            _ => match self.only_demanded(ty, written, result) {
+                Some(value) => value,
+                None => self.simplify(ty, written, facts, Some(inst)),
+            },
+        };
+        if value != result {
+            self.supersede(inst, value);
+        }
+    }
+
+    /// An instruction with two results.
+    fn visit_multiple(&mut self, inst: Inst, expr: Expr) {
+        let &[first, second] = self.function.body.dfg.inst_results(inst) else {
+            return self.keep(inst);
+        };
+        let (ty, folds) = (self.ty(first), self.runs(Pass::Fold));
+        let key = (expr, ty);
+        let values = match expr {
+            Expr::Opaque => return self.keep(inst),
+            Expr::Un(Opcode::Isplit, whole) if folds && ty != types::I64 && ty.is_int() => {
+                [self.low(whole), self.high(whole)]
+            }
+            Expr::Bin(opcode, a, b)
+                if folds && let Some(values) = self.carried(opcode, a, b, second) =>
+            {
+                values
+            }
+            _ => match self.find(key) {
+                Some(earlier)
+                    if self.runs(Pass::Gvn) && self.facts(earlier) == self.function.facts[inst] =>
+                {
+                    let dfg = &self.function.body.dfg;
+                    [earlier, dfg.inst_results(dfg.value_def(earlier).unwrap_inst())[1]]
+                }
+                _ => {
+                    self.offer(key, first);
+                    return self.keep(inst);
+                }
+            },
+        };
+        self.function.body.dfg.clear_results(inst);
+        self.function.body.layout.remove_inst(inst);
+        self.alias(first, values[0]);
+        self.alias(second, values[1]);
+    }
+
+    /// The same lanes are active throughout a block, and only there.
+    fn convergent(&mut self, inst: Inst, ty: Type, expr: Expr) -> Value {
+        match self.tables.available.get(&(expr, ty)) {
+            Some(earlier) if earlier.home == self.block && self.runs(Pass::Gvn) => earlier.value,
+            _ => {
+                let result = self.function.body.dfg.first_result(inst);
+                self.keep(inst);
+                self.offer((expr, ty), result);
+                result
+            }
+        }
+    }
+
+    fn visit_effect(&mut self, inst: Inst) {
+        let data = self.function.body.dfg.insts[inst];
+        match data {
+            InstructionData::Jump { .. } | InstructionData::BranchTable { .. } => {}
+            InstructionData::Brif { arg, .. } => self.visit_brif(inst, arg),
+            InstructionData::Binary { opcode, args: [a, b] }
+                if self.runs(Pass::Fold)
+                    && let Some(value) = self.safe_division(opcode, a, b) =>
+            {
+                self.supersede(inst, value);
+            }
+            InstructionData::CondTrap { opcode, arg, .. }
+                if self.constant(arg).is_some_and(|c| (c == 0) == (opcode == Opcode::Trapnz)) =>
+            {
+                self.function.body.layout.remove_inst(inst);
+            }
+            _ => self.visit_memory(inst),
+        }
+    }
+
+    /// Analyses an instruction that stays as it is, and that no rule looks into.
+    fn keep(&mut self, inst: Inst) {
+        self.tables.analysis.update(self.function, self.settings.globals, inst);
+        let divergent = self.diverges(inst);
+        let dfg = &self.function.body.dfg;
+        for (index, &result) in dfg.inst_results(inst).iter().enumerate() {
+            let boolean = index == 1 && self.known(result).is_boolean();
+            self.tables.nodes[result] = Node { divergent, boolean, ..Node::default() };
+        }
+    }
+
+    /// Removes `inst`, and gives the uses of its result to `value`.
+    fn supersede(&mut self, inst: Inst, value: Value) {
+        let result = self.function.body.dfg.first_result(inst);
+        for index in 0..self.function.body.dfg.inst_args(inst).len() {
+            self.release(self.function.body.dfg.inst_args(inst)[index], 2);
+        }
+        self.function.body.dfg.clear_results(inst);
+        self.function.body.layout.remove_inst(inst);
+        self.alias(result, value);
+    }
+
+    fn alias(&mut self, old: Value, new: Value) {
+        self.function.body.dfg.change_to_alias(old, new);
+        let usage = &mut self.tables.survey.usage;
+        usage[new].count += usage[old].count;
+    }
+
+    /// Counts one use fewer. The counts only guide choices, so they need not stay exact.
+    fn release(&mut self, value: Value, depth: u32) {
+        let count = &mut self.tables.survey.usage[value].count;
+        *count = count.saturating_sub(1);
+        if *count == 0 && depth > 0 {
+            self.expr(value).for_each(|operand| self.release(operand, depth - 1));
+        }
+    }
+
+    fn facts(&self, value: Value) -> Facts {
+        let inst = self.function.body.dfg.value_def(value).inst();
+        inst.map_or_else(Facts::default, |inst| self.function.facts[inst])
+    }
+}

@@ -1,0 +1,84 @@
+//! Moves a pure instruction into the one block that uses it, where that takes no more registers.
+//! Paths that skip the block then skip the work too. Nothing enters or leaves a loop.
+
+use crate::edit;
+use crate::expr::{Role, words};
+use crate::graph::Graph;
+use cranelift_codegen::entity::SecondaryMap;
+use cranelift_codegen::ir::{Block, Inst, Value};
+use halfwave_gpu_ir::Function;
+
+/// Where the uses that a backward scan has seen are.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+enum Users {
+    #[default]
+    None,
+    /// All in one block, and this is the first.
+    In(Block, Inst),
+    Several,
+}
+
+#[derive(Debug, Default)]
+pub struct Sinker {
+    users: SecondaryMap<Value, Users>,
+}
+
+impl Sinker {
+    pub fn run(&mut self, function: &mut Function, graph: &Graph) {
+        self.users.clear();
+        for &block in graph.flow.order().iter().rev() {
+            let mut previous = function.body.layout.last_inst(block);
+            while let Some(inst) = previous {
+                previous = function.body.layout.prev_inst(inst);
+                let mut home = block;
+                if let Some((to, user)) = self.destination(function, graph, block, inst) {
+                    edit::move_before(&mut function.body, inst, user);
+                    home = to;
+                }
+                let layout = &function.body.layout;
+                for value in function.body.dfg.inst_values(inst) {
+                    self.users[value] = match self.users[value] {
+                        Users::None => Users::In(home, inst),
+                        Users::In(other, first) if other == home => Users::In(
+                            home,
+                            if layout.pp_cmp(inst, first).is_lt() { inst } else { first },
+                        ),
+                        _ => Users::Several,
+                    };
+                }
+            }
+        }
+    }
+
+    fn destination(
+        &self,
+        function: &Function,
+        graph: &Graph,
+        block: Block,
+        inst: Inst,
+    ) -> Option<(Block, Inst)> {
+        let dfg = &function.body.dfg;
+        let &[result] = dfg.inst_results(inst) else { return None };
+        let Users::In(to, user) = self.users[result] else { return None };
+        if to == block
+            || graph.loop_of(to) != graph.loop_of(block)
+            || Role::of(function, inst) != Role::Pure
+        {
+            return None;
+        }
+        // The operands that would live longer: those with no later use so far.
+        let is_leaf = |value| {
+            dfg.value_def(value).inst().is_some_and(|def| {
+                dfg.inst_args(def).is_empty() && function.intrinsic(def).is_none()
+            })
+        };
+        let prolonged = dfg
+            .inst_args(inst)
+            .iter()
+            .filter(|&&arg| self.users[arg] == Users::None && !is_leaf(arg));
+        let registers: u32 = prolonged.map(|&arg| words(dfg.value_type(arg))).sum();
+        let is_boolean = dfg.value_type(result).bits() == 8;
+        let limit = if is_boolean { 0 } else { words(dfg.value_type(result)) };
+        (registers <= limit && !dfg.inst_args(inst).is_empty()).then_some((to, user))
+    }
+}
