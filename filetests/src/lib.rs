@@ -1,1 +1,20 @@
-//! A Cranelift-style filetest runner and differential tester for halfwave.
+//! Tests of the compiler as a whole: filetests in Cranelift's style, and random programs.
+//!
+//! [`run`] takes `.clif` and `.ll` files whose first lines say how to test them. [`differential`]
+//! compiles random kernels. Both run the code on the simulator, after the static checker, and take
+//! the reference evaluator as their oracle. `docs/testing.md` describes the files.
+
+mod case;
+pub mod differential;
+mod file;
+mod listing;
+mod literal;
+mod runner;
+pub mod simulate;
+mod test_error;
+mod test_output;
+mod test_reference;
+mod test_run;
+mod wrapper;
+
+pub use runner::{FileReport, Report, Settings, find, run, run_file};

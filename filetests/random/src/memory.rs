@@ -139,9 +139,9 @@ impl Body<'_> {
 
     /// A value from read-only memory.
     pub fn input(&mut self, sort: Sort, variance: Variance) -> Value {
-        let area =
-            self.rng.any(self.areas.iter().copied().filter(|area| area.usage == Usage::ReadOnly));
-        let (area, size) = (area.expect("every function has an input"), sort.ty().bytes());
+        let size = sort.ty().bytes();
+        let fits = |area: &Area| area.usage == Usage::ReadOnly && area.size >= 2 * size;
+        let area = self.rng.any(self.areas.iter().copied().filter(fits)).expect("every function has an input");
         let index = (variance == Variance::Divergent).then(|| {
             let id = self.builder.workitem_id_x();
             self.with_constant(Opcode::Imul, id, size.into())

@@ -39,7 +39,7 @@ impl Body<'_> {
                 ];
                 self.op(Bitselect, &operands)
             }
-            8 if integers => {
+            8 if integers && sort.count <= 8 => {
                 let source = Sort { lane: Lane::integer(width / 2)?, count: 2 * sort.count };
                 let (value, opcode) = (
                     self.expression(source, want),
