@@ -120,6 +120,7 @@ pub(crate) fn run(
     tables.escaped.clear();
     tables.provenance.clear();
     tables.made.clear();
+    tables.mergeable.clear();
     let mut selector = Selector {
         subject,
         clif: subject.clif,
