@@ -165,6 +165,7 @@ fn bad_directives_are_refused_on_their_line() {
     let cases = [
         (0, "kernel", "not a directive of a file"),
         (0, "target gfx900", "amdgcn-amd-amdhsa"),
+        (0, "target amdgcn-amd-amdhsa =gfx900", "PROCESSOR"),
         (0, "lds size=4", "`%name`"),
         (0, "lds %a size=four", "a whole number"),
         (0, "lds %a align=3", "a power of two"),

@@ -164,7 +164,7 @@ impl Reader {
 
     fn target(&mut self, words: &[Word]) -> Result<()> {
         match words {
-            [triple, processor] if triple.key.starts_with("amdgcn") => {
+            [triple, processor] if triple.key.starts_with("amdgcn") && processor.is_bare() => {
                 self.module.targets.push(processor.key.to_owned());
                 Ok(())
             }

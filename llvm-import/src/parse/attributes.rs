@@ -4,7 +4,7 @@
 use super::lexer::{Kind, Lexer};
 use super::{Parser, decimal, types};
 use crate::ast::{Datum, Function, Parameter, Passing, Position, ValueAttributes};
-use crate::types::Type;
+use crate::types::{Scalar, Type};
 use cranelift_codegen::ir::ArgumentExtension;
 use halfwave_gpu_ir::{Denormals, Error, Flags, FunctionKind, Inlining, Kernel, Linkage, Result};
 
@@ -169,8 +169,10 @@ pub enum Group<'t> {
 /// How many top bits are zero in each integer from `low` up to but not including `high`.
 pub fn leading_zeros(ty: Type, low: Datum, high: Datum) -> u8 {
     match (ty, low, high) {
-        (Type::Scalar(scalar), Datum::Bits(low), Datum::Bits(high)) if low < high => {
-            (scalar.clif().bits() + (high - 1).leading_zeros() - 64) as u8
+        (Type::Scalar(scalar @ Scalar::Int(_)), Datum::Bits(low), Datum::Bits(high))
+            if low < high =>
+        {
+            (scalar.clif().bits() + (high - 1).leading_zeros()).saturating_sub(u64::BITS) as u8
         }
         _ => 0,
     }
@@ -248,7 +250,12 @@ fn string_attribute<'t>(key: &str, value: &'t str) -> Result<Option<Attribute<'t
         "approx-func-fp-math" => promise(Flags::AFN),
         "unsafe-fp-math" => promise(Flags::FAST.without(Flags::NNAN | Flags::NINF)),
         "amdgpu-unsafe-fp-atomics" => promise(Flags::COARSE_GRAINED | Flags::LOCAL_DEVICE),
-        "target-cpu" if value.starts_with("gfx") => Some(Attribute::Processor(value)),
+        "target-cpu"
+            if value.starts_with("gfx")
+                && value.bytes().all(|byte| byte.is_ascii_alphanumeric()) =>
+        {
+            Some(Attribute::Processor(value))
+        }
         "target-features" => value.contains("+wavefrontsize64").then_some(Attribute::Wave64),
         _ => None,
     })
