@@ -94,10 +94,7 @@ impl Emitter<'_> {
     /// The integer and the choices for zero and for the rest, if `value` selects by a test for zero.
     fn select_on_zero(&self, value: Value) -> Option<[Value; 3]> {
         let [condition, yes, no] = self.made_by(Opcode::Select, value)?;
-        let tested = |test| {
-            let [integer, zero] = self.made_by(Op::Icmp(test), condition)?;
-            (self.bits(zero) == Some(0)).then_some(integer)
-        };
+        let tested = |test| self.tested_for_zero(test, condition);
         Some(match tested(IntCC::Equal) {
             Some(integer) => [integer, yes, no],
             None => [tested(IntCC::NotEqual).unwrap_or(condition), no, yes],

@@ -4,6 +4,7 @@
 
 use super::Emitter;
 use crate::op::{Op, Signedness};
+use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::{F32, I128};
 use cranelift_codegen::ir::{Opcode, Type, Value};
 use halfwave_gpu_ir::analysis::{Globals, Known};
@@ -34,6 +35,12 @@ impl Emitter<'_> {
     pub fn made_with_constant(&self, opcode: Opcode, value: Value) -> Option<(Value, u64)> {
         let [operand, constant] = self.made_by(opcode, value)?;
         Some((operand, self.bits(constant)?))
+    }
+
+    /// The integer that `value` compares with zero by `test`, if it does.
+    pub fn tested_for_zero(&self, test: IntCC, value: Value) -> Option<Value> {
+        let [integer, zero] = self.made_by(Op::Icmp(test), value)?;
+        (self.bits(zero) == Some(0)).then_some(integer)
     }
 
     /// The operation that makes `value`.

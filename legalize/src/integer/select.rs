@@ -1,6 +1,7 @@
 //! Choices between 16-bit integers, which is how bf16s are chosen and booleans become bf16s.
 
 use crate::emit::Emitter;
+use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::{I16, I32, I128};
 use cranelift_codegen::ir::{Opcode, Value};
 
@@ -12,10 +13,11 @@ impl Emitter<'_> {
             return self.select(condition, yes, no);
         }
         if let (Some(factor), Some(0)) = (self.bits(yes), self.bits(no))
-            && let Some((data, 1)) = self.made_with_constant(Opcode::Band, condition)
+            && let bit = self.tested_for_zero(IntCC::NotEqual, condition).unwrap_or(condition)
+            && let Some((data, 1)) = self.made_with_constant(Opcode::Band, bit)
             && !self.known(data).is_boolean()
         {
-            let bit = self.unsigned(I32, condition);
+            let bit = self.unsigned(I32, bit);
             let product = self.mul(bit, factor);
             return self.low(product);
         }
