@@ -1,8 +1,9 @@
 //! How many registers a function may take.
 
+use crate::lower::Frame;
 use crate::scalar_alloc::Registers;
 use crate::{Options, convention, frame};
-use halfwave_gpu_ir::{Function, FunctionKind, Kernel};
+use halfwave_gpu_ir::{Error, Function, FunctionKind, Kernel, Result};
 use halfwave_machine_code::{Resources, ScratchStyle, SpecialSgprs, Target};
 
 /// VGPRs that a callable tries to stay within: those that it need not save.
@@ -10,6 +11,8 @@ const CALLABLE_GOAL: u32 = 40;
 /// Fewer registers than this would leave too few for the widest instructions.
 const FEWEST_VGPRS: u32 = 24;
 const FEWEST_SGPRS: u32 = 32;
+/// A function that calls may always use this many VGPRs, as its callees may.
+const CALLER_VGPRS: u32 = 64;
 /// From this many instructions on, a branch may need an SGPR pair to hold its target.
 const LONG_FUNCTION: usize = 4000;
 const LONG_BRANCH_PAIR: Registers = 0b11 << 94;
@@ -17,6 +20,8 @@ const LONG_BRANCH_PAIR: Registers = 0b11 << 94;
 pub(crate) struct Budget {
     /// The VGPRs that it may use.
     pub vgprs: u32,
+    /// The most that the hardware allows it, with those for spilled SGPRs.
+    ceiling: u32,
     /// The VGPRs within which it loses no occupancy.
     pub goal: u32,
     /// The AGPRs that a kernel may spill to.
@@ -55,6 +60,7 @@ impl Budget {
         let sgprs = target.scalar_budget(waves, SpecialSgprs { vcc: true, flat_scratch: true });
         Self {
             vgprs: vgprs.max(FEWEST_VGPRS.min(vectors)),
+            ceiling: vectors.min(target.processor.vgprs),
             goal: goal.min(vgprs),
             agprs: if function.kernel().is_some() {
                 vectors.saturating_sub(target.processor.vgprs)
@@ -65,6 +71,24 @@ impl Budget {
             forced_sgprs: options
                 .sgpr_limit
                 .map_or(sgprs, |limit| limit.max(FEWEST_SGPRS).min(sgprs)),
+        }
+    }
+
+    /// Spilled SGPRs take VGPRs above the `used` ones. If those do not fit, lowers the budget and
+    /// gives true: the function must be allocated again.
+    pub fn make_room_for_lanes(&mut self, frame: &Frame, used: u32) -> Result<bool> {
+        let top = frame.lanes.holding(frame.lane_count).last().map_or(0, |register| register + 1);
+        let allowed = self.ceiling.max(if frame.calls { CALLER_VGPRS } else { 0 });
+        match top.checked_sub(allowed) {
+            None | Some(0) => Ok(false),
+            Some(excess) if used <= self.vgprs && used >= FEWEST_VGPRS / 2 + excess => {
+                self.vgprs = used - excess;
+                Ok(true)
+            }
+            Some(_) => Err(Error::limit(format!(
+                "{} scalar registers must be spilled, and no VGPRs are left to hold them",
+                frame.lane_count
+            ))),
         }
     }
 

@@ -5,7 +5,7 @@ use crate::pipeline::{Pipeline, Unit};
 use crate::plan::{Plan, Summary};
 use crate::timer::Timer;
 use crate::{Options, Stage};
-use halfwave_gpu_ir::{Module, Result, Symbol};
+use halfwave_gpu_ir::{Error, Function, FunctionId, Module, Result, Symbol};
 use halfwave_machine_code::Target;
 use halfwave_optimize::Used;
 use std::sync::Mutex;
@@ -36,12 +36,20 @@ impl Compiler {
     /// Compiles `module` to a code object.
     pub fn compile(&mut self, mut module: Module) -> Result<Compiled> {
         let (used, summaries) = self.prepare(&mut module, Stage::Legalized)?;
-        let plan = Plan::new(&module, &used, &summaries, self.target)?;
-        let generated =
-            self.for_each(&mut module, &used, |pipeline, unit| pipeline.generate(unit, &plan))?;
+        let mut plan = Plan::new(&module, &used, &summaries, self.target)?;
+        // A caller keeps values in the registers that its callees turned out not to need.
+        let (rounds, mut generated) = (plan.calls.rounds(), Vec::new());
+        for round in 0..=rounds.values().copied().max().unwrap_or(0) {
+            let is_due = |id| used.contains(Symbol::Function(id)) && rounds[id] == round;
+            let done = self
+                .for_each(&mut module, is_due, |pipeline, unit| pipeline.generate(unit, &plan))?;
+            done.iter().for_each(|function| plan.clobbers[function.id] = Some(function.clobbers));
+            generated.extend(done);
+        }
+        generated.sort_by_key(|function| function.id);
         let timer = &mut self.pipelines[0].timer;
         timer.resume();
-        let compiled = link::link(&module, plan, &summaries, generated, self.target);
+        let compiled = link::link(&module, plan, generated, self.target);
         timer.lap("encode and link");
         compiled
     }
@@ -54,7 +62,11 @@ impl Compiler {
         }
         let plan = Plan::new(&module, &used, &summaries, self.target)?;
         Ok(self
-            .for_each(&mut module, &used, |pipeline, unit| pipeline.describe(unit, &plan, stage))?
+            .for_each(
+                &mut module,
+                |id| used.contains(Symbol::Function(id)),
+                |pipeline, unit| pipeline.describe(unit, &plan, stage),
+            )?
             .join("\n"))
     }
 
@@ -82,20 +94,22 @@ impl Compiler {
         timer.lap("verify");
         let used = optimizer.optimize_module(module, self.options.passes);
         timer.lap("inline");
-        let summaries =
-            self.for_each(module, &used, |pipeline, unit| pipeline.prepare(unit, last))?;
+        let summaries = self.for_each(
+            module,
+            |id| used.contains(Symbol::Function(id)),
+            |pipeline, unit| pipeline.prepare(unit, last),
+        )?;
         if self.options.validate {
-            halfwave_gpu_ir::verify(module)
-                .map_err(|error| halfwave_gpu_ir::Error::internal(error.to_string()))?;
+            halfwave_gpu_ir::verify(module).map_err(|error| Error::internal(error.to_string()))?;
         }
         Ok((used, summaries))
     }
 
-    /// Runs `job` on each function that is used, and gives the results in order, or the first error.
+    /// Runs `job` on each function that is due, and gives the results in order, or the first error.
     fn for_each<T: Send>(
         &mut self,
         module: &mut Module,
-        used: &Used,
+        is_due: impl Fn(FunctionId) -> bool + Sync,
         job: impl Fn(&mut Pipeline, Unit) -> Result<T> + Sync,
     ) -> Result<Vec<T>> {
         let Module { functions, globals, .. } = module;
@@ -103,10 +117,10 @@ impl Compiler {
             functions.values().map(|function| function.body.dfg.num_insts()).sum();
         let threads =
             self.options.threads.min(functions.len()).min(instructions / INSTRUCTIONS_PER_THREAD);
-        let pending = functions.iter_mut().filter(|(id, _)| used.contains(Symbol::Function(*id)));
+        let pending = functions.iter_mut().filter(|(id, _)| is_due(*id));
         let run = |pipeline: &mut Pipeline, (id, function): (_, &mut _)| {
             job(pipeline, Unit { id, function: &mut *function, globals })
-                .map_err(|error| halfwave_gpu_ir::Function::locate(function, error))
+                .map_err(|error| Function::locate(function, error))
         };
         if threads < 2 {
             return pending.map(|function| run(&mut self.pipelines[0], function)).collect();

@@ -96,16 +96,17 @@ pub(crate) fn bind_inputs(
 #[derive(Clone, Copy)]
 pub(crate) struct LaneRegisters {
     pub first: u32,
-    /// Whether they must outlive calls.
-    pub across_calls: bool,
+    /// As [`mir::Function::call_clobbers`]: they must outlive calls.
+    pub call_clobbers: u32,
     pub wave_size: u32,
 }
 
 impl LaneRegisters {
     /// The registers that hold this many lanes.
     pub fn holding(self, lanes: u32) -> impl Iterator<Item = u32> {
-        let usable = (self.first..)
-            .filter(move |&register| !self.across_calls || convention::saves_vgpr(register));
+        let usable = (self.first..).filter(move |&register| {
+            register >= self.call_clobbers || convention::saves_vgpr(register)
+        });
         usable.take(lanes.div_ceil(self.wave_size) as usize)
     }
 

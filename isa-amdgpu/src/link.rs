@@ -2,7 +2,7 @@
 
 use crate::frame;
 use crate::pipeline::Generated;
-use crate::plan::{self, Needs, Plan, Summary};
+use crate::plan::{self, Needs, Plan};
 use cranelift_entity::SecondaryMap;
 use halfwave_gpu_ir::{Error, Function, Module, Result};
 use halfwave_machine_code::object::{
@@ -88,14 +88,13 @@ impl Usage {
 pub(crate) fn link(
     module: &Module,
     plan: Plan,
-    summaries: &[Summary],
+
     generated: Vec<Generated>,
     target: Target,
 ) -> Result<Compiled> {
     let (mut usages, mut frames) = (SecondaryMap::new(), SecondaryMap::new());
-    for (summary, Generated { finished, frame_bytes, .. }) in summaries.iter().zip(&generated) {
-        let (id, vcc) = (summary.function, finished.uses_vcc);
-        let recursion = plan.calls.closes_cycle(id);
+    for &Generated { id, ref finished, frame_bytes, .. } in &generated {
+        let (vcc, recursion) = (finished.uses_vcc, plan.calls.closes_cycle(id));
         usages[id] = Usage {
             sgprs: finished.sgprs,
             vgprs: finished.vgprs,
@@ -103,15 +102,15 @@ pub(crate) fn link(
             vcc,
             recursion,
         };
-        frames[id] = *frame_bytes;
+        frames[id] = frame_bytes;
     }
     plan.calls.accumulate(&mut usages, Usage::union);
     let stacks = plan.calls.stack_depths(&frames);
 
     let mut program = Program { target, functions: Vec::new(), data: plan.data };
     let (mut functions, mut code) = (Vec::new(), Vec::new());
-    for (summary, generated) in summaries.iter().zip(generated) {
-        let (id, function) = (summary.function, &module.functions[summary.function]);
+    for generated in generated {
+        let (id, function) = (generated.id, &module.functions[generated.id]);
         let descriptor = Descriptor {
             lds_bytes: plan.lds.bytes(id),
             scratch_bytes: frame::check_size(stacks[id].into())
@@ -209,6 +208,7 @@ fn report(
 
 fn refusal(error: &WriteError) -> Error {
     match error {
+        WriteError::Encode { source, .. } => Error::internal(source.to_string()),
         WriteError::Duplicate(_) => Error::invalid(error.to_string()),
         WriteError::TooLarge => Error::limit(error.to_string()),
         _ => Error::internal(error.to_string()),

@@ -46,8 +46,11 @@ pub(crate) struct Unit<'a> {
 
 /// A function's code, and what a kernel's descriptor must say of it.
 pub(crate) struct Generated {
+    pub id: FunctionId,
     pub finished: Finished,
     pub frame_bytes: u32,
+    /// A call of it changes no VGPR from this one up.
+    pub clobbers: u32,
     pub arguments: KernelArguments,
     /// For a kernel, the inputs that it asks for.
     pub descriptor: Descriptor,
@@ -103,61 +106,55 @@ impl Pipeline {
 
     /// From legal form to machine code.
     pub fn generate(&mut self, mut unit: Unit, plan: &Plan) -> Result<Generated> {
-        let mut budget =
-            Budget::new(unit.function, plan.lds.bytes(unit.id), self.target, &self.options);
-        self.analyze(&mut unit);
+        let mut budget = self.budget(&unit, plan);
         let mut arguments = kernel_arguments(&unit, plan)?;
-        let most_vgprs = budget.vgprs;
-        loop {
+        let ends_wave = unit.function.kind != FunctionKind::Callable
+            && unit.function.body.signature.returns.is_empty();
+        self.analyze(&mut unit);
+        let (frame, descriptor) = loop {
             let selected = self.select(&unit, plan, &arguments, &budget)?;
+            arguments.bytes = arguments.bytes.max(selected.argument_bytes_read);
             let usage = self.allocate_vectors(unit.function, &budget, None)?;
-            let ends_wave = unit.function.kind != FunctionKind::Callable
-                && unit.function.body.signature.returns.is_empty();
             wave::run(&mut self.mir, &self.order, &self.uniformity.route, ends_wave);
             self.timer.lap("lay out for a wave");
             let (frame, descriptor) =
                 self.allocate_scalars(&unit, plan, &budget, selected, usage)?;
-
-            // Spilled SGPRs need VGPRs of their own, which the vector allocator may have left no room for.
-            let top =
-                frame.lanes.holding(frame.lane_count).last().map_or(0, |register| register + 1);
-            let allowed = if selected.calls {
-                most_vgprs.max(CALLER_VGPRS)
-            } else {
-                most_vgprs.max(usage.vgprs)
-            };
-            if top > allowed
-                && budget.vgprs > usage.vgprs.min(MIN_RETRY_VGPRS)
-                && self.options.vgpr_limit.is_none()
-            {
-                budget.vgprs = usage.vgprs.min(budget.vgprs).saturating_sub(top - allowed);
-                continue;
+            if !budget.make_room_for_lanes(&frame, usage.vgprs)? {
+                break (frame, descriptor);
             }
-            let kind = match unit.function.kind {
-                FunctionKind::Kernel(_) => Kind::Kernel,
-                FunctionKind::Callable => Kind::Callable,
-                FunctionKind::Shader => Kind::Shader,
-            };
-            lower::run(
-                &self.mir,
-                &Surroundings { kind, ends_wave, frame: &frame, descriptor: &descriptor, plan },
-                &mut self.code,
-            )?;
-            self.timer.lap("lower");
-            let finished = self
-                .finisher
-                .finish(&self.code, self.target)
-                .map_err(|error| Error::limit(error.to_string()))?;
-            self.timer.resume();
-            arguments.bytes = arguments.bytes.max(selected.argument_bytes_read);
-            return Ok(Generated { finished, frame_bytes: frame.bytes, arguments, descriptor });
-        }
+        };
+        let around = Surroundings {
+            kind: unit.function.kind.into(),
+            ends_wave,
+            frame: &frame,
+            descriptor: &descriptor,
+            plan,
+        };
+        lower::run(&self.mir, &around, &mut self.code)?;
+        self.timer.lap("lower");
+        // Forms, scheduling and pairing, waits, hazards and `s_delay_alu`.
+        let finished = self
+            .finisher
+            .finish(&self.code, self.target)
+            .map_err(|error| Error::limit(error.to_string()))?;
+        let clobbers = finished.vgprs.max(self.mir.call_clobbers);
+        Ok(Generated {
+            id: unit.id,
+            finished,
+            frame_bytes: frame.bytes,
+            clobbers,
+            arguments,
+            descriptor,
+        })
+    }
+
+    fn budget(&self, unit: &Unit, plan: &Plan) -> Budget {
+        Budget::new(unit.function, plan.lds.bytes(unit.id), self.target, &self.options)
     }
 
     /// The text of [`Stage::Mir`] or [`Stage::Hints`].
     pub fn describe(&mut self, mut unit: Unit, plan: &Plan, stage: Stage) -> Result<String> {
-        let budget =
-            Budget::new(unit.function, plan.lds.bytes(unit.id), self.target, &self.options);
+        let budget = self.budget(&unit, plan);
         self.analyze(&mut unit);
         self.select(&unit, plan, &kernel_arguments(&unit, plan)?, &budget)?;
         let mut text = format!("function {:?}:\n", unit.function.name);
@@ -277,7 +274,7 @@ impl Pipeline {
         );
         let lanes = LaneRegisters {
             first: usage.vgprs,
-            across_calls: calls,
+            call_clobbers: self.mir.call_clobbers,
             wave_size: self.target.wave_size(),
         };
         let first_lane = if is_callable && calls { 2 } else { 0 };
@@ -308,10 +305,15 @@ impl Pipeline {
     }
 }
 
-/// A function that calls may always use this many VGPRs, as its callees may.
-const CALLER_VGPRS: u32 = 64;
-/// The vector allocator is not asked to make do with fewer than this to leave room for spill lanes.
-const MIN_RETRY_VGPRS: u32 = 16;
+impl From<FunctionKind> for Kind {
+    fn from(kind: FunctionKind) -> Self {
+        match kind {
+            FunctionKind::Kernel(_) => Self::Kernel,
+            FunctionKind::Callable => Self::Callable,
+            FunctionKind::Shader => Self::Shader,
+        }
+    }
+}
 
 fn kernel_arguments(unit: &Unit, plan: &Plan) -> Result<KernelArguments> {
     unit.function.kernel().map_or(Ok(KernelArguments::default()), |_| {

@@ -37,6 +37,8 @@ pub(crate) struct Function {
     pub temps: PrimaryMap<Temp, Class>,
     /// The operands of every instruction.
     pub operands: Vec<Operand>,
+    /// No call changes a VGPR from this one up, nor one that the convention saves.
+    pub call_clobbers: u32,
 }
 
 /// Straight-line code.
@@ -115,7 +117,13 @@ impl Exit {
 
 impl Function {
     pub fn new(target: Target) -> Self {
-        Self { target, blocks: PrimaryMap::new(), temps: PrimaryMap::new(), operands: Vec::new() }
+        Self {
+            target,
+            blocks: PrimaryMap::new(),
+            temps: PrimaryMap::new(),
+            operands: Vec::new(),
+            call_clobbers: target.processor.vgprs,
+        }
     }
 
     /// Empties the function, keeping its memory.

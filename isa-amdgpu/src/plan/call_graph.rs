@@ -4,6 +4,9 @@ use super::Summary;
 use cranelift_entity::{EntitySet, SecondaryMap};
 use halfwave_gpu_ir::{FunctionId, Symbol};
 
+/// Longer chains of calls share a round, which keeps the number of rounds small.
+const LAST_ROUND: u32 = 8;
+
 pub(crate) struct CallGraph {
     /// An indirect call may reach any function whose address is taken.
     callees: SecondaryMap<FunctionId, Vec<FunctionId>>,
@@ -62,6 +65,20 @@ impl CallGraph {
 
     pub fn closes_cycle(&self, function: FunctionId) -> bool {
         self.recursive.contains(function)
+    }
+
+    pub fn callees(&self, function: FunctionId) -> &[FunctionId] {
+        &self.callees[function]
+    }
+
+    /// The round in which each function is compiled, so that most callees come before their callers.
+    pub fn rounds(&self) -> SecondaryMap<FunctionId, u32> {
+        let mut rounds = SecondaryMap::<FunctionId, u32>::new();
+        for &caller in &self.bottom_up {
+            let after_callees = self.callees[caller].iter().map(|&callee| rounds[callee] + 1).max();
+            rounds[caller] = after_callees.unwrap_or(0).min(LAST_ROUND);
+        }
+        rounds
     }
 
     /// Joins into each function's value those of all that it can reach.

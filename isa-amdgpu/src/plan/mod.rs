@@ -29,6 +29,8 @@ pub(crate) struct Plan {
     /// Which parameters of each function are `inreg`; empty if none is.
     pub inreg: SecondaryMap<FunctionId, Vec<bool>>,
     pub lds: LdsLayout,
+    /// For each function that is compiled already: no VGPR from this one up changes in a call of it.
+    pub clobbers: SecondaryMap<FunctionId, Option<u32>>,
     /// The variables that go in the code object.
     pub data: Vec<Data>,
     function_indices: SecondaryMap<FunctionId, u32>,
@@ -74,6 +76,7 @@ impl Plan {
             indirect_needs,
             inreg,
             lds,
+            clobbers: SecondaryMap::new(),
             data: Vec::new(),
             function_indices,
             data_indices,
@@ -85,6 +88,13 @@ impl Plan {
             plan.data.push(data);
         }
         Ok(plan)
+    }
+
+    /// The first VGPR that no call made by `function` can change.
+    pub fn call_clobbers(&self, function: FunctionId, target: Target) -> u32 {
+        let clobbers =
+            |&callee: &FunctionId| self.clobbers[callee].unwrap_or(target.processor.vgprs);
+        self.calls.callees(function).iter().map(clobbers).max().unwrap_or(0)
     }
 
     /// How the code object refers to a symbol.

@@ -39,7 +39,8 @@ fn is_mask_slot(inst: &Inst, operand: &Operand, defines: bool) -> bool {
 fn demanded_use(function: &Function, inst: &Inst) -> Option<usize> {
     inst.uses().find(|&index| {
         let operand = &function.operands[index];
-        (operand.slot == Operand::IMPLICIT_VCC || inst.form == Form::Sdwa) && is_mask_slot(inst, operand, false)
+        (operand.slot == Operand::IMPLICIT_VCC || inst.form == Form::Sdwa)
+            && is_mask_slot(inst, operand, false)
     })
 }
 

@@ -121,6 +121,7 @@ impl Selector<'_> {
         let whole = self.pair(address);
         let split = match self.base_and_index(address) {
             Some((base, index)) => Some((base, self.piece(index), self.known(index).umax())),
+            None if whole == [Operand::UNDEFINED; 2] => None,
             None => (self.bank(address) == Bank::Scalar).then_some((whole, ZERO, 0)),
         };
         let uses = match split {
@@ -189,7 +190,7 @@ impl Selector<'_> {
         let (imm, rest) = if total >= 0 { split_offset(total, reach) } else { (0, total) };
         let word = variable.map_or(ZERO, |variable| self.piece(variable));
         let word = self.displaced(word, rest);
-        Address { space: Space::Lds, uses: smallvec![self.in_vector(word).in_slot(ADDRESS)], imm }
+        Address { space: Space::Lds, uses: self.tuple(&[word], ADDRESS).into_iter().collect(), imm }
     }
 
     /// Each register of a scratch address must be non-negative by itself.

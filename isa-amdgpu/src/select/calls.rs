@@ -172,6 +172,9 @@ impl Selector<'_> {
             }
             self.define_arrived(value, abi, &words);
         }
+        let named = defs.iter().chain(&uses).filter(|operand| self.is_vector(**operand));
+        self.mir.call_clobbers =
+            named.map(|operand| u32::from(operand.slot) + 1).fold(self.mir.call_clobbers, u32::max);
         self.emit_slotted(Op::Call, &defs, &uses).effect = Effect::Ordered(None);
         Ok(())
     }

@@ -3,7 +3,7 @@
 use crate::structure::Order;
 use cranelift_codegen::entity::{EntitySet, SecondaryMap};
 use cranelift_codegen::ir::{Inst, InstructionData, Opcode, StackSlot, Value};
-use halfwave_gpu_ir::{AddressSpace, Function};
+use halfwave_gpu_ir::{AddressSpace, Function, Intrinsic};
 
 #[derive(Clone, Copy, Default)]
 pub(super) struct Uses {
@@ -11,6 +11,7 @@ pub(super) struct Uses {
     pub count: u8,
     /// Whether some use could take the value from an SGPR.
     pub may_be_scalar: bool,
+    pub extended_to_word: bool,
     pub zero_extended: bool,
     pub sign_extended: bool,
     /// For a block parameter: the arguments that are high halves, less the other variable ones.
@@ -42,15 +43,21 @@ impl Demand {
             for (position, &arg) in args.iter().enumerate() {
                 let may_be_scalar = match opcode {
                     Opcode::Store => position != 0,
-                    Opcode::Return => function.scalar_results[position],
-                    Opcode::Bitcast | Opcode::Insertlane | Opcode::Ireduce => {
-                        self.uses[dfg.first_result(inst)].may_be_scalar
+                    Opcode::Call if function.intrinsic(inst) == Some(Intrinsic::StoreVolatile) => {
+                        position != 1
                     }
+                    Opcode::Return => function.scalar_results[position],
+                    Opcode::Bitcast
+                    | Opcode::Insertlane
+                    | Opcode::Extractlane
+                    | Opcode::Ireduce => self.uses[dfg.first_result(inst)].may_be_scalar,
                     _ => true,
                 };
                 let uses = &mut self.uses[arg];
                 uses.count = uses.count.saturating_add(1);
                 uses.may_be_scalar |= may_be_scalar;
+                uses.extended_to_word |= matches!(opcode, Opcode::Uextend | Opcode::Sextend)
+                    && dfg.value_type(dfg.first_result(inst)).bits() > 16;
                 uses.zero_extended |= opcode == Opcode::Uextend;
                 uses.sign_extended |= opcode == Opcode::Sextend;
             }

@@ -17,6 +17,7 @@ const NEARBY: u32 = 32;
 pub(super) enum Made {
     ScalarConstant(u64, u8),
     VectorCopy(Operand),
+    VectorPair([Operand; 2]),
     ScalarPair([Operand; 2]),
     Descriptor([Operand; 4]),
     LowHalf(Operand),
@@ -205,14 +206,43 @@ impl Selector<'_> {
         copy.with_part(piece.part)
     }
 
+    /// Moves two scalar words with one instruction, if the target and the words allow that.
+    fn in_vector_pair(&mut self, words: &[Operand], is_shared: bool) -> Option<[Operand; 2]> {
+        let pair =
+            <[Operand; 2]>::try_from(words).ok().filter(|_| self.target.has(Opcode::VMovB64))?;
+        let is_moved = |word: Operand| word.place != Place::Undefined && !self.is_vector(word);
+        let source = match constant_pair(pair) {
+            _ if !pair.into_iter().all(is_moved) => None,
+            Some(bits) => self.inline(bits, OperandType::I64),
+            None => self.existing_tuple(words),
+        }?;
+        let copy = |this: &mut Self| {
+            let copies = pair.map(|_| this.temp(Class::Word));
+            this.emit_slotted(Opcode::VMovB64, &copies, &[source]);
+            copies
+        };
+        Some(if is_shared { self.shared_pair(Made::VectorPair(pair), copy) } else { copy(self) })
+    }
+
     /// Words as a vector tuple in `slot`. A word that recurs gets a move of its own.
     pub(super) fn tuple(&mut self, words: &[Operand], slot: u8) -> SmallVec<[Operand; 4]> {
-        let element = |(index, &word): (usize, &Operand)| match word.place {
-            Place::Undefined if words.len() > 1 => word,
-            _ if words.len() > 2 || words[..index].contains(&word) => self.in_own_vector(word),
-            _ => self.in_vector(word),
-        };
-        words.iter().enumerate().map(element).map(|word| word.in_slot(slot)).collect()
+        let mut tuple = SmallVec::<[Operand; 4]>::new();
+        for chunk in words.chunks(2) {
+            if let Some(pair) = self.in_vector_pair(chunk, words.len() == 2) {
+                tuple.extend(pair);
+                continue;
+            }
+            for &word in chunk {
+                let is_own = words.len() > 2 || words[..tuple.len()].contains(&word);
+                tuple.push(match word.place {
+                    Place::Undefined => word,
+                    _ if is_own => self.in_own_vector(word),
+                    _ => self.in_vector(word),
+                });
+            }
+        }
+        tuple.iter_mut().for_each(|word| word.slot = slot);
+        tuple
     }
 
     /// A uniform word as a constant or in an SGPR.
@@ -340,7 +370,7 @@ impl Selector<'_> {
         a: Operand,
         b: Operand,
     ) -> Operand {
-        if self.is_vector(a) || self.is_vector(b) {
+        if self.on_vector_unit(&[a, b]) {
             self.valu(vector, [a, b])
         } else {
             self.salu(scalar, [a, b])

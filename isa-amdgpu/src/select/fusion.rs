@@ -5,7 +5,7 @@ use super::patterns::{Operation, both_orders};
 use super::valu::Source;
 use crate::mir::Operand;
 use cranelift_codegen::ir::{Opcode as Clif, Value};
-use halfwave_machine_code::Opcode;
+use halfwave_machine_code::{Opcode, Part};
 
 /// `outer(inner(a, b), c)` as one vector instruction of `a`, `b` and `c`. The outer one commutes.
 const THREE_OPERANDS: &[(Clif, Clif, Opcode)] = &[
@@ -49,6 +49,7 @@ impl Selector<'_> {
                 self.three(Opcode::VAddLshlU32, [x, y, b])
             }
             Clif::Isub => self.with_carry(Opcode::VSubbCoU32, a, b),
+            Clif::Iadd if let Some(sum) = self.sum_with_carry([a, b]) => Some(sum),
             _ => both_orders([a, b])
                 .into_iter()
                 .find_map(|[inner, other]| self.fuse_vector(result, opcode, inner, other)),
@@ -180,8 +181,47 @@ impl Selector<'_> {
         self.is_vector(word).then(|| self.valu(opcode, [word, Operand::constant(0), mask]))
     }
 
+    /// `x + y + bit`, however it is bracketed.
+    fn sum_with_carry(&mut self, terms: [Value; 2]) -> Option<Operand> {
+        let is_bit = |value| self.is_sole(value) && self.extended_truth(value).is_some();
+        let mut three = both_orders(terms).into_iter().find_map(|[sum, z]| {
+            let [x, y] = self.absorb(sum, Clif::Iadd)?;
+            Some([x, y, z]).filter(|three| three.iter().any(|&term| is_bit(term)))
+        })?;
+        three.sort_by_key(|&term| is_bit(term));
+        let sources = [
+            self.piece(three[0]),
+            self.piece(three[1]),
+            self.held_mask(self.extended_truth(three[2])?)?,
+        ];
+        Some(self.valu(Opcode::VAddcCoU32, sources))
+    }
+
+    /// The 16-bit piece that `value` is the extension of.
+    fn extended_half(&mut self, value: Value, signed: bool) -> Option<Operand> {
+        let (extension, shift) =
+            if signed { (Clif::Sextend, Clif::Sshr) } else { (Clif::Uextend, Clif::Ushr) };
+        let (source, part) =
+            match (self.operands(value, extension), self.with_constant(value, shift)) {
+                (Some([half]), _) if self.type_of(half).bits() == 16 => (half, Part::Low),
+                (_, Some((word, 16))) => (word, Part::High),
+                _ => return None,
+            };
+        let piece = self.piece(source);
+        Some(self.half(piece, part))
+    }
+
     fn multiply_add(&mut self, factors: [Value; 2], addend: Value) -> Option<Operand> {
         let [x, y, z] = [factors[0], factors[1], addend].map(|value| self.piece(value));
+        for (opcode, signed) in [(Opcode::VMadI32I16, true), (Opcode::VMadU32U16, false)] {
+            if let [Some(x), Some(y)] = factors.map(|factor| self.extended_half(factor, signed))
+                && self.target.has(opcode)
+                && self.is_vector(x)
+                && self.is_vector(y)
+            {
+                return Some(self.valu(opcode, [x, y, z]));
+            }
+        }
         match self.are_24_bit(factors) {
             Some(false) => self.three(Opcode::VMadU32U24, [factors[0], factors[1], addend]),
             Some(true) => self.three(Opcode::VMadI32I24, [factors[0], factors[1], addend]),

@@ -55,7 +55,7 @@ impl Selector<'_> {
 
     fn shift(&mut self, scalar: Opcode, vector: Opcode, word: Operand, amount: u32) -> Operand {
         let amount = Operand::constant(amount);
-        if self.is_vector(word) {
+        if self.on_vector_unit(&[word]) {
             self.valu(vector, [amount, word])
         } else {
             self.salu(scalar, [word, amount])
@@ -76,7 +76,7 @@ impl Selector<'_> {
             (0, _) if !signed => {
                 self.bitwise(Clif::Band, word, Operand::constant(low_bits(width) as u32))
             }
-            _ if self.is_vector(word) => self.valu(
+            _ if self.on_vector_unit(&[word]) => self.valu(
                 pick(Opcode::VBfeU32, Opcode::VBfeI32),
                 [word.into(), Source::from(offset), width.into()],
             ),
@@ -125,7 +125,20 @@ impl Selector<'_> {
             }
         }
         let signed = signed && !either_way;
-        self.shared(Made::Extension(value, signed), |this| this.extend_piece(piece, bits, signed))
+        self.shared(Made::Extension(value, signed), |this| match this.shifted_field(value) {
+            Some((word, offset)) => this.extract(word, offset, bits, signed),
+            None => this.extend_piece(piece, bits, signed),
+        })
+    }
+
+    /// The word and the offset in it of a narrow value that is reduced from a right shift.
+    fn shifted_field(&mut self, value: Value) -> Option<(Operand, u32)> {
+        let [shifted] = self.operands(value, Clif::Ireduce)?;
+        let (whole, amount) =
+            self.with_constant(shifted, Clif::Ushr).filter(|&(whole, _)| !self.is_narrow(whole))?;
+        let (word, offset) = (self.words(whole)[amount as usize / 32], amount as u32 % 32);
+        (word.temp().is_some() && offset + self.type_of(value).bits() <= 32)
+            .then_some((word, offset))
     }
 
     pub(super) fn extend_piece(&mut self, piece: Operand, bits: u32, signed: bool) -> Operand {
@@ -149,8 +162,17 @@ impl Selector<'_> {
 
     /// Selects `uextend` and `sextend`.
     pub(super) fn widen(&mut self, result: Value, source: Value, signed: bool) {
+        let piece = self.piece(source);
+        let loaded_as = piece.temp().and_then(|temp| self.tables.provenance[temp].extension);
+        if self.type_of(result) == types::I16
+            && self.class_of(piece) == Some(Class::Half)
+            && loaded_as == Some(Extension { bits: 8, signed })
+        {
+            return self.define(result, &[piece]);
+        }
         let low = self.extend(source, signed);
         let high = match self.type_of(result) {
+            types::I64 if signed && self.known(source).fits_signed(1) => low,
             types::I64 if signed && !self.known(source).is_non_negative() => {
                 self.shift_right(low, 31, true)
             }
@@ -268,7 +290,23 @@ impl Selector<'_> {
                 Part::High => self.bitwise(Clif::Band, whole(high), Operand::constant(0xffff_0000)),
                 _ => self.shift_left(whole(high), 16),
             },
-            _ if !self.is_vector(low) && !self.is_vector(high) => self.pack_scalars(low, high),
+            _ if !self.is_vector(low) && !self.is_vector(high) => {
+                match [low, high].map(|piece| piece.with_part(Part::Whole)) {
+                    [a, b]
+                        if self.prefers_vector
+                            && self.target.processor.long_literal
+                            && (a == b
+                                || self.fit_one_instruction(&[
+                                    a,
+                                    b,
+                                    Operand::constant(0x0504_0100),
+                                ])) =>
+                    {
+                        self.permute([low, high], 2)
+                    }
+                    _ => self.pack_scalars(low, high),
+                }
+            }
             _ if self.target.processor.true16 => self.pack_in_place(low, high),
             _ => self
                 .retarget(high, Part::High, low)

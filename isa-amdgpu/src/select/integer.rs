@@ -95,8 +95,7 @@ impl Selector<'_> {
         args: &[Value],
     ) -> Result<()> {
         let result = self.dfg.first_result(inst);
-        // If only a VGPR of the result is wanted, the vector unit saves a move.
-        let scalar = self.is_scalar(result) && self.tables.demand.uses[result].may_be_scalar;
+        let scalar = self.is_scalar(result) && !self.prefers_vector;
         let fused = if self.type_of(result) == types::I32 {
             self.fuse(result, operation, args, scalar)
         } else {
@@ -268,7 +267,7 @@ impl Selector<'_> {
         let half = binary(opcode.into())
             .map(|row| row.half)
             .filter(|&half| bits == 16 && self.target.has(half));
-        if let Some(half) = half.filter(|_| self.is_vector(a) || self.is_vector(b)) {
+        if let Some(half) = half.filter(|_| self.on_vector_unit(&[a, b])) {
             return self.valu(half, [a, b]);
         }
         if let Some([a, b]) = self.as_high_words([a, b]) {
@@ -286,9 +285,7 @@ impl Selector<'_> {
     pub(super) fn bit_select(&mut self, mask: Operand, yes: Operand, no: Operand) -> Operand {
         let pieces = [mask, yes, no];
         let constants = pieces.iter().filter(|piece| constant_of(**piece).is_some()).count();
-        if pieces.iter().any(|&piece| self.is_vector(piece))
-            && (constants < 2 || self.target.processor.long_literal)
-        {
+        if self.on_vector_unit(&pieces) && (constants < 2 || self.target.processor.long_literal) {
             return self.valu(Opcode::VBfiB32, pieces);
         }
         let yes = self.bitwise(Clif::Band, yes, mask);
@@ -316,7 +313,11 @@ impl Selector<'_> {
     }
 
     fn unary(&mut self, scalar: Opcode, vector: Opcode, word: Operand) -> Operand {
-        if self.is_vector(word) { self.valu(vector, [word]) } else { self.salu(scalar, [word]) }
+        if self.on_vector_unit(&[word]) {
+            self.valu(vector, [word])
+        } else {
+            self.salu(scalar, [word])
+        }
     }
 
     /// `clz` or `ctz` of a word, with all ones for zero.

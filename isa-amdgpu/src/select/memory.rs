@@ -32,7 +32,12 @@ impl<'a> Selector<'a> {
         let result = self.dfg.inst_results(inst).first().copied();
         match result {
             Some(result) if self.is_defined(result) => return Ok(()),
-            Some(result) if self.is_scalar(result) => {
+            // A vector load saves the moves, if only VGPRs of the result are wanted.
+            Some(result)
+                if self.is_scalar(result)
+                    && (self.tables.demand.uses[result].may_be_scalar
+                        || self.word_count(result) > 4) =>
+            {
                 self.scalar_load(result, &access);
                 return Ok(());
             }
@@ -142,11 +147,10 @@ impl<'a> Selector<'a> {
     /// Loads into a half if the result stays narrow, and else extends as its uses want.
     fn narrow_load(&mut self, result: Value, address: Address, transfer: Transfer) -> Operand {
         let (uses, bytes) = (self.tables.demand.uses[result], self.type_of(result).bytes() as u8);
-        let in_half = self.target.processor.true16
-            && bytes == 2
-            && !uses.zero_extended
-            && !uses.sign_extended;
-        let signed = uses.sign_extended && !uses.zero_extended;
+        let stays_narrow =
+            !uses.extended_to_word && (bytes == 2 || uses.zero_extended != uses.sign_extended);
+        let in_half = self.target.processor.true16 && stays_narrow;
+        let signed = uses.sign_extended && !uses.zero_extended && (bytes == 1 || !in_half);
         let (class, part) =
             if in_half { (Class::Half, Part::Low) } else { (Class::Word, Part::Whole) };
         let piece = self.temp(class);

@@ -104,6 +104,8 @@ struct Selector<'a> {
     scalar_constants: u32,
     wide_dwords: u32,
     emitted_dpp: bool,
+    /// Only a VGPR of the current result is wanted, so the vector unit saves a move.
+    prefers_vector: bool,
 }
 
 /// Fills `mir` with the code of `subject`.
@@ -113,6 +115,7 @@ pub(crate) fn run(
     mir: &mut mir::Function,
 ) -> Result<Selected> {
     mir.clear();
+    mir.call_clobbers = subject.plan.call_clobbers(subject.id, mir.target);
     tables.demand.compute(subject.clif, subject.order);
     tables.held.clear();
     tables.held.resize(subject.clif.body.dfg.num_values());
@@ -136,6 +139,7 @@ pub(crate) fn run(
         scalar_constants: 0,
         wide_dwords: 0,
         emitted_dpp: false,
+        prefers_vector: false,
     };
     selector.function()?;
     let selected = selector.selected;
@@ -153,6 +157,7 @@ impl Selector<'_> {
             self.tables.mergeable.clear();
             self.receive_params();
             for inst in self.clif.body.layout.block_insts(node.block) {
+                self.prefers_vector = self.is_only_wanted_in_vgpr(inst);
                 self.inst(inst).map_err(|error| self.clif.locate_at(inst, error))?;
                 if node.loop_depth > 0 {
                     self.dfg
@@ -238,6 +243,20 @@ impl Selector<'_> {
             _ if self.type_of(args[0]).is_float() => self.float(inst, intrinsic.into(), args),
             _ => self.integer(inst, intrinsic.into(), args),
         }
+    }
+
+    fn is_only_wanted_in_vgpr(&self, inst: Inst) -> bool {
+        let computes = !matches!(
+            self.dfg.insts[inst].opcode(),
+            Opcode::Load | Opcode::Call | Opcode::CallIndirect | Opcode::Icmp
+        );
+        let is_word = |result| computes && self.type_of(result).bits() <= 32;
+        matches!(*self.dfg.inst_results(inst), [result] if !self.tables.demand.uses[result].may_be_scalar && is_word(result))
+    }
+
+    /// Whether an operation on `words` goes to the vector unit.
+    fn on_vector_unit(&self, words: &[Operand]) -> bool {
+        self.prefers_vector || words.iter().any(|&word| self.is_vector(word))
     }
 
     /// Whether the scalar unit computes `result`.

@@ -249,7 +249,7 @@ impl Selector<'_> {
 
     /// One of two words, by the unit that `condition` is on.
     pub(super) fn choose_word(&mut self, condition: Value, yes: Operand, no: Operand) -> Operand {
-        if self.bank(condition) == Bank::Scalar && !self.is_vector(yes) && !self.is_vector(no) {
+        if self.bank(condition) == Bank::Scalar && !self.on_vector_unit(&[yes, no]) {
             self.scalar_choice(condition, &[yes], &[no])
         } else {
             self.vector_choice(Opcode::VCndmaskB32, condition, yes.into(), no.into())
@@ -320,7 +320,13 @@ impl Selector<'_> {
     pub(super) fn select(&mut self, result: Value, args: &[Value]) {
         let (condition, ty) = (args[0], self.type_of(result));
         let [yes, no] = [args[1], args[2]].map(|value| self.words(value));
-        let words: Words = if self.is_scalar(result) {
+        let is_inline = |words: &Words| {
+            constant_of(words[0])
+                .is_some_and(|bits| self.inline(bits.into(), mc::OperandType::I32).is_some())
+        };
+        let words: Words = if self.is_scalar(result)
+            && !(self.prefers_vector && is_inline(&yes) && is_inline(&no))
+        {
             let is_pair =
                 |words: &Words| words.len() == 2 && self.is_ready_pair([words[0], words[1]]);
             if is_pair(&yes) && is_pair(&no) {

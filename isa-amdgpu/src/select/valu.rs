@@ -138,6 +138,7 @@ impl Selector<'_> {
         }
         for (slot, source) in sources.iter_mut().enumerate() {
             self.select_half(draft.opcode, slot, source);
+            self.negate_to_inline(&draft, slot, source);
             let mods = &mut draft.mods;
             mods.neg |= u8::from(source.neg) << slot;
             mods.abs |= u8::from(source.abs) << slot;
@@ -230,6 +231,20 @@ impl Selector<'_> {
             (source.words[0].part, source.op_sel) = (Part::Whole, true);
         } else {
             source.words[0] = self.widened(piece);
+        }
+    }
+
+    /// Spells -0 as a negated 0 where no literal would do.
+    fn negate_to_inline(&self, draft: &Draft, slot: usize, source: &mut Source) {
+        let (opcode, ty) = (draft.opcode, draft.opcode.info().srcs[slot].ty);
+        let is_plain_float = matches!(ty, OperandType::F16 | OperandType::F32 | OperandType::F64);
+        if is_plain_float
+            && !self.target.processor.long_literal
+            && constant_pair(source.words) == Some(1 << (ty.bits(self.target) - 1))
+            && !opcode.format(self.target).is_short_valu()
+            && opcode.modifiers(self.target, Form::Native).neg >> slot & 1 != 0
+        {
+            *source = Source { neg: true, ..[Operand::constant(0); 2].into() };
         }
     }
 

@@ -64,7 +64,7 @@ impl Liveness {
         refill(&mut self.overheads, self.first_windows.len(), 0);
         refill(&mut self.demands, function.blocks.len(), 0);
         self.ranges.clear();
-        let clobbered = (Units::below(capacity) & !Units::CALLEE_SAVED).len() as u16;
+        let clobbered = (Units::below(capacity) & Units::clobbered_by_calls(function)).len() as u16;
         for block in function.blocks.keys().rev() {
             self.walk_back(function, block, clobbered);
         }

@@ -54,6 +54,11 @@ impl Units {
         Self(set)
     };
 
+    /// The halves that a call in `function` may change.
+    pub fn clobbered_by_calls(function: &crate::mir::Function) -> Self {
+        Self::below(2 * function.call_clobbers as Unit) & !Self::CALLEE_SAVED
+    }
+
     pub fn below(end: Unit) -> Self {
         Self(std::array::from_fn(|word| {
             let bits = u32::from(end).saturating_sub(64 * word as u32);

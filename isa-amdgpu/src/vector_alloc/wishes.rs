@@ -75,7 +75,7 @@ impl Wishes {
             for (inst, step) in block.insts.iter().zip(liveness.entry_step(id) + 1..) {
                 self.add_inst(function, liveness, inst, step, frequency(block));
                 if inst.op == Op::Call {
-                    self.add_clobbers(liveness.windows(step), step, capacity);
+                    self.add_clobbers(function,liveness.windows(step), step, capacity);
                 }
             }
             if matches!(block.exit, Exit::Jump(header) if header <= id) {
@@ -271,8 +271,8 @@ impl Wishes {
         });
     }
 
-    fn add_clobbers(&mut self, windows: &[Window], step: u32, capacity: u16) {
-        let mut clobbered = Units::below(capacity) & !Units::CALLEE_SAVED;
+    fn add_clobbers(&mut self, function: &Function, windows: &[Window], step: u32, capacity: u16) {
+        let mut clobbered = Units::below(capacity) & Units::clobbered_by_calls(function);
         for result in windows.iter().filter(|window| window.role == Role::Result) {
             clobbered.remove(result.units(result.pinned.unwrap_or_default()));
         }

@@ -67,7 +67,7 @@ impl Walk<'_> {
             }
         }
         if inst.op == Op::Call {
-            empty.written = !Units::CALLEE_SAVED;
+            empty.written = Units::clobbered_by_calls(self.function);
         }
         let (mut scene, mut starts) = (empty, Starts::from_elem(0, windows.len()));
         let chosen = self.choose_starts(step, &mut scene, &mut starts).is_some();

@@ -11,7 +11,7 @@
 mod moves;
 mod state;
 
-use self::state::{Location, SPILL_AREA, State, Symbol};
+use self::state::{Location, State, Symbol};
 use super::Usage;
 use crate::convention;
 use crate::mir::{BlockId, Class, Exit, Function, Inst, Op, Operand, Place, Temp};
@@ -242,7 +242,9 @@ impl Original {
                 _ => 2 * function.target.processor.vgpr_tuple_alignment,
             };
             let conventional =
-                inst.opcode().is_some() || operand.places.start == 2 * Location::from(operand.slot);
+                inst.opcode().is_some()
+                || inst.op == Op::StackArgument
+                || operand.places.start == 2 * Location::from(operand.slot);
             if operand.places.start % alignment != 0 || !conventional {
                 return Err(format!("slot {} cannot be in that register", operand.slot));
             }
@@ -272,7 +274,7 @@ impl Original {
             }
         }
         if inst.op == Op::Call {
-            state.forget(|place| place < SPILL_AREA && !convention::saves_vgpr(place / 2));
+            state.forget(|place| place / 2 < function.call_clobbers && !convention::saves_vgpr(place / 2));
         }
         for result in results {
             result
