@@ -126,6 +126,14 @@ impl Pipe {
     }
 }
 
+/// How the ready instructions stand.
+struct Lateness {
+    /// When the longest path from any of them ends.
+    end: u32,
+    /// Those that are too far from issuing to be worth waiting for.
+    stalled: u64,
+}
+
 /// The state of the machine while one function is scheduled.
 struct List<'a> {
     ops: &'a [Op],
@@ -219,22 +227,52 @@ impl List<'_> {
         if self.ready.is_power_of_two() {
             return self.ready.trailing_zeros() as usize;
         }
+        let lateness = self.lateness();
         let mut hazardous = 0u64;
         loop {
             let rank = |&place: &usize| {
-                let node = &self.window.nodes[place];
-                let lonely = node.partners != 0 && self.available_partners(place) == 0;
-                let waste = u32::from(lonely) + 2 * (hazardous >> place & 1) as u32;
-                let start = self.start(place) + waste * WORTH_OF_AN_INSTRUCTION;
-                let op = &self.ops[node.index];
+                let index = self.window.nodes[place].index;
+                let fix = if hazardous >> place & 1 == 0 { 0 } else { 2 * WORTH_OF_AN_INSTRUCTION };
+                let start = self.start(place) + fix + self.patience(place, &lateness);
+                let op = &self.ops[index];
                 let extends_clause = op.unit == self.last_unit && op.is_memory();
-                (start, !extends_clause, Reverse(self.heights[node.index]), node.index)
+                (start, !extends_clause, Reverse(self.heights[index]), index)
             };
             let best = places(self.ready).min_by_key(rank).unwrap_or_default();
             if hazardous >> best & 1 != 0 || !self.has_hazard(best) {
                 return best;
             }
             hazardous |= 1 << best;
+        }
+    }
+
+    fn lateness(&self) -> Lateness {
+        let mut lateness = Lateness { end: 0, stalled: 0 };
+        if self.target.processor.dual_issue {
+            for place in places(self.ready) {
+                lateness.end = lateness.end.max(self.end_through(place));
+                lateness.stalled |=
+                    u64::from(self.start(place) > self.clock + WORTH_OF_AN_INSTRUCTION) << place;
+            }
+        }
+        lateness
+    }
+
+    /// When the function would end if only the longest path from this instruction mattered.
+    fn end_through(&self, place: usize) -> u32 {
+        self.start(place) + self.heights[self.window.nodes[place].index]
+    }
+
+    /// How long an instruction holds back for a partner that cannot issue yet: as long as it can
+    /// without joining the longest path.
+    fn patience(&self, place: usize, lateness: &Lateness) -> u32 {
+        if self.window.nodes[place].partners == 0 {
+            return 0;
+        }
+        let unavailable = if lateness.stalled >> place & 1 == 0 { lateness.stalled } else { 0 };
+        match self.available_partners(place) & !unavailable {
+            0 => lateness.end - self.end_through(place) + WORTH_OF_AN_INSTRUCTION,
+            _ => 0,
         }
     }
 

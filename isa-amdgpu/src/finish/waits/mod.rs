@@ -164,6 +164,8 @@ impl Walk<'_> {
                 self.required.wait = self.required.wait.min(wait);
             }
             Opcode::SWaitcntVscnt => self.required.drain_stores = true,
+            // No later access is left for a requirement to hold back.
+            Opcode::SEndpgm if !op.is_return() => self.required = Prefix::NONE,
             Opcode::SBarrier if hazards.drain_before_barrier => prefix.wait = Self::DRAIN,
             Opcode::SCbranchVccz | Opcode::SCbranchVccnz => {
                 if hazards.vccz_scalar_load && scalar_loads.unordered {
