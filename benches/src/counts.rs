@@ -77,7 +77,7 @@ pub struct Function {
     pub counts: Counts,
 }
 
-/// The functions of a linked code object, by name.
+/// The functions of a code object, by name.
 pub fn functions(elf: &[u8], target: Target) -> Result<BTreeMap<String, Function>> {
     let file = ElfFile64::<Endianness>::parse(elf)?;
     // llc's output for a module with shaders is no HSA code object, and describes no kernels.

@@ -31,7 +31,7 @@ impl Llc {
         Ok(Self { version, cache })
     }
 
-    /// The linked code object.
+    /// The code object, linked unless it has shaders.
     pub fn compile(&self, case: &Case, target: Target) -> Result<Vec<u8>> {
         let mut hasher = DefaultHasher::new();
         (&self.version, &case.source.text, flags(case, target)).hash(&mut hasher);
@@ -40,10 +40,18 @@ impl Llc {
             let [object, linked] = [(); 2].map(|()| NamedTempFile::new_in(&self.cache));
             let (object, linked) = (object?, linked?);
             output(&mut command(case, target, object.path()))?;
-            output(
-                Command::new(LINKER).arg("-shared").arg(object.path()).arg("-o").arg(linked.path()),
-            )?;
-            linked.persist(&cached)?;
+            if has_shaders(case) {
+                object.persist(&cached)?;
+            } else {
+                output(
+                    Command::new(LINKER)
+                        .arg("-shared")
+                        .arg(object.path())
+                        .arg("-o")
+                        .arg(linked.path()),
+                )?;
+                linked.persist(&cached)?;
+            }
         }
         Ok(fs::read(cached)?)
     }
@@ -71,11 +79,16 @@ fn command(case: &Case, target: Target, object: &Path) -> Command {
     llc
 }
 
+/// The HSA triple refuses shaders, and lld cannot link the relocations of the plain one.
+fn has_shaders(case: &Case) -> bool {
+    case.source.text.contains("amdgpu_ps")
+}
+
 fn flags(case: &Case, target: Target) -> Vec<String> {
     let mut flags =
         vec!["-O2".into(), "-filetype=obj".into(), format!("-mcpu={}", target.processor.name)];
-    if case.source.text.contains("amdgpu_ps") {
-        // The HSA triple refuses shaders. These are the features that it would have turned on.
+    if has_shaders(case) {
+        // These are the features that the HSA triple would have turned on.
         flags.extend(
             ["-mtriple=amdgcn", "-mattr=+flat-for-global,+unaligned-access-mode"].map(String::from),
         );

@@ -2,9 +2,10 @@
 
 use std::collections::BTreeMap;
 use std::io::{IsTerminal, stderr};
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::{Duration, Instant};
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, anyhow, ensure};
 use halfwave_machine_code::{Target, listing};
 use halfwave_simulator::{Options, Program};
 
@@ -29,13 +30,19 @@ impl Bench<'_> {
         let mut run = Run::default();
         let mut progress = Progress::new(cases.len() * targets.len());
         for &target in targets {
-            let mut compilers = [Halfwave::new(target), Halfwave::without_hints(target)];
+            let new_compilers = || [Halfwave::new(target), Halfwave::without_hints(target)];
+            let mut compilers = new_compilers();
             for case in cases {
                 progress.step(&case.name);
                 if case.launch.as_ref().is_none_or(|launch| launch.allows(target)) {
                     let mut file =
                         File { name: case.name.clone(), target: label(target), ..File::default() };
-                    let measured = self.measure(case, target, &mut compilers, &mut file);
+                    let measure = || self.measure(case, target, &mut compilers, &mut file);
+                    // A crash is one file's failure, wherever the build lets it be caught.
+                    let measured = catch_unwind(AssertUnwindSafe(measure)).unwrap_or_else(|_| {
+                        compilers = new_compilers();
+                        Err(anyhow!("halfwave panicked"))
+                    });
                     file.error = measured.err().map(|error| format!("{error:#}"));
                     run.files.push(file);
                 }

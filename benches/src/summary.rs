@@ -12,6 +12,8 @@ pub struct Summary {
     pub ours: u64,
     /// The geometric mean of the ratios, unless some function's count is zero.
     pub mean_ratio: Option<f64>,
+    /// The lowest ratio, under the same condition.
+    pub least_ratio: Option<f64>,
     /// How many functions are worse than llc's.
     pub worse: usize,
 }
@@ -30,12 +32,14 @@ impl Summary {
         let [llc, without_hints, ours] =
             [0, 1, 2].map(|column| counts.iter().map(|row| row[column]).sum());
         let ratios = counts.iter().map(|&[llc, _, ours]| llc as f64 / ours as f64);
+        let mean_ratio = geometric_mean(ratios.clone());
         Self {
             functions: counts.len(),
             llc: compared.then_some(llc),
             without_hints,
             ours,
-            mean_ratio: geometric_mean(ratios),
+            mean_ratio,
+            least_ratio: mean_ratio.and(ratios.reduce(f64::min)),
             worse: counts.iter().filter(|&&[llc, _, ours]| metric.loss(ours, llc) > 0).count(),
         }
     }

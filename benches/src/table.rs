@@ -100,12 +100,23 @@ fn totals(run: &Run, target: &str) -> String {
             summary.ours.to_string(),
             ratio(summary.ratio()),
             ratio(summary.mean_ratio),
+            ratio(summary.least_ratio),
             cell(summary.llc.map(|_| format!("{no_worse:.1}%"))),
             cell(summary.llc.map(|_| summary.worse)),
         ]
     });
     columns(
-        &["total", "llc", "no hints", "halfwave", "llc/halfwave", "geomean", "no worse", "worse"],
+        &[
+            "total",
+            "llc",
+            "no hints",
+            "halfwave",
+            "llc/halfwave",
+            "geomean",
+            "least",
+            "no worse",
+            "worse",
+        ],
         rows,
     )
 }

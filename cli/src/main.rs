@@ -28,5 +28,8 @@ fn main() -> ExitCode {
 
 fn test(arguments: Test) -> Result<(), Failure> {
     let Test { paths, target, bless, filter } = arguments;
-    Err(Failure::new(format_args!("no runner for {:?}", (paths, target, bless, filter))))
+    let settings = halfwave_filetests::Settings { target, bless, filter };
+    let report = halfwave_filetests::run(&paths, &settings).map_err(Failure::new)?;
+    files::print(report.to_string())?;
+    Failure::unless(report.passed())
 }
