@@ -18,7 +18,8 @@ pub struct DeadCode {
 }
 
 impl DeadCode {
-    pub fn run(&mut self, function: &mut Function, flow: &Flow) {
+    pub fn run(&mut self, function: &mut Function, flow: &mut Flow) {
+        flow.refresh_arguments(&function.body);
         self.live.clear();
         self.live.resize(function.body.dfg.num_values(), false);
         for &block in flow.order().iter().rev() {
@@ -32,8 +33,8 @@ impl DeadCode {
             match body.dfg.value_def(value) {
                 ValueDef::Result(inst, _) => self.late.extend(body.dfg.inst_args(inst)),
                 ValueDef::Param(block, index) => {
-                    let edges = flow.incoming(block).iter();
-                    self.late.extend(edges.filter_map(|edge| edge.argument(body, index)));
+                    let args = flow.arguments(block, index).iter();
+                    self.late.extend(args.map(|&arg| body.dfg.resolve_aliases(arg)));
                 }
                 ValueDef::Union(..) => {}
             }
@@ -71,11 +72,15 @@ impl DeadCode {
         }
         let body = &function.body;
         for (index, param) in body.dfg.block_params(block).iter().enumerate() {
-            for &edge in flow.incoming(block) {
-                match edge.argument(body, index).filter(|_| self.live[param.index()]) {
-                    Some(arg) if flow.is_retreating(edge, block) => self.late.push(arg),
-                    Some(arg) => self.live[arg.index()] = true,
-                    None => {}
+            if !self.live[param.index()] {
+                continue;
+            }
+            for (&edge, &arg) in flow.incoming(block).iter().zip(flow.arguments(block, index)) {
+                let arg = body.dfg.resolve_aliases(arg);
+                if flow.is_retreating(edge, block) {
+                    self.late.push(arg);
+                } else {
+                    self.live[arg.index()] = true;
                 }
             }
         }

@@ -50,6 +50,11 @@ pub fn redirect(body: &mut ir::Function, edge: Edge, block: Block, args: &[Value
     calls[edge.slot as usize] = call;
 }
 
+/// Makes `edge` pass its arguments to `block` instead.
+pub fn retarget(body: &mut ir::Function, edge: Edge, block: Block) {
+    edge.call(body).set_block(block, &mut body.dfg.value_lists);
+}
+
 /// Puts a new block on `edge`, and returns the edge that leaves it.
 pub fn split_edge(function: &mut Function, edge: Edge) -> Edge {
     let body = &mut function.body;
@@ -113,9 +118,15 @@ pub fn resolve_operands(body: &mut ir::Function, inst: Inst) {
     }
     if dfg.insts[inst].opcode().is_branch() && dfg.inst_values(inst).any(|v| dfg.value_is_alias(v))
     {
-        let values: Arguments = dfg.inst_values(inst).map(|v| dfg.resolve_aliases(v)).collect();
-        dfg.overwrite_inst_values(inst, values.into_iter());
+        rename_operands(body, inst, |value| value);
     }
+}
+
+/// Replaces each operand of `inst`, less its aliases, by what `rename` gives for it.
+pub fn rename_operands(body: &mut ir::Function, inst: Inst, rename: impl Fn(Value) -> Value) {
+    let dfg = &mut body.dfg;
+    let values: Arguments = dfg.inst_values(inst).map(|v| rename(dfg.resolve_aliases(v))).collect();
+    dfg.overwrite_inst_values(inst, values.into_iter());
 }
 
 /// The block that defines `value`, unless its instruction is outside the layout.

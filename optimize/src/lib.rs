@@ -13,6 +13,7 @@ mod edit;
 mod expr;
 mod footprint;
 mod graph;
+mod guards;
 mod inline;
 mod loops;
 mod merge;
@@ -129,14 +130,14 @@ impl Optimizer {
         for round in 1.. {
             self.simplifier.survey.run(function, &self.graph.flow, detail);
             self.simplifier.run(function, &mut self.graph, settings, stage);
-            self.dead_code.run(function, &self.graph.flow);
+            self.dead_code.run(function, &mut self.graph.flow);
             if self.graph.flow.order().len() == 1 {
                 break;
             }
             match self.reshape(function) {
                 tidy::Outcome::Unchanged => break,
                 tidy::Outcome::Decided if round < ROUNDS / 3 => {}
-                _ => return self.dead_code.run(function, &self.graph.flow),
+                _ => return self.dead_code.run(function, &mut self.graph.flow),
             }
         }
     }
@@ -161,7 +162,9 @@ impl Optimizer {
         }
         let has_branches = self.graph.flow.order().len() > 1;
         let reshaped = has_branches
-            && (runs(Pass::IfConvert) && self.branches.run(function, &self.graph.flow)
+            && (runs(Pass::IfConvert)
+                && (self.branches.run(function, &self.graph.flow)
+                    || guards::join_guards(function, &self.graph.flow))
                 || runs(Pass::Unroll)
                     && self.peeler.unroll(function, &self.graph, &self.promoter, settings)
                 || runs(Pass::Rotate) && self.peeler.rotate(function, &self.graph));

@@ -16,7 +16,7 @@ use smallvec::SmallVec;
 /// The widest per-lane access, in bytes.
 const WIDEST: u32 = 16;
 /// The widest scalar load.
-const WIDEST_SCALAR: u32 = 32;
+const WIDEST_SCALAR: u32 = 64;
 /// How many groups are open at once.
 const MOST_GROUPS: usize = 16;
 /// The most members of a group.
@@ -142,7 +142,7 @@ impl Merger {
                 || is_own(group) && (stale || group.members.len() == MOST_MEMBERS)
                 || !invariant && !group.survives(function, &footprint, loads)
         });
-        let scalar = invariant && !sweep.seems_divergent(access.address);
+        let scalar = loads && in_device_memory(&access) && !sweep.seems_divergent(access.address);
         let widest = if scalar { WIDEST_SCALAR } else { WIDEST };
         if access.ty.bytes() >= widest {
             return;
@@ -175,6 +175,10 @@ impl Merger {
             align: access.align,
         });
     }
+}
+
+fn in_device_memory(access: &Access) -> bool {
+    matches!(access.space, AddressSpace::Global | AddressSpace::Constant)
 }
 
 /// The least span that holds two others.
@@ -226,9 +230,11 @@ fn chunk(
     }
     // Only global memory takes any alignment at full speed, and scalar loads not even there.
     let lax = group.access.space == AddressSpace::Global && size <= WIDEST;
-    let dense = group.loads() && 4 * covered >= 3 * size || covered == size;
-    (count > 1 && end == start + i64::from(size) && dense && (lax || align >= size.min(4)))
-        .then_some((count, align))
+    let dense = group.loads() && 2 * covered > size || covered == size;
+    // An aligned load stays within a page, so it may read on past the last member.
+    let overreads = group.loads() && in_device_memory(&group.access) && align >= size;
+    let complete = end == start + i64::from(size) || overreads;
+    (count > 1 && complete && dense && (lax || align >= size.min(4))).then_some((count, align))
 }
 
 fn replace(function: &mut Function, access: &Access, flags: Flags, members: &[Member]) {

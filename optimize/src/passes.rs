@@ -36,7 +36,7 @@ passes! {
     Forward = "forward",
     /// Drops the work on bits that nothing reads, and narrows 64-bit arithmetic.
     Narrow = "narrow",
-    /// Turns short branches into selects.
+    /// Turns short branches into selects, and joins code that has the same guard.
     IfConvert = "if-convert",
     /// Moves a loop's test to its end.
     Rotate = "rotate",

@@ -14,7 +14,6 @@ struct Cycle<'a> {
     globals: &'a Globals,
     flow: &'a Flow,
     block: Block,
-    index: usize,
     param: Value,
 }
 
@@ -55,14 +54,15 @@ impl Analysis {
         let forward = edges.partition_point(|&edge| !flow.is_retreating(edge, block));
         for (index, &param) in body.dfg.block_params(block).iter().enumerate() {
             let ty = body.dfg.value_type(param);
-            let entry = match self.join(function, &edges[..forward], index) {
+            let (first, later) = flow.arguments(block, index).split_at(forward);
+            let entry = match self.join(function, first) {
                 _ if flow.rank(block) == 0 => Entry {
                     known: Known::any_of(ty).aligned(function.params[index].align_log2.into()),
                     origin: Origin::of_param(function, index),
                 },
-                Some(first) if forward < edges.len() => {
-                    let cycle = Cycle { function, globals, flow, block, index, param };
-                    self.around(&cycle, first, &edges[forward..])
+                Some(first) if !later.is_empty() => {
+                    let cycle = Cycle { function, globals, flow, block, param };
+                    self.around(&cycle, first, later)
                 }
                 joined => joined.unwrap_or(Entry::any(ty)),
             };
@@ -70,10 +70,9 @@ impl Analysis {
         }
     }
 
-    fn join(&self, function: &Function, edges: &[Edge], index: usize) -> Option<Entry> {
+    fn join(&self, function: &Function, values: &[Value]) -> Option<Entry> {
         let mut joined: Option<Entry> = None;
-        for edge in edges {
-            let value = edge.argument(&function.body, index)?;
+        for &value in values {
             let (entry, ty) = (self.entry(function, value), function.body.dfg.value_type(value));
             joined = Some(joined.map_or(entry, |other| Entry {
                 known: super::union(ty, other.known, entry.known),
@@ -83,17 +82,15 @@ impl Analysis {
         joined
     }
 
-    fn around(&mut self, cycle: &Cycle, first: Entry, back: &[Edge]) -> Entry {
+    fn around(&mut self, cycle: &Cycle, first: Entry, back: &[Value]) -> Entry {
         let ty = cycle.function.body.dfg.value_type(cycle.param);
         let boolean = ty.is_int() && ty.bits() == 8 && first.known.is_boolean();
         let guess = if boolean { Known::between(8, 0, 1) } else { Known::any_of(ty) };
         self.entries[cycle.param] = Some(Entry { known: guess, origin: first.origin });
-        for edge in back {
-            if let Some(value) = edge.argument(&cycle.function.body, cycle.index) {
-                self.look_ahead(cycle, value);
-            }
+        for &value in back {
+            self.look_ahead(cycle, value);
         }
-        let later = self.join(cycle.function, back, cycle.index).unwrap_or(Entry::any(ty));
+        let later = self.join(cycle.function, back).unwrap_or(Entry::any(ty));
         for value in self.ahead.drain(..) {
             self.entries[value] = None;
         }
@@ -101,10 +98,10 @@ impl Analysis {
         if boolean && !known.is_boolean() {
             known = Known::any(8);
         }
-        if let [edge] = *back
+        if let [next] = *back
             && ty.is_int()
             && ty.bits() <= 64
-            && let Some(counter) = self.counter(cycle, first.known, edge)
+            && let Some(counter) = self.counter(cycle, first.known, next)
         {
             known = known.intersection(counter);
         }
@@ -114,6 +111,7 @@ impl Analysis {
     fn look_ahead(&mut self, cycle: &Cycle, value: Value) {
         let Cycle { function, globals, flow, .. } = *cycle;
         let dfg = &function.body.dfg;
+        let value = dfg.resolve_aliases(value);
         if self.entries[value].is_some() || self.ahead.len() >= LOOKAHEAD {
             return;
         }
@@ -122,19 +120,16 @@ impl Analysis {
             ValueDef::Result(inst, _) => {
                 if !dfg.insts[inst].opcode().can_load() {
                     for &arg in dfg.inst_args(inst) {
-                        self.look_ahead(cycle, dfg.resolve_aliases(arg));
+                        self.look_ahead(cycle, arg);
                     }
                 }
                 self.entries[value] = Some(self.evaluate(function, globals, inst, value));
             }
             ValueDef::Param(block, index) if flow.is_reachable(block) => {
-                let edges = flow.incoming(block);
-                if edges.len() <= LOOKAHEAD {
-                    for arg in edges.iter().filter_map(|edge| edge.argument(&function.body, index))
-                    {
-                        self.look_ahead(cycle, arg);
-                    }
-                    self.entries[value] = self.join(function, edges, index);
+                let args = flow.arguments(block, index);
+                if args.len() <= LOOKAHEAD {
+                    args.iter().for_each(|&arg| self.look_ahead(cycle, arg));
+                    self.entries[value] = self.join(function, args);
                 }
             }
             _ => {}
@@ -147,11 +142,11 @@ impl Analysis {
         function.constant(value).map_or(known, |bits| Known::exactly(known.width(), bits))
     }
 
-    /// What holds for a parameter that starts as `first` and has a step added on `edge`.
-    fn counter(&self, cycle: &Cycle, first: Known, edge: Edge) -> Option<Known> {
+    /// What holds for a parameter that starts as `first` and becomes `next` on the only back edge.
+    fn counter(&self, cycle: &Cycle, first: Known, next: Value) -> Option<Known> {
         let function = cycle.function;
         let dfg = &function.body.dfg;
-        let next = edge.argument(&function.body, cycle.index)?;
+        let (next, edge) = (dfg.resolve_aliases(next), *cycle.flow.incoming(cycle.block).last()?);
         let inst = dfg.value_def(next).inst()?;
         let InstructionData::Binary { opcode: Opcode::Iadd, args } = dfg.insts[inst] else {
             return None;

@@ -45,6 +45,10 @@ pub struct Flow {
     /// For each rank, where its incoming edges start; one more closes the last.
     starts: Vec<u32>,
     edges: Vec<Edge>,
+    /// For each rank, where the arguments of its parameters start. They are sorted by parameter,
+    /// because Cranelift takes linear time to find one argument of an edge.
+    argument_starts: Vec<u32>,
+    arguments: Vec<Value>,
     path: Vec<(Block, usize)>,
     cyclic: bool,
 }
@@ -79,6 +83,29 @@ impl Flow {
             self.edges[*cursor as usize] = edge;
             *cursor += 1;
         }
+        self.refresh_arguments(body);
+    }
+
+    /// Reads the edges' arguments again, where only they have changed.
+    pub fn refresh_arguments(&mut self, body: &ir::Function) {
+        let mut arguments = std::mem::take(&mut self.arguments);
+        arguments.clear();
+        self.argument_starts.clear();
+        for &block in &self.order {
+            let (start, edges) = (arguments.len(), self.incoming(block));
+
+            for &param in body.dfg.block_params(block) {
+                arguments.extend(edges.iter().map(|_| param));
+            }
+            for (column, edge) in edges.iter().enumerate() {
+                let cells = arguments[start..].iter_mut().skip(column).step_by(edges.len());
+                for (cell, argument) in cells.zip(edge.call(body).args(&body.dfg.value_lists)) {
+                    *cell = argument.as_value().unwrap_or(*cell);
+                }
+            }
+            self.argument_starts.push(start as u32);
+        }
+        self.arguments = arguments;
     }
 
     fn search(&mut self, body: &ir::Function) {
@@ -129,6 +156,13 @@ impl Flow {
     pub fn incoming(&self, block: Block) -> &[Edge] {
         let rank = self.rank(block);
         &self.edges[self.starts[rank] as usize..self.starts[rank + 1] as usize]
+    }
+
+    /// What each of those edges passes to the parameter number `index`, possibly as an alias.
+    #[inline]
+    pub fn arguments(&self, block: Block, index: usize) -> &[Value] {
+        let count = self.incoming(block).len();
+        &self.arguments[self.argument_starts[self.rank(block)] as usize + index * count..][..count]
     }
 
     /// Whether an edge into `to` closes a cycle.

@@ -18,7 +18,7 @@ use cranelift_codegen::ir::{Inst, Type, Value};
 pub use float::{Format, NEGATIVE, NORMAL, POSITIVE, absolute, negated};
 pub use flow::{Edge, Flow, destinations};
 pub use known::{Known, low_bits, sign_extend};
-pub use provenance::{Origin, base_and_offset};
+pub use provenance::Origin;
 
 /// A module's variables. An empty table is allowed, and leaves their addresses unknown.
 pub type Globals = PrimaryMap<GlobalId, Global>;

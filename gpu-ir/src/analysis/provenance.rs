@@ -5,10 +5,7 @@
 
 use super::{Analysis, Globals};
 use crate::{Access, Flags, Function, GlobalId, Intrinsic, ParamKind};
-use cranelift_codegen::ir::{Inst, InstructionData, Opcode, StackSlot, Value};
-
-/// How many constant additions are looked through to find an address's base.
-const BASE_DEPTH: usize = 4;
+use cranelift_codegen::ir::{Inst, InstructionData, Opcode, StackSlot};
 
 /// What a value derives from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -95,38 +92,7 @@ pub(super) fn origin(
     }
 }
 
-/// An access's address as a value plus a constant number of bytes.
-pub fn base_and_offset(function: &Function, access: &Access) -> (Value, i64) {
-    let dfg = &function.body.dfg;
-    let (mut base, mut offset) = (dfg.resolve_aliases(access.address), i64::from(access.offset));
-    for _ in 0..BASE_DEPTH {
-        if let Some(inst) = dfg.value_def(base).inst()
-            && let InstructionData::Binary { opcode: Opcode::Iadd, args } = dfg.insts[inst]
-            && let Some(constant) = function.constant(args[1])
-        {
-            (base, offset) = (dfg.resolve_aliases(args[0]), offset.wrapping_add(constant as i64));
-        } else {
-            break;
-        }
-    }
-    (base, super::sign_extend(offset as u64, dfg.value_type(base).bits()))
-}
-
 impl Analysis {
-    /// Whether a work-item's write by one access can change the bytes of its other access, with
-    /// each value as it is now: not in another lane, or in another turn of a loop. For those ask
-    /// [`may_share_memory`](Self::may_share_memory).
-    pub fn may_alias(&self, function: &Function, a: &Access, b: &Access) -> bool {
-        if !self.may_share_memory(function, a, b) {
-            return false;
-        }
-        let ((base_a, start_a), (base_b, start_b)) =
-            (base_and_offset(function, a), base_and_offset(function, b));
-        let width = function.body.dfg.value_type(base_a).bits();
-        let distance = super::sign_extend(start_b.wrapping_sub(start_a) as u64, width);
-        base_a != base_b || (1 - i64::from(b.ty.bytes())..a.ty.bytes().into()).contains(&distance)
-    }
-
     /// Whether any write by one access, in any lane at any time, can change what the other reaches.
     pub fn may_share_memory(&self, function: &Function, a: &Access, b: &Access) -> bool {
         let origin = |access: &Access| self.origin(function, access.address);

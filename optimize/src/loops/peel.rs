@@ -13,6 +13,7 @@ use crate::promote::{Promoter, place};
 use crate::{Settings, edit};
 use cranelift_codegen::ir::{Block, Inst, InstructionData, Value, ValueDef};
 use halfwave_gpu_ir::Function;
+use halfwave_gpu_ir::analysis::Edge;
 
 /// The most turns that are unrolled.
 const MOST_TURNS: u32 = 128;
@@ -48,7 +49,10 @@ impl Peeler {
             let inside = edit::target(body, simple.stay.call(body));
             simple.stay.from == simple.header
                 && graph.flow.incoming(inside).len() == 1
-                && body.layout.block_insts(simple.header).nth(LONGEST_HEADER).is_none()
+                && body.layout.block_insts(simple.header).enumerate().all(|(count, inst)| {
+                    count < LONGEST_HEADER
+                        && (inst == simple.stay.branch || Role::of(function, inst) == Role::Pure)
+                })
                 && simple.stays(function, 1) == Some(1)
         });
         for index in 0..self.loops.len() {
@@ -57,39 +61,22 @@ impl Peeler {
         !self.loops.is_empty()
     }
 
-    /// The body gets the header's values as parameters, first from a copy of the header.
+    /// The body becomes the header: it takes the parameters, and computes again what the old header
+    /// made of them. The loop is entered there, as the first test passes.
     fn rotate_one(&mut self, function: &mut Function, graph: &Graph, simple: SimpleLoop) {
         let SimpleLoop { header, entrance, stay, .. } = simple;
+        let top = self.copy_blocks(function, &[header], simple);
         let body = &mut function.body;
-        let inside = edit::target(body, stay.call(body));
-        let mut carried = edit::Arguments::from_slice(body.dfg.block_params(header));
-        for inst in body.layout.block_insts(header) {
-            carried.extend_from_slice(body.dfg.inst_results(inst));
-        }
-        let mut args = edit::arguments(body, stay.call(body));
-        args.extend_from_slice(&carried);
-        for &value in &carried {
-            let ty = body.dfg.value_type(value);
-            let param = body.dfg.append_block_param(inside, ty);
-            self.copies.set_value(value, param);
-        }
         for &block in &graph.loop_blocks(header)[1..] {
             let mut next = body.layout.first_inst(block);
             while let Some(inst) = next {
                 next = body.layout.next_inst(inst);
-                let values =
-                    body.dfg.inst_values(inst).map(|value| body.dfg.resolve_aliases(value));
-                let renamed =
-                    |value| if carried.contains(&value) { self.copies.value(value) } else { value };
-                let values: edit::Arguments = values.map(renamed).collect();
-                body.dfg.overwrite_inst_values(inst, values.into_iter());
+                edit::rename_operands(body, inst, |value| self.copies.value(value));
             }
         }
-        edit::redirect(body, stay, inside, &args);
-        let first = self.copy_blocks(function, &[header], simple);
-        let body = &mut function.body;
-        let args = edit::arguments(body, entrance.call(body));
-        edit::redirect(body, entrance, first, &args);
+        let params = edit::Arguments::from_slice(body.dfg.block_params(header));
+        edit::redirect(body, stay, top, &params);
+        edit::retarget(body, entrance, top);
         self.forget(function, &[header]);
     }
 
@@ -137,17 +124,15 @@ impl Peeler {
         for _ in 0..turns {
             let first = self.copy_blocks(function, blocks, simple);
             let body = &mut function.body;
-            let args = edit::arguments(body, edge.call(body));
-            edit::redirect(body, edge, first, &args);
+            edit::retarget(body, edge, first);
             // The copy's back edge leads to its own header so far.
             edge.from = self.copies.block(back.from);
             edge.branch = edit::terminator(body, edge.from);
             edge.slot = if back.from == stay.from { 0 } else { back.slot };
         }
         let body = &mut function.body;
-        let args = edit::arguments(body, edge.call(body));
-        edit::redirect(body, edge, header, &args);
-        let exit = halfwave_gpu_ir::analysis::Edge { slot: 1 - stay.slot, ..stay }.call(body);
+        edit::retarget(body, edge, header);
+        let exit = Edge { slot: 1 - stay.slot, ..stay }.call(body);
         edit::set_jump(body, stay.branch, exit);
         self.forget(function, blocks);
     }
@@ -173,7 +158,7 @@ impl Peeler {
                     &Original::of(function, inst),
                 );
                 if inst == simple.stay.branch {
-                    let stay = halfwave_gpu_ir::analysis::Edge { branch: copy, ..simple.stay };
+                    let stay = Edge { branch: copy, ..simple.stay };
                     let call = stay.call(&function.body);
                     edit::set_jump(&mut function.body, copy, call);
                 }

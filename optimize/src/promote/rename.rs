@@ -8,6 +8,7 @@ use crate::{bytes, edit};
 use cranelift_codegen::entity::SecondaryMap;
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::{Block, Inst, InstBuilder, InstructionData, StackSlot, Value, types};
+use halfwave_gpu_ir::analysis::{Edge, destinations};
 use halfwave_gpu_ir::{Access, AccessKind, Builder, Function, Intrinsic};
 use smallvec::SmallVec;
 use std::ops::Range;
@@ -162,9 +163,8 @@ impl Renamer {
 
     fn pass_cells(&self, function: &mut Function, block: Block, cells: &[Cell]) {
         let branch = edit::terminator(&function.body, block);
-        for slot in 0..halfwave_gpu_ir::analysis::destinations(&function.body, branch).len() as u32
-        {
-            let edge = halfwave_gpu_ir::analysis::Edge { from: block, branch, slot };
+        for slot in 0..destinations(&function.body, branch).len() as u32 {
+            let edge = Edge { from: block, branch, slot };
             let call = edge.call(&function.body);
             let to = edit::target(&function.body, call);
             if !self.params[to].is_empty() {

@@ -74,10 +74,7 @@ impl Sweep<'_> {
             (Band, Bor) | (Bor, Band) if x == b || y == b => Some(b),
             (Band, Band) | (Bor, Bor) if x == b || y == b => Some(a),
             (Bxor, Bxor) if x == b || y == b => Some(if x == b { y } else { x }),
-            (Bor, Band) => {
-                let ((z, d), c) = (self.with_constant(Band, b)?, self.constant(y)?);
-                (x == z).then(|| self.immediate(Band, x, c | d))
-            }
+            (Bor, _) => self.fold_fields(a, b),
             _ => None,
         }
     }

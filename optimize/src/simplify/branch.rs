@@ -1,12 +1,17 @@
 //! Block parameters and branches.
 
+use super::make::ordered;
 use super::{Node, Sweep};
 use crate::expr::Expr;
 use crate::tidy::constant_slot;
 use crate::{Pass, edit};
-use cranelift_codegen::ir::{Block, Inst, InstructionData, Opcode, Value, types};
+use cranelift_codegen::ir::condcodes::CondCode;
+use cranelift_codegen::ir::{Block, Inst, InstBuilder, InstructionData, Opcode, Value, types};
 use halfwave_gpu_ir::analysis::Edge;
-use halfwave_gpu_ir::{FunctionKind, ParamKind};
+use halfwave_gpu_ir::{Builder, FunctionKind, ParamKind};
+
+/// How many of a block's parameters can be narrowed, as each rewrites all the edges into it.
+const MOST_NARROWED: usize = 32;
 
 impl Sweep<'_> {
     /// Starts on `block`, unless constant conditions make it unreachable.
@@ -56,6 +61,17 @@ impl Sweep<'_> {
 
     /// The outcome of a condition that an earlier branch has tested on the way here.
     pub(super) fn decided(&self, condition: Value) -> Option<bool> {
+        if self.block == self.graph.entry() {
+            return None;
+        }
+        self.tested(condition).or_else(|| {
+            let Expr::Icmp(cond, a, b) = self.expr(condition) else { return None };
+            let opposite = self.find((ordered(Expr::Icmp(cond.complement(), a, b)), types::I8))?;
+            self.tested(opposite).map(|outcome| !outcome)
+        })
+    }
+
+    fn tested(&self, condition: Value) -> Option<bool> {
         let blocks = self.tables.nodes[condition].decided.map(|block| block.expand());
         let on_the_way =
             |block: Option<Block>| block.is_some_and(|b| self.graph.dominates(b, self.block));
@@ -79,11 +95,11 @@ impl Sweep<'_> {
         let condition = self.function.body.dfg.inst_args(fork).first();
         let mut divergent =
             !graph.is_header(block) && condition.is_some_and(|&c| self.is_divergent(c));
-        for &edge in edges.iter().filter(|&&edge| self.is_taken(edge, block)) {
-            let Some(arg) = edge.argument(&self.function.body, index).filter(|&arg| arg != param)
-            else {
+        for (&edge, &arg) in edges.iter().zip(graph.flow.arguments(block, index)) {
+            let arg = self.function.body.dfg.resolve_aliases(arg);
+            if arg == param || !self.is_taken(edge, block) {
                 continue;
-            };
+            }
             divergent |= self.is_divergent(arg);
             boolean &= self.is_boolean(arg) || graph.flow.is_retreating(edge, block);
             if self.expr(arg) == Expr::Undef {
@@ -107,7 +123,7 @@ impl Sweep<'_> {
             // The new parameter takes the old one's place and has no use, so it is removed later.
             self.function.body.dfg.replace_block_param(param, ty);
             self.alias(param, value);
-        } else if ty == types::I64 && self.runs(Pass::Narrow) {
+        } else if ty == types::I64 && index < MOST_NARROWED && self.runs(Pass::Narrow) {
             self.narrow_param(param, index);
         }
     }
@@ -121,27 +137,23 @@ impl Sweep<'_> {
             () if known.fits_signed(32) => Opcode::Sextend,
             () => return,
         };
-        let (block, cursor) = (self.block, self.cursor);
+        let block = self.block;
         for &edge in self.graph.flow.incoming(block) {
             let mut args = edit::arguments(&self.function.body, edge.call(&self.function.body));
-            (self.block, self.cursor, self.fuel) = (edge.from, edge.branch, super::FUEL);
-            args[index] = if self.tables.reached[edge.from]
-                && edge.from != block
-                && !self.graph.flow.is_retreating(edge, block)
-            {
-                self.low(args[index])
-            } else {
-                // The sweep has not been there, and will simplify this when it comes.
-                let reduce =
-                    Expr::Un(Opcode::Ireduce, args[index]).build(self.function, types::I32);
-                self.insert(reduce);
-                let word = self.function.body.dfg.first_result(reduce);
-                self.tables.survey.usage[word].demanded = crate::survey::ALL;
-                word
-            };
+            self.fuel = super::FUEL;
+            args[index] =
+                if self.tables.reached[edge.from] && !self.graph.flow.is_retreating(edge, block) {
+                    self.in_block(edge.from, |this| this.low(args[index]))
+                } else {
+                    // The sweep has not been there, and will simplify this when it comes.
+                    let word = Builder::before(self.function, edge.branch)
+                        .ins()
+                        .ireduce(types::I32, args[index]);
+                    self.tables.survey.usage[word].demanded = crate::survey::ALL;
+                    word
+                };
             edit::redirect(&mut self.function.body, edge, block, &args);
         }
-        (self.block, self.cursor) = (block, cursor);
         let word = self.function.body.dfg.replace_block_param(param, types::I32);
         self.tables.nodes[word] = self.tables.nodes[param];
         self.tables.analysis.assume(self.function, word, known.truncated(32));

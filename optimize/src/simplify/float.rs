@@ -118,6 +118,11 @@ impl Sweep<'_> {
             Expr::Gpu1(Intrinsic::Canonicalize, x) if quiets => x,
             Expr::Bin(Fmul, x, c) if quiets && self.number(c) == Some(1.0) => x,
             Expr::Bin(Fmul, x, c) if quiets && self.number(c) == Some(-1.0) => self.unary(Fneg, x),
+            Expr::Bin(Fsub, zero, x)
+                if quiets && self.adds_nothing(zero, false, self.facts(value)) =>
+            {
+                self.unary(Fneg, x)
+            }
             _ => value,
         }
     }

@@ -80,6 +80,11 @@ impl Sweep<'_> {
                     let inside = u32::try_from(offset).is_ok_and(|offset| offset < size);
                     return inside.then(|| self.make(ty, Expr::Slot(slot, offset), Flags::NONE));
                 }
+                Expr::Bin(Band | Ushr, ..) if self.stage == Stage::Legal => {
+                    return self
+                        .fold_bias(a, outer.min)
+                        .or_else(|| self.combine_halves(Iadd, a, b));
+                }
                 _ => {}
             }
         }

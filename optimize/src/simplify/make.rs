@@ -4,7 +4,7 @@ use super::{Available, Node, Sweep};
 use crate::expr::{Expr, commutes, is_small};
 use crate::{Pass, edit};
 use cranelift_codegen::ir::condcodes::{CondCode, IntCC};
-use cranelift_codegen::ir::{Inst, InstructionData, Opcode, Type, Value, types};
+use cranelift_codegen::ir::{Block, Inst, InstructionData, Opcode, Type, Value, types};
 use halfwave_gpu_ir::analysis::{Known, low_bits};
 use halfwave_gpu_ir::{AddressSpace, Facts, Flags, Intrinsic, Variance};
 
@@ -51,6 +51,17 @@ impl Sweep<'_> {
         self.tables.nodes[result] = Node { expr, divergent, boolean, ..Node::default() };
         self.offer(key, result);
         result
+    }
+
+    /// Runs `make` at the end of `block`, which the sweep has left, or here if that is this block.
+    pub(super) fn in_block<T>(&mut self, block: Block, make: impl FnOnce(&mut Self) -> T) -> T {
+        let here = (self.block, self.cursor);
+        if block != self.block {
+            (self.block, self.cursor) = (block, edit::terminator(&self.function.body, block));
+        }
+        let made = make(self);
+        (self.block, self.cursor) = here;
+        made
     }
 
     /// Puts a new instruction before the cursor.
@@ -140,6 +151,10 @@ impl Sweep<'_> {
             Expr::Insert(vector, value, lane) => self.fold_insert(vector, value, lane),
             Expr::Ter(Select, c, a, b) => self.fold_select(ty, c, a, b, flags),
             Expr::Un(Ireduce, a) => self.fold_reduce(ty, a),
+            Expr::Gpu2(Intrinsic::Bf16Copysign, a, b) => {
+                let sign = self.unconverted_sign(b)?;
+                Some(self.make(ty, Expr::Gpu2(Intrinsic::Bf16Copysign, a, sign), facts))
+            }
             _ if self.is_float_expr(ty, expr) => self.fold_float(ty, expr, facts),
             _ if !is_small(ty) => None,
             Expr::Icmp(cond, a, b) if is_small(self.ty(a)) => self.fold_icmp(cond, a, b),
@@ -327,7 +342,7 @@ impl Sweep<'_> {
 }
 
 /// One spelling for both orders of an operation's operands.
-fn ordered(expr: Expr) -> Expr {
+pub fn ordered(expr: Expr) -> Expr {
     match expr {
         Expr::Bin(opcode, a, b) if a > b && commutes(opcode) => Expr::Bin(opcode, b, a),
         Expr::Icmp(cond, a, b) if a > b => Expr::Icmp(cond.swap_args(), b, a),

@@ -6,10 +6,10 @@
 
 use super::Sweep;
 use super::vector::little_endian;
-use crate::Pass;
 use crate::expr::{Expr, Role, is_small};
 use crate::footprint::Footprint;
 use crate::survey::ALL;
+use crate::{Pass, Stage, edit};
 use cranelift_codegen::entity::SecondaryMap;
 use cranelift_codegen::ir::{
     Block, GlobalValueData, Inst, InstructionData, Opcode, Type, Value, types,
@@ -110,7 +110,10 @@ impl Sweep<'_> {
         if !self.runs(Pass::Fold) {
             return access;
         }
-        let (base, distance) = self.base_and_offset(access.address, access.offset);
+        // The new base goes where the address was, so that it serves all the accesses that did.
+        let home = edit::home(&self.function.body, access.address).unwrap_or(self.block);
+        let (base, distance) =
+            self.in_block(home, |this| this.base_and_offset(access.address, access.offset));
         let known = self.known(base);
         let aligned = known.plus(Known::exactly(known.width(), distance as u64), Flags::NONE);
         let align_log2 = aligned.trailing_zeros().min(USEFUL_ALIGNMENT);
@@ -213,6 +216,8 @@ impl Sweep<'_> {
     /// Loads only the words that are read, if they are at most half of them.
     fn narrower_load(&mut self, inst: Inst, access: &Access, result: Value) -> Option<Value> {
         let (ty, demanded) = (access.ty, self.tables.survey.usage[result].demanded);
+        // Before legalization a whole load is more likely to merge with its neighbours.
+        let narrows = self.runs(Pass::Narrow) && self.stage == Stage::Legal;
         let (words, read) = match ty {
             types::I64 => {
                 (2, u64::from(demanded as u32 != 0) | u64::from(demanded >> 32 != 0) << 1)
@@ -223,8 +228,7 @@ impl Sweep<'_> {
             _ => return None,
         };
         let span = (64 - read.leading_zeros()).checked_sub(read.trailing_zeros())?;
-        let count = Some(span.next_power_of_two())
-            .filter(|&count| count < words && self.runs(Pass::Narrow))?;
+        let count = Some(span.next_power_of_two()).filter(|&count| count < words && narrows)?;
         let first = read.trailing_zeros().min(words - count);
         let narrow = Access {
             ty: types::I32.by(count)?,

@@ -10,6 +10,7 @@ mod bitwise;
 mod branch;
 mod compare;
 mod constant;
+mod field;
 mod float;
 mod integer;
 mod make;
@@ -96,6 +97,7 @@ impl Simplifier {
         stage: Stage,
     ) {
         let values = function.body.dfg.num_values();
+        graph.flow.refresh_arguments(&function.body);
         self.analysis.clear(function);
         self.nodes.clear();
         self.nodes.resize(values);

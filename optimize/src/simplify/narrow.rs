@@ -165,6 +165,8 @@ impl Sweep<'_> {
             Expr::Const(_) => {}
             _ => others += u32::from(!self.is_boolean(operand)),
         });
+        // A byte is cut out of a word.
+        others += u32::from(ty == types::I8 && matches!(expr, Expr::Bin(Ushr, ..)));
         if widened > 0 && others == 0 { self.low_part(ty, expr) } else { None }
     }
 }

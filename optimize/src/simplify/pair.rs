@@ -117,6 +117,14 @@ impl Sweep<'_> {
                 let shifted = self.binary(Ushr, x, n);
                 Some(self.convert(Ireduce, ty, shifted))
             }
+            // A byte of a half is a byte of the word.
+            Expr::Bin(Ushr, x, n)
+                if from == types::I16 && self.amount(x, n)? <= 8 && self.extends_freely(x) =>
+            {
+                let word = self.convert(Uextend, types::I32, x);
+                let shifted = self.binary(Ushr, word, n);
+                Some(self.convert(Ireduce, ty, shifted))
+            }
             expr => self.narrow_reduced(ty, a, expr),
         }
     }
@@ -125,6 +133,9 @@ impl Sweep<'_> {
         let (from, known) = (self.ty(a), self.known(a));
         if opcode == Sextend && known.is_non_negative() {
             return Some(self.convert(Uextend, ty, a));
+        }
+        if opcode == Sextend && (ty, from) == (types::I64, types::I32) && known.sign_bits() == 32 {
+            return Some(self.concat(a, a));
         }
         if ty == types::I64 && from != types::I32 {
             // Through a word, which is where addresses and narrowed arithmetic look for it.
@@ -139,9 +150,13 @@ impl Sweep<'_> {
             Expr::Un(inner @ (Uextend | Sextend), x) if inner == opcode => {
                 Some(self.convert(opcode, ty, x))
             }
-            Expr::Un(Ireduce, x) if self.ty(x) == ty => match (opcode, self.as_half(a)) {
-                (Uextend, _) => Some(self.immediate(Band, x, known.mask())),
-                (_, Half::High(whole)) => Some(self.shift(Sshr, whole, from.bits())),
+            Expr::Un(Ireduce, x) if self.ty(x) == ty => match opcode {
+                Uextend => Some(self.immediate(Band, x, known.mask())),
+                _ if let Some((whole, n)) = self.shifted(Ushr, x)
+                    && n + from.bits() == ty.bits() =>
+                {
+                    Some(self.shift(Sshr, whole, n))
+                }
                 _ => self.known(x).fits_signed(from.bits()).then_some(x),
             },
             // A field of a byte or half is a field of the word, which takes one instruction.
@@ -156,9 +171,15 @@ impl Sweep<'_> {
         }
     }
 
+    fn is_loaded(&self, value: Value) -> bool {
+        crate::edit::definition(&self.function.body, value)
+            .is_some_and(|data| data.opcode() == Load)
+    }
+
     fn extends_freely(&self, value: Value) -> bool {
         match self.expr(value) {
             Expr::Un(Ireduce, x) => self.ty(x) == types::I32,
+            Expr::Opaque => self.is_loaded(value),
             Expr::Bin(Band | Ushr, x, c) => {
                 self.constant(c).is_some() && self.operand_of(Ireduce, x).is_some()
             }

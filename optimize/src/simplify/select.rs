@@ -44,6 +44,11 @@ impl Sweep<'_> {
             _ if let Some(x) = self.negation(c) => return again(self, x, b, a),
             (Expr::Ter(Select, d, x, _), _) if d == c => return again(self, c, x, b),
             (_, Expr::Ter(Select, d, _, y)) if d == c => return again(self, c, a, y),
+            (first, second)
+                if let Some(value) = self.select_operand(ty, c, [(a, first), (b, second)]) =>
+            {
+                return Some(value);
+            }
             _ => {}
         }
         if !is_small(ty) {
@@ -53,6 +58,33 @@ impl Sweep<'_> {
             return self.select_float(ty, c, a, b, flags);
         }
         self.select_boolean(ty, c, a, b).or_else(|| self.select_compared(ty, c, a, b))
+    }
+
+    /// A choice between two like operations, as one on the choice of their operands.
+    fn select_operand(&mut self, ty: Type, c: Value, arms: [(Value, Expr); 2]) -> Option<Value> {
+        let [(a, first), (b, second)] = arms;
+        if !self.once(a) || !self.once(b) || !is_small(ty) {
+            return None;
+        }
+        let expr = match (first, second) {
+            (Expr::Un(opcode @ (Fneg | Fabs | Bnot | Ineg), x), Expr::Un(other, y))
+                if opcode == other =>
+            {
+                Expr::Un(opcode, self.select(c, x, y))
+            }
+            (
+                Expr::Bin(opcode @ (Band | Bor | Bxor | Iadd | Imul | Fadd | Fmul), x, k),
+                Expr::Bin(other, y, l),
+            ) if opcode == other && (k == l || x == y) => {
+                if k == l {
+                    Expr::Bin(opcode, self.select(c, x, y), k)
+                } else {
+                    Expr::Bin(opcode, x, self.select(c, k, l))
+                }
+            }
+            _ => return None,
+        };
+        Some(self.make(ty, expr, self.facts(a).meet(self.facts(b))))
     }
 
     fn select_boolean(&mut self, ty: Type, c: Value, a: Value, b: Value) -> Option<Value> {

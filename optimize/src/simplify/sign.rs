@@ -97,7 +97,8 @@ impl Sweep<'_> {
 
     pub(super) fn fold_negation(&mut self, a: Value) -> Option<Value> {
         use Intrinsic::{
-            Canonicalize, Fmuladd, Ldexp, Maximumnum, Maxnum, Minimumnum, Minnum, Rcp,
+            Canonicalize, Fmuladd, Ldexp, Maximumnum, Maxnum, Minimumnum, Minnum, Rcp, Sin,
+            SinTurns,
         };
         if let Some(x) = self.operand_of(Fneg, a) {
             return Some(x);
@@ -125,7 +126,7 @@ impl Sweep<'_> {
                 expr.map(|old| operands.next().unwrap_or(old))
             }
             Expr::Un(Fpromote | Fdemote | Trunc | Nearest, _)
-            | Expr::Gpu1(Rcp | Canonicalize, _) => expr.map(|x| self.modifier(x)),
+            | Expr::Gpu1(Rcp | Canonicalize | Sin | SinTurns, _) => expr.map(|x| self.modifier(x)),
             Expr::Un(Floor, x) => Expr::Un(Ceil, self.modifier(x)),
             Expr::Un(Ceil, x) => Expr::Un(Floor, self.modifier(x)),
             Expr::Gpu2(Ldexp, x, n) => Expr::Gpu2(Ldexp, self.modifier(x), n),
@@ -167,12 +168,38 @@ impl Sweep<'_> {
         self.magnitude(a).map(|x| self.unary(Fabs, x))
     }
 
+    /// A value with the type and the sign of `value`, if that is a conversion, without converting.
+    pub(super) fn unconverted_sign(&mut self, value: Value) -> Option<Value> {
+        let (Expr::Un(Fpromote | Fdemote, x)
+        | Expr::Gpu1(Intrinsic::Bf16FromFloat | Intrinsic::Bf16ToFloat, x)) = self.expr(value)
+        else {
+            return None;
+        };
+        let ty = self.ty(value);
+        if !is_small(ty) || !is_small(self.ty(x)) || !self.once(value) {
+            return None;
+        }
+        let mut bits = self.convert(Bitcast, self.ty(x).as_int(), x);
+        for _ in 0..ty.bits().ilog2().abs_diff(self.ty(bits).bits().ilog2()) {
+            bits = if self.ty(bits).bits() > ty.bits() {
+                self.high(bits)
+            } else {
+                let zero = self.int(self.ty(bits), 0);
+                self.concat(zero, bits)
+            };
+        }
+        Some(self.convert(Bitcast, ty, bits))
+    }
+
     pub(super) fn fold_copysign(&mut self, a: Value, b: Value) -> Option<Value> {
         let sign = self.classes(b);
         let positive = self.known(b).is_non_negative() || sign & !POSITIVE == 0;
         if is_small(self.ty(a)) && (positive || self.known(b).max < 0 || sign & !NEGATIVE == 0) {
             let magnitude = self.unary(Fabs, a);
             return Some(if positive { magnitude } else { self.unary(Fneg, magnitude) });
+        }
+        if let Some(sign) = self.unconverted_sign(b) {
+            return Some(self.binary(Fcopysign, a, sign));
         }
         match (self.magnitude(a), self.expr(b)) {
             _ if a == b => Some(a),
