@@ -42,9 +42,8 @@ impl Capabilities {
         use Opcode::*;
         match opcode {
             Iadd | Isub | Ineg | Imul | Ishl | Ushr | Sshr | Select | Ireduce | Uextend
-            | Sextend | Fneg | Fabs | Fcopysign | Bitcast => true,
+            | Sextend | Fneg | Fabs | Fcopysign | Bitcast | Iconcat => true,
             Band | Bor | Bxor | Bnot => result.is_int(),
-            Iconcat => operand != I8,
             Smin | Smax | Umin | Umax | Iabs | Bitselect => matches!(result, I8 | I16 | I32),
             Umulhi | Smulhi | Bitrev | UaddOverflow | UsubOverflow => result == I32,
             Clz | Ctz | Popcnt => matches!(result, I32 | I64),

@@ -9,7 +9,10 @@ use crate::op::Op;
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::{I16, I32, I64};
 use cranelift_codegen::ir::{Block, Inst, InstBuilder, InstructionData, Opcode};
-use halfwave_gpu_ir::{AddressSpace, Result};
+use halfwave_gpu_ir::{AddressSpace, Error, Result};
+
+/// One instruction on a long vector can become thousands, so the input's size is no bound.
+const INSTRUCTION_LIMIT: usize = 1 << 22;
 
 impl Emitter<'_> {
     /// Rewrites the blocks of `order`, which starts with the entry.
@@ -36,6 +39,12 @@ impl Emitter<'_> {
                 match self.machine {
                     Machine::Gpu => self.legalize(inst),
                     Machine::Cpu => self.make_stock(inst),
+                }
+                if self.scratch.code.len() > INSTRUCTION_LIMIT {
+                    let message = format!(
+                        "the function expands to more than {INSTRUCTION_LIMIT} instructions"
+                    );
+                    self.refusal = Some(Error::limit(message).with_help("use a loop"));
                 }
                 if let Some(error) = self.refusal.take() {
                     return Err(self.function.locate_at(inst, error));

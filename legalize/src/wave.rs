@@ -93,7 +93,7 @@ impl Emitter<'_> {
         let mut words = moved[0].1.clone();
         for (position, word) in words.iter_mut().enumerate() {
             for (index, operand) in &moved {
-                args[*index] = self.padded(operand[position]);
+                args[*index] = self.padded(I32, operand[position]);
             }
             let whole = self.build(Op::Gpu(intrinsic), &args, I32, self.function.facts[inst]);
             *word = self.unsigned(self.type_of(*word), whole);

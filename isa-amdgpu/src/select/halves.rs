@@ -255,6 +255,9 @@ impl Selector<'_> {
 
     pub(super) fn join_bytes(&mut self, low: Value, high: Value) -> Operand {
         let [low_piece, high_piece] = [low, high].map(|value| self.piece(value));
+        if high_piece.place == Place::Undefined {
+            return low_piece;
+        }
         if self.target.has(Opcode::VPermB32)
             && self.is_vector(low_piece)
             && self.is_vector(high_piece)

@@ -1,10 +1,10 @@
 //! Conversions to bf16, each rounded once.
 
-use super::{HALF, Note, SIGN};
-use crate::emit::{Emitter, Machine};
+use super::{HALF, SIGN};
+use crate::emit::{Emitter, Machine, Note};
 use crate::op::Signedness;
 use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
-use cranelift_codegen::ir::types::{F32, F64, I16, I32, I64, I128};
+use cranelift_codegen::ir::types::{F16, F32, F64, I16, I32, I64, I128};
 use cranelift_codegen::ir::{Opcode, Value};
 use halfwave_gpu_ir::analysis::Format;
 use halfwave_gpu_ir::{Facts, Intrinsic};
@@ -22,11 +22,23 @@ impl Emitter<'_> {
         if self.known(single).trailing_zeros() >= 16 {
             return self.narrow_clean(single);
         }
-        if !may_be_nan {
-            return self.round(single);
+        let rounded = if may_be_nan {
+            let word = self.round_any(single);
+            self.high(word)
+        } else {
+            self.round(single)
+        };
+        if self.type_of(x) != F16 {
+            self.scratch.notes[rounded] = Note::Rounds(x);
         }
-        let rounded = self.round_any(single);
-        self.high(rounded)
+        rounded
+    }
+
+    /// An `i16` with the sign of the bf16 `x`, which needs no rounding to be done.
+    pub(super) fn sign_source(&mut self, x: Value) -> Value {
+        let Note::Rounds(source) = self.scratch.notes[x] else { return x };
+        let words = self.words(source);
+        self.high(words[words.len() - 1])
     }
 
     /// A word whose high half is the f32 `x` rounded. A NaN could carry into the sign or lose its
@@ -40,8 +52,8 @@ impl Emitter<'_> {
         }
         let quotient = self.bitcast(F32, rounded);
         let guarded = self.ternary(Intrinsic::DivFixup, quotient, 1.0, x);
-        self.scratch.bf16.notes[guarded] = Note::Guards(x);
-        self.scratch.bf16.has_guards = true;
+        self.scratch.notes[guarded] = Note::Guards(x);
+        self.scratch.has_guards = true;
         self.as_integer(guarded)
     }
 

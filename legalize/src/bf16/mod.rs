@@ -11,14 +11,13 @@ mod convert;
 mod payload;
 mod refine;
 
-use crate::emit::{Emitter, Operand, Values};
+use crate::emit::{Emitter, Note, Operand, Values};
 use crate::float::strict;
 use crate::op::{Op, Signedness};
-use cranelift_codegen::entity::SecondaryMap;
 use cranelift_codegen::ir::types::{F32, I8, I16, I32};
 use cranelift_codegen::ir::{Opcode, Type, Value};
 use halfwave_gpu_ir::{Facts, Flags, Intrinsic, relation};
-use payload::Payload;
+pub(crate) use payload::Payload;
 
 /// Half of the last place of a bf16, in the bits of an f32.
 const HALF: u32 = 0x8000;
@@ -27,36 +26,6 @@ const SIGN: u32 = 0x8000;
 /// How far from a tie, in f32 ulps, an approximate quotient is taken to be one. Its error is below
 /// 4 ulps, and a quotient of bf16s that is no tie is at least 64 away from one.
 const TIE_TOLERANCE: u32 = 8;
-
-/// What is known about a value beyond what its instruction shows.
-#[derive(Clone, Copy, Default)]
-enum Note {
-    #[default]
-    None,
-    /// The word is a clean f32.
-    Clean,
-    /// The bf16 is this product, rounded, and may be fused into a sum.
-    Product(Value),
-    /// The f32 is NaN only by arithmetic on this one.
-    NanFrom(Value),
-    /// The f32 rounds this one, and `gpu_div_fixup` restored its NaN.
-    Guards(Value),
-}
-
-/// The tables of the bf16 expansions.
-#[derive(Default)]
-pub(crate) struct Bf16Notes {
-    notes: SecondaryMap<Value, Note>,
-    has_guards: bool,
-    payloads: SecondaryMap<Value, Payload>,
-}
-
-impl Bf16Notes {
-    pub fn clear(&mut self) {
-        self.notes.clear();
-        self.has_guards = false;
-    }
-}
 
 /// The one f32 instruction that does a bf16 operation, but for the rounding.
 #[derive(Clone, Copy)]
@@ -92,7 +61,10 @@ impl Emitter<'_> {
         Some(match intrinsic {
             Bf16Neg => self.xor(x, SIGN),
             Bf16Abs => self.and(x, SIGN - 1),
-            Bf16Copysign => self.blend(SIGN - 1, x, args[1]),
+            Bf16Copysign => {
+                let sign = self.sign_source(args[1]);
+                self.blend(SIGN - 1, x, sign)
+            }
             Bf16FromFloat => self.bf16_from_float(x, facts),
             Bf16FromSint => self.bf16_from_integer(Signedness::Signed, x),
             Bf16FromUint => self.bf16_from_integer(Signedness::Unsigned, x),
@@ -197,7 +169,7 @@ impl Emitter<'_> {
 
     /// An operand of `step`. A product stays unrounded if both instructions allow fusing.
     pub fn widen_for(&mut self, step: Step, x: Value) -> Value {
-        match self.scratch.bf16.notes[x] {
+        match self.scratch.notes[x] {
             Note::Product(product)
                 if step.contracts && matches!(step.opcode, Opcode::Fadd | Opcode::Fsub) =>
             {
@@ -211,14 +183,9 @@ impl Emitter<'_> {
     pub fn round_after(&mut self, step: Step, result: Value) -> Value {
         let rounded = self.round(result);
         if step.contracts && step.opcode == Opcode::Fmul {
-            self.scratch.bf16.notes[rounded] = Note::Product(result);
+            self.scratch.notes[rounded] = Note::Product(result);
         }
         rounded
-    }
-
-    /// Records that the f32 `result` is NaN only by arithmetic on `source`.
-    pub fn note_nan_source(&mut self, result: Value, source: Value) {
-        self.scratch.bf16.notes[result] = Note::NanFrom(source);
     }
 
     /// The clean f32 of a bf16. Changes of sign are done on the f32, where they are free.
@@ -227,7 +194,7 @@ impl Emitter<'_> {
         let x = self.peel_sign_changes(x, 0, &mut change);
         let bits = if let Some(word) = self.high_half_of(x) {
             let word = self.peel_sign_changes(word, 16, &mut change);
-            let is_clean = matches!(self.scratch.bf16.notes[word], Note::Clean);
+            let is_clean = matches!(self.scratch.notes[word], Note::Clean);
             if is_clean { word } else { self.and(word, 0xffff_0000_u32) }
         } else if let Some(word) = self.low_half_of(x) {
             let word = self.peel_sign_changes(word, 0, &mut change);
@@ -264,7 +231,7 @@ impl Emitter<'_> {
     /// The bf16 of a clean f32.
     fn narrow_clean(&mut self, x: Value) -> Value {
         let bits = self.as_integer(x);
-        self.scratch.bf16.notes[bits] = Note::Clean;
+        self.scratch.notes[bits] = Note::Clean;
         self.high(bits)
     }
 
@@ -334,8 +301,8 @@ impl Emitter<'_> {
         } else {
             // The exponent's top bit picks 2^-64 or 2^64, which leaves no denormal.
             let bits = self.as_integer(x);
-            let [small, large] = [-64, 64].map(|n| 2_f32.powi(n).to_bits().value(self, I32));
-            let scale = self.blend(bits, small, large);
+            let is_large = self.and(bits, 1 << 30);
+            let scale = self.xor(is_large, 2_f32.powi(64).to_bits());
             let scale = self.bitcast(F32, scale);
             let scaled = self.fmul(x, scale);
             let root = self.apply(Intrinsic::SqrtApprox, &[scaled]);

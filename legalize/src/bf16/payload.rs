@@ -4,8 +4,7 @@
 //! only with bf16s and numbers never sees a NaN that rounding could damage. The analysis runs on
 //! legal code, and is optimistic about loops.
 
-use super::Note;
-use crate::emit::{Emitter, Item};
+use crate::emit::{Emitter, Item, Note};
 use crate::op::Op;
 use cranelift_codegen::ir::types::{F32, F32X2, I32, I64};
 use cranelift_codegen::ir::{Inst, Opcode, Value};
@@ -17,7 +16,7 @@ const PASSES: usize = 6;
 
 /// What the low half of each word of a value holds, from the best case to the worst.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Payload {
+pub(crate) enum Payload {
     /// Zeros.
     #[default]
     Clean,
@@ -36,20 +35,20 @@ impl Emitter<'_> {
         };
         match self.bits(value) {
             Some(bits) => of_word(bits as u32).max(of_word((bits >> 32) as u32)),
-            None => self.scratch.bf16.payloads[value],
+            None => self.scratch.payloads[value],
         }
     }
 
     /// Finds the payload of every value that `code` defines.
     pub(super) fn find_payloads(&mut self, code: &[Item]) {
-        self.scratch.bf16.payloads.clear();
+        self.scratch.payloads.clear();
         for pass in 0..=PASSES {
             let mut is_settled = true;
             for (index, &item) in code.iter().enumerate() {
                 match item {
                     Item::Block(block) if index == 0 || pass == PASSES => {
                         for &parameter in self.function.body.dfg.block_params(block) {
-                            self.scratch.bf16.payloads[parameter] = Payload::Any;
+                            self.scratch.payloads[parameter] = Payload::Any;
                         }
                     }
                     Item::Block(_) => {}
@@ -70,14 +69,14 @@ impl Emitter<'_> {
             let parameters = dfg.block_params(call.block(&dfg.value_lists));
             for (&parameter, arg) in parameters.iter().zip(call.args(&dfg.value_lists)) {
                 let passed = arg.as_value().map_or(Payload::Any, |arg| self.payload(arg));
-                if passed > self.scratch.bf16.payloads[parameter] {
-                    self.scratch.bf16.payloads[parameter] = passed;
+                if passed > self.scratch.payloads[parameter] {
+                    self.scratch.payloads[parameter] = passed;
                     is_settled = false;
                 }
             }
         }
         for &result in dfg.inst_results(inst) {
-            self.scratch.bf16.payloads[result] = self.payload_of_result(inst, result);
+            self.scratch.payloads[result] = self.payload_of_result(inst, result);
         }
         is_settled
     }
@@ -94,7 +93,7 @@ impl Emitter<'_> {
             |values: &[Value]| values.iter().map(|&v| self.payload(v)).max().unwrap_or_default();
         let constant = args.get(1).and_then(|&arg| self.bits(arg));
         let operand = args.first().map(|&arg| self.type_of(arg));
-        if let Note::NanFrom(source) = self.scratch.bf16.notes[result] {
+        if let Note::Root(source) = self.scratch.notes[result] {
             return self.payload(source).max(Payload::CleanIfNan);
         }
         let payload = match op {

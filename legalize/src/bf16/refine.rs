@@ -3,9 +3,9 @@
 //! It drops the NaN guard of a rounding whose operand cannot need it, and recognises roundings that
 //! a front end spelled with integers. It runs last, as those are simplest to see lane by lane.
 
+use super::HALF;
 use super::payload::Payload;
-use super::{HALF, Note};
-use crate::emit::{Emitter, Item};
+use crate::emit::{Emitter, Item, Note};
 use crate::op::Op;
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::{F32, I16, I32};
@@ -15,7 +15,7 @@ use halfwave_gpu_ir::analysis::Format;
 
 impl Emitter<'_> {
     pub fn refine_roundings(&mut self) {
-        if !self.scratch.bf16.has_guards && !self.has_constant(I32, (HALF - 1).into()) {
+        if !self.scratch.has_guards && !self.has_constant(I32, (HALF - 1).into()) {
             return;
         }
         let code = std::mem::take(&mut self.scratch.code);
@@ -31,7 +31,7 @@ impl Emitter<'_> {
             match self.refined(inst) {
                 Some(value) => {
                     let result = self.dfg().first_result(inst);
-                    self.scratch.bf16.payloads[value] = self.payload(result);
+                    self.scratch.payloads[value] = self.payload(result);
                     self.replace(result, value);
                 }
                 None => self.keep(inst),
@@ -43,7 +43,7 @@ impl Emitter<'_> {
         let &[result] = self.dfg().inst_results(inst) else { return None };
         match (self.dfg().insts[inst].opcode(), self.type_of(result)) {
             (Opcode::Call, F32) => {
-                let Note::Guards(x) = self.scratch.bf16.notes[result] else { return None };
+                let Note::Guards(x) = self.scratch.notes[result] else { return None };
                 let [rounded, _, current] = self.made_by(Intrinsic::DivFixup, result)?;
                 match self.payload(x) {
                     Payload::Clean => Some(current),

@@ -5,7 +5,9 @@ use crate::legal::is_split;
 use crate::op::Op;
 use cranelift_codegen::ir::Opcode::*;
 use cranelift_codegen::ir::condcodes::IntCC;
+use cranelift_codegen::ir::types::F32;
 use cranelift_codegen::ir::{Opcode, Type, Value};
+use half::f16;
 use halfwave_gpu_ir::analysis::{Known, low_bits, sign_extend};
 
 impl Emitter<'_> {
@@ -19,6 +21,10 @@ impl Emitter<'_> {
             }
             (Op::Clif(opcode @ (Bitcast | Ireduce | Uextend | Sextend)), &[x]) => {
                 self.fold_cast(opcode, x, ty)
+            }
+            (Op::Clif(Fpromote), &[x]) if ty == F32 => {
+                let single = f16::from_bits(self.bits(x)? as u16).to_f32();
+                Some(self.constant(F32, single.to_bits().into()))
             }
             (Op::Clif(Iconcat), &[low, high]) => self.fold_concat(low, high, ty),
             (Op::Clif(opcode), &[a, b]) if ty.is_int() && !is_split(ty) => {

@@ -13,6 +13,23 @@ use halfwave_gpu_ir::{Denormals, class};
 /// How many instructions deep a question looks.
 const DEPTH: u32 = 12;
 
+/// What an expansion knows about its result, beyond what the instructions show.
+#[derive(Clone, Copy, Default)]
+pub(crate) enum Note {
+    #[default]
+    None,
+    /// The word is an f32 whose low half is zero.
+    Clean,
+    /// The bf16 is this product, rounded, and may be fused into a sum.
+    Product(Value),
+    /// The bf16 is this f32 or f64, rounded.
+    Rounds(Value),
+    /// The f32 rounds this one to bf16, and `gpu_div_fixup` restored its NaN.
+    Guards(Value),
+    /// The f32 is the square root of this one.
+    Root(Value),
+}
+
 impl Emitter<'_> {
     /// The bits of `value`, if it is a constant of at most 64 bits.
     #[inline]

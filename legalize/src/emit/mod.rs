@@ -14,7 +14,7 @@ mod shorthand;
 mod words;
 
 use crate::Capabilities;
-use crate::bf16::Bf16Notes;
+use crate::bf16::Payload;
 use crate::legal::is_split;
 use crate::op::Op;
 use crate::vector::Vectors;
@@ -28,6 +28,7 @@ use cranelift_codegen::ir::{
 };
 use halfwave_gpu_ir::analysis::{Analysis, low_bits};
 use halfwave_gpu_ir::{Error, Facts, Function, Intrinsic};
+pub(crate) use knowledge::Note;
 use rustc_hash::FxHashMap;
 pub(crate) use shorthand::Operand;
 use smallvec::SmallVec;
@@ -54,7 +55,10 @@ pub(crate) enum Item {
 pub(crate) struct Scratch {
     pub code: Vec<Item>,
     pub vectors: Vectors,
-    pub bf16: Bf16Notes,
+    pub notes: SecondaryMap<Value, Note>,
+    /// Whether any value has a [`Note::Guards`].
+    pub has_guards: bool,
+    pub payloads: SecondaryMap<Value, Payload>,
     /// What stands for each value of an instruction that is gone.
     replacements: SecondaryMap<Value, PackedOption<Value>>,
     /// The definitions of the constants, which open the entry block.
@@ -88,7 +92,8 @@ impl<'a> Emitter<'a> {
     ) -> Self {
         scratch.code.clear();
         scratch.vectors.clear();
-        scratch.bf16.clear();
+        scratch.notes.clear();
+        scratch.has_guards = false;
         scratch.replacements.clear();
         scratch.prologue.clear();
         scratch.constants.clear();

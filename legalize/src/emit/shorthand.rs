@@ -127,8 +127,7 @@ impl Emitter<'_> {
     /// The float `x` limited to `-bound..=bound`. NaN gives `-bound`.
     pub fn limit(&mut self, x: Value, bound: f64) -> Value {
         let high = bound.value(self, self.type_of(x));
-        let low =
-            if bound == 1.0 { (-bound).value(self, self.type_of(x)) } else { self.fneg(high) };
+        let low = self.fneg(high);
         self.ternary(Intrinsic::Med3, x, low, high)
     }
 

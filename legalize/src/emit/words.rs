@@ -2,10 +2,10 @@
 //!
 //! These spellings cost nothing in the backend, which keeps each piece in a register of its own.
 
-use super::Emitter;
+use super::{Emitter, Machine};
 use crate::legal::is_tuple;
 use crate::op::Op;
-use cranelift_codegen::ir::types::{I16, I32, I64, I128};
+use cranelift_codegen::ir::types::{I32, I64, I128};
 use cranelift_codegen::ir::{InstBuilder, InstructionData, Opcode, Type, Value};
 use halfwave_gpu_ir::{Facts, Intrinsic};
 use smallvec::{SmallVec, smallvec};
@@ -117,13 +117,14 @@ impl Emitter<'_> {
         self.bitcast(ty, whole)
     }
 
-    /// A word whose low bits are the integer `x`; its other bits do not matter.
-    pub fn padded(&mut self, x: Value) -> Value {
-        if self.type_of(x) != I16 {
-            return self.unsigned(I32, x);
+    /// The integer `x` reduced to `ty`, or extended with bits that do not matter.
+    pub fn padded(&mut self, ty: Type, x: Value) -> Value {
+        let own = self.type_of(x);
+        if own.double_width() != Some(ty) || self.machine == Machine::Cpu {
+            return self.unsigned(ty, x);
         }
         self.low_half_of(x).unwrap_or_else(|| {
-            let padding = self.undefined(I16);
+            let padding = self.undefined(own);
             self.concat(x, padding)
         })
     }

@@ -1,7 +1,7 @@
 //! Division, remainder and square root: correctly rounded, unless the instruction allows less.
 
 use super::format_of;
-use crate::emit::Emitter;
+use crate::emit::{Emitter, Note};
 use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
 use cranelift_codegen::ir::types::{F16, F32, F64, I8, I32};
 use cranelift_codegen::ir::{Opcode, Value};
@@ -23,6 +23,12 @@ impl Emitter<'_> {
         match ty {
             F16 if facts.flags.intersects(Flags::AFN | Flags::ARCP) => self.times_reciprocal(a, b),
             F16 if is_unit && facts.ulp_tenths >= allowed => self.times_reciprocal(a, b),
+            // No reciprocal of an f16 is within two f32 ulps of a tie.
+            F16 if is_unit => {
+                let (a, b) = (self.reformat(F32, a), self.reformat(F32, b));
+                let reciprocal = self.times_reciprocal(a, b);
+                self.reformat(F16, reciprocal)
+            }
             F16 => self.divide_halves(a, b),
             F32 if facts.has(Flags::AFN) => self.times_reciprocal(a, b),
             F32 if facts.ulp_tenths >= allowed => self.divide_roughly(a, b, is_unit),
@@ -38,9 +44,12 @@ impl Emitter<'_> {
     /// `a / b` with the error of the hardware's reciprocal, which flushes f32 denormals.
     pub fn times_reciprocal(&mut self, a: Value, b: Value) -> Value {
         let format = format_of(self.type_of(a));
-        let reciprocal = match self.made_by(Intrinsic::SqrtApprox, b) {
-            Some([square]) => self.apply(Intrinsic::Rsq, &[square]),
-            None => self.rcp(b),
+        let rsq = |e: &mut Self, x| e.apply(Intrinsic::Rsq, &[x]);
+        let reciprocal = match (self.made_by(Intrinsic::SqrtApprox, b), self.scratch.notes[b]) {
+            (Some([square]), _) => rsq(self, square),
+            (_, Note::Root(square)) if !self.may_be_denormal(square) => rsq(self, square),
+            (_, Note::Root(square)) => self.on_raised(square, f32::MIN_POSITIVE, 16, rsq),
+            _ => self.rcp(b),
         };
         match self.bits(a) {
             Some(bits) if bits == format.one() => reciprocal,
@@ -182,21 +191,35 @@ impl Emitter<'_> {
             F32 if facts.has(Flags::AFN) || is_rough && !self.may_be_denormal(x) => {
                 approximate(self, x)
             }
-            F32 if is_rough => self.root_near_one(x, approximate),
-            F32 => self.root_near_one(x, Self::single_root),
-            _ => self.root_near_one(x, Self::double_root),
+            F32 if is_rough => self.on_raised(x, f32::MIN_POSITIVE, -16, approximate),
+            F32 => {
+                // Below this, the residuals could underflow.
+                let root = self.on_raised(x, 2_f32.powi(-96), -16, Self::single_root);
+                self.scratch.notes[root] = Note::Root(x);
+                root
+            }
+            _ => {
+                let exponent = self.exponent(x);
+                let half = self.sshr(exponent, 1);
+                let scale = self.mul(half, -2);
+                let near_one = self.ldexp(x, scale);
+                let root = self.double_root(near_one);
+                self.ldexp(root, half)
+            }
         }
     }
 
-    /// Takes the `root` of `x` scaled to between 0.5 and 2, where nothing underflows.
-    fn root_near_one(&mut self, x: Value, root: fn(&mut Self, Value) -> Value) -> Value {
-        let exponent = self.exponent(x);
-        let half = self.sshr(exponent, 1);
-        let scale = self.mul(half, -2);
-        let scaled = self.ldexp(x, scale);
-        let root = root(self, scaled);
-        self.note_nan_source(root, x);
-        self.ldexp(root, half)
+    /// `function` of the f32 `x`. Below `least`, `x` is first raised by 2^32, which the factor
+    /// 2 to the power `undo` makes up for.
+    fn on_raised(
+        &mut self,
+        x: Value,
+        least: f32,
+        undo: i32,
+        function: fn(&mut Self, Value) -> Value,
+    ) -> Value {
+        let raise = |e: &mut Self, x| e.fmul(x, 2_f64.powi(32));
+        self.around_small(x, least.into(), raise, function, |e, y| e.fmul(y, 2_f64.powi(undo)))
     }
 
     /// The hardware's root is within an ulp, and the sign of a residual shows whether a neighbour

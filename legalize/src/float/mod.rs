@@ -79,6 +79,23 @@ impl Emitter<'_> {
         self.reformat(F16, result)
     }
 
+    /// `function` of `x`, with `before` and `after` around it where `x` is below `least`. Choosing
+    /// between whole results needs no constant in a register.
+    fn around_small(
+        &mut self,
+        x: Value,
+        least: f64,
+        before: impl FnOnce(&mut Self, Value) -> Value,
+        function: impl FnOnce(&mut Self, Value) -> Value,
+        after: impl FnOnce(&mut Self, Value) -> Value,
+    ) -> Value {
+        let (is_small, moved) = (self.fcmp(FloatCC::LessThan, x, least), before(self, x));
+        let operand = self.select(is_small, moved, x);
+        let result = function(self, operand);
+        let restored = after(self, result);
+        self.select(is_small, restored, result)
+    }
+
     /// Whether `x` may be NaN, given the promises of the instruction that takes it.
     pub fn may_be_nan(&mut self, x: Value, facts: Facts) -> bool {
         !facts.has(Flags::NNAN) && self.may_be(x, class::NAN)

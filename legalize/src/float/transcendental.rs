@@ -4,8 +4,7 @@
 
 use crate::emit::Emitter;
 use crate::op::Signedness;
-use cranelift_codegen::ir::condcodes::FloatCC;
-use cranelift_codegen::ir::types::{F16, F32, I32};
+use cranelift_codegen::ir::types::{F16, F32};
 use cranelift_codegen::ir::{Opcode, Value};
 use halfwave_gpu_ir::analysis::NEGATIVE;
 use halfwave_gpu_ir::{Facts, Flags, Intrinsic};
@@ -79,12 +78,13 @@ impl Emitter<'_> {
                 self.fmul(root, root)
             }
             (_, true) => self.scaled_exp2(x, base.log2()),
-            (Base::Two, _) if may_underflow => {
-                let limited = self.limit(x, 64.0);
-                let whole = self.trunc(limited);
-                let rest = self.fsub(x, whole);
-                self.power_of_two(whole, rest)
-            }
+            (Base::Two, _) if may_underflow => self.around_small(
+                x,
+                -126.0,
+                |e, x| e.fadd(x, 64.0),
+                |e, x| e.scaled_exp2(x, 1.0),
+                |e, power| e.fmul(power, 2_f64.powi(-64)),
+            ),
             (Base::Two, _) => self.scaled_exp2(x, 1.0),
             _ => {
                 // Past the limit the rest grows instead, and gives 0 or infinity.
@@ -95,7 +95,9 @@ impl Emitter<'_> {
                 let negated = self.fneg(whole);
                 let rest = self.fma(x, high, negated);
                 let rest = self.fma(x, low, rest);
-                self.power_of_two(whole, rest)
+                let fraction = self.scaled_exp2(rest, 1.0);
+                let exponent = self.word_of(Signedness::Signed, whole);
+                self.ldexp(fraction, exponent)
             }
         }
     }
@@ -104,24 +106,14 @@ impl Emitter<'_> {
         self.made_by::<1>(Opcode::Fpromote, x).is_some()
     }
 
-    /// 2 to the power `whole + rest`, where `whole` is an integer.
-    fn power_of_two(&mut self, whole: Value, rest: Value) -> Value {
-        let (fraction, exponent) =
-            (self.scaled_exp2(rest, 1.0), self.word_of(Signedness::Signed, whole));
-        self.ldexp(fraction, exponent)
-    }
-
     fn logarithm(&mut self, base: Base, x: Value, facts: Facts) -> Value {
         let is_half = self.type_of(x) == F16;
+        let log2 = |e: &mut Self, x| e.apply(Intrinsic::Log2Approx, &[x]);
         let log2 = if !is_half && self.may_be_denormal(x) {
-            let is_tiny = self.fcmp(FloatCC::LessThan, x, f64::from(f32::MIN_POSITIVE));
-            let scale = self.choose(I32, is_tiny, 32, 0);
-            let scaled = self.ldexp(x, scale);
-            let raised = self.apply(Intrinsic::Log2Approx, &[scaled]);
-            let excess = self.float_of(F32, Signedness::Unsigned, scale);
-            self.fsub(raised, excess)
+            let raise = |e: &mut Self, x| e.fmul(x, 2_f64.powi(32));
+            self.around_small(x, f32::MIN_POSITIVE.into(), raise, log2, |e, y| e.fadd(y, -32.0))
         } else {
-            self.apply(Intrinsic::Log2Approx, &[x])
+            log2(self, x)
         };
         let factor = base.log2().recip();
         if base == Base::Two || is_half || facts.has(Flags::AFN) {

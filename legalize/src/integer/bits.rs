@@ -93,7 +93,7 @@ impl Emitter<'_> {
     fn swap_bytes(&mut self, x: Value) -> Value {
         let ty = self.type_of(x);
         if self.caps.perm {
-            let word = self.padded(x);
+            let word = self.padded(I32, x);
             let selectors = if ty == I16 { 0x0c0c_0001 } else { 0x0001_0203 };
             let swapped = self.ternary(Intrinsic::Perm, word, word, selectors);
             return self.unsigned(ty, swapped);

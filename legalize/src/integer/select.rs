@@ -50,7 +50,7 @@ impl Emitter<'_> {
         (factor == other_factor).then(|| {
             let [low, high] = [low, high].map(|data| {
                 let data = self.made_by(Opcode::Ireduce, data).map_or(data, |[whole]| whole);
-                self.unsigned(I16, data)
+                self.padded(I16, data)
             });
             let pair = self.concat(low, high);
             let bits = self.and(pair, 0x0001_0001);

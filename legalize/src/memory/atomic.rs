@@ -202,7 +202,7 @@ impl Emitter<'_> {
         let old = self.swap_until_done(word, |e, whole| {
             let old = field(e, whole);
             let new = e.updated(access, old);
-            let new = e.padded(new);
+            let new = e.padded(I32, new);
             let placed = e.shl(new, position);
             e.blend(mask, placed, whole)
         });

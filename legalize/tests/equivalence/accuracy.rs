@@ -31,9 +31,9 @@ pub fn ulps(ty: Type, actual: f64, exact: f64) -> f64 {
     (actual - exact).abs() / 2_f64.powi(exponent - format.fraction_bits as i32)
 }
 
-/// The greatest `error` of `v2 = line`, given the operands `v0` and `v1` and the result.
-fn worst(ty: Type, preamble: &str, line: &str, error: impl Fn(f64, f64, f64) -> f64) -> f64 {
-    let module = module(&function(&[ty; 2], &[ty], preamble, &format!("v2 = {line}\nreturn v2")));
+/// The greatest `error` of `code`, given its operands `v0` and `v1` and its result `v2`.
+fn worst(ty: Type, preamble: &str, code: &str, error: impl Fn(f64, f64, f64) -> f64) -> f64 {
+    let module = module(&function(&[ty; 2], &[ty], preamble, &format!("{code}\nreturn v2")));
     let mut rng = Rng::new(4);
     let mut worst = 0_f64;
     for capabilities in &TARGETS[..2] {
@@ -68,9 +68,9 @@ pub const EXPONENTIALS_AND_LOGARITHMS: [Bounds; 6] = [
 fn exponentials_and_logarithms() {
     for (name, exact, bounds) in EXPONENTIALS_AND_LOGARITHMS {
         for (ty, bound) in [I16, F16, F32].into_iter().zip(bounds) {
-            let error =
-                worst(ty, &declaration(name, ty), "call fn0(v0)", |x, _, y| ulps(ty, y, exact(x)));
-            println!("{name} {ty} {error}");
+            let error = worst(ty, &declaration(name, ty), "v2 = call fn0(v0)", |x, _, y| {
+                ulps(ty, y, exact(x))
+            });
             assert!(error <= bound, "{name} of {ty} errs by {error} ulps");
         }
     }
@@ -81,7 +81,7 @@ fn exponentials_and_logarithms() {
 fn sines_and_cosines() {
     for (name, exact) in [("sin", f64::sin as fn(f64) -> f64), ("cos", f64::cos)] {
         for (ty, angle_error, bound) in [(I16, -23, 0.51), (F16, -10, 1.0), (F32, -23, 1.0)] {
-            let error = worst(ty, &declaration(name, ty), "call fn0(v0)", |x, _, y| {
+            let error = worst(ty, &declaration(name, ty), "v2 = call fn0(v0)", |x, _, y| {
                 let slack = if x.is_finite() {
                     (x.abs() + 2_f64.powi(-10)) * 2_f64.powi(angle_error)
                 } else {
@@ -101,8 +101,11 @@ fn sines_and_cosines() {
 
 #[test]
 fn rough_division_and_roots_keep_their_promise() {
-    let error = worst(F32, "", "fdiv v0, v1 ;! ulps=2.5", |a, b, q| ulps(F32, q, a / b));
+    let error = worst(F32, "", "v2 = fdiv v0, v1 ;! ulps=2.5", |a, b, q| ulps(F32, q, a / b));
     assert!(error <= 2.5, "a quotient errs by {error} ulps");
-    let error = worst(F32, "", "sqrt v0 ;! ulps=1", |x, _, root| ulps(F32, root, x.sqrt()));
+    let error = worst(F32, "", "v2 = sqrt v0 ;! ulps=1", |x, _, root| ulps(F32, root, x.sqrt()));
     assert!(error <= 1.0, "a root errs by {error} ulps");
+    let code = "v3 = sqrt v0\nv4 = f32const 0x1.0p0\nv2 = fdiv v4, v3 ;! afn";
+    let error = worst(F32, "", code, |x, _, root| ulps(F32, root, x.sqrt().recip()));
+    assert!(error <= 1.0, "a reciprocal root errs by {error} ulps");
 }

@@ -8,7 +8,8 @@ use halfwave_gpu_ir::{Intrinsic, Module};
 
 const PREAMBLE: &str = "fn0 = %bf16_to_float(i16) -> f32\nfn1 = %bf16_from_float(f32) -> i16
     fn2 = %bf16_neg(i16x2) -> i16x2\nfn3 = %bf16_abs(i16x2) -> i16x2\nfn4 = %bf16_add(i16x2, i16x2) -> i16x2
-    fn5 = %bf16_from_sint(i32) -> i16\nfn6 = %bf16_div(i16, i16) -> i16\nfn7 = %bf16_neg(i16) -> i16";
+    fn5 = %bf16_from_sint(i32) -> i16\nfn6 = %bf16_div(i16, i16) -> i16\nfn7 = %bf16_neg(i16) -> i16
+    fn8 = %bf16_copysign(i16, i16) -> i16";
 
 /// Tests a function, and gives it.
 fn tested(params: &[Type], results: &[Type], body: &str) -> Module {
@@ -68,6 +69,11 @@ fn changes_of_sign_fold_into_widening() {
         );
         tested(&[I16X2; 2], &[I16X2, F32], &body);
     }
+}
+
+#[test]
+fn a_sign_is_copied_from_before_the_rounding() {
+    tested(&[I16, F32], &[I16], "v2 = call fn1(v1)\nv3 = call fn8(v0, v2)\nreturn v3");
 }
 
 #[test]

@@ -190,6 +190,15 @@ fn float_division_and_roots_are_correctly_rounded() {
     }
 }
 
+#[test]
+fn roots_and_reciprocals_of_every_half() {
+    let body = "v1 = f16const -0x1.0p0\nv2 = fdiv v1, v0\nv3 = sqrt v0\nreturn v2, v3";
+    let mut halves = (0..=0x8000).cycle();
+    compare_on(&module(&function(&[F16], &[F16; 2], "", body)), 0x8001, |_| {
+        vec![Datum::scalar(F16, halves.next().unwrap())]
+    });
+}
+
 /// `name = constant`, for an integer of any width.
 pub fn constant(name: &str, ty: Type, bits: u128) -> String {
     if ty != I128 {
