@@ -8,11 +8,13 @@ use crate::edit;
 use crate::used::names_functions;
 use cranelift_codegen::entity::SecondaryMap;
 use cranelift_codegen::ir::{
-    self, Block, FuncRef, GlobalValue, GlobalValueData, Inst, InstructionData, Opcode, StackSlot,
+    self, Block, FuncRef, GlobalValue, GlobalValueData, Inst, InstBuilder, InstructionData, Opcode,
+    StackSlot, StackSlotData, StackSlotKind, Value,
 };
 use halfwave_gpu_ir::analysis::Flow;
 use halfwave_gpu_ir::{
-    Callee, Denormals, Function, FunctionId, GlobalId, Inlining, Linkage, Module,
+    AddressSpace, Builder, Callee, Denormals, Function, FunctionId, GlobalId, Inlining, Intrinsic,
+    Linkage, Module, StructArgument,
 };
 use rustc_hash::FxHashMap;
 
@@ -138,8 +140,13 @@ impl Inliner {
     }
 
     fn inline(&mut self, caller: &mut Function, call: Inst, callee: &Function) {
+        let mut args = edit::Arguments::from_slice(caller.body.dfg.inst_args(call));
+        for (arg, param) in args.iter_mut().zip(&callee.body.signature.params) {
+            if let Some(object) = StructArgument::of(param) {
+                *arg = copy_object(&mut Builder::before(caller, call), *arg, object);
+            }
+        }
         let body = &mut caller.body;
-        let args = edit::Arguments::from_slice(body.dfg.inst_args(call));
         let results = edit::Arguments::from_slice(body.dfg.inst_results(call));
         let after = body.dfg.make_block();
         let next = body.layout.next_inst(call).expect("a call ends no block");
@@ -172,6 +179,18 @@ impl Inliner {
             }
         }
     }
+}
+
+/// The address of a new copy of the `object` at `original`.
+fn copy_object(builder: &mut Builder, original: Value, object: StructArgument) -> Value {
+    let data = StackSlotData::new(StackSlotKind::ExplicitSlot, object.size, object.align_log2());
+    let slot = builder.function.body.create_sized_stack_slot(data);
+    let copy = builder.ins().stack_addr(ir::types::I32, slot, 0);
+    let [size, space] = [object.size, AddressSpace::Private as u32]
+        .map(|number| builder.constant(ir::types::I32, number.into()));
+    builder.facts.align_log2 = StructArgument::UNIT.ilog2() as u8;
+    builder.call(Intrinsic::Memcpy, &[copy, original, size, space, space], &[]);
+    copy
 }
 
 /// Turns a copied `return` into a jump to `after`.

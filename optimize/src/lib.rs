@@ -44,6 +44,8 @@ pub struct Settings<'a> {
     pub globals: &'a Globals,
     /// How many 32-bit registers a work-item should stay within.
     pub registers: u32,
+    /// Whether legal form has arithmetic on `f16x2` and `i16x2`.
+    pub packed_halves: bool,
 }
 
 /// Which operations the rules may make.

@@ -6,7 +6,7 @@
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::{InstBuilder, TrapCode, Value, types};
 use halfwave_evaluator::{Datum, Evaluator, OnUndefined, Options};
-use halfwave_gpu_ir::analysis::{Analysis, Flow, Known};
+use halfwave_gpu_ir::analysis::{Analysis, Flow, Globals, Known};
 use halfwave_gpu_ir::{AddressSpace, Builder, Flags, Intrinsic, Module, class, print, verify};
 use halfwave_legalize::{Capabilities, Legalizer};
 use halfwave_optimize::{Optimizer, Pass, Passes, Settings};
@@ -15,6 +15,10 @@ use std::ops::Range;
 
 const TARGETS: [Capabilities; 4] =
     [Capabilities::HAWAII, Capabilities::GFX900, Capabilities::GFX942, Capabilities::GFX1100];
+
+fn settings<'a>(passes: Passes, globals: &'a Globals, target: &Capabilities) -> Settings<'a> {
+    Settings { passes, globals, registers: 128, packed_halves: target.packed16 }
+}
 
 fn concrete() -> Options {
     Options { on_undefined: OnUndefined::Continue, ..Options::default() }
@@ -34,13 +38,13 @@ fn check(seeds: Range<u64>, passes: Passes, name: &str) {
     for seed in seeds {
         let program = generate(seed);
         let expected = program.launch.evaluate(&program.module, Options::default()).unwrap();
-        let settings = Settings { passes, globals: &program.module.globals, registers: 128 };
+        let target = &TARGETS[seed as usize % TARGETS.len()];
+        let settings = settings(passes, &program.module.globals, target);
         let mut module = program.module.clone();
         optimizer.optimize_module(&mut module, passes);
         module.functions.values_mut().for_each(|function| optimizer.optimize(function, &settings));
         assert_agrees(&program, &expected, &module, &format!("seed {seed}, optimised by {name}"));
 
-        let target = &TARGETS[seed as usize % TARGETS.len()];
         for function in module.functions.values_mut() {
             legalizer.legalize(function, target).unwrap();
             optimizer.clean_up(function, &settings);
@@ -131,7 +135,7 @@ fn the_analyses_hold_for_every_evaluated_value() {
         let Program { mut module, launch } = generate(seed);
         if seed % 2 == 0 {
             let globals = module.globals.clone();
-            let settings = Settings { passes: Passes::ALL, globals: &globals, registers: 128 };
+            let settings = settings(Passes::ALL, &globals, &Capabilities::GFX1100);
             for function in module.functions.values_mut() {
                 Optimizer::default().optimize(function, &settings);
                 Legalizer::default().legalize(function, &Capabilities::GFX1100).unwrap();

@@ -3,6 +3,7 @@
 //! A value that a loop uses stays in a register throughout it, so each loop has an allowance. An
 //! operation that the backend folds into its user stays with the user, and only its operands move.
 
+use super::WORKING_SET;
 use crate::expr::{Expr, Role, words};
 use crate::graph::Graph;
 use crate::simplify::Simplifier;
@@ -17,8 +18,6 @@ use halfwave_gpu_ir::{AddressSpace, Flags, Function};
 const MOST_LEVELS: usize = 4;
 /// The scalar registers that hoisted uniform values may take in one loop.
 const SCALAR_ALLOWANCE: u32 = 32;
-/// The vector registers that a loop is taken to need beside its parameters.
-const WORKING_SET: u32 = 32;
 
 #[derive(Clone, Copy, Debug, Default)]
 struct Plan {

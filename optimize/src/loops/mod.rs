@@ -6,3 +6,6 @@ mod peel;
 
 pub use hoist::Hoister;
 pub use peel::Peeler;
+
+/// The vector registers that a loop is taken to need beside the values that it carries around.
+const WORKING_SET: u32 = 32;

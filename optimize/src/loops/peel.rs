@@ -4,6 +4,7 @@
 //! and unrolled only where that shortens it or lets an array live in registers. The original
 //! blocks always run last, so the values that are used after the loop stay as they are.
 
+use super::WORKING_SET;
 use super::count::SimpleLoop;
 use crate::branches::cost;
 use crate::copy::{Copies, Original, typed_params};
@@ -197,7 +198,7 @@ fn frees_array(
     };
     place(body, address).is_some_and(|place| {
         promoter.waits_for_constant_indices(place.slot)
-            && body.sized_stack_slots[place.slot].size / 4 <= settings.registers / 2
+            && body.sized_stack_slots[place.slot].size / 4 + WORKING_SET <= settings.registers
             && place.index.is_some_and(|index| is_counted(function, graph, index, INDEX_DEPTH))
     })
 }

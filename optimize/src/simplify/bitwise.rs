@@ -74,6 +74,15 @@ impl Sweep<'_> {
             (Band, Bor) | (Bor, Band) if x == b || y == b => Some(b),
             (Band, Band) | (Bor, Bor) if x == b || y == b => Some(a),
             (Bxor, Bxor) if x == b || y == b => Some(if x == b { y } else { x }),
+            (_, Band)
+                if let Expr::Bin(Band, z, mask) = self.expr(b)
+                    && mask == y
+                    && self.once(a)
+                    && self.once(b) =>
+            {
+                let unmasked = self.binary(opcode, x, z);
+                Some(self.binary(Band, unmasked, mask))
+            }
             (Bor, _) => self.fold_fields(a, b),
             _ => None,
         }

@@ -59,6 +59,11 @@ impl Sweep<'_> {
                     .is_none_or(|slot| slot == edge.slot as usize)
     }
 
+    /// Whether the sweep has been through the block that an edge into `to` leaves.
+    pub(super) fn is_visited(&self, edge: Edge, to: Block) -> bool {
+        self.tables.reached[edge.from] && !self.graph.flow.is_retreating(edge, to)
+    }
+
     /// The outcome of a condition that an earlier branch has tested on the way here.
     pub(super) fn decided(&self, condition: Value) -> Option<bool> {
         if self.block == self.graph.entry() {
@@ -141,17 +146,16 @@ impl Sweep<'_> {
         for &edge in self.graph.flow.incoming(block) {
             let mut args = edit::arguments(&self.function.body, edge.call(&self.function.body));
             self.fuel = super::FUEL;
-            args[index] =
-                if self.tables.reached[edge.from] && !self.graph.flow.is_retreating(edge, block) {
-                    self.in_block(edge.from, |this| this.low(args[index]))
-                } else {
-                    // The sweep has not been there, and will simplify this when it comes.
-                    let word = Builder::before(self.function, edge.branch)
-                        .ins()
-                        .ireduce(types::I32, args[index]);
-                    self.tables.survey.usage[word].demanded = crate::survey::ALL;
-                    word
-                };
+            args[index] = if self.is_visited(edge, block) {
+                self.in_block(edge.from, |this| this.low(args[index]))
+            } else {
+                // The sweep has not been there, and will simplify this when it comes.
+                let word = Builder::before(self.function, edge.branch)
+                    .ins()
+                    .ireduce(types::I32, args[index]);
+                self.tables.survey.usage[word].demanded = crate::survey::ALL;
+                word
+            };
             edit::redirect(&mut self.function.body, edge, block, &args);
         }
         let word = self.function.body.dfg.replace_block_param(param, types::I32);

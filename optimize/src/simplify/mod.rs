@@ -16,6 +16,7 @@ mod integer;
 mod make;
 mod memory;
 mod narrow;
+mod packed;
 mod pair;
 mod select;
 mod shift;

@@ -39,7 +39,9 @@ impl Sweep<'_> {
             Expr::Bin(Bxor, a, b) => either(a, b, &|_, y| read & y.possible_ones() == 0),
             Expr::Bin(Iadd, a, b) => either(a, b, &|x, y| {
                 let added = y.possible_ones() & with_lower(read);
-                added == 0 || added & read == 0 && x.is_disjoint(y)
+                let below = low_bits(read.trailing_zeros());
+                let carries = (x.possible_ones() & below).saturating_add(added) > below;
+                added == 0 || added & read == 0 && x.is_disjoint(y) || added <= below && !carries
             }),
             Expr::Ter(Bitselect, mask, a, b) => {
                 let mask = self.known(mask);

@@ -208,69 +208,6 @@ impl Sweep<'_> {
         })
     }
 
-    /// Whether joining two halves takes no instruction.
-    fn joins_freely(&self, low: Value, high: Value) -> bool {
-        match (self.as_half(low), self.as_half(high)) {
-            (Half::Low(x), Half::High(y)) => x == y,
-            (Half::Const(_), Half::Const(_)) => true,
-            _ => false,
-        }
-    }
-
-    /// `value`, if it is a select, with the halves that it chooses from as integers.
-    fn choice(&mut self, value: Value) -> Option<[Value; 3]> {
-        let inner = self.operand_of(Bitcast, value).unwrap_or(value);
-        let Expr::Ter(Select, c, a, b) = self.expr(inner) else { return None };
-        let ty = self.ty(value);
-        let is_cast = |arm| self.constant(arm).is_some() || self.operand_of(Bitcast, arm).is_some();
-        (inner == value || is_cast(a) && is_cast(b))
-            .then(|| [c, self.convert(Bitcast, ty, a), self.convert(Bitcast, ty, b)])
-    }
-
-    /// One operation on the pair for the same one on both halves.
-    fn join_operations(&mut self, ty: Type, low: Value, high: Value) -> Option<Value> {
-        if !self.once(low) || !self.once(high) {
-            return None;
-        }
-        let word = ty == types::I32;
-        let (opcode, [a, b], [x, y]) = match (self.expr(low), self.expr(high)) {
-            (Expr::Bin(opcode @ (Band | Bor | Bxor), a, b), Expr::Bin(other, x, y))
-                if opcode == other =>
-            {
-                (opcode, [a, b], if self.joins_freely(a, x) { [x, y] } else { [y, x] })
-            }
-            (Expr::Bin(opcode @ (Band | Bor | Bxor), a, b), _)
-                if word && self.constant(b).is_some() =>
-            {
-                (opcode, [a, b], [high, self.int(types::I16, if opcode == Band { !0 } else { 0 })])
-            }
-            (_, Expr::Bin(opcode @ (Band | Bor | Bxor), x, y))
-                if word && self.constant(y).is_some() =>
-            {
-                (opcode, [low, self.int(types::I16, if opcode == Band { !0 } else { 0 })], [x, y])
-            }
-            (Expr::Un(Bnot, a), Expr::Un(Bnot, x)) if self.joins_freely(a, x) => {
-                let pair = self.concat(a, x);
-                return Some(self.unary(Bnot, pair));
-            }
-            _ if word => {
-                let ([c, a, b], [d, x, y]) = (self.choice(low)?, self.choice(high)?);
-                if c != d || !self.joins_freely(a, x) && !self.joins_freely(b, y) {
-                    return None;
-                }
-                let (first, second) = (self.concat(a, x), self.concat(b, y));
-                return Some(self.select(c, first, second));
-            }
-            _ => return None,
-        };
-        let trivial = |half| self.constant(half).is_some_and(|c| c == 0 || c == u32::MAX.into());
-        let splits_again = !word && (trivial(b) || trivial(y));
-        (self.joins_freely(a, x) && self.joins_freely(b, y) && !splits_again).then(|| {
-            let (first, second) = (self.concat(a, x), self.concat(b, y));
-            self.binary(opcode, first, second)
-        })
-    }
-
     /// `opcode a, b` half by half, where constants make that free: on both halves of an `i32`, or
     /// on either half of an `i64`, whose halves take an instruction each anyway.
     pub(super) fn combine_halves(&mut self, opcode: Opcode, a: Value, b: Value) -> Option<Value> {

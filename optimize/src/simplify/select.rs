@@ -123,6 +123,12 @@ impl Sweep<'_> {
         let signed = cond.unsigned() != cond;
         let (less, strict) = match cond.unsigned() {
             IntCC::Equal => return (other == y).then_some(y),
+            IntCC::NotEqual
+                if (self.constant(y), self.constant(other)) == (Some(0), Some(1))
+                    && ty != types::I64 =>
+            {
+                return Some(self.binary(Umax, x, other));
+            }
             IntCC::NotEqual => return (other == y).then_some(x),
             _ if ty == types::I64 => return None,
             IntCC::UnsignedLessThan => (true, true),
