@@ -8,7 +8,7 @@ use crate::simulate::{Problem, build, compare, dispatch};
 use halfwave_evaluator::{Datum, OnUndefined, Stop};
 use halfwave_gpu_ir::{Effect, Intrinsic, Module};
 use halfwave_isa_amdgpu::{Compiler, Options, Stage};
-use halfwave_machine_code::Target;
+use halfwave_machine_code::{Opcode, Target};
 use halfwave_optimize::Pass;
 use halfwave_random::{Program, Rng, generate, shrink};
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -46,36 +46,59 @@ fn options(seed: u64) -> Options {
     Command::parse(&command(seed)).expect("the words are those of a test line").options
 }
 
-fn depends_on_wave_size(module: &Module) -> bool {
+/// Whether the module declares an intrinsic for which `test` holds.
+fn declares(module: &Module, test: impl Fn(Intrinsic) -> bool) -> bool {
+    let mut references =
+        module.functions.values().flat_map(|function| function.body.dfg.ext_funcs.values());
+    references.any(|reference| Intrinsic::of(&reference.name).is_some_and(&test))
+}
+
+fn depends_on_wave_size(intrinsic: Intrinsic) -> bool {
     use Intrinsic::{LaneId, MbcntHi, MbcntLo, WaveSize};
-    let depends = |it: Intrinsic| it.info().effect == Effect::Convergent || matches!(it, LaneId | MbcntLo | MbcntHi | WaveSize);
-    let mut references = module.functions.values().flat_map(|function| function.body.dfg.ext_funcs.values());
-    references.any(|reference| Intrinsic::of(&reference.name).is_some_and(depends))
+    intrinsic.info().effect == Effect::Convergent
+        || matches!(intrinsic, LaneId | MbcntLo | MbcntHi | WaveSize)
 }
 
 fn evaluator_options(target: Target) -> halfwave_evaluator::Options {
     halfwave_evaluator::Options { wave_size: target.wave_size(), ..Default::default() }
 }
 
-/// Runs the program of `seed` on each target.
+/// Runs the program of `seed` on each target. About one program in a hundred permutes lanes, and is
+/// not run on hawaii, which cannot.
 pub fn run_seed(seed: u64, targets: &[Target]) -> Vec<Discrepancy> {
     let program = generate(seed);
-    let by_wave_size = depends_on_wave_size(&program.module);
+    let by_wave_size = declares(&program.module, depends_on_wave_size);
+    let permutes =
+        declares(&program.module, |it| matches!(it, Intrinsic::Bpermute | Intrinsic::UpdateDpp));
     let mut reference: Option<(u32, Result<Vec<Datum>, Stop>)> = None;
     let run = |&target: &Target| {
         reference.take_if(|(wave_size, _)| by_wave_size && *wave_size != target.wave_size());
-        let evaluate = || (target.wave_size(), program.launch.evaluate(&program.module, evaluator_options(target)));
+        let evaluate = || {
+            (
+                target.wave_size(),
+                program.launch.evaluate(&program.module, evaluator_options(target)),
+            )
+        };
         let message = match &reference.get_or_insert_with(evaluate).1 {
             Ok(expected) => failure(&program, expected, target, options(seed))?,
             Err(stop) => format!("the generator made a program that stops at {stop}"),
         };
         Some(Discrepancy { seed, target, message })
     };
-    targets.iter().filter_map(run).collect()
+    targets
+        .iter()
+        .filter(|target| !permutes || target.has(Opcode::DsBpermuteB32))
+        .filter_map(run)
+        .collect()
 }
 
 /// What goes wrong with the compiled program, if anything.
-fn failure(program: &Program, expected: &[Datum], target: Target, options: Options) -> Option<String> {
+fn failure(
+    program: &Program,
+    expected: &[Datum],
+    target: Target,
+    options: Options,
+) -> Option<String> {
     let run = || -> Result<(), Problem> {
         let code = build(program.module.clone(), target, options)?;
         compare(expected, &dispatch(&code, &program.launch)?)
@@ -83,7 +106,10 @@ fn failure(program: &Program, expected: &[Datum], target: Target, options: Optio
     match catch_unwind(AssertUnwindSafe(run)) {
         Ok(result) => result.err().map(|problem| problem.to_string()),
         Err(panic) => {
-            let text = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
+            let text = panic
+                .downcast_ref::<String>()
+                .map(String::as_str)
+                .or(panic.downcast_ref::<&str>().copied());
             Some(format!("a panic: {}", text.unwrap_or_default()))
         }
     }
@@ -92,36 +118,66 @@ fn failure(program: &Program, expected: &[Datum], target: Target, options: Optio
 impl Discrepancy {
     /// The first words of a message, less their numbers: what like failures have in common.
     pub fn kind(message: &str) -> String {
-        let words = message.split_whitespace().filter(|word| word.chars().all(|c| c.is_alphabetic() || ",:'".contains(c)));
+        let words = message
+            .split_whitespace()
+            .filter(|word| word.chars().all(|c| c.is_alphabetic() || ",:'".contains(c)));
         words.take(5).collect::<Vec<_>>().join(" ")
     }
 
     /// A small filetest that fails in the same way.
     pub fn reproducer(&self) -> String {
         let (target, options) = (self.target, options(self.seed));
-        let strict = halfwave_evaluator::Options { detect_races: true, step_limit: SHRINKING_STEP_LIMIT, ..evaluator_options(target) };
+        let strict = halfwave_evaluator::Options {
+            detect_races: true,
+            step_limit: SHRINKING_STEP_LIMIT,
+            ..evaluator_options(target)
+        };
         let message = |program: &Program| {
             // Looking for races is slow, so it waits until the program is known to fail.
             let quick = halfwave_evaluator::Options { detect_races: false, ..strict };
-            let message = failure(program, &program.launch.evaluate(&program.module, quick).ok()?, target, options)?;
-            (Self::kind(&message) == Self::kind(&self.message) && program.launch.evaluate(&program.module, strict).is_ok()).then_some(message)
+            let message = failure(
+                program,
+                &program.launch.evaluate(&program.module, quick).ok()?,
+                target,
+                options,
+            )?;
+            (Self::kind(&message) == Self::kind(&self.message)
+                && program.launch.evaluate(&program.module, strict).is_ok())
+            .then_some(message)
         };
         let program = shrink(generate(self.seed), |program| message(program).is_some());
         let notes = [message(&program), stage_at_fault(&program, target, options)];
-        let notes: String = notes.iter().flatten().flat_map(|note| note.lines()).map(|line| format!("; {line}\n")).collect();
-        format!("test {}\n;! target amdgcn-amd-amdhsa {target}\n\n; Seed {}.\n{notes}{program}", command(self.seed), self.seed)
+        let notes: String = notes
+            .iter()
+            .flatten()
+            .flat_map(|note| note.lines())
+            .map(|line| format!("; {line}\n"))
+            .collect();
+        format!(
+            "test {}\n;! target amdgcn-amd-amdhsa {target}\n\n; Seed {}.\n{notes}{program}",
+            command(self.seed),
+            self.seed
+        )
     }
 }
 
 /// The first stage whose CLIF is already wrong, if one is.
 fn stage_at_fault(program: &Program, target: Target, options: Options) -> Option<String> {
     let expected = program.launch.evaluate(&program.module, evaluator_options(target)).ok()?;
-    let concrete = halfwave_evaluator::Options { on_undefined: OnUndefined::Continue, perturb: Some(0), ..evaluator_options(target) };
+    let concrete = halfwave_evaluator::Options {
+        on_undefined: OnUndefined::Continue,
+        perturb: Some(0),
+        ..evaluator_options(target)
+    };
     [Stage::Optimized, Stage::Legalized].into_iter().find_map(|stage| {
-        let dump = catch_unwind(AssertUnwindSafe(|| Compiler::new(target, options).dump(program.module.clone(), stage)));
+        let dump = catch_unwind(AssertUnwindSafe(|| {
+            Compiler::new(target, options).dump(program.module.clone(), stage)
+        }));
         let module = halfwave_gpu_ir::parse(&dump.ok()?.ok()?).ok()?;
         let fault = match program.launch.evaluate(&module, concrete) {
-            Ok(found) => compare(&expected, &found.iter().map(Datum::bytes).collect::<Vec<_>>()).err()?.to_string(),
+            Ok(found) => compare(&expected, &found.iter().map(Datum::bytes).collect::<Vec<_>>())
+                .err()?
+                .to_string(),
             Err(stop) => stop.to_string(),
         };
         Some(format!("The CLIF is wrong once it is {stage:?}: {fault}"))

@@ -93,10 +93,13 @@ impl<'a> Command<'a> {
         };
         let mut options = Options { validate: true, ..Options::default() };
         for word in words {
-            let number = |text: &str| text.parse().map(Some).map_err(|error| format!("`{word}`: {error}"));
+            let number =
+                |text: &str| text.parse().map(Some).map_err(|error| format!("`{word}`: {error}"));
             let pass = |name: &str| name.parse().map_err(|error| format!("`{word}`: {error}"));
             match (word.split_once('=').unwrap_or((word, "")), &mut mode) {
-                (("precise-output", ""), Mode::Output(_, matching)) => *matching = Matching::Precise,
+                (("precise-output", ""), Mode::Output(_, matching)) => {
+                    *matching = Matching::Precise
+                }
                 (("no-hints", ""), _) => options.hints = false,
                 (("no-optimize", ""), _) => options.passes = Passes::NONE,
                 (("with", name), _) => options.passes = options.passes.with(pass(name)?),
@@ -125,7 +128,8 @@ impl<'a> Comment<'a> {
         // A directive may have a comment after it.
         let (_, text) = text.split_once(';')?;
         let text = if text.starts_with('!') { text.split_once(';')?.1 } else { text }.trim();
-        let names_targets = |(names, _): &(&str, &str)| names.split(',').all(|name| name.parse::<Target>().is_ok());
+        let names_targets =
+            |(names, _): &(&str, &str)| names.split(',').all(|name| name.parse::<Target>().is_ok());
         Some(match text.split_once(": ").filter(names_targets) {
             Some((targets, text)) => Self { line, targets: Some(targets), text: text.trim_start() },
             None => Self { line, targets: None, text },
@@ -133,7 +137,8 @@ impl<'a> Comment<'a> {
     }
 
     pub fn is_for(&self, target: Target) -> bool {
-        let names = |name: &str| name.parse::<Target>().is_ok_and(|named| named.name() == target.name());
+        let names =
+            |name: &str| name.parse::<Target>().is_ok_and(|named| named.name() == target.name());
         self.targets.is_none_or(|targets| targets.split(',').any(names))
     }
 }
@@ -152,27 +157,48 @@ impl<'a> TestFile<'a> {
         let lines: Vec<_> = text.trim_start_matches('\u{feff}').lines().collect();
         let keyword = if language == Language::Clif { "function " } else { "define " };
         let headers = (1..).zip(&lines).filter(|(_, line)| line.trim_start().starts_with(keyword));
-        let starts: Vec<_> = [1].into_iter().chain(headers.map(|(number, _)| number)).chain([lines.len() + 1]).collect();
-        Self { language, text, lines, sections: starts.windows(2).map(|pair| pair[0]..pair[1]).collect() }
+        let starts: Vec<_> = [1]
+            .into_iter()
+            .chain(headers.map(|(number, _)| number))
+            .chain([lines.len() + 1])
+            .collect();
+        Self {
+            language,
+            text,
+            lines,
+            sections: starts.windows(2).map(|pair| pair[0]..pair[1]).collect(),
+        }
     }
 
     /// The lines of a section, with their numbers.
-    pub fn numbered(&self, section: &Range<usize>) -> impl Iterator<Item = (usize, &'a str)> + use<'a, '_> {
+    pub fn numbered(
+        &self,
+        section: &Range<usize>,
+    ) -> impl Iterator<Item = (usize, &'a str)> + use<'a, '_> {
         section.clone().map(|number| (number, self.lines[number - 1]))
     }
 
-    pub fn comments(&self, section: &Range<usize>) -> impl Iterator<Item = Comment<'a>> + use<'a, '_> {
+    pub fn comments(
+        &self,
+        section: &Range<usize>,
+    ) -> impl Iterator<Item = Comment<'a>> + use<'a, '_> {
         self.numbered(section).filter_map(|(number, line)| Comment::of(number, line))
     }
 
     /// The `test` lines. In LLVM IR they are comments.
     pub fn commands(&self) -> Result<Vec<Command<'a>>, Failure> {
         let prefix = if self.language == Language::Clif { "test " } else { "; test " };
-        let lines = self.numbered(&self.sections[0]).filter_map(|(number, line)| Some((number, line.strip_prefix(prefix)?)));
-        let parse = |(number, text): (usize, &'a str)| Command::parse(text.trim()).map_err(|message| Failure::at(number, message));
+        let lines = self
+            .numbered(&self.sections[0])
+            .filter_map(|(number, line)| Some((number, line.strip_prefix(prefix)?)));
+        let parse = |(number, text): (usize, &'a str)| {
+            Command::parse(text.trim()).map_err(|message| Failure::at(number, message))
+        };
         let commands: Vec<_> = lines.map(parse).collect::<Result<_, _>>()?;
         match commands.iter().filter(|command| matches!(command.mode, Mode::Output(..))).count() {
-            _ if commands.is_empty() => Err(Failure::at(1, format!("no line starts with `{prefix}`"))),
+            _ if commands.is_empty() => {
+                Err(Failure::at(1, format!("no line starts with `{prefix}`")))
+            }
             0 | 1 => Ok(commands),
             _ => Err(Failure::at(1, "a file can check the output of only one stage")),
         }
@@ -181,7 +207,8 @@ impl<'a> TestFile<'a> {
     /// The targets that the file names, or else the four main ones.
     pub fn targets(&self) -> Result<Vec<Target>, Failure> {
         let named = self.numbered(&self.sections[0]).filter_map(|(number, line)| {
-            let name = line.strip_prefix(";! target ")?.split_whitespace().nth(1).unwrap_or_default();
+            let name =
+                line.strip_prefix(";! target ")?.split_whitespace().nth(1).unwrap_or_default();
             Some(name.parse().map_err(|error| Failure::at(number, error)))
         });
         let named: Vec<_> = named.collect::<Result<_, _>>()?;
@@ -193,8 +220,15 @@ impl<'a> TestFile<'a> {
     }
 
     /// The function of each section that has one.
-    pub fn functions<'m>(&self, module: &'m Module) -> impl Iterator<Item = (&Range<usize>, &'m Function)> {
-        let function = |start: usize| module.functions.values().find(|function| function.line as usize == start);
-        self.sections[1..].iter().filter_map(move |section| Some((section, function(section.start)?)))
+    pub fn functions<'m>(
+        &self,
+        module: &'m Module,
+    ) -> impl Iterator<Item = (&Range<usize>, &'m Function)> {
+        let function = |start: usize| {
+            module.functions.values().find(|function| function.line as usize == start)
+        };
+        self.sections[1..]
+            .iter()
+            .filter_map(move |section| Some((section, function(section.start)?)))
     }
 }

@@ -17,7 +17,12 @@ pub(crate) struct Listing {
 
 impl Listing {
     /// The text of `stage`, or else the assembly.
-    pub fn new(module: &Module, stage: Option<Stage>, target: Target, options: Options) -> Result<Self, Failure> {
+    pub fn new(
+        module: &Module,
+        stage: Option<Stage>,
+        target: Target,
+        options: Options,
+    ) -> Result<Self, Failure> {
         let mut compiler = Compiler::new(target, options);
         let text = match stage {
             Some(stage) => compiler.dump(module.clone(), stage),
@@ -30,11 +35,24 @@ impl Listing {
     pub fn of(&self, function: &Function) -> Vec<&str> {
         let lines = self.text.lines().map(str::trim_end).filter(|line| !line.is_empty());
         if self.stage.is_none() {
-            let is_label = |line: &&str| line.strip_suffix(':').is_some_and(|label| label.trim_matches('"') == function.name);
-            return lines.skip_while(|line| !is_label(line)).skip(1).take_while(|line| !line.trim_start().starts_with(".size")).collect();
+            let is_label = |line: &&str| {
+                line.strip_suffix(':').is_some_and(|label| label.trim_matches('"') == function.name)
+            };
+            return lines
+                .skip_while(|line| !is_label(line))
+                .skip(1)
+                .take_while(|line| !line.trim_start().starts_with(".size"))
+                .collect();
         }
         let plain = |name: &str| name.replace(|c: char| !c.is_ascii_alphanumeric(), "_");
-        let header = |line: &str| Some(plain(line.strip_prefix("function ")?.split(['(', ' ', ':']).next()?.trim_matches(['%', '"'])));
+        let header = |line: &str| {
+            Some(plain(
+                line.strip_prefix("function ")?
+                    .split(['(', ' ', ':'])
+                    .next()?
+                    .trim_matches(['%', '"']),
+            ))
+        };
         let mut rest = lines.skip_while(|line| header(line) != Some(plain(&function.name)));
         rest.next().into_iter().chain(rest.take_while(|line| header(line).is_none())).collect()
     }
@@ -60,12 +78,16 @@ impl<'a> Stored<'a> {
             let end = last.map_or(section.end, |(number, _)| number + 1);
             return Self { place: end..end, lines: Vec::new(), title };
         };
-        let lines: Vec<_> = rest.map_while(|(_, line)| line.strip_prefix(MARGIN)).map(str::trim_end).collect();
+        let lines: Vec<_> =
+            rest.map_while(|(_, line)| line.strip_prefix(MARGIN)).map(str::trim_end).collect();
         Self { place: start..start + 1 + lines.len(), lines, title }
     }
 
     /// The block's text if it held `lines`.
     pub fn with(&self, lines: &[&str]) -> Vec<String> {
-        [self.title.clone()].into_iter().chain(lines.iter().map(|line| format!("{MARGIN}{line}"))).collect()
+        [self.title.clone()]
+            .into_iter()
+            .chain(lines.iter().map(|line| format!("{MARGIN}{line}")))
+            .collect()
     }
 }

@@ -9,16 +9,20 @@ pub(crate) fn parse_list(text: &str, types: &[Type]) -> Result<Vec<Vec<u8>>, Str
     if items.len() != types.len() {
         return Err(format!("expected {} values, but found {}", types.len(), items.len()));
     }
-    let parse = |(item, &ty): (&&str, &Type)| value(item, ty).ok_or_else(|| format!("`{item}` is not of type {ty}"));
+    let parse = |(item, &ty): (&&str, &Type)| {
+        value(item, ty).ok_or_else(|| format!("`{item}` is not of type {ty}"))
+    };
     items.iter().zip(types).map(parse).collect()
 }
 
 fn value(text: &str, ty: Type) -> Option<Vec<u8>> {
-    let low_bytes = |bits: u128, ty: Type| Some(bits.to_le_bytes().get(..ty.bytes() as usize)?.to_vec());
+    let low_bytes =
+        |bits: u128, ty: Type| Some(bits.to_le_bytes().get(..ty.bytes() as usize)?.to_vec());
     let lane = |text: &str| low_bytes(scalar(text, ty.lane_type())?, ty.lane_type());
     match text.strip_prefix('[') {
         Some(list) => {
-            let lanes: Vec<_> = list.strip_suffix(']')?.split_whitespace().map(lane).collect::<Option<_>>()?;
+            let lanes: Vec<_> =
+                list.strip_suffix(']')?.split_whitespace().map(lane).collect::<Option<_>>()?;
             (lanes.len() == ty.lane_count() as usize).then(|| lanes.concat())
         }
         None if ty.is_vector() => low_bytes(integer(text, ty.bits().min(128))?, ty),
@@ -39,7 +43,10 @@ fn scalar(text: &str, ty: Type) -> Option<u128> {
 /// A number whose magnitude fits in `width` bits.
 fn integer(text: &str, width: u32) -> Option<u128> {
     let digits = text.trim_start_matches(['-', '+']).replace('_', "");
-    let magnitude = digits.strip_prefix("0x").map_or_else(|| digits.parse(), |hex| u128::from_str_radix(hex, 16)).ok()?;
+    let magnitude = digits
+        .strip_prefix("0x")
+        .map_or_else(|| digits.parse(), |hex| u128::from_str_radix(hex, 16))
+        .ok()?;
     let fits = magnitude.leading_zeros() >= 128 - width;
     fits.then_some(if text.starts_with('-') { magnitude.wrapping_neg() } else { magnitude })
 }

@@ -63,7 +63,9 @@ impl fmt::Display for Report {
 /// Runs the files that `paths` name or contain, in parallel.
 pub fn run(paths: &[PathBuf], settings: &Settings) -> io::Result<Report> {
     let mut files = find(paths)?;
-    files.retain(|path| settings.filter.as_ref().is_none_or(|filter| path.to_string_lossy().contains(filter)));
+    files.retain(|path| {
+        settings.filter.as_ref().is_none_or(|filter| path.to_string_lossy().contains(filter))
+    });
     let files = files.par_iter().map(|path| run_file(path, settings)).collect::<io::Result<_>>()?;
     Ok(Report { files })
 }
@@ -95,9 +97,16 @@ fn naming(path: &Path) -> impl Fn(io::Error) -> io::Error {
 /// Runs one file.
 pub fn run_file(path: &Path, settings: &Settings) -> io::Result<FileReport> {
     let text = fs::read_to_string(path).map_err(naming(path))?;
-    let language = Language::of(path).ok_or_else(|| naming(path)(io::Error::other("a test is a .clif or a .ll file")))?;
+    let language = Language::of(path)
+        .ok_or_else(|| naming(path)(io::Error::other("a test is a .clif or a .ll file")))?;
     let file = TestFile::new(language, &text);
-    let mut run = FileRun { path, file: &file, bless: settings.bless, failures: Vec::new(), rewrites: Vec::new() };
+    let mut run = FileRun {
+        path,
+        file: &file,
+        bless: settings.bless,
+        failures: Vec::new(),
+        rewrites: Vec::new(),
+    };
     if let Err(failure) = run.all(settings.target) {
         run.report("", vec![failure]);
     }
@@ -119,19 +128,32 @@ struct FileRun<'a> {
 impl FileRun<'_> {
     fn report(&mut self, test: &str, failures: Vec<Failure>) {
         let path = self.path.display();
-        self.failures.extend(failures.iter().map(|Failure { line, message }| format!("{path}:{line}: {test}{message}")));
+        self.failures.extend(
+            failures
+                .iter()
+                .map(|Failure { line, message }| format!("{path}:{line}: {test}{message}")),
+        );
     }
 
     /// Runs every test, and fails outright if the file is malformed.
     fn all(&mut self, only: Option<Target>) -> Result<(), Failure> {
         let file = self.file;
         let (commands, targets) = match only {
-            Some(target) => (vec![Command::parse("run").map_err(|message| Failure::at(1, message))?], vec![target]),
+            Some(target) => (
+                vec![Command::parse("run").map_err(|message| Failure::at(1, message))?],
+                vec![target],
+            ),
             None => (file.commands()?, file.targets()?),
         };
-        let (errors, others): (Vec<_>, Vec<_>) = commands.iter().partition(|command| command.mode == Mode::Error);
-        for (command, &target) in errors.iter().flat_map(|command| targets.iter().map(move |target| (command, target))) {
-            self.report(&format!("{} on {target}: ", command.text), test_error::run(file, target, command.options));
+        let (errors, others): (Vec<_>, Vec<_>) =
+            commands.iter().partition(|command| command.mode == Mode::Error);
+        for (command, &target) in
+            errors.iter().flat_map(|command| targets.iter().map(move |target| (command, target)))
+        {
+            self.report(
+                &format!("{} on {target}: ", command.text),
+                test_error::run(file, target, command.options),
+            );
         }
         if others.is_empty() {
             return Ok(());
@@ -147,7 +169,9 @@ impl FileRun<'_> {
             for &target in &targets {
                 let failures = match command.mode {
                     Mode::Run => test_run::run(module, &cases, target, command.options),
-                    _ => self.check_text(command, module, target).unwrap_or_else(|failure| vec![failure]),
+                    _ => self
+                        .check_text(command, module, target)
+                        .unwrap_or_else(|failure| vec![failure]),
                 };
                 self.report(&format!("{} on {target}: ", command.text), failures);
             }
@@ -155,7 +179,12 @@ impl FileRun<'_> {
         Ok(())
     }
 
-    fn check_text(&mut self, command: &Command, module: &Module, target: Target) -> Result<Vec<Failure>, Failure> {
+    fn check_text(
+        &mut self,
+        command: &Command,
+        module: &Module,
+        target: Target,
+    ) -> Result<Vec<Failure>, Failure> {
         let Mode::Output(stage, matching) = command.mode else {
             let listing = Listing::new(module, None, target, command.options)?;
             return Ok(test_reference::run(self.file, module, &listing, target));
@@ -164,7 +193,8 @@ impl FileRun<'_> {
         if matching == Matching::Filecheck {
             return Ok(test_output::filecheck(self.file, module, &listing, target));
         }
-        let (failures, rewrites): (Vec<_>, Vec<_>) = test_output::precise(self.file, module, &listing, target).into_iter().unzip();
+        let (failures, rewrites): (Vec<_>, Vec<_>) =
+            test_output::precise(self.file, module, &listing, target).into_iter().unzip();
         if self.bless {
             self.rewrites.extend(rewrites);
             return Ok(Vec::new());

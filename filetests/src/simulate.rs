@@ -53,7 +53,10 @@ pub fn simulator_options() -> halfwave_simulator::Options {
 }
 
 /// The contents of each buffer after `launch`.
-pub fn dispatch(program: &Program, launch: &Launch) -> Result<Vec<Vec<u8>>, halfwave_simulator::Error> {
+pub fn dispatch(
+    program: &Program,
+    launch: &Launch,
+) -> Result<Vec<Vec<u8>>, halfwave_simulator::Error> {
     let mut device = device(program);
     let (arguments, buffers) = launch.bind(|bytes| device.allocate(bytes));
     let arguments: Vec<_> = arguments.into_iter().map(Argument::Bytes).collect();
@@ -72,7 +75,8 @@ pub(crate) fn compare(expected: &[Datum], found: &[Vec<u8>]) -> Result<(), Probl
     for (buffer, (expected, found)) in expected.iter().zip(found).enumerate() {
         if let Some(at) = expected.first_difference(found) {
             let word = at & !3..found.len().min((at | 3) + 1);
-            let (offset, found, expected) = (word.start, Datum::new(&found[word.clone()]), expected.slice(word));
+            let (offset, found, expected) =
+                (word.start, Datum::new(&found[word.clone()]), expected.slice(word));
             return Err(Problem::Mismatch { buffer, offset, found, expected });
         }
     }

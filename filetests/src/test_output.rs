@@ -12,19 +12,33 @@ use std::ops::Range;
 pub(crate) type Rewrite = (Range<usize>, Vec<String>);
 
 /// Matches each function's text with the directives under it and those before the first function.
-pub(crate) fn filecheck(file: &TestFile, module: &Module, listing: &Listing, target: Target) -> Vec<Failure> {
+pub(crate) fn filecheck(
+    file: &TestFile,
+    module: &Module,
+    listing: &Listing,
+    target: Target,
+) -> Vec<Failure> {
     let mut directives = 0;
     let check = |(section, function)| {
         let mut builder = CheckerBuilder::new();
         let comments = file.comments(&file.sections[0]).chain(file.comments(section));
         for comment in comments.filter(|comment| comment.is_for(target)) {
-            directives += usize::from(builder.directive(comment.text).map_err(|error| Failure::at(comment.line, error))?);
+            directives += usize::from(
+                builder
+                    .directive(comment.text)
+                    .map_err(|error| Failure::at(comment.line, error))?,
+            );
         }
         let (checker, text) = (builder.finish(), listing.of(function).join("\n") + "\n");
-        match checker.explain(&text, NO_VARIABLES).map_err(|error| Failure::at(section.start, error))? {
+        match checker
+            .explain(&text, NO_VARIABLES)
+            .map_err(|error| Failure::at(section.start, error))?
+        {
             (true, _) if !text.trim().is_empty() || checker.is_empty() => Ok(()),
             (true, _) => Err(Failure::at(section.start, "the function is not in the output")),
-            (false, explanation) => Err(Failure::at(section.start, format!("filecheck fails:\n{explanation}"))),
+            (false, explanation) => {
+                Err(Failure::at(section.start, format!("filecheck fails:\n{explanation}")))
+            }
         }
     };
     let mut failures: Vec<_> = file.functions(module).map(check).filter_map(Result::err).collect();
@@ -35,12 +49,22 @@ pub(crate) fn filecheck(file: &TestFile, module: &Module, listing: &Listing, tar
 }
 
 /// For each function whose stored text differs, the failure and the rewrite that would mend it.
-pub(crate) fn precise(file: &TestFile, module: &Module, listing: &Listing, target: Target) -> Vec<(Failure, Rewrite)> {
+pub(crate) fn precise(
+    file: &TestFile,
+    module: &Module,
+    listing: &Listing,
+    target: Target,
+) -> Vec<(Failure, Rewrite)> {
     let difference = |(section, function): (&Range<usize>, _)| {
-        let (stored, actual) = (Stored::find(file, section, target, "output"), listing.of(function));
+        let (stored, actual) =
+            (Stored::find(file, section, target, "output"), listing.of(function));
         (stored.lines != actual).then(|| {
-            let [old, new] = [&stored.lines, &actual].map(|lines| lines.iter().map(|line| format!("{line}\n")).collect::<String>());
-            let diff = TextDiff::from_lines(&old, &new).unified_diff().header("expected", "actual").to_string();
+            let [old, new] = [&stored.lines, &actual]
+                .map(|lines| lines.iter().map(|line| format!("{line}\n")).collect::<String>());
+            let diff = TextDiff::from_lines(&old, &new)
+                .unified_diff()
+                .header("expected", "actual")
+                .to_string();
             let message = format!("the output differs; if it is right, bless the file\n{diff}");
             (Failure::at(section.start, message), (stored.place.clone(), stored.with(&actual)))
         })

@@ -18,26 +18,38 @@ pub(crate) fn interpret(module: &Module, cases: &Cases) -> Vec<Failure> {
     for (id, cases) in &cases.calls {
         let function = &module.functions[*id];
         let mut judge = |case: &Case| {
-            let outcome = match (evaluate(&mut evaluator, function, &case.arguments), &case.expected) {
-                // Where the IR leaves bits open, the line may expect any of its values.
-                (Ok(results), Expected::Equal(values)) if results.iter().zip(values).all(|(a, b)| a.allows(b)) => Some(values.clone()),
-                (Ok(results), _) => Some(results.iter().map(Datum::bytes).collect()),
-                (Err(stop), _) if stop.kind == StopKind::Trap => None,
-                (Err(stop), _) => return Err(Failure::at(case.comment.line, stop)),
-            };
+            let outcome =
+                match (evaluate(&mut evaluator, function, &case.arguments), &case.expected) {
+                    // Where the IR leaves bits open, the line may expect any of its values.
+                    (Ok(results), Expected::Equal(values))
+                        if results.iter().zip(values).all(|(a, b)| a.allows(b)) =>
+                    {
+                        Some(values.clone())
+                    }
+                    (Ok(results), _) => Some(results.iter().map(Datum::bytes).collect()),
+                    (Err(stop), _) if stop.kind == StopKind::Trap => None,
+                    (Err(stop), _) => return Err(Failure::at(case.comment.line, stop)),
+                };
             case.judge(function, &outcome, "on the evaluator")
         };
         failures.extend(cases.iter().try_for_each(&mut judge).err());
     }
     let strict = halfwave_evaluator::Options { detect_races: true, ..Default::default() };
     for (comment, launch) in &cases.dispatches {
-        failures.extend(launch.evaluate(module, strict).err().map(|stop| Failure::at(comment.line, stop)));
+        failures.extend(
+            launch.evaluate(module, strict).err().map(|stop| Failure::at(comment.line, stop)),
+        );
     }
     failures
 }
 
 /// Compiles the module once, with its wrappers, and runs every case that is for `target`.
-pub(crate) fn run(module: &Module, cases: &Cases, target: Target, options: Options) -> Vec<Failure> {
+pub(crate) fn run(
+    module: &Module,
+    cases: &Cases,
+    target: Target,
+    options: Options,
+) -> Vec<Failure> {
     let mut wrapped = module.clone();
     let wrappers: Vec<_> = cases.calls.iter().map(|(id, _)| wrap(&mut wrapped, *id)).collect();
     let program = match build(wrapped, target, options) {
@@ -49,31 +61,54 @@ pub(crate) fn run(module: &Module, cases: &Cases, target: Target, options: Optio
     for ((id, cases), wrappers) in cases.calls.iter().zip(wrappers) {
         let cases = cases.iter().filter(|case| case.comment.is_for(target));
         // A trap ends its dispatch, so each has one to itself.
-        let (traps, others): (Vec<_>, Vec<_>) = cases.partition(|case| matches!(case.expected, Expected::Trap));
+        let (traps, others): (Vec<_>, Vec<_>) =
+            cases.partition(|case| matches!(case.expected, Expected::Trap));
         let batches = || traps.chunks(1).chain([&others[..]]).filter(|batch| !batch.is_empty());
-        let run = |wrapper| batches().try_for_each(|batch| run_batch(&program, &module.functions[*id], wrapper, batch));
+        let run = |wrapper| {
+            batches()
+                .try_for_each(|batch| run_batch(&program, &module.functions[*id], wrapper, batch))
+        };
         failures.extend(wrappers.iter().try_for_each(run).err());
     }
     for (comment, launch) in cases.dispatches.iter().filter(|(comment, _)| comment.is_for(target)) {
-        failures.extend(run_dispatch(&program, module, launch).err().map(|message| Failure::at(comment.line, message)));
+        failures.extend(
+            run_dispatch(&program, module, launch)
+                .err()
+                .map(|message| Failure::at(comment.line, message)),
+        );
     }
     failures
 }
 
-fn run_batch(program: &Program, function: &Function, wrapper: &Wrapper, cases: &[&Case]) -> Result<(), Failure> {
+fn run_batch(
+    program: &Program,
+    function: &Function,
+    wrapper: &Wrapper,
+    cases: &[&Case],
+) -> Result<(), Failure> {
     let rows: Vec<&Values> = cases.iter().map(|case| &case.arguments).collect();
     let how = wrapper.way.description();
     match dispatch(program, &wrapper.launch(&rows)) {
-        Ok(buffers) => cases.iter().zip(wrapper.results(&buffers)).try_for_each(|(case, results)| case.judge(function, &Some(results), how)),
+        Ok(buffers) => cases
+            .iter()
+            .zip(wrapper.results(&buffers))
+            .try_for_each(|(case, results)| case.judge(function, &Some(results), how)),
         Err(error) if error.is_trap() && cases.len() == 1 => cases[0].judge(function, &None, how),
-        Err(error) => Err(Failure::at(cases[0].comment.line, format!("%{} {how}: {error}", function.name))),
+        Err(error) => {
+            Err(Failure::at(cases[0].comment.line, format!("%{} {how}: {error}", function.name)))
+        }
     }
 }
 
 fn run_dispatch(program: &Program, module: &Module, launch: &Launch) -> Result<(), String> {
-    let options = halfwave_evaluator::Options { wave_size: program.target().wave_size(), ..Default::default() };
+    let options = halfwave_evaluator::Options {
+        wave_size: program.target().wave_size(),
+        ..Default::default()
+    };
     match (launch.evaluate(module, options), dispatch(program, launch)) {
-        (Ok(expected), Ok(found)) => compare(&expected, &found).map_err(|problem| problem.to_string()),
+        (Ok(expected), Ok(found)) => {
+            compare(&expected, &found).map_err(|problem| problem.to_string())
+        }
         (Err(stop), Err(error)) if stop.kind == StopKind::Trap && error.is_trap() => Ok(()),
         (Err(stop), _) => Err(format!("the evaluator stops at {stop}")),
         (_, Err(error)) => Err(error.to_string()),

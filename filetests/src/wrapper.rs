@@ -4,7 +4,8 @@ use crate::case::{Values, types_of};
 use cranelift_codegen::ir::{self, InstBuilder, Type, Value, types};
 use halfwave_evaluator::Grid;
 use halfwave_gpu_ir::{
-    AddressSpace, Builder, Function, FunctionId, FunctionKind, Inlining, Intrinsic, Kernel, Linkage, Module, Param,
+    AddressSpace, Builder, Function, FunctionId, FunctionKind, Inlining, Intrinsic, Kernel,
+    Linkage, Module, Param,
 };
 use halfwave_random::{Argument, Launch};
 
@@ -65,7 +66,8 @@ impl Row {
 pub(crate) fn wrap(module: &mut Module, id: FunctionId) -> Vec<Wrapper> {
     let original = &mut module.functions[id];
     let signature = original.body.signature.clone();
-    let registers: u32 = signature.returns.iter().map(|result| result.value_type.bytes().div_ceil(4)).sum();
+    let registers: u32 =
+        signature.returns.iter().map(|result| result.value_type.bytes().div_ceil(4)).sum();
     if original.kind == FunctionKind::Callable {
         original.linkage = Linkage::Internal;
     }
@@ -81,7 +83,8 @@ pub(crate) fn wrap(module: &mut Module, id: FunctionId) -> Vec<Wrapper> {
         };
         copy.params.iter_mut().for_each(|param| param.inreg &= way == Way::Uniform);
         copy.scalar_results.fill(false);
-        let (params, results) = (Row::of(types_of(&signature.params)), Row::of(types_of(&signature.returns)));
+        let (params, results) =
+            (Row::of(types_of(&signature.params)), Row::of(types_of(&signature.returns)));
         let wrapper = Wrapper { way, kernel: format!("{}.kernel", copy.name), params, results };
         let callee = module.add_function(copy);
         module.add_function(wrapper.kernel(callee, &original));
@@ -93,7 +96,10 @@ pub(crate) fn wrap(module: &mut Module, id: FunctionId) -> Vec<Wrapper> {
 impl Wrapper {
     fn kernel(&self, callee: FunctionId, original: &Function) -> Function {
         let params = [types::I64, types::I64, types::I32];
-        let body = ir::Function::with_name_signature(ir::UserFuncName::default(), Function::signature(&params, &[]));
+        let body = ir::Function::with_name_signature(
+            ir::UserFuncName::default(),
+            Function::signature(&params, &[]),
+        );
         let attributes = Kernel { max_workgroup_size: WORKGROUP_SIZE as u32, ..Kernel::default() };
         let mut kernel = Function::new(&self.kernel, FunctionKind::Kernel(attributes), body);
         kernel.float_mode = original.float_mode;
@@ -115,14 +121,20 @@ impl Wrapper {
         builder.ins().brif(exists, work, &[], done, &[]);
 
         builder.goto_end(work);
-        let [input, output] = [(input, &self.params), (output, &self.results)].map(|(table, layout)| {
-            let offset = scaled(&mut builder, row, layout.size);
-            let offset = builder.ins().uextend(types::I64, offset);
-            builder.ins().iadd(table, offset)
-        });
+        let [input, output] =
+            [(input, &self.params), (output, &self.results)].map(|(table, layout)| {
+                let offset = scaled(&mut builder, row, layout.size);
+                let offset = builder.ins().uextend(types::I64, offset);
+                builder.ins().iadd(table, offset)
+            });
         let flags = builder.flags(AddressSpace::Global);
         builder.facts.align_log2 = ALIGNMENT.ilog2() as u8;
-        let arguments: Vec<_> = self.params.fields.iter().map(|&(at, ty)| builder.ins().load(ty, flags, input, at as i32)).collect();
+        let arguments: Vec<_> = self
+            .params
+            .fields
+            .iter()
+            .map(|&(at, ty)| builder.ins().load(ty, flags, input, at as i32))
+            .collect();
         let aligned = std::mem::take(&mut builder.facts);
         let call = builder.ins().call(callee, &arguments);
         builder.facts = aligned;
@@ -151,7 +163,11 @@ impl Wrapper {
         };
         Launch {
             kernel: self.kernel.clone(),
-            grid: Grid { workgroups: [groups as u32, 1, 1], workgroup_size: [size as u32, 1, 1], dynamic_lds: 0 },
+            grid: Grid {
+                workgroups: [groups as u32, 1, 1],
+                workgroup_size: [size as u32, 1, 1],
+                dynamic_lds: 0,
+            },
             arguments: vec![
                 Argument::Buffer(input),
                 Argument::Buffer(vec![0xa5; rows.len() * self.results.size]),
@@ -162,7 +178,13 @@ impl Wrapper {
 
     /// The results of each row, from the buffers after the dispatch.
     pub fn results(&self, buffers: &[Vec<u8>]) -> Vec<Values> {
-        let fields = |row: &[u8]| self.results.fields.iter().map(|&(at, ty)| row[at..][..ty.bytes() as usize].to_vec()).collect();
+        let fields = |row: &[u8]| {
+            self.results
+                .fields
+                .iter()
+                .map(|&(at, ty)| row[at..][..ty.bytes() as usize].to_vec())
+                .collect()
+        };
         buffers[1].chunks(self.results.size).map(fields).collect()
     }
 }

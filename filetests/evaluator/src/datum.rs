@@ -103,6 +103,11 @@ impl Datum {
         self.0.iter().all(|byte| byte.open == 0)
     }
 
+    /// Whether only the signs and payloads of NaNs are left open.
+    pub fn is_defined_but_for_nans(&self) -> bool {
+        self.0.iter().all(|byte| byte.open == 0 || matches!(byte.kind, Kind::Nan(_)))
+    }
+
     /// How many bytes have no fixed bit.
     pub fn open_bytes(&self) -> usize {
         self.0.iter().filter(|byte| byte.open == 0xff).count()

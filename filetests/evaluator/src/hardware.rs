@@ -130,8 +130,12 @@ fn division_scale(format: Format) -> i64 {
 /// says that the quotient moves too.
 fn div_scale(value: Float, numerator: Float, denominator: Float) -> Results {
     let format = value.format;
-    if numerator.is_zero() || denominator.is_zero() || value.is_nan() {
+    if numerator.is_zero() || denominator.is_zero() {
         return only(format.result(f64::NAN, &[value]));
+    }
+    // `div_fixup` ignores the quotient of these.
+    if !numerator.value().is_finite() || !denominator.value().is_finite() {
+        return [Element::known(value.bits).opened(ones(format.width())), Element::undefined(1)];
     }
     let up = division_scale(format);
     let only_for = |operand: Float, by| if value.bits == operand.bits { by } else { 0 };

@@ -13,7 +13,7 @@ use crate::stop::{Result, Stop, StopKind};
 use crate::vector::{Lanes, rearrange};
 use cranelift_codegen::entity::PrimaryMap;
 use cranelift_codegen::ir::types;
-use halfwave_gpu_ir::{AddressSpace, Effect, Facts, FunctionId, Intrinsic};
+use halfwave_gpu_ir::{AddressSpace, Effect, Facts, FunctionId, Intrinsic, StructArgument};
 
 pub(crate) type Plans<'m> = PrimaryMap<FunctionId, Plan<'m>>;
 
@@ -109,9 +109,26 @@ impl WorkItem {
         }
         let slots = vec![Byte::UNDEFINED; plan.stack_size as usize];
         let stack = memory.allocate(AddressSpace::Private, slots, plan.stack_align) as usize;
+        self.copy_objects(plan, memory);
         let (step, parameters) = plan.entry();
         self.frames.push(Frame { function, step: *step, values, stack });
         scatter(&self.passed, parameters, &mut self.values[values..]);
+    }
+
+    /// Points each struct argument that is being passed at a copy of its object.
+    fn copy_objects(&mut self, plan: &Plan, memory: &mut Memory) {
+        let mut lane = 0;
+        for param in &plan.function.body.signature.params {
+            if let Some(object) = StructArgument::of(param) {
+                let (address, size) = (self.passed[lane].bits as u64, object.size as usize);
+                let bytes = memory
+                    .read(AddressSpace::Private, address, size)
+                    .map_or_else(|_| vec![Byte::UNDEFINED; size], <[Byte]>::to_vec);
+                let copy = memory.allocate(AddressSpace::Private, bytes, 1 << object.align_log2());
+                self.passed[lane] = Element::known(copy);
+            }
+            lane += param.value_type.lane_count() as usize;
+        }
     }
 
     fn run_frame(&mut self, plans: &Plans, machine: &mut Machine) -> Result<()> {

@@ -1,14 +1,14 @@
 //! Statements: assignments, calls, and control flow that always ends.
 
 use crate::body::{Body, Typed, Variance, Want};
-use crate::memory::Usage;
-use crate::theme::{BOOL, Feature, Lane, WORD};
+use crate::memory::{Area, PART, Usage};
+use crate::theme::{BOOL, Feature, WORD};
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::{
     Block, ExtFuncData, ExternalName, InstBuilder, JumpTableData, Opcode, TrapCode, Value, types,
 };
+use halfwave_gpu_ir::AddressSpace;
 use halfwave_gpu_ir::cranelift_frontend::Variable;
-use halfwave_gpu_ir::{AddressSpace, GpuBuilder, Intrinsic};
 
 /// Loops nest no deeper, which bounds the running time.
 const LOOP_DEPTH: usize = 3;
@@ -50,7 +50,7 @@ impl Body<'_> {
             30 | 31 if self.has(Feature::Atomics) => self.atomic(),
             32 if self.has(Feature::BlockCopies) => self.block_copy(),
             33 if self.has(Feature::Barriers) && self.converged => self.exchange(),
-            34 if self.has(Feature::CrossLane) && self.converged => self.cross_lane(),
+            34 if self.has(Feature::CrossLane) && self.converged => self.cross_lanes(),
             35 if self.has(Feature::Traps) => self.trap_not_taken(),
             _ => None,
         }
@@ -68,14 +68,14 @@ impl Body<'_> {
     }
 
     /// Runs `generate`, and forgets the values that it made.
-    fn scoped<T>(&mut self, generate: impl FnOnce(&mut Self) -> T) -> T {
+    pub fn scoped<T>(&mut self, generate: impl FnOnce(&mut Self) -> T) -> T {
         let available = self.available.len();
         let result = generate(self);
         self.available.truncate(available);
         result
     }
 
-    fn blocks<const N: usize>(&mut self) -> [Block; N] {
+    pub fn blocks<const N: usize>(&mut self) -> [Block; N] {
         [(); N].map(|()| self.builder.create_block())
     }
 
@@ -132,7 +132,7 @@ impl Body<'_> {
         self.available.push(value);
     }
 
-    fn branch(&mut self, variance: Variance, [taken, other]: [Block; 2]) {
+    pub fn branch(&mut self, variance: Variance, [taken, other]: [Block; 2]) {
         let condition =
             self.condition(Want { depth: self.theme.depth.min(2), ..self.want(variance) });
         let [first, second] = if self.rng.one_in(2) { [taken, other] } else { [other, taken] };
@@ -189,7 +189,9 @@ impl Body<'_> {
             let more = this.builder.ins().icmp(IntCC::UnsignedLessThan, count, trips);
             this.builder.ins().brif(more, next, &[], exit, &[]);
         };
-        let tests_first = self.rng.one_in(2);
+        let (tests_first, area) = (self.rng.one_in(2), self.rng.pick(&self.areas));
+        let cursor = self.builder.declare_var(area.space.pointer_type());
+        self.builder.def_var(cursor, area.base);
         self.builder.ins().jump(header, &[]);
         self.builder.switch_to_block(header);
         let count =
@@ -202,7 +204,14 @@ impl Body<'_> {
 
         self.available.extend([count; 2]);
         self.loops.push(Loop { targets: [latch, exit], converged });
-        self.nested(body, 6, converged);
+        self.builder.switch_to_block(body);
+        let outer = self.converged;
+        self.converged = converged;
+        self.scoped(|this| this.walk(area, cursor, count.it));
+        self.converged = outer;
+        let rest = self.builder.create_block();
+        self.builder.ins().jump(rest, &[]);
+        self.nested(rest, 6, converged);
         self.loops.pop();
         self.builder.ins().jump(latch, &[]);
 
@@ -216,6 +225,24 @@ impl Body<'_> {
         }
         self.builder.switch_to_block(exit);
         self.deliver(count);
+        Some(())
+    }
+
+    /// Visits an array's next element, by its index or through a pointer that moves along.
+    fn walk(&mut self, area: Area, cursor: Variable, count: Value) -> Option<()> {
+        let sort = Some(self.any_sort())
+            .filter(|sort| sort.ty().bytes() <= PART / 8 && self.rng.one_in(2))?;
+        let size = self.word(sort.ty().bytes());
+        let address = if self.rng.one_in(2) {
+            let offset = self.op(Opcode::Imul, &[count, size]);
+            self.advance(area.base, offset)
+        } else {
+            let address = self.builder.use_var(cursor);
+            let next = self.advance(address, size);
+            self.builder.def_var(cursor, next);
+            address
+        };
+        self.element(area, sort, address);
         Some(())
     }
 
@@ -334,41 +361,6 @@ impl Body<'_> {
             let it = self.builder.inst_results(call)[index];
             self.deliver(Typed { it, sort, variance: Variance::Divergent });
         }
-        Some(())
-    }
-
-    /// The operations across lanes that every target has.
-    fn cross_lane(&mut self) -> Option<()> {
-        let (sort, variance) = (self.any_sort(), self.any_variance());
-        let (want, zero) = (self.want(variance), self.word(0));
-        let value = self.expression(sort, want);
-        let (it, sort, variance) = match self.rng.below(6) {
-            0 => (self.gpu(Intrinsic::ReadFirstLane, &[value]), sort, Variance::ByPath),
-            1 => (self.gpu(Intrinsic::ReadLane, &[value, zero]), sort, Variance::ByPath),
-            2 => {
-                let [written, lane] =
-                    [sort, WORD].map(|sort| self.expression(sort, self.want(Variance::Uniform)));
-                let lane = self.with_constant(Opcode::Band, lane, 31);
-                (self.gpu(Intrinsic::WriteLane, &[written, lane, value]), sort, Variance::Divergent)
-            }
-            3 => {
-                let pattern = self.rng.below(0x8100);
-                let pattern = self.word(pattern);
-                (self.gpu(Intrinsic::Swizzle, &[value, pattern]), sort, Variance::Divergent)
-            }
-            choice => {
-                let vote = self.expression(BOOL, want);
-                let ballot = self.builder.apply(Intrinsic::Ballot, &[vote], types::I64);
-                let (low, high) = self.builder.ins().isplit(ballot);
-                let below = self.gpu(Intrinsic::MbcntLo, &[low, zero]);
-                match choice {
-                    4 => (ballot, Lane::I64.scalar(), Variance::ByPath),
-                    _ => (self.gpu(Intrinsic::MbcntHi, &[high, below]), WORD, Variance::Divergent),
-                }
-            }
-        };
-        self.observe(it);
-        self.deliver(Typed { it, sort, variance });
         Some(())
     }
 

@@ -3,6 +3,7 @@
 use crate::body::{Body, Typed, Variance, Want};
 use crate::theme::{BOOL, Lane, Sort};
 use cranelift_codegen::ir::{InstBuilder, Opcode, Value};
+use halfwave_gpu_ir::{GpuBuilder, Intrinsic};
 
 impl Body<'_> {
     pub fn expression(&mut self, sort: Sort, want: Want) -> Value {
@@ -50,11 +51,18 @@ impl Body<'_> {
             self.variables.iter().filter(|variable| fits(variable.sort, variable.variance));
         let variable = self.rng.any(variables.map(|variable| variable.it));
         match (self.rng.below(10), value, variable) {
+            (0, ..) if want.is_loose() && sort != BOOL && self.rng.one_in(8) => {
+                self.undefined(sort)
+            }
             (0, ..) => self.any_constant(sort),
             (1..4, Some(value), _) => value,
             (_, _, Some(variable)) => self.builder.use_var(variable),
             _ => self.input(sort, want.variance),
         }
+    }
+
+    pub fn undefined(&mut self, sort: Sort) -> Value {
+        self.builder.apply(Intrinsic::Undef, &[], sort.ty())
     }
 
     pub fn any_constant(&mut self, sort: Sort) -> Value {

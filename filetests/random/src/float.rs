@@ -55,6 +55,19 @@ const LONG: [Operation; 4] = [
 /// Those that have more than one right result for some operands.
 const LOOSE: [Operation; 4] = [MIN, MAX, COPYSIGN, (Gpu(I::Fmuladd), I::Bf16Fmuladd, 3)];
 
+/// The hardware's own operations on f16 and f32, and how many operands each has.
+const HARDWARE: [(Intrinsic, usize); 9] = [
+    (I::Fract, 1),
+    (I::FrexpMant, 1),
+    (I::Med3, 3),
+    (I::Med3, 3),
+    (I::Rcp, 1),
+    (I::Rsq, 1),
+    (I::Exp, 1),
+    (I::Log2, 1),
+    (I::Sin, 1),
+];
+
 impl Body<'_> {
     pub fn float(&mut self, sort: Sort, want: Want) -> Option<Value> {
         let operation = match self.rng.below(20) {
@@ -71,6 +84,13 @@ impl Body<'_> {
             11 | 12 => self.rng.pick(&RARE),
             13 if self.has(Feature::Division) && sort.count <= 4 => self.rng.pick(&LONG),
             14 | 15 if want.is_loose() => self.rng.pick(&LOOSE),
+            16 if want.is_loose()
+                && matches!(sort.lane, Lane::F16 | Lane::F32)
+                && self.rng.one_in(2) =>
+            {
+                let (intrinsic, operands) = self.rng.pick(&HARDWARE);
+                (Gpu(intrinsic), intrinsic, operands)
+            }
             _ => self.rng.pick(&COMMON),
         };
         let mut operands = vec![self.expression(sort, want)];

@@ -11,6 +11,7 @@ mod control;
 mod expression;
 mod float;
 mod integer;
+mod lanes;
 mod launch;
 mod memory;
 mod program;

@@ -53,11 +53,69 @@ struct Pointer {
 impl Body<'_> {
     /// `base` plus an `i32` offset that stays in its object.
     pub fn advance(&mut self, base: Value, offset: Value) -> Value {
-        let lane = if self.builder.type_of(base) == types::I64 { Lane::I64 } else { Lane::I32 };
+        let lane = self.address_lane(base);
         let extension = self.rng.pick(&[Opcode::Uextend, Opcode::Uextend, Opcode::Sextend]);
         let offset = self.resize(offset, lane, extension);
         let sum = self.op(Opcode::Iadd, &[base, offset]);
         self.promise(sum, Flags::INBOUNDS)
+    }
+
+    /// `base` plus the bits of `mask` that `index` chooses, spelled as an offset in bytes, as a
+    /// scaled index, or as a negative index from the end.
+    fn indexed(&mut self, base: Value, index: Value, mask: u32) -> Value {
+        let (scale, lane) = (mask.trailing_zeros() % 32, self.address_lane(base));
+        if self.rng.one_in(2) {
+            let offset = self.with_constant(Opcode::Band, index, mask.into());
+            return self.advance(base, offset);
+        }
+        let (base, index, extension) = if self.rng.one_in(3) {
+            let end = self.with_constant(Opcode::Iadd, base, (mask + (1 << scale)).into());
+            (
+                end,
+                self.with_constant(Opcode::Bor, index, (!(mask >> scale)).into()),
+                Opcode::Sextend,
+            )
+        } else {
+            (base, self.with_constant(Opcode::Band, index, (mask >> scale).into()), Opcode::Uextend)
+        };
+        let index = self.resize(index, lane, extension);
+        let offset = self.with_constant(Opcode::Ishl, index, scale.into());
+        self.op(Opcode::Iadd, &[base, offset])
+    }
+
+    fn address_lane(&self, address: Value) -> Lane {
+        if self.builder.type_of(address) == types::I64 { Lane::I64 } else { Lane::I32 }
+    }
+
+    /// Loads an array's element, and perhaps replaces it.
+    pub fn element(&mut self, area: Area, sort: Sort, address: Value) {
+        let pointer =
+            Pointer { space: area.space, base: address, offset: 0, align: sort.ty().bytes() };
+        let it = self.read(sort, pointer);
+        self.deliver(Typed { it, sort, variance: Variance::Divergent });
+        if area.usage != Usage::ReadOnly && self.rng.one_in(2) {
+            let value = self.storable(sort, self.want(Variance::Divergent));
+            self.write(value, pointer);
+        }
+    }
+
+    /// Reads the input as a raw buffer, sometimes past its end.
+    fn buffer_load(&mut self, sort: Sort, want: Want) -> Value {
+        const RECORDS: u32 = 1024;
+        /// A descriptor's last word for 32-bit data, on every generation.
+        const FORMAT: u32 = 0x3102_7000;
+        let (low, high) = self.builder.ins().isplit(self.areas[0].base);
+        let words = [low, high, self.word(RECORDS), self.word(FORMAT)];
+        let descriptor = self.undefined(Sort { lane: Lane::I32, count: 4 });
+        let descriptor = (0..).zip(words).fold(descriptor, |vector, (lane, word)| {
+            self.builder.ins().insertlane(vector, word, lane)
+        });
+        let (index, size) = (self.expression(WORD, want.exact()), sort.ty().bytes());
+        let offset = self.with_constant(Opcode::Band, index, (2 * RECORDS - size).into());
+        let further = self.rng.below(3000) * size;
+        let offset = self.with_constant(Opcode::Iadd, offset, (further % RECORDS).into());
+        let zero = self.word(0);
+        self.builder.apply(Intrinsic::BufferLoad, &[descriptor, offset, zero, zero], sort.ty())
     }
 
     /// A place for `size` bytes in `area`, at an offset that may depend on `index`.
@@ -67,8 +125,7 @@ impl Body<'_> {
         if let Some(index) = index {
             let mask =
                 (area.size / 2 - 1).min((room + 1).next_power_of_two() / 2 - 1) & !(align - 1);
-            let offset = self.with_constant(Opcode::Band, index, mask.into());
-            pointer.base = self.advance(area.base, offset);
+            pointer.base = self.indexed(area.base, index, mask);
             room -= mask;
         }
         let offset = self.rng.below(room / align + 1) * align;
@@ -141,7 +198,10 @@ impl Body<'_> {
     pub fn input(&mut self, sort: Sort, variance: Variance) -> Value {
         let size = sort.ty().bytes();
         let fits = |area: &Area| area.usage == Usage::ReadOnly && area.size >= 2 * size;
-        let area = self.rng.any(self.areas.iter().copied().filter(fits)).expect("every function has an input");
+        let area = self
+            .rng
+            .any(self.areas.iter().copied().filter(fits))
+            .expect("every function has an input");
         let index = (variance == Variance::Divergent).then(|| {
             let id = self.builder.workitem_id_x();
             self.with_constant(Opcode::Imul, id, size.into())
@@ -152,6 +212,9 @@ impl Body<'_> {
 
     pub fn load(&mut self, sort: Sort, want: Want) -> Option<Value> {
         let size = sort.ty().bytes();
+        if self.has(Feature::Buffers) && sort != BOOL && size <= 16 && self.rng.one_in(2) {
+            return Some(self.buffer_load(sort, want));
+        }
         let fits = |area: &Area| {
             area.size >= 2 * size
                 && (area.usage == Usage::ReadOnly || want.variance == Variance::Divergent)

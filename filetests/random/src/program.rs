@@ -167,6 +167,7 @@ impl Generator {
                     size: PART,
                     usage: Usage::Own,
                 }));
+                body.add_table();
                 if body.theme.spaces.contains(&AddressSpace::Private) {
                     body.add_stack_area();
                 }
@@ -211,8 +212,8 @@ impl Generator {
         let workgroup_size: u32 = grid.workgroup_size.iter().product();
         let items = workgroup_size * grid.workgroups[0];
         let dynamic = self.rng.one_in(4) && self.theme.spaces.contains(&AddressSpace::Lds);
-        let (fixed_lds, dynamic_lds) =
-            if dynamic { (0, workgroup_size * PART) } else { (workgroup_size * PART, 0) };
+        let lds = self.theme.lds_padding() + workgroup_size * PART;
+        let (fixed_lds, dynamic_lds) = if dynamic { (0, lds) } else { (lds, 0) };
         grid.dynamic_lds = dynamic_lds;
         self.module.add_global(Global::new("shared", AddressSpace::Lds, fixed_lds, 16));
 
@@ -225,7 +226,11 @@ impl Generator {
             [types::I64; 3].into_iter().chain(sorts.iter().map(|sort| sort.ty())).collect();
         let kernel = match rng.below(3) {
             0 => Kernel::default(),
-            1 => Kernel { max_workgroup_size: 256, ..Kernel::default() },
+            1 => Kernel {
+                max_workgroup_size: 256,
+                min_waves_per_eu: rng.pick(&[1, 1, 8]),
+                ..Kernel::default()
+            },
             _ => Kernel::with_workgroup_size(grid.workgroup_size),
         };
         let mut rows = 0;
@@ -287,13 +292,24 @@ impl Body<'_> {
         (local, self.builder.workgroup_id_x())
     }
 
+    fn add_table(&mut self) {
+        if self.rng.one_in(4) {
+            let (space, usage) = (AddressSpace::Constant, Usage::ReadOnly);
+            let base = self.builder.address_of("table", space);
+            self.areas.push(Area { space, base, size: TABLE_SIZE, usage });
+        }
+    }
+
     fn add_stack_area(&mut self) {
+        let padding =
+            if self.has(Feature::FarOffsets) { self.rng.pick(&[4048, 4096, 8208]) } else { 0 };
+        let align_log2 = self.rng.pick(&[4, 4, 4, 6]);
         let slot = self.builder.create_sized_stack_slot(StackSlotData::new(
             StackSlotKind::ExplicitSlot,
-            PART,
-            4,
+            padding + PART,
+            align_log2,
         ));
-        let base = self.builder.ins().stack_addr(types::I32, slot, 0);
+        let base = self.builder.ins().stack_addr(types::I32, slot, padding as i32);
         let area = Area { space: AddressSpace::Private, base, size: PART, usage: Usage::Own };
         self.initialise(area);
         self.areas.push(area);
@@ -301,15 +317,7 @@ impl Body<'_> {
 
     /// The kernel's areas. `first` numbers the workgroup's first work-item in the grid.
     fn add_areas(&mut self, buffer: Value, first: Value, local: Value) {
-        if self.rng.one_in(4) {
-            let base = self.builder.address_of("table", AddressSpace::Constant);
-            self.areas.push(Area {
-                space: AddressSpace::Constant,
-                base,
-                size: TABLE_SIZE,
-                usage: Usage::ReadOnly,
-            });
-        }
+        self.add_table();
         let [first, local] =
             [first, local].map(|index| self.with_constant(Opcode::Imul, index, PART.into()));
         for &space in &self.theme.spaces {
@@ -327,7 +335,8 @@ impl Body<'_> {
                 _ => {
                     let in_lds = space == AddressSpace::Lds;
                     let parts = if in_lds {
-                        self.builder.address_of("shared", space)
+                        let shared = self.builder.address_of("shared", space);
+                        self.with_constant(Opcode::Iadd, shared, self.theme.lds_padding().into())
                     } else {
                         self.advance(buffer, first)
                     };

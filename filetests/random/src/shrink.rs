@@ -343,24 +343,33 @@ fn remove_unused(function: &mut Function) {
     }
 }
 
+/// How often `name` stands in `text` as a word.
+fn mentions(text: &str, name: &str) -> usize {
+    let words = text.split(|c: char| !c.is_ascii_alphanumeric() && c != '%' && c != '_');
+    words.filter(|&word| word == name).count()
+}
+
 /// CLIF text without the functions, variables and preamble lines that nothing names.
 fn without_unused_declarations(mut text: String) -> String {
     loop {
-        let words: Vec<_> =
-            text.split(|c: char| !c.is_ascii_alphanumeric() && c != '%' && c != '_').collect();
-        let unused = |name: &str| words.iter().filter(|&&word| word == name).count() == 1;
-        let keeps_line = |line: &&str| match line.split_whitespace().collect::<Vec<_>>()[..] {
-            [name, "=", ..] if !name.starts_with('v') => !unused(name),
-            [";!", "lds" | "constant" | "global", name, ..] => !unused(name),
-            _ => true,
-        };
-        let keeps_function = |function: &&str| {
+        let is_used = |function: &&str| {
             function.contains(";! kernel")
-                || !function.split_once('(').is_some_and(|(name, _)| unused(name))
+                || function.split_once('(').is_none_or(|(name, _)| mentions(&text, name) != 1)
         };
-        let functions: Vec<_> = text.split("function ").filter(keeps_function).collect();
-        let shorter: String =
-            functions.join("function ").split_inclusive('\n').filter(keeps_line).collect();
+        let trimmed = |function: &str| -> String {
+            let is_used = |line: &&str| match line.split_whitespace().collect::<Vec<_>>()[..] {
+                [name, "=", ..] if !name.starts_with('v') => mentions(function, name) > 1,
+                [";!", "lds" | "constant" | "global", name, ..] => mentions(&text, name) > 1,
+                _ => true,
+            };
+            function.split_inclusive('\n').filter(is_used).collect()
+        };
+        let shorter = text
+            .split("function ")
+            .filter(is_used)
+            .map(trimmed)
+            .collect::<Vec<_>>()
+            .join("function ");
         if shorter.len() == text.len() {
             return text;
         }

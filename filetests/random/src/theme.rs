@@ -108,6 +108,11 @@ pub(crate) enum Feature {
     BlockCopies,
     Barriers,
     CrossLane,
+    /// Operations across lanes that hawaii lacks.
+    Permutes,
+    Buffers,
+    /// Stack slots and LDS variables beyond the reach of an immediate offset.
+    FarOffsets,
     /// Operations that expand to long sequences.
     Division,
     Facts,
@@ -116,7 +121,7 @@ pub(crate) enum Feature {
 }
 
 /// Each feature, and how many programs there are for one that has it.
-const RARITY: [(Feature, u32); 15] = [
+const RARITY: [(Feature, u32); 18] = [
     (Feature::Branches, 2),
     (Feature::Loops, 2),
     (Feature::Switches, 6),
@@ -129,6 +134,9 @@ const RARITY: [(Feature, u32); 15] = [
     (Feature::BlockCopies, 8),
     (Feature::Barriers, 6),
     (Feature::CrossLane, 6),
+    (Feature::Permutes, 3),
+    (Feature::Buffers, 10),
+    (Feature::FarOffsets, 8),
     (Feature::Division, 4),
     (Feature::Facts, 3),
     (Feature::Traps, 8),
@@ -163,15 +171,25 @@ impl Theme {
             }
         }
         let mut denormals = || if rng.one_in(20) { Denormals::Flush } else { Denormals::Keep };
-        let float_mode =
-            FloatMode { f32_denormals: denormals(), f16_f64_denormals: denormals(), ieee: true };
+        let float_mode = FloatMode {
+            f32_denormals: denormals(),
+            f16_f64_denormals: denormals(),
+            ieee: !rng.one_in(20),
+        };
         let crowded = rng.one_in(12);
+        let longest = if rng.one_in(50) {
+            200
+        } else if crowded {
+            40
+        } else {
+            20
+        };
         Self {
             sorts,
             spaces: [Global, Lds, Private, Flat].into_iter().filter(|_| rng.one_in(4)).collect(),
             float_mode,
             variables: if crowded { 20 + rng.below(100) } else { 2 + rng.below(10) },
-            statements: 2 + rng.below(if crowded { 40 } else { 20 }),
+            statements: 2 + rng.below(longest),
             depth: 1 + rng.below(4),
             features: RARITY
                 .iter()
@@ -185,6 +203,15 @@ impl Theme {
         self.features.contains(&feature)
     }
 
+    /// The unused bytes at the start of LDS.
+    pub fn lds_padding(&self) -> u32 {
+        if self.has(Feature::FarOffsets) && self.spaces.contains(&AddressSpace::Lds) {
+            32_752
+        } else {
+            0
+        }
+    }
+
     /// Whether every work-item must reach the end.
     pub fn cooperates(&self) -> bool {
         self.has(Feature::Barriers) || self.has(Feature::CrossLane)
@@ -192,6 +219,6 @@ impl Theme {
 
     /// Whether arithmetic on denormals has one result.
     pub fn keeps_denormals(&self) -> bool {
-        self.float_mode == FloatMode::default()
+        FloatMode { ieee: true, ..self.float_mode } == FloatMode::default()
     }
 }

@@ -22,7 +22,8 @@ impl Body<'_> {
             }
             4 | 5 => {
                 let sources = self.expressions::<2>(sort, want);
-                (0..sort.count as u8).fold(sources[0], |vector, index| {
+                let start = self.undefined(sort);
+                (0..sort.count as u8).fold(start, |vector, index| {
                     let (source, from) =
                         (self.rng.pick(&sources), self.rng.below(sort.count) as u8);
                     let lane = self.builder.ins().extractlane(source, from);

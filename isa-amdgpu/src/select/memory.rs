@@ -63,6 +63,10 @@ impl<'a> Selector<'a> {
             AddressSpace::Private if self.target.processor.scratch == ScratchStyle::Buffer => 1,
             // A wider LDS access than its alignment is slow; pairs of narrower ones are merged.
             AddressSpace::Lds if align >= 4 => align as usize / 4,
+            // The address may be in LDS, which some targets reach only at natural alignment.
+            AddressSpace::Flat if !self.target.processor.unaligned_lds_and_scratch => {
+                (align as usize / 4).max(1)
+            }
             _ => 4,
         };
         let effect = self.effect(access);

@@ -5,7 +5,7 @@
 //! them the sequence is correctly rounded, which the tests check.
 
 use super::arithmetic::{fma, frexp, ldexp};
-use super::{Float, power_of_two, sum_to_odd};
+use super::{F16, Float, power_of_two, sum_to_odd};
 
 /// A format that has `v_div_scale` and `v_div_fmas`.
 pub(crate) trait Divisible: Float {
@@ -113,10 +113,12 @@ pub(crate) fn fixup<F: Float>(quotient: F, denominator: F, numerator: F) -> F {
     let underflow = -F::BIAS - F::FRACTION_BITS as i32;
     let magnitude = if denominator.zero() || numerator.infinite() {
         F::INFINITE
-    } else if denominator.infinite()
-        || numerator.zero()
-        || numerator.exponent() - denominator.exponent() < underflow
-    {
+    } else if denominator.infinite() || numerator.zero() {
+        0
+    } else if F::SIGN == F16::SIGN {
+        // The f16 instruction has no tests of range.
+        quotient.magnitude()
+    } else if numerator.exponent() - denominator.exponent() < underflow {
         0
     } else {
         // Departure: the pseudocode looks for overflow in the denominator, not in the quotient.

@@ -1,0 +1,74 @@
+//! Our checker and LLVM's hazard recogniser find nothing, llvm-mc gives our bytes, and llvm-readelf
+//! reads our metadata.
+
+use halfwave_isa_amdgpu::Compiler;
+use halfwave_machine_code::object::{CodeObject, Symbol};
+use halfwave_machine_code::{Opcode, Target, decode_all};
+use halfwave_simulator::check;
+use libtest_mimic::Failed;
+use std::ffi::OsStr;
+use std::fs;
+use std::path::Path;
+use std::process::Command;
+
+pub fn check(path: &Path, target: Target) -> Result<(), Failed> {
+    let compiled = Compiler::new(target, crate::options()).compile(crate::read(path)?)?;
+    let ours = CodeObject::parse(compiled.code_object())?;
+    if let Some(finding) = check::check(&ours).first() {
+        return Err(finding.into());
+    }
+
+    let folder = tempfile::tempdir()?;
+    let run = |tool: &OsStr, arguments: &str| -> Result<String, Failed> {
+        let output = Command::new(tool).args(arguments.split(' ')).current_dir(&folder).output();
+        let output = output.map_err(|error| format!("{}: {error}", tool.display()))?;
+        let text = String::from_utf8([output.stdout, output.stderr].concat())?;
+        if output.status.success() {
+            Ok(text)
+        } else {
+            Err(format!("{}: {text}", tool.display()).into())
+        }
+    };
+    fs::write(folder.path().join("ours.s"), compiled.assembly())?;
+    fs::write(folder.path().join("ours.hsaco"), compiled.code_object())?;
+
+    run(
+        "llvm-mc-22".as_ref(),
+        &format!("-triple=amdgcn-amd-amdhsa -mcpu={target} -filetype=obj ours.s -o theirs.o"),
+    )?;
+    run("ld.lld-22".as_ref(), "-shared theirs.o -o theirs.hsaco")?;
+    let theirs = CodeObject::parse(&fs::read(folder.path().join("theirs.hsaco"))?)?;
+    for function in ours.functions() {
+        let counterpart = theirs
+            .symbol(&function.name)
+            .ok_or_else(|| format!("llvm-mc has no {}", function.name))?;
+        if without_addresses(&ours, function)? != without_addresses(&theirs, counterpart)? {
+            return Err(format!("llvm-mc gives other bytes for {}", function.name).into());
+        }
+    }
+
+    if !ours.kernels.is_empty() {
+        let notes = run("llvm-readelf-22".as_ref(), "--notes ours.hsaco")?;
+        if notes.contains("Invalid") || notes.matches(" .symbol:").count() != ours.kernels.len() {
+            return Err(format!("llvm-readelf does not read the metadata:\n{notes}").into());
+        }
+    }
+    run(crate::shared().join("tools/llvm-hazards").as_ref(), &format!("ours.s {target}")).map(drop)
+}
+
+/// A function's bytes, but for the two literals after each `s_getpc`: lld lays data out differently.
+fn without_addresses(object: &CodeObject, function: &Symbol) -> Result<Vec<u8>, Failed> {
+    let mut bytes = object.bytes(function).to_vec();
+    let mut pending = 0;
+    for (offset, inst) in decode_all(&bytes, object.target)? {
+        match inst.opcode {
+            Opcode::SGetpcB64 => pending = 2,
+            Opcode::SAddU32 | Opcode::SAddcU32 if pending > 0 => {
+                bytes[offset as usize + 4..][..4].fill(0);
+                pending -= 1;
+            }
+            _ => {}
+        }
+    }
+    Ok(bytes)
+}

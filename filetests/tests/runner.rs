@@ -1,0 +1,95 @@
+//! The runner fails what is wrong, says where, and blesses only stored output.
+
+use halfwave_filetests::{FileReport, Settings, run, run_file};
+use halfwave_machine_code::Target;
+
+const TARGET: &str = ";! target amdgcn-amd-amdhsa gfx900";
+const DOUBLE: &str =
+    "function %double(i32) -> i32 {\nblock0(v0: i32):\n    v1 = iadd v0, v0\n    return v1\n}";
+
+/// The report on a file of `text`, and its text afterwards.
+fn run_text(text: &str, settings: &Settings) -> (FileReport, String) {
+    let file = tempfile::Builder::new().suffix(".clif").tempfile().unwrap();
+    std::fs::write(&file, text).unwrap();
+    (run_file(file.path(), settings).unwrap(), std::fs::read_to_string(&file).unwrap())
+}
+
+/// The one failure of a test of `%double` that has `comments` under it, from line 8.
+fn failure(test: &str, comments: &str) -> String {
+    let (report, _) =
+        run_text(&format!("test {test}\n{TARGET}\n{DOUBLE}\n{comments}\n"), &Settings::default());
+    let [failure] = &report.failures[..] else { panic!("{:?}", report.failures) };
+    failure.split_once(".clif:").unwrap().1.to_owned()
+}
+
+#[test]
+fn a_wrong_value_fails_on_its_line() {
+    let lines = "; run: %double(1) == 2\n; run: %double(2) == 5";
+    assert_eq!(
+        failure("run", lines),
+        "9: run on gfx900: %double(0x2) gave 0x4 on divergent arguments; expected 0x5"
+    );
+    assert_eq!(
+        failure("interpret", lines),
+        "9: interpret: %double(0x2) gave 0x4 on the evaluator; expected 0x5"
+    );
+    assert!(failure("run", "; run: %double(1) == trap").ends_with("expected a trap"));
+    assert!(failure("run", "; run: %double(1) != 2").ends_with("expected anything else"));
+}
+
+#[test]
+fn a_test_that_checks_nothing_fails() {
+    for test in ["run", "compile", "error", "reference"] {
+        assert!(failure(test, "; gfx1100: check: v_add").contains("has no"), "{test}");
+    }
+    assert!(!run(&[], &Settings::default()).unwrap().passed());
+}
+
+#[test]
+fn malformed_lines_are_located() {
+    assert_eq!(failure("rnu", ""), "1: `rnu` is not a kind of test");
+    assert_eq!(failure("run fast", ""), "1: `fast` is not an option of this test");
+    assert_eq!(failure("run", "; run: %double(1, 2) == 2"), "8: expected 1 values, but found 2");
+    assert_eq!(
+        failure("run", "; run: %double(0x100000000) == 0"),
+        "8: `0x100000000` is not of type i32"
+    );
+    assert_eq!(failure("run", "; dispatch: %double(1)"), "8: there is no kernel %double");
+}
+
+#[test]
+fn text_and_errors_are_checked() {
+    assert!(failure("compile", "; check: v_mul_f64").contains("filecheck fails"));
+    assert!(failure("error", "; error: overflow").contains("but it compiles"));
+    assert!(failure("reference", "; gfx900 llc:\n;  s_endpgm").contains("where llc has 1"));
+}
+
+#[test]
+fn blessing_rewrites_output_but_no_run_line() {
+    let stale = "; run: %double(1) == 3\n; gfx900 output:\n;      s_nop 0\n";
+    let text = format!("test compile precise-output\ntest run\n{TARGET}\n{DOUBLE}\n{stale}")
+        .replace('\n', "\r\n");
+    let (report, unchanged) = run_text(&text, &Settings::default());
+    assert!(report.failures[0].contains("-    s_nop 0") && unchanged == text);
+
+    let (report, blessed) = run_text(&text, &Settings { bless: true, ..Settings::default() });
+    assert!(
+        report.blessed
+            && blessed.contains("== 3\r\n")
+            && blessed.contains("s_setpc_b64 s[30:31]\r\n")
+    );
+    let (report, _) = run_text(&blessed, &Settings::default());
+    assert!(matches!(&report.failures[..], [only] if only.ends_with("expected 0x3")));
+}
+
+#[test]
+fn a_given_target_runs_the_lines_of_any_file() {
+    let text = format!(
+        "test interpret\nset opt_level=speed\ntarget x86_64\n{DOUBLE}\n; run: %double(3) == 7\n"
+    );
+    let (report, _) =
+        run_text(&text, &Settings { target: Some(Target::GFX1100), ..Settings::default() });
+    assert!(
+        matches!(&report.failures[..], [only] if only.contains("run on gfx1100: %double(0x3) gave 0x6"))
+    );
+}
