@@ -35,6 +35,9 @@ pub use used::Used;
 /// How often the passes that expose work for each other are repeated at most.
 const ROUNDS: usize = 12;
 
+/// Scratch memory for more values than this is given back, as the backend needs the room.
+const MOST_KEPT: usize = 1 << 16;
+
 /// What the passes need to know beside the function.
 #[derive(Clone, Copy, Debug)]
 pub struct Settings<'a> {
@@ -42,7 +45,7 @@ pub struct Settings<'a> {
     pub passes: Passes,
     /// The module's variables, for their alignment and the contents of constant ones.
     pub globals: &'a Globals,
-    /// How many 32-bit registers a work-item should stay within.
+    /// How many 32-bit registers a work-item can have without spilling.
     pub registers: u32,
     /// Whether legal form has arithmetic on `f16x2` and `i16x2`.
     pub packed_halves: bool,
@@ -106,15 +109,18 @@ impl Optimizer {
         let runs = |pass| settings.passes.contains(pass);
         self.reshape(function);
         self.simplify(function, settings, Stage::Legal);
-        if self.graph.flow.order().len() == 1 {
-            return;
-        }
-        if runs(Pass::Hoist) && self.hoister.run(function, &self.graph, &self.simplifier, settings)
+        let has_branches = self.graph.flow.order().len() > 1;
+        if has_branches
+            && runs(Pass::Hoist)
+            && self.hoister.run(function, &self.graph, &self.simplifier, settings)
         {
             self.graph.compute(&function.body);
         }
-        if runs(Pass::Sink) {
+        if has_branches && runs(Pass::Sink) {
             self.sinker.run(function, &self.graph);
+        }
+        if function.body.dfg.num_values() > MOST_KEPT {
+            *self = Self::default();
         }
     }
 

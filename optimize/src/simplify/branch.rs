@@ -1,7 +1,6 @@
 //! Block parameters and branches.
 
-use super::make::ordered;
-use super::{Node, Sweep};
+use super::{Key, Node, Sweep};
 use crate::expr::Expr;
 use crate::tidy::constant_slot;
 use crate::{Pass, edit};
@@ -35,9 +34,9 @@ impl Sweep<'_> {
         if let [edge] = *edges
             && let InstructionData::Brif { arg, .. } = self.function.body.dfg.insts[edge.branch]
         {
-            self.tables.nodes[arg].decided[usize::from(edge.slot == 0)] = block.into();
+            self.tables.tested.insert((arg, edge.slot == 0), block);
             if let Some(opposite) = self.negation(arg) {
-                self.tables.nodes[opposite].decided[usize::from(edge.slot != 0)] = block.into();
+                self.tables.tested.insert((opposite, edge.slot != 0), block);
             }
         }
         for index in 0..self.function.body.dfg.num_block_params(block) {
@@ -71,16 +70,16 @@ impl Sweep<'_> {
         }
         self.tested(condition).or_else(|| {
             let Expr::Icmp(cond, a, b) = self.expr(condition) else { return None };
-            let opposite = self.find((ordered(Expr::Icmp(cond.complement(), a, b)), types::I8))?;
+            let opposite = self.find(&Key::new(types::I8, Expr::Icmp(cond.complement(), a, b)))?;
             self.tested(opposite).map(|outcome| !outcome)
         })
     }
 
     fn tested(&self, condition: Value) -> Option<bool> {
-        let blocks = self.tables.nodes[condition].decided.map(|block| block.expand());
-        let on_the_way =
-            |block: Option<Block>| block.is_some_and(|b| self.graph.dominates(b, self.block));
-        [false, true].into_iter().find(|&outcome| on_the_way(blocks[usize::from(outcome)]))
+        [false, true].into_iter().find(|&outcome| {
+            let entered = self.tables.tested.get(&(condition, outcome));
+            entered.is_some_and(|&block| self.graph.dominates(block, self.block))
+        })
     }
 
     fn visit_argument(&mut self, param: Value, index: usize) {

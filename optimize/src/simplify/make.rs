@@ -1,6 +1,6 @@
 //! The one door through which the sweep makes values, and the vocabulary of its rules.
 
-use super::{Available, Node, Sweep};
+use super::{Key, Node, Sweep};
 use crate::expr::{Expr, commutes, is_small};
 use crate::{Pass, edit};
 use cranelift_codegen::ir::condcodes::{CondCode, IntCC};
@@ -29,9 +29,9 @@ impl Sweep<'_> {
             return value;
         }
         facts.flags |= self.proven_flags(ty, expr);
-        let key = (ordered(expr), ty);
+        let key = Key::new(ty, expr);
         if self.runs(Pass::Gvn)
-            && let Some(earlier) = self.find(key)
+            && let Some(earlier) = self.find(&key)
         {
             self.share(earlier, facts);
             return earlier;
@@ -48,8 +48,7 @@ impl Sweep<'_> {
             self.insert(inst);
         }
         let (divergent, boolean) = (self.expr_diverges(expr), self.is_boolean_expr(ty, expr));
-        self.tables.nodes[result] = Node { expr, divergent, boolean, ..Node::default() };
-        self.offer(key, result);
+        self.offer(&key, result, Node { expr, ty, divergent, boolean });
         result
     }
 
@@ -79,8 +78,9 @@ impl Sweep<'_> {
             // It may be a boolean, which has to be 0 or 1.
             return self.int(ty, 0);
         }
-        if let Some(earlier) = self.tables.available.get(&(expr, ty)) {
-            return earlier.value;
+        let key = Key::new(ty, expr);
+        if let Some(earlier) = self.tables.available.get(&self.tables.nodes, &key) {
+            return earlier;
         }
         let home = self.graph.entry();
         let inst = existing.unwrap_or_else(|| expr.build(self.function, ty));
@@ -94,19 +94,23 @@ impl Sweep<'_> {
         }
         self.tables.analysis.update(self.function, self.settings.globals, inst);
         let boolean = ty == types::I8 && expr.as_constant().is_some_and(|bits| bits <= 1);
-        self.tables.nodes[value] = Node { expr, boolean, ..Node::default() };
-        self.tables.available.insert((expr, ty), Available { value, home, write: 0 });
+        self.offer(&key, value, Node { expr, ty, divergent: false, boolean });
         value
     }
 
-    pub(super) fn find(&self, key: (Expr, Type)) -> Option<Value> {
-        let earlier = self.tables.available.get(&key)?;
-        self.graph.dominates(earlier.home, self.block).then_some(earlier.value)
+    /// An equal computation that dominates the cursor.
+    #[inline]
+    pub(super) fn find(&self, key: &Key) -> Option<Value> {
+        let earlier = self.tables.available.get(&self.tables.nodes, key)?;
+        self.graph
+            .dominates(edit::home(&self.function.body, earlier)?, self.block)
+            .then_some(earlier)
     }
 
-    pub(super) fn offer(&mut self, key: (Expr, Type), value: Value) {
-        let write = self.tables.memory.last();
-        self.tables.available.insert(key, Available { value, home: self.block, write });
+    #[inline]
+    pub(super) fn offer(&mut self, key: &Key, value: Value, node: Node) {
+        self.tables.nodes[value] = node;
+        self.tables.available.insert(&self.tables.nodes, key, value);
     }
 
     /// Lets `earlier` also stand for a computation that has `facts`.
@@ -338,15 +342,5 @@ impl Sweep<'_> {
 
     pub(super) fn not(&mut self, boolean: Value) -> Value {
         self.immediate(Opcode::Bxor, boolean, 1)
-    }
-}
-
-/// One spelling for both orders of an operation's operands.
-pub fn ordered(expr: Expr) -> Expr {
-    match expr {
-        Expr::Bin(opcode, a, b) if a > b && commutes(opcode) => Expr::Bin(opcode, b, a),
-        Expr::Icmp(cond, a, b) if a > b => Expr::Icmp(cond.swap_args(), b, a),
-        Expr::Fcmp(cond, a, b) if a > b => Expr::Fcmp(cond.swap_args(), b, a),
-        _ => expr,
     }
 }

@@ -4,16 +4,15 @@
 //! store or an equal load that gives its value. Anything but a plain store ends the search, and so
 //! does a join of paths that wrote differently.
 
-use super::Sweep;
+use super::{Key, Sweep};
+
 use super::vector::little_endian;
 use crate::expr::{Expr, Role, is_small};
 use crate::footprint::Footprint;
 use crate::survey::ALL;
 use crate::{Pass, Stage, edit};
 use cranelift_codegen::entity::SecondaryMap;
-use cranelift_codegen::ir::{
-    Block, GlobalValueData, Inst, InstructionData, Opcode, Type, Value, types,
-};
+use cranelift_codegen::ir::{Block, GlobalValueData, Inst, InstructionData, Opcode, Value, types};
 use halfwave_gpu_ir::analysis::{Flow, Known};
 use halfwave_gpu_ir::{Access, AddressSpace, Facts, Flags, Linkage};
 
@@ -23,7 +22,7 @@ const REACH: usize = 32;
 const USEFUL_ALIGNMENT: u32 = 6;
 
 /// The index of a write. Along a chain, later ones are greater.
-pub type WriteId = u32;
+type WriteId = u32;
 
 #[derive(Clone, Copy, Debug)]
 struct Store {
@@ -42,16 +41,15 @@ pub struct History {
     /// The writes up to this one may have been read, or are in another block.
     observed: WriteId,
     at_end: SecondaryMap<Block, Option<WriteId>>,
+    /// For each load, the last write before it.
+    before_load: SecondaryMap<Value, WriteId>,
 }
 
 impl History {
     pub fn clear(&mut self) {
         self.writes.clear();
         self.at_end.clear();
-    }
-
-    pub fn last(&self) -> WriteId {
-        self.last
+        self.before_load.clear();
     }
 
     fn push(&mut self, write: Option<Store>) {
@@ -153,21 +151,22 @@ impl Sweep<'_> {
 
     /// The value that the load `inst` gives, which is its own result unless one is at hand.
     fn load(&mut self, inst: Inst, access: &Access) -> Value {
-        let key = (Expr::Load(access.space, access.address, access.offset), access.ty);
+        let expr = Expr::Load(access.space, access.address, access.offset);
+        let key = Key::new(access.ty, expr);
         if self.runs(Pass::Forward)
             && let Some(value) =
-                self.initial_value(access).or_else(|| self.earlier_value(inst, access, key))
+                self.initial_value(access).or_else(|| self.earlier_value(inst, access, &key))
         {
             return value;
         }
         let result = self.function.body.dfg.first_result(inst);
         self.observe();
-        self.keep(inst);
-        self.offer(key, result);
+        self.keep_as(inst, expr, &key);
+        self.tables.memory.before_load[result] = self.tables.memory.last;
         result
     }
 
-    fn earlier_value(&mut self, inst: Inst, access: &Access, key: (Expr, Type)) -> Option<Value> {
+    fn earlier_value(&mut self, inst: Inst, access: &Access, key: &Key) -> Option<Value> {
         let analysis = &self.tables.analysis;
         let mut changed = 0;
         if !analysis.is_invariant(self.function, access) {
@@ -187,7 +186,8 @@ impl Sweep<'_> {
             }
             changed = id;
         }
-        let earlier = self.find(key).filter(|_| self.tables.available[&key].write >= changed)?;
+        let earlier =
+            self.find(key).filter(|&load| self.tables.memory.before_load[load] >= changed)?;
         let (promised, own) = (self.facts(earlier), self.function.facts[inst]);
         (promised.leading_zeros <= own.leading_zeros && own.has(promised.flags)).then_some(earlier)
     }

@@ -6,6 +6,7 @@
 //! for the tidier, and dead instructions for the next pass that removes them.
 
 mod address;
+mod available;
 mod bitwise;
 mod branch;
 mod compare;
@@ -28,10 +29,10 @@ use crate::expr::{Expr, Role};
 use crate::graph::Graph;
 use crate::survey::Survey;
 use crate::{Pass, Settings, Stage, edit};
+use available::{Available, Key};
 pub use constant::{binary as fold_binary, compare as fold_compare};
 use cranelift_codegen::entity::SecondaryMap;
 use cranelift_codegen::ir::{Block, Inst, InstructionData, Opcode, Type, Value, types};
-use cranelift_codegen::packed_option::PackedOption;
 use halfwave_gpu_ir::analysis::Analysis;
 use halfwave_gpu_ir::{Facts, Function};
 use rustc_hash::FxHashMap;
@@ -44,21 +45,12 @@ const FUEL: u32 = 96;
 #[derive(Clone, Copy, Debug, Default)]
 struct Node {
     expr: Expr,
+    /// Its type, unless it is opaque.
+    ty: Type,
     /// It probably differs between lanes. This guides choices, and proves nothing.
     divergent: bool,
     /// It is 0 or 1 by the way it is made, so the backend will keep it as a lane mask.
     boolean: bool,
-    /// A block that is only entered when it is true (`[1]`), or false (`[0]`).
-    decided: [PackedOption<Block>; 2],
-}
-
-/// A computation that later blocks can reuse if `home` dominates them.
-#[derive(Clone, Copy, Debug)]
-struct Available {
-    value: Value,
-    home: Block,
-    /// For a load, the last write before it.
-    write: memory::WriteId,
 }
 
 /// The sweep's tables, which are reused.
@@ -67,7 +59,9 @@ pub struct Simplifier {
     pub analysis: Analysis,
     pub survey: Survey,
     nodes: SecondaryMap<Value, Node>,
-    available: FxHashMap<(Expr, Type), Available>,
+    available: Available,
+    /// For a condition and an outcome, a block that is only entered on that outcome.
+    tested: FxHashMap<(Value, bool), Block>,
     memory: memory::History,
     reached: SecondaryMap<Block, bool>,
     /// The branches on a negation, with what it negates.
@@ -102,9 +96,8 @@ impl Simplifier {
         self.analysis.clear(function);
         self.nodes.clear();
         self.nodes.resize(values);
-        self.available.clear();
-        // Clearing takes time for the capacity, which a much larger function may have left.
-        self.available.shrink_to(values.max(256) * 4);
+        self.available.reset(values);
+        self.tested = FxHashMap::default();
         self.memory.clear();
         self.reached.clear();
         let block = graph.entry();
@@ -183,7 +176,7 @@ impl Sweep<'_> {
             return self.keep(inst);
         };
         let (ty, folds) = (self.ty(first), self.runs(Pass::Fold));
-        let key = (expr, ty);
+        let key = Key::new(ty, expr);
         let values = match expr {
             Expr::Opaque => return self.keep(inst),
             Expr::Un(Opcode::Isplit, whole) if folds && ty != types::I64 && ty.is_int() => {
@@ -194,7 +187,7 @@ impl Sweep<'_> {
             {
                 values
             }
-            _ => match self.find(key) {
+            _ => match self.find(&key) {
                 Some(earlier)
                     if self.runs(Pass::Gvn) && self.facts(earlier) == self.function.facts[inst] =>
                 {
@@ -202,8 +195,7 @@ impl Sweep<'_> {
                     [earlier, dfg.inst_results(dfg.value_def(earlier).unwrap_inst())[1]]
                 }
                 _ => {
-                    self.offer(key, first);
-                    return self.keep(inst);
+                    return self.keep_as(inst, expr, &key);
                 }
             },
         };
@@ -215,15 +207,12 @@ impl Sweep<'_> {
 
     /// The same lanes are active throughout a block, and only there.
     fn convergent(&mut self, inst: Inst, ty: Type, expr: Expr) -> Value {
-        match self.tables.available.get(&(expr, ty)) {
-            Some(earlier) if earlier.home == self.block && self.runs(Pass::Gvn) => earlier.value,
-            _ => {
-                let result = self.function.body.dfg.first_result(inst);
-                self.keep(inst);
-                self.offer((expr, ty), result);
-                result
-            }
-        }
+        let key = Key::new(ty, expr);
+        let here = |&value: &Value| edit::home(&self.function.body, value) == Some(self.block);
+        self.find(&key).filter(here).filter(|_| self.runs(Pass::Gvn)).unwrap_or_else(|| {
+            self.keep_as(inst, expr, &key);
+            self.function.body.dfg.first_result(inst)
+        })
     }
 
     fn visit_effect(&mut self, inst: Inst) {
@@ -255,6 +244,13 @@ impl Sweep<'_> {
             let boolean = index == 1 && self.known(result).is_boolean();
             self.tables.nodes[result] = Node { divergent, boolean, ..Node::default() };
         }
+    }
+
+    /// As [`keep`](Self::keep), and lets later instructions that have `key` reuse its results.
+    fn keep_as(&mut self, inst: Inst, expr: Expr, key: &Key) {
+        self.keep(inst);
+        let result = self.function.body.dfg.first_result(inst);
+        self.offer(key, result, Node { expr, ty: self.ty(result), ..self.tables.nodes[result] });
     }
 
     /// Removes `inst`, and gives the uses of its result to `value`.

@@ -6,12 +6,12 @@
 
 use super::Sweep;
 use super::pair::Half;
-use crate::expr::Expr;
+use crate::expr::{Expr, commutes};
 use crate::{Stage, edit};
 use cranelift_codegen::ir::Opcode::{self, *};
 use cranelift_codegen::ir::{Type, Value, ValueDef, types};
 use halfwave_gpu_ir::{Flags, Intrinsic};
-use smallvec::SmallVec;
+use smallvec::{SmallVec, smallvec};
 
 /// The most edges and parameters of a block whose parameters are paired.
 const SMALL_JOIN: usize = 32;
@@ -99,7 +99,10 @@ impl Sweep<'_> {
             .or_else(|| self.join_params(a, b))
     }
 
+    /// The pair of two halves whose present users are about to die.
     fn pair(&mut self, low: Value, high: Value) -> Value {
+        self.release(low, 0);
+        self.release(high, 0);
         let [low, high] = [low, high].map(|half| match self.constant(half) {
             Some(bits) => self.int(types::I16, bits),
             None => self.convert(Bitcast, types::I16, half),
@@ -107,23 +110,40 @@ impl Sweep<'_> {
         self.concat(low, high)
     }
 
-    fn pack(&mut self, a: Value, b: Value) -> Option<Value> {
+    /// The unit for `a` and `b` and their operands in pairs, unless several pairs need joining.
+    fn plan(&self, a: Value, b: Value) -> Option<(Unit, SmallVec<[(Value, Value); 3]>)> {
         let (unit, expr) = (self.unit(a, b)?, self.expr(a));
-        let (lows, mut highs) = (operands(expr), operands(self.expr(b)));
-        let joins = |highs: &[Value]| {
-            lows.iter().zip(highs).filter(|&(&x, &y)| !self.is_at_hand(unit, x, y)).count()
+        let (lows, highs) = (operands(expr), operands(self.expr(b)));
+        let straight: SmallVec<[_; 3]> = lows.iter().copied().zip(highs.iter().copied()).collect();
+        let crossed = matches!(expr, Expr::Bin(opcode, ..) if commutes(opcode))
+            .then(|| smallvec![(lows[0], highs[1]), (lows[1], highs[0])]);
+        let joins = |pairs: &SmallVec<[_; 3]>| {
+            pairs.iter().filter(|&&(x, y)| !self.is_at_hand(unit, x, y)).count()
         };
-        if let Expr::Bin(opcode, ..) = expr
-            && crate::expr::commutes(opcode)
-            && joins(&[highs[1], highs[0]]) < joins(&highs)
-        {
-            highs.swap(0, 1);
-        }
-        if joins(&highs) > 1 {
+        let pairs = [straight].into_iter().chain(crossed).min_by_key(joins)?;
+        (joins(&pairs) <= 1).then_some((unit, pairs))
+    }
+
+    fn pack(&mut self, a: Value, b: Value) -> Option<Value> {
+        let ((unit, pairs), expr) = (self.plan(a, b)?, self.expr(a));
+        // A sum takes in a product for nothing, which it must not lose by being packed alone.
+        let is_product = |x| {
+            self.once(x)
+                && match self.expr(x) {
+                    Expr::Bin(Imul, ..) => true,
+                    Expr::Bin(Fmul, ..) => self.facts(x).has(Flags::CONTRACT),
+                    _ => false,
+                }
+        };
+        let strands = |&(x, y): &(Value, Value)| {
+            (is_product(x) || is_product(y)) && self.plan(x, y).is_none()
+        };
+        if matches!(expr, Expr::Bin(Iadd | Fadd | Fsub, ..)) && pairs.iter().any(strands) {
             return None;
         }
+        let mut highs = pairs.into_iter().map(|(_, high)| high);
         let ty = if unit == Unit::Bitwise { types::I32 } else { self.ty(a).by(2)? };
-        let mut highs = highs.into_iter();
+
         let packed = expr.map(|low| {
             let pair = self.pair(low, highs.next().unwrap_or(low));
             self.convert(Bitcast, ty, pair)

@@ -171,15 +171,10 @@ impl Sweep<'_> {
         }
     }
 
-    fn is_loaded(&self, value: Value) -> bool {
-        crate::edit::definition(&self.function.body, value)
-            .is_some_and(|data| data.opcode() == Load)
-    }
-
     fn extends_freely(&self, value: Value) -> bool {
         match self.expr(value) {
             Expr::Un(Ireduce, x) => self.ty(x) == types::I32,
-            Expr::Opaque => self.is_loaded(value),
+            Expr::Load(..) => true,
             Expr::Bin(Band | Ushr, x, c) => {
                 self.constant(c).is_some() && self.operand_of(Ireduce, x).is_some()
             }
