@@ -1,5 +1,6 @@
 //! The registers of LLVM's calling convention for callable functions and shaders.
 
+use halfwave_gpu_ir::{Result, StructArgument};
 use halfwave_machine_code::{ScratchStyle, Target};
 
 /// VGPRs from v0 that carry arguments; the rest go on the stack.
@@ -72,6 +73,13 @@ impl Placer {
     /// For a shader's arguments, or its results.
     pub fn shader() -> Self {
         Self { sgprs: (0..44).chain(0..0), vgprs: 0..136, stack_bytes: 0 }
+    }
+
+    /// How many bytes above the stack pointer the copy of `object` lies.
+    pub fn next_object(&mut self, object: StructArgument) -> Result<u32> {
+        let offset = self.stack_bytes.next_multiple_of(1 << object.align_log2());
+        self.stack_bytes = crate::frame::check_size(u64::from(offset) + u64::from(object.size))?;
+        Ok(offset)
     }
 
     /// The place of the next word. A scalar one goes to a VGPR once the SGPRs run out.

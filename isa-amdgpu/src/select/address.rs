@@ -204,7 +204,7 @@ impl Selector<'_> {
                     != halfwave_gpu_ir::analysis::Origin::Plain
     }
 
-    fn private_address(&mut self, address: Value, offset: i64) -> Address {
+    pub(super) fn private_address(&mut self, address: Value, offset: i64) -> Address {
         if let Some(slot) =
             self.offset_from_stack_pointer(address).filter(|slot| slot + offset >= 0)
         {

@@ -8,7 +8,7 @@ use crate::convention::{self, Passed, Placer};
 use crate::mir::{Class, Effect, Op, Operand, Place};
 use crate::plan::Needs;
 use cranelift_codegen::ir::{AbiParam, ArgumentExtension, Inst, InstructionData, Value};
-use halfwave_gpu_ir::{AddressSpace, Callee, Error, FunctionKind, Result, Symbol};
+use halfwave_gpu_ir::{AddressSpace, Callee, Error, FunctionKind, Result, StructArgument, Symbol};
 use halfwave_machine_code::object::Input;
 use halfwave_machine_code::{CacheBits, Part};
 
@@ -49,6 +49,15 @@ impl Selector<'_> {
         for ((&value, param), abi) in
             params.iter().zip(&self.clif.params).zip(&self.clif.body.signature.params)
         {
+            let object =
+                StructArgument::of(abi).map(|object| placer.next_object(object)).transpose()?;
+            self.entry.objects.push(object);
+            if let Some(offset) = object {
+                let pointer = self.stack_pointer();
+                let address = self.add(pointer, Operand::constant(offset));
+                self.define(value, &[address]);
+                continue;
+            }
             let places: Vec<Passed> =
                 (0..self.word_count(value)).map(|_| placer.next(param.inreg)).collect();
             if self.tables.demand.uses[value].count > 0 {
@@ -150,6 +159,10 @@ impl Selector<'_> {
         self.pass_inputs(needs, &mut uses);
         let mut placer = Placer::arguments(self.target);
         for (index, (&value, abi)) in args.iter().zip(&signature.params).enumerate() {
+            if let Some(object) = StructArgument::of(abi) {
+                self.pass_object(value, object, placer.next_object(object)?);
+                continue;
+            }
             for word in self.leaving_words(value, abi) {
                 let place = placer.next(inreg.get(index) == Some(&true));
                 uses.extend(
@@ -177,6 +190,25 @@ impl Selector<'_> {
             named.map(|operand| u32::from(operand.slot) + 1).fold(self.mir.call_clobbers, u32::max);
         self.emit_slotted(Op::Call, &defs, &uses).effect = Effect::Ordered(None);
         Ok(())
+    }
+
+    /// Copies `object` from `address` to `offset` among the stack arguments.
+    fn pass_object(&mut self, address: Value, object: StructArgument, offset: u32) {
+        /// So many loads share one wait.
+        const BATCH: usize = 8;
+        let effect = Effect::Ordered(Some(AddressSpace::Private));
+        let transfer = Transfer { effect, cache: CacheBits::default(), widest: 1, merges: false };
+        let positions: Vec<u32> = (0..object.size).step_by(StructArgument::UNIT as usize).collect();
+        for batch in positions.chunks(BATCH) {
+            let words: Words = batch.iter().map(|_| self.temp(Class::Word)).collect();
+            for (&word, &position) in words.iter().zip(batch) {
+                let source = self.private_address(address, position.into());
+                self.load_words(&[word], source, transfer);
+            }
+            for (&word, &position) in words.iter().zip(batch) {
+                self.pass_word(word, Passed::Stack(offset + position));
+            }
+        }
     }
 
     /// The call's operand for a word, unless it goes on the stack.

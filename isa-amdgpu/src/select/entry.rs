@@ -7,7 +7,7 @@ use crate::mir::{BlockId, Class, Effect, Op, Operand};
 use crate::{convention, frame};
 use cranelift_codegen::entity::{EntityRef, SecondaryMap};
 use cranelift_codegen::ir::{
-    GlobalValueData, Inst, InstructionData, Opcode as Clif, StackSlot, Value,
+    GlobalValueData, Inst, InstructionData, Opcode as Clif, StackSlot, Value, ValueDef,
 };
 use halfwave_gpu_ir::{AddressSpace, Callee, Error, FunctionKind, Intrinsic, Result, Symbol};
 use halfwave_machine_code::object::{Hidden, Input};
@@ -25,6 +25,8 @@ pub(super) struct Entry {
     /// Whether an instruction checks LDS addresses against `m0`.
     pub reads_lds_limit: bool,
     slots: SecondaryMap<StackSlot, u32>,
+    /// Where each struct argument is from the stack pointer, by its place among the parameters.
+    pub objects: Vec<Option<u32>>,
     /// The alignment of the stack slots, and where they start before it is applied.
     slot_alignment: u32,
     slots_start: u32,
@@ -43,7 +45,7 @@ impl Selector<'_> {
         def
     }
 
-    /// A scalar input. A kernel's is numbered by its kind until [`frame::bind_inputs`] places it;
+    /// A scalar input. A kernel's is numbered by its kind until the frame is laid out;
     /// a callable has the hidden arguments in place of the whole segment.
     pub(super) fn input(&mut self, input: Input) -> Operand {
         let number = match input {
@@ -161,8 +163,14 @@ impl Selector<'_> {
         Ok(())
     }
 
-    /// Where `address` is from a callable's stack pointer, if it is that of a stack slot.
+    /// Where `address` is from a callable's stack pointer, if it is that of a stack slot or a
+    /// struct argument.
     pub(super) fn offset_from_stack_pointer(&self, address: Value) -> Option<i64> {
+        if let ValueDef::Param(block, index) = self.dfg.value_def(address)
+            && self.clif.body.layout.entry_block() == Some(block)
+        {
+            return self.entry.objects.get(index)?.map(i64::from);
+        }
         let InstructionData::StackAddr { stack_slot, offset, .. } =
             self.dfg.insts[self.dfg.value_def(address).inst()?]
         else {
@@ -172,13 +180,18 @@ impl Selector<'_> {
         is_fixed.then(|| i64::from(self.entry.slots[stack_slot]) + i64::from(offset))
     }
 
+    /// A callable's stack pointer, as a private address.
+    pub(super) fn stack_pointer(&mut self) -> Operand {
+        let pointer = mc::Operand::Sgpr(convention::STACK_POINTER).into();
+        self.shift_right(pointer, frame::pointer_scale(self.target).ilog2(), false)
+    }
+
     /// The private address from which stack slots are counted.
     fn slot_base(&mut self) -> Operand {
         if self.clif.kind != FunctionKind::Callable {
             return Operand::constant(0);
         }
-        let pointer = mc::Operand::Sgpr(convention::STACK_POINTER).into();
-        let pointer = self.shift_right(pointer, frame::pointer_scale(self.target).ilog2(), false);
+        let pointer = self.stack_pointer();
         let slack = self.entry.slot_alignment - 1;
         if slack == 0 {
             return pointer;

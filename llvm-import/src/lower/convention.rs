@@ -6,18 +6,19 @@
 use super::Context;
 use super::body::{Body, same_types};
 use super::memory::{Memory, Place};
-use super::pointer::space_of;
+
 use super::require;
 use super::value::{Part, Values};
 use crate::ast::{Operand, Parameter, Passing, Signedness, Span};
-use crate::layout::{PIECE_BITS, Piece};
+use crate::layout::{Layout, PIECE_BITS, Piece};
 use crate::limits;
 use crate::types::{Scalar, Type};
 use cranelift_codegen::ir::{
-    self, AbiParam, ArgumentExtension, InstBuilder, Signature, Value, types,
+    self, AbiParam, ArgumentExtension, ArgumentPurpose, InstBuilder, Signature, Value, types,
 };
 use halfwave_gpu_ir::{
     AddressSpace, Error, Function, FunctionKind, Intrinsic, Param, ParamKind, Result,
+    StructArgument,
 };
 use smallvec::SmallVec;
 
@@ -35,8 +36,25 @@ fn has_three_words(scalar: Scalar) -> bool {
 }
 
 impl Context<'_> {
+    /// What a `byval` parameter has copied onto the stack.
+    fn struct_argument(&self, parameter: &Parameter) -> Result<Option<StructArgument>> {
+        let Passing::Copy(object) = parameter.attributes.passing else { return Ok(None) };
+        require(parameter.ty == Type::pointer(AddressSpace::Private as u8), || {
+            "a `byval` parameter must be `ptr addrspace(5)`".into()
+        })?;
+        let size =
+            self.layouts.object_size(object, 1)?.max(1).next_multiple_of(StructArgument::UNIT);
+        Ok(Some(StructArgument { size }))
+    }
+
     /// The CLIF parameters or results that carry `parameter`.
     pub fn slots(&self, parameter: &Parameter) -> Result<Slots> {
+        if let Some(object) = self.struct_argument(parameter)? {
+            return Ok(Slots::from_slice(&[AbiParam::special(
+                types::I32,
+                ArgumentPurpose::StructArgument(object.size),
+            )]));
+        }
         let mut slots = Slots::new();
         for piece in self.layouts.pieces(parameter.ty)? {
             match piece.scalar.clif() {
@@ -98,6 +116,17 @@ impl Body<'_> {
     /// The CLIF values that pass `operand` as `parameter`.
     pub fn send(&mut self, operand: Operand, parameter: &Parameter) -> Result<Values> {
         same_types(parameter.ty, &[operand])?;
+        if let Some(passed) = self.context.struct_argument(parameter)? {
+            let address = self.scalar(operand)?;
+            let (size, align_log2) = self.copied_object(parameter)?;
+            let is_whole_words = size == passed.size && 1 << align_log2 >= StructArgument::UNIT;
+            let words = if is_whole_words {
+                address
+            } else {
+                self.private_copy(address, size, align_log2, passed.align_log2())
+            };
+            return Ok(Values::from_slice(&[words]));
+        }
         let mut values = Values::new();
         for (piece, value) in
             self.context.layouts.pieces(operand.ty)?.into_iter().zip(self.pieces(operand)?)
@@ -246,19 +275,37 @@ impl Body<'_> {
         for slot in self.context.slots(parameter)? {
             values.push(self.add_parameter(slot, param.clone())?);
         }
+        if let Some(passed) = self.context.struct_argument(parameter)? {
+            let (size, align_log2) = self.copied_object(parameter)?;
+            if align_log2 > passed.align_log2() {
+                values[0] = self.private_copy(values[0], size, passed.align_log2(), align_log2);
+            }
+        }
+        self.receive(parameter, &values)
+    }
+
+    /// The size of a `byval` parameter's object, and log2 of its alignment.
+    fn copied_object(&self, parameter: &Parameter) -> Result<(u32, u8)> {
         let Passing::Copy(object) = parameter.attributes.passing else {
-            return self.receive(parameter, &values);
+            unreachable!("it is `byval`")
         };
-        let Type::Scalar(pointer @ Scalar::Pointer(0 | 5)) = parameter.ty else {
-            return Err(Error::invalid("a `byval` parameter must point to private memory"));
-        };
-        let size = self.context.layouts.object_size(object, 1)?;
-        let natural = self.context.layouts.of(object)?.align.ilog2() as u8;
-        let align_log2 = parameter.attributes.align_log2.unwrap_or(natural);
-        let copy = self.stack_object(size, align_log2, pointer.clif());
-        let (space, size) = (space_of(pointer)?, self.code(size));
-        self.transfer(Intrinsic::Memcpy, [copy, values[0], size], (space, Some(space)), align_log2);
-        Ok(self.record(&[copy]))
+        let Layout { size, align, .. } = self.context.layouts.of(object)?;
+        Ok((size as u32, parameter.attributes.align_log2.unwrap_or(align.ilog2() as u8)))
+    }
+
+    /// Copies an object to a more aligned stack slot of whole words.
+    fn private_copy(
+        &mut self,
+        original: Value,
+        size: u32,
+        original_align_log2: u8,
+        align_log2: u8,
+    ) -> Value {
+        let words = size.max(1).next_multiple_of(StructArgument::UNIT);
+        let args = [self.stack_object(words, align_log2, types::I32), original, self.code(size)];
+        let spaces = (AddressSpace::Private, Some(AddressSpace::Private));
+        self.transfer(Intrinsic::Memcpy, args, spaces, original_align_log2.min(align_log2));
+        args[0]
     }
 
     fn kernel_parameter(&mut self, parameter: &Parameter) -> Result<Span> {

@@ -19,6 +19,7 @@ fn callable_functions_are_flattened() {
         ),
         ("{ float, [2 x i1] } @f({}, ptr addrspace(7))", "(i32x4, i32) -> f32, i8, i8"),
         ("<16 x double> @f(ptr addrspace(3))", "(i32) -> f64x16"),
+        ("void @f(ptr addrspace(5) byval([5 x i8]), i8)", "(i32 sarg(8), i8)"),
         ("<17 x double> @f(ptr)", "(i32, i64)"),
     ];
     for (header, expected) in cases {
