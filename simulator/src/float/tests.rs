@@ -165,6 +165,7 @@ fn the_pieces_of_two_over_pi_add_up() {
 #[test]
 fn edges_of_the_small_operations() {
     assert_eq!(fract(-1e-30f32).to_bits(), 0x3f7f_ffff);
+    assert_eq!(fixup(F16(0x3c00), F16(0xf800), F16(1)).0, 0xbc00);
     assert_eq!(truncate_to_f16(1e6).0, 0x7bff);
     assert_eq!(truncate_to_f16(-1.0009).0, 0xbc00);
     assert_eq!(mad(1e-40f32, 1e30, 0.0), 0.0);

@@ -24,8 +24,8 @@ struct LaunchFile {
     dynamic_lds: u32,
     targets: Option<Vec<String>>,
     args: Vec<Entry>,
-    #[serde(default)]
-    tags: Vec<String>,
+    #[serde(rename = "tags")]
+    _tags: Option<IgnoredAny>,
     #[serde(rename = "producer")]
     _producer: Option<IgnoredAny>,
 }
@@ -74,7 +74,6 @@ impl Launch {
             workgroup_size: file.workgroup_size,
             dynamic_lds: file.dynamic_lds,
             targets,
-            tags: file.tags,
         })
     }
 }

@@ -46,7 +46,6 @@ pub struct Launch {
     dynamic_lds: u32,
     targets: Option<Vec<Target>>,
     parameters: Vec<Parameter>,
-    tags: Vec<String>,
 }
 
 #[derive(Clone, Debug)]
@@ -59,11 +58,6 @@ impl Launch {
     /// The name of the kernel.
     pub fn kernel(&self) -> &str {
         &self.kernel
-    }
-
-    /// The labels by which cases are chosen.
-    pub fn tags(&self) -> &[String] {
-        &self.tags
     }
 
     /// Whether the launch is meant for `target`.

@@ -11,7 +11,7 @@ const LDS_BYTES: u32 = 512;
 
 /// The kernel `f(out, n: i32)`. It starts with `out` in `s[4:5]`, the argument segment in `s[0:1]`
 /// and the workgroup's y in `s6`; after `body` it stores `v3` at `out + 4 * v2`.
-pub fn kernel(target: Target, body: &[Inst]) -> Program {
+pub fn kernel_object(target: Target, body: &[Inst]) -> Vec<u8> {
     let inputs: Inputs =
         [Input::KernargSegmentPtr, Input::WorkgroupIdX, Input::WorkgroupIdY].into_iter().collect();
     let user_sgprs = inputs.user_sgprs(target);
@@ -47,7 +47,11 @@ pub fn kernel(target: Target, body: &[Inst]) -> Program {
         op(GlobalStoreDword, [], [v(2), v(3), s(4)]),
         Inst::new(SEndpgm),
     ];
-    Program::load(&code_object(target, [&entry, body, &exit].concat(), Some(kernel))).unwrap()
+    code_object(target, [&entry, body, &exit].concat(), Some(kernel))
+}
+
+pub fn kernel(target: Target, body: &[Inst]) -> Program {
+    Program::load(&kernel_object(target, body)).unwrap()
 }
 
 fn run(

@@ -2,6 +2,7 @@
 
 mod calls;
 mod cycles;
+mod damage;
 mod kernels;
 mod lanes;
 mod launch;

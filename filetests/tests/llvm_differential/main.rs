@@ -1,0 +1,112 @@
+//! Runs every function of LLVM's own tests, compiled by halfwave and by `llc-22 -O2`, on the
+//! simulator with random and special inputs, and prints how many were compared and why not the rest.
+//!
+//! `cargo test -p halfwave-filetests --test llvm_differential -- --help` lists the options.
+
+mod compare;
+mod exceptions;
+mod execute;
+mod inputs;
+mod llc;
+mod source;
+mod trial;
+
+use std::collections::BTreeMap;
+use std::error::Error;
+use std::process::ExitCode;
+
+use clap::Parser;
+use halfwave_machine_code::Target;
+use rayon::prelude::*;
+
+use compare::{Settings, Verdict};
+use source::{Definition, File};
+
+#[derive(Parser)]
+struct Arguments {
+    /// Keeps the functions whose `file.ll:name` contains any of these.
+    filters: Vec<String>,
+    /// The targets, separated by commas.
+    #[arg(long = "target", value_delimiter = ',', default_value = "hawaii,gfx900,gfx942,gfx1100")]
+    targets: Vec<Target>,
+    #[command(flatten)]
+    settings: Settings,
+    /// Names the functions behind each count.
+    #[arg(long)]
+    list: bool,
+}
+
+struct Judged {
+    label: String,
+    amended: bool,
+    /// One for each target.
+    verdicts: Vec<Verdict>,
+}
+
+impl Arguments {
+    fn judge(&self, file: &File) -> Vec<Judged> {
+        let labelled = file
+            .functions
+            .iter()
+            .map(|function| (format!("{}:{}", file.name, function.name), function));
+        let chosen: Vec<_> = labelled
+            .filter(|(label, _)| {
+                self.filters.is_empty() || self.filters.iter().any(|filter| label.contains(filter))
+            })
+            .collect();
+        if chosen.is_empty() {
+            return Vec::new();
+        }
+        let llvm: Vec<_> =
+            self.targets.par_iter().map(|&target| llc::Compiled::new(file, target)).collect();
+        let judge = |(label, function): (_, &Definition)| {
+            let programs: Vec<_> = llvm.iter().map(|compiled| compiled.holding(function)).collect();
+            Judged {
+                label,
+                amended: function.amended,
+                verdicts: compare::judge(file, function, &programs, self.settings),
+            }
+        };
+        chosen.into_par_iter().map(judge).collect()
+    }
+}
+
+fn main() -> Result<ExitCode, Box<dyn Error>> {
+    let arguments = Arguments::parse();
+    let judged: Vec<_> =
+        source::paths().par_iter().flat_map(|path| arguments.judge(&File::read(path))).collect();
+    if judged.is_empty() {
+        return Err("no function matches".into());
+    }
+    let mut passed = true;
+    for Judged { label, verdicts, .. } in &judged {
+        for (verdict, target) in verdicts.iter().zip(&arguments.targets) {
+            if let Verdict::Failed(failure) = verdict {
+                println!("FAILED {label} on {}: {failure}", target.name());
+                passed = false;
+            }
+        }
+    }
+    for (index, target) in arguments.targets.iter().enumerate() {
+        println!("{}: {} functions", target.name(), judged.len());
+        let mut groups = BTreeMap::<_, Vec<_>>::new();
+        for Judged { label, verdicts, .. } in &judged {
+            let heading = match verdicts[index] {
+                Verdict::AgreesWithLlvm => "agree with LLVM's code and the evaluator".into(),
+                Verdict::AgreesWithEvaluator(why) => format!("agree with the evaluator: {why}"),
+                Verdict::NotCompared(why) => format!("not compared: {why}"),
+                Verdict::Failed(_) => "FAILED".into(),
+            };
+            groups.entry(heading).or_default().push(label);
+        }
+        for (heading, labels) in groups {
+            println!("{:>6} {heading}", labels.len());
+            labels.iter().filter(|_| arguments.list).for_each(|label| println!("         {label}"));
+        }
+    }
+    println!(
+        "{} functions had an undefined pointer or condition replaced",
+        judged.iter().filter(|function| function.amended).count()
+    );
+    Ok(if passed { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}
