@@ -7,6 +7,7 @@ use anyhow::{Context, Result};
 use halfwave_simulator::launch::Launch;
 
 const LAUNCH_FILE: &str = "launch.json";
+const RAW_FILE: &str = "raw.ll";
 /// The name of the source in a folder with a launch file. Other sources there are left out.
 const KERNEL: &str = "kernel";
 
@@ -30,6 +31,20 @@ pub struct Case {
     pub name: String,
     pub source: Source,
     pub launch: Option<Launch>,
+    /// What halfwave is given instead of `source`.
+    raw: Option<Source>,
+}
+
+impl Case {
+    /// This case with halfwave given the front end's own text, if that lies beside it.
+    pub fn with_raw_source(self) -> Option<Result<Self>> {
+        let path = self.path.with_file_name(RAW_FILE);
+        path.exists().then(|| Ok(Self { raw: Some(Source::read(&path)?), ..self }))
+    }
+
+    pub fn our_source(&self) -> &Source {
+        self.raw.as_ref().unwrap_or(&self.source)
+    }
 }
 
 /// The cases in these files and folders, or else the bundled ones.
@@ -75,5 +90,5 @@ fn read(path: &Path) -> Result<Case> {
         named.pop();
     }
     let name = named.file_name().unwrap_or_default().to_string_lossy().into_owned();
-    Ok(Case { path: path.to_owned(), name, source, launch })
+    Ok(Case { path: path.to_owned(), name, source, launch, raw: None })
 }

@@ -55,6 +55,9 @@ struct Comparison {
     /// Only files whose path contains this
     #[arg(long, value_name = "TEXT")]
     filter: Option<String>,
+    /// Only cases with a raw.ll: halfwave compiles that, and llc the optimised kernel.ll
+    #[arg(long)]
+    raw: bool,
     /// Also measure compile time
     #[arg(long)]
     time: bool,
@@ -107,6 +110,10 @@ fn compare(options: &Comparison) -> Result<bool> {
     let mut cases = cases::find(&options.paths)?;
     if let Some(filter) = &options.filter {
         cases.retain(|case| case.path.to_string_lossy().contains(filter));
+    }
+    if options.raw {
+        cases =
+            cases.into_iter().filter_map(cases::Case::with_raw_source).collect::<Result<_>>()?;
     }
     anyhow::ensure!(!cases.is_empty(), "found no .ll or .clif file");
     let bench = Bench {

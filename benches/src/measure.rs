@@ -64,10 +64,10 @@ impl Bench<'_> {
             Functions::new()
         });
         self.print(&theirs, "llc", target);
-        let (ours, verdict) = self.inspect(&hinted.compile(&case.source)?, case, target)?;
+        let (ours, verdict) = self.inspect(&hinted.compile(case.our_source())?, case, target)?;
         self.print(&ours, "halfwave", target);
         let (mut without_hints, unhinted_verdict) =
-            self.inspect(&unhinted.compile(&case.source)?, case, target)?;
+            self.inspect(&unhinted.compile(case.our_source())?, case, target)?;
         for (name, function) in ours {
             let counts = |functions: &mut Functions| {
                 functions.remove(&name).map(|f| f.counts).unwrap_or_default()
@@ -75,7 +75,7 @@ impl Bench<'_> {
             let (llc, without_hints) = (counts(&mut theirs), counts(&mut without_hints));
             file.functions.push(Function { name, ours: function.counts, without_hints, llc });
         }
-        file.seconds = self.time.then(|| hinted.seconds(&case.source)).transpose()?;
+        file.seconds = self.time.then(|| hinted.seconds(case.our_source())).transpose()?;
         verdict.and(unhinted_verdict.map_err(|error| error.context("without hints")))
     }
 

@@ -1,6 +1,6 @@
 //! CPU time and memory, as the operating system accounts for them.
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use nix::sys::resource::{UsageWho, getrusage};
 use nix::sys::time::TimeValLike;
 
@@ -13,10 +13,13 @@ pub fn cpu_seconds(who: UsageWho, work: impl FnOnce() -> Result<()>) -> Result<f
     Ok((now()? - start) as f64 / 1e6)
 }
 
-/// The most memory that this process has had resident, in bytes.
+/// The most memory that this process has had resident, in bytes. `getrusage` would count that of
+/// the process that started it too.
 pub fn peak_bytes() -> Result<u64> {
-    let unit = if cfg!(target_os = "macos") { 1 } else { 1024 };
-    Ok(getrusage(UsageWho::RUSAGE_SELF)?.max_rss() as u64 * unit)
+    let status =
+        std::fs::read_to_string("/proc/self/status").context("measuring memory needs Linux")?;
+    let peak = status.lines().find_map(|line| line.strip_prefix("VmHWM:")?.strip_suffix("kB"));
+    Ok(1024 * peak.context("the kernel reports no peak memory")?.trim().parse::<u64>()?)
 }
 
 /// Timings are taken this many times and the least is kept, since disturbances only add time.

@@ -99,7 +99,7 @@ fn our_delays_are_llcs() {
         let object = CodeObject::parse(&elf).unwrap();
         for symbol in object.functions() {
             let insts = decode_all(object.bytes(symbol), TARGET).unwrap();
-            let ours = finisher.add_delays(&without_delays(&insts), TARGET).unwrap().insts;
+            let ours = finisher.add_delays(&mut without_delays(&insts), TARGET).unwrap().insts;
             let theirs = delays(insts.iter().map(|entry| entry.1));
             for (index, ((inst, theirs), (_, ours))) in
                 theirs.iter().zip(delays(ours.into_iter())).enumerate()

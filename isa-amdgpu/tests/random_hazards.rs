@@ -184,7 +184,7 @@ impl Generator {
         }
         code.start_block();
         code.push(Inst::new(SSetpcB64).with_srcs([Operand::Sgpr(30)]));
-        let finished = finisher.finish(&code, self.target).unwrap();
+        let finished = finisher.finish(&mut code, self.target).unwrap();
         Function {
             name: format!("f{number}"),
             linkage: Linkage::Global,

@@ -4,6 +4,9 @@ use halfwave_gpu_ir::AddressSpace;
 use halfwave_machine_code::object::Referent;
 use halfwave_machine_code::{Inst, Opcode, Operand};
 
+use super::body::Body;
+use super::op::Op;
+
 /// How a function is entered and left.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Kind {
@@ -53,22 +56,19 @@ pub(super) enum Note {
 #[derive(Clone, Debug, Default)]
 pub struct Code {
     pub(super) kind: Kind,
-    pub(super) insts: Vec<(Inst, Note)>,
-    pub(super) block_starts: Vec<u32>,
+    pub(super) body: Body,
 }
 
 impl Code {
     /// Empties the code for a new function, and keeps its memory.
     pub fn reset(&mut self, kind: Kind) {
         self.kind = kind;
-        self.insts.clear();
-        self.block_starts.clear();
+        self.body.clear();
     }
 
     /// Begins the next block. Blocks are numbered from 0, which is the entry.
     pub fn start_block(&mut self) -> u32 {
-        self.block_starts.push(self.insts.len() as u32);
-        self.block_starts.len() as u32 - 1
+        self.body.start_block()
     }
 
     /// Appends an instruction. `s_swappc_b64` is a call, and `s_setpc_b64` a return. A memory
@@ -76,23 +76,23 @@ impl Code {
     pub fn push(&mut self, inst: Inst) {
         match inst.opcode.info().memory {
             Some(_) => self.push_access(inst, AddressSpace::Flat, Order::Ordered),
-            None => self.insts.push((inst, Note::None)),
+            None => self.body.ops.push(Op::bare(inst, Note::None)),
         }
     }
 
     /// Appends a load, a store or an atomic.
     pub fn push_access(&mut self, inst: Inst, space: AddressSpace, order: Order) {
-        self.insts.push((inst, Note::Access(space, order)));
+        self.body.ops.push(Op::bare(inst, Note::Access(space, order)));
     }
 
     /// Appends `s_branch` or a conditional branch.
     pub fn push_branch(&mut self, opcode: Opcode, block: u32) {
-        self.insts.push((Inst::new(opcode), Note::Branch(block)));
+        self.body.ops.push(Op::bare(Inst::new(opcode), Note::Branch(block)));
     }
 
     /// Appends the instructions that leave an address in the SGPR pair from `pair`. They write SCC.
     pub fn push_address(&mut self, pair: u8, referent: Referent, addend: i32) {
         let getpc = Inst::new(Opcode::SGetpcB64).with_dsts([Operand::Sgpr(pair)]);
-        self.insts.push((getpc, Note::Address { referent, addend }));
+        self.body.ops.push(Op::bare(getpc, Note::Address { referent, addend }));
     }
 }

@@ -277,42 +277,37 @@ impl DelayInserter {
                 results.advance(pipeline, op.slots().max(1));
             }
         });
-        self.emit(body, target);
+        self.attach(body);
     }
 
-    /// Writes the delays, two to an instruction where the second is near enough.
-    fn emit(&self, body: &mut Body, target: Target) {
-        body.rebuild(|old, new| {
-            for block in 0..old.block_count() {
-                new.start_block();
-                // A delay with room for a second one: its index, and what it would hold.
-                let mut open: Option<(usize, DelayAlu)> = None;
-                for (op, &[first, second]) in
-                    old.block(block).iter().zip(&self.delays[old.range(block)])
-                {
-                    if first != Delay::None {
-                        let near =
-                            |(_, delay): &(usize, DelayAlu)| delay.skip <= DelayAlu::MAX_SKIP;
-                        if let Some((index, delay)) =
-                            open.take().filter(near).filter(|_| second == Delay::None)
-                        {
-                            new.ops[index].inst = DelayAlu { second: first, ..delay }.inst();
-                        } else {
-                            let delay = DelayAlu { first, skip: 0, second };
-                            open = (second == Delay::None).then_some((new.ops.len(), delay));
-                            new.ops.push(Op::plain(delay.inst(), target));
-                        }
-                    }
-                    new.ops.push(*op);
-                    if let Some((_, delay)) = &mut open {
-                        let length = match op.note {
-                            Note::Address { .. } => op.slots(),
-                            _ => (op.inst.form != Form::DualY).into(),
-                        };
-                        delay.skip = delay.skip.saturating_add(length);
+    /// Gives the delays to their instructions, two to one where the second is near enough.
+    fn attach(&self, body: &mut Body) {
+        for block in 0..body.block_count() {
+            // The instruction whose delay has room for a second one, and how many have followed.
+            let mut open: Option<(usize, u8)> = None;
+            for index in body.range(block) {
+                let [first, second] = self.delays[index];
+                if first != Delay::None {
+                    let host = open
+                        .take()
+                        .filter(|open| open.1 <= DelayAlu::MAX_SKIP && second == Delay::None);
+                    if let Some((host, skip)) = host {
+                        body.ops[host].delay =
+                            Some(DelayAlu { first: self.delays[host][0], skip, second: first });
+                    } else {
+                        body.ops[index].delay = Some(DelayAlu { first, skip: 0, second });
+                        open = (second == Delay::None).then_some((index, 0));
                     }
                 }
+                if let Some((_, skip)) = &mut open {
+                    let op = &body.ops[index];
+                    let length = match op.note {
+                        Note::Address { .. } => op.slots(),
+                        _ => (op.inst.form != Form::DualY).into(),
+                    };
+                    *skip = skip.saturating_add(length);
+                }
             }
-        });
+        }
     }
 }

@@ -5,11 +5,16 @@ use halfwave_machine_code::{
     Unit,
 };
 
-pub(super) fn shortest(inst: Inst, target: Target) -> Inst {
+#[inline]
+pub(super) fn shorten(inst: &mut Inst, target: Target) {
     match inst.opcode.info().unit {
-        Unit::Valu if matches!(inst.form, Form::Native | Form::Long) => vector(inst, target),
-        Unit::Salu if inst.literal().is_some() => without_literal(inst, target).unwrap_or(inst),
-        _ => inst,
+        Unit::Valu if matches!(inst.form, Form::Native | Form::Long) => {
+            *inst = vector(*inst, target)
+        }
+        Unit::Salu if inst.literal().is_some() => {
+            *inst = without_literal(*inst, target).unwrap_or(*inst)
+        }
+        _ => {}
     }
 }
 

@@ -4,7 +4,7 @@
 //! unused, after a branch with the opposite condition.
 
 use halfwave_machine_code::object::{AddressHalf, Reference, Referent};
-use halfwave_machine_code::{Inst, Opcode, Operand, Reg, Target, Waitcnt, offsets};
+use halfwave_machine_code::{DelayAlu, Inst, Opcode, Operand, Reg, Target, Waitcnt, offsets};
 
 use super::body::Body;
 use super::code::{Kind, Note};
@@ -87,7 +87,9 @@ impl Layout {
     /// `long` tells for each branch in turn whether it is a long one, and which pair those use.
     fn new(body: &Body, kind: Kind, target: Target, long: Option<(&[bool], u8)>) -> Self {
         let mut layout = Self {
-            insts: Vec::with_capacity(body.ops.len() + 1),
+            insts: Vec::with_capacity(
+                1 + body.ops.len() + body.ops.iter().filter(|op| op.delay.is_some()).count(),
+            ),
             references: Vec::new(),
             block_starts: Vec::with_capacity(body.block_count()),
             branches: Vec::new(),
@@ -100,6 +102,7 @@ impl Layout {
         for block in 0..body.block_count() {
             layout.block_starts.push(layout.insts.len() as u32);
             for op in body.block(block) {
+                layout.insts.extend(op.delay.map(DelayAlu::inst));
                 match (op.note, op.inst.dsts[0]) {
                     (Note::Branch(to), _) => {
                         layout.branch(op.inst, to, long_pairs.next().flatten())

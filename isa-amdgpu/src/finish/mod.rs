@@ -24,7 +24,6 @@ use std::time::{Duration, Instant};
 use halfwave_machine_code::object::Reference;
 use halfwave_machine_code::{Inst, Target};
 
-use self::body::Body;
 pub use self::code::{Code, Kind, Order};
 pub use self::pairing::may_pair;
 
@@ -57,7 +56,6 @@ pub struct NeedsPair;
 /// The passes, with the memory that they keep from one function to the next.
 #[derive(Debug, Default)]
 pub struct Finisher {
-    body: Body,
     tidier: tidy::Tidier,
     scheduler: schedule::Scheduler,
     waits: waits::WaitInserter,
@@ -67,9 +65,9 @@ pub struct Finisher {
 }
 
 impl Finisher {
-    /// Runs every pass.
-    pub fn finish(&mut self, code: &Code, target: Target) -> Result<Finished, NeedsPair> {
-        let body = &mut self.body;
+    /// Runs every pass. They work in place, so `code` must be reset before it is used again.
+    pub fn finish(&mut self, code: &mut Code, target: Target) -> Result<Finished, NeedsPair> {
+        let body = &mut code.body;
         let mut laps = self.timings.as_mut().map(|timings| (timings.iter_mut(), Instant::now()));
         let mut lap = || {
             if let Some((timings, start)) = &mut laps
@@ -79,7 +77,7 @@ impl Finisher {
                 *timing += end - std::mem::replace(start, end);
             }
         };
-        body.load(code, target, |inst| forms::shortest(inst, target));
+        body.close(target, |inst| forms::shorten(inst, target));
         lap();
         self.tidier.run(body, target);
         lap();
@@ -100,10 +98,10 @@ impl Finisher {
 
     /// Only inserts `s_delay_alu`, into a kernel's code that is otherwise final. This lets the pass
     /// be compared with another compiler's.
-    pub fn add_delays(&mut self, code: &Code, target: Target) -> Result<Finished, NeedsPair> {
-        self.body.load(code, target, |inst| inst);
-        self.delays.run(&mut self.body, target);
-        layout::run(&self.body, Kind::Kernel, target)
+    pub fn add_delays(&mut self, code: &mut Code, target: Target) -> Result<Finished, NeedsPair> {
+        code.body.close(target, |_| {});
+        self.delays.run(&mut code.body, target);
+        layout::run(&code.body, Kind::Kernel, target)
     }
 
     /// Starts timing the passes from zero, or stops it.

@@ -1,20 +1,23 @@
 //! An instruction with a summary of its registers, worked out once for all the passes.
 
 use halfwave_machine_code::{
-    Flow, Form, Info, Inst, MatrixClass, Opcode, Operand, OperandType, Part, Reg, Span, Target,
-    Unit,
+    DelayAlu, Flow, Form, Info, Inst, MatrixClass, Opcode, Operand, OperandType, Part, Reg, Span,
+    Target, Unit,
 };
 
 use super::code::Note;
 
 /// The most spans that one instruction reads and writes.
 const MAX_SPANS: usize = 9;
+const SCC: Span = Span { first: Reg::SCC, count: 1, part: Part::Whole, slot: None };
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Op {
     pub inst: Inst,
     pub note: Note,
     pub unit: Unit,
+    /// The `s_delay_alu` before it.
+    pub delay: Option<DelayAlu>,
     /// What it reads, then what it writes.
     spans: [Span; MAX_SPANS],
     read_count: u8,
@@ -22,30 +25,42 @@ pub(super) struct Op {
 }
 
 impl Op {
-    pub fn new(inst: Inst, note: Note, target: Target) -> Self {
-        let info = inst.opcode.info();
-        let scc = Span { first: Reg::SCC, count: 1, part: Part::Whole, slot: None };
-        let mut op = Self {
+    /// An instruction that has yet to be summarised.
+    #[inline]
+    pub fn bare(inst: Inst, note: Note) -> Self {
+        let unit = inst.opcode.info().unit;
+        Self {
             inst,
             note,
-            unit: info.unit,
-            spans: [scc; MAX_SPANS],
+            unit,
+            delay: None,
+            spans: [SCC; MAX_SPANS],
             read_count: 0,
             span_count: 0,
-        };
-        let writes = inst.writes(target);
-        inst.reads(target).iter().for_each(|&span| op.add(span));
+        }
+    }
+
+    pub fn summarise(&mut self, target: Target) {
+        let info = self.info();
+        let writes = self.inst.writes(target);
+        self.span_count = 0;
+        self.inst.reads(target).iter().for_each(|&span| self.add(span));
         // LLVM has these read their destination too, and so asks for hazard fixes before them.
         let merges_half = info.dsts[0].ty.is_16_bit()
             && (info.memory.is_some() || info.srcs[0].ty == OperandType::Mixed);
         if merges_half || info.matrix.is_some_and(|matrix| matrix.class == MatrixClass::Wmma) {
-            op.add(Span { slot: None, ..writes[0] });
+            self.add(Span { slot: None, ..writes[0] });
         }
-        op.read_count = op.span_count;
-        writes.iter().for_each(|&span| op.add(span));
-        if matches!(note, Note::Address { .. }) {
-            op.add(scc);
+        self.read_count = self.span_count;
+        writes.iter().for_each(|&span| self.add(span));
+        if matches!(self.note, Note::Address { .. }) {
+            self.add(SCC);
         }
+    }
+
+    fn new(inst: Inst, note: Note, target: Target) -> Self {
+        let mut op = Self::bare(inst, note);
+        op.summarise(target);
         op
     }
 

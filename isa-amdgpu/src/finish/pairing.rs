@@ -7,6 +7,7 @@
 use halfwave_machine_code::{Form, Inst, Opcode, Operand, Target};
 
 use super::forms::has_short_multiply_add;
+use super::schedule::places;
 
 /// Whether an instruction with this opcode can be half of a VOPD pair, given fitting operands.
 pub fn may_pair(opcode: Opcode, target: Target) -> bool {
@@ -18,7 +19,8 @@ pub fn may_pair(opcode: Opcode, target: Target) -> bool {
 const SOURCE_BANKS: [u32; 2] = [0, 4];
 const THIRD_SOURCE_PARITY: u32 = 8;
 const DESTINATION_PARITY: u32 = 10;
-const Y_SLOT: u16 = 1 << 12;
+const PORTS: usize = 13;
+const Y_SLOT: u16 = 1 << (PORTS - 1);
 
 /// What one instruction asks of its partner.
 #[derive(Clone, Copy, Debug, Default)]
@@ -58,12 +60,62 @@ impl Half {
         [(0, 0), (0, 1), (1, 0), (1, 1)].into_iter().find(disjoint)
     }
 
-    pub fn pairs_with(&self, other: &Self, target: Target) -> bool {
-        self.shapes(other).is_some() && {
-            let literal = self.literal.or(other.literal);
-            let bus = (self.scalars | other.scalars).count_ones() + u32::from(literal.is_some());
-            bus <= target.processor.constant_bus && other.literal.or(literal) == literal
+    fn uses_bus(&self) -> bool {
+        self.scalars != 0 || self.literal.is_some()
+    }
+
+    fn shares_bus_with(&self, other: &Self, target: Target) -> bool {
+        let literal = self.literal.or(other.literal);
+        let bus = (self.scalars | other.scalars).count_ones() + u32::from(literal.is_some());
+        bus <= target.processor.constant_bus && other.literal.or(literal) == literal
+    }
+}
+
+/// Up to 64 halves, each at a place of its own. A set of them is one bit for each place, so a new
+/// half's claims are compared with all of theirs at once.
+#[derive(Debug)]
+pub(super) struct Halves {
+    halves: [Half; u64::BITS as usize],
+    /// For each port and each shape, those that claim it.
+    claims: [[u64; 2]; PORTS],
+    bus_users: u64,
+}
+
+impl Default for Halves {
+    fn default() -> Self {
+        Self { halves: [Half::default(); _], claims: Default::default(), bus_users: 0 }
+    }
+}
+
+impl Halves {
+    pub fn get(&self, place: usize) -> &Half {
+        &self.halves[place]
+    }
+
+    /// Puts a half in a place, and returns those of `others` that it pairs with.
+    pub fn insert(&mut self, place: usize, half: Half, others: u64, target: Target) -> u64 {
+        // For each of its shapes and each of theirs, those that it collides with.
+        let mut collisions = [[0; 2]; 2];
+        for (port, claims) in self.claims.iter_mut().enumerate() {
+            let claimed = half.ports.map(|ports| u64::from(ports >> port & 1));
+            for shape in 0..2 {
+                collisions[shape][0] |= claims[0] * claimed[shape];
+                collisions[shape][1] |= claims[1] * claimed[shape];
+            }
+            *claims = [0, 1].map(|shape| claims[shape] & !(1 << place) | claimed[shape] << place);
         }
+        let mut partners =
+            others & !collisions.as_flattened().iter().fold(u64::MAX, |all, set| all & set);
+        self.bus_users &= !(1 << place);
+        if half.uses_bus() {
+            for other in places(partners & self.bus_users) {
+                partners &=
+                    !(u64::from(!half.shares_bus_with(&self.halves[other], target)) << other);
+            }
+            self.bus_users |= 1 << place;
+        }
+        self.halves[place] = half;
+        partners
     }
 }
 

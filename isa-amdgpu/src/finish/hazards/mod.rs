@@ -13,7 +13,7 @@ use halfwave_machine_code::{Depctr, Form, Inst, Opcode, Operand, Special, Target
 use self::clause::Clause;
 use self::interlocks::Interlocks;
 use self::wait_states::WaitStates;
-use super::body::Body;
+use super::body::{Body, Edit};
 use super::dataflow::{Solver, State};
 use super::op::{Op, issues};
 
@@ -48,7 +48,8 @@ impl Cure {
         }
     }
 
-    fn emit(self, target: Target, out: &mut Vec<Op>) {
+    #[inline]
+    fn emit(self, target: Target, out: &mut Edit) {
         let mut left = u32::from(self.wait_states);
         while left > 0 {
             let states = left.min(target.processor.max_nop);
@@ -58,7 +59,9 @@ impl Cure {
         if self.drain {
             out.push(Op::plain(Depctr::VALU_RESULTS.inst(), target));
         }
-        out.extend(self.spacer.map(|spacer| Op::plain(spacer.inst(), target)));
+        if let Some(spacer) = self.spacer {
+            out.push(Op::plain(spacer.inst(), target));
+        }
     }
 }
 
@@ -142,9 +145,9 @@ impl HazardFixer {
             }
         });
         if self.cures.iter().any(|cure| cure.is_needed()) {
-            body.rewrite(|index, op, out| {
+            body.edit_each(|index, _, out| {
                 self.cures[index].emit(target, out);
-                out.push(*op);
+                out.keep(index);
             });
         }
     }

@@ -7,11 +7,11 @@
 use std::ops::Range;
 
 use halfwave_gpu_ir::AddressSpace;
-use halfwave_machine_code::{Reg, Target};
+use halfwave_machine_code::{Inst, Opcode, Reg, Span, Target};
 
 use crate::finish::code::{Note, Order};
 use crate::finish::op::Op;
-use crate::finish::pairing::Half;
+use crate::finish::pairing::{Half, Halves};
 
 pub(super) const SIZE: usize = u64::BITS as usize;
 
@@ -36,8 +36,18 @@ pub(super) fn memory_effects(op: &Op) -> [Range<usize>; 2] {
     if op.stores() { [0..0, memory] } else { [memory, 0..0] }
 }
 
+/// Visits the registers of some spans, then some pseudo-registers.
+#[inline]
+pub(super) fn each_register(spans: &[Span], memory: Range<usize>, mut visit: impl FnMut(usize)) {
+    for span in spans {
+        visit(span.first.index());
+        span.indices().skip(1).for_each(&mut visit);
+    }
+    memory.for_each(visit);
+}
+
 /// The places in a set, in no particular order.
-pub(super) fn places(mut set: u64) -> impl Iterator<Item = usize> {
+pub(in crate::finish) fn places(mut set: u64) -> impl Iterator<Item = usize> {
     std::iter::from_fn(move || {
         let place = set.trailing_zeros() as usize;
         set &= set.checked_sub(1)?;
@@ -68,37 +78,45 @@ struct Accesses {
 }
 
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Node {
-    /// Its index in the function.
-    pub index: usize,
-    pub predecessors: u64,
-    pub successors: u64,
-    /// Those with which it could form a VOPD pair.
-    pub partners: u64,
-    pub half: Half,
+struct Node {
+    predecessors: u64,
+    successors: u64,
     /// Everything that it depends on, directly or not.
     ancestors: History,
 }
 
 #[derive(Debug)]
 pub(super) struct Window {
-    pub nodes: Box<[Node; SIZE]>,
+    pub ops: [Op; SIZE],
+    pub halves: Halves,
+    /// For each instruction, those with which it could form a VOPD pair.
+    pub partners: [u64; SIZE],
+    nodes: [Node; SIZE],
     /// Those admitted and not yet issued.
-    pub waiting: u64,
+    waiting: u64,
+    /// Those of them whose predecessors have all issued.
+    pub ready: u64,
+    /// Those that wait for at most one.
+    nearly_ready: u64,
     pairable: u64,
     /// The serial number of the next instruction. It never goes back, so `accesses` is never cleared.
     serial: u64,
-    accesses: Box<[Accesses; Reg::COUNT]>,
+    accesses: [Accesses; Reg::COUNT],
 }
 
 impl Default for Window {
     fn default() -> Self {
         Self {
-            nodes: Box::new([Node::default(); SIZE]),
+            ops: [Op::bare(Inst::new(Opcode::SNop), Note::None); _],
+            halves: Halves::default(),
+            partners: [0; _],
+            nodes: [Node::default(); _],
             waiting: 0,
+            ready: 0,
+            nearly_ready: 0,
             pairable: 0,
             serial: 0,
-            accesses: Box::new([Accesses::default(); Reg::COUNT]),
+            accesses: [Accesses::default(); _],
         }
     }
 }
@@ -109,7 +127,8 @@ impl Window {
         self.serial = self.serial.next_multiple_of(SIZE as u64) + SIZE as u64;
     }
 
-    fn next_place(&self) -> usize {
+    /// The place of the next instruction, which is that of the oldest if the window is full.
+    pub fn next_place(&self) -> usize {
         self.serial as usize % SIZE
     }
 
@@ -117,30 +136,33 @@ impl Window {
         self.waiting >> self.next_place() & 1 == 0
     }
 
+    /// The partners that could issue together with a ready instruction.
+    #[inline]
+    pub fn available_partners(&self, place: usize) -> u64 {
+        self.partners[place] & (self.ready | self.nearly_ready & self.nodes[place].successors)
+    }
+
     /// Adds the next instruction, and returns its place.
-    pub fn admit(&mut self, index: usize, op: &Op, target: Target) -> usize {
-        let (serial, place) = (self.serial, self.next_place());
+    pub fn admit(&mut self, op: &Op, target: Target) -> usize {
+        let (serial, place, waiting) = (self.serial, self.next_place(), self.waiting);
         let writer =
             |accesses: &Accesses| History { serial: accesses.writer, members: History::LATEST };
-        let [memory_read, memory_written] = memory_effects(op);
         // Those whose results it reads or overwrites, and those whose sources it overwrites.
         let (mut writers, mut readers) = (0, 0);
-        for register in op.reads().iter().map(|span| span.indices()).chain([memory_read]).flatten()
-        {
+        let [memory_read, memory_written] = memory_effects(op);
+        each_register(op.reads(), memory_read, |register| {
             let accesses = &mut self.accesses[register];
             writers |= writer(accesses).seen_from(serial);
             accesses.readers =
                 History { serial, members: accesses.readers.seen_from(serial) | History::LATEST };
-        }
-        for register in
-            op.writes().iter().map(|span| span.indices()).chain([memory_written]).flatten()
-        {
+        });
+        each_register(op.writes(), memory_written, |register| {
             let accesses = &mut self.accesses[register];
             writers |= writer(accesses).seen_from(serial);
             readers |= accesses.readers.seen_from(serial);
             *accesses = Accesses { writer: serial, readers: History::default() };
-        }
-        let to_places = |history: u64| history.rotate_left(place as u32 + 1) & self.waiting;
+        });
+        let to_places = |history: u64| history.rotate_left(place as u32 + 1) & waiting;
         let predecessors = to_places(writers | readers);
         let mut remote = 0;
         for predecessor in places(predecessors) {
@@ -148,37 +170,39 @@ impl Window {
             remote |= self.nodes[predecessor].ancestors.seen_from(serial);
         }
         let ancestors = History { serial, members: remote | writers | readers };
-        let mut node = Node { index, predecessors, ancestors, ..Node::default() };
+        self.nodes[place] = Node { predecessors, successors: 0, ancestors };
+        self.partners[place] = 0;
         if let Some(half) = Half::of(&op.inst, target) {
-            node.half = half;
             // Both halves read before either writes, so a partner may be one of the `readers`.
-            for other in places(self.pairable & !to_places(remote | writers)) {
-                if half.pairs_with(&self.nodes[other].half, target) {
-                    self.nodes[other].partners |= 1 << place;
-                    node.partners |= 1 << other;
-                }
-            }
+            let independent = self.pairable & !to_places(remote | writers);
+            self.partners[place] = self.halves.insert(place, half, independent, target);
+            places(self.partners[place]).for_each(|other| self.partners[other] |= 1 << place);
             self.pairable |= 1 << place;
         }
-        self.nodes[place] = node;
+        self.ops[place] = *op;
         self.waiting |= 1 << place;
         self.serial += 1;
+        self.update_readiness(place);
         place
     }
 
-    /// Takes an instruction out, and returns those that no longer wait for any.
-    pub fn remove(&mut self, place: usize) -> u64 {
+    /// Takes an instruction out. It stays in `ops` until its place is taken again.
+    pub fn remove(&mut self, place: usize) {
         let others = !(1 << place);
-        self.waiting &= others;
-        self.pairable &= others;
-        for partner in places(self.nodes[place].partners) {
-            self.nodes[partner].partners &= others;
+        for set in [&mut self.waiting, &mut self.ready, &mut self.nearly_ready, &mut self.pairable]
+        {
+            *set &= others;
         }
-        let mut freed = 0;
-        for successor in places(self.nodes[place].successors) {
+        places(self.partners[place]).for_each(|partner| self.partners[partner] &= others);
+        for successor in places(self.nodes[place].successors & self.waiting) {
             self.nodes[successor].predecessors &= others;
-            freed |= u64::from(self.nodes[successor].predecessors == 0) << successor;
+            self.update_readiness(successor);
         }
-        freed
+    }
+
+    fn update_readiness(&mut self, place: usize) {
+        let predecessors = self.nodes[place].predecessors;
+        self.ready |= u64::from(predecessors == 0) << place;
+        self.nearly_ready |= u64::from(predecessors & predecessors.wrapping_sub(1) == 0) << place;
     }
 }

@@ -50,15 +50,15 @@ fn scc_is_not_computed_twice() {
     assert_eq!((compares(4), compares(1)), (1, 2));
 }
 
-fn long_loop(first: Line) -> Code {
+fn long_loop(first: &[Line]) -> Code {
     let tail = [Branch(SCbranchExecnz, 1), Label, end()];
-    code(Kind::Kernel, &[&[first, Label], &vec![work(); 32768][..], &tail].concat())
+    code(Kind::Kernel, &[first, &[Label], &vec![work(); 32768][..], &tail].concat())
 }
 
 #[test]
 fn a_long_branch_jumps_through_an_unused_pair() {
-    let code = long_loop(op(VMovB32, &[V(0)], &[S(45)]));
-    let finished = Finisher::default().finish(&code, Target::GFX900).unwrap();
+    let mut code = long_loop(&[op(VMovB32, &[V(0)], &[S(45)])]);
+    let finished = Finisher::default().finish(&mut code, Target::GFX900).unwrap();
     let tail: Vec<_> = finished.insts[32769..].iter().map(|inst| inst.opcode).collect();
     assert_eq!(tail, [SCbranchExecz, SGetpcB64, SAddU32, SAddcU32, SSetpcB64, SEndpgm]);
     assert_eq!((finished.insts[32773].srcs[0], finished.sgprs), (S(46), 48));
@@ -67,10 +67,7 @@ fn a_long_branch_jumps_through_an_unused_pair() {
 
 #[test]
 fn a_long_branch_with_no_pair_is_refused() {
-    let mut code = long_loop(work());
-    (0..102).for_each(|sgpr| {
-        code.insts.insert(0, (inst(VMovB32, &[V(0)], &[S(sgpr)]), code.insts[0].1))
-    });
-    code.block_starts[1..].iter_mut().for_each(|start| *start += 102);
-    assert_eq!(Finisher::default().finish(&code, Target::GFX900), Err(NeedsPair));
+    let reads: Vec<_> = (0..102).map(|sgpr| op(VMovB32, &[V(0)], &[S(sgpr)])).collect();
+    let mut code = long_loop(&reads);
+    assert_eq!(Finisher::default().finish(&mut code, Target::GFX900), Err(NeedsPair));
 }

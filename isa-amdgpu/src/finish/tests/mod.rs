@@ -73,7 +73,7 @@ fn code(kind: Kind, lines: &[Line]) -> Code {
 
 /// The finished instructions, which are checked to be encodable.
 fn finish(target: Target, kind: Kind, lines: &[Line]) -> Vec<Inst> {
-    let insts = Finisher::default().finish(&code(kind, lines), target).unwrap().insts;
+    let insts = Finisher::default().finish(&mut code(kind, lines), target).unwrap().insts;
     encode(&insts, target, &mut Vec::new()).unwrap();
     insts
 }

@@ -94,7 +94,7 @@ proptest! {
 
     #[test]
     fn results_stay_the_same(lines in prop::collection::vec(line(), 0..200)) {
-        let original: Vec<_> = code(Kind::Shader, &lines).insts.iter().map(|entry| entry.0).collect();
+        let original: Vec<_> = code(Kind::Shader, &lines).body.ops.iter().map(|op| op.inst).collect();
         for target in [Target::GFX942, Target::GFX1100] {
             let finished = finish(target, Kind::Shader, &lines);
             prop_assert_eq!(Machine::run(&finished), Machine::run(&original));
@@ -110,8 +110,8 @@ proptest! {
         second in prop::collection::vec(line(), 0..100),
     ) {
         let mut finisher = Finisher::default();
-        finisher.finish(&code(Kind::Shader, &first), Target::GFX1100).unwrap();
-        let again = finisher.finish(&code(Kind::Shader, &second), Target::GFX1100).unwrap();
+        finisher.finish(&mut code(Kind::Shader, &first), Target::GFX1100).unwrap();
+        let again = finisher.finish(&mut code(Kind::Shader, &second), Target::GFX1100).unwrap();
         prop_assert_eq!(again.insts, finish(Target::GFX1100, Kind::Shader, &second));
     }
 }

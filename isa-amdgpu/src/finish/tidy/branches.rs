@@ -49,16 +49,16 @@ impl Simplifier {
         self.thread_jumps(body, removed);
         self.mark_reachable();
         self.fall_through();
-        body.rebuild(|old, new| {
+        body.edit(|_, new| {
             for block in self.blocks.iter().filter(|block| block.reachable) {
                 if block.leads {
                     new.start_block();
                 }
                 let kept = block.work.clone().filter(|&index| !removed[index]);
-                new.ops.extend(kept.map(|index| old.ops[index]));
+                kept.for_each(|index| new.keep(index));
                 let jump = block.next.map(|next| (Opcode::SBranch, next));
                 for (opcode, to) in block.taken.into_iter().chain(jump) {
-                    new.ops.push(Op::branch(opcode, self.blocks[to as usize].new_number, target));
+                    new.push(Op::branch(opcode, self.blocks[to as usize].new_number, target));
                 }
             }
         });

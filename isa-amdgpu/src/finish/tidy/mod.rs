@@ -26,7 +26,13 @@ impl Tidier {
         self.branches.run(body, &self.removed, target);
         self.unmark(body);
         compares::mark(body, &mut self.removed);
-        body.remove(&self.removed);
+        if self.removed.contains(&true) {
+            body.edit_each(|index, _, edit| {
+                if !self.removed[index] {
+                    edit.keep(index);
+                }
+            });
+        }
     }
 
     fn unmark(&mut self, body: &Body) {

@@ -13,13 +13,13 @@ use halfwave_machine_code::{
 };
 
 use self::scoreboard::{Counter, InFlight, Scoreboard, Traits};
-use super::body::Body;
+use super::body::{Body, Edit};
 use super::code::{Kind, Note, Order};
 use super::dataflow::Solver;
 use super::op::{Op, issues};
 
 /// The share of a global load's latency that merging two waits may add to the first.
-const PATIENCE_DIVISOR: u16 = 6;
+const PATIENCE_DIVISOR: u16 = 12;
 
 /// What comes before an instruction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -34,7 +34,8 @@ struct Prefix {
 impl Prefix {
     const NONE: Self = Self { wait: Waitcnt::NONE, drain_stores: false, refresh_vccz: false };
 
-    fn emit(self, target: Target, out: &mut Vec<Op>) {
+    #[inline]
+    fn emit(self, target: Target, out: &mut Edit) {
         if self.wait != Waitcnt::NONE {
             out.push(Op::plain(self.wait.inst(target), target));
         }
@@ -77,9 +78,11 @@ impl WaitInserter {
             state.stores = walk.stores;
             self.scoreboard.leave(state);
         });
-        body.rewrite(|index, op, out| {
+        body.edit_each(|index, op, out| {
             self.prefixes[index].emit(target, out);
-            out.extend((!is_wait(op)).then_some(op));
+            if !is_wait(op) {
+                out.keep(index);
+            }
         });
     }
 }
