@@ -121,7 +121,7 @@ impl Discrepancy {
         let words = message
             .split_whitespace()
             .filter(|word| word.chars().all(|c| c.is_alphabetic() || ",:'".contains(c)));
-        words.take(5).collect::<Vec<_>>().join(" ")
+        words.take(7).collect::<Vec<_>>().join(" ")
     }
 
     /// A small filetest that fails in the same way.
@@ -145,7 +145,7 @@ impl Discrepancy {
                 && program.launch.evaluate(&program.module, strict).is_ok())
             .then_some(message)
         };
-        let program = shrink(generate(self.seed), |program| message(program).is_some());
+        let (program, text) = shrink(generate(self.seed), |program| message(program).is_some());
         let notes = [message(&program), stage_at_fault(&program, target, options)];
         let notes: String = notes
             .iter()
@@ -154,7 +154,7 @@ impl Discrepancy {
             .map(|line| format!("; {line}\n"))
             .collect();
         format!(
-            "test {}\n;! target amdgcn-amd-amdhsa {target}\n\n; Seed {}.\n{notes}{program}",
+            "test {}\n;! target amdgcn-amd-amdhsa {target}\n\n; Seed {}.\n{notes}{text}",
             command(self.seed),
             self.seed
         )

@@ -1,8 +1,9 @@
 //! How many registers a function may take.
 
-use crate::lower::Frame;
-use crate::scalar_alloc::Registers;
-use crate::{Options, convention, frame};
+use crate::frame::{self, Frame, Outline};
+use crate::mir::{self, Class};
+use crate::scalar_alloc::{Registers, Request};
+use crate::{Options, convention};
 use halfwave_gpu_ir::{Error, Function, FunctionKind, Kernel, Result};
 use halfwave_machine_code::{Resources, ScratchStyle, SpecialSgprs, Target};
 
@@ -11,6 +12,8 @@ const CALLABLE_GOAL: u32 = 40;
 /// Fewer registers than this would leave too few for the widest instructions.
 const FEWEST_VGPRS: u32 = 24;
 const FEWEST_SGPRS: u32 = 32;
+/// One call can pass 18 arguments in SGPRs.
+const FEWEST_SGPRS_WITH_CALLS: u32 = 48;
 /// A function that calls may always use this many VGPRs, as its callees may.
 const CALLER_VGPRS: u32 = 64;
 /// From this many instructions on, a branch may need an SGPR pair to hold its target.
@@ -29,14 +32,6 @@ pub(crate) struct Budget {
     /// The SGPRs that it may name, and how many of those the allocator is offered.
     sgprs: u32,
     forced_sgprs: u32,
-}
-
-/// What decides the SGPRs that are set aside.
-pub(crate) struct Reservations {
-    pub calls: bool,
-    pub scratch: bool,
-    pub far_offsets: bool,
-    pub instructions: usize,
 }
 
 impl Budget {
@@ -78,7 +73,7 @@ impl Budget {
     /// gives true: the function must be allocated again.
     pub fn make_room_for_lanes(&mut self, frame: &Frame, used: u32) -> Result<bool> {
         let top = frame.lanes.holding(frame.lane_count).last().map_or(0, |register| register + 1);
-        let allowed = self.ceiling.max(if frame.calls { CALLER_VGPRS } else { 0 });
+        let allowed = self.ceiling.max(if frame.outline.calls() { CALLER_VGPRS } else { 0 });
         match top.checked_sub(allowed) {
             None | Some(0) => Ok(false),
             Some(excess) if used <= self.vgprs && used >= FEWEST_VGPRS / 2 + excess => {
@@ -99,25 +94,30 @@ impl Budget {
         self.forced_sgprs.saturating_sub(48).min(most)
     }
 
-    /// The SGPRs that the allocator may choose from.
-    pub fn scalar_registers(
-        &self,
-        kind: FunctionKind,
-        target: Target,
-        set_aside: &Reservations,
-    ) -> Registers {
-        let is_callable = kind == FunctionKind::Callable;
-        let has_descriptor =
-            target.processor.scratch == ScratchStyle::Buffer && (is_callable || set_aside.scratch);
+    /// Whether the scalar allocator can possibly need spill lanes.
+    pub fn may_spill_scalars(&self, function: &mir::Function, outline: &Outline) -> bool {
+        let dwords = |class: &Class| if let Class::Scalar(dwords) = *class { u32::from(dwords) } else { 0 };
+        // Laying out for a wave adds at most two masks for each block.
+        let masks = 2 * function.blocks.len() as u32 * u32::from(function.target.mask_dwords());
+        outline.calls() || function.temps.values().map(dwords).sum::<u32>() + masks > FEWEST_SGPRS / 2
+    }
+
+    /// What the scalar allocator must keep to.
+    pub fn scalar_request(&self, function: &mir::Function, frame: &Frame, validate: bool) -> Request {
+        let (is_callable, calls) = (frame.outline.is_callable(), frame.outline.calls());
+        let has_descriptor = function.target.processor.scratch == ScratchStyle::Buffer && (is_callable || frame.uses_scratch);
         let is_free = |&register: &u8| match register {
             _ if is_callable && convention::saves_sgpr(register) => false,
             convention::SCRATCH_DESCRIPTOR..4 => !has_descriptor,
-            convention::RETURN_ADDRESS..=convention::STACK_POINTER => !set_aside.calls,
-            frame::FAR_OFFSET => !set_aside.far_offsets,
+            convention::RETURN_ADDRESS..=convention::STACK_POINTER => !calls,
+            frame::FAR_OFFSET => !frame.has_far_offsets,
             _ => true,
         };
-        let free = (0..self.sgprs as u8).filter(is_free).take(self.forced_sgprs as usize);
+        let count = self.forced_sgprs.max(if calls { FEWEST_SGPRS_WITH_CALLS } else { 0 });
+        let free = (0..self.sgprs as u8).filter(is_free).take(count as usize);
         let all: Registers = free.map(|register| 1 << register).sum();
-        if set_aside.instructions < LONG_FUNCTION { all } else { all & !LONG_BRANCH_PAIR }
+        let instructions: usize = function.blocks.values().map(|block| block.insts.len() + 2).sum();
+        let available = if instructions < LONG_FUNCTION { all } else { all & !LONG_BRANCH_PAIR };
+        Request { available, lanes: frame.lanes, first_lane: frame.lane_count, validate }
     }
 }

@@ -7,7 +7,7 @@ use crate::program::{Program, remove_unreachable_blocks};
 use cranelift_codegen::entity::EntitySet;
 use cranelift_codegen::flowgraph::ControlFlowGraph;
 use cranelift_codegen::ir::{Block, BlockArg, Inst, InstBuilder, Opcode, Value, ValueDef, types};
-use halfwave_gpu_ir::{Builder, Effect, Facts, Function, FunctionId, parse, print, verify};
+use halfwave_gpu_ir::{Builder, Effect, Facts, Function, FunctionId, parse, verify};
 
 #[derive(Clone, Copy)]
 enum Edit {
@@ -20,8 +20,8 @@ enum Edit {
     DropFacts(Inst),
 }
 
-/// A smaller program for which `fails` still holds.
-pub fn shrink(program: Program, fails: impl Fn(&Program) -> bool) -> Program {
+/// A smaller program for which `fails` still holds, and its text.
+pub fn shrink(program: Program, fails: impl Fn(&Program) -> bool) -> (Program, String) {
     let mut shrinker = Shrinker { program, fails };
     loop {
         let mut progress = shrinker.narrow_grid();
@@ -34,10 +34,11 @@ pub fn shrink(program: Program, fails: impl Fn(&Program) -> bool) -> Program {
             break;
         }
     }
-    if let Ok(module) = parse(&without_unused_declarations(print(&shrinker.program.module))) {
-        shrinker.attempt(|program| program.module = module);
-    }
-    shrinker.program
+    let whole = shrinker.program.to_string();
+    let trimmed = without_unused_declarations(whole.clone());
+    let still_fails =
+        parse(&trimmed).is_ok_and(|module| shrinker.attempt(|program| program.module = module));
+    (shrinker.program, if still_fails { trimmed } else { whole })
 }
 
 struct Shrinker<F> {
@@ -349,7 +350,8 @@ fn mentions(text: &str, name: &str) -> usize {
     words.filter(|&word| word == name).count()
 }
 
-/// CLIF text without the functions, variables and preamble lines that nothing names.
+/// CLIF text without the functions, variables and preamble lines that nothing names. Regions stay,
+/// since the reader allows no gaps in their numbers.
 fn without_unused_declarations(mut text: String) -> String {
     loop {
         let is_used = |function: &&str| {
@@ -358,7 +360,7 @@ fn without_unused_declarations(mut text: String) -> String {
         };
         let trimmed = |function: &str| -> String {
             let is_used = |line: &&str| match line.split_whitespace().collect::<Vec<_>>()[..] {
-                [name, "=", ..] if !name.starts_with('v') => mentions(function, name) > 1,
+                [name, "=", ..] if !name.starts_with(['v', 'r']) => mentions(function, name) > 1,
                 [";!", "lds" | "constant" | "global", name, ..] => mentions(&text, name) > 1,
                 _ => true,
             };

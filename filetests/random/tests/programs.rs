@@ -41,7 +41,7 @@ fn a_program_shrinks_to_what_makes_it_fail() {
     for program in
         (0..).map(generate).filter(|program| opcodes(program).len() > 200 && fails(program)).take(5)
     {
-        let small = shrink(program, fails);
-        assert!(fails(&small) && opcodes(&small).len() < 40, "{small}");
+        let (small, text) = shrink(program, fails);
+        assert!(fails(&small) && opcodes(&small).len() < 40, "{text}");
     }
 }

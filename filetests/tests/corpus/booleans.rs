@@ -16,7 +16,12 @@ pub fn check(path: &Path, target: Target) -> Result<(), Failed> {
     for function in module.functions.values() {
         let is_shader = function.kind == FunctionKind::Shader;
         let count = function.params.iter().filter(|param| param.inreg == is_shader).count();
-        let one = if function.name.contains("sitofp") { 0xbf80 } else { 0x3f80 };
+        let one = match (function.name.contains("sitofp"), is_shader) {
+            (false, _) => 0x3f80,
+            (true, false) => 0xbf80,
+            // A shader extends each result to a word.
+            (true, true) => 0xffff_bf80,
+        };
         for (input, high) in (0..1 << count).flat_map(|input| HIGH_BITS.map(|high| (input, high))) {
             let flags: Vec<u32> = (0..count).map(|index| input >> index & 1).collect();
             let expected: Vec<_> = flags.iter().map(|flag| flag * one).collect();

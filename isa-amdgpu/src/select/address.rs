@@ -19,6 +19,8 @@ pub(super) const ADDRESS: u8 = slot::ADDRESS as u8;
 pub(super) const BASE: u8 = slot::BASE as u8;
 pub(super) const OFFSET: u8 = slot::OFFSET as u8;
 const ZERO: Operand = Operand::constant(0);
+/// How many sums and selects a flat address is followed through.
+const POINTER_DEPTH: u32 = 5;
 
 /// The address operands of a memory instruction, in their slots.
 #[derive(Clone)]
@@ -42,7 +44,9 @@ impl Selector<'_> {
         match access.space {
             AddressSpace::Lds => self.lds_address(base, offset),
             AddressSpace::Private => self.private_address(base, offset),
-            AddressSpace::Flat => self.flat_address(base, offset, self.stays_in_aperture(base)),
+            AddressSpace::Flat => {
+                self.flat_address(base, offset, self.stays_in_aperture(base, POINTER_DEPTH))
+            }
             _ if self.target.processor.global_instructions => self.global_address(base, offset),
             _ => self.flat_address(base, offset, true),
         }
@@ -77,12 +81,14 @@ impl Selector<'_> {
 
     /// Whether `base` is where some object is, and not just before one: a flat access picks its
     /// memory before it adds the immediate.
-    fn stays_in_aperture(&self, base: Value) -> bool {
+    fn stays_in_aperture(&self, base: Value, depth: u32) -> bool {
+        let stays = |value| depth > 0 && self.stays_in_aperture(value, depth - 1);
         match self.dfg.value_def(base).inst().map(|inst| self.dfg.insts[inst]) {
-            Some(InstructionData::Binary { opcode: Clif::Iadd, args }) => {
-                self.known(args[1]).is_non_negative()
+            Some(InstructionData::Binary { opcode: Clif::Iadd, args: [pointer, offset] }) => {
+                self.known(offset).is_non_negative() && stays(pointer)
             }
-            Some(InstructionData::Binary { .. }) => false,
+            Some(InstructionData::Binary { opcode, .. }) => opcode == Clif::Iconcat,
+            Some(InstructionData::Ternary { args: [_, a, b], .. }) => stays(a) && stays(b),
             _ => true,
         }
     }

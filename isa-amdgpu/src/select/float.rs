@@ -468,8 +468,10 @@ impl Selector<'_> {
                 -((bits & !format.sign()) as i64) - 1
             }
         };
+        // The median of -0 and an upper bound of +0 is +0.
         let is_range = |(low, high)| {
-            rank(low) <= rank(high)
+            high != 0
+                && rank(low) <= rank(high)
                 && [low, high].iter().all(|b| b & !format.sign() <= format.infinity())
         };
         let opcodes = match (outer, first) {
