@@ -15,6 +15,7 @@ struct Details {
     message: String,
     location: Option<Location>,
     function: Option<String>,
+    instruction: Option<String>,
     help: Option<String>,
 }
 
@@ -48,7 +49,14 @@ impl Error {
     #[cold]
     pub fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
         let message = message.into();
-        Self(Box::new(Details { kind, message, location: None, function: None, help: None }))
+        Self(Box::new(Details {
+            kind,
+            message,
+            location: None,
+            function: None,
+            instruction: None,
+            help: None,
+        }))
     }
 
     /// An [`ErrorKind::Syntax`] error.
@@ -93,6 +101,14 @@ impl Error {
         self
     }
 
+    /// Names the instruction at fault, if the error has no place in a text.
+    pub(crate) fn at_instruction(mut self, describe: impl FnOnce() -> String) -> Self {
+        if self.0.location.is_none() {
+            self.0.instruction.get_or_insert_with(describe);
+        }
+        self
+    }
+
     /// Says what to do about the error.
     pub fn with_help(mut self, help: impl Into<String>) -> Self {
         self.0.help = Some(help.into());
@@ -119,6 +135,11 @@ impl Error {
         self.0.function.as_deref()
     }
 
+    /// The results and opcode of the instruction at fault, such as `v3 = fdiv`, if it has no line.
+    pub fn instruction(&self) -> Option<&str> {
+        self.0.instruction.as_deref()
+    }
+
     /// What to do about the error.
     pub fn help(&self) -> Option<&str> {
         self.0.help.as_deref()
@@ -132,6 +153,9 @@ impl fmt::Display for Error {
         }
         if let Some(function) = self.function() {
             write!(f, "in {function:?}: ")?;
+        }
+        if let Some(instruction) = self.instruction() {
+            write!(f, "at `{instruction}`: ")?;
         }
         f.write_str(self.message())
     }

@@ -3,8 +3,9 @@
 use crate::function::{has_types, import_by_name, symbol};
 use crate::{AddressSpace, Function, Intrinsic, relation};
 use cranelift_codegen::ir::condcodes::FloatCC;
-use cranelift_codegen::ir::{Inst, InstBuilder, MemFlagsData, Type, Value, types};
+use cranelift_codegen::ir::{ExternalName, Inst, InstBuilder, MemFlagsData, Type, Value, types};
 use cranelift_frontend::FunctionBuilder;
+use std::cmp::Ordering;
 
 macro_rules! same_type_operations {
     ($($method:ident $intrinsic:ident ($first:ident $(, $rest:ident)*);)*) => {$(
@@ -34,6 +35,9 @@ pub trait GpuBuilder {
     /// Calls an intrinsic that has one result.
     fn apply(&mut self, intrinsic: Intrinsic, args: &[Value], result: Type) -> Value;
 
+    /// Calls the module's function `name`, which may be defined later.
+    fn call_function(&mut self, name: &str, args: &[Value], results: &[Type]) -> Inst;
+
     /// The type of `value`.
     fn type_of(&self, value: Value) -> Type;
 
@@ -42,6 +46,24 @@ pub trait GpuBuilder {
 
     /// The address of the module's variable `name`, which lives in `space`.
     fn address_of(&mut self, name: &str, space: AddressSpace) -> Value;
+
+    /// The address of `array[index]`, for an array of `ty` and an unsigned `index`.
+    fn element_address(&mut self, ty: Type, array: Value, index: Value) -> Value;
+
+    /// Loads `array[index]`, from a naturally aligned array of `ty`.
+    fn load_element(&mut self, space: AddressSpace, ty: Type, array: Value, index: Value) -> Value;
+
+    /// Stores `value` in `array[index]`, of a naturally aligned array.
+    fn store_element(
+        &mut self,
+        space: AddressSpace,
+        value: Value,
+        array: Value,
+        index: Value,
+    ) -> Inst;
+
+    /// The work-item's x in the whole grid.
+    fn global_id_x(&mut self) -> Value;
 
     /// The bf16 nearest to `value`.
     fn bf16_const(&mut self, value: f32) -> Value;
@@ -101,13 +123,17 @@ fn with_lanes_of(lane: Type, shape: Type) -> Type {
 
 impl GpuBuilder for FunctionBuilder<'_> {
     fn call_intrinsic(&mut self, intrinsic: Intrinsic, args: &[Value], results: &[Type]) -> Inst {
+        self.call_function(intrinsic.info().name, args, results)
+    }
+
+    fn call_function(&mut self, name: &str, args: &[Value], results: &[Type]) -> Inst {
         let params: Vec<Type> = args.iter().map(|&arg| self.type_of(arg)).collect();
+        let spelled = ExternalName::testcase(name);
         let known = self.func.dfg.ext_funcs.iter().find(|&(callee, data)| {
-            Intrinsic::of(&data.name) == Some(intrinsic)
-                && has_types(self.func, callee, &params, results)
+            data.name == spelled && has_types(self.func, callee, &params, results)
         });
         let callee = known.map(|(callee, _)| callee).unwrap_or_else(|| {
-            import_by_name(self.func, intrinsic.info().name, Function::signature(&params, results))
+            import_by_name(self.func, name, Function::signature(&params, results))
         });
         self.ins().call(callee, args)
     }
@@ -128,6 +154,40 @@ impl GpuBuilder for FunctionBuilder<'_> {
     fn address_of(&mut self, name: &str, space: AddressSpace) -> Value {
         let global = self.create_global_value(symbol(name));
         self.ins().symbol_value(space.pointer_type(), global)
+    }
+
+    fn element_address(&mut self, ty: Type, array: Value, index: Value) -> Value {
+        let pointer = self.type_of(array);
+        let index = match self.type_of(index).bits().cmp(&pointer.bits()) {
+            Ordering::Less => self.ins().uextend(pointer, index),
+            Ordering::Equal => index,
+            Ordering::Greater => self.ins().ireduce(pointer, index),
+        };
+        let offset = self.ins().imul_imm_u(index, i64::from(ty.bytes()));
+        self.ins().iadd(array, offset)
+    }
+
+    fn load_element(&mut self, space: AddressSpace, ty: Type, array: Value, index: Value) -> Value {
+        let (flags, address) = (self.aligned_in(space), self.element_address(ty, array, index));
+        self.ins().load(ty, flags, address, 0)
+    }
+
+    fn store_element(
+        &mut self,
+        space: AddressSpace,
+        value: Value,
+        array: Value,
+        index: Value,
+    ) -> Inst {
+        let ty = self.type_of(value);
+        let (flags, address) = (self.aligned_in(space), self.element_address(ty, array, index));
+        self.ins().store(flags, value, address, 0)
+    }
+
+    fn global_id_x(&mut self) -> Value {
+        let (group, size) = (self.workgroup_id_x(), self.workgroup_size_x());
+        let (first, within) = (self.ins().imul(group, size), self.workitem_id_x());
+        self.ins().iadd(first, within)
     }
 
     fn bf16_const(&mut self, value: f32) -> Value {

@@ -284,7 +284,18 @@ impl Function {
 
     /// Places `error` at `inst`.
     pub fn locate_at(&self, inst: Inst, error: Error) -> Error {
-        self.locate(error.at_line(self.lines[inst]))
+        self.locate(error.at_line(self.lines[inst]).at_instruction(|| self.describe(inst)))
+    }
+
+    /// Unlike Cranelift's printer, this cannot panic on an instruction that is malformed.
+    fn describe(&self, inst: Inst) -> String {
+        let dfg = &self.body.dfg;
+        let results: Vec<_> = dfg.inst_results(inst).iter().map(Value::to_string).collect();
+        let operation = match self.intrinsic(inst) {
+            Some(intrinsic) => format!("%{}", intrinsic.info().name),
+            None => dfg.insts[inst].opcode().to_string(),
+        };
+        if results.is_empty() { operation } else { format!("{} = {operation}", results.join(", ")) }
     }
 }
 

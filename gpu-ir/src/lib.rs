@@ -2,7 +2,8 @@
 //!
 //! A [`Function`] is a stock [`ir::Function`](cranelift_codegen::ir::Function) beside a typed
 //! side table. A bf16 value is an `i16`, GPU operations are calls of [`Intrinsic`]s, and alias
-//! regions name [`AddressSpace`]s. [`parse`] and [`print()`] carry the side table in `;!` comments.
+//! regions name [`AddressSpace`]s. [`parse`] and [`print()`] carry the side table in `;!` comments,
+//! and a [`Prototype`] builds a function through `cranelift-frontend`.
 
 pub mod analysis;
 mod builder;
@@ -11,8 +12,11 @@ mod facts;
 mod frontend;
 mod function;
 mod intrinsic;
+mod limits;
 mod memory;
 mod module;
+mod prototype;
+mod struct_argument;
 mod text;
 mod verify;
 
@@ -28,5 +32,7 @@ pub use function::{
 pub use intrinsic::{Effect, Intrinsic, IntrinsicInfo, Slot, TypeSet, Variance, class, relation};
 pub use memory::{Access, AccessKind, AddressSpace, Atomicity, Ordering, RmwOp, Scope};
 pub use module::{FunctionId, Global, GlobalId, Linkage, Module, Relocation, Symbol};
+pub use struct_argument::StructArgument;
+pub use prototype::Prototype;
 pub use text::{parse, print};
 pub use verify::{verify, verify_function};

@@ -1,6 +1,6 @@
 //! A module: the functions and variables that become one code object.
 
-use crate::{AddressSpace, Callee, Error, Function, Result};
+use crate::{AddressSpace, Callee, Error, Function, Intrinsic, Result};
 use cranelift_codegen::entity::{PrimaryMap, entity_impl};
 use cranelift_codegen::ir::{ExternalName, GlobalValueData, UserFuncName};
 use rustc_hash::FxHashMap;
@@ -93,6 +93,18 @@ impl Global {
     }
 }
 
+impl From<Function> for Module {
+    fn from(function: Function) -> Self {
+        Self::from_iter([function])
+    }
+}
+
+impl FromIterator<Function> for Module {
+    fn from_iter<I: IntoIterator<Item = Function>>(functions: I) -> Self {
+        Self { functions: functions.into_iter().collect(), ..Self::default() }
+    }
+}
+
 impl Module {
     /// An empty module.
     pub fn new() -> Self {
@@ -114,6 +126,14 @@ impl Module {
         match symbol {
             Symbol::Function(id) => &self.functions[id].name,
             Symbol::Global(id) => &self.globals[id].name,
+        }
+    }
+
+    /// Whether `symbol` is of this module.
+    pub fn contains(&self, symbol: Symbol) -> bool {
+        match symbol {
+            Symbol::Function(id) => self.functions.is_valid(id),
+            Symbol::Global(id) => self.globals.is_valid(id),
         }
     }
 
@@ -150,7 +170,9 @@ fn link_function(function: &mut Function, symbols: &FxHashMap<String, Symbol>) -
     for (reference, data) in body.dfg.ext_funcs.iter() {
         if function.callees[reference] == Callee::Unresolved {
             // Calls of what stays unresolved are refused by the verifier, which knows their line.
-            if let (Some(Symbol::Function(id)), _) = lookup(&data.name) {
+            if let Some(intrinsic) = Intrinsic::of(&data.name) {
+                function.callees[reference] = Callee::Intrinsic(intrinsic);
+            } else if let (Some(Symbol::Function(id)), _) = lookup(&data.name) {
                 function.callees[reference] = Callee::Function(id);
             }
         }
@@ -161,7 +183,9 @@ fn link_function(function: &mut Function, symbols: &FxHashMap<String, Symbol>) -
                 (Some(Symbol::Global(id)), _) => function.globals[reference] = Some(id),
                 (_, name) => {
                     return Err(Error::invalid(format!("{name} is not a variable of the module"))
-                        .with_help("define it with `;! lds`, `;! constant` or `;! global`"));
+                        .with_help(
+                            "define it with `;! lds`, `;! constant`, `;! global` or `add_global`",
+                        ));
                 }
             }
         }

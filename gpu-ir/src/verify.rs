@@ -4,11 +4,13 @@
 //! - An intrinsic is declared with a signature of its pattern, and its constants are in range.
 //! - A call matches its callee, which is neither a kernel nor a shader.
 //! - An address has the type of its address space, and constant memory is not written.
+//! - A struct argument is the private address of whole words, passed to a callable function.
 //! - A kernel returns nothing, and its workgroups fit the hardware.
+//! - The side table names only what the module has, and nothing is past a limit of size.
 
 use crate::{
     AccessKind, AddressSpace, Callee, Error, Function, FunctionKind, Global, Intrinsic, Kernel,
-    Module, ParamKind, Result, Slot, Symbol,
+    Module, ParamKind, Result, Slot, StructArgument, Symbol, limits,
 };
 use cranelift_codegen::ir::entities::AnyEntity;
 use cranelift_codegen::ir::{AbiParam, FuncRef, Inst, InstructionData, Opcode, Value};
@@ -34,21 +36,31 @@ pub fn verify(module: &Module) -> Result<()> {
         .and_then(|()| require(names.insert(name), || format!("{name:?} is defined twice")))
         .map_err(|error| error.at_line(line))?;
     }
+    for kernel in module.functions.values().filter(|function| function.kernel().is_some()) {
+        let descriptor = format!("{}.kd", kernel.name);
+        require(!names.contains(descriptor.as_str()), || {
+            format!("{descriptor:?} is defined, but the kernel's descriptor needs that name")
+        })
+        .map_err(|error| kernel.locate(error))?;
+    }
     for global in module.globals.values() {
-        verify_global(global).map_err(|error| error.at_line(global.line))?;
+        verify_global(module, global).map_err(|error| error.at_line(global.line))?;
     }
     module.functions.values().try_for_each(|function| verify_function(module, function))
 }
 
 /// Checks one function, which may be a rewritten copy of one in `module`.
 pub fn verify_function(module: &Module, function: &Function) -> Result<()> {
-    verify_attributes(function).map_err(|error| function.locate(error))?;
+    verify_attributes(function)
+        .and_then(|()| verify_side_table(module, function))
+        .and_then(|()| limits::check_function(function))
+        .map_err(|error| function.locate(error))?;
     if let Err(errors) = cranelift_codegen::verify_function(&function.body, &*DEFAULT_FLAGS) {
         let first = &errors.0[0];
         let place = first.context.clone().unwrap_or_else(|| first.location.to_string());
         let error = Error::invalid(format!("{}, at `{place}`", first.message));
         return Err(match first.location {
-            AnyEntity::Inst(inst) => function.locate_at(inst, error),
+            AnyEntity::Inst(inst) => function.locate(error.at_line(function.lines[inst])),
             _ => function.locate(error),
         });
     }
@@ -63,13 +75,22 @@ fn require(holds: bool, message: impl FnOnce() -> String) -> Result<()> {
     if holds { Ok(()) } else { Err(Error::invalid(message())) }
 }
 
-fn verify_global(global: &Global) -> Result<()> {
+fn verify_global(module: &Module, global: &Global) -> Result<()> {
     let Global { name, size, .. } = global;
     require(!matches!(global.space, AddressSpace::Flat | AddressSpace::Private), || {
         format!("{name:?} must be in global or constant memory, or in LDS")
     })?;
     require(global.align.is_power_of_two(), || {
         format!("the alignment of {name:?} is not a power of two")
+    })?;
+    limits::check_placement(global.align.ilog2(), || format!("{name:?}"))?;
+    require(global.relocations.iter().all(|stored| module.contains(stored.symbol)), || {
+        format!("{name:?} holds the address of a symbol that the module does not have")
+    })?;
+    let mut offsets: Vec<_> = global.relocations.iter().map(|stored| stored.offset).collect();
+    offsets.sort_unstable();
+    require(offsets.is_sorted_by(|a, b| *b - *a >= 8), || {
+        format!("two addresses in {name:?} overlap")
     })?;
     let ends = global.relocations.iter().map(|relocation| u64::from(relocation.offset) + 8);
     let end = ends.fold(global.data.len() as u64, u64::max);
@@ -106,6 +127,14 @@ fn verify_attributes(function: &Function) -> Result<()> {
             )
         })?;
     }
+    require(
+        function.kind == FunctionKind::Callable
+            || signature.params.iter().all(|p| StructArgument::of(p).is_none()),
+        || "only a callable function has `sarg` parameters".into(),
+    )?;
+    let mut signatures = function.body.dfg.signatures.values().chain([signature]);
+    signatures
+        .try_for_each(|signature| signature.params.iter().try_for_each(verify_struct_argument))?;
     if let Some(kernel) = function.kernel() {
         require(signature.returns.is_empty(), || "a kernel cannot return a value".into())?;
         let exact = kernel.workgroup_size.map(Kernel::with_workgroup_size);
@@ -114,8 +143,35 @@ fn verify_attributes(function: &Function) -> Result<()> {
         require(sizes.into_iter().all(|k| (1..=limit).contains(&k.max_workgroup_size)), || {
             format!("a workgroup has 1 to {limit} work-items")
         })?;
+        require(exact.is_none_or(|k| k.max_workgroup_size <= kernel.max_workgroup_size), || {
+            "the kernel's `workgroup_size` is larger than its `max_workgroup_size`".into()
+        })?;
     }
     Ok(())
+}
+
+fn verify_side_table(module: &Module, function: &Function) -> Result<()> {
+    let callees = function.callees.values().filter_map(|callee| match *callee {
+        Callee::Function(id) => Some(Symbol::Function(id)),
+        _ => None,
+    });
+    let variables = function.globals.values().flatten().map(|&id| Symbol::Global(id));
+    require(callees.chain(variables).all(|symbol| module.contains(symbol)), || {
+        "the function refers to a function or variable that the module does not have".into()
+    })?;
+    let of_params = function.params.iter().map(|param| param.align_log2);
+    let mut alignments = of_params.chain(function.facts.values().map(|facts| facts.align_log2));
+    require(alignments.all(|log2| u32::from(log2) < u32::BITS), || {
+        "a promised alignment does not fit in 32 bits".into()
+    })
+}
+
+fn verify_struct_argument(param: &AbiParam) -> Result<()> {
+    let Some(StructArgument { size }) = StructArgument::of(param) else { return Ok(()) };
+    let is_private = param.value_type == AddressSpace::Private.pointer_type();
+    require(is_private && size > 0 && size.is_multiple_of(StructArgument::UNIT), || {
+        format!("`{param}` must be an i32, with a size that is a positive multiple of 4")
+    })
 }
 
 fn verify_inst(module: &Module, function: &Function, inst: Inst) -> Result<()> {
@@ -132,7 +188,7 @@ fn verify_inst(module: &Module, function: &Function, inst: Inst) -> Result<()> {
             verify_reference(module, function, func_ref, opcode)?;
         }
         InstructionData::UnaryGlobalValue { opcode: Opcode::SymbolValue, global_value } => {
-            let id = function.globals[global_value].filter(|&id| module.globals.is_valid(id));
+            let id = function.globals[global_value];
             let id = id.ok_or_else(|| Error::invalid(format!("{global_value} is not resolved")))?;
             return verify_address(function, dfg.first_result(inst), module.globals[id].space);
         }
@@ -175,11 +231,12 @@ fn verify_reference(
                 format!("%{} is declared as {declared}, but its signature is {info}", info.name)
             })
         }
-        Callee::Function(id) if module.functions.is_valid(id) => {
+        Callee::Function(id) => {
             let callee = &module.functions[id];
             let defined = &callee.body.signature;
             let same = |a: &[AbiParam], b: &[AbiParam]| {
-                a.iter().map(|p| p.value_type).eq(b.iter().map(|p| p.value_type))
+                let passed = |p: &AbiParam| (p.value_type, StructArgument::of(p));
+                a.iter().map(passed).eq(b.iter().map(passed))
             };
             require(callee.kind == FunctionKind::Callable, || {
                 format!("{:?} is an entry point, and cannot be called", callee.name)

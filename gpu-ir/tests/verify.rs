@@ -29,6 +29,7 @@ fn instructions() {
             "must be i32",
         ),
         ("fn0 = %f(i32)", "call fn0(v0)", "but defined as"),
+        ("fn0 = %f(i32 sarg(4), i64)", "call fn0(v0, v1)", "but defined as"),
         ("fn0 = %entry()", "call fn0()", "cannot be called"),
         ("region0 = 3 \"lds\"", "v9 = load.i8 region0 v1", "lds memory must be i32"),
         ("region0 = 4 \"constant\"", "store region0 v0, v1", "cannot be written"),
@@ -65,6 +66,8 @@ fn functions() {
         (";! param 0 by_reference=4", "only kernels"),
         (";! name=\"\"", "cannot be a symbol's name"),
         (";! name=\"a\\00\"", "cannot be a symbol's name"),
+        ("sig0 = (i32 sarg(6))", "multiple of 4"),
+        ("sig0 = (i64 sarg(8))", "must be an i32"),
         ("gv0 = symbol %missing", "not a variable of the module"),
     ];
     for (line, cause) in cases {
@@ -85,7 +88,15 @@ fn functions() {
 fn variables() {
     assert_refused(";! constant %a size=1 bytes=0102 ; here", "more than 1 bytes");
     assert_refused(";! constant %a size=8 address=1,%a,0 ; here", "more than 8 bytes");
+    assert_refused(";! constant %a size=16 address=0,%a,0 address=7,%a,0 ; here", "overlap");
     assert_refused(";! lds %a bytes=01 ; here", "no initial value");
     assert_refused(";! lds %a\n;! lds %a ; here", "defined twice");
     assert_refused(";! lds %a\n;! lds %b name=\"a\" ; here", "defined twice");
+}
+
+#[test]
+fn kernels() {
+    let kernel = |words| format!("function %k() {{ ; here\n;! kernel {words}\nblock0:\nreturn\n}}");
+    assert_refused(&kernel("workgroup_size=64,1,1 max_workgroup_size=32"), "is larger than");
+    assert_refused(&format!(";! lds %a name=\"k.kd\"\n{}", kernel("")), "descriptor");
 }

@@ -1,7 +1,7 @@
 //! The compiler of whole modules.
 
 use crate::link::{self, Compiled};
-use crate::pipeline::{Pipeline, Unit};
+use crate::pipeline::{Laps, Pipeline, Unit};
 use crate::plan::{Plan, Summary};
 use crate::timer::Timer;
 use crate::{Options, Stage};
@@ -9,10 +9,13 @@ use halfwave_gpu_ir::{Error, Function, FunctionId, Module, Result, Symbol};
 use halfwave_machine_code::Target;
 use halfwave_optimize::Used;
 use std::sync::Mutex;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::Duration;
 
 /// A thread is started only for each this many instructions: it costs about as much to start.
 const INSTRUCTIONS_PER_THREAD: usize = 500;
+/// The most instructions in a legalized module, all of which are in memory at once.
+const INSTRUCTION_LIMIT: usize = 1 << 23;
 
 /// Compiles modules for one target. Reusing it saves allocating its tables again.
 pub struct Compiler {
@@ -47,7 +50,7 @@ impl Compiler {
             generated.extend(done);
         }
         generated.sort_by_key(|function| function.id);
-        let timer = &mut self.pipelines[0].timer;
+        let timer = &mut self.pipelines[0].laps.timer;
         timer.resume();
         let compiled = link::link(&module, plan, generated, self.target);
         timer.lap("encode and link");
@@ -74,9 +77,7 @@ impl Compiler {
     pub fn timings(&self) -> Vec<(&'static str, Duration)> {
         let mut all = Timer::default();
         for pipeline in &self.pipelines {
-            let (last, earlier) = pipeline
-                .timer
-                .totals
+            let (last, earlier) = pipeline.laps.timer.totals
                 .split_last()
                 .map_or((None, &[][..]), |(last, earlier)| (Some(last), earlier));
             let passes =
@@ -87,18 +88,25 @@ impl Compiler {
     }
 
     fn prepare(&mut self, module: &mut Module, last: Stage) -> Result<(Used, Vec<Summary>)> {
-        let Pipeline { timer, optimizer, .. } = &mut self.pipelines[0];
+        let Pipeline { laps: Laps { timer, .. }, optimizer, .. } = &mut self.pipelines[0];
         timer.resume();
         module.link()?;
         halfwave_gpu_ir::verify(module)?;
         timer.lap("verify");
         let used = optimizer.optimize_module(module, self.options.passes);
         timer.lap("inline");
+        let total = AtomicUsize::new(0);
         let summaries = self.for_each(
             module,
             |id| used.contains(Symbol::Function(id)),
-            |pipeline, unit| pipeline.prepare(unit, last),
+            |pipeline, Unit { id, function, globals }| {
+                check_size(total.load(Relaxed))?;
+                let summary = pipeline.prepare(Unit { id, function, globals }, last)?;
+                total.fetch_add(function.body.dfg.num_insts(), Relaxed);
+                Ok(summary)
+            },
         )?;
+        check_size(total.into_inner())?;
         if self.options.validate {
             halfwave_gpu_ir::verify(module).map_err(|error| Error::internal(error.to_string()))?;
         }
@@ -150,4 +158,12 @@ impl Compiler {
         results.sort_by_key(|result| result.0);
         results.into_iter().map(|result| result.1).collect()
     }
+}
+
+fn check_size(instructions: usize) -> Result<()> {
+    if instructions <= INSTRUCTION_LIMIT {
+        return Ok(());
+    }
+    Err(Error::limit(format!("the module expands to more than {INSTRUCTION_LIMIT} instructions"))
+        .with_help("split the module"))
 }

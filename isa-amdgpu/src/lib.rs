@@ -1,19 +1,19 @@
 //! An AMDGPU backend for Cranelift IR that needs no LLVM and no linker.
 //!
-//! A [`Compiler`] turns a [`Module`](gpu_ir::Module) into a loadable code object:
+//! A [`Compiler`] turns a [`Module`] into a loadable code object. The module comes from a
+//! [`Prototype`](gpu_ir::Prototype) and `cranelift-frontend`, or from [text](gpu_ir::parse). This
+//! is the only crate that an embedder needs: [`prelude`] has the names that most kernels use.
 //!
 //! ```
-//! use halfwave_isa_amdgpu::{Compiler, Options, gpu_ir};
+//! use halfwave_isa_amdgpu::prelude::*;
 //!
-//! let module = gpu_ir::parse(
-//!     "function %twice(i16) -> i16 {
-//!         fn0 = %bf16_add(i16, i16) -> i16
-//!     block0(v0: i16):
-//!         v1 = call fn0(v0, v0)
-//!         return v1
-//!     }",
-//! )?;
-//! let compiled = Compiler::new("gfx1100".parse()?, Options::default()).compile(module)?;
+//! let twice = Prototype::callable("twice").value(types::I16).result(types::I16);
+//! let twice = twice.define(|b, params| {
+//!     let sum = b.bf16_add(params[0], params[0]);
+//!     b.ins().return_(&[sum]);
+//! });
+//! let mut compiler = Compiler::new("gfx942:xnack-".parse()?, Options::default());
+//! let compiled = compiler.compile(Module::from(twice))?;
 //! assert!(compiled.code_object().starts_with(b"\x7fELF"));
 //! assert!(compiled.assembly().contains("v_add_f32"));
 //! # Ok::<(), Box<dyn std::error::Error>>(())
@@ -35,6 +35,7 @@ mod plan;
 mod scalar_alloc;
 mod schedule;
 mod select;
+mod stock;
 mod structure;
 mod timer;
 mod uniformity;
@@ -43,9 +44,27 @@ mod wave;
 
 pub use compiler::Compiler;
 pub use halfwave_gpu_ir as gpu_ir;
+pub use halfwave_gpu_ir::{Error, ErrorKind, Module, Result, cranelift_codegen, cranelift_frontend};
 pub use halfwave_machine_code::object::{Argument, ArgumentKind, BufferSpace, Hidden};
-pub use halfwave_machine_code::{Target, TargetError};
+pub use halfwave_machine_code::{Feature, Target, TargetError};
 pub use halfwave_optimize::{Pass, Passes};
 pub use link::{Compiled, FunctionInfo};
 pub use options::{Options, Stage};
+pub use stock::to_stock_clif;
 pub use target_lexicon::Triple;
+
+/// What it takes to build a kernel and compile it.
+pub mod prelude {
+    pub use crate::cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
+    pub use crate::cranelift_codegen::ir::{InstBuilder, Type, Value, types};
+    pub use crate::cranelift_frontend::FunctionBuilder;
+    pub use crate::gpu_ir::{
+        AddressSpace, Function, Global, GpuBuilder, Intrinsic, Kernel, Module, Param, Prototype,
+    };
+    pub use crate::{Compiler, Options, Target};
+}
+
+/// The examples of the manual's page on embedding, as doc tests.
+#[cfg(doctest)]
+#[doc = include_str!(concat!("../", env!("CARGO_PKG_README")))]
+struct Manual;

@@ -61,6 +61,11 @@ impl Compiled {
     pub fn functions(&self) -> &[FunctionInfo] {
         &self.functions
     }
+
+    /// The function whose symbol is `name`, if it was kept.
+    pub fn function(&self, name: &str) -> Option<&FunctionInfo> {
+        self.functions.iter().find(|function| function.name == name)
+    }
 }
 
 /// What a function and its callees use, but for the stack.
@@ -88,7 +93,6 @@ impl Usage {
 pub(crate) fn link(
     module: &Module,
     plan: Plan,
-
     generated: Vec<Generated>,
     target: Target,
 ) -> Result<Compiled> {

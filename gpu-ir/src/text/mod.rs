@@ -1,6 +1,7 @@
 //! CLIF text, with the side table in comments that start with `;!`.
 
 mod directive;
+mod guard;
 mod parse;
 mod print;
 

@@ -1,25 +1,24 @@
 //! Reads CLIF with Cranelift's reader, and its directives into the side table.
 
 use super::directive::{self, Word};
+use super::guard;
 use crate::module::identifier;
 use crate::{
     AddressSpace, Denormals, Error, Facts, Flags, Function, FunctionKind, Global, GlobalId,
     Inlining, Kernel, Linkage, Module, Param, ParamKind, Relocation, Result, Symbol,
 };
 use cranelift_codegen::ir::entities::AnyEntity;
-use cranelift_reader::{Comment, Details, ParseOptions};
+use cranelift_reader::{Comment, Details, ParseError, ParseOptions};
 use rustc_hash::FxHashMap;
 use std::borrow::Cow;
-
-/// How many numbers of values, blocks and other entities a file may leave unused.
-const SKIPPED_NUMBER_LIMIT: u64 = 5_000_000;
 
 /// Reads CLIF text into a linked module. `test`, `target` and `set` lines are ignored.
 pub fn parse(text: &str) -> Result<Module> {
     let text = without_header(text.strip_prefix('\u{feff}').unwrap_or(text));
-    refuse_huge_numbers(&text)?;
+    guard::refuse_huge_numbers(&text)?;
+    guard::refuse_long_lists(&text)?;
     let file = cranelift_reader::parse_test(&text, ParseOptions::default())
-        .map_err(|error| Error::syntax(error.message).at_line(error.location.line_number as u32))?;
+        .map_err(|error| syntax_error(&text, error))?;
     let mut reader = Reader::default();
     for comment in &file.preamble_comments {
         reader.comment(&text, comment, None)?;
@@ -35,6 +34,15 @@ pub fn parse(text: &str) -> Result<Module> {
         reader.symbols.insert(name, Symbol::Function(id));
     }
     reader.finish()
+}
+
+fn syntax_error(text: &str, error: ParseError) -> Error {
+    let number = error.location.line_number;
+    let error = Error::syntax(error.message).at_line(number as u32);
+    if text.lines().nth(number.saturating_sub(1)).is_none_or(|line| guard::code(line).is_ascii()) {
+        return error;
+    }
+    error.with_help("an identifier is ASCII; `;! name=\"TEXT\"` gives its symbol any name")
 }
 
 /// Blanks the header lines that name CPU backends, which the reader would look up.
@@ -53,38 +61,6 @@ fn without_header(text: &str) -> Cow<'_, str> {
         start += line.len();
     }
     result
-}
-
-/// The reader allocates every entity up to the highest number that a function names, so a few
-/// lines could take gigabytes.
-fn refuse_huge_numbers(text: &str) -> Result<()> {
-    const ENTITIES: [&str; 10] =
-        ["v", "block", "ss", "dss", "dt", "gv", "sig", "fn", "const", "region"];
-    let mut allowance = SKIPPED_NUMBER_LIMIT + text.len() as u64;
-    let mut highest = [0; ENTITIES.len()];
-    for (line, number) in text.lines().zip(1..) {
-        let code = line.split(';').next().unwrap_or(line);
-        for word in code.split(|c: char| !c.is_ascii_alphanumeric() && c != '_' && c != '%') {
-            if word == "function" {
-                highest.fill(0);
-            }
-            let (prefix, digits) =
-                word.split_at(word.trim_end_matches(|c: char| c.is_ascii_digit()).len());
-            let Ok(named) = digits.parse::<u64>() else { continue };
-            let Some(kind) = ENTITIES.iter().position(|&entity| entity == prefix) else { continue };
-            let refusal = || {
-                Error::limit(format!(
-                    "`{word}` passes the limit of {SKIPPED_NUMBER_LIMIT} unused numbers"
-                ))
-                .with_help("number values and blocks from 0")
-                .at_line(number)
-            };
-            allowance =
-                allowance.checked_sub(named.saturating_sub(highest[kind])).ok_or_else(refusal)?;
-            highest[kind] = highest[kind].max(named);
-        }
-    }
-    Ok(())
 }
 
 fn line_at(text: &str, offset: usize) -> u32 {
@@ -140,6 +116,13 @@ impl Reader {
             ("lds", ..) => self.global(AddressSpace::Lds, rest, line),
             ("constant", ..) => self.global(AddressSpace::Constant, rest, line),
             ("global", ..) => self.global(AddressSpace::Global, rest, line),
+            // The reader gives a comment to what precedes it, but this one may mean what follows.
+            (key, Some(function), _) if is_stray(function, entity, line) => {
+                Err(Error::syntax(format!("`{key}` is out of place")).with_help(
+                    "a fact ends its instruction's line, and a function's directives go inside \
+                     its braces, before the first block",
+                ))
+            }
             (_, Some(function), AnyEntity::Inst(inst)) => {
                 words.iter().try_for_each(|word| read_fact(&mut function.facts[inst], word))
             }
@@ -215,6 +198,16 @@ impl Reader {
         self.module.link_by(&self.symbols)?;
         Ok(self.module)
     }
+}
+
+/// Whether a directive on `line` is below the instruction, or the whole function, that owns it.
+fn is_stray(function: &Function, owner: AnyEntity, line: u32) -> bool {
+    let layout = &function.body.layout;
+    let above = match owner {
+        AnyEntity::Inst(inst) => Some(inst),
+        _ => layout.last_block().and_then(|block| layout.last_inst(block)),
+    };
+    above.is_some_and(|inst| function.lines[inst] < line)
 }
 
 fn fields<const N: usize>(value: &str) -> Option<[&str; N]> {

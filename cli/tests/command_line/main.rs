@@ -1,5 +1,8 @@
 //! Runs the binary as a user would.
 
+mod limits;
+mod text;
+
 use std::fs;
 use std::path::Path;
 use std::process::Command;
@@ -43,7 +46,7 @@ impl Folder {
     /// Runs `halfwave` with these arguments, and checks its exit code.
     #[track_caller]
     fn run(&self, arguments: &str, code: i32) -> Outcome {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_halfwave"));
+        let mut command = halfwave();
         let output = command.args(arguments.split(' ')).current_dir(&self.0).output().unwrap();
         let [stdout, stderr] =
             [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
@@ -51,6 +54,17 @@ impl Folder {
         assert_eq!(outcome.code, Some(code), "{arguments}\n{}{}", outcome.stdout, outcome.stderr);
         outcome
     }
+}
+
+/// The binary, with at most 2 GB of memory on the system that can enforce that.
+fn halfwave() -> Command {
+    let binary = env!("CARGO_BIN_EXE_halfwave");
+    if !cfg!(target_os = "linux") {
+        return Command::new(binary);
+    }
+    let mut shell = Command::new("sh");
+    shell.args(["-c", r#"ulimit -d 2000000 && exec "$0" "$@""#, binary]);
+    shell
 }
 
 #[test]

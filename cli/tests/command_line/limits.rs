@@ -1,0 +1,97 @@
+//! Each limit of `docs/limits.md` that the backend sets, passed once.
+
+use crate::Folder;
+
+/// Checks that `text` is refused for `cause` at a line, within the memory that [`Folder`] allows.
+#[track_caller]
+fn assert_refused(text: &str, cause: &str) {
+    let folder = Folder::new();
+    let arguments = "compile big.clif --target gfx1100 --threads 1 --no-optimize";
+    let stderr = folder.write("big.clif", text).run(arguments, 1).stderr;
+    assert!(stderr.contains(cause) && stderr.contains("--> big.clif:"), "{stderr}");
+}
+
+fn list(count: usize, item: impl Fn(usize) -> String) -> String {
+    (0..count).map(item).collect::<Vec<_>>().join(", ")
+}
+
+/// A function with `count` parameters of type `ty`, and an empty body.
+fn with_params(directives: &str, count: usize, ty: &str) -> String {
+    let (types, params) = (list(count, |_| ty.into()), list(count, |i| format!("v{i}: {ty}")));
+    format!("function %f({types}) {{\n{directives}\nblock0({params}):\nreturn\n}}\n")
+}
+
+/// A kernel that stores `v1`, which `code` defines, through its pointer `v0`.
+fn kernel(name: &str, preamble: &str, code: &str) -> String {
+    format!(
+        "function %{name}(i64) {{\n;! kernel\n{preamble}\nblock0(v0: i64):\n{code}\n\
+         store v1, v0\nreturn\n}}\n"
+    )
+}
+
+fn with_variable(directive: &str, address: &str) -> String {
+    let code = format!("v1 = symbol_value.{address} gv0");
+    format!("{directive}\n{}", kernel("k", "gv0 = symbol %a", &code))
+}
+
+#[test]
+fn memory() {
+    let with_slot = |slot| kernel("k", slot, "v1 = stack_addr.i32 ss0");
+    assert_refused(&with_slot("ss0 = explicit_slot 131057"), "a work-item can have 131056");
+    assert_refused(&with_slot("ss0 = explicit_slot 4294967295"), "a work-item can have 131056");
+    assert_refused(&with_slot("ss0 = explicit_slot 4, align = 131072"), "more than 65536 bytes");
+    assert_refused(&with_variable(";! lds %a size=65537", "i32"), "gfx1100 has 65536");
+    assert_refused(&with_variable(";! lds %a size=4 align=131072", "i32"), "more than 65536");
+    assert_refused(&with_variable(";! constant %a size=268435457", "i64"), "more than 268435456");
+    assert_refused(&with_variable(";! global %a size=4 align=512", "i64"), "at most 256 bytes");
+}
+
+#[test]
+fn the_greatest_sizes_are_accepted() {
+    for text in [
+        kernel("k", "ss0 = explicit_slot 131056", "v1 = stack_addr.i32 ss0"),
+        kernel("k", "", "v1 = load.i32x256 v0+4"),
+        with_variable(";! lds %a size=65536 align=65536", "i32"),
+        with_variable(";! global %a size=268435456 align=256", "i64"),
+        with_params(";! kernel", 16_384, "i32"),
+    ] {
+        Folder::new().write("big.clif", text).run("compile big.clif --target gfx1100", 0);
+    }
+}
+
+#[test]
+fn arguments_and_results() {
+    assert_refused(&with_params(";! kernel", 16_385, "i32"), "more than 65536 bytes");
+    assert_refused(&with_params(";! shader", 137, "i32"), "arguments do not fit");
+    assert_refused(&with_params("", 70_000, "i32"), "more than 32768 words");
+    assert_refused(&with_params("", 129, "i32x256"), "more than 32768 words");
+    let (types, results) = (list(33, |_| "i32".into()), list(33, |_| "v0".into()));
+    let text = format!("function %f(i32) -> {types} {{\nblock0(v0: i32):\nreturn {results}\n}}");
+    assert_refused(&text, "results do not fit");
+}
+
+#[test]
+fn shapes() {
+    assert_refused(&kernel("k", "", "v1 = load.i64x256 v0"), "at most 1024 bytes");
+    assert_refused(&kernel("k", "", "v1000000000 = iconst.i32 0"), "5000000 unused numbers");
+    assert_refused(&with_params(";! kernel workgroup_size=1025,1,1", 0, ""), "1 to 1024");
+}
+
+/// A kernel whose `count` divisions of long vectors each expand to thousands of instructions.
+fn divisions(name: &str, count: usize) -> String {
+    let divide = |i| format!("v{} = call fn0(v{i}, v2)\n", i + 1);
+    let (code, last): (String, _) = ((2..count + 2).map(divide).collect(), count + 2);
+    let declaration = "fn0 = %gpu_udiv(i32x256, i32x256) -> i32x256";
+    kernel(name, declaration, &format!("v2 = load.i32x256 v0\n{code}v1 = bnot v{last}"))
+}
+
+#[test]
+fn instructions_in_a_function() {
+    assert_refused(&divisions("k", 100_000), "the function expands to more than 4194304");
+}
+
+#[test]
+fn instructions_in_a_module() {
+    let module: String = (0..10_000).map(|i| divisions(&format!("k{i}"), 4)).collect();
+    assert_refused(&module, "the module expands to more than 8388608");
+}
