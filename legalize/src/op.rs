@@ -6,7 +6,7 @@ use halfwave_gpu_ir::{Function, Intrinsic};
 use std::fmt;
 
 /// An operation whose operands are all values.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Op {
     Clif(Opcode),
     Icmp(IntCC),
@@ -34,7 +34,14 @@ impl Op {
 
     /// Whether it is one of the `%bf16_*` intrinsics.
     pub fn is_bf16(self) -> bool {
-        matches!(self, Self::Gpu(intrinsic) if intrinsic.info().name.starts_with("bf16_"))
+        self.has_bf16_value() || self == Self::Gpu(Intrinsic::Bf16RoundBits)
+    }
+
+    /// Whether it takes or gives a bf16. The table has those intrinsics in one run.
+    #[inline]
+    pub fn has_bf16_value(self) -> bool {
+        let run = Intrinsic::Bf16Add as u32..=Intrinsic::Bf16ToUintSat as u32;
+        matches!(self, Self::Gpu(intrinsic) if run.contains(&(intrinsic as u32)))
     }
 
     /// Whether its result is a boolean, or a mask for vectors.

@@ -10,6 +10,7 @@ use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::{I16, I32, I64};
 use cranelift_codegen::ir::{Block, Inst, InstBuilder, InstructionData, Opcode};
 use halfwave_gpu_ir::{AddressSpace, Error, Result};
+use smallvec::SmallVec;
 
 /// One instruction on a long vector can become thousands, so the input's size is no bound.
 const INSTRUCTION_LIMIT: usize = 1 << 22;
@@ -35,7 +36,9 @@ impl Emitter<'_> {
             while let Some(inst) = next {
                 next = self.function.body.layout.next_inst(inst);
                 self.line = self.function.lines[inst];
-                self.update_operands(inst);
+                if self.update_operands(inst) && !self.takes_lanes(inst) {
+                    self.extract_operands(inst);
+                }
                 match self.machine {
                     Machine::Gpu => self.legalize(inst),
                     Machine::Cpu => self.make_stock(inst),
@@ -56,6 +59,12 @@ impl Emitter<'_> {
         }
         self.finish();
         Ok(())
+    }
+
+    /// Whether the expansion of `inst` takes an `i16` in either half of a word.
+    fn takes_lanes(&self, inst: Inst) -> bool {
+        matches!(self.dfg().insts[inst].opcode(), Opcode::Insertlane | Opcode::Splat)
+            || Op::of(self.function, inst).is_some_and(Op::has_bf16_value)
     }
 
     /// Whether `inst` takes or gives a value that must be taken apart.
@@ -81,12 +90,19 @@ impl Emitter<'_> {
         let (args, results) = (self.dfg().inst_args(inst), self.dfg().inst_results(inst));
         let Some(&result) = results.first() else { return self.refuse_opcode(inst) };
         let (second, ty) = (results.get(1).copied(), self.type_of(result));
+        if let (Op::Gpu(intrinsic), true, None) = (op, op.has_bf16_value(), second) {
+            let operands: SmallVec<[_; 3]> =
+                args.iter().map(|&arg| (self.lane_of(arg), self.type_of(arg))).collect();
+            let lane = self.expand_bf16(intrinsic, &operands, ty, self.function.facts[inst]);
+            return self.replace_by_lane(result, lane);
+        }
         let is_half_select = op == Op::Clif(Opcode::Select) && ty == I16;
         if self.is_legal(op, args, ty) && !is_half_select {
             return self.keep(inst);
         }
-        let args = Values::from_slice(args);
+        let mut args = Values::from_slice(args);
         if let Some(second) = second {
+            args[0] = self.scalar(args[0]);
             let values = self.compute_both(op, &args);
             self.replace(result, values.0);
             return self.replace(second, values.1);

@@ -3,6 +3,7 @@
 use super::{HALF, SIGN};
 use crate::emit::{Emitter, Machine, Note};
 use crate::op::Signedness;
+use crate::vector::Lane;
 use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
 use cranelift_codegen::ir::types::{F16, F32, F64, I16, I32, I64, I128};
 use cranelift_codegen::ir::{Opcode, Value};
@@ -15,28 +16,24 @@ const ONE: u32 = Format::BF16.one() as u32;
 const SINGLE_DIGITS: u32 = Format::F32.fraction_bits + 1;
 
 impl Emitter<'_> {
-    pub(super) fn bf16_from_float(&mut self, x: Value, facts: Facts) -> Value {
+    pub(super) fn bf16_from_float(&mut self, x: Value, facts: Facts) -> Lane {
         let may_be_nan = self.may_be_nan(x, facts);
         let single =
             if self.type_of(x) == F64 { self.odd_single(x) } else { self.reformat(F32, x) };
         if self.known(single).trailing_zeros() >= 16 {
             return self.narrow_clean(single);
         }
-        let rounded = if may_be_nan {
-            let word = self.round_any(single);
-            self.high(word)
-        } else {
-            self.round(single)
-        };
+        let rounded =
+            if may_be_nan { Lane::Packed(self.round_any(single), 1) } else { self.round(single) };
         if self.type_of(x) != F16 {
-            self.scratch.notes[rounded] = Note::Rounds(x);
+            self.annotate(rounded, Note::Rounds(x));
         }
         rounded
     }
 
     /// An `i16` with the sign of the bf16 `x`, which needs no rounding to be done.
-    pub(super) fn sign_source(&mut self, x: Value) -> Value {
-        let Note::Rounds(source) = self.scratch.notes[x] else { return x };
+    pub(super) fn sign_source(&mut self, x: Lane) -> Value {
+        let Note::Rounds(source) = self.note_of(x) else { return self.lane_value(x, I16) };
         let words = self.words(source);
         self.high(words[words.len() - 1])
     }
@@ -54,12 +51,14 @@ impl Emitter<'_> {
         let guarded = self.ternary(Intrinsic::DivFixup, quotient, 1.0, x);
         self.scratch.notes[guarded] = Note::Guards(x);
         self.scratch.has_guards = true;
+        // The guard may yet be dropped, so nothing may count on it to quiet a NaN.
+        self.hide(guarded);
         self.as_integer(guarded)
     }
 
-    pub(super) fn bf16_from_integer(&mut self, signedness: Signedness, x: Value) -> Value {
+    pub(super) fn bf16_from_integer(&mut self, signedness: Signedness, x: Value) -> Lane {
         if let Some(result) = self.bf16_from_boolean(signedness, x) {
-            return result;
+            return Lane::Alone(result);
         }
         let (signedness, x) = self.shortened(signedness, x);
         match self.type_of(x) {
@@ -106,7 +105,7 @@ impl Emitter<'_> {
     }
 
     /// Rounds through an f64 that is exact, or for a large `i64` has a sticky low word.
-    fn round_through_double(&mut self, signedness: Signedness, x: Value) -> Value {
+    fn round_through_double(&mut self, signedness: Signedness, x: Value) -> Lane {
         let double = if self.type_of(x) == I32 {
             self.float_of(F64, signedness, x)
         } else {
@@ -131,7 +130,7 @@ impl Emitter<'_> {
     }
 
     /// Rounds through f32, and breaks a tie there by the error of that first rounding.
-    fn round_word(&mut self, signedness: Signedness, x: Value) -> Value {
+    fn round_word(&mut self, signedness: Signedness, x: Value) -> Lane {
         let single = self.float_of(F32, signedness, x);
         let back = self.word_of(signedness, single);
         if signedness == Signedness::Signed {
@@ -145,6 +144,6 @@ impl Emitter<'_> {
         let up = self.icmp(IntCC::UnsignedGreaterThan, nudged, back);
         let (biased, up) = (self.add(bits, HALF - 1), self.unsigned(I32, up));
         let rounded = self.add(biased, up);
-        self.high(rounded)
+        Lane::Packed(rounded, 1)
     }
 }

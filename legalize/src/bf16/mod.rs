@@ -14,6 +14,7 @@ mod refine;
 use crate::emit::{Emitter, Note, Operand, Values};
 use crate::float::strict;
 use crate::op::{Op, Signedness};
+use crate::vector::Lane;
 use cranelift_codegen::ir::types::{F32, I8, I16, I32};
 use cranelift_codegen::ir::{Opcode, Type, Value};
 use halfwave_gpu_ir::{Facts, Flags, Intrinsic, relation};
@@ -43,55 +44,48 @@ struct SignChange {
 }
 
 impl Emitter<'_> {
-    /// Expands a `%bf16_*` intrinsic that has one result.
+    /// Expands a `%bf16_*` intrinsic that has one result, of type `ty`.
     pub fn expand_bf16(
         &mut self,
         intrinsic: Intrinsic,
-        args: &[Value],
+        operands: &[(Lane, Type)],
         ty: Type,
         facts: Facts,
-    ) -> Option<Value> {
+    ) -> Lane {
         use Intrinsic::*;
         if let Some(step) = self.bf16_arithmetic(intrinsic.into(), facts) {
-            let args: Values = args.iter().map(|&arg| self.widen_for(step, arg)).collect();
+            let args: Values =
+                operands.iter().map(|&(lane, _)| self.widen_for(step, lane)).collect();
             let result = self.compute(step.opcode.into(), &args, F32, step.facts);
-            return Some(self.round_after(step, result));
+            return self.round_after(step, result);
         }
+        let is_widened =
+            !matches!(intrinsic, Bf16Neg | Bf16Abs | Bf16Copysign | Bf16FromSint | Bf16FromUint);
+        let args: Values = (operands.iter().enumerate())
+            .map(|(index, &(lane, ty))| match ty {
+                I16 if is_widened => self.widen(lane),
+                _ if intrinsic == Bf16Copysign && index == 1 => self.sign_source(lane),
+                _ => self.lane_value(lane, ty),
+            })
+            .collect();
         let x = args[0];
-        Some(match intrinsic {
-            Bf16Neg => self.xor(x, SIGN),
-            Bf16Abs => self.and(x, SIGN - 1),
-            Bf16Copysign => {
-                let sign = self.sign_source(args[1]);
-                self.blend(SIGN - 1, x, sign)
-            }
+        match intrinsic {
+            Bf16Neg => Lane::Alone(self.xor(x, SIGN)),
+            Bf16Abs => Lane::Alone(self.and(x, SIGN - 1)),
+            Bf16Copysign => Lane::Alone(self.blend(SIGN - 1, x, args[1])),
             Bf16FromFloat => self.bf16_from_float(x, facts),
             Bf16FromSint => self.bf16_from_integer(Signedness::Signed, x),
             Bf16FromUint => self.bf16_from_integer(Signedness::Unsigned, x),
-            Bf16RoundBits => {
-                let (odd, biased) = (self.bit(x, 16), self.add(x, HALF - 1));
-                self.add(biased, odd)
-            }
-            _ => {
-                let widen =
-                    |&arg: &Value| if self.type_of(arg) == I16 { self.widen(arg) } else { arg };
-                let args: Values = args.iter().map(widen).collect();
-                return self.on_singles(intrinsic, &args, ty, facts);
-            }
-        })
+            _ => self.on_singles(intrinsic, &args, ty, facts),
+        }
     }
 
     /// Expands an intrinsic whose bf16 operands have been widened.
-    fn on_singles(
-        &mut self,
-        intrinsic: Intrinsic,
-        args: &[Value],
-        ty: Type,
-        facts: Facts,
-    ) -> Option<Value> {
+    fn on_singles(&mut self, intrinsic: Intrinsic, args: &[Value], ty: Type, facts: Facts) -> Lane {
         use Intrinsic::*;
         let (x, kept) = (args[0], strict(facts));
         let plain = |e: &mut Self, op: Op, ty| e.compute(op, args, ty, kept);
+        let other = |e: &mut Self, op: Op| Lane::Alone(plain(e, op, ty));
         let exact = |e: &mut Self, op: Op| {
             let result = plain(e, op, F32);
             e.narrow_clean(result)
@@ -100,7 +94,7 @@ impl Emitter<'_> {
             let result = e.compute(op.into(), args, F32, Flags::AFN.into());
             e.round_half_up(result)
         };
-        Some(match intrinsic {
+        match intrinsic {
             Bf16Fma => self.bf16_fma(x, args[1], args[2]),
             Bf16Div => self.bf16_divide(x, args[1], facts),
             Bf16Sqrt => self.bf16_root(x, facts),
@@ -130,27 +124,28 @@ impl Emitter<'_> {
             Bf16Log10 => approximate(self, Log10),
             Bf16Sin => approximate(self, Sin),
             Bf16Cos => approximate(self, Cos),
-            Bf16Class => plain(self, Class.into(), ty),
-            Bf16ToFloat => self.reformat(ty, x),
-            Bf16ToSint => plain(self, ToSint.into(), ty),
-            Bf16ToUint => plain(self, ToUint.into(), ty),
-            Bf16ToSintSat => plain(self, Opcode::FcvtToSintSat.into(), ty),
-            Bf16ToUintSat => plain(self, Opcode::FcvtToUintSat.into(), ty),
+            Bf16Class => other(self, Class.into()),
+            Bf16ToFloat => Lane::Alone(self.reformat(ty, x)),
+            Bf16ToSint => other(self, ToSint.into()),
+            Bf16ToUint => other(self, ToUint.into()),
+            Bf16ToSintSat => other(self, Opcode::FcvtToSintSat.into()),
+            Bf16ToUintSat => other(self, Opcode::FcvtToUintSat.into()),
             Bf16Compare => {
-                let relations = self.bits(args[2])? as u32;
-                match relation::condition(relations) {
+                let relations = self.bits(args[2]).expect("the verifier wants a constant") as u32;
+                Lane::Alone(match relation::condition(relations) {
                     Some(condition) => self.compute(Op::Fcmp(condition), &args[..2], I8, kept),
                     None => u32::from(relations != 0).value(self, I8),
-                }
+                })
             }
-            _ => return None,
-        })
+            _ => unreachable!("{intrinsic:?} has no one result from f32 operands"),
+        }
     }
 
     pub fn bf16_frexp(&mut self, x: Value) -> (Value, Value) {
-        let wide = self.widen(x);
+        let wide = self.widen(Lane::Alone(x));
         let (fraction, exponent) = self.frexp(wide);
-        (self.narrow_clean(fraction), exponent)
+        let fraction = self.narrow_clean(fraction);
+        (self.lane_value(fraction, I16), exponent)
     }
 
     /// The step of an operation for which rounding to f32 first changes nothing. For
@@ -168,8 +163,8 @@ impl Emitter<'_> {
     }
 
     /// An operand of `step`. A product stays unrounded if both instructions allow fusing.
-    pub fn widen_for(&mut self, step: Step, x: Value) -> Value {
-        match self.scratch.notes[x] {
+    pub fn widen_for(&mut self, step: Step, x: Lane) -> Value {
+        match self.note_of(x) {
             Note::Product(product)
                 if step.contracts && matches!(step.opcode, Opcode::Fadd | Opcode::Fsub) =>
             {
@@ -180,28 +175,53 @@ impl Emitter<'_> {
     }
 
     /// The bf16 result of `step`.
-    pub fn round_after(&mut self, step: Step, result: Value) -> Value {
+    pub fn round_after(&mut self, step: Step, result: Value) -> Lane {
         let rounded = self.round(result);
         if step.contracts && step.opcode == Opcode::Fmul {
-            self.scratch.notes[rounded] = Note::Product(result);
+            self.annotate(rounded, Note::Product(result));
         }
         rounded
     }
 
-    /// The clean f32 of a bf16. Changes of sign are done on the f32, where they are free.
-    fn widen(&mut self, x: Value) -> Value {
-        let mut change = SignChange::default();
-        let x = self.peel_sign_changes(x, 0, &mut change);
-        let bits = if let Some(word) = self.high_half_of(x) {
-            let word = self.peel_sign_changes(word, 16, &mut change);
-            let is_clean = matches!(self.scratch.notes[word], Note::Clean);
-            if is_clean { word } else { self.and(word, 0xffff_0000_u32) }
-        } else if let Some(word) = self.low_half_of(x) {
-            let word = self.peel_sign_changes(word, 0, &mut change);
-            self.shl(word, 16)
+    /// `x`, as a half of the word that it was taken from, if it was.
+    fn traced(&self, x: Lane) -> Lane {
+        let Lane::Alone(half) = x else { return x };
+        let high = self.high_half_of(half).map(|word| Lane::Packed(word, 1));
+        high.or_else(|| self.low_half_of(half).map(|word| Lane::Packed(word, 0))).unwrap_or(x)
+    }
+
+    /// The note of the word that has the bf16 `x` in its high half.
+    fn note_of(&self, x: Lane) -> Note {
+        if let Lane::Packed(word, 1) = self.traced(x) {
+            self.scratch.notes[word]
         } else {
-            let zero = self.constant(I16, 0);
-            self.concat(zero, x)
+            Note::None
+        }
+    }
+
+    fn annotate(&mut self, x: Lane, note: Note) {
+        if let Lane::Packed(word, 1) = x {
+            self.scratch.notes[word] = note;
+        }
+    }
+
+    /// The clean f32 of a bf16. Changes of sign are done on the f32, where they are free.
+    fn widen(&mut self, mut x: Lane) -> Value {
+        let mut change = SignChange::default();
+        if let Lane::Alone(half) = x {
+            x = self.traced(Lane::Alone(self.peel_sign_changes(half, 0, &mut change)));
+        }
+        let bits = if let Lane::Packed(pair, index) = x {
+            let word = self.bitcast(I32, pair);
+            let word = self.peel_sign_changes(word, 16 * u32::from(index), &mut change);
+            match self.scratch.notes[word] {
+                _ if index == 0 => self.shl(word, 16),
+                Note::Clean => word,
+                _ => self.and(word, 0xffff_0000_u32),
+            }
+        } else {
+            let (zero, half) = (self.constant(I16, 0), self.lane_value(x, I16));
+            self.concat(zero, half)
         };
         let mut wide = self.bitcast(F32, bits);
         if change.clears {
@@ -213,45 +233,47 @@ impl Emitter<'_> {
     /// Looks through up to two operations that only change the sign of the bf16 at bit `position`.
     fn peel_sign_changes(&self, mut x: Value, position: u32, change: &mut SignChange) -> Value {
         for _ in 0..2 {
-            let operand_of = |opcode, half: u32| {
-                let (operand, constant) = self.made_with_constant(opcode, x)?;
-                ((constant >> position) as u16 == half as u16).then_some(operand)
+            let Some(Op::Clif(opcode @ (Opcode::Bxor | Opcode::Band | Opcode::Bor))) =
+                self.maker(x)
+            else {
+                break;
             };
-            let (negated, cleared) =
-                (operand_of(Opcode::Bxor, SIGN), operand_of(Opcode::Band, SIGN - 1));
-            let set = operand_of(Opcode::Bor, SIGN);
-            let Some(operand) = negated.or(cleared).or(set) else { break };
-            change.flips ^= !change.clears && cleared.is_none();
-            change.clears |= negated.is_none();
+            let Some((operand, constant)) = self.made_with_constant(opcode, x) else { break };
+            let mask = if opcode == Opcode::Band { !constant } else { constant };
+            if (mask >> position) as u16 != SIGN as u16 {
+                break;
+            }
+            change.flips ^= !change.clears && opcode != Opcode::Band;
+            change.clears |= opcode != Opcode::Bxor;
             x = operand;
         }
         x
     }
 
     /// The bf16 of a clean f32.
-    fn narrow_clean(&mut self, x: Value) -> Value {
+    fn narrow_clean(&mut self, x: Value) -> Lane {
         let bits = self.as_integer(x);
         self.scratch.notes[bits] = Note::Clean;
-        self.high(bits)
+        Lane::Packed(bits, 1)
     }
 
     /// Rounds an f32 that is clean if it is NaN.
-    fn round(&mut self, x: Value) -> Value {
+    fn round(&mut self, x: Value) -> Lane {
         let bits = self.as_integer(x);
         let rounded = self.apply(Intrinsic::Bf16RoundBits, &[bits]);
-        self.high(rounded)
+        Lane::Packed(rounded, 1)
     }
 
     /// Rounds an f32 that is clean if it is NaN, and is no tie or is only approximate.
-    fn round_half_up(&mut self, x: Value) -> Value {
+    fn round_half_up(&mut self, x: Value) -> Lane {
         let bits = self.as_integer(x);
         let rounded = self.add(bits, HALF);
-        self.high(rounded)
+        Lane::Packed(rounded, 1)
     }
 
     /// Rounds the f32 `x`, which is itself rounded. Where it is a tie, the true value may not be:
     /// `error` is an `i16` with the sign of what `x` lacks.
-    fn round_with_error(&mut self, x: Value, error: Value) -> Value {
+    fn round_with_error(&mut self, x: Value, error: Value) -> Lane {
         let bits = self.as_integer(x);
         let (top, odd) = (self.high(bits), self.bit(bits, 16));
         let [error, top] = [error, top].map(|half| self.resize(I32, Signedness::Signed, half));
@@ -260,12 +282,12 @@ impl Emitter<'_> {
         let up = self.clamp(vote, 0, 1);
         let biased = self.add(bits, up);
         let rounded = self.add(biased, HALF - 1);
-        self.high(rounded)
+        Lane::Packed(rounded, 1)
     }
 
     /// The f32 sum is a false tie only if the product is a tie that `c` is too small to move. The
     /// error is then `c`, whose high half is not zero.
-    fn bf16_fma(&mut self, a: Value, b: Value, c: Value) -> Value {
+    fn bf16_fma(&mut self, a: Value, b: Value, c: Value) -> Lane {
         let sum = self.fma(a, b, c);
         let negated = self.fneg(sum);
         let difference = self.fma(a, b, negated);
@@ -275,7 +297,7 @@ impl Emitter<'_> {
         self.round_with_error(sum, error)
     }
 
-    fn bf16_divide(&mut self, a: Value, b: Value, facts: Facts) -> Value {
+    fn bf16_divide(&mut self, a: Value, b: Value, facts: Facts) -> Lane {
         let reciprocal = self.bits(b).map(|bits| f32::from_bits(bits as u32).recip());
         let quotient = match reciprocal.filter(|reciprocal| reciprocal.is_normal()) {
             Some(reciprocal) => self.fmul(a, f64::from(reciprocal)),
@@ -291,11 +313,11 @@ impl Emitter<'_> {
         let nudge = self.shl(odd, (2 * TIE_TOLERANCE).ilog2());
         let nudged = self.add(nudge, bits);
         let rounded = self.add(nudged, HALF - TIE_TOLERANCE);
-        self.high(rounded)
+        Lane::Packed(rounded, 1)
     }
 
     /// No root of a bf16 comes near a tie, so the hardware's errors do not show.
-    fn bf16_root(&mut self, x: Value, facts: Facts) -> Value {
+    fn bf16_root(&mut self, x: Value, facts: Facts) -> Lane {
         let root = if facts.has(Flags::AFN) || !self.may_be_denormal(x) {
             self.apply(Intrinsic::SqrtApprox, &[x])
         } else {

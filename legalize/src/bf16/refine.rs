@@ -22,9 +22,12 @@ impl Emitter<'_> {
         self.scratch.code.reserve(code.len());
         self.find_payloads(&code);
         for item in code {
-            let Item::Inst(inst) = item else {
-                self.scratch.code.push(item);
-                continue;
+            let inst = match item {
+                Item::Inst(inst) => inst,
+                Item::Block(block) => {
+                    self.enter(block);
+                    continue;
+                }
             };
             self.line = self.function.lines[inst];
             self.update_operands(inst);

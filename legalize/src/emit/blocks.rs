@@ -19,6 +19,7 @@ impl Emitter<'_> {
     /// Appends to `block` from now on. The block before must have its terminator.
     pub fn enter(&mut self, block: Block) {
         self.scratch.code.push(Item::Block(block));
+        self.scratch.recent.forget();
     }
 
     pub fn mark_cold(&mut self, block: Block) {

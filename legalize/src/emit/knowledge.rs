@@ -11,7 +11,7 @@ use halfwave_gpu_ir::analysis::{Globals, Known};
 use halfwave_gpu_ir::{Denormals, class};
 
 /// How many instructions deep a question looks.
-const DEPTH: u32 = 12;
+const DEPTH: u32 = 8;
 
 /// What an expansion knows about its result, beyond what the instructions show.
 #[derive(Clone, Copy, Default)]
@@ -20,9 +20,9 @@ pub(crate) enum Note {
     None,
     /// The word is an f32 whose low half is zero.
     Clean,
-    /// The bf16 is this product, rounded, and may be fused into a sum.
+    /// The word's high half is this product, rounded, and may be fused into a sum.
     Product(Value),
-    /// The bf16 is this f32 or f64, rounded.
+    /// The word's high half is this f32 or f64, rounded to bf16.
     Rounds(Value),
     /// The f32 rounds this one to bf16, and `gpu_div_fixup` restored its NaN.
     Guards(Value),
@@ -69,6 +69,11 @@ impl Emitter<'_> {
     pub fn known(&mut self, value: Value) -> Known {
         self.analyse(value, DEPTH);
         self.scratch.analysis.known(self.function, value)
+    }
+
+    /// Keeps later questions from learning anything about `value`.
+    pub fn hide(&mut self, value: Value) {
+        self.scratch.analysed.insert(value);
     }
 
     fn analyse(&mut self, value: Value, depth: u32) {

@@ -10,6 +10,7 @@
 mod blocks;
 mod fold;
 mod knowledge;
+mod recent;
 mod shorthand;
 mod words;
 
@@ -17,8 +18,9 @@ use crate::Capabilities;
 use crate::bf16::Payload;
 use crate::legal::is_split;
 use crate::op::Op;
-use crate::vector::Vectors;
-use cranelift_codegen::entity::packed_option::PackedOption;
+use crate::vector::{Lane, Vectors};
+use recent::Recent;
+
 use cranelift_codegen::entity::{EntitySet, SecondaryMap};
 use cranelift_codegen::ir::immediates::{Ieee16, Ieee32, Ieee64};
 use cranelift_codegen::ir::types::{F16, F32, F64, I64, I128, INVALID};
@@ -60,7 +62,8 @@ pub(crate) struct Scratch {
     pub has_guards: bool,
     pub payloads: SecondaryMap<Value, Payload>,
     /// What stands for each value of an instruction that is gone.
-    replacements: SecondaryMap<Value, PackedOption<Value>>,
+    replacements: SecondaryMap<Value, Option<Lane>>,
+    recent: Recent,
     /// The definitions of the constants, which open the entry block.
     prologue: Vec<Inst>,
     constants: FxHashMap<(Type, u64), Value>,
@@ -156,15 +159,42 @@ impl<'a> Emitter<'a> {
     /// Makes later instructions use `new` for `old`.
     #[inline]
     pub fn replace(&mut self, old: Value, new: Value) {
-        self.scratch.replacements[old] = new.into();
+        self.replace_by_lane(old, Lane::Alone(new));
     }
 
-    /// Applies the replacements so far to the operands of `inst`.
+    /// As [`Self::replace`], but a lane is taken out of its word only for users that need that.
     #[inline]
-    pub fn update_operands(&mut self, inst: Inst) {
-        let replacements = &self.scratch.replacements;
-        let current = |value| replacements[value].expand().unwrap_or(value);
-        self.function.body.dfg.map_inst_values(inst, current);
+    pub fn replace_by_lane(&mut self, old: Value, new: Lane) {
+        self.scratch.replacements[old] = Some(new);
+    }
+
+    /// Where the legal scalar `value` of the input is.
+    #[inline]
+    pub fn lane_of(&self, value: Value) -> Lane {
+        self.scratch.replacements[value].unwrap_or(Lane::Alone(value))
+    }
+
+    /// Applies the replacements so far to the operands of `inst`. Returns whether any is left that
+    /// is still a lane of something else.
+    #[inline]
+    pub fn update_operands(&mut self, inst: Inst) -> bool {
+        let (replacements, mut has_lanes) = (&self.scratch.replacements, false);
+        self.function.body.dfg.map_inst_values(inst, |value| match replacements[value] {
+            Some(Lane::Alone(new)) => new,
+            other => {
+                has_lanes |= other.is_some();
+                value
+            }
+        });
+        has_lanes
+    }
+
+    /// Gives each operand of `inst` that is still a lane a value of its own.
+    pub fn extract_operands(&mut self, inst: Inst) {
+        let old: Values = self.dfg().inst_values(inst).collect();
+        let extract = |&value: &Value| self.lane_value(self.lane_of(value), self.type_of(value));
+        let new: Values = old.iter().map(extract).collect();
+        self.dfg_mut().overwrite_inst_values(inst, new.into_iter());
     }
 
     /// Cranelift's builder, for an instruction that is known to be legal.
@@ -294,7 +324,7 @@ impl<'a> Emitter<'a> {
             return value;
         }
         if self.is_legal(op, args, ty) {
-            return self.build(op, args, ty, facts);
+            return self.build_once(op, args, ty, facts);
         }
         self.expand(op, args, ty, facts).unwrap_or_else(|| {
             let operand = self.type_of(args[0]);
@@ -309,13 +339,9 @@ impl<'a> Emitter<'a> {
         {
             return Some(value);
         }
-        match op {
-            Op::Gpu(intrinsic) if op.is_bf16() => self.expand_bf16(intrinsic, args, ty, facts),
-            _ => self
-                .expand_conversion(op, args[0], ty)
-                .or_else(|| self.expand_integer(op, args, ty, facts))
-                .or_else(|| self.expand_float(op, args, ty, facts)),
-        }
+        self.expand_conversion(op, args[0], ty)
+            .or_else(|| self.expand_integer(op, args, ty, facts))
+            .or_else(|| self.expand_float(op, args, ty, facts))
     }
 
     /// Both results of an operation on scalars that has two.

@@ -216,7 +216,7 @@ impl Emitter<'_> {
 
     pub fn bitcast(&mut self, ty: Type, x: Value) -> Value {
         let (op, args) = (Op::Clif(Opcode::Bitcast), [x]);
-        self.fold(op, &args, ty).unwrap_or_else(|| self.build(op, &args, ty, Facts::default()))
+        self.fold(op, &args, ty).unwrap_or_else(|| self.build_once(op, &args, ty, Facts::default()))
     }
 
     /// The bits of the scalar `x` as an integer.

@@ -23,6 +23,10 @@ impl Emitter<'_> {
         Some(match op {
             Op::Clif(Opcode::Fpromote) if ty == F32 => self.single_from_half(x),
             Op::Clif(Opcode::Fdemote) if self.type_of(x) == F32 => self.half_from_single(x),
+            Op::Gpu(Bf16RoundBits) => {
+                let (odd, biased) = (self.bit(x, 16), self.add(x, 0x7fff));
+                self.add(biased, odd)
+            }
             Op::Gpu(Rcp) => {
                 let one = 1.0.value(self, ty);
                 self.apply(Opcode::Fdiv, &[one, x])

@@ -131,6 +131,19 @@ impl Emitter<'_> {
         if let Some(lane) = self.on_mask(op, operands, ty) {
             return lane;
         }
+        if let (Op::Gpu(intrinsic), true) = (op, op.has_bf16_value()) {
+            let operands: SmallVec<[_; 3]> = operands.iter().map(|o| (o.lanes[0], o.ty)).collect();
+            let is_mask = op.is_test() && count > 1;
+            return match self.expand_bf16(
+                intrinsic,
+                &operands,
+                if is_mask { I8 } else { ty },
+                facts,
+            ) {
+                Lane::Alone(boolean) if is_mask => Lane::Mask(boolean),
+                lane => lane,
+            };
+        }
         let args = self.scalars(operands);
         match op {
             _ if op.is_test() && count > 1 => Lane::Mask(self.compute(op, &args, I8, facts)),
@@ -316,17 +329,15 @@ impl Emitter<'_> {
         let step = self.bf16_arithmetic(op, facts)?;
         let args: Values = (operands.iter())
             .map(|group| {
-                let lanes = [0, 1].map(|index| {
-                    let narrow = self.lane_value(group.lanes[index], I16);
-                    Lane::Alone(self.widen_for(step, narrow))
-                });
+                let lanes =
+                    [0, 1].map(|index| Lane::Alone(self.widen_for(step, group.lanes[index])));
                 self.pair(Group { ty: F32, lanes: &lanes }, F32X2)
             })
             .collect();
         let pair = self.build(Op::Clif(step.opcode), &args, F32X2, step.facts);
         let [low, high] = [0, 1].map(|index| {
             let wide = self.lane_value(Lane::Packed(pair, index), F32);
-            Lane::Alone(self.round_after(step, wide))
+            self.round_after(step, wide)
         });
         Some(smallvec![low, high])
     }

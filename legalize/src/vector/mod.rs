@@ -70,6 +70,9 @@ impl Emitter<'_> {
     /// Records the lanes of `result`, which may also be a legal scalar.
     pub fn define(&mut self, result: Value, lanes: &[Lane]) {
         let ty = self.type_of(result);
+        if ty == I16 {
+            return self.replace_by_lane(result, lanes[0]);
+        }
         if !is_split(ty) {
             let value = self.lane_value(lanes[0], ty);
             return self.replace(result, value);
@@ -118,7 +121,8 @@ impl Emitter<'_> {
     /// A scalar of the input, in the form that expansions take.
     pub fn scalar(&mut self, value: Value) -> Value {
         let ty = self.type_of(value);
-        if is_split(ty) { self.lane_value(self.lanes(value)[0], lane_type(ty)) } else { value }
+        let lane = if is_split(ty) { self.lanes(value)[0] } else { self.lane_of(value) };
+        self.lane_value(lane, lane_type(ty))
     }
 
     /// The value in which `lanes` are packed, if they fill it in order.

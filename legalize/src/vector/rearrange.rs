@@ -10,7 +10,11 @@ use smallvec::smallvec;
 
 impl Emitter<'_> {
     fn lane_holding(&mut self, scalar: Value) -> Lane {
-        if self.is_undefined(scalar) { Lane::Undefined } else { Lane::Alone(self.scalar(scalar)) }
+        match self.lane_of(scalar) {
+            Lane::Alone(value) if self.is_undefined(value) => Lane::Undefined,
+            Lane::Alone(value) => Lane::Alone(self.scalar(value)),
+            lane => lane,
+        }
     }
 
     /// Rewrites `extractlane`, `insertlane`, `shuffle` or a constant of 128 bits or several lanes.
