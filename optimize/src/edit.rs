@@ -109,16 +109,16 @@ pub fn move_before(body: &mut ir::Function, inst: Inst, next: Inst) {
 /// Replaces aliases among the operands of `inst`.
 #[inline]
 pub fn resolve_operands(body: &mut ir::Function, inst: Inst) {
-    let dfg = &mut body.dfg;
-    for index in 0..dfg.inst_args(inst).len() {
-        let arg = dfg.inst_args(inst)[index];
-        if dfg.value_is_alias(arg) {
-            dfg.inst_args_mut(inst)[index] = dfg.resolve_aliases(arg);
+    let (dfg, data) = (&body.dfg, &body.dfg.insts[inst]);
+    let is_alias = |value| dfg.value_is_alias(value);
+    if data.opcode().is_branch() {
+        if dfg.inst_values(inst).any(is_alias) {
+            rename_operands(body, inst, |value| value);
         }
-    }
-    if dfg.insts[inst].opcode().is_branch() && dfg.inst_values(inst).any(|v| dfg.value_is_alias(v))
-    {
-        rename_operands(body, inst, |value| value);
+    } else if data.arguments(&dfg.value_lists).iter().copied().any(is_alias) {
+        let resolved: Arguments =
+            dfg.inst_args(inst).iter().map(|&arg| dfg.resolve_aliases(arg)).collect();
+        body.dfg.inst_args_mut(inst).copy_from_slice(&resolved);
     }
 }
 

@@ -11,7 +11,7 @@ use halfwave_gpu_ir::analysis::{Edge, destinations};
 /// How many operations may lie between a counter and its test, or its next value.
 const DEPTH: u32 = 4;
 
-/// A loop with one way in, one back edge and one way out.
+/// A loop with one way in, one back edge, and one way out, which every turn passes.
 #[derive(Clone, Copy, Debug)]
 pub struct SimpleLoop {
     pub header: Block,
@@ -40,7 +40,8 @@ impl SimpleLoop {
                 }
             }
         }
-        Some(Self { header, entrance, back, stay: stay? })
+        let stay = stay.filter(|stay| graph.dominates(stay.from, back.from))?;
+        Some(Self { header, entrance, back, stay })
     }
 
     /// How often the test stays in the loop, up to `limit`; none unless constants decide that.

@@ -56,7 +56,10 @@ impl Sweep<'_> {
         }
         let available = self.settings.packed_halves && self.stage == Stage::Legal;
         let packed = match first {
-            Expr::Bin(Band | Bor | Bxor, ..) | Expr::Un(Bnot, _) => return Some(Unit::Bitwise),
+            Expr::Bin(Band | Bor | Bxor, ..)
+            | Expr::Un(Bnot, _)
+            | Expr::Bin(Fcopysign, ..)
+            | Expr::Ter(Bitselect, ..) => return Some(Unit::Bitwise),
             Expr::Bin(Fadd | Fsub | Fmul, ..) | Expr::Ter(Fma, ..) => true,
             Expr::Gpu2(Minnum | Maxnum, ..) | Expr::Gpu1(Canonicalize, _) => true,
             // The scalar unit has no packed arithmetic.
@@ -152,6 +155,9 @@ impl Sweep<'_> {
             Expr::Bin(Ishl, x, n) => Expr::Gpu2(Intrinsic::Shl, x, n),
             Expr::Bin(Ushr, x, n) => Expr::Gpu2(Intrinsic::Ushr, x, n),
             Expr::Bin(Sshr, x, n) => Expr::Gpu2(Intrinsic::Sshr, x, n),
+            Expr::Bin(Fcopysign, x, sign) => {
+                Expr::Ter(Bitselect, self.int(ty, 0x7fff_7fff), x, sign)
+            }
             _ => packed,
         };
         let mut facts = self.facts(a).meet(self.facts(b));

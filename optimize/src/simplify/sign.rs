@@ -130,7 +130,9 @@ impl Sweep<'_> {
             Expr::Un(Floor, x) => Expr::Un(Ceil, self.modifier(x)),
             Expr::Un(Ceil, x) => Expr::Un(Floor, self.modifier(x)),
             Expr::Gpu2(Ldexp, x, n) => Expr::Gpu2(Ldexp, self.modifier(x), n),
-            Expr::Gpu2(which @ (Minnum | Maxnum | Minimumnum | Maximumnum), x, y) => {
+            Expr::Gpu2(which @ (Minnum | Maxnum | Minimumnum | Maximumnum), x, y)
+// An instruction has 0 as an operand for nothing, but not -0.
+if !self.is_neutral(x) && !self.is_neutral(y) => {
                 let opposite = match which {
                     Minnum => Maxnum,
                     Maxnum => Minnum,
