@@ -96,16 +96,24 @@ impl Budget {
 
     /// Whether the scalar allocator can possibly need spill lanes.
     pub fn may_spill_scalars(&self, function: &mir::Function, outline: &Outline) -> bool {
-        let dwords = |class: &Class| if let Class::Scalar(dwords) = *class { u32::from(dwords) } else { 0 };
+        let dwords =
+            |class: &Class| if let Class::Scalar(dwords) = *class { u32::from(dwords) } else { 0 };
         // Laying out for a wave adds at most two masks for each block.
         let masks = 2 * function.blocks.len() as u32 * u32::from(function.target.mask_dwords());
-        outline.calls() || function.temps.values().map(dwords).sum::<u32>() + masks > FEWEST_SGPRS / 2
+        outline.calls()
+            || function.temps.values().map(dwords).sum::<u32>() + masks > FEWEST_SGPRS / 2
     }
 
     /// What the scalar allocator must keep to.
-    pub fn scalar_request(&self, function: &mir::Function, frame: &Frame, validate: bool) -> Request {
+    pub fn scalar_request(
+        &self,
+        function: &mir::Function,
+        frame: &Frame,
+        validate: bool,
+    ) -> Request {
         let (is_callable, calls) = (frame.outline.is_callable(), frame.outline.calls());
-        let has_descriptor = function.target.processor.scratch == ScratchStyle::Buffer && (is_callable || frame.uses_scratch);
+        let has_descriptor = function.target.processor.scratch == ScratchStyle::Buffer
+            && (is_callable || frame.uses_scratch);
         let is_free = |&register: &u8| match register {
             _ if is_callable && convention::saves_sgpr(register) => false,
             convention::SCRATCH_DESCRIPTOR..4 => !has_descriptor,

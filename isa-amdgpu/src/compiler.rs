@@ -77,7 +77,10 @@ impl Compiler {
     pub fn timings(&self) -> Vec<(&'static str, Duration)> {
         let mut all = Timer::default();
         for pipeline in &self.pipelines {
-            let (last, earlier) = pipeline.laps.timer.totals
+            let (last, earlier) = pipeline
+                .laps
+                .timer
+                .totals
                 .split_last()
                 .map_or((None, &[][..]), |(last, earlier)| (Some(last), earlier));
             let passes =

@@ -111,7 +111,11 @@ impl Pipeline {
     }
 
     /// The passes on CLIF, up to and including `last`.
-    pub fn prepare(&mut self, Unit { id, function, globals }: Unit, last: Stage) -> Result<Summary> {
+    pub fn prepare(
+        &mut self,
+        Unit { id, function, globals }: Unit,
+        last: Stage,
+    ) -> Result<Summary> {
         let registers = Budget::new(function, 0, self.target, &self.options).vgprs;
         let capabilities = capabilities(self.target);
         let (passes, packed_halves) = (self.options.passes, capabilities.packed16);
@@ -166,7 +170,14 @@ impl Pipeline {
         let finished = finished.map_err(|error| Error::limit(error.to_string()))?;
         self.laps.release(&mut self.code);
         let (clobbers, descriptor) = (finished.vgprs.max(call_clobbers), frame.descriptor);
-        Ok(Generated { id: unit.id, finished, frame_bytes: frame.bytes, clobbers, arguments, descriptor })
+        Ok(Generated {
+            id: unit.id,
+            finished,
+            frame_bytes: frame.bytes,
+            clobbers,
+            arguments,
+            descriptor,
+        })
     }
 
     /// The text of [`Stage::Mir`] or [`Stage::Hints`].
@@ -203,7 +214,12 @@ impl Pipeline {
         }
     }
 
-    fn select(&mut self, unit: &mut Unit, plan: &Plan, budget: &Budget) -> Result<(Selected, KernelArguments)> {
+    fn select(
+        &mut self,
+        unit: &mut Unit,
+        plan: &Plan,
+        budget: &Budget,
+    ) -> Result<(Selected, KernelArguments)> {
         self.laps.start(unit.function);
         self.analyze(unit);
         let mut arguments = KernelArguments::of(unit.function, plan.needs[unit.id])?;
@@ -223,17 +239,29 @@ impl Pipeline {
         if self.laps.frees_memory {
             self.uniformity.forget_values();
             let Function { body, facts, lines, .. } = unit.function;
-            (*body, *facts, *lines) = (ir::Function::new(), SecondaryMap::new(), SecondaryMap::new());
+            (*body, *facts, *lines) =
+                (ir::Function::new(), SecondaryMap::new(), SecondaryMap::new());
         }
         self.laps.release(&mut self.analysis);
         self.laps.end("select", &mut self.tables);
         Ok((selected, arguments))
     }
 
-    fn allocate_vectors(&mut self, kind: FunctionKind, budget: &Budget, explain: Option<&mut String>) -> Result<vector_alloc::Usage> {
+    fn allocate_vectors(
+        &mut self,
+        kind: FunctionKind,
+        budget: &Budget,
+        explain: Option<&mut String>,
+    ) -> Result<vector_alloc::Usage> {
         let Options { hints, validate, .. } = self.options;
         let preserves_callee_saved = kind == FunctionKind::Callable;
-        let request = vector_alloc::Request { limit: budget.vgprs, goal: budget.goal, preserves_callee_saved, hints, validate };
+        let request = vector_alloc::Request {
+            limit: budget.vgprs,
+            goal: budget.goal,
+            preserves_callee_saved,
+            hints,
+            validate,
+        };
         let usage = self.vectors.run(&mut self.mir, &request, explain);
         self.laps.end("spill, hint and allocate VGPRs", &mut self.vectors);
         usage

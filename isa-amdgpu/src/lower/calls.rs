@@ -2,7 +2,6 @@
 
 use super::{Lowering, physical};
 use crate::convention::{RETURN_ADDRESS, STACK_POINTER};
-use crate::finish::Kind;
 use crate::mir::{self, Op};
 use halfwave_gpu_ir::Result;
 use halfwave_machine_code::{Opcode, Operand, Special};
@@ -27,7 +26,7 @@ impl Lowering<'_> {
         }
         self.move_in_parallel(moves);
         // A kernel's own frame is not counted from the stack pointer, which is past it already.
-        let steps = self.around.kind == Kind::Callable && self.around.frame.bytes > 0;
+        let steps = self.frame.outline.is_callable() && self.frame.bytes > 0;
         let (pointer, step) = (Operand::Sgpr(STACK_POINTER), self.frame_step());
         if steps {
             self.push(Opcode::SAddI32, [pointer], [pointer, step]);

@@ -4,40 +4,37 @@
 mod calls;
 mod stack;
 
-pub(crate) use stack::Frame;
-
 use crate::finish::{Code, Kind, Order};
+use crate::frame::Frame;
 use crate::mir::{self, BlockId, Effect, Exit, Op, Place, Test};
 use crate::plan::Plan;
 use cranelift_entity::EntityRef;
-use halfwave_gpu_ir::{Error, Result};
-use halfwave_machine_code::object::Descriptor;
+use halfwave_gpu_ir::{Error, FunctionKind, Result};
 use halfwave_machine_code::{Access, Inst, Opcode, Operand, Part, Special, Target, slot};
 
 /// The trap handler's number for an abort.
 const ABORT_TRAP: i32 = 2;
 
-/// What lowering needs to know beside the code.
-pub(crate) struct Surroundings<'a> {
-    pub kind: Kind,
-    /// Whether returning ends the wave. A shader with results runs off its end instead.
-    pub ends_wave: bool,
-    pub frame: &'a Frame,
-    /// A kernel's inputs.
-    pub descriptor: &'a Descriptor,
-    pub plan: &'a Plan,
-}
-
 struct Lowering<'a> {
     function: &'a mir::Function,
     target: Target,
-    around: &'a Surroundings<'a>,
+    frame: &'a Frame,
+    plan: &'a Plan,
     code: &'a mut Code,
 }
 
-pub(crate) fn run(function: &mir::Function, around: &Surroundings, code: &mut Code) -> Result<()> {
-    code.reset(around.kind);
-    let mut lowering = Lowering { function, target: function.target, around, code };
+pub(crate) fn run(
+    function: &mir::Function,
+    frame: &Frame,
+    plan: &Plan,
+    code: &mut Code,
+) -> Result<()> {
+    code.reset(match frame.outline.kind {
+        FunctionKind::Kernel(_) => Kind::Kernel,
+        FunctionKind::Callable => Kind::Callable,
+        FunctionKind::Shader => Kind::Shader,
+    });
+    let mut lowering = Lowering { function, target: function.target, frame, plan, code };
     // Two more blocks follow the function's own: where a wave halts after a trap, and the very end.
     let halt = BlockId::new(function.blocks.len());
     let mut halts = false;
@@ -54,7 +51,7 @@ pub(crate) fn run(function: &mir::Function, around: &Surroundings, code: &mut Co
         halts |= trap.is_some();
         match block.exit {
             _ if trap.is_some() => lowering.exit(Exit::Jump(halt))?,
-            Exit::Return if halts && around.kind == Kind::Shader && !around.ends_wave => {
+            Exit::Return if halts && !frame.outline.is_callable() && !frame.outline.ends_wave => {
                 lowering.exit(Exit::Jump(BlockId::new(halt.index() + 2)))?;
             }
             exit => lowering.exit(exit)?,
@@ -115,7 +112,7 @@ impl Lowering<'_> {
                 self.frame_access(inst, physical(operands[0])?, operands[0].part)
             }
             Op::Address(symbol) if let Operand::Sgpr(pair) = physical(operands[0])? => {
-                self.code.push_address(pair, self.around.plan.referent(symbol), inst.mods.imm);
+                self.code.push_address(pair, self.plan.referent(symbol), inst.mods.imm);
             }
             Op::Trap => self.code.push(Inst::new(Opcode::STrap).with_imm(ABORT_TRAP)),
             _ => {

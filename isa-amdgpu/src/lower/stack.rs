@@ -2,8 +2,8 @@
 
 use super::Lowering;
 use crate::convention::{self, RETURN_ADDRESS, SCRATCH_DESCRIPTOR, STACK_POINTER};
-use crate::finish::{Kind, Order};
-use crate::frame::{self, LaneRegisters};
+use crate::finish::Order;
+use crate::frame;
 use crate::mir::{self, Op, Place};
 use halfwave_gpu_ir::AddressSpace;
 use halfwave_machine_code::object::Input;
@@ -11,22 +11,6 @@ use halfwave_machine_code::{Access, FlatScratchSetup, Inst, Opcode, Operand, Par
 
 const EXEC: Operand = Operand::Special(Special::ExecLo);
 const VCC: Operand = Operand::Special(Special::VccLo);
-
-/// What is where in a function's frame.
-pub(crate) struct Frame {
-    /// Where the spill area starts, and how much of its beginning is in AGPRs instead.
-    pub spills: u32,
-    pub agpr_bytes: u32,
-    /// Where saved registers start: first `saved`, then the lane registers.
-    pub saves: u32,
-    /// The callee-saved VGPRs that a callable writes.
-    pub saved: Vec<u8>,
-    pub lanes: LaneRegisters,
-    pub lane_count: u32,
-    pub calls: bool,
-    /// The whole size, per lane.
-    pub bytes: u32,
-}
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Direction {
@@ -36,12 +20,12 @@ enum Direction {
 
 impl Lowering<'_> {
     pub(super) fn prologue(&mut self) {
-        if self.around.kind == Kind::Callable {
+        if self.frame.outline.is_callable() {
             self.transfer_saved(Direction::Save);
             self.transfer_return_address(Direction::Save);
             return;
         }
-        let input = |input| self.around.descriptor.input_sgpr(input, self.target);
+        let input = |input| self.frame.descriptor.input_sgpr(input, self.target);
         let (wave_offset, flat_init) =
             (input(Input::Scratch).map(Operand::Sgpr), input(Input::FlatScratchInit));
         if let Some((offset, init)) = wave_offset.zip(flat_init) {
@@ -62,7 +46,7 @@ impl Lowering<'_> {
                 offset,
             );
         }
-        if self.around.frame.calls {
+        if self.frame.outline.calls() {
             self.push(Opcode::SMovB32, [Operand::Sgpr(STACK_POINTER)], [self.frame_step()]);
         }
     }
@@ -74,26 +58,24 @@ impl Lowering<'_> {
 
     /// What the stack pointer grows by to pass this frame.
     pub(super) fn frame_step(&self) -> Operand {
-        self.constant(self.around.frame.bytes * frame::pointer_scale(self.target))
+        self.constant(self.frame.bytes * frame::pointer_scale(self.target))
     }
 
     pub(super) fn epilogue(&mut self) {
-        if self.around.kind == Kind::Callable {
+        if self.frame.outline.is_callable() {
             self.transfer_return_address(Direction::Restore);
             self.transfer_saved(Direction::Restore);
             self.push(Opcode::SSetpcB64, [], [Operand::Sgpr(RETURN_ADDRESS)]);
-        } else if self.around.ends_wave {
+        } else if self.frame.outline.ends_wave {
             self.push(Opcode::SEndpgm, [], []);
         }
     }
 
     /// A function that calls keeps its return address in the first two spill lanes.
     fn transfer_return_address(&mut self, direction: Direction) {
-        for dword in (0..2).filter(|_| self.around.frame.calls) {
-            let ([register, lane], sgpr) = (
-                self.around.frame.lanes.locate(dword.into()),
-                Operand::Sgpr(RETURN_ADDRESS + dword),
-            );
+        for dword in (0..2).filter(|_| self.frame.outline.calls()) {
+            let ([register, lane], sgpr) =
+                (self.frame.lanes.locate(dword.into()), Operand::Sgpr(RETURN_ADDRESS + dword));
             match direction {
                 Direction::Save => {
                     self.push(Opcode::VWritelaneB32, [register], [sgpr, lane, register])
@@ -104,7 +86,7 @@ impl Lowering<'_> {
     }
 
     fn transfer_saved(&mut self, direction: Direction) {
-        let frame = self.around.frame;
+        let frame = self.frame;
         let mut offsets = (frame.saves..).step_by(4);
         for (&register, offset) in frame.saved.iter().zip(&mut offsets) {
             self.transfer(direction, Operand::Vgpr(register), Part::Whole, offset);
@@ -126,14 +108,19 @@ impl Lowering<'_> {
 
     /// Lowers a spill, a reload or a stack argument.
     pub(super) fn frame_access(&mut self, inst: &mir::Inst, register: Operand, part: Part) {
-        let (frame, offset) = (self.around.frame, inst.mods.imm as u32);
+        let (frame, offset) = (self.frame, inst.mods.imm as u32);
         let direction = if inst.op == Op::Reload { Direction::Restore } else { Direction::Save };
         let accumulator = Operand::Agpr((offset / 4) as u8);
         match (offset.checked_sub(frame.agpr_bytes), direction) {
             _ if inst.op == Op::StackArgument => {
                 self.transfer(direction, register, part, frame.bytes + offset)
             }
-            (Some(offset), _) => self.transfer(direction, register, part, frame.spills + offset),
+            (Some(offset), _) => self.transfer(
+                direction,
+                register,
+                part,
+                frame.outline.selected.frame_bytes + offset,
+            ),
             (None, Direction::Save) => {
                 self.push(Opcode::VAccvgprWriteB32, [accumulator], [register])
             }
@@ -145,8 +132,8 @@ impl Lowering<'_> {
 
     fn transfer(&mut self, direction: Direction, register: Operand, part: Part, offset: u32) {
         let near = offset % (frame::reach(self.target) + 1);
-        let mut base = (self.around.kind == Kind::Callable)
-            .then_some(Operand::Sgpr(convention::STACK_POINTER));
+        let mut base =
+            (self.frame.outline.is_callable()).then_some(Operand::Sgpr(convention::STACK_POINTER));
         if near != offset {
             let (far, distance) = (
                 Operand::Sgpr(frame::FAR_OFFSET),

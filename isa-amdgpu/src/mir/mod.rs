@@ -31,6 +31,7 @@ pub(crate) struct BlockId(u32);
 entity_impl!(BlockId, "block");
 
 /// A function in machine IR.
+#[derive(Clone)]
 pub(crate) struct Function {
     pub target: Target,
     pub blocks: PrimaryMap<BlockId, Block>,
@@ -42,7 +43,7 @@ pub(crate) struct Function {
 }
 
 /// Straight-line code.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Block {
     pub vector_params: Vec<Temp>,
     pub scalar_params: Vec<Temp>,
@@ -58,6 +59,13 @@ pub(crate) struct Block {
     pub loop_depth: u32,
     /// For a loop's header, the loop's last block.
     pub latch: Option<BlockId>,
+}
+
+impl Block {
+    /// How often it is taken to run.
+    pub fn frequency(&self) -> u32 {
+        1 << (3 * self.loop_depth.min(7))
+    }
 }
 
 /// How a block ends.

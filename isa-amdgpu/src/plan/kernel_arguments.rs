@@ -18,7 +18,11 @@ pub(crate) struct KernelArguments {
 }
 
 impl KernelArguments {
+    /// Any other function than a kernel has none.
     pub fn of(kernel: &Function, needs: Needs) -> Result<Self> {
+        if kernel.kernel().is_none() {
+            return Ok(Self::default());
+        }
         let mut arguments = Self { alignment: 16, ..Self::default() };
         for (param, abi) in kernel.params.iter().zip(&kernel.body.signature.params) {
             let pointee_alignment = 1u32 << param.align_log2.min(16);

@@ -42,14 +42,14 @@ pub(crate) struct Allocator {
 }
 
 impl Allocator {
-    /// Gives how many spill lanes are in use afterwards.
+    /// Gives how many spill lanes it took.
     pub fn run(&mut self, function: &mut Function, request: &Request) -> Result<u32> {
         self.vcc.run(function);
         let available =
             pin_wide_temps(function, request.available, partition::fixed_registers(function))?;
         self.program.build(function);
         if self.program.is_empty() {
-            return Ok(request.first_lane);
+            return Ok(0);
         }
         let options = RegallocOptions {
             verbose_log: false,
@@ -75,7 +75,7 @@ impl Allocator {
                 Ok(output) if output.num_spillslots == 0 || attempts.peek().is_none() => {
                     Rewriter { program: &self.program, partition: &partition, output, request }
                         .run(function);
-                    return Ok(request.first_lane + output.num_spillslots as u32);
+                    return Ok(output.num_spillslots as u32);
                 }
                 Err(error) if attempts.peek().is_none() => {
                     return Err(Error::internal(format!("scalar allocation failed: {error}")));

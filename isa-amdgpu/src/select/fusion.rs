@@ -27,7 +27,7 @@ const THREE_OPERANDS: &[(Clif, Clif, Opcode)] = &[
 ];
 
 impl Selector<'_> {
-    /// The word of an `i32` result, if a rule for more than its own instruction applies.
+    /// The piece of a result, if a rule for more than its own instruction applies.
     pub(super) fn fuse(
         &mut self,
         result: Value,
@@ -36,8 +36,24 @@ impl Selector<'_> {
         scalar: bool,
     ) -> Option<Operand> {
         let Operation::Plain(opcode) = operation else { return None };
-        let &[a, b] = args else { return self.fuse_unary(result, opcode, args[0]) };
+        let is_narrow = self.is_narrow(result);
+        let &[a, b] = args else {
+            return if is_narrow { None } else { self.fuse_unary(result, opcode, args[0]) };
+        };
         match opcode {
+            Clif::Bor if !scalar && let Some(word) = self.byte_permutation(result) => Some(word),
+            // The low bits of these do not depend on the upper bits of their operands.
+            _ if is_narrow
+                && (scalar
+                    || self.has_half_alu(result)
+                    || !matches!(opcode, Clif::Iadd | Clif::Bor | Clif::Bxor)) =>
+            {
+                if scalar {
+                    None
+                } else {
+                    self.narrow_min_max(opcode, [a, b])
+                }
+            }
             Clif::Band | Clif::Ushr | Clif::Sshr
                 if let Some(word) = self.bit_field(result, opcode) =>
             {
@@ -157,6 +173,12 @@ impl Selector<'_> {
             _ => None,
         };
         let &[x, y] = inner_args else { return None };
+        if inner_opcode == Clif::Ishl
+            && self.is_narrow(result)
+            && self.known(y).umax() >= self.type_of(result).bits().into()
+        {
+            return None;
+        }
         let matches = |&&(row_outer, row_inner, _): &&(Clif, Clif, Opcode)| {
             let inner_adds = row_inner == Clif::Iadd && self.terms(inner).is_some();
             (row_outer == outer || row_outer == Clif::Iadd && adds)
@@ -172,6 +194,35 @@ impl Selector<'_> {
         let words = values.map(|value| self.piece(value));
         (self.target.has(opcode) && self.fit_one_instruction(&words))
             .then(|| self.valu(opcode, words))
+    }
+
+    /// The least or the greatest of three narrow values.
+    fn narrow_min_max(&mut self, opcode: Clif, operands: [Value; 2]) -> Option<Operand> {
+        use Opcode::*;
+        let ([half, word], signed) = match opcode {
+            Clif::Umin => ([VMin3U16, VMin3U32], false),
+            Clif::Umax => ([VMax3U16, VMax3U32], false),
+            Clif::Smin => ([VMin3I16, VMin3I32], true),
+            Clif::Smax => ([VMax3I16, VMax3I32], true),
+            _ => return None,
+        };
+        let ([x, y], z) = both_orders(operands)
+            .into_iter()
+            .find_map(|[a, b]| Some((self.absorb(a, opcode)?, b)))?;
+        let in_halves = self.has_half_alu(z);
+        let pieces = [x, y, z]
+            .map(|value| if in_halves { self.piece(value) } else { self.extend(value, signed) });
+        let extreme = self
+            .fit_one_instruction(&pieces)
+            .then(|| self.valu(if in_halves { half } else { word }, pieces))?;
+        if !in_halves {
+            self.mark_extended(extreme, self.type_of(z).bits(), signed);
+        }
+        Some(extreme)
+    }
+
+    fn has_half_alu(&self, value: Value) -> bool {
+        self.type_of(value).bits() == 16 && self.target.processor.alu16
     }
 
     /// `a` plus or minus a truth value.

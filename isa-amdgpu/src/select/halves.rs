@@ -90,7 +90,7 @@ impl Selector<'_> {
     }
 
     /// Whether the register of a low piece holds its extension from `bits` bits.
-    fn is_extended(&self, piece: Operand, bits: u32, signed: bool) -> bool {
+    pub(super) fn is_extended(&self, piece: Operand, bits: u32, signed: bool) -> bool {
         let extension = piece.temp().and_then(|temp| self.tables.provenance[temp].extension);
         piece.part == Part::Low
             && extension.is_some_and(|Extension { bits: from, signed: with_sign }| {

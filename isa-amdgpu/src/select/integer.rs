@@ -96,12 +96,7 @@ impl Selector<'_> {
     ) -> Result<()> {
         let result = self.dfg.first_result(inst);
         let scalar = self.is_scalar(result) && !self.prefers_vector;
-        let fused = if self.type_of(result) == types::I32 {
-            self.fuse(result, operation, args, scalar)
-        } else {
-            None
-        };
-        let piece = match (fused, binary(operation)) {
+        let piece = match (self.fuse(result, operation, args, scalar), binary(operation)) {
             (Some(word), _) => word,
             (_, Some(row))
                 if !self.is_narrow(result) || scalar || !self.has_narrow_form(result, &row) =>

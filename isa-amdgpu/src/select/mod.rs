@@ -6,6 +6,7 @@
 //! already, and is removed at the end if nothing uses it.
 
 mod address;
+mod bytes;
 mod calls;
 mod control;
 mod dead_code;

@@ -359,7 +359,6 @@ impl Selector<'_> {
     }
 
     fn select_narrow(&mut self, condition: Value, yes: Operand, no: Operand, bits: u32) -> Operand {
-        let constants = constant_of(yes).zip(constant_of(no));
         if self.target.processor.true16 && bits == 16 {
             self.vector_choice(Opcode::VCndmaskB16, condition, yes.into(), no.into())
         } else if let Some([yes, no]) = self.as_high_words([yes, no]) {
@@ -367,7 +366,10 @@ impl Selector<'_> {
                 .with_part(Part::High)
         } else {
             let word = self.vector_choice(Opcode::VCndmaskB32, condition, yes.into(), no.into());
-            if constants.is_some() {
+            if [yes, no]
+                .into_iter()
+                .all(|piece| constant_of(piece).is_some() || self.is_extended(piece, bits, false))
+            {
                 self.mark_extended(word, bits, false);
             }
             word

@@ -31,7 +31,7 @@ impl Selector<'_> {
                 self.subtract_pairs(a, b)
             }
             Clif::Ineg => self.subtract_pairs([ZERO; 2], a),
-            Clif::Imul => self.wide_multiply(result, [args[0], args[1]]),
+            Clif::Imul => self.wide_multiply(result, [args[0], args[1]], [ZERO; 2]),
             Clif::Band | Clif::Bor | Clif::Bxor => {
                 let b = self.pair(args[1]);
                 self.wide_bitwise(opcode, a, b)
@@ -141,6 +141,9 @@ impl Selector<'_> {
             let sources = [self.pair(value).into(), Source::from(amount as u32), addend.into()];
             return Some(self.valu_results(Opcode::VLshlAddU64, &sources).words);
         }
+        if let Some(factors) = self.absorb(term, Clif::Imul) {
+            return Some(self.wide_multiply(term, factors, addend));
+        }
         let [word] = self.absorb(term, Clif::Sextend)?;
         let factors = [self.extend(word, true), Operand::constant(1)];
         Some(self.multiply_add_pair(Product { factors, signed: true }, addend))
@@ -170,11 +173,12 @@ impl Selector<'_> {
         self.valu_results(opcode, &[a.into(), b.into(), addend.into()]).words
     }
 
-    fn wide_multiply(&mut self, result: Value, factors: [Value; 2]) -> Pair {
+    /// Only the vector unit takes an `addend` other than zero.
+    fn wide_multiply(&mut self, result: Value, factors: [Value; 2], addend: Pair) -> Pair {
         let [a, b] = factors.map(|factor| self.pair(factor));
         let exact = self.product(result);
         let signed = exact.as_ref().is_some_and(|product| product.signed);
-        let [low, mut high] = if self.is_scalar(result) {
+        let [low, mut high] = if self.is_scalar(result) && addend == [ZERO; 2] {
             let sources = self.scalar_sources([a[0], b[0]]);
             let pair = self.scalar_pair_result(Opcode::SMulI32, &sources);
             self.emit(
@@ -185,7 +189,7 @@ impl Selector<'_> {
             .glued = true;
             pair
         } else {
-            self.multiply_add_pair(Product { factors: [a[0], b[0]], signed }, [ZERO; 2])
+            self.multiply_add_pair(Product { factors: [a[0], b[0]], signed }, addend)
         };
         let mut crossed = Vec::new();
         for (x, y, upper) in [(a[1], b[0], factors[0]), (a[0], b[1], factors[1])] {

@@ -87,6 +87,11 @@ impl Uniformity {
         self.sweep(function, order, target);
     }
 
+    /// Frees all but the route.
+    pub fn forget_values(&mut self) {
+        *self = Self { route: std::mem::take(&mut self.route), ..Self::default() };
+    }
+
     /// The bank of `value` where it is defined.
     pub fn bank(&self, value: Value) -> Bank {
         self.values[value].bank

@@ -15,6 +15,9 @@ use halfwave_machine_code::{self as mc, Opcode};
 use lanes::{Lanes, Sources};
 use smallvec::SmallVec;
 
+/// The most blocks over which an empty mask is kept in a register.
+const SHARED_ZERO_REACH: usize = 64;
+
 /// The lanes gathered so far for each block that gathers them. A block with none is absent.
 type Gathered = SmallVec<[(BlockId, Temp); 2]>;
 
@@ -29,6 +32,7 @@ struct Arrival {
 
 struct Builder<'a> {
     function: &'a mut Function,
+    order: &'a Order,
     route: &'a Route,
     sources: Sources,
     /// The blocks of the lane graph that are still to be moved over.
@@ -36,6 +40,10 @@ struct Builder<'a> {
     arrivals: SecondaryMap<BlockId, Vec<Arrival>>,
     /// The temporary that holds each old block's lanes, where one does.
     masks: SecondaryMap<BlockId, Option<Temp>>,
+    /// The new block that has each old block's instructions.
+    bodies: SecondaryMap<BlockId, Option<BlockId>>,
+    /// For a block that gathers lanes, an empty mask that dominates every edge to it.
+    no_lanes: SecondaryMap<BlockId, Option<Temp>>,
     /// For a loop's header: its new block, and the exits whose lanes are gathered round the loop.
     headers: SecondaryMap<BlockId, Option<(BlockId, Vec<BlockId>)>>,
     /// The new block that receives instructions, and what has been gathered there.
@@ -56,15 +64,18 @@ pub(crate) fn run(function: &mut Function, order: &Order, route: &Route, ends_wa
     }
     let sources = Sources::new(function, order, route, ends_wave);
     let old = std::mem::take(&mut function.blocks);
-    let (arrivals, masks, headers) = Default::default();
+    let (arrivals, masks, bodies, no_lanes, headers) = Default::default();
     let (current, gathered) = (BlockId::new(0), Gathered::new());
     let mut builder = Builder {
         function,
+        order,
         route,
         sources,
         old,
         arrivals,
         masks,
+        bodies,
+        no_lanes,
         headers,
         current,
         gathered,
@@ -118,6 +129,7 @@ impl Builder<'_> {
                 Exit::Branch(Test::AnyActive, [self.current, around]);
         }
         self.insts().append(&mut block.insts);
+        self.bodies[id] = Some(self.current);
         match block.exit {
             Exit::Return => {}
             Exit::Branch(Test::Divergent(condition), targets) => {
@@ -168,7 +180,7 @@ impl Builder<'_> {
             });
             let mask = agreed.unwrap_or_else(|| {
                 for arrival in &arrivals {
-                    self.pass(arrival.from, lookup(&arrival.gathered, waiting));
+                    self.pass(arrival.from, waiting, lookup(&arrival.gathered, waiting));
                 }
                 *params.push_mut(self.function.temp(self.function.mask_class()))
             });
@@ -185,13 +197,21 @@ impl Builder<'_> {
         self.current = start;
     }
 
-    /// Adds an argument to the jump that ends `from`: a mask, or else no lanes.
-    fn pass(&mut self, from: BlockId, mask: Option<Temp>) {
-        // An edge block stays empty if the block before it makes the constant.
-        let block = &self.function.blocks[from];
-        self.current =
-            block.predecessors.first().copied().filter(|_| block.insts.is_empty()).unwrap_or(from);
-        let mask = mask.unwrap_or_else(|| self.compute(MOVE, &[mc::Operand::ZERO.into()]));
+    /// Passes the lanes that wait at `waiting` along the jump that ends `from`.
+    fn pass(&mut self, from: BlockId, waiting: BlockId, mask: Option<Temp>) {
+        let mask = mask.or(self.no_lanes[waiting]).unwrap_or_else(|| {
+            // One constant before all the edges serves them all, unless it would live too long.
+            let dominator = self.order.nodes[waiting].dominator;
+            let is_near = waiting.index() - dominator.index() <= SHARED_ZERO_REACH;
+            // Else an edge block stays empty if the block before it makes the constant.
+            let edge = &self.function.blocks[from];
+            let before = edge.predecessors.first().copied().filter(|_| edge.insts.is_empty());
+            self.current = self.bodies[dominator].filter(|_| is_near).or(before).unwrap_or(from);
+            let zero = self.compute(MOVE, &[mc::Operand::ZERO.into()]);
+            self.no_lanes[waiting] =
+                Some(zero).filter(|_| is_near && self.bodies[dominator].is_some());
+            zero
+        });
         self.function.blocks[from].scalar_args.push(mask);
     }
 
@@ -200,7 +220,7 @@ impl Builder<'_> {
             self.headers[header].take().expect("a header comes before its latch");
         let latch = self.current;
         for waiting in round_loop {
-            self.pass(latch, lookup(&self.gathered, waiting));
+            self.pass(latch, waiting, lookup(&self.gathered, waiting));
         }
         self.function.blocks[latch].exit = Exit::Jump(start);
     }
