@@ -311,7 +311,12 @@ impl Emitter<'_> {
     /// Two lanes as an operand of packed arithmetic. A shift's count may have any type.
     fn pair(&mut self, group: Group<'_>, pair_type: Type) -> Value {
         let ty = pair_type.lane_type();
-        if let Some(whole) = self.packed_in(group.lanes, group.ty) {
+        if let Some(mut whole) = self.packed_in(group.lanes, group.ty) {
+            // Legal form casts one packed type to another only by way of an integer.
+            let from = self.type_of(whole);
+            if let Some(carrier) = Type::int(from.bits() as u16).filter(|_| from != pair_type) {
+                whole = self.bitcast(carrier, whole);
+            }
             return self.bitcast(pair_type, whole);
         }
         let bits = if group.ty == ty {
