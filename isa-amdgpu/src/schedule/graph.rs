@@ -60,6 +60,8 @@ pub(super) struct Value {
 pub(super) struct Graph {
     pub nodes: Vec<Node>,
     pub values: Vec<Value>,
+    /// The halves of the widest tuple that is made.
+    pub widest_result: u32,
     edges: Vec<Edge>,
     mentions: Vec<u16>,
     memory: MemoryOrder,
@@ -67,11 +69,7 @@ pub(super) struct Graph {
 
 /// The cycles from an instruction to a use of `value`, counting the wait states that it would need.
 fn latency(target: Target, maker: &Node, value: &Value) -> u16 {
-    match maker.load {
-        Some(_) => 0,
-        None if value.is_mask && target.processor.hazards.forwarding => maker.latency.max(3),
-        None => maker.latency,
-    }
+    maker.latency.max(if value.is_mask && target.processor.hazards.forwarding { 3 } else { 0 })
 }
 
 impl Graph {
@@ -101,6 +99,7 @@ impl Graph {
         self.edges.clear();
         self.mentions.clear();
         self.memory.clear();
+        self.widest_result = 0;
         let (mut first, mut last_vcc_reader) = (region.start as u32, None);
         for run in insts[region].chunk_by(|_, next| next.glued) {
             let range = first..first + run.len() as u32;
@@ -120,8 +119,8 @@ impl Graph {
             }
         }
         for index in 0..self.nodes.len() {
-            let made = self.results(&self.nodes[index]).first();
-            let old = made.and_then(|&value| {
+            let mut made = self.results(&self.nodes[index]).iter();
+            let old = made.find_map(|&value| {
                 temps[self.values[usize::from(value)].temp.index()].replaces.expand()
             });
             let old = old.map(|old| temps[old.index()].local).filter(|&local| local != NONE);
@@ -188,6 +187,10 @@ impl Graph {
                 value.is_mask = value.scalars > 0 && unit == Some(Unit::Valu);
             }
         }
+        let made = self.mentions[first_mention as usize..]
+            .iter()
+            .map(|&value| u32::from(self.values[usize::from(value)].halves));
+        self.widest_result = self.widest_result.max(made.sum());
         let first_source = self.mentions.len() as u32;
         for inst in run {
             for &source in function.uses(inst) {

@@ -5,7 +5,7 @@
 //! Loads are held back, which moves them up, until nothing else is ready, their latency is well
 //! covered or registers run short.
 
-use super::graph::{Graph, Load, Node};
+use super::graph::{Edge, Graph, Load, Node};
 use super::pairs::Pairable;
 use crate::buffers::refill;
 use halfwave_machine_code::Target;
@@ -36,6 +36,8 @@ pub(super) enum Bias {
     Input,
     /// The one that became ready last, which finishes one expression before starting the next.
     DepthFirst,
+    /// The one at the end of the longest chain, which advances parallel chains in step.
+    Level,
 }
 
 #[derive(Clone, Copy)]
@@ -79,6 +81,19 @@ pub(super) struct Aim {
     pub bias: Bias,
 }
 
+/// How good an order is.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Outcome {
+    /// The most halves that are live.
+    pub peak: u32,
+    /// How long one wave takes.
+    pub cycles: u64,
+    /// How much of that time it issues instructions.
+    pub busy: u64,
+    /// Whether a lack of registers shaped it.
+    pub is_cramped: bool,
+}
+
 #[derive(Clone, Copy)]
 enum Choice {
     /// An index in `ready`.
@@ -98,35 +113,36 @@ struct Pass<'a> {
     /// The node placed last, if it could pair and has no partner.
     single: Option<Pairable>,
     last_load: Option<Load>,
+    is_cramped: bool,
 }
 
 impl List {
-    /// Orders the nodes of `graph`, and returns the most halves that are then live.
-    pub fn schedule(&mut self, graph: &Graph, aim: Aim) -> u32 {
+    /// Orders the nodes of `graph`.
+    pub fn schedule(&mut self, graph: &Graph, aim: Aim) -> Outcome {
         let mut pass = self.start(graph, aim);
-        for (node, index) in graph.nodes.iter().zip(0..graph.nodes.len() as u16).rev() {
+        for (node, index) in graph.nodes.iter().zip(0..) {
             if node.successors == 0 && Some(index) != aim.last {
-                match node.load {
-                    Some(kind) => pass.list.loads[kind as usize].push_back(index),
-                    None => pass.list.ready.push(index),
-                }
+                pass.make_ready(index);
             }
         }
-        pass.list.ready.reverse();
+        for loads in &mut pass.list.loads {
+            let is_heir = |index: u16| graph.nodes[usize::from(index)].replaces.is_some();
+            loads.make_contiguous().sort_unstable_by_key(|&index| Reverse((is_heir(index), index)));
+        }
         let mut next = aim.last.or_else(|| pass.take_next());
         while let Some(index) = next {
             pass.place(index);
             pass.release(index);
             next = pass.take_next();
         }
-        pass.peak as u32
+        pass.finish()
     }
 
-    /// Leaves the nodes in the order of the input, and returns the most halves that are live.
-    pub fn keep(&mut self, graph: &Graph, aim: Aim) -> u32 {
+    /// Leaves the nodes in the order of the input.
+    pub fn keep(&mut self, graph: &Graph, aim: Aim) -> Outcome {
         let mut pass = self.start(graph, aim);
         (0..graph.nodes.len() as u16).rev().for_each(|index| pass.place(index));
-        pass.peak as u32
+        pass.finish()
     }
 
     fn start<'a>(&'a mut self, graph: &'a Graph, aim: Aim) -> Pass<'a> {
@@ -155,6 +171,7 @@ impl List {
             peak: halves,
             single: None,
             last_load: None,
+            is_cramped: false,
         }
     }
 }
@@ -239,7 +256,7 @@ impl<'a> Pass<'a> {
         }
     }
 
-    fn choose(&self) -> Option<Choice> {
+    fn choose(&mut self) -> Option<Choice> {
         let best = self.best_ready(CANDIDATES, 0, |index| self.cost(index));
         let stalls = best.is_none_or(|(cost, _)| cost > 0);
         let goes = |&(kind, index): &(Load, u16)| {
@@ -255,6 +272,7 @@ impl<'a> Pass<'a> {
         if self.growth(index) <= room {
             return Some(choice);
         }
+        self.is_cramped = true;
         let ready = self.best_ready(CANDIDATES_UNDER_PRESSURE, room, |index| self.growth(index));
         let ready = ready.map(|(growth, position)| (growth.max(room), Choice::Ready(position)));
         let loads = self.first_loads().filter(|&(kind, _)| kind != Load::Scalar);
@@ -266,6 +284,21 @@ impl<'a> Pass<'a> {
                 .min_by_key(|&(growth, _)| growth)
                 .map_or(choice, |best| best.1),
         )
+    }
+
+    fn finish(self) -> Outcome {
+        let List { order, nodes, .. } = self.list;
+        let (mut clock, mut busy) = (0, 0);
+        for &index in order.iter().rev() {
+            let node = &self.graph.nodes[usize::from(index)];
+            let arrival =
+                |edge: &Edge| nodes[usize::from(edge.node)].earliest + u32::from(edge.latency);
+            let issued = self.graph.predecessors(node).iter().map(arrival).fold(clock, u32::max);
+            nodes[usize::from(index)].earliest = issued;
+            clock = issued + u32::from(node.issue);
+            busy += u64::from(node.issue);
+        }
+        Outcome { peak: self.peak as u32, cycles: clock.into(), busy, is_cramped: self.is_cramped }
     }
 
     fn take_next(&mut self) -> Option<u16> {
@@ -304,24 +337,38 @@ impl<'a> Pass<'a> {
         self.last_load = node.load;
         let issued = if paired { self.clock - 1 } else { self.clock + self.stall(index) };
         self.clock = issued + u32::from(node.issue).max(1);
-        let List { nodes, ready, loads, .. } = &mut *self.list;
-        let first_new = ready.len();
+        let first_new = self.list.ready.len();
         for edge in graph.predecessors(node) {
-            let state = &mut nodes[usize::from(edge.node)];
-            state.earliest = state.earliest.max(issued + u32::from(edge.latency));
+            let latency = if self.node(edge.node).load.is_some() { 0 } else { edge.latency };
+            let state = &mut self.list.nodes[usize::from(edge.node)];
+            state.earliest = state.earliest.max(issued + u32::from(latency));
             state.waiting_for -= 1;
-            match graph.nodes[usize::from(edge.node)].load {
-                _ if state.waiting_for > 0 => {}
-                Some(kind) => loads[kind as usize].push_back(edge.node),
-                None if self.aim.bias == Bias::DepthFirst => ready.push(edge.node),
-                None => ready.insert(ready.partition_point(|&other| other < edge.node), edge.node),
+            if state.waiting_for == 0 {
+                self.make_ready(edge.node);
             }
         }
         if self.aim.bias == Bias::DepthFirst {
             // The deeper operand is computed first, while nothing else has to be kept.
-            ready[first_new..].sort_unstable_by_key(|&index| {
-                (Reverse(graph.nodes[usize::from(index)].depth), index)
-            });
+            let depth = |index: u16| graph.nodes[usize::from(index)].depth;
+            self.list.ready[first_new..]
+                .sort_unstable_by_key(|&index| (Reverse(depth(index)), index));
+        }
+    }
+
+    fn make_ready(&mut self, index: u16) {
+        let (graph, node, List { ready, loads, .. }) =
+            (self.graph, self.node(index), &mut *self.list);
+        let level = |index: u16| (graph.nodes[usize::from(index)].depth, index);
+        match (node.load, self.aim.bias) {
+            (Some(kind), _) if node.replaces.is_some() => loads[kind as usize].push_front(index),
+            (Some(kind), _) => loads[kind as usize].push_back(index),
+            (None, Bias::DepthFirst) => ready.push(index),
+            (None, Bias::Input) => {
+                ready.insert(ready.partition_point(|&other| other < index), index)
+            }
+            (None, Bias::Level) => {
+                ready.insert(ready.partition_point(|&other| level(other) < level(index)), index)
+            }
         }
     }
 }

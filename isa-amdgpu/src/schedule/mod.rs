@@ -2,7 +2,7 @@
 //!
 //! It hoists loads and interleaves chains as far as a number of VGPRs allows, and lowers the
 //! pressure where the input has too much. That number is the goal, or if some block cannot be made
-//! to fit in it, the most that costs no further occupancy. No block gets a pressure that is above
+//! to fit in it or waits too long for memory, the end of a later occupancy step. No block gets a pressure that is above
 //! both that number and the one it had.
 //!
 //! Blocks are cut into regions of bounded length, and at instructions that change a fixed register
@@ -12,13 +12,15 @@ mod graph;
 mod list;
 mod memory;
 mod pairs;
+mod search;
 #[cfg(test)]
 mod tests;
 
 pub(crate) use pairs::Pairable;
 
 use self::graph::Graph;
-use self::list::{Aim, Bias, List};
+use self::list::{Aim, Bias, Outcome};
+use self::search::Search;
 use crate::buffers::{NONE, refill};
 use crate::mir::{BlockId, Class, Effect, Exit, Function, Inst, Op, Operand, Place, Temp, Test};
 use crate::vector_alloc::LiveIn;
@@ -29,10 +31,8 @@ use std::ops::Range;
 
 /// The most operands of a region, which keeps its nodes and values countable in 16 bits.
 const REGION_OPERANDS: usize = 6000;
-/// Halves that are left for the allocator to align tuples and make copies in.
-const SLACK: u32 = 2;
-/// Halves below the ceiling at which the scheduler starts to save registers.
-const BRAKING_DISTANCE: u32 = 4;
+/// How much more work the waves of a SIMD must get done for there to be fewer of them.
+const WORTH_A_WAVE: f64 = 1.05;
 
 fn halves(class: Class) -> u32 {
     match class {
@@ -81,10 +81,12 @@ pub(crate) struct Scheduler {
     /// The halves that are live below the current region.
     live: u32,
     graph: Graph,
-    list: List,
-    best: Vec<u16>,
+    search: Search,
     /// The index in its block of each instruction of the function, in reverse of the new order.
     order: Vec<u32>,
+    previous_order: Vec<u32>,
+    /// What the blocks ordered so far come to.
+    total: Outcome,
     insts: Vec<Inst>,
 }
 
@@ -93,15 +95,38 @@ impl Scheduler {
     pub fn run(&mut self, function: &mut Function, goal: u32, limit: u32) {
         self.live_in.compute(function);
         self.find_replacements(function);
-        let goal = goal.min(limit);
-        let vgprs = self.order_blocks(function, 2 * goal).div_ceil(2);
-        if vgprs > goal {
-            let target = function.target;
-            let waves = target.occupancy(Resources { vgprs, ..Resources::default() });
-            let ceiling = target.vector_budget(waves).min(limit);
-            if ceiling > vgprs {
-                self.order_blocks(function, 2 * ceiling);
+        let target = function.target;
+        let waves = |vgprs: u32| target.occupancy(Resources { vgprs, ..Resources::default() });
+        let budget = |waves: u32| target.vector_budget(waves).max(goal).min(limit);
+        let entering = function.blocks.iter().map(|(id, block)| {
+            self.live_in
+                .of(id)
+                .iter()
+                .chain(&block.vector_params)
+                .map(|&temp| halves(function.temps[temp]))
+                .sum()
+        });
+        let mut ceiling = budget(waves(entering.max().unwrap_or(0_u32).div_ceil(2)));
+        let mut outcome = self.order_blocks(function, ceiling);
+        if outcome.peak > 2 * ceiling && ceiling < limit {
+            ceiling = budget(waves(outcome.peak.div_ceil(2)));
+            outcome = self.order_blocks(function, ceiling);
+        }
+        // Fewer waves are worth it if each of them is so much faster that more work gets done.
+        while outcome.is_cramped && ceiling < limit {
+            let wider = budget(waves(ceiling + 1));
+            let share = f64::from(waves(wider)) / f64::from(waves(ceiling));
+            let pays = |cycles: u64| WORTH_A_WAVE * (cycles as f64) < share * outcome.cycles as f64;
+            if !pays(outcome.busy) {
+                break;
             }
+            std::mem::swap(&mut self.order, &mut self.previous_order);
+            let next = self.order_blocks(function, wider);
+            if !pays(next.cycles) {
+                std::mem::swap(&mut self.order, &mut self.previous_order);
+                break;
+            }
+            (ceiling, outcome) = (wider, next);
         }
         let mut order = self.order.iter().rev();
         for block in function.blocks.values_mut() {
@@ -156,41 +181,36 @@ impl Scheduler {
         }
     }
 
-    /// Orders every block for at most `ceiling` halves, and returns the most that any needs.
-    fn order_blocks(&mut self, function: &Function, ceiling: u32) -> u32 {
+    /// Orders every block for at most `vgprs` registers.
+    fn order_blocks(&mut self, function: &Function, vgprs: u32) -> Outcome {
         self.order.clear();
-        function
-            .blocks
-            .keys()
-            .rev()
-            .map(|block| self.order_block(function, block, ceiling))
-            .max()
-            .unwrap_or(0)
+        self.total = Outcome::default();
+        function.blocks.keys().rev().for_each(|block| self.order_block(function, block, 2 * vgprs));
+        self.total
     }
 
-    fn order_block(&mut self, function: &Function, id: BlockId, ceiling: u32) -> u32 {
+    fn order_block(&mut self, function: &Function, id: BlockId, ceiling: u32) {
         let (block, live_in) = (&function.blocks[id], std::mem::take(&mut self.live_in));
         live_in.at_exit(function, id).for_each(|temp| self.set_live(function, temp, true));
         self.live_in = live_in;
-        let (mut peak, mut end, mut operands) = (self.live, block.insts.len(), 0);
+        let (mut end, mut operands) = (block.insts.len(), 0);
         let mut start = end;
         for run in block.insts.chunk_by(|_, next| next.glued).rev() {
             let fixed = run.iter().any(|inst| is_fixed(function, inst));
             if fixed || operands > REGION_OPERANDS {
-                peak = peak.max(self.order_region(function, id, start..end, ceiling));
+                self.order_region(function, id, start..end, ceiling);
                 (end, operands) = (start, 0);
             }
             start -= run.len();
             operands += run.iter().map(|inst| inst.operands().len() + 1).sum::<usize>();
             if fixed {
                 self.keep(function, id, start..end);
-                (end, operands, peak) = (start, 0, peak.max(self.live));
+                (end, operands) = (start, 0);
             }
         }
-        peak = peak.max(self.order_region(function, id, 0..end, ceiling));
+        self.order_region(function, id, 0..end, ceiling);
         self.marked.drain(..).for_each(|temp| self.temps[temp.index()].is_live = false);
         self.live = 0;
-        peak
     }
 
     fn set_live(&mut self, function: &Function, temp: Temp, live: bool) {
@@ -215,17 +235,16 @@ impl Scheduler {
         }
     }
 
-    /// Orders a region, and returns the most halves that are live in it.
     fn order_region(
         &mut self,
         function: &Function,
         id: BlockId,
         region: Range<usize>,
         ceiling: u32,
-    ) -> u32 {
+    ) {
+        self.total.peak = self.total.peak.max(self.live);
         if region.len() < 2 {
-            self.keep(function, id, region);
-            return self.live;
+            return self.keep(function, id, region);
         }
         let block = &function.blocks[id];
         let ends_block = region.end == block.insts.len();
@@ -244,51 +263,24 @@ impl Scheduler {
             }
             _ => None,
         };
-        let threshold = ceiling.saturating_sub(SLACK + BRAKING_DISTANCE);
         let aim = Aim {
             target: function.target,
             live_out: self.live,
             last,
-            threshold,
+            threshold: ceiling,
             bias: Bias::Input,
         };
-        let peak = self.search(aim, ceiling.saturating_sub(SLACK));
-        for &node in &self.best {
+        let outcome = self.search.run(&self.graph, aim);
+        self.total.peak = self.total.peak.max(outcome.peak);
+        self.total.cycles += outcome.cycles * u64::from(block.frequency());
+        self.total.busy += outcome.busy * u64::from(block.frequency());
+        self.total.is_cramped |= outcome.is_cramped;
+        for &node in &self.search.order {
             self.order.extend(self.graph.nodes[usize::from(node)].insts.clone().rev());
         }
         for index in 0..self.graph.values.len() {
             let value = self.graph.values[index];
             self.set_live(function, value.temp, value.maker.is_none());
         }
-        peak
-    }
-
-    /// Tries orders that give up ever more for registers, until one fits in `ceiling` halves or
-    /// none is left. Leaves the best in `self.best`, and returns its pressure.
-    fn search(&mut self, aim: Aim, ceiling: u32) -> u32 {
-        let mut lowest = u32::MAX;
-        let attempts = [
-            Some((Bias::Input, true)),
-            Some((Bias::DepthFirst, true)),
-            None,
-            Some((Bias::DepthFirst, false)),
-        ];
-        for attempt in attempts {
-            let peak = match attempt {
-                Some((bias, true)) => self.list.schedule(&self.graph, Aim { bias, ..aim }),
-                Some((bias, false)) => {
-                    self.list.schedule(&self.graph, Aim { bias, threshold: 0, ..aim })
-                }
-                None => self.list.keep(&self.graph, aim),
-            };
-            if peak < lowest {
-                lowest = peak;
-                std::mem::swap(&mut self.best, &mut self.list.order);
-            }
-            if lowest <= ceiling {
-                break;
-            }
-        }
-        lowest
     }
 }

@@ -94,7 +94,12 @@ fn loads_move_above_stores_to_other_objects() {
 fn pressure_falls_to_the_goal() {
     let mut function = doubling(50, (0..150).map(|n| (n % 50, n / 50)));
     Scheduler::default().run(&mut function, 24, 256);
-    let request =
-        Request { limit: 256, preserves_callee_saved: false, hints: true, validate: true };
+    let request = Request {
+        limit: 256,
+        goal: 24,
+        preserves_callee_saved: false,
+        hints: true,
+        validate: true,
+    };
     assert!(Allocator::default().run(&mut function, &request, None).unwrap().vgprs <= 24);
 }

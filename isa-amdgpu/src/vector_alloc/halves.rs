@@ -1,6 +1,6 @@
 //! True16: restates registers as pairs of halves where that frees a half or saves a copy.
 //!
-//! A register of which one half is dead, or goes into a pack or a tuple, is split: its definition
+//! A register that is used only by halves, or has one in a pack or a tuple, is split: its definition
 //! and its whole uses become tuples of two [`Class::Half`] temporaries. A rounded bf16 is then born
 //! in a high half, with a low half that is free at once.
 //!
@@ -137,8 +137,10 @@ impl Splitter {
                 facts.side = facts.is_bound.then_some(Part::Low);
                 continue;
             }
-            let has_dead_half = facts.whole_uses == 0 && facts.half_uses[0] != facts.half_uses[1];
-            let helps = has_dead_half || facts.half_is_placed && !facts.is_passed;
+            let helps = match facts.whole_uses {
+                0 => facts.half_uses != [false; 2],
+                _ => facts.half_is_placed && !facts.is_passed,
+            };
             if helps && constants::defined_by(function, inst).is_none() {
                 let halves = SIDES.map(|side| {
                     self.facts.push(Facts { side: Some(side), is_bound: true, ..Facts::default() });

@@ -17,6 +17,7 @@
 //! occupancy. So a hint never costs a spill or a wave.
 
 mod assign;
+mod chart;
 mod check;
 mod constants;
 mod copies;
@@ -45,6 +46,8 @@ use halfwave_machine_code::Resources;
 pub(crate) struct Request {
     /// How many VGPRs, from v0, may be used. Those that the convention names always may.
     pub limit: u32,
+    /// How many are known to cost no occupancy.
+    pub goal: u32,
     /// Whether the function must save the callee-saved registers that it writes.
     pub preserves_callee_saved: bool,
     /// Whether the hint pass steers the choice of registers.
@@ -101,7 +104,7 @@ impl Budget {
         let target = function.target;
         let vgprs = liveness.peak_demand().div_ceil(2);
         let waves = target.occupancy(Resources { vgprs, ..Resources::default() });
-        let free = (2 * target.vector_budget(waves)).min(capacity.into()) as u16;
+        let free = (2 * target.vector_budget(waves).max(request.goal)).min(capacity.into()) as u16;
         // Saving a register costs two memory accesses, which is worse than a higher count.
         let reaches_saved = Units::CALLEE_SAVED.contains_any(0..free);
         let avoids_callee_saved = request.preserves_callee_saved && reaches_saved;

@@ -115,10 +115,15 @@ impl Units {
     }
 
     pub fn iter(self) -> impl Iterator<Item = Unit> {
-        self.0.into_iter().zip((0..).step_by(64)).flat_map(|(word, first): (u64, Unit)| {
-            let nonzero = |bits: u64| (bits != 0).then_some(bits);
-            std::iter::successors(nonzero(word), move |&bits| nonzero(bits & (bits - 1)))
-                .map(move |bits| first + bits.trailing_zeros() as Unit)
+        let (mut word, mut bits) = (0, self.0[0]);
+        std::iter::from_fn(move || {
+            while bits == 0 {
+                word += 1;
+                bits = *self.0.get(word)?;
+            }
+            let unit = 64 * word as Unit + bits.trailing_zeros() as Unit;
+            bits &= bits - 1;
+            Some(unit)
         })
     }
 }

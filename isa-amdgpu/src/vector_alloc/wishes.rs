@@ -8,9 +8,9 @@ use super::liveness::{self, Liveness};
 use super::units::{self, Unit, Units};
 use super::window::{self, Cell, Role, Window};
 use crate::buffers::refill;
-use crate::mir::{Block, BlockId, Exit, Function, Inst, Op, Operand, Place, Temp};
+use crate::mir::{BlockId, Exit, Function, Inst, Op, Place, Temp};
 use cranelift_entity::EntityRef;
-use halfwave_machine_code::{Opcode, OperandType, Unit as Executor};
+use halfwave_machine_code::{Opcode, OperandType};
 use halfwave_regalloc_hints::{Anchor, Gain, Graph, Hints, Node, Piece, Spot, Wish};
 use std::fmt::Write;
 
@@ -24,11 +24,6 @@ const LONE_COPY: u32 = 12;
 
 /// The contents of registers that a call clobbers, which no temporary has.
 const CLOBBERED: u32 = 1 << 31;
-
-/// How often a block is taken to run.
-fn frequency(block: &Block) -> u32 {
-    1 << (3 * block.loop_depth.min(7))
-}
 
 /// Whether the opcode has a shorter form in which its third source is its result.
 fn can_accumulate(opcode: Opcode) -> bool {
@@ -49,8 +44,6 @@ pub(super) struct Wishes {
     pub graph: Graph,
     pub hints: Hints,
     temps: Vec<Option<Spot>>,
-    /// Which temporaries are halves that come from LDS.
-    loaded_halves: Vec<bool>,
     /// Where each window starts.
     windows: Vec<Spot>,
 }
@@ -60,7 +53,6 @@ impl Wishes {
     pub fn compute(&mut self, function: &Function, liveness: &Liveness, capacity: u16) {
         self.graph.clear();
         self.windows.clear();
-        refill(&mut self.loaded_halves, function.temps.len(), false);
         refill(&mut self.temps, function.temps.len(), None);
         for (id, block) in function.blocks.iter() {
             for &param in block.vector_params.iter().filter(|&&param| liveness.is_used(param)) {
@@ -73,9 +65,9 @@ impl Wishes {
                 self.add_edge(function, before);
             }
             for (inst, step) in block.insts.iter().zip(liveness.entry_step(id) + 1..) {
-                self.add_inst(function, liveness, inst, step, frequency(block));
+                self.add_inst(function, liveness, inst, step, block.frequency());
                 if inst.op == Op::Call {
-                    self.add_clobbers(function,liveness.windows(step), step, capacity);
+                    self.add_clobbers(function, liveness.windows(step), step, capacity);
                 }
             }
             if matches!(block.exit, Exit::Jump(header) if header <= id) {
@@ -108,7 +100,7 @@ impl Wishes {
     fn add_edge(&mut self, function: &Function, from: BlockId) {
         let block = &function.blocks[from];
         let Exit::Jump(target) = block.exit else { return };
-        let weight = frequency(block) * if block.insts.is_empty() { LONE_COPY } else { COPY };
+        let weight = block.frequency() * if block.insts.is_empty() { LONE_COPY } else { COPY };
         for (&arg, &param) in block.vector_args.iter().zip(&function.blocks[target].vector_params) {
             if let (Some(arg), Some(param)) = (Cell::of(function, arg), self.of_temp(param)) {
                 self.wish(arg, param, weight, Gain::Copy);
@@ -132,16 +124,17 @@ impl Wishes {
         step: u32,
         frequency: u32,
     ) {
-        let mut result = None;
-        for window in liveness.windows(step) {
+        let (windows, mut result) = (liveness.windows(step), None);
+        for window in windows {
             let start = match (window.role, result) {
                 (Role::Result, _) => {
-                    *result.insert(self.add_result(function, liveness, window, step))
+                    let start = self.add_result(function, liveness, window, step);
+                    for tied in windows.iter().filter(|window| window.role == Role::Tied) {
+                        self.fill_frame(function, tied, start, step, frequency);
+                    }
+                    *result.insert(start)
                 }
-                (Role::Tied, Some(result)) => {
-                    self.fill_frame(function, window, result, step, frequency);
-                    result
-                }
+                (Role::Tied, Some(result)) => result,
                 _ => self.existing_frame(function, window).unwrap_or_else(|| {
                     let frame = self.new_node(function, window);
                     self.fill_frame(function, window, frame, step, frequency);
@@ -156,12 +149,7 @@ impl Wishes {
             Op::Pack if sources.iter().all(|source| source.place != Place::Constant(0)) => {
                 let is_alone = sources.iter().any(|source| source.place == Place::Undefined);
                 let weight = frequency * if is_alone { COPY } else { PACK };
-                // The second of two LDS loads into one register would have to wait for the first.
-                let is_loaded = |source: &Operand| {
-                    source.temp().is_some_and(|temp| self.loaded_halves[temp.index()])
-                };
-                let wished = if sources.iter().all(is_loaded) { 1 } else { 2 };
-                for (&source, offset) in sources.iter().zip(0..wished) {
+                for (&source, offset) in sources.iter().zip(0..) {
                     if let Some(cell) = Cell::of(function, source) {
                         self.wish(cell, result.node.at(offset), weight, Gain::Copy);
                     }
@@ -176,13 +164,6 @@ impl Wishes {
                 if let Some(cell) = cell.filter(|_| !wide || function.target.has(Opcode::VFmacF64))
                 {
                     self.wish(cell, result, frequency * ENCODING, Gain::Encoding);
-                }
-            }
-            Op::Machine(opcode) if opcode.info().unit == Executor::Lds => {
-                if let Some(temp) =
-                    function.defs(inst)[0].temp().filter(|_| liveness.windows(step)[0].width == 1)
-                {
-                    self.loaded_halves[temp.index()] = true;
                 }
             }
             _ => {}

@@ -34,6 +34,7 @@ impl Cost {
 /// The file around one instruction.
 #[derive(Clone, Copy, Default)]
 struct Scene {
+    step: u32,
     /// The halves of values that outlive it.
     outliving: Units,
     /// Those, and the halves of its dying loose sources.
@@ -59,7 +60,7 @@ impl Walk<'_> {
     pub(super) fn arrange(&mut self, inst: &Inst, step: u32, free: Units) -> Result<Starts> {
         let windows = self.liveness.windows(step);
         let outliving = self.budget.units & !free;
-        let mut empty = Scene { outliving, needed: outliving, ..Scene::default() };
+        let mut empty = Scene { step, outliving, needed: outliving, ..Scene::default() };
         for index in window::loose_sources(inst, windows) {
             if let Some(temp) = self.function.vector_temp(self.function.operands[index]) {
                 let place = self.state.file.place(temp);
@@ -70,7 +71,7 @@ impl Walk<'_> {
             empty.written = Units::clobbered_by_calls(self.function);
         }
         let (mut scene, mut starts) = (empty, Starts::from_elem(0, windows.len()));
-        let chosen = self.choose_starts(step, &mut scene, &mut starts).is_some();
+        let chosen = self.choose_starts(&mut scene, &mut starts).is_some();
         let mut rehouse = |movers| self.rehouse(windows, &starts, &scene, movers);
         if !(chosen && (rehouse(Movers::Displaced) || rehouse(Movers::All))) {
             scene = empty;
@@ -88,9 +89,9 @@ impl Walk<'_> {
     }
 
     /// Chooses a cheap place for each window in turn. The earlier ones may leave no place for a later one.
-    fn choose_starts(&mut self, step: u32, scene: &mut Scene, starts: &mut Starts) -> Option<()> {
-        let (windows, first) =
-            (self.liveness.windows(step), self.liveness.window_indices(step).start);
+    fn choose_starts(&mut self, scene: &mut Scene, starts: &mut Starts) -> Option<()> {
+        let windows = self.liveness.windows(scene.step);
+        let first = self.liveness.window_indices(scene.step).start;
         let tied = windows.iter().position(|window| window.role == Role::Tied);
         let with = |roles: &'static [Role]| {
             (0..windows.len()).filter(move |&i| roles.contains(&windows[i].role))
@@ -134,9 +135,10 @@ impl Walk<'_> {
         };
         let planned = || {
             let start = self.planned(|wishes| Some(wishes.of_window(index)))?;
-            // Moving a stranger once is cheaper than copying a tuple at each of its uses.
-            let tolerated =
-                if window.role == Role::Result && window.width > 2 { window.width / 2 } else { 0 };
+            // Moving a stranger once is cheaper than the copies that a scattered group needs.
+            let insists =
+                window.role == Role::Result && (window.width > 2 || self.has_company(index));
+            let tolerated = if insists { (window.width / 2).max(2) } else { 0 };
             (cost(start)?.evictions <= tolerated).then_some(start)
         };
         let search = || {
@@ -261,7 +263,16 @@ impl Walk<'_> {
             let (place, size) = (self.state.file.place(temp), self.size(temp));
             movable.remove(place..place + size);
             room.insert(place..place + size);
-            let planned = self.planned(|wishes| wishes.of_temp(temp));
+            let planned =
+                self.planned(|wishes| wishes.of_temp(temp)).filter(|&planned| planned != place);
+            let spare = room & !(scene.filled | scene.written | displaced);
+            let planned = planned
+                .filter(|&planned| spare.contains_all(planned..planned + size))
+                .or_else(|| {
+                    (movers == Movers::Displaced).then(|| {
+                        self.refuge(|wishes| wishes.of_temp(temp), size, spare, scene.step)
+                    })?
+                });
             let mut claim =
                 Claim::new(temp, size, scene.outliving.contains(place), [Some(place), planned]);
             let avoided = if claim.outlives { scene.written } else { Units::default() };

@@ -118,7 +118,7 @@ impl Walk<'_> {
             _ if inst.op == Op::Call => false,
             [] => true,
             [result] if result.role == Role::Result => {
-                starts.extend(self.free_place(result, step, &free));
+                starts.extend(self.free_place(inst, result, step, &free));
                 !starts.is_empty()
             }
             _ => false,
@@ -159,13 +159,48 @@ impl Walk<'_> {
     }
 
     /// A place for a result that takes no search and no moves.
-    fn free_place(&self, result: &Window, step: u32, free: &Units) -> Option<Unit> {
+    fn free_place(&self, inst: &Inst, result: &Window, step: u32, free: &Units) -> Option<Unit> {
         let index = self.liveness.window_indices(step).start;
         match result.pinned.or_else(|| self.planned(|wishes| Some(wishes.of_window(index)))) {
             Some(start) if free.contains_all(result.units(start)) => Some(start),
             _ if result.width > 2 || result.pinned.is_some() => None,
-            _ => self.budget.place_for(*free, result.width),
+            Some(_) if self.has_company(index) => None,
+            _ => self
+                .around_source(inst, free)
+                .or_else(|| {
+                    self.refuge(|wishes| Some(wishes.of_window(index)), result.width, *free, step)
+                })
+                .or_else(|| self.budget.place_for(*free, result.width)),
         }
+    }
+
+    /// Whether other nodes count on the window with this index being where it was planned.
+    fn has_company(&self, index: usize) -> bool {
+        self.guide.as_ref().is_some_and(|Guide { wishes, .. }| {
+            wishes.hints.members(wishes.hints.place(wishes.of_window(index)).0).nth(1).is_some()
+        })
+    }
+
+    fn refuge(
+        &self,
+        spot: impl FnOnce(&Wishes) -> Option<Spot>,
+        size: u16,
+        free: Units,
+        step: u32,
+    ) -> Option<Unit> {
+        let guide = self.guide.as_ref()?;
+        let place = guide.plan.refuge(guide.wishes, spot(guide.wishes)?, size, free, step);
+        place.filter(|&place| self.budget.is_cheap(place..place + size))
+    }
+
+    /// A free register in which a pack finds one of its halves in place already.
+    fn around_source(&self, inst: &Inst, free: &Units) -> Option<Unit> {
+        let sources = self.function.uses(inst).iter().zip(0..).filter(|_| inst.op == Op::Pack);
+        let mut starts = sources.filter_map(|(&source, side)| {
+            let cell = Cell::of(self.function, source)?;
+            (self.state.file.place(cell.temp) + cell.half).checked_sub(side)
+        });
+        starts.find(|&start| start % 2 == 0 && free.contains_all(start..start + 2))
     }
 
     fn rewrite_loose_sources(&mut self, inst: &Inst, windows: &[Window]) {

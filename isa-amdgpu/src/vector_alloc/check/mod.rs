@@ -241,8 +241,7 @@ impl Original {
                 2 => 2,
                 _ => 2 * function.target.processor.vgpr_tuple_alignment,
             };
-            let conventional =
-                inst.opcode().is_some()
+            let conventional = inst.opcode().is_some()
                 || inst.op == Op::StackArgument
                 || operand.places.start == 2 * Location::from(operand.slot);
             if operand.places.start % alignment != 0 || !conventional {
@@ -274,7 +273,9 @@ impl Original {
             }
         }
         if inst.op == Op::Call {
-            state.forget(|place| place / 2 < function.call_clobbers && !convention::saves_vgpr(place / 2));
+            state.forget(|place| {
+                place / 2 < function.call_clobbers && !convention::saves_vgpr(place / 2)
+            });
         }
         for result in results {
             result

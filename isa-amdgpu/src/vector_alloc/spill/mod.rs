@@ -7,6 +7,7 @@
 //! - A value is stored once, after its definition. A constant is made again instead.
 //! - Each reload defines a new temporary, which can get a register of its own. Those that meet at
 //!   the start of a block are merged into one with several definitions, so no parameter is added.
+//! - Reloads come in batches, since each wait for memory is long.
 //! - A parameter can live in memory, and then jumps store their arguments.
 
 mod edges;
@@ -27,6 +28,10 @@ use std::ops::Range;
 const NOW: u32 = 0;
 /// What is added to the next use of a constant, since it comes back without a memory access.
 const CONSTANT_BONUS: u32 = 1 << 30;
+
+/// How many instructions ahead, and how many halves, a reload brings others along for.
+const LOOKAHEAD: u32 = 32;
+const MOST_RELOADED_AHEAD: u32 = 24;
 
 #[derive(Clone, Copy, Default)]
 struct Value {
@@ -270,21 +275,56 @@ impl Walk<'_> {
         self.enter(id)?;
         self.state.insts.clear();
         let insts = std::mem::take(&mut self.function.blocks[id].insts);
-        for (inst, step) in insts.iter().zip(self.liveness.entry_step(id) + 1..) {
-            self.instruction(inst, step)?;
+        for (index, step) in (0..insts.len()).zip(self.liveness.entry_step(id) + 1..) {
+            self.instruction(&insts[index], &insts[index + 1..], step)?;
         }
         self.function.blocks[id].insts = std::mem::replace(&mut self.state.insts, insts);
         self.leave(id)
     }
 
-    fn instruction(&mut self, inst: &Inst, step: u32) -> Result<()> {
+    /// Reloads what the instructions after `step` will need, so that one wait serves for several
+    /// reloads. Only values that are needed much later make way.
+    fn reload_ahead(&mut self, following: &[Inst], step: u32) -> Result<()> {
+        let mut allowance = (self.capacity / 8).min(MOST_RELOADED_AHEAD);
+        let following =
+            following.iter().take(LOOKAHEAD as usize).take_while(|inst| inst.op != Op::Call);
+        for (inst, used) in following.zip(step + 1..) {
+            for index in inst.uses() {
+                let Some(value) = self.function.vector_temp(self.function.operands[index]) else {
+                    continue;
+                };
+                let Value { defined, constant, resident, .. } = self.state.values[value.index()];
+                if defined >= step || constant.is_some() || resident.is_some() {
+                    continue;
+                }
+                let has_room = self.state.load + self.size(value) + self.liveness.overhead(step)
+                    <= self.capacity;
+                let mut idle = self.state.times.iter().filter(|&&time| time > step + 2 * LOOKAHEAD);
+                if allowance < self.size(value) || !has_room && idle.nth(1).is_none() {
+                    return Ok(());
+                }
+                allowance -= self.size(value);
+                self.require(value)?;
+                self.state.set_time(value, used);
+            }
+        }
+        Ok(())
+    }
+
+    fn instruction(&mut self, inst: &Inst, following: &[Inst], step: u32) -> Result<()> {
         let vector =
             |index: usize| Some((index, self.function.vector_temp(self.function.operands[index])?));
         let [results, sources]: [smallvec::SmallVec<[_; 8]>; 2] =
             [inst.defs(), inst.uses()].map(|operands| operands.filter_map(vector).collect());
         sources.iter().for_each(|&(_, value)| self.state.set_time(value, NOW));
+        let first_new = self.state.insts.len();
         for &(index, value) in &sources {
             self.function.operands[index].place = Place::Temp(self.require(value)?);
+        }
+        if inst.op != Op::Call
+            && self.state.insts[first_new..].iter().any(|new| new.op == Op::Reload)
+        {
+            self.reload_ahead(following, step)?;
         }
         for &(_, value) in sources.iter().filter(|source| self.liveness.dies(source.0)) {
             self.dismiss(value);

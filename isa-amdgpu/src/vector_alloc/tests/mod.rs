@@ -14,7 +14,7 @@ pub(crate) fn seeds() -> std::ops::Range<u64> {
 }
 
 fn request(limit: u32, hints: bool) -> Request {
-    Request { limit, preserves_callee_saved: false, hints, validate: true }
+    Request { limit, goal: 0, preserves_callee_saved: false, hints, validate: true }
 }
 
 fn count(function: &Function, test: impl Fn(&Inst) -> bool) -> usize {
