@@ -108,6 +108,7 @@ fn describe(parameter: &Parameter) -> Param {
                 ..Param::pointer(space)
             }
         }
+        (_, Passing::Copy(_)) => Param { noalias: true, ..Param::pointer(AddressSpace::Private) },
         _ => Param::default(),
     }
 }
