@@ -121,7 +121,7 @@ impl Discrepancy {
         let words = message
             .split_whitespace()
             .filter(|word| word.chars().all(|c| c.is_alphabetic() || ",:'".contains(c)));
-        words.take(7).collect::<Vec<_>>().join(" ")
+        words.skip_while(|&word| word == "line").take(7).collect::<Vec<_>>().join(" ")
     }
 
     /// A small filetest that fails in the same way.

@@ -89,7 +89,7 @@ impl Budget {
 
     /// How many SGPRs wide loads may keep to themselves.
     pub fn wide_dwords(&self, kind: FunctionKind) -> u32 {
-        // A callable's registers come in runs that hold only one tuple of 16.
+        // A callable may use few registers without saving them.
         let most = if kind == FunctionKind::Callable { 16 } else { 48 };
         self.forced_sgprs.saturating_sub(48).min(most)
     }

@@ -7,7 +7,7 @@ use crate::mir::{Alias, Class, Effect, Operand, Place};
 use cranelift_codegen::entity::EntityRef;
 use cranelift_codegen::ir::{Inst, Value};
 use halfwave_gpu_ir::analysis::Origin;
-use halfwave_gpu_ir::{Access, AccessKind, AddressSpace, Result};
+use halfwave_gpu_ir::{Access, AccessKind, AddressSpace, FunctionKind, Result};
 use halfwave_machine_code::{self as mc, CacheBits, Opcode, Part, ScratchStyle, Space, slot};
 
 pub(super) const DATA: u8 = slot::DATA as u8;
@@ -214,7 +214,10 @@ impl<'a> Selector<'a> {
 
     /// The widest scalar load that may be used next, in dwords.
     pub(super) fn widest_scalar_load(&self) -> u32 {
-        if self.selected.calls || self.wide_dwords + 16 > self.subject.wide_dwords { 4 } else { 16 }
+        // A callable's free registers come in runs of 8, but for one that its inputs may break up.
+        let widest = if self.clif.kind == FunctionKind::Callable { 8 } else { 16 };
+        let fits = self.wide_dwords + widest <= self.subject.wide_dwords;
+        if fits && !self.selected.calls { widest } else { 4 }
     }
 
     /// Loads a power of two of dwords into a scalar tuple.
