@@ -4,15 +4,17 @@
 //! A 32-bit one becomes a value, plus a variable or stack slot, plus a constant. Accesses that
 //! differ only in the constant then share the rest.
 
-use super::Sweep;
+use super::{Key, Sweep};
 use crate::expr::Expr;
 use cranelift_codegen::ir::Opcode::*;
 use cranelift_codegen::ir::{Type, Value, types};
 use halfwave_gpu_ir::Flags;
-use halfwave_gpu_ir::analysis::sign_extend;
+use halfwave_gpu_ir::analysis::{low_bits, sign_extend};
 
 /// How deep in an address constants are looked for.
 const DEPTH: u32 = 7;
+/// The same, in the index of a row.
+const ROW_DEPTH: u32 = 3;
 /// Every target's per-lane accesses of global memory reach this far with their immediate.
 const WINDOW: i64 = 1 << 12;
 
@@ -116,6 +118,25 @@ impl Sweep<'_> {
         }
     }
 
+    /// `row * pitch` from the product for a row a constant distance away, if that is at hand. The
+    /// lanes then add where they would multiply, which takes a quarter of the time.
+    pub(super) fn next_row(&mut self, row: Value, pitch: Value) -> Option<Value> {
+        let ty = self.ty(row);
+        if ty != types::I32
+            || !self.is_divergent(row)
+            || self.is_divergent(pitch)
+            || !self.once(row)
+        {
+            return None;
+        }
+        let (first, distance) = self.split(row, Reading::Wrapping, ROW_DEPTH)?;
+        let product = Expr::Bin(Imul, first, pitch);
+        self.find(&Key::new(ty, product))?;
+        let (product, step) =
+            (self.make(ty, product, Flags::NONE), self.immediate(Imul, pitch, distance as u64));
+        Some(self.binary(Iadd, product, step))
+    }
+
     /// A value and a constant whose sum is `value` in this `reading`; none if no constant is found.
     fn split(&mut self, value: Value, reading: Reading, depth: u32) -> Option<(Value, i64)> {
         let (ty, expr) = (self.ty(value), self.expr(value));
@@ -135,6 +156,12 @@ impl Sweep<'_> {
                 Some((self.make(ty, Expr::Slot(slot, 0), Flags::NONE), offset.into()))
             }
             Expr::Bin(Iadd, a, b) if is_exact(self) => self.split_sum([a, b], reading, depth),
+            // The sum may wrap, but the part of a constant that only fills low zeros cannot make it.
+            Expr::Bin(Iadd, a, b) => {
+                let c = self.constant(b)?;
+                let filling = c & low_bits(self.known(a).trailing_zeros().min(ty.bits() - 1));
+                (filling != 0).then(|| (self.immediate(Iadd, a, c - filling), filling as i64))
+            }
             Expr::Bin(Bor, a, b) if self.facts(value).has(Flags::DISJOINT) => {
                 self.split_sum([a, b], reading, depth)
             }

@@ -11,6 +11,8 @@ use halfwave_gpu_ir::{Builder, FunctionKind, ParamKind};
 
 /// How many of a block's parameters can be narrowed, as each rewrites all the edges into it.
 const MOST_NARROWED: usize = 32;
+/// How many of a block's first parameters each later one is compared with.
+const MOST_COMPARED: usize = 8;
 
 impl Sweep<'_> {
     /// Starts on `block`, unless constant conditions make it unreachable.
@@ -120,7 +122,7 @@ impl Sweep<'_> {
         let ty = self.ty(param);
         let same = match only {
             Some(value) if distinct == 1 && available(value) => Some(value),
-            Some(_) => None,
+            Some(_) => self.twin(index),
             None => undefined,
         };
         if let Some(value) = same.filter(|_| self.runs(Pass::Fold)) {
@@ -130,6 +132,33 @@ impl Sweep<'_> {
         } else if ty == types::I64 && index < MOST_NARROWED && self.runs(Pass::Narrow) {
             self.narrow_param(param, index);
         }
+    }
+
+    /// An earlier parameter that gets the same arguments as the one at `index`, or counts alike.
+    fn twin(&self, index: usize) -> Option<Value> {
+        let (dfg, flow) = (&self.function.body.dfg, &self.graph.flow);
+        let params = dfg.block_params(self.block);
+        let step = |param: Value, next: Value| {
+            let inst = dfg.value_def(next).inst()?;
+            let Expr::Bin(Opcode::Iadd, from, step) = Expr::of(self.function, inst) else {
+                return None;
+            };
+            (from == param).then_some((dfg.resolve_aliases(step), self.function.facts[inst]))
+        };
+        let agree = |&other: &usize| {
+            let mut pairs =
+                flow.arguments(self.block, other).iter().zip(flow.arguments(self.block, index));
+            // A parameter that has been replaced or narrowed has no uses, and other arguments.
+            self.tables.survey.usage[params[other]].count > 0
+                && self.ty(params[other]) == self.ty(params[index])
+                && pairs.all(|(&a, &b)| {
+                    dfg.resolve_aliases(a) == dfg.resolve_aliases(b)
+                        || step(params[other], a).zip(step(params[index], b)).is_some_and(
+                            |((x, promised), (y, own))| x == y && promised.meet(own) == promised,
+                        )
+                })
+        };
+        (0..index.min(MOST_COMPARED)).find(agree).map(|other| params[other])
     }
 
     /// Passes only the low word of a parameter whose high word is known or unread.

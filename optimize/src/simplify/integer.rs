@@ -124,7 +124,10 @@ impl Sweep<'_> {
     }
 
     fn fold_product(&mut self, a: Value, b: Value, flags: Flags) -> Option<Value> {
-        let (c, factor) = (self.constant(b)?, self.known(b));
+        let Some(c) = self.constant(b) else {
+            return self.next_row(a, b).or_else(|| self.next_row(b, a));
+        };
+        let factor = self.known(b);
         if c == factor.mask() {
             return Some(self.unary(Ineg, a));
         }
