@@ -36,7 +36,8 @@ pub struct Source<'a> {
 impl<'a> Source<'a> {
     /// The file's extension tells its language.
     pub fn new(path: &'a Path, bytes: Vec<u8>) -> Result<Self, Failure> {
-        let parser = match path.extension().and_then(|extension| extension.to_str()) {
+        let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
+        let parser = match extension.to_str() {
             Some("clif") => halfwave_gpu_ir::parse,
             Some("ll") => halfwave_llvm_import::import,
             _ => {
@@ -57,7 +58,11 @@ impl<'a> Source<'a> {
     }
 
     pub fn parse(&self) -> Result<Module, Failure> {
-        (self.parser)(&self.text).map_err(|error| self.refusal(&error))
+        let module = (self.parser)(&self.text).map_err(|error| self.refusal(&error))?;
+        if module.symbols().next().is_none() {
+            return Err(Failure::in_file(self.path, "the file defines no function or variable"));
+        }
+        Ok(module)
     }
 
     /// An error of the compiler, with the line that it is about.

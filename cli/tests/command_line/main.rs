@@ -136,10 +136,13 @@ fn an_error_quotes_its_line_and_leaves_the_output_alone() {
 fn unusable_files_are_refused_by_name() {
     let folder = Folder::new();
     folder.write("latin.ll", b"; fine\n; caf\xe9\n").write("module.bc", "BC");
+    folder.write("EMPTY.LL", "").write("mac.clif", "; note\rfunction %f() {\r");
     fs::File::create(folder.0.path().join("huge.ll")).unwrap().set_len(1 << 32).unwrap();
     for (arguments, expected) in [
         ("latin.ll", "latin.ll:2:6"),
         ("module.bc", "llvm-dis"),
+        ("EMPTY.LL", "defines no function"),
+        ("mac.clif", "lone CR"),
         ("huge.ll", "128 MiB"),
         ("absent.ll", "cannot read absent.ll"),
         ("kernel.clif -o absent/out", "cannot write absent/out"),

@@ -1,4 +1,4 @@
-//! Refuses text that would make Cranelift's reader panic or run out of memory.
+//! Refuses text that would make Cranelift's reader panic, run out of memory or skip code.
 
 use crate::{Error, Result, limits};
 
@@ -58,4 +58,14 @@ pub(super) fn refuse_long_lists(text: &str) -> Result<()> {
         }
     }
     Ok(())
+}
+
+/// The reader ends a comment only at LF, so after a lone CR it would take code for more comment.
+pub(super) fn refuse_lone_returns(text: &str) -> Result<()> {
+    match text.lines().zip(1..).find(|(line, _)| line.trim_end().contains('\r')) {
+        Some((_, number)) => Err(Error::syntax("a line ends in a lone CR")
+            .with_help("save the file with LF or CRLF line ends")
+            .at_line(number)),
+        None => Ok(()),
+    }
 }

@@ -15,6 +15,7 @@ use std::borrow::Cow;
 /// Reads CLIF text into a linked module. `test`, `target` and `set` lines are ignored.
 pub fn parse(text: &str) -> Result<Module> {
     let text = without_header(text.strip_prefix('\u{feff}').unwrap_or(text));
+    guard::refuse_lone_returns(&text)?;
     guard::refuse_huge_numbers(&text)?;
     guard::refuse_long_lists(&text)?;
     let file = cranelift_reader::parse_test(&text, ParseOptions::default())
