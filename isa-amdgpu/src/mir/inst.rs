@@ -80,6 +80,16 @@ impl Alias {
 }
 
 impl Effect {
+    /// The memory that is accessed.
+    pub fn space(self) -> Option<AddressSpace> {
+        match self {
+            Self::None => None,
+            Self::Invariant(space) => Some(space),
+            Self::Load(alias) | Self::Store(alias) => Some(alias.space),
+            Self::Ordered(space) => space,
+        }
+    }
+
     /// Whether the instruction must stay even if its results are unused.
     pub fn is_observable(self) -> bool {
         matches!(self, Self::Store(_) | Self::Ordered(_))

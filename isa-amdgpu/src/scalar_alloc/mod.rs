@@ -4,6 +4,7 @@
 //! partition of the file that is made for each function. It sees only the instructions that touch
 //! a scalar temporary. What it spills goes to the lanes of a VGPR.
 
+mod long_lived;
 mod partition;
 mod program;
 mod vcc;
@@ -51,6 +52,13 @@ impl Allocator {
         if self.program.is_empty() {
             return Ok(0);
         }
+        let mut evicted = 0;
+        if self.program.peak.iter().sum::<usize>() > long_lived::LIVE_LIMIT {
+            evicted =
+                long_lived::evict(function, &self.program.spans, request.lanes, request.first_lane);
+            self.program.build(function);
+        }
+        let request = &Request { first_lane: request.first_lane + evicted, ..*request };
         let options = RegallocOptions {
             verbose_log: false,
             validate_ssa: request.validate,
@@ -75,7 +83,7 @@ impl Allocator {
                 Ok(output) if output.num_spillslots == 0 || attempts.peek().is_none() => {
                     Rewriter { program: &self.program, partition: &partition, output, request }
                         .run(function);
-                    return Ok(output.num_spillslots as u32);
+                    return Ok(evicted + output.num_spillslots as u32);
                 }
                 Err(error) if attempts.peek().is_none() => {
                     return Err(Error::internal(format!("scalar allocation failed: {error}")));

@@ -2,13 +2,14 @@
 //! touches a scalar temporary, or a block's exit.
 
 use super::partition::{self, CLASSES, Partition};
-use crate::mir::{self, Exit, Function, Op, Temp};
+use crate::mir::{self, BlockId, Exit, Function, Op, Temp};
 use cranelift_entity::{EntityRef, SecondaryMap};
 use halfwave_machine_code::Unit;
 use regalloc2::{
     Block, Inst, InstRange, Operand, OperandConstraint, OperandKind, OperandPos, PRegSet, RegClass,
     VReg,
 };
+use smallvec::SmallVec;
 use std::ops::Range;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -24,6 +25,15 @@ struct Step {
     /// Its instructions within the block; empty for an exit.
     run: Range<usize>,
     operands: Range<usize>,
+}
+
+/// Steps, in layout order, outside which a value is not live.
+pub(super) struct Span {
+    pub temp: Temp,
+    pub class: RegClass,
+    pub steps: Range<usize>,
+    /// The end of the last loop that it is used in but defined outside of.
+    last_block: Option<usize>,
 }
 
 /// A block's ranges within the shared lists.
@@ -45,8 +55,10 @@ pub(super) struct Program {
     passed: Vec<VReg>,
     neighbours: Vec<Block>,
     vregs: SecondaryMap<Temp, Option<VReg>>,
-    /// Roughly the steps over which each of regalloc2's values is live.
-    spans: Vec<(RegClass, Range<usize>)>,
+    /// One for each of regalloc2's values, in the order of their definitions.
+    pub spans: Vec<Span>,
+    /// The first step and the last block of each loop around the step being built, outermost first.
+    loops: Vec<(usize, usize)>,
     call_clobbers: PRegSet,
     /// For each class, about how many values are live at once, and the most that one step has.
     pub peak: [usize; 3],
@@ -79,10 +91,14 @@ impl Program {
         let vreg = *self.vregs[temp].get_or_insert_with(|| {
             let class = partition::class_of(function.temps[temp])
                 .expect("only narrow scalar temporaries are left");
-            self.spans.push((class, now..now));
+            self.spans.push(Span { temp, class, steps: now..now, last_block: None });
             VReg::new(self.spans.len() - 1, class)
         });
-        self.spans[vreg.vreg()].1.end = now + 1;
+        let span = &mut self.spans[vreg.vreg()];
+        let entered =
+            self.loops.get(self.loops.partition_point(|&(first, _)| first <= span.steps.start));
+        span.last_block = span.last_block.max(entered.map(|&(_, latch)| latch));
+        span.steps.end = now + 1;
         vreg
     }
 
@@ -105,8 +121,22 @@ impl Program {
         self.vregs.clear();
         self.spans.clear();
         self.widest = [0; 3];
-        let mut edges = Vec::new();
+        self.loops.clear();
+        let leaving = |(id, block): (BlockId, &mir::Block)| {
+            let successors = SmallVec::<[BlockId; 2]>::from_slice(block.exit.successors());
+            successors.into_iter().map(move |successor| (successor.index(), id.index()))
+        };
+        // Each target and source, in that order.
+        let mut edges: Vec<(usize, usize)> = function.blocks.iter().flat_map(leaving).collect();
+        edges.sort_unstable();
+        let mut back_edges = edges.iter().filter(|(target, source)| target <= source).peekable();
         for (id, block) in function.blocks.iter() {
+            while self.loops.pop_if(|(_, latch)| *latch < id.index()).is_some() {}
+            self.loops.extend(
+                back_edges
+                    .next_if(|edge| edge.0 == id.index())
+                    .map(|edge| (self.steps.len(), edge.1)),
+            );
             let first_step = Inst::new(self.steps.len());
             let params = self.mention_all(function, &block.scalar_params);
             let mut start = 0;
@@ -131,22 +161,19 @@ impl Program {
             self.neighbours.extend(
                 block.exit.successors().iter().map(|successor| Block::new(successor.index())),
             );
-            edges.extend(
-                block.exit.successors().iter().map(|&successor| (successor.index(), id.index())),
-            );
+
             let (steps, successors) = (
                 InstRange::new(first_step, Inst::new(self.steps.len())),
                 first_successor..self.neighbours.len(),
             );
             self.blocks.push(BlockInfo { steps, params, args, successors, predecessors: 0..0 });
         }
-        edges.sort_unstable();
         for incoming in edges.chunk_by(|a, b| a.0 == b.0) {
             let start = self.neighbours.len();
             self.neighbours.extend(incoming.iter().map(|edge| Block::new(edge.1)));
             self.blocks[incoming[0].0].predecessors = start..self.neighbours.len();
         }
-        self.estimate_peaks(&edges);
+        self.finish_spans();
     }
 
     fn add_run(&mut self, function: &Function, run: &[mir::Inst], start: usize) {
@@ -230,23 +257,15 @@ impl Program {
         self.steps.push(Step { kind, run, operands: first_operand..self.operands.len() });
     }
 
-    /// Counts spans in layout order, stretching one that enters an outermost loop to the loop's end.
-    /// `edges` has each target and source, sorted.
-    fn estimate_peaks(&mut self, edges: &[(usize, usize)]) {
-        let mut loops: Vec<Range<usize>> = Vec::new();
-        for &(header, latch) in edges.iter().filter(|(target, source)| target <= source) {
-            let steps = self.blocks[header].steps.first().index()
-                ..self.blocks[latch].steps.last().index() + 1;
-            loops
-                .extend(loops.last().is_none_or(|outer| outer.end <= steps.start).then_some(steps));
-        }
+    /// Stretches the spans that enter a loop to its end, which is known only now, and finds the peaks.
+    fn finish_spans(&mut self) {
         let mut changes = vec![[0isize; 3]; self.steps.len() + 1];
-        for (class, span) in &self.spans {
-            let entered = loops.get(loops.partition_point(|steps| steps.end < span.end));
-            let entered =
-                entered.filter(|steps| span.start < steps.start && steps.start < span.end);
-            changes[span.start][*class as usize] += 1;
-            changes[entered.map_or(span.end, |steps| steps.end)][*class as usize] -= 1;
+        for span in &mut self.spans {
+            let loop_end =
+                span.last_block.map_or(0, |block| self.blocks[block].steps.last().index() + 1);
+            span.steps.end = span.steps.end.max(loop_end);
+            changes[span.steps.start][span.class as usize] += 1;
+            changes[span.steps.end][span.class as usize] -= 1;
         }
         let mut live = [0; 3];
         self.peak = [0; 3];

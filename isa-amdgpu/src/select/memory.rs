@@ -113,7 +113,9 @@ impl<'a> Selector<'a> {
         address: Address,
         transfer: Transfer,
     ) {
-        self.entry.reads_lds_limit |= opcode.reads_m0(self.target);
+        let is_global =
+            transfer.effect.space().is_some_and(|space| !space.may_overlap(AddressSpace::Lds));
+        self.entry.reads_lds_limit |= opcode.reads_m0(self.target) && !is_global;
         let mut uses = address.uses;
         uses.insert_from_slice(uses.partition_point(|operand| operand.slot < DATA), data);
         let inst = self.emit_slotted(opcode, defs, &uses);

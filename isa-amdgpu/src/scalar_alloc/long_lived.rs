@@ -1,0 +1,128 @@
+//! Keeps the longest-lived scalars in spill lanes, where far more are live than there are SGPRs.
+//!
+//! regalloc2 takes time for each value in each block that it lives through, which is quadratic in
+//! a deep nest of loops. After this pass, only a bounded number of values live through any block.
+
+use super::partition;
+use super::program::Span;
+use crate::frame::LaneRegisters;
+use crate::mir::{Class, Function, Inst, Operand, Temp};
+use cranelift_entity::SecondaryMap;
+use halfwave_machine_code::Opcode;
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
+/// The most values that are left live at once. regalloc2 spills better than this pass does.
+pub(super) const LIVE_LIMIT: usize = 128;
+
+/// Evicts values until [`LIVE_LIMIT`] holds, and gives how many lanes from `first_lane` they take.
+pub(super) fn evict(
+    function: &mut Function,
+    spans: &[Span],
+    registers: LaneRegisters,
+    first_lane: u32,
+) -> u32 {
+    let mut homes = SecondaryMap::new();
+    let count = assign_lanes(&choose(spans), |temp, lane| homes[temp] = Some(first_lane + lane));
+    let mut evictor = Evictor { function, homes, registers, insts: Vec::new() };
+    for block in evictor.function.blocks.keys() {
+        evictor.block(block);
+    }
+    count
+}
+
+/// Wherever too many values are live, the one that lives longest goes. `spans` is sorted by start.
+fn choose(spans: &[Span]) -> Vec<&Span> {
+    let (mut live, mut evicted) = (Vec::<&Span>::new(), Vec::new());
+    for span in spans {
+        live.truncate(live.partition_point(|other| other.steps.end > span.steps.start));
+        live.insert(live.partition_point(|other| other.steps.end > span.steps.end), span);
+        if live.len() > LIVE_LIMIT {
+            evicted.push(live.remove(0));
+        }
+    }
+    evicted.sort_by_key(|span| span.steps.start);
+    evicted
+}
+
+/// Values of one class share lanes if their spans do not overlap.
+fn assign_lanes(evicted: &[&Span], mut assign: impl FnMut(Temp, u32)) -> u32 {
+    let mut taken: [BinaryHeap<Reverse<(usize, u32)>>; 3] = Default::default();
+    let mut count = 0;
+    for span in evicted {
+        let taken = &mut taken[span.class as usize];
+        let is_free = taken.peek().is_some_and(|&Reverse((end, _))| end < span.steps.start);
+        let lane = is_free.then(|| taken.pop()).flatten().map_or(count, |Reverse((_, lane))| lane);
+        count = count.max(lane + u32::from(partition::dwords(span.class)));
+        taken.push(Reverse((span.steps.end, lane)));
+        assign(span.temp, lane);
+    }
+    count
+}
+
+/// Stores each evicted value where it is defined, and loads it anew for each use.
+struct Evictor<'a> {
+    function: &'a mut Function,
+    homes: SecondaryMap<Temp, Option<u32>>,
+    registers: LaneRegisters,
+    insts: Vec<Inst>,
+}
+
+impl Evictor<'_> {
+    fn block(&mut self, id: crate::mir::BlockId) {
+        let mut block = std::mem::take(&mut self.function.blocks[id]);
+        block.scalar_params.iter().for_each(|&param| self.store(param));
+        for run in block.insts.chunk_by(|_, next| next.glued) {
+            for index in run.iter().flat_map(Inst::uses) {
+                self.function.operands[index] = self.reloaded(self.function.operands[index]);
+            }
+            self.insts.extend_from_slice(run);
+            for index in run.iter().flat_map(Inst::defs) {
+                let def = self.function.operands[index];
+                def.temp().filter(|_| def.dword == 0).into_iter().for_each(|temp| self.store(temp));
+            }
+        }
+        block.exit.uses_mut().iter_mut().for_each(|operand| *operand = self.reloaded(*operand));
+        block.scalar_args.iter_mut().for_each(|arg| *arg = self.load(*arg));
+        block.insts = std::mem::take(&mut self.insts);
+        self.function.blocks[id] = block;
+    }
+
+    /// Each register of an evicted value, with the VGPR and the lane that hold it.
+    fn places(&self, temp: Temp) -> impl Iterator<Item = (u8, [Operand; 2])> + use<> {
+        let dwords = if let Class::Scalar(dwords) = self.function.temps[temp] { dwords } else { 0 };
+        let (lanes, registers) =
+            (self.homes[temp].into_iter().flat_map(|first| first..), self.registers);
+        (0..dwords).zip(lanes.map(move |lane| registers.locate(lane).map(Operand::from)))
+    }
+
+    fn store(&mut self, temp: Temp) {
+        for (dword, [register, lane]) in self.places(temp) {
+            let sources = [Operand::from(temp).at_dword(dword), lane];
+            self.insts.push(self.function.plain_inst(Opcode::VWritelaneB32, &[register], &sources));
+        }
+    }
+
+    fn load(&mut self, temp: Temp) -> Temp {
+        if self.homes[temp].is_none() {
+            return temp;
+        }
+        let loaded = self.function.temp(self.function.temps[temp]);
+        for (dword, sources) in self.places(temp) {
+            let inst = self.function.plain_inst(
+                Opcode::VReadlaneB32,
+                &[Operand::from(loaded).at_dword(dword)],
+                &sources,
+            );
+            self.insts.push_mut(inst).glued = dword > 0;
+        }
+        loaded
+    }
+
+    fn reloaded(&mut self, operand: Operand) -> Operand {
+        operand.temp().map_or(operand, |temp| Operand {
+            place: Operand::from(self.load(temp)).place,
+            ..operand
+        })
+    }
+}
