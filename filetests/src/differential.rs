@@ -63,13 +63,16 @@ fn evaluator_options(target: Target) -> halfwave_evaluator::Options {
     halfwave_evaluator::Options { wave_size: target.wave_size(), ..Default::default() }
 }
 
-/// Runs the program of `seed` on each target. About one program in a hundred permutes lanes, and is
-/// not run on hawaii, which cannot.
+/// Whether `target` has what a random program needs. A few permute lanes, which hawaii cannot.
+pub fn runs_on(module: &Module, target: Target) -> bool {
+    target.has(Opcode::DsBpermuteB32)
+        || !declares(module, |it| matches!(it, Intrinsic::Bpermute | Intrinsic::UpdateDpp))
+}
+
+/// Runs the program of `seed` on each target that it [`runs_on`].
 pub fn run_seed(seed: u64, targets: &[Target]) -> Vec<Discrepancy> {
     let program = generate(seed);
     let by_wave_size = declares(&program.module, depends_on_wave_size);
-    let permutes =
-        declares(&program.module, |it| matches!(it, Intrinsic::Bpermute | Intrinsic::UpdateDpp));
     let mut reference: Option<(u32, Result<Vec<Datum>, Stop>)> = None;
     let run = |&target: &Target| {
         reference.take_if(|(wave_size, _)| by_wave_size && *wave_size != target.wave_size());
@@ -85,11 +88,7 @@ pub fn run_seed(seed: u64, targets: &[Target]) -> Vec<Discrepancy> {
         };
         Some(Discrepancy { seed, target, message })
     };
-    targets
-        .iter()
-        .filter(|target| !permutes || target.has(Opcode::DsBpermuteB32))
-        .filter_map(run)
-        .collect()
+    targets.iter().filter(|target| runs_on(&program.module, **target)).filter_map(run).collect()
 }
 
 /// What goes wrong with the compiled program, if anything.

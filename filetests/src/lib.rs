@@ -5,6 +5,7 @@
 //! the reference evaluator as their oracle. `docs/testing.md` describes the files.
 
 mod case;
+mod convention;
 pub mod differential;
 mod file;
 mod listing;

@@ -1,15 +1,16 @@
 //! `test run` and `test interpret`: a file's cases on the simulator, or on the reference evaluator.
 
 use crate::case::{Case, Cases, Expected, Values, evaluate};
+use crate::convention;
 use crate::file::Failure;
 use crate::simulate::{Problem, build, compare, dispatch};
-use crate::wrapper::{Wrapper, wrap};
+use crate::wrapper::{Way, Wrapper, wrap};
 use halfwave_evaluator::{Datum, Evaluator, StopKind};
 use halfwave_gpu_ir::{Function, Module};
 use halfwave_isa_amdgpu::Options;
 use halfwave_machine_code::Target;
 use halfwave_random::Launch;
-use halfwave_simulator::Program;
+use halfwave_simulator::{Error, Program};
 
 /// Checks each `; run:` line against the evaluator, and that each dispatch is well defined.
 pub(crate) fn interpret(module: &Module, cases: &Cases) -> Vec<Failure> {
@@ -87,17 +88,28 @@ fn run_batch(
     cases: &[&Case],
 ) -> Result<(), Failure> {
     let rows: Vec<&Values> = cases.iter().map(|case| &case.arguments).collect();
-    let how = wrapper.way.description();
-    match dispatch(program, &wrapper.launch(&rows)) {
-        Ok(buffers) => cases
+    let judge = |outcome: Result<Vec<Values>, Error>, how: &str| match outcome {
+        Ok(results) => cases
             .iter()
-            .zip(wrapper.results(&buffers))
+            .zip(results)
             .try_for_each(|(case, results)| case.judge(function, &Some(results), how)),
         Err(error) if error.is_trap() && cases.len() == 1 => cases[0].judge(function, &None, how),
         Err(error) => {
             Err(Failure::at(cases[0].comment.line, format!("%{} {how}: {error}", function.name)))
         }
+    };
+    judge(
+        dispatch(program, &wrapper.launch(&rows)).map(|buffers| wrapper.results(&buffers)),
+        wrapper.way.description(),
+    )?;
+    if wrapper.way == Way::Called && convention::is_plain(function) {
+        let rows = &rows[..rows.len().min(convention::ROWS)];
+        judge(
+            convention::call(program, &wrapper.callee, function, rows),
+            "when called from outside",
+        )?;
     }
+    Ok(())
 }
 
 fn run_dispatch(program: &Program, module: &Module, launch: &Launch) -> Result<(), String> {

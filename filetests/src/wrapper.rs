@@ -39,6 +39,8 @@ impl Way {
 /// A kernel of the input table, the output table and the number of rows.
 pub(crate) struct Wrapper {
     pub way: Way,
+    /// The name of its copy of the function.
+    pub callee: String,
     kernel: String,
     params: Row,
     results: Row,
@@ -77,7 +79,7 @@ pub(crate) fn wrap(module: &mut Module, id: FunctionId) -> Vec<Wrapper> {
         let mut copy = Function {
             name: format!("{}.{way:?}", original.name),
             kind: FunctionKind::Callable,
-            linkage: Linkage::Internal,
+            linkage: if way == Way::Called { Linkage::Export } else { Linkage::Internal },
             inlining: if way == Way::Called { Inlining::Never } else { Inlining::Always },
             ..original.clone()
         };
@@ -85,7 +87,13 @@ pub(crate) fn wrap(module: &mut Module, id: FunctionId) -> Vec<Wrapper> {
         copy.scalar_results.fill(false);
         let (params, results) =
             (Row::of(types_of(&signature.params)), Row::of(types_of(&signature.returns)));
-        let wrapper = Wrapper { way, kernel: format!("{}.kernel", copy.name), params, results };
+        let wrapper = Wrapper {
+            way,
+            callee: copy.name.clone(),
+            kernel: format!("{}.kernel", copy.name),
+            params,
+            results,
+        };
         let callee = module.add_function(copy);
         module.add_function(wrapper.kernel(callee, &original));
         wrapper

@@ -1,4 +1,5 @@
-//! Every arithmetic opcode and intrinsic, on every type that it takes, against the evaluator.
+//! Every arithmetic opcode and intrinsic, on every type that it takes, against the evaluator;
+//! and branches that are too long for a filetest.
 
 use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
 use cranelift_codegen::ir::{Type, types};
@@ -187,6 +188,51 @@ fn intrinsic(intrinsic: Intrinsic) -> String {
     texts.concat()
 }
 
+/// A loop around a conditional body that is longer than a branch can reach.
+fn long_branches() -> String {
+    // Each step takes at least 16 bytes, and a branch reaches 128 KiB.
+    const STEPS: u32 = 9000;
+    let step = |step: u32| {
+        let [x, constant, product, next] = [0, 1, 2, 3].map(|offset| 10 + 3 * step + offset);
+        format!(
+            "v{constant} = iconst.i32 {}\nv{product} = imul v{x}, v{constant}\nv{next} = rotl v{product}, v3\n",
+            1001 + 2 * step
+        )
+    };
+    let (body, last) = ((0..STEPS).map(step).collect::<String>(), 10 + 3 * STEPS);
+    let run = |input: u32| {
+        let turn = |x, turn| {
+            (0..STEPS).fold(x, |x: u32, step| x.wrapping_mul(1001 + 2 * step).rotate_left(turn))
+        };
+        format!(
+            "; run: %far({input}) == {}\n",
+            (1..=input & 3).rev().filter(|turn| turn % 2 == 1).fold(input, turn)
+        )
+    };
+    let lines: String = (4..8).map(run).collect();
+    format!(
+        "function %far(i32) -> i32 {{
+        block0(v0: i32):
+            v1 = iconst.i32 3
+            v2 = band v0, v1
+            jump block1(v2, v0)
+        block1(v3: i32, v10: i32):
+            v4 = iconst.i32 1
+            v5 = band v3, v4
+            brif v5, block2, block3(v10)
+        block2:
+            {body}
+            jump block3(v{last})
+        block3(v6: i32):
+            v7 = isub v3, v4
+            brif v3, block1(v7, v6), block4
+        block4:
+            return v6
+        }}
+        {lines}"
+    )
+}
+
 fn check(text: &str) -> Result<(), Failed> {
     let file = tempfile::Builder::new().suffix(".clif").tempfile()?;
     std::fs::write(&file, format!("test run\n{text}"))?;
@@ -205,6 +251,7 @@ fn main() -> std::process::ExitCode {
         .filter(is_arithmetic)
         .map(|it| (it.info().name, intrinsic(it)));
     let texts = opcodes().into_iter().chain(intrinsics.filter(|(_, text)| !text.is_empty()));
+    let texts = texts.chain([("long_branches", long_branches())]);
     let trials = texts.map(|(name, text)| Trial::test(name, move || check(&text))).collect();
     libtest_mimic::run(&Arguments::from_args(), trials).exit_code()
 }

@@ -1,6 +1,7 @@
 //! Our checker and LLVM's hazard recogniser find nothing, llvm-mc gives our bytes, and llvm-readelf
 //! reads our metadata.
 
+use halfwave_gpu_ir::Module;
 use halfwave_isa_amdgpu::Compiler;
 use halfwave_machine_code::object::{CodeObject, Symbol};
 use halfwave_machine_code::{Opcode, Target, decode_all};
@@ -8,11 +9,10 @@ use halfwave_simulator::check;
 use libtest_mimic::Failed;
 use std::ffi::OsStr;
 use std::fs;
-use std::path::Path;
 use std::process::Command;
 
-pub fn check(path: &Path, target: Target) -> Result<(), Failed> {
-    let compiled = Compiler::new(target, crate::options()).compile(crate::read(path)?)?;
+pub fn check(module: Module, target: Target) -> Result<(), Failed> {
+    let compiled = Compiler::new(target, crate::options()).compile(module)?;
     let ours = CodeObject::parse(compiled.code_object())?;
     if let Some(finding) = check::check(&ours).first() {
         return Err(finding.into());
@@ -53,7 +53,15 @@ pub fn check(path: &Path, target: Target) -> Result<(), Failed> {
             return Err(format!("llvm-readelf does not read the metadata:\n{notes}").into());
         }
     }
-    run(crate::shared().join("tools/llvm-hazards").as_ref(), &format!("ours.s {target}")).map(drop)
+    let tool = crate::shared().join("tools/llvm-hazards");
+    run(tool.as_ref(), &format!("ours.s {}", with_same_hazards(target)?)).map(drop)
+}
+
+/// A processor that llvm-hazards knows, and whose hazards are those of `target`.
+fn with_same_hazards(target: Target) -> Result<Target, Failed> {
+    let mut known = Target::PRIMARY.into_iter().chain(["gfx1151".parse()?]);
+    let traits = |target: Target| (target.processor.isa, target.processor.hazards);
+    Ok(known.find(|&other| traits(other) == traits(target)).ok_or("no processor to stand in")?)
 }
 
 /// A function's bytes, but for the two literals after each `s_getpc`: lld lays data out differently.

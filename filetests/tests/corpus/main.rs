@@ -4,11 +4,13 @@
 mod booleans;
 mod llvm;
 
+use halfwave_filetests::differential::runs_on;
 use halfwave_filetests::simulate::{build, simulator_options};
 use halfwave_filetests::{Settings, find, run_file};
 use halfwave_gpu_ir::Module;
-use halfwave_isa_amdgpu::Options;
-use halfwave_machine_code::Target;
+use halfwave_isa_amdgpu::{Options, Passes};
+use halfwave_machine_code::{Processor, Target};
+use halfwave_random::generate;
 use halfwave_simulator::launch::Launch;
 use libtest_mimic::{Arguments, Failed, Trial};
 use std::path::{Path, PathBuf};
@@ -53,9 +55,37 @@ fn launch_beside(path: &Path) -> Result<Launch, Failed> {
 }
 
 fn run_kernel(path: &Path, target: Target) -> Result<(), Failed> {
-    let report =
-        launch_beside(path)?.run(&build(read(path)?, target, options())?, simulator_options())?;
-    if report.passed() { Ok(()) } else { Err(report.into()) }
+    let (launch, module) = (launch_beside(path)?, read(path)?);
+    let unoptimized = Options { passes: Passes::NONE, hints: false, ..options() };
+    let spilling = Options { vgpr_limit: Some(32), sgpr_limit: Some(32), ..options() };
+    for options in [options(), unoptimized, spilling] {
+        let report = launch.run(&build(module.clone(), target, options)?, simulator_options())?;
+        if !report.passed() {
+            return Err(format!("with {options:?}: {report}").into());
+        }
+    }
+    Ok(())
+}
+
+/// The functions of a folder of run tests as one module, since LLVM's tools are slow to start.
+fn run_tests_in(folder: &Path) -> Result<Module, Failed> {
+    let mut text = String::new();
+    for (number, path) in find(&[folder.into()])?.iter().enumerate() {
+        let file = std::fs::read_to_string(path)?;
+        let functions = file.lines().skip_while(|line| !line.starts_with("function"));
+        text.extend(functions.map(|line| line.replace('%', &format!("%f{number}_")) + "\n"));
+    }
+    Ok(halfwave_gpu_ir::parse(&text)?)
+}
+
+/// The four main targets; for a kernel, every processor of a kind that its launch allows.
+fn targets(launch: Option<&Launch>) -> Vec<Target> {
+    let Some(launch) = launch else { return Target::PRIMARY.into() };
+    let like_gfx1100 = |target: Target| target.generation() == Target::GFX1100.generation();
+    let allowed = |&target: &Target| {
+        launch.allows(if like_gfx1100(target) { Target::GFX1100 } else { target })
+    };
+    Processor::ALL.into_iter().map(Target::new).filter(allowed).collect()
 }
 
 fn main() -> Result<std::process::ExitCode, Failed> {
@@ -64,11 +94,9 @@ fn main() -> Result<std::process::ExitCode, Failed> {
         ("run", &["cranelift-runtests"], run_lines),
         ("launch", &["kernels", "pitfalls"], run_kernel),
         ("booleans", &["mission/i1-to-bf16.ll"], booleans::check),
-        (
-            "llvm",
-            &["kernels", "pitfalls", "mission", "llvm-tests", "cranelift-runtests"],
-            llvm::check,
-        ),
+        ("llvm", &["kernels", "pitfalls", "mission", "llvm-tests"], |path, target| {
+            llvm::check(read(path)?, target)
+        }),
     ];
     let mut trials = Vec::new();
     for (group, places, check) in groups {
@@ -76,10 +104,7 @@ fn main() -> Result<std::process::ExitCode, Failed> {
         // `raw.ll` is a front end's spelling of the `kernel.ll` beside it.
         for path in paths.iter().filter(|path| !path.ends_with("raw.ll")) {
             let launch = path.ends_with("kernel.ll").then(|| launch_beside(path)).transpose()?;
-            for target in Target::PRIMARY
-                .into_iter()
-                .filter(|&target| launch.as_ref().is_none_or(|launch| launch.allows(target)))
-            {
+            for target in targets(launch.as_ref()) {
                 let (name, path) = (
                     format!("{group}::{target}::{}", path.strip_prefix(&corpus)?.display()),
                     path.clone(),
@@ -87,6 +112,22 @@ fn main() -> Result<std::process::ExitCode, Failed> {
                 trials.push(Trial::test(name, move || check(&path, target)));
             }
         }
+    }
+    for target in Target::PRIMARY {
+        for name in ["scalar", "simd", "i128"] {
+            let folder = corpus.join("cranelift-runtests").join(name);
+            trials.push(Trial::test(
+                format!("llvm::{target}::cranelift-runtests/{name}"),
+                move || llvm::check(run_tests_in(&folder)?, target),
+            ));
+        }
+        let seeds = (0..).filter(|&seed| runs_on(&generate(seed).module, target));
+        let trial = |seed| {
+            Trial::test(format!("llvm::{target}::random/{seed}"), move || {
+                llvm::check(generate(seed).module, target)
+            })
+        };
+        trials.extend(seeds.take(20).map(trial));
     }
     Ok(libtest_mimic::run(&Arguments::from_args(), trials).exit_code())
 }
