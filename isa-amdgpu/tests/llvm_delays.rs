@@ -24,7 +24,7 @@ fn sources(folder: &Path, found: &mut Vec<PathBuf>) {
     }
 }
 
-/// llc's code object, unless the source is for another target.
+/// llc's code object, unless the source has shaders or is for another target.
 fn compile(source: &Path) -> Option<Vec<u8>> {
     let object = Path::new(env!("CARGO_TARGET_TMPDIR")).join("delays.o");
     let flags = ["-O2", "-mtriple=amdgcn-amd-amdhsa", "-mcpu=gfx1100", "-filetype=obj", "-o"];
@@ -95,7 +95,10 @@ fn our_delays_are_llcs() {
     let mut finisher = Finisher::default();
     let (mut total, mut reproduced, mut extra) = (0, 0, 0);
     for path in paths {
-        let Some(elf) = compile(&path) else { continue };
+        let Some(elf) = compile(&path) else {
+            println!("left out, as llc makes no gfx1100 HSA code object of it: {}", path.display());
+            continue;
+        };
         let object = CodeObject::parse(&elf).unwrap();
         for symbol in object.functions() {
             let insts = decode_all(object.bytes(symbol), TARGET).unwrap();

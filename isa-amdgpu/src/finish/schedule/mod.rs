@@ -33,7 +33,7 @@ impl Scheduler {
         let mut list = List::new(&mut self.window, &self.heights, target);
         for block in 0..body.block_count() {
             let Range { mut start, end } = body.range(block);
-            for index in start..end {
+            for index in body.range(block) {
                 if is_fixed(&body.ops[index]) {
                     list.schedule(&mut body.ops, start..index);
                     list.issue(&body.ops, index);
