@@ -11,13 +11,19 @@ pub enum Shape {
     Scalar,
     /// A vector of two for each work-item.
     Pair,
+    /// A vector of eight for each work-item, which is the quickest to simulate.
+    Wide,
     /// One for each wave, in scalar registers.
     Uniform,
 }
 
 impl Shape {
     fn lanes(self) -> u32 {
-        if self == Self::Pair { 2 } else { 1 }
+        match self {
+            Self::Scalar | Self::Uniform => 1,
+            Self::Pair => 2,
+            Self::Wide => 8,
+        }
     }
 
     fn workgroup_size(self) -> u32 {
@@ -109,7 +115,7 @@ impl Kernel {
             .collect()
     }
 
-    /// The results for `count` elements, a multiple of 128, of each of the arrays `operands`.
+    /// The results for `count` elements, a multiple of 512, of each of the arrays `operands`.
     pub fn run(&self, operands: &[Vec<u8>], count: usize, result: Type, seed: u64) -> Vec<u8> {
         let options = halfwave_simulator::Options { seed, perturb: true, ..Default::default() };
         let mut device = Device::new(&self.program, options);

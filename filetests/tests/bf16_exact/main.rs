@@ -121,7 +121,8 @@ fn sweep<const N: usize>(
     oracle: impl Fn([u128; N]) -> Expected + Sync,
 ) {
     let Ok(slice) = std::env::var("HALFWAVE_SWEEP") else {
-        return check(call, &SHAPES, 0..2, |_, _, rng| sample(rng), oracle);
+        let shapes = [&SHAPES[..], &[Shape::Wide]].concat();
+        return check(call, &shapes, 0..2, |_, _, rng| sample(rng), oracle);
     };
     let numbers =
         slice.split_once('/').and_then(|(i, n)| i.parse::<u64>().ok().zip(n.parse::<u64>().ok()));
@@ -129,7 +130,7 @@ fn sweep<const N: usize>(
         .filter(|&(i, n)| (1..=n).contains(&i))
         .expect("HALFWAVE_SWEEP is I/N, from 1/N to N/N");
     let [start, end] = [i - 1, i].map(|i| (i * u64::from(BATCH) / n) as u32);
-    check(call, &[Shape::Pair], start..end, |high, low, _| inputs(high.into(), low.into()), oracle);
+    check(call, &[Shape::Wide], start..end, |high, low, _| inputs(high.into(), low.into()), oracle);
 }
 
 fn pair(rng: &mut Rng) -> [u128; 2] {
@@ -347,8 +348,8 @@ fn conversions_of_every_input() {
 /// the cosine, the angle may be off by 2^-23 of itself and the value by 2^-21.
 #[test]
 fn transcendentals_of_every_input() {
-    let functions: [(&str, fn(f64) -> f64); 8] = [
-        ("exp2", f64::exp2),
+    let functions = [
+        ("exp2", f64::exp2 as fn(f64) -> f64),
         ("exp", f64::exp),
         ("exp10", |x| 10_f64.powf(x)),
         ("log2", f64::log2),

@@ -267,14 +267,12 @@ fn quotients_at_the_edge() {
 #[test]
 fn masks_stay_booleans() {
     for ty in [I8X16, I16X8, I32X4, I64X2] {
-        let body = format!(
-            "v3 = icmp slt v0, v1\nv4 = icmp ult v1, v2\nv5 = band v3, v4\nv6 = bnot v5\nv7 = bxor v6, v3
+        let body = "v3 = icmp slt v0, v1\nv4 = icmp ult v1, v2\nv5 = band v3, v4\nv6 = bnot v5\nv7 = bxor v6, v3
              v8 = bitselect v7, v0, v2\nv9 = band v4, v2\nv10 = ineg v3\nv11 = icmp eq v3, v4
              v12 = bitselect v3, v4, v6\nv13 = vall_true v6\nv14 = vhigh_bits.i32 v7
              v15 = bitcast.i8x16 little v5\nv16 = shuffle v15, v15, [0 17 2 2 7 6 5 4 8 9 10 11 1 5 9 31]
-             return v8, v9, v10, v11, v12, v13, v14, v16"
-        );
+             return v8, v9, v10, v11, v12, v13, v14, v16";
         let results = [ty, ty, ty, ty, ty, I8, I32, I8X16];
-        compare(&module(&function(&[ty; 3], &results, "", &body)), 50);
+        compare(&module(&function(&[ty; 3], &results, "", body)), 50);
     }
 }
