@@ -7,7 +7,7 @@ mod llvm;
 use halfwave_filetests::differential::runs_on;
 use halfwave_filetests::simulate::{build, simulator_options};
 use halfwave_filetests::{Settings, find, run_file};
-use halfwave_gpu_ir::Module;
+use halfwave_gpu_ir::{Linkage, Module};
 use halfwave_isa_amdgpu::{Options, Passes};
 use halfwave_machine_code::{Processor, Target};
 use halfwave_random::generate;
@@ -75,7 +75,15 @@ fn run_tests_in(folder: &Path) -> Result<Module, Failed> {
         let functions = file.lines().skip_while(|line| !line.starts_with("function"));
         text.extend(functions.map(|line| line.replace('%', &format!("%f{number}_")) + "\n"));
     }
-    Ok(halfwave_gpu_ir::parse(&text)?)
+    let mut module = halfwave_gpu_ir::parse(&text)?;
+    // Results of over 32 registers are refused unless the function is inlined, as run tests do.
+    for function in module.functions.values_mut() {
+        let results = function.body.signature.returns.iter();
+        if results.map(|result| result.value_type.bytes().div_ceil(4)).sum::<u32>() > 32 {
+            function.linkage = Linkage::Internal;
+        }
+    }
+    Ok(module)
 }
 
 /// The four main targets; for a kernel, every processor of a kind that its launch allows.

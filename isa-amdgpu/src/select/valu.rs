@@ -302,6 +302,9 @@ impl Selector<'_> {
                 .then(|| if dwords == 1 { words[0] } else { self.scalar_tuple(&words) });
         };
         let encodable = match wanted.ty {
+            // The hardware takes an inline constant, but LLVM's verifier does not, and so its
+            // hazard recogniser could not check the code.
+            _ if draft.form == Form::Sdwa => false,
             // Only the low element of such a constant is defined.
             OperandType::PackedF32 => source.op_sel_hi == Some(false),
             OperandType::Mixed => self.inline(bits, wanted.ty).is_some(),
