@@ -84,6 +84,14 @@ impl Partition {
             classes[class].extend(first);
             open[class] = first.is_some();
         }
+        // Calls change the low registers, so what lives across one needs some of those they keep.
+        if program.calls() {
+            free &= !super::clobbered_by_calls();
+            for (class, tuples) in classes.iter_mut().enumerate().rev() {
+                let count = program.peak[class].min((PReg::MAX + 1).saturating_sub(tuples.len()));
+                tuples.extend((0..count).map_while(|_| take(&mut free, dwords(CLASSES[class]))));
+            }
+        }
         Self(classes)
     }
 

@@ -70,6 +70,10 @@ impl Program {
         self.spans.is_empty()
     }
 
+    pub fn calls(&self) -> bool {
+        self.steps.iter().any(|step| step.kind == Kind::Call)
+    }
+
     pub fn run_of(&self, step: Inst) -> Range<usize> {
         self.steps[step.index()].run.clone()
     }
@@ -286,7 +290,7 @@ impl Program {
             self.operands[index] =
                 Operand::new(operand.vreg(), constraint, operand.kind(), operand.pos());
         }
-        if self.steps.iter().any(|step| step.kind == Kind::Call) {
+        if self.calls() {
             let clobbered = super::clobbered_by_calls();
             self.call_clobbers = CLASSES
                 .into_iter()

@@ -425,9 +425,8 @@ impl Selector<'_> {
             inst.op = crate::lower::high_variant(opcode).unwrap_or(opcode).into();
             inst.mods.op_sel |= if inst.op == opcode.into() { 1 << 3 } else { 0 };
         } else if !keeps {
-            let fits =
-                matches!(inst.form, Form::Native | Form::Sdwa)
-                    && self.mir.uses(&inst).iter().all(|source| source.temp().is_some());
+            let fits = matches!(inst.form, Form::Native | Form::Sdwa)
+                && self.mir.uses(&inst).iter().all(|source| source.temp().is_some());
             if !fits
                 || !opcode.has_form(target, Form::Sdwa)
                 || opcode.info().dsts[0].ty == OperandType::Mask
