@@ -1,15 +1,14 @@
-//! Loads, stores, atomics and block copies.
+//! Loads, stores and atomics.
 
-use super::body::{Body, element_of, same_types};
+use super::body::{Body, element_of};
 use super::emit::BitField;
-use super::pointer::space_of;
 use super::require;
 use super::value::Values;
-use crate::ast::{Access, Operand, Signedness, Span};
+use crate::ast::{Access, Operand, Span};
 use crate::layout::Piece;
 use crate::types::{Scalar, Type};
 use cranelift_codegen::ir::condcodes::IntCC;
-use cranelift_codegen::ir::{self, InstBuilder, MemFlagsData, Opcode, Value, types};
+use cranelift_codegen::ir::{self, InstBuilder, MemFlagsData, Opcode, Value};
 use halfwave_gpu_ir::{AddressSpace, Atomicity, Error, Facts, Flags, Intrinsic, Result, RmwOp};
 
 /// The bit of a buffer access's cache policy that makes it volatile.
@@ -150,7 +149,7 @@ impl Body<'_> {
     }
 
     /// Calls an intrinsic whose last operands are constants.
-    fn call_with_codes(
+    pub fn call_with_codes(
         &mut self,
         intrinsic: Intrinsic,
         args: &[Value],
@@ -162,7 +161,7 @@ impl Body<'_> {
         self.builder.call(intrinsic, &args, results)
     }
 
-    fn load_one(&mut self, place: &Place, ty: ir::Type, offset: u32) -> Value {
+    pub fn load_one(&mut self, place: &Place, ty: ir::Type, offset: u32) -> Value {
         let facts = place.facts_at(offset);
         let inst = match (place.memory, place.access) {
             (Memory::Buffer { resource, uniform_offset, policy }, _) => {
@@ -190,7 +189,7 @@ impl Body<'_> {
         self.promise(self.builder.function.body.dfg.first_result(inst), facts)
     }
 
-    fn store_one(&mut self, place: &Place, value: Value, offset: u32) {
+    pub fn store_one(&mut self, place: &Place, value: Value, offset: u32) {
         let facts = place.facts_at(offset);
         let inst = match (place.memory, place.access) {
             (Memory::Buffer { resource, uniform_offset, policy }, _) => {
@@ -277,109 +276,6 @@ impl Body<'_> {
             self.call_with_codes(Intrinsic::Fence, &[], &[ordering as u32, scope as u32], &[]);
         self.builder.function.facts[inst] = facts;
         Span::default()
-    }
-
-    /// `llvm.memcpy`, `llvm.memmove` or `llvm.memset`.
-    pub fn bulk(
-        &mut self,
-        intrinsic: Intrinsic,
-        operands: [Operand; 4],
-        align_log2: u8,
-    ) -> Result<()> {
-        let [target, source, length, volatile] = operands;
-        if self.immediate(volatile)? != 0 {
-            return Err(Error::unsupported("a volatile copy or fill of memory is not supported"));
-        }
-        let (target, target_space) = self.address(target)?;
-        let (source, source_space) = match intrinsic {
-            Intrinsic::Memset => (self.scalar_of(source, Scalar::BYTE)?, None),
-            _ => self.address(source).map(|(address, space)| (address, Some(space)))?,
-        };
-        let bits = element_of(&[length], Scalar::is_int)?.bits();
-        let length = self.scalar(length)?;
-        let length = self.resize(
-            length,
-            if bits > 32 { types::I64 } else { types::I32 },
-            Signedness::Unsigned,
-        );
-        self.transfer(
-            intrinsic,
-            [target, source, length],
-            (target_space, source_space),
-            align_log2,
-        );
-        Ok(())
-    }
-
-    pub fn transfer(
-        &mut self,
-        intrinsic: Intrinsic,
-        args: [Value; 3],
-        (target, source): (AddressSpace, Option<AddressSpace>),
-        align_log2: u8,
-    ) {
-        let spaces: Vec<u32> =
-            [Some(target), source].into_iter().flatten().map(|space| space as u32).collect();
-        let inst = self.call_with_codes(intrinsic, &args, &spaces, &[]);
-        self.builder.function.facts[inst].align_log2 = align_log2;
-    }
-
-    /// The place and offset of each element that a masked access names, with its lane of the mask.
-    fn masked_places(
-        &mut self,
-        pointer: Operand,
-        mask: Operand,
-        ty: Type,
-        align: u32,
-    ) -> Result<Vec<(Place, u32, Value)>> {
-        let scalar = element_of(&[Operand { ty, ..mask }], |scalar| scalar.padding() == 0)?;
-        same_types(ty.with_lane(Scalar::BOOL), &[mask])?;
-        let lane = element_of(&[pointer], Scalar::is_pointer)?;
-        let memory = Memory::Space(space_of(lane)?);
-        let is_scattered = matches!(pointer.ty, Type::Vector(..));
-        if is_scattered {
-            same_types(ty.with_lane(lane), &[pointer])?;
-        }
-        let step = if is_scattered { 0 } else { scalar.bits() / 8 };
-        let addresses = self.lanes(pointer)?;
-        let places = addresses.iter().cycle().map(|&address| Place::new(address, memory, align));
-        Ok((0..)
-            .zip(places)
-            .zip(self.lanes(mask)?)
-            .map(|((lane, place), enabled)| (place, lane * step, enabled))
-            .collect())
-    }
-
-    /// `llvm.masked.load` and `llvm.masked.gather`.
-    pub fn masked_load(
-        &mut self,
-        [pointer, mask, otherwise]: [Operand; 3],
-        align: u32,
-    ) -> Result<Span> {
-        let places = self.masked_places(pointer, mask, otherwise.ty, align)?;
-        let mut values = Values::new();
-        for ((place, offset, enabled), otherwise) in places.into_iter().zip(self.lanes(otherwise)?)
-        {
-            let ty = self.builder.type_of(otherwise);
-            values.extend(
-                self.only_if(enabled, Some(otherwise), |body| {
-                    Some(body.load_one(&place, ty, offset))
-                }),
-            );
-        }
-        Ok(self.record(&values))
-    }
-
-    /// `llvm.masked.store` and `llvm.masked.scatter`.
-    pub fn masked_store(&mut self, [value, pointer, mask]: [Operand; 3], align: u32) -> Result<()> {
-        let places = self.masked_places(pointer, mask, value.ty, align)?;
-        for ((place, offset, enabled), value) in places.into_iter().zip(self.lanes(value)?) {
-            self.only_if(enabled, None, |body| {
-                body.store_one(&place, value, offset);
-                None
-            });
-        }
-        Ok(())
     }
 }
 

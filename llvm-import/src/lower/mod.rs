@@ -6,6 +6,7 @@
 mod amdgcn;
 mod body;
 mod builtin;
+mod bulk;
 mod call;
 mod cast;
 mod control;

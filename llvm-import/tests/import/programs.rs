@@ -176,7 +176,9 @@ fn copies_and_fills() {
         call void @llvm.memmove.p0.p0.i32(ptr %next, ptr %a, i32 3, i1 false)
         call void @llvm.memcpy.p5.p0.i64(ptr addrspace(5) align 8 %b, ptr %a, i64 8, i1 false)
         %r = load volatile i64, ptr addrspace(5) %b";
-    assert_eq!(result(64, body), 0x0707_0707_0702_0101);
+    for volatile in ["false", "true"] {
+        assert_eq!(result(64, &body.replace("false", volatile)), 0x0707_0707_0702_0101);
+    }
 }
 
 #[test]

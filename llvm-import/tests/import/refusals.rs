@@ -53,6 +53,7 @@ fn instructions() {
         ("call void @f(i32 1, ptr %p) [ ^\"deopt\"() ]", Unsupported, "deopt"),
         ("%a = freeze ^fp128 poison", Unsupported, "`fp128`"),
         ("%a = freeze <^vscale x 2 x i8> poison", Unsupported, "`vscale`"),
+        ("^call void @llvm.memset(ptr %p, i8 0, i32 %n, i1 true)", Unsupported, "constant length"),
         ("%a = ^alloca i8, i32 %n", Unsupported, "variable size"),
         ("%a = ^load i8, ptr addrspace(2) null", Unsupported, "address space 2"),
         ("%a = ^load atomic i32, ptr %p acquire, align 2", Unsupported, "aligned"),
