@@ -221,7 +221,7 @@ impl Selector<'_> {
         };
         let is_aligned = |&(whole, amount): &(Value, u64)| {
             offset == 0
-                && amount as u32 % width == 0
+                && (amount as u32).is_multiple_of(width)
                 && amount as u32 + width <= self.type_of(whole).bits().min(32)
         };
         let (source, offset) = self

@@ -221,7 +221,8 @@ impl Selector<'_> {
 
     /// An amount for a shift that the hardware reduces modulo 32 or 64, of a `bits`-bit value.
     pub(super) fn shift_amount(&mut self, amount: Value, bits: u32) -> Operand {
-        let redundant = |&(_, mask): &(Value, u64)| bits >= 32 && !mask as u32 % bits == 0;
+        let redundant =
+            |&(_, mask): &(Value, u64)| bits >= 32 && (!mask as u32).is_multiple_of(bits);
         let amount = self
             .with_constant(amount, Clif::Band)
             .filter(redundant)

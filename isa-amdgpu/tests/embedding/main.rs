@@ -124,6 +124,15 @@ fn a_kernel_reports_its_arguments_and_resources() {
 }
 
 #[test]
+fn scalars_that_live_across_a_call_cost_no_waves() {
+    for target in [Target::GFX900, Target::GFX942] {
+        let compiled = compile(mirrors(1), target);
+        let kernel = compiled.function("mirror0").unwrap();
+        assert!(kernel.occupancy >= 8 && kernel.sgprs <= 64, "{kernel:?}");
+    }
+}
+
+#[test]
 fn the_bytes_depend_on_neither_threads_nor_earlier_modules() {
     for target in Target::PRIMARY {
         let alone = Compiler::new(target, Options::default()).compile(mirrors(100)).unwrap();
