@@ -155,13 +155,6 @@ impl Known {
         (self.zeros | self.ones == self.mask()).then_some(self.ones)
     }
 
-    /// Whether a value with these bits is possible.
-    pub fn admits(self, bits: u64) -> bool {
-        bits & self.zeros == 0
-            && !bits & self.ones == 0
-            && (self.min..=self.max).contains(&sign_extend(bits, self.width()))
-    }
-
     /// The least unsigned value.
     #[inline]
     pub fn umin(self) -> u64 {

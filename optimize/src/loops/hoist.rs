@@ -57,9 +57,18 @@ impl Hoister {
         let in_loops =
             || graph.flow.order().iter().filter(|&&block| graph.loop_of(block) != graph.entry());
         for &block in in_loops() {
+            // A load moves only if the loop is certain to make it: a call before it might trap.
+            let mut certain = graph.is_header(block);
             for inst in function.body.layout.block_insts(block) {
+                let levels = match Role::of(function, inst) {
+                    Role::Pure => MOST_LEVELS,
+                    Role::Read if certain && is_invariant_load(function, sweep, inst) => 1,
+                    _ => 0,
+                };
+                certain &= !function.body.dfg.insts[inst].opcode().is_call()
+                    || function.intrinsic(inst).is_some();
                 self.plans[inst].leaves =
-                    self.outermost(function, graph, sweep, block, inst).into();
+                    self.outermost(function, graph, block, inst, levels).into();
             }
         }
         for &block in in_loops().rev() {
@@ -82,21 +91,16 @@ impl Hoister {
         added
     }
 
+    /// The outermost of `levels` loops around `block` in which the operands of `inst` are invariant.
     fn outermost(
         &self,
         function: &Function,
         graph: &Graph,
-        sweep: &Simplifier,
         block: Block,
         inst: Inst,
+        levels: usize,
     ) -> Option<Block> {
         let body = &function.body;
-        let levels = match Role::of(function, inst) {
-            Role::Pure => MOST_LEVELS,
-            // A load moves only if the loop is certain to make it first thing.
-            Role::Read if graph.is_header(block) && is_invariant_load(function, sweep, inst) => 1,
-            _ => 0,
-        };
         let is_outside = |header: Block, value: Value| match body.dfg.value_def(value) {
             ValueDef::Result(def, _)
                 if self.plans[def]

@@ -16,6 +16,9 @@ use smallvec::{SmallVec, smallvec};
 /// The most edges and parameters of a block whose parameters are paired.
 const SMALL_JOIN: usize = 32;
 
+/// The operands of two like operations, each low one with its high one.
+type Pairs = SmallVec<[(Value, Value); 3]>;
+
 /// What does the work of two like operations on halves.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Unit {
@@ -114,15 +117,14 @@ impl Sweep<'_> {
     }
 
     /// The unit for `a` and `b` and their operands in pairs, unless several pairs need joining.
-    fn plan(&self, a: Value, b: Value) -> Option<(Unit, SmallVec<[(Value, Value); 3]>)> {
+    fn plan(&self, a: Value, b: Value) -> Option<(Unit, Pairs)> {
         let (unit, expr) = (self.unit(a, b)?, self.expr(a));
         let (lows, highs) = (operands(expr), operands(self.expr(b)));
-        let straight: SmallVec<[_; 3]> = lows.iter().copied().zip(highs.iter().copied()).collect();
+        let straight: Pairs = lows.iter().copied().zip(highs.iter().copied()).collect();
         let crossed = matches!(expr, Expr::Bin(opcode, ..) if commutes(opcode))
             .then(|| smallvec![(lows[0], highs[1]), (lows[1], highs[0])]);
-        let joins = |pairs: &SmallVec<[_; 3]>| {
-            pairs.iter().filter(|&&(x, y)| !self.is_at_hand(unit, x, y)).count()
-        };
+        let joins =
+            |pairs: &Pairs| pairs.iter().filter(|&&(x, y)| !self.is_at_hand(unit, x, y)).count();
         let pairs = [straight].into_iter().chain(crossed).min_by_key(joins)?;
         (joins(&pairs) <= 1).then_some((unit, pairs))
     }

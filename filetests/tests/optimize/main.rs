@@ -3,6 +3,9 @@
 //! Each pass alone, and all together, must keep a program's results, before legalization and after
 //! it. What the analyses claim must hold for every value that the evaluator computes.
 
+mod rules;
+mod shapes;
+
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::{InstBuilder, TrapCode, Value, types};
 use halfwave_evaluator::{Datum, Evaluator, OnUndefined, Options};
