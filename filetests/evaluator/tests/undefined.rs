@@ -37,7 +37,7 @@ fn a_nan_has_any_payload_but_stays_a_nan_in_memory() {
 #[test]
 fn fmuladd_is_fused_or_not() {
     let body = "v1 = bitcast.f32 v0\n v2 = f32const -0x1.0\n v3 = call fn0(v1, v1, v2)\n v9 = bitcast.i32 v3";
-    let x = 1.000_300_1_f32;
+    let x = 1.000_3_f32;
     let result = run("fn0 = %gpu_fmuladd(f32, f32, f32) -> f32", body, x.to_bits()).0.unwrap();
     assert!(
         result.allows(&x.mul_add(x, -1.0).to_le_bytes())

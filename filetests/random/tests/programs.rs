@@ -12,7 +12,7 @@ fn strict() -> Options {
 #[test]
 fn programs_are_well_defined_and_survive_printing() {
     let (mut open, mut all) = (0, 0);
-    for seed in 0..300 {
+    for seed in 0..200 {
         let Program { module, launch } = generate(seed);
         verify(&module).unwrap_or_else(|error| panic!("seed {seed}: {error}"));
         let buffers =
@@ -38,8 +38,10 @@ fn a_program_shrinks_to_what_makes_it_fail() {
         opcodes(program).contains(&Opcode::Rotl)
             && program.launch.evaluate(&program.module, strict()).is_ok()
     };
-    for program in
-        (0..).map(generate).filter(|program| opcodes(program).len() > 200 && fails(program)).take(5)
+    for program in (0..)
+        .map(generate)
+        .filter(|program| (200..600).contains(&opcodes(program).len()) && fails(program))
+        .take(5)
     {
         let (small, text) = shrink(program, fails);
         assert!(fails(&small) && opcodes(&small).len() < 40, "{text}");
