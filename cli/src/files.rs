@@ -82,18 +82,17 @@ pub fn print(bytes: impl AsRef<[u8]>) -> Result<(), Failure> {
     }
 }
 
-/// Gives the file these contents, or leaves it as it was. `-` is standard output.
+/// Gives the file these contents, or leaves it as it was. A link, a device or a pipe is written
+/// through instead of being replaced, and `-` is standard output.
 pub fn replace(path: &Path, bytes: &[u8]) -> Result<(), Failure> {
     if path == "-" {
         return print(bytes);
     }
     let write = || {
-        // A link is followed, and a device or a pipe is written to, not replaced.
-        let path = path.canonicalize().unwrap_or_else(|_| path.to_owned());
-        if path.exists() && !path.is_file() {
+        if path.symlink_metadata().is_ok_and(|entry| !entry.is_file()) {
             return fs::write(path, bytes);
         }
-        let folder = path.parent().unwrap_or(&path);
+        let folder = path.parent().unwrap_or(path);
         let mut file = tempfile::Builder::new().make_in(folder, |path| File::create_new(path))?;
         file.write_all(bytes)?;
         file.persist(path).map(drop).map_err(io::Error::from)

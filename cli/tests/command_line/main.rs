@@ -203,3 +203,14 @@ fn filetests_decide_the_exit_code() {
     folder.write("right.clif", test(4)).run("test right.clif --target gfx900", 0);
     folder.write("wrong.clif", test(5)).run("test wrong.clif --target gfx900", 1);
 }
+
+#[test]
+#[cfg(unix)]
+fn output_goes_through_a_link_even_if_its_target_is_missing() {
+    let folder = Folder::new();
+    let link = folder.0.path().join("link.co");
+    std::os::unix::fs::symlink("missing.co", &link).unwrap();
+    folder.write("twice.ll", TWICE).run("compile twice.ll --target gfx1100 -o link.co", 0);
+    assert!(link.is_symlink());
+    assert!(folder.read("missing.co").starts_with(b"\x7fELF"));
+}
