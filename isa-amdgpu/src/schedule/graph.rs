@@ -28,6 +28,8 @@ pub(super) struct Node {
     pub successors: u16,
     /// The length in nodes of the longest chain that ends in it.
     pub depth: u16,
+    /// The halves of its results.
+    pub width: u16,
     pub issue: u16,
     pub latency: u16,
     pub load: Option<Load>,
@@ -190,7 +192,8 @@ impl Graph {
         let made = self.mentions[first_mention as usize..]
             .iter()
             .map(|&value| u32::from(self.values[usize::from(value)].halves));
-        self.widest_result = self.widest_result.max(made.sum());
+        let width: u32 = made.sum();
+        self.widest_result = self.widest_result.max(width);
         let first_source = self.mentions.len() as u32;
         for inst in run {
             for &source in function.uses(inst) {
@@ -230,6 +233,7 @@ impl Graph {
             mentions: [first_mention, first_source, self.mentions.len() as u32],
             successors: 0,
             depth,
+            width: width as u16,
             issue: timing.issue + run.len() as u16 - 1,
             latency: timing.latency,
             load,

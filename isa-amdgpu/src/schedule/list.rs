@@ -5,7 +5,7 @@
 //! Loads are held back, which moves them up, until nothing else is ready, their latency is well
 //! covered or registers run short.
 
-use super::graph::{Edge, Graph, Load, Node};
+use super::graph::{Edge, Graph, Load, Node, Value};
 use super::pairs::Pairable;
 use crate::buffers::refill;
 use halfwave_machine_code::Target;
@@ -46,6 +46,7 @@ struct NodeState {
     waiting_for: u16,
     /// The first cycle, counted from the end, at which it causes no stall.
     earliest: u32,
+    has_live_result: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -107,6 +108,8 @@ struct Pass<'a> {
     list: &'a mut List,
     clock: u32,
     halves: i32,
+    /// The dead halves of tuples that are partly live, which a new tuple cannot use.
+    holes: i32,
     scalars: i32,
     masks: i32,
     peak: i32,
@@ -145,6 +148,13 @@ impl List {
         pass.finish()
     }
 
+    /// How the dead halves of partly live tuples change when `value` becomes live.
+    fn open_holes(&mut self, graph: &Graph, value: &Value) -> i32 {
+        let Some(maker) = value.maker.map(usize::from) else { return 0 };
+        let is_first = !std::mem::replace(&mut self.nodes[maker].has_live_result, true);
+        i32::from(is_first) * i32::from(graph.nodes[maker].width) - i32::from(value.halves)
+    }
+
     fn start<'a>(&'a mut self, graph: &'a Graph, aim: Aim) -> Pass<'a> {
         self.order.clear();
         refill(&mut self.values, graph.values.len(), ValueState { is_live: false, awaits: None });
@@ -154,10 +164,18 @@ impl List {
             .for_each(|(state, value)| state.is_live = value.is_live_out);
         self.nodes.clear();
         for (node, index) in graph.nodes.iter().zip(0..) {
-            self.nodes.push(NodeState { waiting_for: node.successors, earliest: 0 });
+            self.nodes.push(NodeState {
+                waiting_for: node.successors,
+                earliest: 0,
+                has_live_result: false,
+            });
             node.replaces.inspect(|&old| self.values[usize::from(old)].awaits = Some(index));
         }
         let live_out = graph.values.iter().filter(|value| value.is_live_out);
+        let mut holes = 0;
+        for value in live_out.clone() {
+            holes += self.open_holes(graph, value);
+        }
         let scalars = live_out.map(|value| i32::from(value.scalars)).sum();
         let halves = aim.live_out as i32;
         Pass {
@@ -166,6 +184,7 @@ impl List {
             list: self,
             clock: 0,
             halves,
+            holes,
             scalars,
             masks: 0,
             peak: halves,
@@ -268,7 +287,7 @@ impl<'a> Pass<'a> {
                 best.map(|(_, position)| (Choice::Ready(position), self.list.ready[position]))?
             }
         };
-        let room = (self.aim.threshold as i32 - self.halves).max(0);
+        let room = (self.aim.threshold as i32 - self.halves - self.holes).max(0);
         if self.growth(index) <= room {
             return Some(choice);
         }
@@ -313,6 +332,7 @@ impl<'a> Pass<'a> {
         if std::mem::replace(&mut self.list.values[usize::from(index)].is_live, live) != live {
             let (value, sign) = (&self.graph.values[usize::from(index)], if live { 1 } else { -1 });
             self.halves += sign * i32::from(value.halves);
+            self.holes += if live { self.list.open_holes(self.graph, value) } else { 0 };
             self.scalars += sign * i32::from(value.scalars);
             self.masks += sign * i32::from(value.is_mask && !value.is_live_out);
         }

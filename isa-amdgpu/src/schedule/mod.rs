@@ -87,6 +87,8 @@ pub(crate) struct Scheduler {
     previous_order: Vec<u32>,
     /// What the blocks ordered so far come to.
     total: Outcome,
+    /// The pressure at which it is certain that the blocks will be ordered again for the limit.
+    futile_above: u32,
     insts: Vec<Inst>,
 }
 
@@ -107,10 +109,10 @@ impl Scheduler {
                 .sum()
         });
         let mut ceiling = budget(waves(entering.max().unwrap_or(0_u32).div_ceil(2)));
-        let mut outcome = self.order_blocks(function, ceiling);
+        let mut outcome = self.order_blocks(function, ceiling, limit);
         if outcome.peak > 2 * ceiling && ceiling < limit {
             ceiling = budget(waves(outcome.peak.div_ceil(2)));
-            outcome = self.order_blocks(function, ceiling);
+            outcome = self.order_blocks(function, ceiling, limit);
         }
         // Fewer waves are worth it if each of them is so much faster that more work gets done.
         while outcome.is_cramped && ceiling < limit {
@@ -121,7 +123,7 @@ impl Scheduler {
                 break;
             }
             std::mem::swap(&mut self.order, &mut self.previous_order);
-            let next = self.order_blocks(function, wider);
+            let next = self.order_blocks(function, wider, limit);
             if !pays(next.cycles) {
                 std::mem::swap(&mut self.order, &mut self.previous_order);
                 break;
@@ -181,8 +183,9 @@ impl Scheduler {
         }
     }
 
-    /// Orders every block for at most `vgprs` registers.
-    fn order_blocks(&mut self, function: &Function, vgprs: u32) -> Outcome {
+    /// Orders every block for at most `vgprs` of the `limit` registers.
+    fn order_blocks(&mut self, function: &Function, vgprs: u32, limit: u32) -> Outcome {
+        self.futile_above = if vgprs < limit { 2 * limit } else { u32::MAX };
         self.order.clear();
         self.total = Outcome::default();
         function.blocks.keys().rev().for_each(|block| self.order_block(function, block, 2 * vgprs));
@@ -243,7 +246,7 @@ impl Scheduler {
         ceiling: u32,
     ) {
         self.total.peak = self.total.peak.max(self.live);
-        if region.len() < 2 {
+        if region.len() < 2 || self.total.peak > self.futile_above {
             return self.keep(function, id, region);
         }
         let block = &function.blocks[id];

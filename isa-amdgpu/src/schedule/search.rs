@@ -27,7 +27,11 @@ impl Search {
         let mut best_aim = aim;
         let mut best = self.list.schedule(graph, best_aim);
         std::mem::swap(&mut self.order, &mut self.list.order);
-        if !best.is_cramped {
+        // Little can be gained if what is live at the end is too much already.
+        if !best.is_cramped
+            || aim.live_out > ceiling + SLACK
+                && best.peak <= aim.live_out + BRAKING_DISTANCE.max(ceiling / 16)
+        {
             return best;
         }
         let rank = |outcome: Outcome, handicap: f64| {

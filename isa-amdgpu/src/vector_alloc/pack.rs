@@ -18,7 +18,7 @@ impl Bits {
     /// What is in this half of the vector file.
     pub fn at(unit: Unit) -> Self {
         let register = units::register(unit & !1, 2);
-        if unit % 2 == 0 { Self::Low(register) } else { Self::High(register) }
+        if unit.is_multiple_of(2) { Self::Low(register) } else { Self::High(register) }
     }
 
     /// The operand from which `v_mov_b16` reads it. The high half of an SGPR has none.

@@ -157,7 +157,9 @@ impl Plan {
                 .extend(margins.flat_map(|m| chart::strokes(m.offset, m.size, m.start..m.end)));
             let suits = |start: Unit| {
                 let has_parity = parity.is_none_or(|parity| start / 2 % 2 == parity);
-                has_parity && (self.margins.is_empty() || start % 2 == 0) && is_cheap(start)
+                has_parity
+                    && (self.margins.is_empty() || start.is_multiple_of(2))
+                    && is_cheap(start)
             };
             if (parity.is_some() || !self.margins.is_empty())
                 && let Some(start) = chart.first_fit(&self.strokes, &self.margins, last, suits)

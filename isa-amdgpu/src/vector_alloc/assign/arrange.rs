@@ -8,6 +8,9 @@ use crate::vector_alloc::window::{self, Layout, Role, Window};
 use halfwave_gpu_ir::{Error, Result};
 use smallvec::SmallVec;
 
+/// How many evictions it counts as to move a half that must first arrive from memory.
+const IN_FLIGHT: u16 = 8;
+
 /// What the source windows need in each half.
 pub(super) struct Wanted([u32; UNITS]);
 
@@ -143,7 +146,12 @@ impl Walk<'_> {
         };
         let search = || {
             let mut best: Option<(u16, Unit)> = None;
-            for start in (0..self.budget.halves).step_by(alignment.into()) {
+            let mut starts = self.budget.units;
+            if source.is_none() && window.width <= 2 {
+                // Some half is free for it, and a register with one is the cheapest to clear.
+                starts = starts & (!scene.outliving | (!scene.outliving).partners());
+            }
+            for start in starts.iter().filter(|start| start & (alignment - 1) == 0) {
                 let Some(total) = cost(start).map(Cost::total) else { continue };
                 if best.is_none_or(|best| total < best.0) {
                     best = Some((total, start));
@@ -168,6 +176,7 @@ impl Walk<'_> {
         scene: &Scene,
     ) -> Option<Cost> {
         let mut cost = Cost::default();
+        let eviction = |unit: Unit| if self.state.file.is_in_flight(unit) { IN_FLIGHT } else { 1 };
         let is_result = window.role == Role::Result;
         if start + window.width > self.budget.halves
             || is_result && scene.apart.contains_any(window.units(start))
@@ -175,8 +184,11 @@ impl Walk<'_> {
             return None;
         }
         if is_result {
-            cost.evictions =
-                window.units(start).filter(|&unit| scene.outliving.contains(unit)).count() as u16;
+            cost.evictions = window
+                .units(start)
+                .filter(|&unit| scene.outliving.contains(unit))
+                .map(eviction)
+                .sum();
         }
         for cell in source.into_iter().flat_map(|source| source.cells(self.function)) {
             for (unit, content) in
@@ -187,7 +199,8 @@ impl Walk<'_> {
                 } else if self.state.file.content(unit) != Some(content) {
                     cost.copies += 1;
                     let counted = is_result && scene.outliving.contains(unit);
-                    cost.evictions += u16::from(scene.needed.contains(unit) && !counted);
+                    cost.evictions +=
+                        if scene.needed.contains(unit) && !counted { eviction(unit) } else { 0 };
                 }
             }
         }

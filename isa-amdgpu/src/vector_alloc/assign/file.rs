@@ -14,6 +14,7 @@ struct Value {
     place: Unit,
     /// Whether anything has read it from a register.
     was_read: bool,
+    is_loaded: bool,
     constant: Option<u32>,
 }
 
@@ -55,6 +56,16 @@ impl File {
 
     pub fn set_constant(&mut self, temp: Temp, bits: u32) {
         self.values[temp.index()].constant = Some(bits);
+    }
+
+    pub fn mark_loaded(&mut self, temp: Temp) {
+        self.values[temp.index()].is_loaded = true;
+    }
+
+    /// Whether the half, which is not free, may still be waiting for memory.
+    pub fn is_in_flight(&self, unit: Unit) -> bool {
+        let value = &self.values[window::owner(self.contents[usize::from(unit)]).0.index()];
+        value.is_loaded && !value.was_read
     }
 
     pub fn mark_read(&mut self, temp: Temp) {

@@ -20,7 +20,7 @@ use super::{Budget, constants};
 use crate::buffers::refill;
 use crate::mir::{BlockId, Function, Inst, Op, Operand, Place, Temp};
 use halfwave_gpu_ir::Result;
-use halfwave_machine_code::{OperandType, Part};
+use halfwave_machine_code::{OperandType, Part, Unit as Executor};
 use halfwave_regalloc_hints::Spot;
 use smallvec::SmallVec;
 
@@ -127,6 +127,12 @@ impl Walk<'_> {
             self.state.file.free = free;
         } else {
             starts = self.arrange(inst, step, free)?;
+        }
+        if inst.op == Op::Reload
+            || inst.opcode().is_some_and(|opcode| opcode.info().unit == Executor::Vmem)
+        {
+            let results = self.function.defs(inst).iter().filter_map(|result| result.temp());
+            results.for_each(|temp| self.state.file.mark_loaded(temp));
         }
         self.rewrite_loose_sources(inst, windows);
         for ((window, &start), index) in

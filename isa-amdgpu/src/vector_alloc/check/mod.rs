@@ -85,11 +85,11 @@ impl Original {
         for block in function.blocks.values() {
             let mut insts = Vec::new();
             for inst in &block.insts {
-                let halves = match function.uses(inst) {
-                    &[low, high] if inst.op == Op::Pack => {
+                let halves = match *function.uses(inst) {
+                    [low, high] if inst.op == Op::Pack => {
                         [low, high].map(|half| this.symbols(half)[0])
                     }
-                    &[bits] if sets_constant(function, inst) => {
+                    [bits] if sets_constant(function, inst) => {
                         [0, 1].map(|half| scalar_half(bits, half))
                     }
                     _ => {
@@ -307,7 +307,7 @@ fn check_usage(
             let bytes = 2 * locations(function.operands[inst.operands().start])
                 .map_or(2, |places| places.len() as u32);
             let offset = inst.mods.imm as u32;
-            offset % bytes == 0 && offset + bytes <= usage.spill_bytes
+            offset.is_multiple_of(bytes) && offset + bytes <= usage.spill_bytes
         };
         if inst.op != Op::Entry
             && !(count <= usage.vgprs && written.iter().all(recorded) && in_area)

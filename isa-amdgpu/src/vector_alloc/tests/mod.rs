@@ -4,7 +4,7 @@ pub(crate) mod random;
 
 use self::random::Generator;
 use super::{Allocator, Request, check, units};
-use crate::mir::{Function, Inst, Op};
+use crate::mir::{Block, Class, Function, Inst, Op, Operand};
 use halfwave_machine_code::{Opcode, Target};
 
 /// How many seeds to try. `HALFWAVE_SEEDS` sets it for a long run.
@@ -88,4 +88,23 @@ fn the_checker_notices_a_source_in_the_wrong_half() {
     }
     // A source may be undefined, or have the same bits in both halves.
     assert!(planted > 30 && caught * 10 >= planted * 8, "caught {caught} of {planted}");
+}
+
+#[test]
+fn loads_go_straight_into_the_tuples_of_a_matrix_product() {
+    let mut function = Function::new(Target::GFX1100);
+    let address = Operand::from(function.temp(Class::Word));
+    let words: Vec<Operand> = (0..32).map(|_| function.temp(Class::Word).into()).collect();
+    let (inputs, product) = words.split_at(24);
+    let mut insts = vec![function.inst(Op::Entry, &[address], &[])];
+    insts.extend(
+        inputs.chunks(4).rev().map(|quad| function.inst(Opcode::DsReadB128, quad, &[address])),
+    );
+    let sources: Vec<_> =
+        inputs.iter().zip(0..).map(|(word, index)| word.in_slot(index / 8)).collect();
+    insts.push(function.inst(Opcode::VWmmaF32_16x16x16F16, product, &sources));
+    insts.push(function.inst(Op::Return, &[], &[]));
+    function.blocks.push(Block { insts, ..Block::default() });
+    Allocator::default().run(&mut function, &request(256, true), None).unwrap();
+    assert_eq!(count(&function, |inst| inst.inserted), 0, "{function}");
 }
