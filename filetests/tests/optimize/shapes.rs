@@ -138,7 +138,7 @@ impl Writer<'_> {
             1 | 2 => {
                 let ty = self.rng.pick(&FLOATS);
                 let (a, b) = (self.value(ty, depth), self.operand(ty, 0));
-                let cond = relation::condition(1 + self.rng.below(14) as u32).unwrap();
+                let cond = relation::condition(1 + self.rng.below(14)).unwrap();
                 self.builder.ins().fcmp(cond, a, b)
             }
             _ => {
@@ -162,7 +162,7 @@ impl Writer<'_> {
     fn choice(&mut self, ty: Type, depth: u32) -> Value {
         let (x, y) = (self.value(ty, depth), self.operand(ty, 0));
         let (condition, negate) = if ty.is_float() {
-            let cond = relation::condition(1 + self.rng.below(14) as u32).unwrap();
+            let cond = relation::condition(1 + self.rng.below(14)).unwrap();
             (self.builder.ins().fcmp(cond, x, y), Opcode::Fneg)
         } else {
             (self.builder.ins().icmp(self.rng.pick(IntCC::all()), x, y), Opcode::Ineg)
