@@ -54,7 +54,7 @@ NUMBERS: dict[str, Operation] = {
     "cumsum": lambda t: t(4, 30).cumsum(1),
     "argmax": lambda t: t(10, 37).argmax(1),
     "matmul": lambda t: t(12, 20) @ t(20, 24),
-    "max_pool": lambda t: t(1, 2, 12, 12).max_pool2d(3, stride=2, padding=1),  # type: ignore[dict-item,return-value]
+    "max_pool": lambda t: t(1, 2, 12, 12).max_pool2d(3, stride=2, padding=1),
     "to_f16": lambda t: t(96).cast(dtypes.half),
 }
 

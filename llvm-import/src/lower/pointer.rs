@@ -137,7 +137,7 @@ impl Body<'_> {
         repeats
     }
 
-    /// The operands that `instruction` may keep beyond the reach of [`Self::refuse_repeated_allocas`].
+    /// The operands that `instruction` may keep for a later turn of a loop.
     fn kept_operands(&self, instruction: &Instruction) -> &[Operand] {
         let operands = self.operands(instruction);
         match (instruction.op, operands.first().map(|callee| callee.datum)) {
