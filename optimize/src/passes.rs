@@ -40,7 +40,7 @@ passes! {
     IfConvert = "if-convert",
     /// Moves a loop's test to its end.
     Rotate = "rotate",
-    /// Unrolls small constant loops completely.
+    /// Unrolls small loops with a constant count.
     Unroll = "unroll",
     /// Moves invariant work out of loops.
     Hoist = "hoist",

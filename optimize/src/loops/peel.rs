@@ -1,8 +1,9 @@
 //! Rotation and unrolling, which both copy the start of a loop in front of it.
 //!
 //! Code size is what counts, so a loop is rotated only where its first test is certain to pass,
-//! and unrolled only where that shortens it or lets an array live in registers. The original
-//! blocks always run last, so the values that are used after the loop stay as they are.
+//! and unrolled only where that shortens it, lets an array live in registers, or lets the loads of
+//! short turns overlap. The original blocks always run last, so the values that are used after the
+//! loop stay as they are.
 
 use super::WORKING_SET;
 use super::count::SimpleLoop;
@@ -13,13 +14,17 @@ use crate::graph::Graph;
 use crate::promote::{Promoter, place};
 use crate::{Settings, edit};
 use cranelift_codegen::ir::{Block, Inst, InstructionData, Value, ValueDef};
-use halfwave_gpu_ir::Function;
 use halfwave_gpu_ir::analysis::Edge;
+use halfwave_gpu_ir::{Access, AccessKind, Function};
 
 /// The most turns that are unrolled.
 const MOST_TURNS: u32 = 128;
 /// The most instructions that one loop becomes, and that one run adds beyond doubling the function.
 const LONGEST: usize = 4096;
+/// The most work in the turns that are joined so that their loads overlap.
+const OVERLAPPED_WORK: u32 = 256;
+/// The most turns that are counted to find how many of them can be joined.
+const MOST_COUNTED: u32 = 4096;
 /// The instructions that a loop spends on its counter, its test and its branch.
 const OVERHEAD: u32 = 3;
 /// The longest header that is copied to rotate a loop.
@@ -94,20 +99,15 @@ impl Peeler {
         let mut changed = false;
         for index in 0..self.loops.len() {
             let simple = self.loops[index];
-            let Some(turns) =
-                simple.stays(function, MOST_TURNS).filter(|&turns| turns < MOST_TURNS)
-            else {
+            let blocks = graph.loop_blocks(simple.header);
+            let Some(unrolling) = choose(function, graph, simple, promoter, settings) else {
                 continue;
             };
-            let blocks = graph.loop_blocks(simple.header);
-            let insts = || blocks.iter().flat_map(|&block| function.body.layout.block_insts(block));
-            let added = insts().count() * turns as usize;
-            let work: u32 = insts().map(|inst| cost(function, inst)).sum();
-            let shortens = turns * work.saturating_sub(OVERHEAD) <= OVERHEAD + 1;
-            let frees = |inst| frees_array(function, graph, inst, promoter, settings);
-            if added <= LONGEST.min(budget) && (shortens || insts().any(frees)) {
+            let insts = blocks.iter().flat_map(|&block| function.body.layout.block_insts(block));
+            let added = insts.count() * unrolling.copies as usize;
+            if added <= LONGEST.min(budget) {
                 budget -= added;
-                self.unroll_one(function, blocks, simple, turns);
+                self.unroll_one(function, blocks, simple, unrolling);
                 changed = true;
             }
         }
@@ -119,11 +119,15 @@ impl Peeler {
         function: &mut Function,
         blocks: &[Block],
         simple: SimpleLoop,
-        turns: u32,
+        unrolling: Unrolling,
     ) {
         let SimpleLoop { header, entrance: mut edge, back, stay } = simple;
-        for _ in 0..turns {
+        let mut top = None;
+        for copy in 0..unrolling.copies {
             let first = self.copy_blocks(function, blocks, simple);
+            if unrolling.repeats_from == Some(copy) {
+                top = Some(first);
+            }
             let body = &mut function.body;
             edit::retarget(body, edge, first);
             // The copy's back edge leads to its own header so far.
@@ -133,8 +137,12 @@ impl Peeler {
         }
         let body = &mut function.body;
         edit::retarget(body, edge, header);
-        let exit = Edge { slot: 1 - stay.slot, ..stay }.call(body);
-        edit::set_jump(body, stay.branch, exit);
+        if let Some(top) = top {
+            edit::retarget(body, back, top);
+        } else {
+            let exit = Edge { slot: 1 - stay.slot, ..stay }.call(body);
+            edit::set_jump(body, stay.branch, exit);
+        }
         self.forget(function, blocks);
     }
 
@@ -180,6 +188,56 @@ impl Peeler {
             }
         }
     }
+}
+
+/// The turns that are put in front of a loop's blocks.
+#[derive(Clone, Copy)]
+struct Unrolling {
+    copies: u32,
+    /// The copy that the back edge now leads to, unless no turn is left for it.
+    repeats_from: Option<u32>,
+}
+
+fn choose(
+    function: &Function,
+    graph: &Graph,
+    simple: SimpleLoop,
+    promoter: &Promoter,
+    settings: &Settings,
+) -> Option<Unrolling> {
+    let count = |limit| simple.stays(function, limit).filter(|&stays| stays < limit);
+    let blocks = graph.loop_blocks(simple.header);
+    let insts = || blocks.iter().flat_map(|&block| function.body.layout.block_insts(block));
+    let work: u32 = insts().map(|inst| cost(function, inst)).sum();
+    if let Some(copies) = count(MOST_TURNS) {
+        let shortens = copies * work.saturating_sub(OVERHEAD) <= OVERHEAD + 1;
+        if shortens || insts().any(|inst| frees_array(function, graph, inst, promoter, settings)) {
+            return Some(Unrolling { copies, repeats_from: None });
+        }
+    }
+    let most_joined = OVERLAPPED_WORK / work.max(OVERHEAD);
+    if most_joined < 2 || blocks.len() > 1 || !waits_only_for_loads(function, simple.header) {
+        return None;
+    }
+    let turns = count(MOST_COUNTED)? + 1;
+    if turns <= most_joined {
+        return Some(Unrolling { copies: turns - 1, repeats_from: None });
+    }
+    // Only the last of the joined turns keeps its test, so those left over go first.
+    let joined = 1 << (most_joined / 2).ilog2();
+    let left_over = turns % joined;
+    (joined > 1)
+        .then_some(Unrolling { copies: left_over + joined - 1, repeats_from: Some(left_over) })
+}
+
+/// Whether a block loads, and has no effect that would hold the next turn's loads back.
+fn waits_only_for_loads(function: &Function, block: Block) -> bool {
+    let insts = function.body.layout.block_insts(block).rev().skip(1);
+    let mut impure = insts.filter(|&inst| Role::of(function, inst) != Role::Pure).peekable();
+    let is_plain_load = |access: Access| {
+        access.kind == AccessKind::Load && !access.volatile && access.atomicity.is_none()
+    };
+    impure.peek().is_some() && impure.all(|inst| function.access(inst).is_some_and(is_plain_load))
 }
 
 /// Whether `inst` accesses an array, small enough for registers, at an index made from counters.
