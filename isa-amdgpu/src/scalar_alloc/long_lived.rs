@@ -6,9 +6,10 @@
 use super::partition;
 use super::program::Span;
 use crate::frame::LaneRegisters;
-use crate::mir::{Class, Function, Inst, Operand, Temp};
+use crate::mir::{Class, Function, Inst, Operand, Place, Temp};
 use cranelift_entity::SecondaryMap;
 use halfwave_machine_code::Opcode;
+use smallvec::SmallVec;
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
@@ -73,8 +74,14 @@ impl Evictor<'_> {
         let mut block = std::mem::take(&mut self.function.blocks[id]);
         block.scalar_params.iter().for_each(|&param| self.store(param));
         for run in block.insts.chunk_by(|_, next| next.glued) {
+            // One value in two registers would take the constant bus twice.
+            let mut loads: SmallVec<[(Place, Place); 4]> = SmallVec::new();
             for index in run.iter().flat_map(Inst::uses) {
-                self.function.operands[index] = self.reloaded(self.function.operands[index]);
+                let operand = self.function.operands[index];
+                let known = loads.iter().find(|load| load.0 == operand.place).map(|load| load.1);
+                let place = known.unwrap_or_else(|| self.reloaded(operand).place);
+                loads.push((operand.place, place));
+                self.function.operands[index].place = place;
             }
             self.insts.extend_from_slice(run);
             for index in run.iter().flat_map(Inst::defs) {

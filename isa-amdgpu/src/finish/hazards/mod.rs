@@ -136,7 +136,12 @@ impl HazardFixer {
         self.cures.clear();
         self.cures.resize(body.ops.len(), Cure::default());
         self.solver.solve(body, Hazards::default(), |block, hazards| {
+            let mut may_have_left = false;
             for (index, issue) in issues(body.block(block), body.range(block).start) {
+                // A jump after a conditional branch separates nothing where that branch is taken.
+                if std::mem::replace(&mut may_have_left, issue[0].branch_target().is_some()) {
+                    continue;
+                }
                 let needs = issue.iter().map(|op| hazards.cure(&body.ops, op, target));
                 let cure = needs.fold(Cure::default(), Cure::and);
                 self.cures[index] = cure;
