@@ -32,7 +32,7 @@ pub use function::{
 pub use intrinsic::{Effect, Intrinsic, IntrinsicInfo, Slot, TypeSet, Variance, class, relation};
 pub use memory::{Access, AccessKind, AddressSpace, Atomicity, Ordering, RmwOp, Scope};
 pub use module::{FunctionId, Global, GlobalId, Linkage, Module, Relocation, Symbol};
-pub use struct_argument::StructArgument;
 pub use prototype::Prototype;
+pub use struct_argument::StructArgument;
 pub use text::{parse, print};
 pub use verify::{verify, verify_function};

@@ -44,7 +44,9 @@ mod wave;
 
 pub use compiler::Compiler;
 pub use halfwave_gpu_ir as gpu_ir;
-pub use halfwave_gpu_ir::{Error, ErrorKind, Module, Result, cranelift_codegen, cranelift_frontend};
+pub use halfwave_gpu_ir::{
+    Error, ErrorKind, Module, Result, cranelift_codegen, cranelift_frontend,
+};
 pub use halfwave_machine_code::object::{Argument, ArgumentKind, BufferSpace, Hidden};
 pub use halfwave_machine_code::{Feature, Target, TargetError};
 pub use halfwave_optimize::{Pass, Passes};
