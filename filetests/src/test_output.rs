@@ -2,10 +2,10 @@
 
 use crate::file::{Failure, TestFile};
 use crate::listing::{Listing, Stored};
+use diffy::DiffOptions;
 use filecheck::{CheckerBuilder, NO_VARIABLES};
 use halfwave_gpu_ir::Module;
 use halfwave_machine_code::Target;
-use similar::TextDiff;
 use std::ops::Range;
 
 /// New text for some lines of a file.
@@ -61,10 +61,10 @@ pub(crate) fn precise(
         (stored.lines != actual).then(|| {
             let [old, new] = [&stored.lines, &actual]
                 .map(|lines| lines.iter().map(|line| format!("{line}\n")).collect::<String>());
-            let diff = TextDiff::from_lines(&old, &new)
-                .unified_diff()
-                .header("expected", "actual")
-                .to_string();
+            let diff = DiffOptions::new()
+                .set_original_filename("expected")
+                .set_modified_filename("actual")
+                .create_patch(&old, &new);
             let message = format!("the output differs; if it is right, bless the file\n{diff}");
             (Failure::at(section.start, message), (stored.place.clone(), stored.with(&actual)))
         })
