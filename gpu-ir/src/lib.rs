@@ -35,4 +35,4 @@ pub use module::{FunctionId, Global, GlobalId, Linkage, Module, Relocation, Symb
 pub use prototype::Prototype;
 pub use struct_argument::StructArgument;
 pub use text::{parse, print};
-pub use verify::{verify, verify_function};
+pub use verify::{isolate_long_parameter_lists, verify, verify_function};

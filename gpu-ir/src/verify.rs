@@ -12,14 +12,33 @@ use crate::{
     AccessKind, AddressSpace, Callee, Error, Function, FunctionKind, Global, Intrinsic, Kernel,
     Module, ParamKind, Result, Slot, StructArgument, Symbol, limits,
 };
+use cranelift_codegen::cursor::{Cursor, FuncCursor};
 use cranelift_codegen::ir::entities::AnyEntity;
-use cranelift_codegen::ir::{AbiParam, FuncRef, Inst, InstructionData, Opcode, Value};
+use cranelift_codegen::ir::{AbiParam, FuncRef, Inst, InstBuilder, InstructionData, Opcode, Value};
 use cranelift_codegen::settings;
 use rustc_hash::FxHashSet;
 use std::sync::LazyLock;
 
 static DEFAULT_FLAGS: LazyLock<settings::Flags> =
     LazyLock::new(|| settings::Flags::new(settings::builder()));
+
+/// Cranelift's verifier goes over a block's parameters once for each of its instructions. Where the
+/// parameters are many, this moves the instructions to a new block, which keeps verifying linear.
+pub fn isolate_long_parameter_lists(function: &mut Function) {
+    const LONGEST_LIST: usize = 32;
+    let body = &mut function.body;
+    let mut next = body.layout.entry_block().and_then(|entry| body.layout.next_block(entry));
+    while let Some(block) = next {
+        next = body.layout.next_block(block);
+        if body.dfg.num_block_params(block) > LONGEST_LIST
+            && let Some(first) = body.layout.first_inst(block)
+        {
+            let rest = body.dfg.make_block();
+            body.layout.split_block(rest, first);
+            FuncCursor::new(body).at_bottom(block).ins().jump(rest, &[]);
+        }
+    }
+}
 
 /// Checks a linked module.
 pub fn verify(module: &Module) -> Result<()> {

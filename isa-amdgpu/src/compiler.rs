@@ -94,6 +94,7 @@ impl Compiler {
         let Pipeline { laps: Laps { timer, .. }, optimizer, .. } = &mut self.pipelines[0];
         timer.resume();
         module.link()?;
+        module.functions.values_mut().for_each(halfwave_gpu_ir::isolate_long_parameter_lists);
         halfwave_gpu_ir::verify(module)?;
         timer.lap("verify");
         let used = optimizer.optimize_module(module, self.options.passes);

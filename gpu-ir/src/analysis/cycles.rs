@@ -8,6 +8,8 @@ use cranelift_codegen::ir::{Block, InstructionData, Opcode, Value, ValueDef};
 
 /// How many values are visited ahead of their turn to test one guess.
 const LOOKAHEAD: usize = 12;
+/// The same for a float, of which little is known but what its last operations leave.
+const FLOAT_LOOKAHEAD: usize = 3;
 
 struct Cycle<'a> {
     function: &'a Function,
@@ -15,6 +17,8 @@ struct Cycle<'a> {
     flow: &'a Flow,
     block: Block,
     param: Value,
+    /// How many values may be visited ahead of their turn.
+    lookahead: usize,
 }
 
 impl Cycle<'_> {
@@ -61,7 +65,9 @@ impl Analysis {
                     origin: Origin::of_param(function, index),
                 },
                 Some(first) if !later.is_empty() => {
-                    let cycle = Cycle { function, globals, flow, block, param };
+                    let is_float = ty.lane_type().is_float();
+                    let lookahead = if is_float { FLOAT_LOOKAHEAD } else { LOOKAHEAD };
+                    let cycle = Cycle { function, globals, flow, block, param, lookahead };
                     self.around(&cycle, first, later)
                 }
                 joined => joined.unwrap_or(Entry::any(ty)),
@@ -112,7 +118,7 @@ impl Analysis {
         let Cycle { function, globals, flow, .. } = *cycle;
         let dfg = &function.body.dfg;
         let value = dfg.resolve_aliases(value);
-        if self.entries[value].is_some() || self.ahead.len() >= LOOKAHEAD {
+        if self.entries[value].is_some() || self.ahead.len() >= cycle.lookahead {
             return;
         }
         self.ahead.push(value);
