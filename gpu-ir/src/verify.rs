@@ -30,7 +30,8 @@ pub fn isolate_long_parameter_lists(function: &mut Function) {
     let mut next = body.layout.entry_block().and_then(|entry| body.layout.next_block(entry));
     while let Some(block) = next {
         next = body.layout.next_block(block);
-        if body.dfg.num_block_params(block) > LONGEST_LIST
+        if body.dfg.block_is_valid(block)
+            && body.dfg.num_block_params(block) > LONGEST_LIST
             && let Some(first) = body.layout.first_inst(block)
         {
             let rest = body.dfg.make_block();
