@@ -20,9 +20,9 @@ use std::process::ExitCode;
 use anyhow::{Context, Result};
 use clap::{Args, Parser, Subcommand};
 use halfwave_machine_code::Target;
+use halfwave_test_support::llvm;
 
 use crate::counts::Metric;
-use crate::llc::Llc;
 use crate::measure::Bench;
 use crate::results::Run;
 
@@ -116,8 +116,11 @@ fn compare(options: &Comparison) -> Result<bool> {
             cases.into_iter().filter_map(cases::Case::with_raw_source).collect::<Result<_>>()?;
     }
     anyhow::ensure!(!cases.is_empty(), "found no .ll or .clif file");
+    if !options.no_llc {
+        llvm::version().context("install LLVM 22, or pass --no-llc")?;
+    }
     let bench = Bench {
-        llc: if options.no_llc { None } else { Some(Llc::find()?) },
+        llc: !options.no_llc,
         time: options.time,
         cycles: !options.no_cycles,
         show: options.show.as_deref(),

@@ -11,14 +11,14 @@ use halfwave_simulator::{Options, Program};
 
 use crate::cases::Case;
 use crate::counts::{self, Metric};
-use crate::llc::Llc;
+use crate::llc;
 use crate::ours::Halfwave;
 use crate::results::{File, Function, Run};
 
 type Functions = BTreeMap<String, counts::Function>;
 
 pub struct Bench<'a> {
-    pub llc: Option<Llc>,
+    pub llc: bool,
     pub time: bool,
     pub cycles: bool,
     /// A function whose code is printed.
@@ -60,7 +60,7 @@ impl Bench<'_> {
     ) -> Result<()> {
         let [hinted, unhinted] = compilers;
         let mut theirs = self.measure_llc(case, target, file).unwrap_or_else(|error| {
-            file.llc_error = Some(format!("{error:#}"));
+            file.llc_error = format!("{error:#}").lines().next().map(String::from);
             Functions::new()
         });
         self.print(&theirs, "llc", target);
@@ -81,11 +81,11 @@ impl Bench<'_> {
 
     /// llc's results are not judged: it rounds some bf16 operations twice.
     fn measure_llc(&self, case: &Case, target: Target, file: &mut File) -> Result<Functions> {
-        let Some(llc) = self.llc.as_ref().filter(|_| case.source.is_llvm) else {
+        if !self.llc || !case.source.is_llvm {
             return Ok(Functions::new());
-        };
-        let (functions, _) = self.inspect(&llc.compile(case, target)?, case, target)?;
-        file.llc_seconds = self.time.then(|| llc.seconds(case, target)).transpose()?;
+        }
+        let (functions, _) = self.inspect(&llc::compile(case, target)?, case, target)?;
+        file.llc_seconds = self.time.then(|| llc::seconds(case, target)).transpose()?;
         Ok(functions)
     }
 

@@ -17,7 +17,6 @@ use nix::sys::resource::UsageWho;
 
 use self::shapes::{INPUTS, KERNEL, Shape};
 use crate::cases::Source;
-use crate::llc::output;
 use crate::ours::{Halfwave, parse};
 use crate::table::columns;
 use crate::usage::{cpu_seconds, least_of_rounds, peak_bytes};
@@ -96,9 +95,9 @@ fn generate(shapes: &[Shape], folder: &Path) -> Result<Vec<[PathBuf; 2]>> {
 
 /// Milliseconds and megabytes. Memory can only be measured in a process that does nothing else.
 fn cost(file: &Path, target: Target) -> Result<[f64; 2]> {
-    let printed =
-        output(Command::new(env::current_exe()?).arg("cost").arg(file).arg(format!("{target:?}")))?;
-    Ok(serde_json::from_slice(&printed)?)
+    let mut command = Command::new(env::current_exe()?);
+    command.arg("cost").arg(file).arg(format!("{target:?}"));
+    Ok(serde_json::from_slice(&halfwave_test_support::run(&mut command)?)?)
 }
 
 /// The other side of [`cost`].

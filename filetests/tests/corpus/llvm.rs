@@ -6,38 +6,18 @@ use halfwave_isa_amdgpu::Compiler;
 use halfwave_machine_code::object::{CodeObject, Symbol};
 use halfwave_machine_code::{Opcode, Target, decode_all};
 use halfwave_simulator::check;
+use halfwave_test_support::llvm::{Tool, Triple, assemble, link};
+use halfwave_test_support::{corpus, pipe, run};
 use libtest_mimic::Failed;
-use std::ffi::OsStr;
-use std::fs;
-use std::process::Command;
 
 pub fn check(module: Module, target: Target) -> Result<(), Failed> {
     let compiled = Compiler::new(target, crate::options()).compile(module)?;
-    let ours = CodeObject::parse(compiled.code_object())?;
+    let (ours, assembly) = (CodeObject::parse(compiled.code_object())?, compiled.assembly());
     if let Some(finding) = check::check(&ours).first() {
         return Err(finding.into());
     }
 
-    let folder = tempfile::tempdir()?;
-    let run = |tool: &OsStr, arguments: &str| -> Result<String, Failed> {
-        let output = Command::new(tool).args(arguments.split(' ')).current_dir(&folder).output();
-        let output = output.map_err(|error| format!("{}: {error}", tool.display()))?;
-        let text = String::from_utf8([output.stdout, output.stderr].concat())?;
-        if output.status.success() {
-            Ok(text)
-        } else {
-            Err(format!("{}: {text}", tool.display()).into())
-        }
-    };
-    fs::write(folder.path().join("ours.s"), compiled.assembly())?;
-    fs::write(folder.path().join("ours.hsaco"), compiled.code_object())?;
-
-    run(
-        "llvm-mc-22".as_ref(),
-        &format!("-triple=amdgcn-amd-amdhsa -mcpu={target} -filetype=obj ours.s -o theirs.o"),
-    )?;
-    run("ld.lld-22".as_ref(), "-shared theirs.o -o theirs.hsaco")?;
-    let theirs = CodeObject::parse(&fs::read(folder.path().join("theirs.hsaco"))?)?;
+    let theirs = CodeObject::parse(&link(&assemble(&assembly, Triple::Hsa, target)?)?)?;
     for function in ours.functions() {
         let counterpart = theirs
             .symbol(&function.name)
@@ -48,13 +28,17 @@ pub fn check(module: Module, target: Target) -> Result<(), Failed> {
     }
 
     if !ours.kernels.is_empty() {
-        let notes = run("llvm-readelf-22".as_ref(), "--notes ours.hsaco")?;
+        let notes = pipe(Tool::Readelf.command().args(["--notes", "-"]), compiled.code_object())?;
+        let notes = String::from_utf8(notes)?;
         if notes.contains("Invalid") || notes.matches(" .symbol:").count() != ours.kernels.len() {
             return Err(format!("llvm-readelf does not read the metadata:\n{notes}").into());
         }
     }
-    let tool = crate::shared().join("tools/llvm-hazards");
-    run(tool.as_ref(), &format!("ours.s {}", with_same_hazards(target)?)).map(drop)
+
+    let file = tempfile::NamedTempFile::with_suffix(".s")?;
+    std::fs::write(&file, assembly)?;
+    run(&mut corpus::llvm_hazards(file.path(), with_same_hazards(target)?.processor.name))?;
+    Ok(())
 }
 
 /// A processor that llvm-hazards knows, and whose hazards are those of `target`.

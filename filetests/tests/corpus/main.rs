@@ -12,14 +12,11 @@ use halfwave_isa_amdgpu::{Options, Passes};
 use halfwave_machine_code::{Processor, Target};
 use halfwave_random::generate;
 use halfwave_simulator::launch::Launch;
+use halfwave_test_support::corpus;
 use libtest_mimic::{Arguments, Failed, Trial};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 type Check = fn(&Path, Target) -> Result<(), Failed>;
-
-fn shared() -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("../../shared")
-}
 
 fn read(path: &Path) -> Result<Module, Failed> {
     let text = std::fs::read_to_string(path)?;
@@ -97,33 +94,30 @@ fn targets(launch: Option<&Launch>) -> Vec<Target> {
 }
 
 fn main() -> Result<std::process::ExitCode, Failed> {
-    let corpus = shared().join("corpus");
     let groups: [(&str, &[&str], Check); 4] = [
         ("run", &["cranelift-runtests"], run_lines),
-        ("launch", &["kernels", "pitfalls"], run_kernel),
+        ("launch", &corpus::RUNNABLE, run_kernel),
         ("booleans", &["mission/i1-to-bf16.ll"], booleans::check),
-        ("llvm", &["kernels", "pitfalls", "mission", "llvm-tests"], |path, target| {
+        ("llvm", &[corpus::RUNNABLE, corpus::MODULES].concat(), |path, target| {
             llvm::check(read(path)?, target)
         }),
     ];
     let mut trials = Vec::new();
     for (group, places, check) in groups {
-        let paths = find(&places.iter().map(|place| corpus.join(place)).collect::<Vec<_>>())?;
+        let paths = find(&places.iter().map(corpus::path).collect::<Vec<_>>())?;
         // `raw.ll` is a front end's spelling of the `kernel.ll` beside it.
         for path in paths.iter().filter(|path| !path.ends_with("raw.ll")) {
             let launch = path.ends_with("kernel.ll").then(|| launch_beside(path)).transpose()?;
             for target in targets(launch.as_ref()) {
-                let (name, path) = (
-                    format!("{group}::{target}::{}", path.strip_prefix(&corpus)?.display()),
-                    path.clone(),
-                );
+                let relative = path.strip_prefix(corpus::path(""))?.display();
+                let (name, path) = (format!("{group}::{target}::{relative}"), path.clone());
                 trials.push(Trial::test(name, move || check(&path, target)));
             }
         }
     }
     for target in Target::PRIMARY {
         for name in ["scalar", "simd", "i128"] {
-            let folder = corpus.join("cranelift-runtests").join(name);
+            let folder = corpus::path("cranelift-runtests").join(name);
             trials.push(Trial::test(
                 format!("llvm::{target}::cranelift-runtests/{name}"),
                 move || llvm::check(run_tests_in(&folder)?, target),

@@ -5,28 +5,24 @@
 //! - `tinygrad::`: kernels rendered now by `.ci/tinygrad_kernels.py`, against LLVM's code.
 //! - `language::`: `language.hip` at several levels of optimisation, against LLVM's code.
 //!
-//! Arguments filter the cases as in any test. Generated inputs are kept in cargo's folder for
-//! temporary files, so that a failure can be run again with `halfwave run`.
+//! Arguments filter the cases as in any test. Generated inputs are kept under `target/`, so that a failure can be run again with `halfwave run`.
 
 mod tools;
 
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use halfwave_isa_amdgpu::{Compiler, Passes};
+use halfwave_filetests::simulate::build;
+use halfwave_isa_amdgpu::Passes;
 use halfwave_machine_code::Target;
-use halfwave_simulator::check::check;
+use halfwave_simulator::Options;
 use halfwave_simulator::launch::Launch;
-use halfwave_simulator::{Options, Program};
+use halfwave_test_support::{corpus, workspace};
 use libtest_mimic::{Arguments, Failed, Trial};
 
 /// LLVM's code for this target is the reference, since it rounds wrongly on some others.
 const REFERENCE: Target = Target::GFX942;
 const FEWEST_TINYGRAD_KERNELS: usize = 200;
-
-fn workspace() -> &'static Path {
-    Path::new(concat!(env!("CARGO_MANIFEST_DIR"), "/.."))
-}
 
 fn scratch(name: &str) -> PathBuf {
     let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("front_ends").join(name);
@@ -52,11 +48,7 @@ fn run_on(
 ) -> Result<(), Box<dyn std::error::Error>> {
     let module = halfwave_llvm_import::import(text)?;
     let options = halfwave_isa_amdgpu::Options { passes, validate: true, ..Default::default() };
-    let program = Program::load(Compiler::new(target, options).compile(module)?.code_object())?;
-    if let Some(finding) = check(program.code_object()).first() {
-        return Err(finding.to_string().into());
-    }
-    let report = launch.run(&program, Options::default())?;
+    let report = launch.run(&build(module, target, options)?, Options::default())?;
     if report.passed() && report.compared > 0 { Ok(()) } else { Err(report.to_string().into()) }
 }
 
@@ -85,7 +77,7 @@ fn launch_expecting_llvm(folder: &Path, text: &str) -> Result<Launch, Failed> {
 
 fn corpus_trials() -> Vec<Trial> {
     let mut trials = Vec::new();
-    for (name, folder) in folders(&workspace().join("../shared/corpus/kernels")) {
+    for (name, folder) in folders(&corpus::path("kernels")) {
         let launch = Launch::read(&folder.join("launch.json")).unwrap();
         let source = ["kernel.cl", "kernel.hip"]
             .map(|file| folder.join(file))
@@ -109,7 +101,8 @@ fn corpus_trials() -> Vec<Trial> {
 }
 
 fn tinygrad_trials() -> Vec<Trial> {
-    let cases = folders(&tools::tinygrad_cases(&workspace().join(".ci/tinygrad_kernels.py")));
+    let cases = tools::tinygrad_cases(&workspace().join(".ci/tinygrad_kernels.py"));
+    let cases = folders(&cases.unwrap_or_else(|error| panic!("{error}")));
     assert!(cases.len() >= FEWEST_TINYGRAD_KERNELS, "tinygrad gave {} kernels", cases.len());
     let trial = |(name, folder): (String, PathBuf)| {
         Trial::test(format!("tinygrad::{name}"), move || {

@@ -17,6 +17,7 @@ use std::process::ExitCode;
 
 use clap::Parser;
 use halfwave_machine_code::Target;
+use halfwave_test_support::corpus;
 use rayon::prelude::*;
 
 use compare::{Settings, Verdict};
@@ -73,8 +74,9 @@ impl Arguments {
 
 fn main() -> Result<ExitCode, Box<dyn Error>> {
     let arguments = Arguments::parse();
+    let paths = corpus::sources(&corpus::MODULES);
     let judged: Vec<_> =
-        source::paths().par_iter().flat_map(|path| arguments.judge(&File::read(path))).collect();
+        paths.par_iter().flat_map(|path| arguments.judge(&File::read(path))).collect();
     if judged.is_empty() {
         return Err("no function matches".into());
     }

@@ -1,7 +1,7 @@
 //! Cuts a file of LLVM IR into its functions, by the layout that LLVM prints.
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 /// The variable that stands in for undefined global pointers.
 pub const SINK: &str = "differential.sink";
@@ -59,18 +59,6 @@ impl Definition {
         let result = self.header().split('@').next().unwrap_or_default().trim_end();
         result.ends_with(" i1") || result.ends_with(" i1>")
     }
-}
-
-/// The files to compare, in a fixed order.
-pub fn paths() -> Vec<PathBuf> {
-    let corpus = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../shared/corpus");
-    let folders = ["llvm-tests", "mission"]
-        .map(|name| fs::read_dir(corpus.join(name)).expect("the corpus is needed"));
-    let mut paths: Vec<_> =
-        folders.into_iter().flatten().map(|entry| entry.unwrap().path()).collect();
-    paths.retain(|path| path.extension().is_some_and(|extension| extension == "ll"));
-    paths.sort();
-    paths
 }
 
 impl File {

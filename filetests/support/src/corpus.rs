@@ -1,0 +1,45 @@
+//! The test corpus, which lies in `../shared` beside the checkout.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+/// The folders of runnable cases. Each case is a folder with a `kernel.ll` and a `launch.json`.
+pub const RUNNABLE: [&str; 2] = ["kernels", "pitfalls"];
+/// The folders of modules that have no launch.
+pub const MODULES: [&str; 2] = ["llvm-tests", "mission"];
+
+fn shared() -> PathBuf {
+    crate::workspace().with_file_name("shared")
+}
+
+/// A file or folder of the corpus.
+pub fn path(relative: impl AsRef<Path>) -> PathBuf {
+    shared().join("corpus").join(relative)
+}
+
+/// The LLVM IR in these folders of the corpus, sorted: each `.ll` file, and each case's
+/// `kernel.ll`. It panics if a folder is missing.
+pub fn sources(folders: &[&str]) -> Vec<PathBuf> {
+    let mut sources = Vec::new();
+    for folder in folders.iter().map(path) {
+        let entries = folder.read_dir().and_then(Iterator::collect::<Result<Vec<_>, _>>);
+        for entry in entries.unwrap_or_else(|error| panic!("{}: {error}", folder.display())) {
+            let path = entry.path();
+            if path.is_dir() {
+                sources.push(path.join("kernel.ll"));
+            } else if path.extension().is_some_and(|extension| extension == "ll") {
+                sources.push(path);
+            }
+        }
+    }
+    sources.sort();
+    sources
+}
+
+/// The corpus's `llvm-hazards`, which fails if LLVM would add a wait or a hazard fix to the
+/// assembly in `file`.
+pub fn llvm_hazards(file: &Path, processor: &str) -> Command {
+    let mut command = Command::new(shared().join("tools/llvm-hazards"));
+    command.arg(file).arg(processor);
+    command
+}
