@@ -1,9 +1,8 @@
 //! How many registers a function may take.
 
 use crate::frame::{self, Frame, Outline};
-use crate::mir::{self, Class};
 use crate::scalar_alloc::{Registers, Request};
-use crate::{Options, convention};
+use crate::{Options, convention, mir};
 use halfwave_gpu_ir::{Error, Function, FunctionKind, Kernel, Result};
 use halfwave_machine_code::{Resources, ScratchStyle, SpecialSgprs, Target};
 
@@ -14,6 +13,8 @@ const FEWEST_VGPRS: u32 = 24;
 const FEWEST_SGPRS: u32 = 32;
 /// One call can pass 18 arguments in SGPRs.
 const FEWEST_SGPRS_WITH_CALLS: u32 = 48;
+/// Wide scalar loads leave this many to everything else.
+const NARROW_SGPRS: u32 = 48;
 /// A function that calls may always use this many VGPRs, as its callees may.
 const CALLER_VGPRS: u32 = 64;
 /// From this many instructions on, a branch may need an SGPR pair to hold its target.
@@ -91,17 +92,15 @@ impl Budget {
     pub fn wide_dwords(&self, kind: FunctionKind) -> u32 {
         // A callable may use few registers without saving them.
         let most = if kind == FunctionKind::Callable { 16 } else { 48 };
-        self.forced_sgprs.saturating_sub(48).min(most)
+        self.forced_sgprs.saturating_sub(NARROW_SGPRS).min(most)
     }
 
     /// Whether the scalar allocator can possibly need spill lanes.
     pub fn may_spill_scalars(&self, function: &mir::Function, outline: &Outline) -> bool {
-        let dwords =
-            |class: &Class| if let Class::Scalar(dwords) = *class { u32::from(dwords) } else { 0 };
+        let sgprs: u32 = function.temps.values().map(|class| u32::from(class.sgprs())).sum();
         // Laying out for a wave adds at most two masks for each block.
         let masks = 2 * function.blocks.len() as u32 * u32::from(function.target.mask_dwords());
-        outline.calls()
-            || function.temps.values().map(dwords).sum::<u32>() + masks > FEWEST_SGPRS / 2
+        outline.calls() || sgprs + masks > FEWEST_SGPRS / 2
     }
 
     /// What the scalar allocator must keep to.

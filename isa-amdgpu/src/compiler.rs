@@ -42,11 +42,12 @@ impl Compiler {
         let mut plan = Plan::new(&module, &used, &summaries, self.target)?;
         // A caller keeps values in the registers that its callees turned out not to need.
         let (rounds, mut generated) = (plan.calls.rounds(), Vec::new());
-        for round in 0..=rounds.values().copied().max().unwrap_or(0) {
+        for round in 1..=rounds.values().copied().max().unwrap_or(0) {
             let is_due = |id| used.contains(Symbol::Function(id)) && rounds[id] == round;
             let done = self
                 .for_each(&mut module, is_due, |pipeline, unit| pipeline.generate(unit, &plan))?;
-            done.iter().for_each(|function| plan.clobbers[function.id] = Some(function.clobbers));
+            let clobbers = done.iter().map(|function| (function.id, function.clobbers));
+            plan.record_clobbers(clobbers, self.target);
             generated.extend(done);
         }
         generated.sort_by_key(|function| function.id);
@@ -76,17 +77,8 @@ impl Compiler {
     /// The time of each pass in all that it has compiled, summed over threads.
     pub fn timings(&self) -> Vec<(&'static str, Duration)> {
         let mut all = Timer::default();
-        for pipeline in &self.pipelines {
-            let (last, earlier) = pipeline
-                .laps
-                .timer
-                .totals
-                .split_last()
-                .map_or((None, &[][..]), |(last, earlier)| (Some(last), earlier));
-            let passes =
-                earlier.iter().copied().chain(pipeline.finisher.timings()).chain(last.copied());
-            passes.for_each(|(pass, time)| all.add(pass, time));
-        }
+        let totals = self.pipelines.iter().flat_map(|pipeline| &pipeline.laps.timer.totals);
+        totals.for_each(|&(pass, time)| all.add(pass, time));
         all.totals
     }
 
@@ -94,7 +86,6 @@ impl Compiler {
         let Pipeline { laps: Laps { timer, .. }, optimizer, .. } = &mut self.pipelines[0];
         timer.resume();
         module.link()?;
-        module.functions.values_mut().for_each(halfwave_gpu_ir::isolate_long_parameter_lists);
         halfwave_gpu_ir::verify(module)?;
         timer.lap("verify");
         let used = optimizer.optimize_module(module, self.options.passes);

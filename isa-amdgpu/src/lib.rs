@@ -22,6 +22,7 @@
 mod budget;
 mod buffers;
 mod compiler;
+mod components;
 mod convention;
 #[doc(hidden)]
 pub mod finish;

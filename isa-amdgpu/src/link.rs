@@ -69,7 +69,7 @@ impl Compiled {
 }
 
 /// What a function and its callees use, but for the stack.
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Default)]
 struct Usage {
     sgprs: u32,
     vgprs: u32,
@@ -98,7 +98,7 @@ pub(crate) fn link(
 ) -> Result<Compiled> {
     let (mut usages, mut frames) = (SecondaryMap::new(), SecondaryMap::new());
     for &Generated { id, ref finished, frame_bytes, .. } in &generated {
-        let (vcc, recursion) = (finished.uses_vcc, plan.calls.closes_cycle(id));
+        let (vcc, recursion) = (finished.uses_vcc, plan.calls.is_recursive(id));
         usages[id] = Usage {
             sgprs: finished.sgprs,
             vgprs: finished.vgprs,
@@ -108,16 +108,19 @@ pub(crate) fn link(
         };
         frames[id] = frame_bytes;
     }
-    plan.calls.accumulate(&mut usages, Usage::union);
+    let usages = plan.calls.accumulate(&usages, Usage::union);
     let stacks = plan.calls.stack_depths(&frames);
 
     let mut program = Program { target, functions: Vec::new(), data: plan.data };
     let (mut functions, mut code) = (Vec::new(), Vec::new());
     for generated in generated {
         let (id, function) = (generated.id, &module.functions[generated.id]);
+        // With recursion the depth is only a guess, and no reason to refuse.
+        let stack =
+            if usages[id].recursion { stacks[id].min(frame::SCRATCH_LIMIT) } else { stacks[id] };
         let descriptor = Descriptor {
             lds_bytes: plan.lds.bytes(id),
-            scratch_bytes: frame::check_size(stacks[id].into())
+            scratch_bytes: frame::check_size(stack.into())
                 .map_err(|error| function.locate(error))?,
             kernarg_bytes: generated.arguments.bytes,
             ..complete(generated.descriptor, function, plan.needs[id], usages[id], target)

@@ -39,7 +39,7 @@ pub(crate) struct Pipeline {
     vectors: vector_alloc::Allocator,
     scalars: scalar_alloc::Allocator,
     code: Code,
-    pub finisher: Finisher,
+    finisher: Finisher,
 }
 
 /// What happens at the end of each pass.
@@ -88,8 +88,6 @@ pub(crate) struct Generated {
 
 impl Pipeline {
     pub fn new(target: Target, options: Options) -> Self {
-        let mut finisher = Finisher::default();
-        finisher.set_timed(true);
         Self {
             target,
             options,
@@ -106,7 +104,7 @@ impl Pipeline {
             vectors: vector_alloc::Allocator::default(),
             scalars: scalar_alloc::Allocator::default(),
             code: Code::default(),
-            finisher,
+            finisher: Finisher::default(),
         }
     }
 
@@ -166,7 +164,9 @@ impl Pipeline {
         }
         self.laps.timer.lap("lower");
         // Short forms, scheduling and pairing, waits, hazards and `s_delay_alu`.
-        let finished = self.finisher.finish(&mut self.code, self.target);
+        let finished = self
+            .finisher
+            .finish_in_laps(&mut self.code, self.target, |pass| self.laps.timer.lap(pass));
         let finished = finished.map_err(|error| Error::limit(error.to_string()))?;
         self.laps.release(&mut self.code);
         let (clobbers, descriptor) = (finished.vgprs.max(call_clobbers), frame.descriptor);

@@ -2,39 +2,15 @@
 //! and compares. Needs `llc-22`, `ld.lld-22` and the corpus.
 
 use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
-use std::process::Command;
 
 use halfwave_isa_amdgpu::finish::{Code, Finisher};
 use halfwave_machine_code::object::{CodeObject, Referent};
 use halfwave_machine_code::{
     Delay, DelayAlu, Flow, Form, Inst, Opcode, Operand, Target, decode_all,
 };
+use halfwave_test_support::{Error, corpus, llvm};
 
 const TARGET: Target = Target::GFX1100;
-
-fn sources(folder: &Path, found: &mut Vec<PathBuf>) {
-    for entry in folder.read_dir().expect("the corpus is missing") {
-        let path = entry.unwrap().path();
-        if path.is_dir() {
-            sources(&path, found);
-        } else if path.extension().is_some_and(|extension| extension == "ll") {
-            found.push(path);
-        }
-    }
-}
-
-/// llc's code object, unless the source has shaders or is for another target.
-fn compile(source: &Path) -> Option<Vec<u8>> {
-    let object = Path::new(env!("CARGO_TARGET_TMPDIR")).join("delays.o");
-    let flags = ["-O2", "-mtriple=amdgcn-amd-amdhsa", "-mcpu=gfx1100", "-filetype=obj", "-o"];
-    let llc = Command::new("llc-22").args(flags).arg(&object).arg(source).output();
-    llc.expect("llc-22 is missing").status.success().then_some(())?;
-    let lld = Command::new("ld.lld-22").args(["-shared", "-o", "-"]).arg(&object).output();
-    Some(lld.expect("ld.lld-22 is missing"))
-        .filter(|lld| lld.status.success())
-        .map(|lld| lld.stdout)
-}
 
 /// The function without its delays, cut into blocks at branches and their targets.
 fn without_delays(insts: &[(u32, Inst)]) -> Code {
@@ -68,8 +44,7 @@ fn without_delays(insts: &[(u32, Inst)]) -> Code {
     code
 }
 
-/// Each instruction other than a delay, with the
-/// `s_delay_alu` before it.
+/// Each instruction other than a delay, with the `s_delay_alu` before it.
 fn delays(insts: impl Iterator<Item = Inst>) -> Vec<(Inst, Option<DelayAlu>)> {
     let mut pending = None;
     let mut all = Vec::new();
@@ -86,18 +61,18 @@ fn delays(insts: impl Iterator<Item = Inst>) -> Vec<(Inst, Option<DelayAlu>)> {
 
 #[test]
 fn our_delays_are_llcs() {
-    let corpus = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../shared/corpus");
-    let mut paths = Vec::new();
-    ["kernels", "llvm-tests", "mission"]
-        .iter()
-        .for_each(|folder| sources(&corpus.join(folder), &mut paths));
-    paths.sort();
     let mut finisher = Finisher::default();
     let (mut total, mut reproduced, mut extra) = (0, 0, 0);
-    for path in paths {
-        let Some(elf) = compile(&path) else {
-            println!("left out, as llc makes no gfx1100 HSA code object of it: {}", path.display());
-            continue;
+    for path in corpus::sources(&[corpus::RUNNABLE, corpus::MODULES].concat()) {
+        let elf = match llvm::code_object(std::fs::read(&path).unwrap(), TARGET) {
+            Err(Error::Refused { .. }) => {
+                println!(
+                    "left out, as llc makes no gfx1100 HSA code object of it: {}",
+                    path.display()
+                );
+                continue;
+            }
+            elf => elf.unwrap(),
         };
         let object = CodeObject::parse(&elf).unwrap();
         for symbol in object.functions() {

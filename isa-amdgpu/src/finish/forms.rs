@@ -44,9 +44,9 @@ fn short_multiply_adds(opcode: Opcode) -> Option<ShortMultiplyAdds> {
     Some(ShortMultiplyAdds { accumulate, with_literal })
 }
 
-/// Whether the opcode is a multiply-add with a 32-bit stand-in that `test` accepts.
-pub(super) fn has_short_multiply_add(opcode: Opcode, test: impl Fn(Opcode) -> bool) -> bool {
-    short_multiply_adds(opcode).is_some_and(|short| test(short.accumulate))
+/// The 32-bit opcode that adds to its destination, if `opcode` is a multiply-add that has one.
+pub(crate) fn accumulating_form(opcode: Opcode) -> Option<Opcode> {
+    short_multiply_adds(opcode).map(|short| short.accumulate)
 }
 
 fn short_multiply_add(inst: Inst, target: Target) -> Option<Inst> {

@@ -19,17 +19,12 @@ mod tests;
 mod tidy;
 mod waits;
 
-use std::time::{Duration, Instant};
-
 use halfwave_machine_code::object::Reference;
 use halfwave_machine_code::{Inst, Target};
 
 pub use self::code::{Code, Kind, Order};
-pub use self::pairing::may_pair;
-
-/// The names of the passes, in the order in which they run.
-pub const PASSES: [&str; 7] =
-    ["forms", "tidy", "schedule and pair", "waits", "hazards", "delays", "layout"];
+pub(crate) use self::forms::accumulating_form;
+pub(crate) use self::pairing::may_pair;
 
 /// A function that is ready to encode.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -61,38 +56,38 @@ pub struct Finisher {
     waits: waits::WaitInserter,
     hazards: hazards::HazardFixer,
     delays: delays::DelayInserter,
-    timings: Option<[Duration; PASSES.len()]>,
 }
 
 impl Finisher {
     /// Runs every pass. They work in place, so `code` must be reset before it is used again.
     pub fn finish(&mut self, code: &mut Code, target: Target) -> Result<Finished, NeedsPair> {
+        self.finish_in_laps(code, target, |_| {})
+    }
+
+    /// As [`Self::finish`], and tells `lap` the name of each pass that has ended.
+    pub(crate) fn finish_in_laps(
+        &mut self,
+        code: &mut Code,
+        target: Target,
+        mut lap: impl FnMut(&'static str),
+    ) -> Result<Finished, NeedsPair> {
         let body = &mut code.body;
-        let mut laps = self.timings.as_mut().map(|timings| (timings.iter_mut(), Instant::now()));
-        let mut lap = || {
-            if let Some((timings, start)) = &mut laps
-                && let Some(timing) = timings.next()
-            {
-                let end = Instant::now();
-                *timing += end - std::mem::replace(start, end);
-            }
-        };
         body.close(target, |inst| forms::shorten(inst, target));
-        lap();
+        lap("forms");
         self.tidier.run(body, target);
-        lap();
+        lap("tidy");
         self.scheduler.run(body, target);
-        lap();
+        lap("schedule and pair");
         self.waits.run(body, code.kind, target);
-        lap();
+        lap("waits");
         self.hazards.run(body, target);
-        lap();
+        lap("hazards");
         if target.processor.delay_alu {
             self.delays.run(body, target);
+            lap("delays");
         }
-        lap();
         let finished = layout::run(body, code.kind, target);
-        lap();
+        lap("layout");
         finished
     }
 
@@ -102,15 +97,5 @@ impl Finisher {
         code.body.close(target, |_| {});
         self.delays.run(&mut code.body, target);
         layout::run(&code.body, Kind::Kernel, target)
-    }
-
-    /// Starts timing the passes from zero, or stops it.
-    pub fn set_timed(&mut self, timed: bool) {
-        self.timings = timed.then(Default::default);
-    }
-
-    /// Each pass with its time since timing started; nothing if it is off.
-    pub fn timings(&self) -> impl Iterator<Item = (&'static str, Duration)> {
-        PASSES.into_iter().zip(self.timings.into_iter().flatten())
     }
 }

@@ -6,13 +6,13 @@
 
 use halfwave_machine_code::{Form, Inst, Opcode, Operand, Target};
 
-use super::forms::has_short_multiply_add;
+use super::forms::accumulating_form;
 use super::schedule::places;
 
 /// Whether an instruction with this opcode can be half of a VOPD pair, given fitting operands.
-pub fn may_pair(opcode: Opcode, target: Target) -> bool {
+pub(crate) fn may_pair(opcode: Opcode, target: Target) -> bool {
     let dual = |opcode: Opcode| opcode.has_form(target, Form::DualY);
-    dual(opcode) || has_short_multiply_add(opcode, dual)
+    dual(opcode) || accumulating_form(opcode).is_some_and(dual)
 }
 
 /// Where each kind of claim starts in a set of ports.

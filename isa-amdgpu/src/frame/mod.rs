@@ -9,7 +9,9 @@ mod lanes;
 mod scratch;
 
 pub(crate) use lanes::LaneRegisters;
-pub(crate) use scratch::{FAR_OFFSET, check_size, pointer_scale, reach, scratch_operands};
+pub(crate) use scratch::{
+    FAR_OFFSET, SCRATCH_LIMIT, check_size, pointer_scale, reach, scratch_operands,
+};
 
 use crate::plan::Needs;
 use crate::select::Selected;

@@ -6,7 +6,7 @@ use halfwave_gpu_ir::{Error, Result};
 use halfwave_machine_code::{self as mc, ScratchStyle, Space, Target, slot};
 
 /// The most private bytes per work-item that every target can have.
-const SCRATCH_LIMIT: u32 = 131_056;
+pub(crate) const SCRATCH_LIMIT: u32 = 131_056;
 /// The SGPR that holds an offset too large for an immediate, in a frame that has any.
 pub(crate) const FAR_OFFSET: u8 = 93;
 

@@ -6,11 +6,11 @@ mod stack;
 
 use crate::finish::{Code, Kind, Order};
 use crate::frame::Frame;
-use crate::mir::{self, BlockId, Effect, Exit, Op, Place, Test};
+use crate::mir::{self, BlockId, Effect, Exit, Op, Place, Test, high_variant};
 use crate::plan::Plan;
 use cranelift_entity::EntityRef;
 use halfwave_gpu_ir::{Error, FunctionKind, Result};
-use halfwave_machine_code::{Access, Inst, Opcode, Operand, Part, Special, Target, slot};
+use halfwave_machine_code::{Inst, Opcode, Operand, Part, Special, Target, slot};
 
 /// The trap handler's number for an abort.
 const ABORT_TRAP: i32 = 2;
@@ -62,22 +62,6 @@ pub(crate) fn run(
         lowering.code.start_block();
     }
     Ok(())
-}
-
-/// The opcode that does to a high half what `opcode` does to a low one, if halves take different opcodes.
-pub(crate) fn high_variant(opcode: Opcode) -> Option<Opcode> {
-    let part = Part::High;
-    match (opcode, opcode.info().memory.map(|memory| (memory.space, memory.access))) {
-        (Opcode::VMadMixloF16, _) => Some(Opcode::VMadMixhiF16),
-        (Opcode::VFmaMixloF16, _) => Some(Opcode::VFmaMixhiF16),
-        (_, Some((space, Access::Load { bytes, signed, .. }))) => {
-            Opcode::memory(space, Access::Load { bytes, signed, part })
-        }
-        (_, Some((space, Access::Store { bytes, .. }))) => {
-            Opcode::memory(space, Access::Store { bytes, part })
-        }
-        _ => None,
-    }
 }
 
 fn physical(operand: mir::Operand) -> Result<Operand> {

@@ -4,7 +4,7 @@ use super::Lowering;
 use crate::convention::{self, RETURN_ADDRESS, SCRATCH_DESCRIPTOR, STACK_POINTER};
 use crate::finish::Order;
 use crate::frame;
-use crate::mir::{self, Op, Place};
+use crate::mir::{self, MaskOp, Op, Place};
 use halfwave_gpu_ir::AddressSpace;
 use halfwave_machine_code::object::Input;
 use halfwave_machine_code::{Access, FlatScratchSetup, Inst, Opcode, Operand, Part, Special, slot};
@@ -93,16 +93,11 @@ impl Lowering<'_> {
         }
         // Spill lanes overwrite inactive lanes too, which belong to the caller in every register.
         if frame.lane_count > 0 {
-            let narrow = self.target.wave_size() == 32;
-            self.push(
-                if narrow { Opcode::SOrSaveexecB32 } else { Opcode::SOrSaveexecB64 },
-                [VCC],
-                [self.constant(u32::MAX)],
-            );
+            self.push(MaskOp::SaveAndAdd.opcode(self.target), [VCC], [self.constant(u32::MAX)]);
             for (register, offset) in frame.lanes.holding(frame.lane_count).zip(offsets) {
                 self.transfer(direction, Operand::Vgpr(register as u8), Part::Whole, offset);
             }
-            self.push(if narrow { Opcode::SMovB32 } else { Opcode::SMovB64 }, [EXEC], [VCC]);
+            self.push(MaskOp::Move.opcode(self.target), [EXEC], [VCC]);
         }
     }
 

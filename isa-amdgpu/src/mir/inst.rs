@@ -1,7 +1,7 @@
 //! Instructions, and what limits their order.
 
 use halfwave_gpu_ir::{AddressSpace, Symbol};
-use halfwave_machine_code::{Form, Modifiers, Opcode};
+use halfwave_machine_code::{Access, Form, Modifiers, Opcode, Part};
 use std::ops::Range;
 
 /// What an instruction does.
@@ -18,8 +18,8 @@ pub(crate) enum Op {
     Call,
     /// The function's last instruction, which uses what leaves in registers.
     Return,
-    /// True16: makes a register from a low and a high half. Each is a vector half, a half of a
-    /// scalar register, a constant or undefined. The vector allocator replaces it.
+    /// True16: makes a register from a low and a high half. Each is a [`Class::Half`](super::Class),
+    /// a half of a register, a constant or undefined. The vector allocator replaces it.
     Pack,
     /// Stores a vector register, or half of one, at byte `mods.imm` of the spill area.
     Spill,
@@ -111,13 +111,14 @@ pub(crate) struct Inst {
     /// The vector allocator added it, to move bits between registers.
     pub inserted: bool,
     first_operand: u32,
-    def_count: u8,
-    use_count: u8,
+    def_count: u16,
+    use_count: u16,
 }
 
 impl Inst {
     pub(super) fn new(op: Op, first_operand: usize, defs: usize, uses: usize) -> Self {
-        let count = |n: usize| u8::try_from(n).expect("no instruction has 256 operands");
+        let count =
+            |n: usize| u16::try_from(n).expect("each operand has a register half of its own");
         let op_sel_hi = match op {
             Op::Machine(opcode) => opcode.neutral_op_sel_hi(),
             _ => 0,
@@ -163,5 +164,26 @@ impl Inst {
     pub fn with_operands_of(self, other: Self) -> Self {
         let Self { first_operand, def_count, use_count, .. } = other;
         Self { first_operand, def_count, use_count, ..self }
+    }
+}
+
+/// Splits instructions into their [glued](Inst::glued) runs.
+pub(crate) fn runs(insts: &[Inst]) -> impl DoubleEndedIterator<Item = &[Inst]> {
+    insts.chunk_by(|_, next| next.glued)
+}
+
+/// The opcode that does to a high half what `opcode` does to a low one, if halves take different opcodes.
+pub(crate) fn high_variant(opcode: Opcode) -> Option<Opcode> {
+    let part = Part::High;
+    match (opcode, opcode.info().memory.map(|memory| (memory.space, memory.access))) {
+        (Opcode::VMadMixloF16, _) => Some(Opcode::VMadMixhiF16),
+        (Opcode::VFmaMixloF16, _) => Some(Opcode::VFmaMixhiF16),
+        (_, Some((space, Access::Load { bytes, signed, .. }))) => {
+            Opcode::memory(space, Access::Load { bytes, signed, part })
+        }
+        (_, Some((space, Access::Store { bytes, .. }))) => {
+            Opcode::memory(space, Access::Store { bytes, part })
+        }
+        _ => None,
     }
 }

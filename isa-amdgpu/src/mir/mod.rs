@@ -17,9 +17,11 @@
 
 mod display;
 mod inst;
+mod mask;
 mod operand;
 
-pub(crate) use inst::{Alias, Effect, Inst, Op};
+pub(crate) use inst::{Alias, Effect, Inst, Op, high_variant, runs};
+pub(crate) use mask::MaskOp;
 pub(crate) use operand::{Class, Operand, Place, Temp};
 
 use cranelift_entity::{PrimaryMap, entity_impl};

@@ -23,6 +23,20 @@ impl Class {
     pub fn is_vector(self) -> bool {
         !matches!(self, Self::Scalar(_))
     }
+
+    /// How many halves of VGPRs it takes.
+    pub fn halves(self) -> u16 {
+        match self {
+            Self::Half => 1,
+            Self::Word => 2,
+            Self::Scalar(_) => 0,
+        }
+    }
+
+    /// How many SGPRs it takes.
+    pub fn sgprs(self) -> u8 {
+        if let Self::Scalar(dwords) = self { dwords } else { 0 }
+    }
 }
 
 /// Where an operand's bits are.
@@ -59,6 +73,8 @@ impl Operand {
     pub const IMPLICIT_VCC: u8 = 5;
 
     pub const UNDEFINED: Self = Self::new(Place::Undefined);
+    pub const ZERO: Self = Self::constant(0);
+    pub const ONES: Self = Self::constant(u32::MAX);
     pub const EXEC: Self = Self::special(Special::ExecLo);
     pub const VCC: Self = Self::special(Special::VccLo);
 

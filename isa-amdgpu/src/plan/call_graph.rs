@@ -1,69 +1,60 @@
 //! Who may call whom.
 
 use super::Summary;
-use cranelift_entity::{EntitySet, SecondaryMap};
-use halfwave_gpu_ir::{FunctionId, Symbol};
+use crate::components::components;
+use cranelift_entity::{EntityRef, EntitySet, SecondaryMap};
+use halfwave_gpu_ir::{FunctionId, Module, Symbol};
 
 /// Longer chains of calls share a round, which keeps the number of rounds small.
 const LAST_ROUND: u32 = 8;
 
 pub(crate) struct CallGraph {
-    /// An indirect call may reach any function whose address is taken.
+    /// A function that the module does not have. Each indirect call goes to it, and it calls every
+    /// function whose address is taken.
+    pub indirect: FunctionId,
     callees: SecondaryMap<FunctionId, Vec<FunctionId>>,
-    address_taken: Vec<FunctionId>,
-    /// Each function after those that it calls, but for recursion.
-    bottom_up: Vec<FunctionId>,
-    /// The functions with a call that closes a cycle.
+    /// The sets of functions that call each other, each after those that it calls.
+    bottom_up: Vec<Vec<FunctionId>>,
     recursive: EntitySet<FunctionId>,
 }
 
-fn distinct(mut functions: Vec<FunctionId>) -> Vec<FunctionId> {
+fn distinct(functions: impl Iterator<Item = FunctionId>) -> Vec<FunctionId> {
+    let mut functions: Vec<_> = functions.collect();
     functions.sort_unstable();
     functions.dedup();
     functions
 }
 
 impl CallGraph {
-    pub(super) fn new(summaries: &[Summary], in_data: impl Iterator<Item = Symbol>) -> Self {
+    /// `in_data` has the symbols whose addresses are in variables.
+    pub(super) fn new(
+        module: &Module,
+        summaries: &[Summary],
+        in_data: impl Iterator<Item = Symbol>,
+    ) -> Self {
         let in_data = in_data.filter_map(|symbol| match symbol {
             Symbol::Function(id) => Some(id),
             Symbol::Global(_) => None,
         });
         let in_code = summaries.iter().flat_map(|summary| summary.takes_address_of.iter().copied());
-        let address_taken = distinct(in_code.chain(in_data).collect());
+        let indirect = FunctionId::new(module.functions.len());
         let mut callees = SecondaryMap::<FunctionId, Vec<FunctionId>>::new();
+        callees[indirect] = distinct(in_code.chain(in_data));
         for summary in summaries {
-            let indirect = if summary.calls_indirectly { &address_taken[..] } else { &[] };
-            callees[summary.function] = distinct([&summary.callees, indirect].concat());
+            let unknown = summary.indirect_call.map(|_| indirect);
+            callees[summary.function] = distinct(summary.callees.iter().copied().chain(unknown));
         }
-        let (mut bottom_up, mut recursive) = (Vec::new(), EntitySet::new());
-        let (mut seen, mut done) = (EntitySet::new(), EntitySet::new());
-        let mut path = Vec::new();
-        for root in summaries.iter().map(|summary| summary.function) {
-            path.extend(seen.insert(root).then(|| (root, callees[root].iter())));
-            while let Some((caller, remaining)) = path.last_mut() {
-                match remaining.next() {
-                    Some(&callee) if seen.insert(callee) => {
-                        path.push((callee, callees[callee].iter()))
-                    }
-                    Some(&callee) if !done.contains(callee) => _ = recursive.insert(*caller),
-                    Some(_) => {}
-                    None => {
-                        done.insert(*caller);
-                        bottom_up.push(*caller);
-                        path.pop();
-                    }
-                }
-            }
-        }
-        Self { callees, address_taken, bottom_up, recursive }
+
+        let functions: Vec<_> =
+            summaries.iter().map(|summary| summary.function).chain([indirect]).collect();
+        let bottom_up = components(&functions, |caller| callees[caller].iter().copied());
+        let is_cycle = |set: &&Vec<FunctionId>| set.len() > 1 || callees[set[0]].contains(&set[0]);
+        let mut recursive = EntitySet::new();
+        recursive.extend(bottom_up.iter().filter(is_cycle).flatten().copied());
+        Self { indirect, callees, bottom_up, recursive }
     }
 
-    pub fn address_taken(&self) -> &[FunctionId] {
-        &self.address_taken
-    }
-
-    pub fn closes_cycle(&self, function: FunctionId) -> bool {
+    pub fn is_recursive(&self, function: FunctionId) -> bool {
         self.recursive.contains(function)
     }
 
@@ -71,44 +62,44 @@ impl CallGraph {
         &self.callees[function]
     }
 
-    /// The round in which each function is compiled, so that most callees come before their callers.
-    pub fn rounds(&self) -> SecondaryMap<FunctionId, u32> {
-        let mut rounds = SecondaryMap::<FunctionId, u32>::new();
-        for &caller in &self.bottom_up {
-            let after_callees = self.callees[caller].iter().map(|&callee| rounds[callee] + 1).max();
-            rounds[caller] = after_callees.unwrap_or(0).min(LAST_ROUND);
-        }
-        rounds
-    }
-
-    /// Joins into each function's value those of all that it can reach.
-    pub fn accumulate<T: Copy + PartialEq>(
+    /// Gives each set of functions that call each other one value, callees first. `combine` gets
+    /// the set, and the `join` of the values of the other functions that it calls.
+    fn solve<T: Copy + Default>(
         &self,
-        values: &mut SecondaryMap<FunctionId, T>,
         join: fn(T, T) -> T,
-    ) {
-        let mut changed = true;
-        while std::mem::take(&mut changed) {
-            for &caller in &self.bottom_up {
-                let joined = self.callees[caller]
-                    .iter()
-                    .map(|&callee| values[callee])
-                    .fold(values[caller], join);
-                changed |= std::mem::replace(&mut values[caller], joined) != joined;
-            }
+        combine: impl Fn(&[FunctionId], T) -> T,
+    ) -> SecondaryMap<FunctionId, T> {
+        let mut values = SecondaryMap::new();
+        for set in &self.bottom_up {
+            let callees = set.iter().flat_map(|&caller| &self.callees[caller]);
+            let value =
+                combine(set, callees.map(|&callee| values[callee]).fold(T::default(), join));
+            set.iter().for_each(|&member| values[member] = value);
         }
+        values
     }
 
-    /// Adds to each function's frame the deepest stack of its callees, going round no cycle twice.
+    /// The round, from 1, in which each function is compiled. Most callees come before their callers.
+    pub fn rounds(&self) -> SecondaryMap<FunctionId, u32> {
+        self.solve(u32::max, |_, below| (below + 1).min(LAST_ROUND))
+    }
+
+    /// The `join` of each function's `own` value and those of all that it can reach.
+    pub fn accumulate<T: Copy + Default>(
+        &self,
+        own: &SecondaryMap<FunctionId, T>,
+        join: fn(T, T) -> T,
+    ) -> SecondaryMap<FunctionId, T> {
+        self.solve(join, |set, below| set.iter().map(|&member| own[member]).fold(below, join))
+    }
+
+    /// A stack for each function that any chain of calls fits in, unless a function recurs in it.
     pub fn stack_depths(
         &self,
         frames: &SecondaryMap<FunctionId, u32>,
     ) -> SecondaryMap<FunctionId, u32> {
-        let mut depths = frames.clone();
-        for &caller in &self.bottom_up {
-            let deepest = self.callees[caller].iter().map(|&callee| depths[callee]).max();
-            depths[caller] = frames[caller].saturating_add(deepest.unwrap_or(0));
-        }
-        depths
+        self.solve(u32::max, |set, below| {
+            set.iter().map(|&member| frames[member]).fold(below, u32::saturating_add)
+        })
     }
 }

@@ -1,11 +1,13 @@
 //! The address of each LDS variable.
 //!
-//! Variables that callable functions use come first, at the same address in every kernel that
-//! reaches any of them. A kernel's own follow, and then the dynamic part.
+//! Kernels that reach the same callable users of LDS form a family with them. The variables that
+//! its callables use come first, at the same address in each of its kernels. A kernel's own
+//! follow, and then the dynamic part.
 
-use super::{Needs, Summary};
+use super::{CallGraph, Needs, Summary};
+use crate::components::components;
 use cranelift_entity::SecondaryMap;
-use halfwave_gpu_ir::{Error, FunctionId, GlobalId, Module, Result};
+use halfwave_gpu_ir::{Error, FunctionId, GlobalId, Module, Result, Symbol};
 use halfwave_machine_code::Target;
 use rustc_hash::FxHashMap;
 
@@ -17,7 +19,7 @@ pub(crate) struct LdsLayout {
 }
 
 /// Variables placed one after another, the most aligned first.
-#[derive(Clone, Default)]
+#[derive(Default)]
 struct Area {
     addresses: FxHashMap<GlobalId, u64>,
     end: u64,
@@ -26,73 +28,105 @@ struct Area {
 }
 
 impl Area {
-    fn add(&mut self, module: &Module, variables: impl Iterator<Item = GlobalId>) {
-        let mut variables: Vec<GlobalId> = variables.collect();
+    /// The area after this one, for those of `variables` that this one lacks.
+    fn followed_by(&self, module: &Module, variables: impl Iterator<Item = GlobalId>) -> Self {
+        let mut variables: Vec<_> =
+            variables.filter(|id| !self.addresses.contains_key(id)).collect();
         variables.sort_by_key(|&id| (std::cmp::Reverse(module.globals[id].align), id));
+        variables.dedup();
+        let mut area = Self { addresses: FxHashMap::default(), ..*self };
         for id in variables {
             let (size, align) =
                 (u64::from(module.globals[id].size), u64::from(module.globals[id].align));
             if size == 0 {
-                self.dynamic_alignment = self.dynamic_alignment.max(Some(align));
-            } else if !self.addresses.contains_key(&id) {
-                let address = self.end.next_multiple_of(align);
-                self.addresses.insert(id, address);
-                self.end = address + size;
+                area.dynamic_alignment = area.dynamic_alignment.max(Some(align));
+            } else {
+                let address = area.end.next_multiple_of(align);
+                area.addresses.insert(id, address);
+                area.end = address + size;
             }
         }
+        area
+    }
+}
+
+/// The functions that need LDS, in the sets that must agree on where variables are.
+fn families<'a>(
+    summaries: &'a [Summary],
+    calls: &CallGraph,
+    needs: &SecondaryMap<FunctionId, Needs>,
+) -> Vec<Vec<&'a Summary>> {
+    let users: Vec<_> =
+        summaries.iter().filter(|s| !s.lds.is_empty() || needs[s.function].shared_lds).collect();
+    let mut links = FxHashMap::<Symbol, Vec<Symbol>>::default();
+    let mut link = |function: FunctionId, other: Symbol| {
+        links.entry(Symbol::Function(function)).or_default().push(other);
+        links.entry(other).or_default().push(Symbol::Function(function));
+    };
+    for caller in users.iter().map(|user| user.function).chain([calls.indirect]) {
+        let callees = calls.callees(caller).iter().filter(|&&callee| needs[callee].shared_lds);
+        callees.for_each(|&callee| link(caller, Symbol::Function(callee)));
+    }
+    for callable in users.iter().filter(|user| user.needs.shared_lds) {
+        callable.lds.iter().for_each(|&variable| link(callable.function, Symbol::Global(variable)));
     }
 
-    fn fixed_bytes(&self) -> u64 {
-        self.end.next_multiple_of(self.dynamic_alignment.unwrap_or(1))
-    }
+    let functions = users.iter().map(|user| Symbol::Function(user.function));
+    let by_symbol: FxHashMap<_, _> = functions.clone().zip(users.iter().copied()).collect();
+    let symbols: Vec<_> = functions.chain(links.keys().copied()).collect();
+    let linked = components(&symbols, |symbol| links.get(&symbol).into_iter().flatten().copied());
+    let members = |set: &Vec<Symbol>| {
+        set.iter().filter_map(|symbol| by_symbol.get(symbol).copied()).collect()
+    };
+    linked.iter().map(members).collect()
 }
 
 impl LdsLayout {
     pub(super) fn new(
         module: &Module,
         summaries: &[Summary],
+        calls: &CallGraph,
         needs: &SecondaryMap<FunctionId, Needs>,
         target: Target,
     ) -> Result<Self> {
-        let is_kernel = |summary: &Summary| module.functions[summary.function].kernel().is_some();
-        let mut shared = Area::default();
-        shared.add(
-            module,
-            summaries.iter().filter(|s| !is_kernel(s)).flat_map(|s| s.lds.iter().copied()),
-        );
-        let users =
-            || summaries.iter().filter(|s| !s.lds.is_empty() || needs[s.function].shared_lds);
-        let area = |summary: &Summary| {
-            let mut area =
-                if needs[summary.function].shared_lds { shared.clone() } else { Area::default() };
-            area.add(module, summary.lds.iter().copied());
-            area
-        };
+        let mut layout = Self::default();
+        for family in families(summaries, calls, needs) {
+            layout.add_family(module, &family, target)?;
+        }
+        Ok(layout)
+    }
+
+    fn add_family(&mut self, module: &Module, family: &[&Summary], target: Target) -> Result<()> {
+        let callables = family.iter().filter(|member| member.needs.shared_lds);
+        let shared = Area::default()
+            .followed_by(module, callables.flat_map(|member| member.lds.iter().copied()));
+        let areas: Vec<_> = family
+            .iter()
+            .map(|member| shared.followed_by(module, member.lds.iter().copied()))
+            .collect();
         // If a callable names the dynamic part, all its callers must start that at one address.
         let common_dynamic = shared.dynamic_alignment.and_then(|_| {
-            let areas = || users().filter(|summary| needs[summary.function].shared_lds).map(area);
-            let alignment = areas().filter_map(|area| area.dynamic_alignment).max()?;
-            areas().map(|area| area.end.next_multiple_of(alignment)).max()
+            let alignment = areas.iter().filter_map(|area| area.dynamic_alignment).max()?;
+            areas.iter().map(|area| area.end.next_multiple_of(alignment)).max()
         });
-
-        let mut layout = Self::default();
-        for summary in users() {
-            let (id, area) = (summary.function, area(summary));
-            let bytes =
-                common_dynamic.filter(|_| needs[id].shared_lds).unwrap_or(area.fixed_bytes());
-            let limit = target.processor.lds_bytes;
+        for (member, own) in family.iter().zip(&areas) {
+            let dynamic = own.end.next_multiple_of(own.dynamic_alignment.unwrap_or(1));
+            let (bytes, limit) = (common_dynamic.unwrap_or(dynamic), target.processor.lds_bytes);
             if bytes > limit.into() {
                 let message =
                     format!("{bytes} bytes of LDS are needed, and {} has {limit}", target.name());
-                return Err(module.functions[id].locate(Error::limit(message)));
+                let error =
+                    Error::limit(message).with_help("use smaller LDS variables, or global memory");
+                return Err(module.functions[member.function].locate(error));
             }
-            layout.bytes[id] = bytes as u32;
-            for &variable in &summary.lds {
-                let address = area.addresses.get(&variable).unwrap_or(&bytes);
-                layout.addresses.insert((id, variable), *address as u32);
+            self.bytes[member.function] = bytes as u32;
+            for variable in &member.lds {
+                let fixed = shared.addresses.get(variable).or(own.addresses.get(variable));
+                self.addresses
+                    .insert((member.function, *variable), *fixed.unwrap_or(&bytes) as u32);
             }
         }
-        Ok(layout)
+        Ok(())
     }
 
     /// Where a variable that `function` names is.

@@ -24,13 +24,12 @@ pub(crate) struct Plan {
     pub calls: CallGraph,
     /// What each function needs, for itself and for all that it calls.
     pub needs: SecondaryMap<FunctionId, Needs>,
-    /// What any function whose address is taken needs.
-    pub indirect_needs: Needs,
+
     /// Which parameters of each function are `inreg`; empty if none is.
     pub inreg: SecondaryMap<FunctionId, Vec<bool>>,
     pub lds: LdsLayout,
     /// For each function that is compiled already: no VGPR from this one up changes in a call of it.
-    pub clobbers: SecondaryMap<FunctionId, Option<u32>>,
+    clobbers: SecondaryMap<FunctionId, Option<u32>>,
     /// The variables that go in the code object.
     pub data: Vec<Data>,
     function_indices: SecondaryMap<FunctionId, u32>,
@@ -51,7 +50,8 @@ impl Plan {
             module.globals.iter().filter(move |(id, global)| is_stored(*id, global.space))
         };
         let in_data = stored().flat_map(|(_, global)| &global.relocations).map(|r| r.symbol);
-        let calls = CallGraph::new(summaries, in_data);
+        let calls = CallGraph::new(module, summaries, in_data);
+        check_indirect_calls(module, summaries, &calls)?;
         let mut needs = SecondaryMap::new();
         let (mut inreg, mut function_indices) = (SecondaryMap::new(), SecondaryMap::new());
         for (summary, index) in summaries.iter().zip(0..) {
@@ -62,18 +62,15 @@ impl Plan {
                 inreg[summary.function] = params.iter().map(|param| param.inreg).collect();
             }
         }
-        calls.accumulate(&mut needs, Needs::union);
-        let indirect_needs =
-            calls.address_taken().iter().map(|&id| needs[id]).fold(Needs::default(), Needs::union);
+        let needs = calls.accumulate(&needs, Needs::union);
         let mut data_indices = SecondaryMap::new();
         for ((id, _), index) in stored().zip(0..) {
             data_indices[id] = index;
         }
-        let lds = LdsLayout::new(module, summaries, &needs, target)?;
+        let lds = LdsLayout::new(module, summaries, &calls, &needs, target)?;
         let mut plan = Self {
             calls,
             needs,
-            indirect_needs,
             inreg,
             lds,
             clobbers: SecondaryMap::new(),
@@ -88,6 +85,16 @@ impl Plan {
             plan.data.push(data);
         }
         Ok(plan)
+    }
+
+    /// Notes the first VGPR that a call of each of these functions leaves alone.
+    pub fn record_clobbers(
+        &mut self,
+        compiled: impl Iterator<Item = (FunctionId, u32)>,
+        target: Target,
+    ) {
+        compiled.for_each(|(function, clobbers)| self.clobbers[function] = Some(clobbers));
+        self.clobbers[self.calls.indirect] = Some(self.call_clobbers(self.calls.indirect, target));
     }
 
     /// The first VGPR that no call made by `function` can change.
@@ -141,6 +148,20 @@ impl Plan {
             pointers: global.relocations.iter().map(pointer).collect::<Result<_>>()?,
         })
     }
+}
+
+/// An indirect call has only a signature to go by, and so passes every argument in a VGPR.
+fn check_indirect_calls(module: &Module, summaries: &[Summary], calls: &CallGraph) -> Result<()> {
+    let call =
+        summaries.iter().find_map(|summary| Some((summary.function, summary.indirect_call?)));
+    let mut targets = calls.callees(calls.indirect).iter().map(|&id| &module.functions[id]);
+    let target = targets.find(|target| target.params.iter().any(|param| param.inreg));
+    let Some(((caller, call), target)) = call.zip(target) else { return Ok(()) };
+    let message =
+        format!("this indirect call may reach {:?}, which has an `inreg` parameter", target.name);
+    let error = Error::unsupported(message)
+        .with_help("remove `inreg`, or only call that function directly");
+    Err(module.functions[caller].locate_at(call, error))
 }
 
 pub(crate) fn linkage(linkage: halfwave_gpu_ir::Linkage) -> Linkage {

@@ -1,6 +1,6 @@
 //! What a function takes from the dispatch, and what else it refers to.
 
-use cranelift_codegen::ir::{InstructionData, Value};
+use cranelift_codegen::ir::{DataFlowGraph, Inst, InstructionData, Value};
 use halfwave_gpu_ir::analysis::Globals;
 use halfwave_gpu_ir::{AddressSpace, Callee, Denormals, Function, FunctionId, GlobalId, Intrinsic};
 use halfwave_machine_code::Target;
@@ -63,7 +63,8 @@ pub(crate) struct Summary {
     pub function: FunctionId,
     pub needs: Needs,
     pub callees: Vec<FunctionId>,
-    pub calls_indirectly: bool,
+    /// One of its indirect calls, if it has any.
+    pub indirect_call: Option<Inst>,
     pub takes_address_of: Vec<FunctionId>,
     pub lds: Vec<GlobalId>,
 }
@@ -79,27 +80,25 @@ impl Summary {
                 ..Needs::default()
             },
             callees: Vec::new(),
-            calls_indirectly: false,
+            indirect_call: None,
             takes_address_of: Vec::new(),
             lds: Vec::new(),
         };
         let (dfg, layout) = (&function.body.dfg, &function.body.layout);
         let insts = || layout.blocks().flat_map(|block| layout.block_insts(block));
-        let mut hidden_pointers: Vec<Value> = Vec::new();
+        let mut reads_hidden = false;
         for inst in insts() {
             match dfg.insts[inst] {
                 InstructionData::Call { func_ref, .. } => match function.callees[func_ref] {
                     Callee::Function(callee) => summary.callees.push(callee),
-                    Callee::Intrinsic(Intrinsic::HiddenArguments) => {
-                        hidden_pointers.push(dfg.first_result(inst))
-                    }
+                    Callee::Intrinsic(Intrinsic::HiddenArguments) => reads_hidden = true,
                     Callee::Intrinsic(Intrinsic::Aperture) => {
                         summary.aperture(function.constant(dfg.inst_args(inst)[0]), target);
                     }
                     Callee::Intrinsic(intrinsic) => summary.input(intrinsic),
                     Callee::Unresolved => {}
                 },
-                InstructionData::CallIndirect { .. } => summary.calls_indirectly = true,
+                InstructionData::CallIndirect { .. } => summary.indirect_call = Some(inst),
                 InstructionData::FuncAddr { func_ref, .. } => {
                     if let Callee::Function(callee) = function.callees[func_ref] {
                         summary.takes_address_of.push(callee);
@@ -113,26 +112,33 @@ impl Summary {
             }
         }
         summary.needs.shared_lds = function.kernel().is_none() && !summary.lds.is_empty();
-        if !hidden_pointers.is_empty() {
-            for inst in
-                insts().filter(|&inst| dfg.inst_values(inst).any(|v| hidden_pointers.contains(&v)))
-            {
-                match dfg.insts[inst] {
-                    InstructionData::Load { offset, .. } => {
-                        let start = i64::from(offset);
-                        let end = start + i64::from(dfg.value_type(dfg.first_result(inst)).bytes());
-                        summary.needs.read_hidden(|h| {
-                            start < (h.offset() + h.size()).into() && end > h.offset().into()
-                        });
-                    }
-                    // The others ask the runtime for services, which can make a launch fail.
-                    _ => summary
-                        .needs
-                        .read_hidden(|h| h <= Hidden::GridDims || h == Hidden::DynamicLdsSize),
-                }
-            }
+        if reads_hidden {
+            let is_block = |value: Value| {
+                let inst = dfg.value_def(value).inst();
+                inst.and_then(|inst| function.intrinsic(inst)) == Some(Intrinsic::HiddenArguments)
+            };
+            insts()
+                .filter(|&inst| dfg.inst_values(inst).any(is_block))
+                .for_each(|user| summary.hidden_use(dfg, user));
         }
         summary
+    }
+
+    /// Notes what an instruction that is given the address of the hidden arguments may read.
+    fn hidden_use(&mut self, dfg: &DataFlowGraph, user: Inst) {
+        match dfg.insts[user] {
+            InstructionData::Load { offset, .. } => {
+                let start = i64::from(offset);
+                let end = start + i64::from(dfg.value_type(dfg.first_result(user)).bytes());
+                self.needs.read_hidden(|hidden| {
+                    start < (hidden.offset() + hidden.size()).into() && end > hidden.offset().into()
+                });
+            }
+            // The others ask the runtime for services, which can make a launch fail.
+            _ => self.needs.read_hidden(|hidden| {
+                hidden <= Hidden::GridDims || hidden == Hidden::DynamicLdsSize
+            }),
+        }
     }
 
     fn input(&mut self, intrinsic: Intrinsic) {

@@ -6,7 +6,7 @@
 use super::partition;
 use super::program::Span;
 use crate::frame::LaneRegisters;
-use crate::mir::{Class, Function, Inst, Operand, Place, Temp};
+use crate::mir::{BlockId, Function, Inst, Operand, Place, Temp, runs};
 use cranelift_entity::SecondaryMap;
 use halfwave_machine_code::Opcode;
 use smallvec::SmallVec;
@@ -70,10 +70,10 @@ struct Evictor<'a> {
 }
 
 impl Evictor<'_> {
-    fn block(&mut self, id: crate::mir::BlockId) {
+    fn block(&mut self, id: BlockId) {
         let mut block = std::mem::take(&mut self.function.blocks[id]);
         block.scalar_params.iter().for_each(|&param| self.store(param));
-        for run in block.insts.chunk_by(|_, next| next.glued) {
+        for run in runs(&block.insts) {
             // One value in two registers would take the constant bus twice.
             let mut loads: SmallVec<[(Place, Place); 4]> = SmallVec::new();
             for index in run.iter().flat_map(Inst::uses) {
@@ -97,7 +97,7 @@ impl Evictor<'_> {
 
     /// Each register of an evicted value, with the VGPR and the lane that hold it.
     fn places(&self, temp: Temp) -> impl Iterator<Item = (u8, [Operand; 2])> + use<> {
-        let dwords = if let Class::Scalar(dwords) = self.function.temps[temp] { dwords } else { 0 };
+        let dwords = self.function.temps[temp].sgprs();
         let (lanes, registers) =
             (self.homes[temp].into_iter().flat_map(|first| first..), self.registers);
         (0..dwords).zip(lanes.map(move |lane| registers.locate(lane).map(Operand::from)))

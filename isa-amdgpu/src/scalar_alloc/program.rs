@@ -2,7 +2,7 @@
 //! touches a scalar temporary, or a block's exit.
 
 use super::partition::{self, CLASSES, Partition};
-use crate::mir::{self, BlockId, Exit, Function, Op, Temp};
+use crate::mir::{self, BlockId, Exit, Function, Op, Temp, runs};
 use cranelift_entity::{EntityRef, SecondaryMap};
 use halfwave_machine_code::Unit;
 use regalloc2::{
@@ -144,7 +144,7 @@ impl Program {
             let first_step = Inst::new(self.steps.len());
             let params = self.mention_all(function, &block.scalar_params);
             let mut start = 0;
-            for run in block.insts.chunk_by(|_, next| next.glued) {
+            for run in runs(&block.insts) {
                 self.add_run(function, run, start);
                 start += run.len();
             }

@@ -2,7 +2,7 @@
 //!
 //! Only masks that stay within a block are candidates, so `vcc` is free between blocks.
 
-use crate::mir::{BlockId, Exit, Function, Inst, Op, Operand, Temp, Test};
+use crate::mir::{BlockId, Class, Exit, Function, Inst, MaskOp, Op, Operand, Temp, Test};
 use cranelift_entity::SecondaryMap;
 use halfwave_machine_code::{self as mc, Form, Generation, Opcode, OperandType, Special, Unit};
 
@@ -150,7 +150,7 @@ impl Assigner {
 
     /// Adds the moves for the demands that were not met, and makes a uniform branch test `vcc`.
     fn apply(&mut self, function: &mut Function, id: BlockId) {
-        let narrow = function.target.wave_size() == 32;
+        let [copy, and] = [MaskOp::Move, MaskOp::And].map(|op| op.opcode(function.target));
         let is_chosen =
             |operand: &Operand| operand.temp().is_some_and(|temp| self.masks[temp].chosen);
         let old = std::mem::take(&mut function.blocks[id].insts);
@@ -163,11 +163,7 @@ impl Assigner {
             {
                 let mask = function.operands[index];
                 if copied.replace(mask.place) != Some(mask.place) {
-                    insts.push(function.plain_inst(
-                        if narrow { Opcode::SMovB32 } else { Opcode::SMovB64 },
-                        &[Operand::VCC],
-                        &[mask],
-                    ));
+                    insts.push(function.plain_inst(copy, &[Operand::VCC], &[mask]));
                 }
                 function.operands[index] = Operand::VCC.in_slot(mask.slot);
             }
@@ -178,7 +174,7 @@ impl Assigner {
             } else if defs.iter().any(|def| is_mask_slot(&inst, def, true))
                 && demands_def(function, &inst)
             {
-                let register = function.temp(crate::mir::Class::Scalar(1));
+                let register = function.temp(Class::Scalar(1));
                 insts.extend(literal_into(function, &inst, register));
             }
             is_exact &= !function.defs(&inst).contains(&Operand::EXEC)
@@ -187,11 +183,7 @@ impl Assigner {
         }
         if let Exit::Branch(Test::Uniform(mask), targets) = function.blocks[id].exit {
             if !is_exact || !is_chosen(&mask) {
-                insts.push(function.plain_inst(
-                    if narrow { Opcode::SAndB32 } else { Opcode::SAndB64 },
-                    &[Operand::VCC],
-                    &[Operand::EXEC, mask],
-                ));
+                insts.push(function.plain_inst(and, &[Operand::VCC], &[Operand::EXEC, mask]));
             }
             function.blocks[id].exit = Exit::Branch(Test::Uniform(Operand::VCC), targets);
         }

@@ -1,10 +1,10 @@
 //! The dependences within a region, and the values that its instructions make and read.
 
+use super::TempState;
 use super::memory::MemoryOrder;
 use super::pairs::Pairable;
-use super::{TempState, halves};
 use crate::buffers::NONE;
-use crate::mir::{Class, Effect, Function, Inst, Operand, Temp};
+use crate::mir::{Effect, Function, Inst, Operand, Temp, runs};
 use cranelift_entity::EntityRef;
 use halfwave_machine_code::{Cost, Target, Unit};
 use std::ops::Range;
@@ -103,7 +103,7 @@ impl Graph {
         self.memory.clear();
         self.widest_result = 0;
         let (mut first, mut last_vcc_reader) = (region.start as u32, None);
-        for run in insts[region].chunk_by(|_, next| next.glued) {
+        for run in runs(&insts[region]) {
             let range = first..first + run.len() as u32;
             first = range.end;
             self.add(function, run, range, temps);
@@ -154,8 +154,8 @@ impl Graph {
         if state.local == NONE {
             state.local = self.values.len() as u32;
             let class = function.temps[temp];
-            let scalars = if let Class::Scalar(dwords) = class { dwords } else { 0 };
-            let (halves, is_live_out) = (halves(class) as u8, state.is_live);
+            let (halves, scalars, is_live_out) =
+                (class.halves() as u8, class.sgprs(), state.is_live);
             self.values.push(Value {
                 temp,
                 halves,

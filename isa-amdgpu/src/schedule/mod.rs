@@ -2,8 +2,8 @@
 //!
 //! It hoists loads and interleaves chains as far as a number of VGPRs allows, and lowers the
 //! pressure where the input has too much. That number is the goal, or if some block cannot be made
-//! to fit in it or waits too long for memory, the end of a later occupancy step. No block gets a pressure that is above
-//! both that number and the one it had.
+//! to fit in it or waits too long for memory, the end of a later occupancy step. No block gets a
+//! pressure that is above both that number and the one it had.
 //!
 //! Blocks are cut into regions of bounded length, and at instructions that change a fixed register
 //! or the mode. Results, memory order and glued runs are kept.
@@ -22,7 +22,7 @@ use self::graph::Graph;
 use self::list::{Aim, Bias, Outcome};
 use self::search::Search;
 use crate::buffers::{NONE, refill};
-use crate::mir::{BlockId, Class, Effect, Exit, Function, Inst, Op, Operand, Place, Temp, Test};
+use crate::mir::{BlockId, Effect, Exit, Function, Inst, Op, Operand, Place, Temp, Test, runs};
 use crate::vector_alloc::LiveIn;
 use cranelift_entity::EntityRef;
 use cranelift_entity::packed_option::PackedOption;
@@ -33,14 +33,6 @@ use std::ops::Range;
 const REGION_OPERANDS: usize = 6000;
 /// How much more work the waves of a SIMD must get done for there to be fewer of them.
 const WORTH_A_WAVE: f64 = 1.05;
-
-fn halves(class: Class) -> u32 {
-    match class {
-        Class::Half => 1,
-        Class::Word => 2,
-        Class::Scalar(_) => 0,
-    }
-}
 
 /// Whether nothing may move past the instruction.
 fn is_fixed(function: &Function, inst: &Inst) -> bool {
@@ -105,7 +97,7 @@ impl Scheduler {
                 .of(id)
                 .iter()
                 .chain(&block.vector_params)
-                .map(|&temp| halves(function.temps[temp]))
+                .map(|&temp| u32::from(function.temps[temp].halves()))
                 .sum()
         });
         let mut ceiling = budget(waves(entering.max().unwrap_or(0_u32).div_ceil(2)));
@@ -198,7 +190,7 @@ impl Scheduler {
         self.live_in = live_in;
         let (mut end, mut operands) = (block.insts.len(), 0);
         let mut start = end;
-        for run in block.insts.chunk_by(|_, next| next.glued).rev() {
+        for run in runs(&block.insts).rev() {
             let fixed = run.iter().any(|inst| is_fixed(function, inst));
             if fixed || operands > REGION_OPERANDS {
                 self.order_region(function, id, start..end, ceiling);
@@ -218,7 +210,7 @@ impl Scheduler {
 
     fn set_live(&mut self, function: &Function, temp: Temp, live: bool) {
         if std::mem::replace(&mut self.temps[temp.index()].is_live, live) != live {
-            let halves = halves(function.temps[temp]);
+            let halves = u32::from(function.temps[temp].halves());
             self.live = if live { self.live + halves } else { self.live - halves };
             self.marked.extend(live.then_some(temp));
         }

@@ -5,12 +5,12 @@ use super::emit::Made;
 use super::patterns::both_orders;
 use super::values::{constant_of, split_constant};
 use super::wide::Pair;
-use crate::convention;
 use crate::mir::Operand;
 use crate::uniformity::Bank;
+use crate::{convention, frame};
 use cranelift_codegen::ir::{InstructionData, Opcode as Clif, Value, ValueDef};
-use halfwave_gpu_ir::analysis::sign_extend;
-use halfwave_gpu_ir::{Access, AddressSpace};
+use halfwave_gpu_ir::analysis::{Origin, sign_extend};
+use halfwave_gpu_ir::{Access, AddressSpace, Flags};
 use halfwave_machine_code::{self as mc, ScratchStyle, Space, slot};
 use smallvec::{SmallVec, smallvec};
 use std::ops::RangeInclusive;
@@ -18,7 +18,6 @@ use std::ops::RangeInclusive;
 pub(super) const ADDRESS: u8 = slot::ADDRESS as u8;
 pub(super) const BASE: u8 = slot::BASE as u8;
 pub(super) const OFFSET: u8 = slot::OFFSET as u8;
-const ZERO: Operand = Operand::constant(0);
 /// How many sums and selects a flat address is followed through.
 const POINTER_DEPTH: u32 = 5;
 
@@ -128,7 +127,7 @@ impl Selector<'_> {
         let split = match self.base_and_index(address) {
             Some((base, index)) => Some((base, self.piece(index), self.known(index).umax())),
             None if whole == [Operand::UNDEFINED; 2] => None,
-            None => (self.bank(address) == Bank::Scalar).then_some((whole, ZERO, 0)),
+            None => (self.bank(address) == Bank::Scalar).then_some((whole, Operand::ZERO, 0)),
         };
         let uses = match split {
             Some((base, index, most)) => {
@@ -194,7 +193,7 @@ impl Selector<'_> {
         let (variable, constant) = self.variable_and_constant(address);
         let (reach, total) = (&self.target.processor.offsets.lds, offset + constant);
         let (imm, rest) = if total >= 0 { split_offset(total, reach) } else { (0, total) };
-        let word = variable.map_or(ZERO, |variable| self.piece(variable));
+        let word = variable.map_or(Operand::ZERO, |variable| self.piece(variable));
         let word = self.displaced(word, rest);
         Address { space: Space::Lds, uses: self.tuple(&[word], ADDRESS).into_iter().collect(), imm }
     }
@@ -205,9 +204,7 @@ impl Selector<'_> {
         let is_argument =
             matches!(self.dfg.value_def(value), ValueDef::Param(block, _) if Some(block) == entry);
         self.known(value).is_non_negative()
-            || is_argument
-                && self.subject.analysis.origin(self.clif, value)
-                    != halfwave_gpu_ir::analysis::Origin::Plain
+            || is_argument && self.subject.analysis.origin(self.clif, value) != Origin::Plain
     }
 
     pub(super) fn private_address(&mut self, address: Value, offset: i64) -> Address {
@@ -221,14 +218,14 @@ impl Selector<'_> {
             Some(variable) if self.is_valid_base(variable) && offset + constant >= 0 => {
                 (self.piece(variable), offset + constant, true)
             }
-            None if offset + constant >= 0 => (ZERO, offset + constant, true),
+            None if offset + constant >= 0 => (Operand::ZERO, offset + constant, true),
             _ => (self.piece(address), offset, self.is_valid_base(address) && offset >= 0),
         };
         let (imm, rest) =
             if may_fold { split_offset(offset, &self.scratch_reach()) } else { (0, offset) };
         let word = self.displaced(word, rest);
         match word {
-            ZERO => self.scratch_address(None, None, imm),
+            Operand::ZERO => self.scratch_address(None, None, imm),
             _ if self.is_vector(word) || self.target.processor.scratch == ScratchStyle::Buffer => {
                 let word = self.in_vector(word);
                 self.scratch_address(Some(word), None, imm)
@@ -241,15 +238,14 @@ impl Selector<'_> {
     }
 
     fn scratch_reach(&self) -> RangeInclusive<i32> {
-        0..=crate::frame::reach(self.target) as i32
+        0..=frame::reach(self.target) as i32
     }
 
     /// The address `offset` bytes above a callable function's stack pointer.
     pub(super) fn stack_address(&mut self, offset: i64) -> Address {
         let (imm, rest) = split_offset(offset, &self.scratch_reach());
         let pointer = mc::Operand::Sgpr(convention::STACK_POINTER).into();
-        let base =
-            self.displaced(pointer, rest * i64::from(crate::frame::pointer_scale(self.target)));
+        let base = self.displaced(pointer, rest * i64::from(frame::pointer_scale(self.target)));
         self.scratch_address(None, Some(base), imm)
     }
 
@@ -260,7 +256,7 @@ impl Selector<'_> {
         imm: i32,
     ) -> Address {
         self.selected.accesses_scratch = true;
-        let (space, scalars) = crate::frame::scratch_operands(self.target, wave);
+        let (space, scalars) = frame::scratch_operands(self.target, wave);
         Address {
             space,
             uses: lane.map(|word| word.in_slot(ADDRESS)).into_iter().chain(scalars).collect(),
@@ -276,7 +272,7 @@ impl Selector<'_> {
     ) -> Address {
         // The range check sees the sum of register and immediate, which must not wrap.
         let no_wrap = |&(base, _): &(Value, i64)| {
-            self.known(base).is_non_negative() || self.promises(lane, halfwave_gpu_ir::Flags::NUW)
+            self.known(base).is_non_negative() || self.promises(lane, Flags::NUW)
         };
         let reach = &self.target.processor.offsets.buffer;
         let fits = |peeled: &(Value, i64)| {
@@ -288,12 +284,10 @@ impl Selector<'_> {
             .unwrap_or((lane, extra.into()));
         let (lane, wave, descriptor) = (self.piece(lane), self.piece(wave), self.words(descriptor));
         let mut uses = SmallVec::new();
-        uses.extend((lane != ZERO).then(|| self.in_vector(lane).in_slot(ADDRESS)));
+        uses.extend((lane != Operand::ZERO).then(|| self.in_vector(lane).in_slot(ADDRESS)));
         let key = Made::Descriptor([descriptor[0], descriptor[1], descriptor[2], descriptor[3]]);
         uses.push(self.shared(key, |this| this.scalar_tuple(&descriptor)).in_slot(BASE));
-        let inline =
-            constant_of(wave).and_then(|bits| self.inline(bits.into(), mc::OperandType::I32));
-        uses.push(inline.unwrap_or_else(|| self.scalar_tuple(&[wave])).in_slot(OFFSET));
+        uses.push(self.scalar_or_inline(wave).in_slot(OFFSET));
         Address { space: Space::Buffer, uses, imm: imm as i32 }
     }
 }

@@ -9,8 +9,8 @@ use crate::mir::{Class, Effect, Op, Operand, Place};
 use crate::plan::Needs;
 use cranelift_codegen::ir::{AbiParam, ArgumentExtension, Inst, InstructionData, Value};
 use halfwave_gpu_ir::{AddressSpace, Callee, Error, FunctionKind, Result, StructArgument, Symbol};
+use halfwave_machine_code::Part;
 use halfwave_machine_code::object::Input;
-use halfwave_machine_code::{CacheBits, Part};
 
 fn too_many(what: &str) -> Error {
     Error::limit(format!("the {what} do not fit in the registers that the convention has for them"))
@@ -51,7 +51,7 @@ impl Selector<'_> {
         {
             let object =
                 StructArgument::of(abi).map(|object| placer.next_object(object)).transpose()?;
-            self.entry.objects.push(object);
+            self.stack.objects.push(object);
             if let Some(offset) = object {
                 let pointer = self.stack_pointer();
                 let address = self.add(pointer, Operand::constant(offset));
@@ -84,7 +84,7 @@ impl Selector<'_> {
                 self.load_words(
                     &[word],
                     address,
-                    Transfer { effect, cache: CacheBits::default(), widest: 1, merges: true },
+                    Transfer { merges: true, ..Transfer::single(effect) },
                 );
                 word
             }
@@ -152,7 +152,7 @@ impl Selector<'_> {
             _ => {
                 let address = self.pair(args[0]);
                 args = &args[1..];
-                (self.scalar_tuple(&address), plan.indirect_needs, &[][..])
+                (self.scalar_tuple(&address), plan.needs[plan.calls.indirect], &[][..])
             }
         };
         let mut uses = vec![callee.in_slot(Op::CALLEE)];
@@ -197,7 +197,7 @@ impl Selector<'_> {
         /// So many loads share one wait.
         const BATCH: usize = 8;
         let effect = Effect::Ordered(Some(AddressSpace::Private));
-        let transfer = Transfer { effect, cache: CacheBits::default(), widest: 1, merges: false };
+        let transfer = Transfer::single(effect);
         let positions: Vec<u32> = (0..object.size).step_by(StructArgument::UNIT as usize).collect();
         for batch in positions.chunks(BATCH) {
             let words: Words = batch.iter().map(|_| self.temp(Class::Word)).collect();

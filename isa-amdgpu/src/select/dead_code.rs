@@ -1,6 +1,6 @@
 //! Removes the instructions whose results selection looked past.
 
-use crate::mir::{Function, Inst, Op, Temp};
+use crate::mir::{Function, Inst, Op, Operand, Temp};
 use cranelift_entity::EntitySet;
 
 #[derive(Default)]
@@ -48,8 +48,7 @@ impl Liveness {
     fn remove_unused_inputs(&self, function: &mut Function) {
         let first = function.blocks.values().flat_map(|block| block.insts.first()).next().copied();
         let Some(entry) = first.filter(|inst| inst.op == Op::Entry) else { return };
-        let is_used =
-            |def: &&crate::mir::Operand| def.temp().is_some_and(|temp| self.used.contains(temp));
+        let is_used = |def: &&Operand| def.temp().is_some_and(|temp| self.used.contains(temp));
         let defs: Vec<_> = function.defs(&entry).iter().filter(is_used).copied().collect();
         let trimmed = entry.with_operands_of(function.inst(Op::Entry, &defs, &[]));
         function.blocks.values_mut().take(1).for_each(|block| block.insts[0] = trimmed);

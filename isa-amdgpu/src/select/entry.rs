@@ -1,17 +1,15 @@
-//! What a function has on entry: the dispatch's registers, its frame, and the addresses of symbols.
+//! What a function has on entry: its arguments' registers, and what the dispatch provides.
 
 use super::Selector;
-use super::values::{Words, split_constant};
+use super::values::split_constant;
 use super::wide::Pair;
+use crate::convention;
 use crate::mir::{BlockId, Class, Effect, Op, Operand};
-use crate::{convention, frame};
-use cranelift_codegen::entity::{EntityRef, SecondaryMap};
-use cranelift_codegen::ir::{
-    GlobalValueData, Inst, InstructionData, Opcode as Clif, StackSlot, Value, ValueDef,
-};
-use halfwave_gpu_ir::{AddressSpace, Callee, Error, FunctionKind, Intrinsic, Result, Symbol};
+use cranelift_codegen::entity::EntityRef;
+use cranelift_codegen::ir::{Inst, Opcode as Clif, Value};
+use halfwave_gpu_ir::{AddressSpace, Error, FunctionKind, Intrinsic, Result};
 use halfwave_machine_code::object::{Hidden, Input};
-use halfwave_machine_code::{self as mc, Opcode, Special};
+use halfwave_machine_code::{Opcode, Special};
 
 pub(super) const WORKGROUP_IDS: [Input; 3] =
     [Input::WorkgroupIdX, Input::WorkgroupIdY, Input::WorkgroupIdZ];
@@ -24,12 +22,6 @@ pub(super) struct Entry {
     defs: Vec<Operand>,
     /// Whether an instruction checks LDS addresses against `m0`.
     pub reads_lds_limit: bool,
-    slots: SecondaryMap<StackSlot, u32>,
-    /// Where each struct argument is from the stack pointer, by its place among the parameters.
-    pub objects: Vec<Option<u32>>,
-    /// The alignment of the stack slots, and where they start before it is applied.
-    slot_alignment: u32,
-    slots_start: u32,
 }
 
 impl Selector<'_> {
@@ -141,121 +133,11 @@ impl Selector<'_> {
         Ok(())
     }
 
-    /// Gives each stack slot that is used a place after the incoming arguments.
-    pub(super) fn lay_out_slots(&mut self, argument_bytes: u32) -> Result<()> {
-        let slots = &self.clif.body.sized_stack_slots;
-        let used = || slots.iter().filter(|(slot, _)| self.tables.demand.slots.contains(*slot));
-        let alignment = used().map(|(_, data)| 1u64 << data.align_shift.min(32)).fold(4, u64::max);
-        let realigns = self.clif.kind == FunctionKind::Callable
-            && alignment > convention::STACK_ALIGNMENT.into();
-        let start = if realigns { 0 } else { u64::from(argument_bytes) };
-        let mut end = start;
-        for (slot, data) in used() {
-            let offset = end.next_multiple_of((1u64 << data.align_shift.min(32)).max(4));
-            self.entry.slots[slot] = offset as u32;
-            end = offset + u64::from(data.size);
-        }
-        let bytes = end.next_multiple_of(4)
-            + if realigns { u64::from(argument_bytes) + alignment } else { 0 };
-        self.selected.frame_bytes = frame::check_size(bytes)?;
-        (self.entry.slot_alignment, self.entry.slots_start) =
-            (if realigns { alignment as u32 } else { 1 }, argument_bytes);
-        Ok(())
-    }
-
-    /// Where `address` is from a callable's stack pointer, if it is that of a stack slot or a
-    /// struct argument.
-    pub(super) fn offset_from_stack_pointer(&self, address: Value) -> Option<i64> {
-        if let ValueDef::Param(block, index) = self.dfg.value_def(address)
-            && self.clif.body.layout.entry_block() == Some(block)
-        {
-            return self.entry.objects.get(index)?.map(i64::from);
-        }
-        let InstructionData::StackAddr { stack_slot, offset, .. } =
-            self.dfg.insts[self.dfg.value_def(address).inst()?]
-        else {
-            return None;
-        };
-        let is_fixed = self.clif.kind == FunctionKind::Callable && self.entry.slot_alignment == 1;
-        is_fixed.then(|| i64::from(self.entry.slots[stack_slot]) + i64::from(offset))
-    }
-
-    /// A callable's stack pointer, as a private address.
-    pub(super) fn stack_pointer(&mut self) -> Operand {
-        let pointer = mc::Operand::Sgpr(convention::STACK_POINTER).into();
-        self.shift_right(pointer, frame::pointer_scale(self.target).ilog2(), false)
-    }
-
-    /// The private address from which stack slots are counted.
-    fn slot_base(&mut self) -> Operand {
-        if self.clif.kind != FunctionKind::Callable {
-            return Operand::constant(0);
-        }
-        let pointer = self.stack_pointer();
-        let slack = self.entry.slot_alignment - 1;
-        if slack == 0 {
-            return pointer;
-        }
-        let beyond = self.add(pointer, Operand::constant(self.entry.slots_start + slack));
-        self.bitwise(Clif::Band, beyond, Operand::constant(!slack))
-    }
-
-    pub(super) fn address_of(&mut self, symbol: Symbol, addend: i32) -> Operand {
-        let pair = self.temp(Class::Scalar(2));
-        self.emit(Op::Address(symbol), &[pair], &[]).mods.imm = addend;
-        pair
-    }
-
-    /// Selects `stack_addr`, `symbol_value` and `func_addr`.
-    pub(super) fn symbol(&mut self, inst: Inst) -> Result<()> {
-        let result = self.dfg.first_result(inst);
-        let word = match self.dfg.insts[inst] {
-            InstructionData::StackAddr { stack_slot, offset, .. } => {
-                let base = self.slot_base();
-                self.add(
-                    base,
-                    Operand::constant(
-                        self.entry.slots[stack_slot].wrapping_add_signed(offset.into()),
-                    ),
-                )
-            }
-            InstructionData::FuncAddr { func_ref, .. }
-                if let Callee::Function(id) = self.clif.callees[func_ref] =>
-            {
-                self.address_of(Symbol::Function(id), 0)
-            }
-            InstructionData::UnaryGlobalValue { global_value, .. }
-                if let Some(id) = self.clif.globals[global_value]
-                    && let GlobalValueData::Symbol { offset, .. } =
-                        self.clif.body.global_values[global_value] =>
-            {
-                let offset = i32::try_from(offset.bits())
-                    .map_err(|_| Error::limit("a symbol's offset must fit in 32 bits"))?;
-                match self.subject.globals[id].space {
-                    AddressSpace::Lds => Operand::constant(
-                        self.subject
-                            .plan
-                            .lds
-                            .address(self.subject.id, id)
-                            .wrapping_add_signed(offset),
-                    ),
-                    _ => self.address_of(Symbol::Global(id), offset),
-                }
-            }
-            _ => return Err(self.illegal(inst)),
-        };
-        let words: Words = (0..self.word_count(result) as u8)
-            .map(|dword| if dword == 0 { word } else { word.at_dword(dword) })
-            .collect();
-        self.define(result, &words);
-        Ok(())
-    }
-
     /// Puts the entry instruction, and what must follow it, before everything else.
     pub(super) fn finish_entry(&mut self) {
         let mut first = vec![self.mir.inst(Op::Entry, &self.entry.defs, &[])];
         if self.entry.reads_lds_limit {
-            let everything = self.move_source(Operand::constant(u32::MAX));
+            let everything = self.move_source(Operand::ONES);
             first.push(self.mir.plain_inst(
                 Opcode::SMovB32,
                 &[Operand::special(Special::M0)],

@@ -1,14 +1,14 @@
 //! Integer operations of at most 32 bits.
 
 use super::Selector;
-use super::patterns::Operation;
+use super::patterns::{Operation, both_orders};
 use super::valu::Source;
 use super::values::constant_of;
-use crate::mir::{Operand, Place};
+use crate::mir::Operand;
 use cranelift_codegen::ir::{Inst, Opcode as Clif, Value, types};
 use halfwave_gpu_ir::analysis::sign_extend;
-use halfwave_gpu_ir::{Intrinsic, Result};
-use halfwave_machine_code::{Opcode, OperandType, Part};
+use halfwave_gpu_ir::{Flags, Intrinsic, Result};
+use halfwave_machine_code::Opcode;
 
 /// What a 32-bit instruction needs above a narrow operand.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -22,7 +22,7 @@ enum Upper {
 pub(super) struct Binary {
     scalar: Option<Opcode>,
     word: Opcode,
-    half: Opcode,
+    pub half: Opcode,
     pub packed: Option<Opcode>,
     upper: Upper,
     /// The second operand is an amount, which vector instructions take first.
@@ -84,9 +84,6 @@ pub(super) fn binary(operation: Operation) -> Option<Binary> {
     })
 }
 
-const ZERO: Operand = Operand::constant(0);
-const ONES: Operand = Operand::constant(u32::MAX);
-
 impl Selector<'_> {
     pub(super) fn integer(
         &mut self,
@@ -116,7 +113,7 @@ impl Selector<'_> {
 
     fn binary_in_halves(&mut self, result: Value, row: &Binary, args: [Value; 2]) -> Operand {
         if row.half == Opcode::VAddU16
-            && let Some((factors, addend)) = super::patterns::both_orders(args)
+            && let Some((factors, addend)) = both_orders(args)
                 .into_iter()
                 .find_map(|[a, b]| Some((self.absorb::<2>(a, Clif::Imul)?, b)))
             && !row.saturates
@@ -191,15 +188,6 @@ impl Selector<'_> {
         }
     }
 
-    /// gfx7 has no addition or subtraction without a carry.
-    pub(super) fn with_carry_if_needed(&self, opcode: Opcode) -> Opcode {
-        match opcode {
-            Opcode::VAddU32 if !self.target.has(opcode) => Opcode::VAddCoU32,
-            Opcode::VSubU32 if !self.target.has(opcode) => Opcode::VSubCoU32,
-            _ => opcode,
-        }
-    }
-
     /// If both factors fit the 24-bit multiplier, whether they must be read as signed.
     pub(super) fn are_24_bit(&self, factors: [Value; 2]) -> Option<bool> {
         let known = factors.map(|factor| self.known(factor));
@@ -236,100 +224,8 @@ impl Selector<'_> {
         }
     }
 
-    /// `band`, `bor` or `bxor` of words, on the unit where they are.
-    pub(super) fn bitwise(&mut self, opcode: Clif, a: Operand, b: Operand) -> Operand {
-        let (a, b) = if constant_of(a).is_some() { (b, a) } else { (a, b) };
-        let a = if a.place == Place::Undefined { ZERO } else { a };
-        match (opcode, constant_of(a).zip(constant_of(b)), b) {
-            (Clif::Band, Some((a, b)), _) => Operand::constant(a & b),
-            (Clif::Bor, Some((a, b)), _) => Operand::constant(a | b),
-            (_, Some((a, b)), _) => Operand::constant(a ^ b),
-            (Clif::Band, _, ZERO) | (Clif::Bor, _, ONES) => b,
-            (Clif::Band, _, ONES) | (_, _, ZERO) => self.widened(a),
-            (Clif::Band, ..) => self.either(Opcode::SAndB32, Opcode::VAndB32, a, b),
-            (Clif::Bor, ..) => self.either(Opcode::SOrB32, Opcode::VOrB32, a, b),
-            _ => self.either(Opcode::SXorB32, Opcode::VXorB32, a, b),
-        }
-    }
-
-    /// `band`, `bor` or `bxor` of narrow pieces, which stay in the half where they are.
-    pub(super) fn narrow_bitwise(
-        &mut self,
-        opcode: Clif,
-        a: Operand,
-        b: Operand,
-        bits: u32,
-    ) -> Operand {
-        let half = binary(opcode.into())
-            .map(|row| row.half)
-            .filter(|&half| bits == 16 && self.target.has(half));
-        if let Some(half) = half.filter(|_| self.on_vector_unit(&[a, b])) {
-            return self.valu(half, [a, b]);
-        }
-        if let Some([a, b]) = self.as_high_words([a, b]) {
-            let word = self.bitwise(opcode, a, b);
-            return self.half(word, Part::High);
-        }
-        let word = self.bitwise(opcode, a, b);
-        if opcode == Clif::Band && constant_of(b).is_some() {
-            self.mark_extended(word, bits, false);
-        }
-        word
-    }
-
-    /// The bits of `yes` where `mask` is set, and of `no` elsewhere.
-    pub(super) fn bit_select(&mut self, mask: Operand, yes: Operand, no: Operand) -> Operand {
-        let pieces = [mask, yes, no];
-        let constants = pieces.iter().filter(|piece| constant_of(**piece).is_some()).count();
-        if self.on_vector_unit(&pieces) && (constants < 2 || self.target.processor.long_literal) {
-            return self.valu(Opcode::VBfiB32, pieces);
-        }
-        let yes = self.bitwise(Clif::Band, yes, mask);
-        let inverse = self.bitwise(Clif::Bxor, mask, ONES);
-        let no = self.bitwise(Clif::Band, no, inverse);
-        self.bitwise(Clif::Bor, yes, no)
-    }
-
-    /// The sum of two words, on the unit where they are.
-    pub(super) fn add(&mut self, a: Operand, b: Operand) -> Operand {
-        match (constant_of(a), constant_of(b)) {
-            (Some(a), Some(b)) => Operand::constant(a.wrapping_add(b)),
-            (Some(0), _) => b,
-            (_, Some(0)) => a,
-            _ => self.either(Opcode::SAddI32, self.with_carry_if_needed(Opcode::VAddU32), a, b),
-        }
-    }
-
-    /// The difference of two words, on the unit where they are.
-    pub(super) fn subtract(&mut self, a: Operand, b: Operand) -> Operand {
-        match constant_of(b) {
-            Some(b) => self.add(a, Operand::constant(b.wrapping_neg())),
-            None => self.either(Opcode::SSubI32, self.with_carry_if_needed(Opcode::VSubU32), a, b),
-        }
-    }
-
-    fn unary(&mut self, scalar: Opcode, vector: Opcode, word: Operand) -> Operand {
-        if self.on_vector_unit(&[word]) {
-            self.valu(vector, [word])
-        } else {
-            self.salu(scalar, [word])
-        }
-    }
-
-    /// `clz` or `ctz` of a word, with all ones for zero.
-    pub(super) fn zero_count(&mut self, opcode: Clif, word: Operand) -> Operand {
-        match opcode {
-            Clif::Clz => self.unary(Opcode::SFlbitI32B32, Opcode::VFfbhU32, word),
-            _ => self.unary(Opcode::SFf1I32B32, Opcode::VFfblB32, word),
-        }
-    }
-
-    pub(super) fn unsigned_min(&mut self, a: Operand, b: Operand) -> Operand {
-        self.either(Opcode::SMinU32, Opcode::VMinU32, a, b)
-    }
-
     pub(super) fn may_be_zero(&self, result: Value, operand: Value) -> bool {
-        !self.promises(result, halfwave_gpu_ir::Flags::NONZERO) && !self.known(operand).is_nonzero()
+        !self.promises(result, Flags::NONZERO) && !self.known(operand).is_nonzero()
     }
 
     fn other_integer(
@@ -345,20 +241,20 @@ impl Selector<'_> {
             Operation::Intrinsic(intrinsic) => return self.integer_intrinsic(intrinsic, args),
         };
         Some(match opcode {
-            Clif::Ineg if in_halves => self.valu(Opcode::VSubU16, [ZERO, a]),
-            Clif::Ineg => self.subtract(ZERO, a),
+            Clif::Ineg if in_halves => self.valu(Opcode::VSubU16, [Operand::ZERO, a]),
+            Clif::Ineg => self.subtract(Operand::ZERO, a),
             Clif::Bnot if in_halves && self.target.has(Opcode::VNotB16) => {
                 self.valu(Opcode::VNotB16, [a])
             }
             Clif::Bnot if scalar => self.salu(Opcode::SNotB32, [a]),
             Clif::Bnot => self.valu(Opcode::VNotB32, [a]),
             Clif::Iabs if in_halves => {
-                let negated = self.valu(Opcode::VSubU16, [ZERO, a]);
+                let negated = self.valu(Opcode::VSubU16, [Operand::ZERO, a]);
                 self.valu(Opcode::VMaxI16, [a, negated])
             }
             Clif::Iabs => match self.extend(args[0], true) {
                 word if self.is_vector(word) => {
-                    let negated = self.subtract(ZERO, word);
+                    let negated = self.subtract(Operand::ZERO, word);
                     self.valu(Opcode::VMaxI32, [word, negated])
                 }
                 word => self.salu(Opcode::SAbsI32, [word]),
@@ -368,7 +264,7 @@ impl Selector<'_> {
                 self.bit_select(a, yes, no)
             }
             Clif::Popcnt if scalar => self.salu(Opcode::SBcnt1I32B32, [a]),
-            Clif::Popcnt => self.valu(Opcode::VBcntU32B32, [a, ZERO]),
+            Clif::Popcnt => self.valu(Opcode::VBcntU32B32, [a, Operand::ZERO]),
             Clif::Bitrev => self.unary(Opcode::SBrevB32, Opcode::VBfrevB32, a),
             Clif::Clz | Clif::Ctz => self.zero_count(opcode, a),
             _ => return None,
@@ -410,12 +306,5 @@ impl Selector<'_> {
         let results = self.dfg.inst_results(inst);
         self.define(results[0], &computed.words[..1]);
         self.define_mask(results[1], computed.carry);
-    }
-
-    /// Whether a pair is an inline constant or in an SGPR pair already.
-    pub(super) fn is_ready_pair(&self, pair: [Operand; 2]) -> bool {
-        let inline =
-            super::values::constant_pair(pair).and_then(|bits| self.inline(bits, OperandType::I64));
-        inline.is_some() || self.existing_tuple(&pair).is_some()
     }
 }

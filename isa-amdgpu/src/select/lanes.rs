@@ -4,13 +4,10 @@ use super::Selector;
 use super::address::ADDRESS;
 use super::memory::DATA;
 use super::values::{Words, constant_of};
-use crate::mir::{Class, Operand, Place};
-use cranelift_codegen::ir::{Inst, Value};
+use crate::mir::{self, Class, MaskOp, Operand, Place};
+use cranelift_codegen::ir::{Inst, Opcode as Clif, Value};
 use halfwave_gpu_ir::{Effect, Intrinsic, Result};
-use halfwave_machine_code::{Dpp, DppPattern, Extra, Form, Opcode, OperandClass, OperandType};
-
-const ZERO: Operand = Operand::constant(0);
-const ALL: Operand = Operand::constant(u32::MAX);
+use halfwave_machine_code::{Dpp, DppPattern, Extra, Form, Opcode, OperandClass};
 
 /// Whether this file selects the intrinsic.
 pub(super) fn selects(intrinsic: Intrinsic) -> bool {
@@ -72,29 +69,20 @@ impl Selector<'_> {
             .defining_inst(mask)
             .and_then(|(_, inst)| inst.opcode())
             .is_some_and(|opcode| opcode.info().compare.is_some());
-        let mask = if is_clean {
-            mask
-        } else {
-            self.mask_operation(Opcode::SAndB32, Opcode::SAndB64, Operand::EXEC, mask)
-        };
+        let mask =
+            if is_clean { mask } else { self.mask_operation(MaskOp::And, Operand::EXEC, mask) };
         let mut words = self.mask_words(mask);
-        words.push(ZERO);
+        words.push(Operand::ZERO);
         words
     }
 
     fn lane_id(&mut self) -> Operand {
-        let low = self.valu(Opcode::VMbcntLoU32B32, [ALL, ZERO]);
+        let low = self.valu(Opcode::VMbcntLoU32B32, [Operand::ONES, Operand::ZERO]);
         if self.target.wave_size() == 32 {
             low
         } else {
-            self.valu(Opcode::VMbcntHiU32B32, [ALL, low])
+            self.valu(Opcode::VMbcntHiU32B32, [Operand::ONES, low])
         }
-    }
-
-    /// A uniform word as an SGPR or an inline constant.
-    fn scalar_or_inline(&mut self, word: Operand) -> Operand {
-        let inline = constant_of(word).and_then(|bits| self.inline(bits.into(), OperandType::I32));
-        inline.unwrap_or_else(|| self.scalar_tuple(&[word]))
     }
 
     fn lane_number(&mut self, word: Operand) -> Operand {
@@ -121,7 +109,7 @@ impl Selector<'_> {
             // `v_writelane` ignores EXEC, and so could overwrite what an inactive lane keeps there.
             Intrinsic::WriteLane => {
                 let lane = self.bitwise(
-                    cranelift_codegen::ir::Opcode::Band,
+                    Clif::Band,
                     words[1],
                     Operand::constant(self.target.wave_size() - 1),
                 );
@@ -169,7 +157,7 @@ impl Selector<'_> {
                 (inst.form, inst.mods.extra) = (Form::Dpp, Extra::Dpp(dpp));
                 word
             }
-            _ => {
+            Intrinsic::Permlane16 | Intrinsic::Permlanex16 => {
                 let opcode = if intrinsic == Intrinsic::Permlane16 {
                     Opcode::VPermlane16B32
                 } else {
@@ -190,14 +178,11 @@ impl Selector<'_> {
                 inst.mods.op_sel = flags as u8;
                 word
             }
+            _ => return None,
         })
     }
 
-    fn crossing(
-        &mut self,
-        opcode: Opcode,
-        uses: &[Operand],
-    ) -> Option<(Operand, &mut crate::mir::Inst)> {
+    fn crossing(&mut self, opcode: Opcode, uses: &[Operand]) -> Option<(Operand, &mut mir::Inst)> {
         self.entry.reads_lds_limit |= opcode.reads_m0(self.target);
         let word = self.temp(Class::Word);
         self.target.has(opcode).then(|| (word, self.emit_slotted(opcode, &[word], uses)))
@@ -223,8 +208,8 @@ impl Selector<'_> {
             let words = self.words(arg);
             let takes_zero =
                 opcode.info().srcs[usize::from(slot)].class == OperandClass::VectorOrInline;
-            if takes_zero && words.iter().all(|&word| word == ZERO) {
-                uses.push(self.move_source(ZERO).in_slot(slot));
+            if takes_zero && words.iter().all(|&word| word == Operand::ZERO) {
+                uses.push(self.move_source(Operand::ZERO).in_slot(slot));
             } else {
                 uses.extend(self.tuple(&words, slot));
             }

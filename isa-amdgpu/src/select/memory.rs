@@ -23,6 +23,13 @@ pub(super) struct Transfer {
     pub merges: bool,
 }
 
+impl Transfer {
+    /// For an access that is one instruction, with no cache policy.
+    pub fn single(effect: Effect) -> Self {
+        Self { effect, cache: CacheBits::default(), widest: 1, merges: false }
+    }
+}
+
 /// Gives the address of a byte of the access.
 type Locate<'f, 'a> = &'f dyn Fn(&mut Selector<'a>, u32) -> Address;
 
@@ -90,16 +97,21 @@ impl<'a> Selector<'a> {
 
     /// A number that accesses share if they may overlap.
     fn object(&self, access: &Access) -> u16 {
-        let is_global = access.space == AddressSpace::Global;
-        // Pointers that promise nothing, and the variables that they may reach, are object 1.
+        /// Pointers that promise nothing, and the variables that they may reach.
+        const SHARED_GLOBAL: usize = 1;
+        const DYNAMIC_LDS: usize = 2;
+        // Parameters, LDS variables and stack slots take the other numbers in turn.
+        let own = |kind: usize, index: usize| 3 + kind + 3 * index;
         let number = match self.subject.analysis.origin(self.clif, access.address) {
             Origin::Param(index) if self.clif.params[index as usize].noalias => {
-                3 + 3 * index as usize
+                own(0, index as usize)
             }
-            Origin::Param(_) | Origin::Global(_) if is_global => 1,
-            Origin::DynamicLds => 2,
-            Origin::Global(id) if access.space == AddressSpace::Lds => 4 + 3 * id.index(),
-            Origin::Slot(slot) => 5 + 3 * slot.index(),
+            Origin::Param(_) | Origin::Global(_) if access.space == AddressSpace::Global => {
+                SHARED_GLOBAL
+            }
+            Origin::DynamicLds => DYNAMIC_LDS,
+            Origin::Global(id) if access.space == AddressSpace::Lds => own(1, id.index()),
+            Origin::Slot(slot) => own(2, slot.index()),
             _ => return Alias::ANY_OBJECT,
         };
         number.try_into().unwrap_or(Alias::ANY_OBJECT)
@@ -232,13 +244,7 @@ impl<'a> Selector<'a> {
         self.wide_dwords += if dwords > 4 { dwords } else { 0 };
         let tuple = self.temp(Class::Scalar(dwords as u8));
         let opcode = Self::plain_access(Space::Scalar, mc::Access::load(4 * dwords as u8));
-        self.emit_access(
-            opcode,
-            &[tuple],
-            &[],
-            address,
-            Transfer { effect, cache: CacheBits::default(), widest: 1, merges: false },
-        );
+        self.emit_access(opcode, &[tuple], &[], address, Transfer::single(effect));
         tuple
     }
 

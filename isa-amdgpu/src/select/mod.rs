@@ -6,6 +6,7 @@
 //! already, and is removed at the end if nothing uses it.
 
 mod address;
+mod arithmetic;
 mod bytes;
 mod calls;
 mod control;
@@ -13,16 +14,21 @@ mod dead_code;
 mod demand;
 mod emit;
 mod entry;
+mod extend;
 mod float;
-mod fusion;
-mod halves;
+mod float_fusion;
 mod integer;
+mod integer_fusion;
 mod kernel_loads;
 mod lanes;
 mod memory;
 mod merge;
+mod moves;
+mod pack;
 mod packed;
 mod patterns;
+mod sign;
+mod symbols;
 mod sync;
 mod truth;
 mod valu;
@@ -96,6 +102,7 @@ struct Selector<'a> {
     mir: &'a mut mir::Function,
     tables: &'a mut Tables,
     entry: entry::Entry,
+    stack: symbols::Stack,
     selected: Selected,
     /// The block that receives instructions.
     block: BlockId,
@@ -134,6 +141,7 @@ pub(crate) fn run(
         mir,
         tables,
         entry: entry::Entry::default(),
+        stack: symbols::Stack::default(),
         selected: Selected::default(),
         block: BlockId::new(0),
         viewpoint: BlockId::new(0),

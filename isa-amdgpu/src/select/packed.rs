@@ -1,8 +1,8 @@
 //! Arithmetic on pairs: `i16x2`, `f16x2` and `f32x2`.
 
 use super::Selector;
-use super::float::Signed;
 use super::patterns::{Operation, both_orders};
+use super::sign::Term;
 use super::valu::Source;
 use super::values::constant_of;
 use crate::mir::{Class, Operand, Place};
@@ -24,7 +24,7 @@ impl Selector<'_> {
         let result = self.dfg.first_result(inst);
         let lane = self.type_of(result).lane_type();
         let pick = |half, single| if lane == types::F16 { half } else { single };
-        let mut terms: SmallVec<[Signed; 3]> = args.iter().map(|&arg| arg.into()).collect();
+        let mut terms: SmallVec<[Term; 3]> = args.iter().map(|&arg| arg.into()).collect();
         let row = super::integer::binary(operation);
         let product = || {
             both_orders([args[0], args[1]])
@@ -37,7 +37,7 @@ impl Selector<'_> {
                 pick(VPkFmaF16, VPkFmaF32)
             }
             Plain(Clif::Iadd) if let Some(([x, y], addend)) = product() => {
-                terms = [x, y, addend].map(Signed::from).into();
+                terms = [x, y, addend].map(Term::from).into();
                 VPkMadU16
             }
             Plain(opcode @ (Clif::Fadd | Clif::Fsub)) => {
@@ -79,7 +79,7 @@ impl Selector<'_> {
     }
 
     /// A pair, with the negations and the shuffle behind it as modifiers where they can be.
-    fn packed_source(&mut self, Signed { mut value, negated }: Signed) -> Source {
+    fn packed_source(&mut self, Term { mut value, negated }: Term) -> Source {
         let lane = self.type_of(value).lane_type();
         let mut negations = [negated; 2];
         loop {

@@ -3,7 +3,7 @@
 use super::Selector;
 use super::memory::{DATA, Transfer};
 use super::values::Words;
-use crate::mir::{Class, Effect, Operand};
+use crate::mir::{self, Class, Effect, Operand};
 use cranelift_codegen::ir::{Inst, Type, Value, types};
 use halfwave_gpu_ir::{
     Access, AccessKind, AddressSpace, Flags, Intrinsic, Ordering, Result, RmwOp, Scope,
@@ -56,10 +56,19 @@ fn scope_bits(scope: Scope) -> CacheBits {
 }
 
 impl Selector<'_> {
-    fn ordered(&mut self, opcode: Opcode, uses: &[Operand]) -> &mut crate::mir::Inst {
+    fn ordered(&mut self, opcode: Opcode, uses: &[Operand]) -> &mut mir::Inst {
         let inst = self.emit(opcode, &[], uses);
         inst.effect = Effect::Ordered(None);
         inst
+    }
+
+    fn wait(&mut self, wait: Waitcnt) {
+        self.ordered(Opcode::SWaitcnt, &[]).mods.imm = wait.inst(self.target).mods.imm;
+    }
+
+    /// Keeps accesses on their side of this point. The wait for nothing goes in the end.
+    fn keep_order(&mut self) {
+        self.wait(Waitcnt::NONE);
     }
 
     fn drain(&mut self, drain: Drain) {
@@ -71,7 +80,7 @@ impl Selector<'_> {
             ..Waitcnt::NONE
         };
         if wait != Waitcnt::NONE {
-            self.ordered(Opcode::SWaitcnt, &[]).mods.imm = wait.inst(self.target).mods.imm;
+            self.wait(wait);
         }
         if drain.stores && own_counter {
             self.ordered(Opcode::SWaitcntVscnt, &[Operand::special(Special::Null)]);
@@ -133,9 +142,7 @@ impl Selector<'_> {
             Some(fence) => {
                 let (scope, only_lds) =
                     (self.effective_scope(fence.scope), self.clif.facts[inst].has(Flags::LDS_ONLY));
-                // Even a fence that needs no instruction keeps accesses in order.
-                self.ordered(Opcode::SWaitcnt, &[]).mods.imm =
-                    Waitcnt::NONE.inst(self.target).mods.imm;
+                self.keep_order();
                 if fence.ordering.releases() {
                     self.release(scope, only_lds);
                 }
@@ -146,10 +153,7 @@ impl Selector<'_> {
             None if intrinsic == Intrinsic::Sleep => {
                 self.ordered(Opcode::SSleep, &[]).mods.imm = self.immediate(args[0]) as i32
             }
-            None if self.is_one_wave() => {
-                self.ordered(Opcode::SWaitcnt, &[]).mods.imm =
-                    Waitcnt::NONE.inst(self.target).mods.imm
-            }
+            None if self.is_one_wave() => self.keep_order(),
             None => _ = self.ordered(Opcode::SBarrier, &[]),
         }
     }

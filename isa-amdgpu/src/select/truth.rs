@@ -4,14 +4,14 @@ use super::Selector;
 use super::emit::Made;
 use super::valu::Source;
 use super::values::{Words, constant_of};
-use crate::mir::{Class, Operand, Place, Test};
+use crate::mir::{Class, MaskOp, Operand, Place, Test};
 use crate::uniformity::Bank;
 use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
 use cranelift_codegen::ir::{InstructionData, Opcode as Clif, Value, types};
 use halfwave_machine_code::{self as mc, CompareType, Condition, Opcode, Part};
 
-const NO_LANES: Operand = Operand::constant(0);
-const ALL_LANES: Operand = Operand::constant(u32::MAX);
+const NO_LANES: Operand = Operand::ZERO;
+const ALL_LANES: Operand = Operand::ONES;
 
 /// A condition as a branch would test it.
 #[derive(Clone, Copy)]
@@ -137,11 +137,11 @@ impl Selector<'_> {
             (types::I64, None) => {
                 let [low, high] = self.pair(a);
                 let any = self.bitwise(Clif::Bor, low, high);
-                (CompareType::U32, self.scalar_sources([any, NO_LANES]))
+                (CompareType::U32, self.scalar_sources([any, Operand::ZERO]))
             }
             _ => {
                 let words =
-                    [self.extend(a, signed), b.map_or(NO_LANES, |b| self.extend(b, signed))];
+                    [self.extend(a, signed), b.map_or(Operand::ZERO, |b| self.extend(b, signed))];
                 (
                     if signed { CompareType::I32 } else { CompareType::U32 },
                     self.scalar_sources(words),
@@ -241,7 +241,7 @@ impl Selector<'_> {
     /// A word of 0 or 1 for a truth value that is held as a mask.
     pub(super) fn truth_as_number(&mut self, value: Value) -> Operand {
         self.shared(Made::Number(value), |this| {
-            let number = this.choose_word(value, Operand::constant(1), NO_LANES);
+            let number = this.choose_word(value, Operand::constant(1), Operand::ZERO);
             this.mark_extended(number, 1, false);
             number
         })
@@ -268,50 +268,39 @@ impl Selector<'_> {
         self.valu(opcode, if negated { [yes, no, mask] } else { [no, yes, mask] })
     }
 
-    pub(super) fn mask_operation(
-        &mut self,
-        narrow: Opcode,
-        wide: Opcode,
-        a: Operand,
-        b: Operand,
-    ) -> Operand {
+    pub(super) fn mask_operation(&mut self, op: MaskOp, a: Operand, b: Operand) -> Operand {
         let result = self.mask_temp();
-        self.emit(
-            self.for_mask(narrow, wide),
-            &[result],
-            &[a, b].map(|mask| self.move_source(mask)),
-        );
+        self.emit(op.opcode(self.target), &[result], &[a, b].map(|mask| self.move_source(mask)));
         result
     }
 
     /// Selects `band`, `bor`, `bxor` and `select` of truth values.
     pub(super) fn logic(&mut self, result: Value, opcode: Clif, args: &[Value]) {
-        use Opcode::*;
         let mask = if let &[condition, yes, no] = args {
             let [yes, no] = [yes, no].map(|value| self.mask(value));
             if self.bank(condition) == Bank::Scalar {
                 self.scalar_choice(condition, &self.mask_words(yes), &self.mask_words(no))
             } else {
                 let condition = self.mask(condition);
-                let yes = self.mask_operation(SAndB32, SAndB64, yes, condition);
-                let no = self.mask_operation(SAndn2B32, SAndn2B64, no, condition);
-                self.mask_operation(SOrB32, SOrB64, yes, no)
+                let yes = self.mask_operation(MaskOp::And, yes, condition);
+                let no = self.mask_operation(MaskOp::AndNot, no, condition);
+                self.mask_operation(MaskOp::Or, yes, no)
             }
         } else {
             let mut operands = [args[0], args[1]].map(|arg| self.without_negations(arg));
             operands.sort_by_key(|&(_, negated)| negated);
-            let (narrow, wide) = match (opcode, operands[0].1, operands[1].1) {
-                (Clif::Band, false, false) => (SAndB32, SAndB64),
-                (Clif::Band, false, true) => (SAndn2B32, SAndn2B64),
-                (Clif::Band, ..) => (SNorB32, SNorB64),
-                (Clif::Bor, false, false) => (SOrB32, SOrB64),
-                (Clif::Bor, false, true) => (SOrn2B32, SOrn2B64),
-                (Clif::Bor, ..) => (SNandB32, SNandB64),
-                (_, false, true) => (SXnorB32, SXnorB64),
-                _ => (SXorB32, SXorB64),
+            let op = match (opcode, operands[0].1, operands[1].1) {
+                (Clif::Band, false, false) => MaskOp::And,
+                (Clif::Band, false, true) => MaskOp::AndNot,
+                (Clif::Band, ..) => MaskOp::Nor,
+                (Clif::Bor, false, false) => MaskOp::Or,
+                (Clif::Bor, false, true) => MaskOp::OrNot,
+                (Clif::Bor, ..) => MaskOp::Nand,
+                (_, false, true) => MaskOp::Xnor,
+                _ => MaskOp::Xor,
             };
             let [a, b] = operands.map(|(value, _)| self.mask(value));
-            self.mask_operation(narrow, wide, a, b)
+            self.mask_operation(op, a, b)
         };
         self.define_mask(result, mask);
     }

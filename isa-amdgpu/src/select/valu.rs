@@ -244,7 +244,7 @@ impl Selector<'_> {
             && !opcode.format(self.target).is_short_valu()
             && opcode.modifiers(self.target, Form::Native).neg >> slot & 1 != 0
         {
-            *source = Source { neg: true, ..[Operand::constant(0); 2].into() };
+            *source = Source { neg: true, ..[Operand::ZERO; 2].into() };
         }
     }
 

@@ -12,8 +12,6 @@ use halfwave_machine_code::Opcode;
 /// The low and the high word of a 64-bit value.
 pub(super) type Pair = [Operand; 2];
 
-const ZERO: Operand = Operand::constant(0);
-
 /// A 64-bit product of two words.
 struct Product {
     factors: [Operand; 2],
@@ -30,22 +28,22 @@ impl Selector<'_> {
                 let b = self.pair(args[1]);
                 self.subtract_pairs(a, b)
             }
-            Clif::Ineg => self.subtract_pairs([ZERO; 2], a),
-            Clif::Imul => self.wide_multiply(result, [args[0], args[1]], [ZERO; 2]),
+            Clif::Ineg => self.subtract_pairs([Operand::ZERO; 2], a),
+            Clif::Imul => self.wide_multiply(result, [args[0], args[1]], [Operand::ZERO; 2]),
             Clif::Band | Clif::Bor | Clif::Bxor => {
                 let b = self.pair(args[1]);
                 self.wide_bitwise(opcode, a, b)
             }
             Clif::Bnot => self.wide_bitwise(Clif::Bxor, a, split_constant(u64::MAX)),
             Clif::Ishl | Clif::Ushr | Clif::Sshr => self.wide_shift(opcode, args[0], args[1]),
-            Clif::Popcnt => [self.wide_population(a), ZERO],
+            Clif::Popcnt => [self.wide_population(a), Operand::ZERO],
             Clif::Clz | Clif::Ctz => {
-                [self.wide_zero_count(opcode, a, self.may_be_zero(result, args[0])), ZERO]
+                [self.wide_zero_count(opcode, a, self.may_be_zero(result, args[0])), Operand::ZERO]
             }
             _ => return Err(self.illegal(inst)),
         };
         if self.known(result).fits_unsigned(32) && self.is_vector(pair[1]) {
-            pair[1] = ZERO;
+            pair[1] = Operand::ZERO;
         }
         self.define(result, &pair);
         Ok(())
@@ -113,7 +111,7 @@ impl Selector<'_> {
             return self.add_pairs(a, b);
         }
         if self.known(result).fits_unsigned(32) {
-            return [self.add(a[0], b[0]), ZERO];
+            return [self.add(a[0], b[0]), Operand::ZERO];
         }
         for ([term, _], addend) in both_orders(terms).into_iter().zip([b, a]) {
             if let Some(sum) = self.scaled_add(term, addend) {
@@ -178,7 +176,7 @@ impl Selector<'_> {
         let [a, b] = factors.map(|factor| self.pair(factor));
         let exact = self.product(result);
         let signed = exact.as_ref().is_some_and(|product| product.signed);
-        let [low, mut high] = if self.is_scalar(result) && addend == [ZERO; 2] {
+        let [low, mut high] = if self.is_scalar(result) && addend == [Operand::ZERO; 2] {
             let sources = self.scalar_sources([a[0], b[0]]);
             let pair = self.scalar_pair_result(Opcode::SMulI32, &sources);
             self.emit(
@@ -193,7 +191,11 @@ impl Selector<'_> {
         };
         let mut crossed = Vec::new();
         for (x, y, upper) in [(a[1], b[0], factors[0]), (a[0], b[1], factors[1])] {
-            if exact.is_none() && !self.known(upper).fits_unsigned(32) && x != ZERO && y != ZERO {
+            if exact.is_none()
+                && !self.known(upper).fits_unsigned(32)
+                && x != Operand::ZERO
+                && y != Operand::ZERO
+            {
                 crossed.push(self.either(Opcode::SMulI32, Opcode::VMulLoU32, x, y));
             }
         }
@@ -225,9 +227,11 @@ impl Selector<'_> {
         let is_extended = known.fits_unsigned(32) || known.fits_signed(32);
         match (opcode, constant_of(amount)) {
             (_, Some(0)) => return pair,
-            (Clif::Ishl, Some(amount @ 32..)) => return [ZERO, self.shift_left(low, amount - 32)],
+            (Clif::Ishl, Some(amount @ 32..)) => {
+                return [Operand::ZERO, self.shift_left(low, amount - 32)];
+            }
             (_, Some(amount @ 32..)) => {
-                let fill = if signed { self.shift_right(high, 31, true) } else { ZERO };
+                let fill = if signed { self.shift_right(high, 31, true) } else { Operand::ZERO };
                 return [
                     if signed && amount == 63 {
                         fill
@@ -239,20 +243,20 @@ impl Selector<'_> {
             }
             (Clif::Ishl, Some(amount)) if is_extended && !self.is_ready_pair(pair) => {
                 let high = match known.fits_unsigned(32 - amount) {
-                    true => ZERO,
+                    true => Operand::ZERO,
                     false => self.shift_right(low, 32 - amount, !known.fits_unsigned(32)),
                 };
                 return [self.shift_left(low, amount), high];
             }
             (Clif::Ushr, Some(amount)) if known.fits_unsigned(32) => {
-                return [self.shift_right(low, amount, false), ZERO];
+                return [self.shift_right(low, amount, false), Operand::ZERO];
             }
             (Clif::Ushr, Some(amount))
                 if self.any_vector(&pair) && known.fits_unsigned(32 + amount) =>
             {
                 return [
                     self.valu(Opcode::VAlignbitB32, [high, low, Operand::constant(amount)]),
-                    ZERO,
+                    Operand::ZERO,
                 ];
             }
             _ => {}
@@ -283,7 +287,8 @@ impl Selector<'_> {
         if !self.any_vector(&pair) {
             return self.scalar_count(Opcode::SBcnt1I32B64, pair);
         }
-        pair.into_iter().fold(ZERO, |sum, word| self.valu(Opcode::VBcntU32B32, [word, sum]))
+        pair.into_iter()
+            .fold(Operand::ZERO, |sum, word| self.valu(Opcode::VBcntU32B32, [word, sum]))
     }
 
     fn wide_zero_count(&mut self, opcode: Clif, pair: Pair, may_be_zero: bool) -> Operand {

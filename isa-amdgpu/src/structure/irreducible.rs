@@ -1,12 +1,13 @@
 //! Gives each loop that has several entries a single one, which dispatches to them by number.
 
 use super::edges::{self, Edge};
+use crate::components::components;
 use cranelift_codegen::dominator_tree::DominatorTree;
 use cranelift_codegen::entity::SecondaryMap;
 use cranelift_codegen::ir::condcodes::IntCC;
-use cranelift_codegen::ir::{self, Block, InstBuilder, Type, types};
+use cranelift_codegen::ir::{Block, InstBuilder, Type, types};
 use halfwave_gpu_ir::{Builder, Function};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 /// Whether some edge leads back to a block that does not dominate its source.
 pub(super) fn is_irreducible(function: &Function, dominators: &DominatorTree) -> bool {
@@ -24,7 +25,9 @@ pub(super) fn make_reducible(function: &mut Function) {
     let all: Vec<Block> = function.body.layout.blocks().collect();
     let mut regions = vec![(all.clone(), all)];
     while let Some((blocks, sources)) = regions.pop() {
-        let cycles = cycles(&function.body, &blocks);
+        let successors = |block| edges::leaving(&function.body, block).map(|edge| edge.target);
+        let mut cycles = components(&blocks, successors);
+        cycles.retain(|component| component.len() > 1);
         let cycle_of: FxHashMap<Block, usize> = cycles
             .iter()
             .enumerate()
@@ -59,14 +62,17 @@ pub(super) fn make_reducible(function: &mut Function) {
 /// Entries share the header's parameters of each type.
 fn add_dispatch(function: &mut Function, entries: &[Block], incoming: &[Edge]) -> Vec<Block> {
     let mut shared: Vec<Type> = vec![types::I32];
+    // Where the header has its first, second and so on parameter of a type.
+    let mut places = FxHashMap::<(Type, usize), usize>::default();
     let mut place = |types: Vec<Type>| {
-        let mut taken = FxHashSet::from_iter([0]);
+        let mut counts = FxHashMap::<Type, usize>::default();
         let position = |ty| {
-            let free = (0..shared.len()).find(|at| shared[*at] == ty && !taken.contains(at));
-            let at = free.unwrap_or(shared.len());
-            shared.resize(shared.len().max(at + 1), ty);
-            taken.insert(at);
-            at
+            let count = counts.entry(ty).or_default();
+            *count += 1;
+            *places.entry((ty, *count)).or_insert_with(|| {
+                shared.push(ty);
+                shared.len() - 1
+            })
         };
         types.into_iter().map(position).collect::<Vec<usize>>()
     };
@@ -104,38 +110,4 @@ fn add_dispatch(function: &mut Function, entries: &[Block], incoming: &[Edge]) -
         }
     }
     chain
-}
-
-/// The strongly connected components of `blocks` that have several blocks, by Tarjan's algorithm.
-fn cycles(body: &ir::Function, blocks: &[Block]) -> Vec<Vec<Block>> {
-    const UNSEEN: usize = 0;
-    const DONE: usize = usize::MAX;
-    // For a block on the stack, the least depth (from 1) that it is known to reach.
-    let mut reach: FxHashMap<Block, usize> = blocks.iter().map(|&block| (block, UNSEEN)).collect();
-    let (mut stack, mut path, mut found) = (Vec::new(), Vec::new(), Vec::new());
-    for &root in blocks {
-        let mut next = Some(root);
-        loop {
-            if let Some(block) = next.filter(|block| reach.get(block) == Some(&UNSEEN)) {
-                stack.push(block);
-                reach.insert(block, stack.len());
-                path.push((block, stack.len(), edges::leaving(body, block)));
-            }
-            let Some((block, depth, successors)) = path.last_mut() else { break };
-            next = successors.next().map(|edge| edge.target);
-            if next.is_none() {
-                let reached =
-                    edges::leaving(body, *block).filter_map(|edge| reach.get(&edge.target));
-                let least = reached.copied().fold(*depth, usize::min);
-                reach.insert(*block, least);
-                if least == *depth {
-                    let component = stack.split_off(least - 1);
-                    reach.extend(component.iter().map(|&member| (member, DONE)));
-                    found.extend((component.len() > 1).then_some(component));
-                }
-                path.pop();
-            }
-        }
-    }
-    found
 }

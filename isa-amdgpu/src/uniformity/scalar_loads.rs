@@ -10,6 +10,7 @@ use halfwave_gpu_ir::{Access, AccessKind, AddressSpace, Effect, Function, Intrin
 
 /// With more distinct written objects than this, any load is taken to follow a write.
 const WRITER_LIMIT: usize = 32;
+const NEVER: u32 = u32::MAX;
 
 #[derive(Default)]
 pub(super) struct ScalarLoads {
@@ -31,8 +32,8 @@ impl ScalarLoads {
         self.candidates.clear();
         // When anything at all may first have been written, as by a caller, and when other waves'
         // writes may first have become visible.
-        let mut unknown = if function.kernel().is_some() { u32::MAX } else { 0 };
-        let mut synchronised = u32::MAX;
+        let mut unknown = if function.kernel().is_some() { NEVER } else { 0 };
+        let mut synchronised = NEVER;
         let mut time = 0;
         for node in order.nodes.values() {
             // Time stands still in a loop, as any of its instructions can follow any other.
@@ -68,10 +69,12 @@ impl ScalarLoads {
                 }
             }
         }
+        // Another wave may be further on in the function when this one synchronises with it.
+        let visible_from = |write: u32| write.min(synchronised);
+        let unknown = if unknown == NEVER { NEVER } else { visible_from(unknown) };
         for &(load, ref access, time) in &self.candidates {
             let is_seen = |&(ref write, first): &(Access, u32)| {
-                first.min(synchronised) <= time
-                    && analysis.may_share_memory(function, write, access)
+                visible_from(first) <= time && analysis.may_share_memory(function, write, access)
             };
             if time < unknown && !self.writers.iter().any(is_seen) {
                 self.allowed.insert(load);

@@ -1,11 +1,8 @@
 //! Turns a parallel copy of halves and constants into instructions, with no spare register.
 
 use super::pack::{self, Bits, Emitter};
-use super::units::{self, UNITS, Unit};
+use super::units::{self, SHORT_REACH, UNITS, Unit};
 use halfwave_machine_code::{Opcode, OperandType};
-
-/// The first half that `v_swap_b16`, which has only a short form, cannot name.
-const SHORT_REACH: Unit = 256;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Source {

@@ -57,7 +57,7 @@ impl Splitter {
     }
 
     /// Returns whether there is anything to do.
-    fn count_uses(&mut self, function: &mut Function) -> bool {
+    fn count_uses(&mut self, function: &Function) -> bool {
         refill(&mut self.facts, function.temps.len(), Facts::default());
         let mut found = false;
         let mut count = |operand: Operand, placed: bool, passed: bool| {
@@ -75,25 +75,20 @@ impl Splitter {
         };
         for block in function.blocks.values() {
             for inst in &block.insts {
-                let uses = &mut function.operands[inst.uses()];
+                let uses = function.uses(inst);
                 // Making a half of zeros takes one instruction wherever the other half is.
                 let packs =
                     inst.op == Op::Pack && uses.iter().all(|o| o.place != Place::Constant(0));
                 let by_convention = matches!(inst.op, Op::Call | Op::Return);
                 found |= packs;
-                for index in 0..uses.len() {
-                    let operand = uses[index];
+                for (index, &operand) in uses.iter().enumerate() {
                     let beside =
                         |other: usize| uses.get(other).is_some_and(|o| o.slot == operand.slot);
                     let in_tuple =
                         inst.op != Op::Pack && (beside(index + 1) || beside(index.wrapping_sub(1)));
                     let placed =
                         packs || by_convention || in_tuple || operand.slot == Operand::TIED;
-                    let is_word = operand.temp().is_some_and(|t| function.temps[t] == Class::Word);
-                    if inst.op == Op::Pack && is_word && operand.part == Part::Whole {
-                        uses[index].part = Part::Low;
-                    }
-                    found |= count(uses[index], placed, false);
+                    found |= count(operand, placed, false);
                 }
             }
             for &arg in &block.vector_args {

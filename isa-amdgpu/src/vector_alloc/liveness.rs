@@ -5,7 +5,7 @@
 //! several definitions, as it does after spilling.
 
 use super::LiveIn;
-use super::units::{self, Units};
+use super::units::Units;
 use super::window::{self, Layout, Role, Window};
 use crate::buffers::{Links, NONE, refill};
 use crate::mir::{BlockId, Function, Inst, Op, Temp};
@@ -149,7 +149,7 @@ impl Liveness {
             return 0;
         }
         facts.live_until = end;
-        units::size(function.temps[temp]).into()
+        function.temps[temp].halves().into()
     }
 
     /// Starts the open range of `temp`, if it has one, and returns the halves that frees.
@@ -161,7 +161,7 @@ impl Liveness {
             Some((later, _)) if *later == end => *later = start,
             _ => self.ranges.prepend(&mut facts.ranges, (start, end)),
         }
-        units::size(function.temps[temp]).into()
+        function.temps[temp].halves().into()
     }
 
     fn walk_back(&mut self, function: &Function, id: BlockId, clobbered: u16) {
@@ -240,7 +240,7 @@ impl Liveness {
         let dying = window::loose_sources(inst, windows).filter(|&index| self.dead_after[index]);
         let loose =
             dying.filter_map(|index| function.operands[index].temp()).filter(|&t| first_time(t));
-        let loose = loose.map(|temp| units::size(function.temps[temp])).sum();
+        let loose = loose.map(|temp| function.temps[temp].halves()).sum();
         Layout::new(function.target, windows, |index| lasting[index], |_, _| ()).width(loose)
             - housed
     }

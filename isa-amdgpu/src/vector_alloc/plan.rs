@@ -9,7 +9,7 @@ use super::Budget;
 use super::chart::{self, Chart, Stroke};
 use super::liveness::{self, Liveness};
 use super::preferences::Preferences;
-use super::units::{Unit, Units};
+use super::units::{SHORT_REACH, Unit, Units};
 use super::wishes::Wishes;
 use crate::buffers::refill;
 use crate::mir::Function;
@@ -28,8 +28,6 @@ const ATTEMPTS_WITH_PREFERENCES: u32 = 3;
 const HOPELESS: usize = 48;
 /// How many free places are compared for a value that cannot follow the plan.
 const MOST_REFUGES: usize = 16;
-/// The halves that short encodings of 16-bit operands reach.
-const SHORT_REACH: u16 = 256;
 
 #[derive(Default)]
 struct Attempt {

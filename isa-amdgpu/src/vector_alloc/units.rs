@@ -1,7 +1,7 @@
 //! The vector register file, counted in halves.
 
 use crate::convention;
-use crate::mir::{Class, Operand, Place};
+use crate::mir::{Function, Operand, Place};
 use halfwave_machine_code::{self as mc, Part};
 use std::ops::{BitAnd, BitOr, Not, Range};
 
@@ -10,12 +10,9 @@ pub(super) type Unit = u16;
 
 /// How many halves the file has.
 pub(super) const UNITS: usize = 512;
+/// The first half that the short encodings of 16-bit operands cannot name.
+pub(super) const SHORT_REACH: Unit = 256;
 const LOW_HALVES: u64 = 0x5555_5555_5555_5555;
-
-/// The halves that a vector temporary of this class takes.
-pub(super) fn size(class: Class) -> u16 {
-    if class == Class::Half { 1 } else { 2 }
-}
 
 /// The operand that names `size` halves from `unit`.
 pub(super) fn register(unit: Unit, size: u16) -> Operand {
@@ -55,7 +52,7 @@ impl Units {
     };
 
     /// The halves that a call in `function` may change.
-    pub fn clobbered_by_calls(function: &crate::mir::Function) -> Self {
+    pub fn clobbered_by_calls(function: &Function) -> Self {
         Self::below(2 * function.call_clobbers as Unit) & !Self::CALLEE_SAVED
     }
 

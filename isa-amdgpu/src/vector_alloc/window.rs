@@ -4,7 +4,7 @@
 //! source that is tied, fixed by the convention or kept apart from the result. Any other source is
 //! loose, and is read from wherever it is.
 
-use super::units::{self, Unit};
+use super::units::Unit;
 use crate::mir::{Function, Inst, Op, Operand, Place, Temp};
 use cranelift_entity::EntityRef;
 use halfwave_machine_code::{OperandClass, Part, Target, Unit as Executor};
@@ -71,14 +71,14 @@ impl Cell {
 
     /// Whether it names all of its temporary.
     pub fn is_whole(self, function: &Function) -> bool {
-        self.size == units::size(function.temps[self.temp])
+        self.size == function.temps[self.temp].halves()
     }
 }
 
 /// The halves that a vector operand stands for.
 pub(super) fn operand_size(function: &Function, operand: Operand) -> u16 {
     match (operand.part, operand.place) {
-        (Part::Whole, Place::Temp(temp)) => units::size(function.temps[temp]),
+        (Part::Whole, Place::Temp(temp)) => function.temps[temp].halves(),
         (Part::Whole, _) => 2,
         _ => 1,
     }

@@ -8,9 +8,9 @@ use super::liveness::{self, Liveness};
 use super::units::{self, Unit, Units};
 use super::window::{self, Cell, Role, Window};
 use crate::buffers::refill;
+use crate::finish::accumulating_form;
 use crate::mir::{BlockId, Exit, Function, Inst, Op, Place, Temp};
 use cranelift_entity::EntityRef;
-use halfwave_machine_code::{Opcode, OperandType};
 use halfwave_regalloc_hints::{Anchor, Gain, Graph, Hints, Node, Piece, Spot, Wish};
 use std::fmt::Write;
 
@@ -24,12 +24,6 @@ const LONE_COPY: u32 = 12;
 
 /// The contents of registers that a call clobbers, which no temporary has.
 const CLOBBERED: u32 = 1 << 31;
-
-/// Whether the opcode has a shorter form in which its third source is its result.
-fn can_accumulate(opcode: Opcode) -> bool {
-    use Opcode::*;
-    matches!(opcode, VFmaF32 | VMadF32 | VFmaF16 | VFmaF64 | VDot2F32F16 | VDot2I32I16 | VDot4I32I8)
-}
 
 /// Adds the pieces for the whole life of a temporary to the newest node.
 pub(super) fn add_life(graph: &mut Graph, liveness: &Liveness, temp: Temp, offset: u16, size: u16) {
@@ -56,7 +50,7 @@ impl Wishes {
         refill(&mut self.temps, function.temps.len(), None);
         for (id, block) in function.blocks.iter() {
             for &param in block.vector_params.iter().filter(|&&param| liveness.is_used(param)) {
-                let size = units::size(function.temps[param]);
+                let size = function.temps[param].halves();
                 self.temps[param.index()] =
                     Some(self.graph.node(size, Anchor::Aligned(size)).at(0));
                 add_life(&mut self.graph, liveness, param, 0, size);
@@ -156,13 +150,11 @@ impl Wishes {
                 }
             }
             Op::Machine(opcode)
-                if can_accumulate(opcode) && (inst.mods.neg | inst.mods.abs) == 0 =>
+                if accumulating_form(opcode).is_some_and(|short| function.target.has(short))
+                    && (inst.mods.neg | inst.mods.abs) == 0 =>
             {
-                let wide = opcode.info().dsts[0].ty == OperandType::F64;
                 let addend = sources.iter().find(|source| source.slot == 2);
-                let cell = addend.and_then(|&addend| Cell::of(function, addend));
-                if let Some(cell) = cell.filter(|_| !wide || function.target.has(Opcode::VFmacF64))
-                {
+                if let Some(cell) = addend.and_then(|&addend| Cell::of(function, addend)) {
                     self.wish(cell, result, frequency * ENCODING, Gain::Encoding);
                 }
             }
@@ -272,7 +264,7 @@ impl Wishes {
             |temp: Temp| self.of_temp(temp).map(|spot| (self.hints.place(spot), temp, spot));
         let mut members: Vec<_> = function.temps.keys().filter_map(placed).collect();
         members.sort_by_key(|&((group, offset), temp, _)| (group, offset / 2, temp));
-        let is_half = |temp: Temp| units::size(function.temps[temp]) == 1;
+        let is_half = |temp: Temp| function.temps[temp].halves() == 1;
         let groups = members
             .chunk_by(|a, b| a.0.0 == b.0.0)
             .filter(|all| all.len() > 1 || is_half(all[0].1));

@@ -7,11 +7,11 @@
 mod lanes;
 mod narrowing;
 
-use crate::mir::{Block, BlockId, Exit, Function, Inst, Operand, Temp, Test};
+use crate::mir::{Block, BlockId, Exit, Function, Inst, MaskOp, Operand, Temp, Test};
 use crate::structure::Order;
 use crate::uniformity::Route;
 use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap};
-use halfwave_machine_code::{self as mc, Opcode};
+use halfwave_machine_code as mc;
 use lanes::{Lanes, Sources};
 use smallvec::SmallVec;
 
@@ -93,15 +93,15 @@ impl Builder<'_> {
         self.function.blocks.push(Block::default())
     }
 
-    fn emit(&mut self, [narrow, wide]: [Opcode; 2], result: Operand, sources: &[Operand]) {
-        let opcode = if self.function.target.wave_size() == 32 { narrow } else { wide };
+    fn emit(&mut self, op: MaskOp, result: Operand, sources: &[Operand]) {
+        let opcode = op.opcode(self.function.target);
         let inst = self.function.plain_inst(opcode, &[result], sources);
         self.insts().push(inst);
     }
 
-    fn compute(&mut self, opcodes: [Opcode; 2], sources: &[Operand]) -> Temp {
+    fn compute(&mut self, op: MaskOp, sources: &[Operand]) -> Temp {
         let result = self.function.temp(self.function.mask_class());
-        self.emit(opcodes, result.into(), sources);
+        self.emit(op, result.into(), sources);
         result
     }
 
@@ -207,7 +207,7 @@ impl Builder<'_> {
             let edge = &self.function.blocks[from];
             let before = edge.predecessors.first().copied().filter(|_| edge.insts.is_empty());
             self.current = self.bodies[dominator].filter(|_| is_near).or(before).unwrap_or(from);
-            let zero = self.compute(MOVE, &[mc::Operand::ZERO.into()]);
+            let zero = self.compute(MaskOp::Move, &[mc::Operand::ZERO.into()]);
             self.no_lanes[waiting] =
                 Some(zero).filter(|_| is_near && self.bodies[dominator].is_some());
             zero
@@ -265,10 +265,8 @@ impl Builder<'_> {
             return;
         }
         let mask = match lookup(&self.gathered, target) {
-            Some(earlier) => {
-                self.compute([Opcode::SOrB32, Opcode::SOrB64], &[earlier.into(), lanes])
-            }
-            None => lanes.temp().unwrap_or_else(|| self.compute(MOVE, &[lanes])),
+            Some(earlier) => self.compute(MaskOp::Or, &[earlier.into(), lanes]),
+            None => lanes.temp().unwrap_or_else(|| self.compute(MaskOp::Move, &[lanes])),
         };
         self.gathered.retain(|entry| entry.0 != target);
         self.gathered.push((target, mask));
@@ -289,13 +287,17 @@ impl Builder<'_> {
             Lanes::Gathered => lookup(&self.gathered, id),
         };
         self.masks[id] = mask;
-        self.emit(MOVE, Operand::EXEC, &[mask.map_or(mc::Operand::ZERO.into(), Operand::from)]);
+        self.emit(
+            MaskOp::Move,
+            Operand::EXEC,
+            &[mask.map_or(mc::Operand::ZERO.into(), Operand::from)],
+        );
     }
 
     /// Keeps the lanes of `id`, which are in EXEC, if a later block needs them.
     fn save_exec(&mut self, id: BlockId) {
         if self.must_save(id) {
-            self.masks[id] = Some(self.compute(MOVE, &[Operand::EXEC]));
+            self.masks[id] = Some(self.compute(MaskOp::Move, &[Operand::EXEC]));
         }
     }
 
@@ -303,8 +305,6 @@ impl Builder<'_> {
         self.masks[id].is_none() && self.sources.is_needed_later(id)
     }
 }
-
-const MOVE: [Opcode; 2] = [Opcode::SMovB32, Opcode::SMovB64];
 
 fn lookup(gathered: &Gathered, block: BlockId) -> Option<Temp> {
     gathered.iter().find(|entry| entry.0 == block).map(|entry| entry.1)

@@ -2,16 +2,12 @@
 
 use super::Builder;
 use super::lanes::Lanes;
-use crate::mir::{BlockId, Operand};
+use crate::mir::{BlockId, Inst, MaskOp, Operand};
 use halfwave_machine_code::{Opcode, Unit};
 
 /// Keeps the lanes of a mask in which a condition holds, or in which it does not.
-pub(super) fn restrict(negated: bool) -> [Opcode; 2] {
-    if negated {
-        [Opcode::SAndn2B32, Opcode::SAndn2B64]
-    } else {
-        [Opcode::SAndB32, Opcode::SAndB64]
-    }
+pub(super) fn restrict(negated: bool) -> MaskOp {
+    if negated { MaskOp::AndNot } else { MaskOp::And }
 }
 
 impl Builder<'_> {
@@ -48,12 +44,9 @@ impl Builder<'_> {
     }
 
     fn narrow(&mut self, id: BlockId, condition: Operand, negated: bool, is_read_again: bool) {
-        let saving = if negated {
-            [Opcode::SAndn1SaveexecB32, Opcode::SAndn1SaveexecB64]
-        } else {
-            [Opcode::SAndSaveexecB32, Opcode::SAndSaveexecB64]
-        };
-        if self.must_save(id) && self.function.target.has(saving[1]) {
+        let saving = if negated { MaskOp::SaveAndRemove } else { MaskOp::SaveAndKeep };
+        let target = self.function.target;
+        if self.must_save(id) && target.has(saving.opcode(target)) {
             self.masks[id] = Some(self.compute(saving, &[condition]));
         } else if self.must_save(id)
             || is_read_again
@@ -86,7 +79,7 @@ impl Builder<'_> {
         let position = self.compare_behind(condition).filter(|_| may_change)?;
         let (inst, later) = self.function.blocks[self.current].insts[position..].split_first()?;
         let compare = inst.opcode()?.info().compare?;
-        let ignores_exec = |inst: &crate::mir::Inst| {
+        let ignores_exec = |inst: &Inst| {
             inst.opcode()
                 .is_some_and(|opcode| matches!(opcode.info().unit, Unit::Salu | Unit::Smem))
                 && self

@@ -6,7 +6,7 @@ mod example;
 mod malformed;
 
 use half::bf16;
-use halfwave_isa_amdgpu::gpu_ir::{self, Inlining, Linkage};
+use halfwave_isa_amdgpu::gpu_ir::{self, FunctionKind, Inlining, Linkage};
 use halfwave_isa_amdgpu::prelude::*;
 use halfwave_isa_amdgpu::{ArgumentKind, BufferSpace, Compiled, ErrorKind, Triple, to_stock_clif};
 use halfwave_machine_code::Processor;
@@ -152,6 +152,22 @@ fn a_built_module_compiles_the_same_from_its_text() {
     let reread = gpu_ir::parse(&gpu_ir::print(&module)).unwrap();
     let [built, reread] = [module, reread].map(|module| compile(module, Target::GFX1100));
     assert_eq!(built.assembly(), reread.assembly());
+}
+
+#[test]
+fn a_shader_may_use_every_argument_by_halves() {
+    const ARGUMENTS: usize = 136;
+    let add = |prototype: Prototype, _| prototype.value(types::I32).result(types::I16);
+    let sums = (0..ARGUMENTS).fold(Prototype::callable("sums"), add).define(|b, params| {
+        let sum = |&word| {
+            let (low, high) = b.ins().isplit(word);
+            b.ins().iadd(low, high)
+        };
+        let sums: Vec<Value> = params.iter().map(sum).collect();
+        b.ins().return_(&sums);
+    });
+    let compiled = compile(Function { kind: FunctionKind::Shader, ..sums }.into(), Target::GFX1100);
+    assert_eq!(compiled.assembly().matches("v_add_nc_u16").count(), ARGUMENTS);
 }
 
 #[test]

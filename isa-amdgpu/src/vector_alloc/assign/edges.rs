@@ -49,7 +49,7 @@ impl Walk<'_> {
             if file.place(temp) != place {
                 file.copy(
                     window::content(temp, 0),
-                    place..place + units::size(self.function.temps[temp]),
+                    place..place + self.function.temps[temp].halves(),
                     copies,
                 );
             }

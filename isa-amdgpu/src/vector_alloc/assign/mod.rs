@@ -84,7 +84,7 @@ impl Assigner {
 
 impl Walk<'_> {
     fn size(&self, temp: Temp) -> u16 {
-        units::size(self.function.temps[temp])
+        self.function.temps[temp].halves()
     }
 
     fn block(&mut self, id: BlockId) -> Result<()> {

@@ -16,8 +16,8 @@ mod slots;
 
 use self::next_use::NextUse;
 use self::slots::{Slot, Slots};
+use super::constants;
 use super::liveness::Liveness;
-use super::{constants, units};
 use crate::buffers::refill;
 use crate::mir::{BlockId, Function, Inst, Op, Operand, Place, Temp};
 use cranelift_entity::EntityRef;
@@ -195,7 +195,7 @@ impl Spiller {
 
 impl Walk<'_> {
     fn size(&self, value: Temp) -> u32 {
-        units::size(self.function.temps[value]).into()
+        self.function.temps[value].halves().into()
     }
 
     fn new_name(&mut self, value: Temp) -> Temp {

@@ -6,7 +6,7 @@
 use crate::buffers::refill;
 use crate::mir::{Exit, Function, Operand, Temp};
 use crate::vector_alloc::liveness::Liveness;
-use crate::vector_alloc::{units, wishes};
+use crate::vector_alloc::wishes;
 use cranelift_entity::{EntityRef, PrimaryMap, entity_impl};
 use halfwave_machine_code::Part;
 use halfwave_regalloc_hints::{Anchor, Gain, Graph, Hints, Node, Wish};
@@ -68,7 +68,7 @@ impl Slots {
         for (temp, &class) in function.temps.iter() {
             let slot = match self.nodes[temp.index()] {
                 Some(node) => Slot::new(self.hints.place(node.at(0)).0.index()),
-                None => self.add(units::size(class)),
+                None => self.add(class.halves()),
             };
             self.of_temps.push(slot);
             liveness.ranges(temp).for_each(|points| self.extend(slot, points));
@@ -77,7 +77,7 @@ impl Slots {
 
     fn node(&mut self, function: &Function, liveness: &Liveness, temp: Temp) -> Node {
         *self.nodes[temp.index()].get_or_insert_with(|| {
-            let size = units::size(function.temps[temp]);
+            let size = function.temps[temp].halves();
             let node = self.graph.node(size, Anchor::Aligned(size));
             wishes::add_life(&mut self.graph, liveness, temp, 0, size);
             node

@@ -81,7 +81,7 @@ impl Selector<'_> {
             }
             Clif::Ineg => {
                 let truth = self.extended_truth(operand)?;
-                Some(self.choose_word(truth, Operand::constant(u32::MAX), Operand::constant(0)))
+                Some(self.choose_word(truth, Operand::ONES, Operand::ZERO))
             }
             _ => None,
         }
@@ -160,7 +160,7 @@ impl Selector<'_> {
                 return Some(self.valu(Opcode::VBcntU32B32, sources));
             }
             (Clif::Bnot, &[value]) if outer == Clif::Band => {
-                let sources = [self.piece(value), Operand::constant(0), self.piece(other)];
+                let sources = [self.piece(value), Operand::ZERO, self.piece(other)];
                 return self
                     .fit_one_instruction(&sources)
                     .then(|| self.valu(Opcode::VBfiB32, sources));
@@ -229,7 +229,7 @@ impl Selector<'_> {
     fn with_carry(&mut self, opcode: Opcode, a: Value, bit: Value) -> Option<Operand> {
         let mask = self.held_mask(self.extended_truth(bit).filter(|_| self.is_sole(bit))?)?;
         let word = self.piece(a);
-        self.is_vector(word).then(|| self.valu(opcode, [word, Operand::constant(0), mask]))
+        self.is_vector(word).then(|| self.valu(opcode, [word, Operand::ZERO, mask]))
     }
 
     /// `x + y + bit`, however it is bracketed.
