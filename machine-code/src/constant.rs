@@ -9,7 +9,8 @@ const MINUS_SIXTEEN: u8 = 208;
 const FIRST_FLOAT: u8 = 240;
 const INVERSE_TWO_PI: u8 = 248;
 
-/// 0.5, -0.5, 1, -1, 2, -2, 4, -4 and 1/(2 pi), in each format.
+/// The float constants in the order of their codes, as text and in each format.
+const TEXTS: [&str; 9] = ["0.5", "-0.5", "1.0", "-1.0", "2.0", "-2.0", "4.0", "-4.0", "0.15915494"];
 const F16: [u64; 9] = [0x3800, 0xb800, 0x3c00, 0xbc00, 0x4000, 0xc000, 0x4400, 0xc400, 0x3118];
 const F32: [u64; 9] = [
     0x3f00_0000,
@@ -118,6 +119,20 @@ impl Operand {
             _ => self.integer_value()? as u64,
         };
         Some(truncate(bits, ty))
+    }
+
+    /// The assembly text of a float inline constant, for an f64 operand or a narrower one.
+    pub(crate) fn float_text(self, ty: OperandType) -> Option<&'static str> {
+        match self {
+            Self::Inline(INVERSE_TWO_PI) if constant_bits(ty) == 64 => Some("0.15915494309189532"),
+            Self::Inline(code) => TEXTS.get(usize::from(code.checked_sub(FIRST_FLOAT)?)).copied(),
+            _ => None,
+        }
+    }
+
+    /// Every inline constant of any target.
+    pub(crate) fn all_inline() -> impl Iterator<Item = Self> {
+        (ZERO..=MINUS_SIXTEEN).chain(FIRST_FLOAT..=INVERSE_TWO_PI).map(Self::Inline)
     }
 
     /// The value of an integer inline constant.

@@ -1,6 +1,7 @@
 //! One machine instruction, exactly as it is encoded: decoding an encoded [`Inst`] gives it back.
 
-use crate::{Format, Opcode, OperandType, Target};
+use crate::codec::GFX7_SCALAR_LITERAL_OFFSET;
+use crate::{Format, Generation, Opcode, OperandType, Special, Target};
 
 /// A machine instruction with physical operands.
 ///
@@ -100,8 +101,8 @@ impl Inst {
             Form::Native => match self.opcode.format(target) {
                 Format::Sop1 | Format::Sop2 | Format::Sopc | Format::Sopk | Format::Sopp => 1,
                 Format::Vop1 | Format::Vop2 | Format::Vopc => 1,
-                Format::Smem if target.generation() == crate::Generation::Gfx7 => {
-                    1 + u32::from(self.mods.imm >= 1024)
+                Format::Smem if target.generation() == Generation::Gfx7 => {
+                    1 + u32::from(self.mods.imm >= GFX7_SCALAR_LITERAL_OFFSET)
                 }
                 _ => 2,
             },
@@ -164,6 +165,20 @@ pub enum Form {
     DualY,
 }
 
+impl Form {
+    /// Whether it is either half of a VOPD pair.
+    #[inline]
+    pub const fn is_dual(self) -> bool {
+        matches!(self, Self::DualX | Self::DualY)
+    }
+
+    /// Whether the first source is read from another lane.
+    #[inline]
+    pub const fn is_dpp(self) -> bool {
+        matches!(self, Self::Dpp | Self::LongDpp)
+    }
+}
+
 /// A source or destination. A register operand names the first register of as many as the
 /// opcode's table row says.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -185,51 +200,15 @@ pub enum Operand {
     Literal(u32),
 }
 
-/// A named scalar register or source. The low register also names the pair.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[expect(missing_docs, reason = "the names are the hardware's")]
-pub enum Special {
-    VccLo,
-    VccHi,
-    ExecLo,
-    ExecHi,
-    M0,
-    Null,
-    FlatScratchLo,
-    FlatScratchHi,
-    Ttmp2,
-    SharedBase,
-    SharedLimit,
-    PrivateBase,
-    PrivateLimit,
-    Vccz,
-    Execz,
-    Scc,
-}
-
-impl Special {
-    /// All of them.
-    pub const ALL: [Self; 16] = {
-        use Special::*;
-        [
-            VccLo,
-            VccHi,
-            ExecLo,
-            ExecHi,
-            M0,
-            Null,
-            FlatScratchLo,
-            FlatScratchHi,
-            Ttmp2,
-            SharedBase,
-            SharedLimit,
-            PrivateBase,
-            PrivateLimit,
-            Vccz,
-            Execz,
-            Scc,
-        ]
-    };
+impl Operand {
+    /// `vcc`, or its low half.
+    pub const VCC: Self = Self::Special(Special::VccLo);
+    /// EXEC, or its low half.
+    pub const EXEC: Self = Self::Special(Special::ExecLo);
+    /// `m0`.
+    pub const M0: Self = Self::Special(Special::M0);
+    /// Reads as zero, and discards what is written (gfx11).
+    pub const NULL: Self = Self::Special(Special::Null);
 }
 
 /// The fields of an instruction that are not operands. Those a form lacks stay at their default.
@@ -255,6 +234,23 @@ pub struct Modifiers {
     /// A memory offset in bytes (a two-address DS access has `offset0 | offset1 << 8` in
     /// elements), or the 16-bit immediate of SOPK and SOPP.
     pub imm: i32,
+}
+
+impl Modifiers {
+    /// The bit of `op_sel` that belongs to the destination.
+    pub const DESTINATION: usize = 3;
+
+    /// Whether `op_sel` picks the high half of a source, or of the [`DESTINATION`](Self::DESTINATION).
+    #[inline]
+    pub const fn picks_high(&self, operand: usize) -> bool {
+        self.op_sel >> operand & 1 != 0
+    }
+
+    /// The same for either destination. The second one, of a swap, is its first source.
+    #[inline]
+    pub(crate) const fn writes_high(&self, destination: usize) -> bool {
+        self.picks_high(if destination == 0 { Self::DESTINATION } else { 0 })
+    }
 }
 
 /// Cache policy bits. gfx942 calls `glc` `sc0`, `slc` `nt` and `dlc` `sc1`.

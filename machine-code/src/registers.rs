@@ -4,8 +4,8 @@ use std::fmt;
 use std::ops::Range;
 
 use crate::{
-    Access, Extra, Form, Inst, Opcode, Operand, OperandType, OtherHalf, Select, Special, Target,
-    Unused,
+    Access, Extra, FlatScratchSetup, Form, Format, Inst, Opcode, Operand, OperandType, OtherHalf,
+    Select, Special, Target, Unused,
 };
 
 /// One 32-bit register of any file, or SCC. Its number is below [`Reg::COUNT`] and the same on
@@ -20,12 +20,16 @@ impl Reg {
     pub const VCC: Self = Self(106);
     /// `flat_scratch_lo`; `flat_scratch_hi` follows.
     pub const FLAT_SCRATCH: Self = Self(108);
+    /// The one trap temporary that compute code uses.
+    pub const TTMP2: Self = Self(110);
     /// `m0`.
     pub const M0: Self = Self(124);
     /// `exec_lo`; `exec_hi` follows.
     pub const EXEC: Self = Self(126);
     /// The scalar condition code.
     pub const SCC: Self = Self(128);
+    const FIRST_VGPR: u16 = 256;
+    const FIRST_AGPR: u16 = 512;
 
     /// A numbered scalar register.
     pub const fn sgpr(number: u8) -> Self {
@@ -34,12 +38,18 @@ impl Reg {
 
     /// A vector register.
     pub const fn vgpr(number: u8) -> Self {
-        Self(256 + number as u16)
+        Self(Self::FIRST_VGPR + number as u16)
     }
 
     /// An accumulation register.
     pub const fn agpr(number: u8) -> Self {
-        Self(512 + number as u16)
+        Self(Self::FIRST_AGPR + number as u16)
+    }
+
+    /// The register that many further on.
+    #[inline]
+    pub const fn plus(self, registers: u16) -> Self {
+        Self(self.0 + registers)
     }
 
     /// The register's place in an array of [`Reg::COUNT`].
@@ -51,25 +61,21 @@ impl Reg {
     /// Whether it is a VGPR or an AGPR.
     #[inline]
     pub const fn is_vector(self) -> bool {
-        self.0 >= 256
+        self.0 >= Self::FIRST_VGPR
     }
 }
 
 impl fmt::Display for Reg {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut rows = Special::ALL.into_iter().map(Special::row);
+        if let Some(row) = rows.find(|row| row.writable && row.reg == Some(*self)) {
+            return f.write_str(row.name);
+        }
         match self.0 {
-            106 => f.write_str("vcc_lo"),
-            107 => f.write_str("vcc_hi"),
-            108 => f.write_str("flat_scratch_lo"),
-            109 => f.write_str("flat_scratch_hi"),
-            110 => f.write_str("ttmp2"),
-            124 => f.write_str("m0"),
-            126 => f.write_str("exec_lo"),
-            127 => f.write_str("exec_hi"),
-            128 => f.write_str("scc"),
-            n @ ..256 => write!(f, "s{n}"),
-            n @ 256..512 => write!(f, "v{}", n - 256),
-            n => write!(f, "a{}", n - 512),
+            _ if *self == Self::SCC => f.write_str("scc"),
+            n @ ..Self::FIRST_VGPR => write!(f, "s{n}"),
+            n @ Self::FIRST_AGPR.. => write!(f, "a{}", n - Self::FIRST_AGPR),
+            n => write!(f, "v{}", n - Self::FIRST_VGPR),
         }
     }
 }
@@ -134,13 +140,14 @@ impl Span {
 /// A short list of [`Span`]s that needs no allocation. Use it as a slice or an iterator.
 #[derive(Clone, Copy, Debug)]
 pub struct Spans {
-    spans: [Span; 7],
+    spans: [Span; Self::CAPACITY],
     length: u8,
 }
 
 impl Spans {
+    const CAPACITY: usize = 7;
     const EMPTY: Self = Self {
-        spans: [Span { first: Reg(0), count: 0, part: Part::Whole, slot: None }; 7],
+        spans: [Span { first: Reg(0), count: 0, part: Part::Whole, slot: None }; Self::CAPACITY],
         length: 0,
     };
 
@@ -169,7 +176,7 @@ impl std::ops::Deref for Spans {
 
 impl IntoIterator for Spans {
     type Item = Span;
-    type IntoIter = std::iter::Take<std::array::IntoIter<Span, 7>>;
+    type IntoIter = std::iter::Take<std::array::IntoIter<Span, { Self::CAPACITY }>>;
 
     #[inline]
     fn into_iter(self) -> Self::IntoIter {
@@ -181,21 +188,13 @@ impl Operand {
     /// The first register that the operand names, or that `vccz`, `execz` or `scc` is made from.
     #[inline]
     pub fn reg(self) -> Option<Reg> {
-        Some(match self {
-            Self::Sgpr(number) => Reg::sgpr(number),
-            Self::Vgpr(number) => Reg::vgpr(number),
-            Self::Agpr(number) => Reg::agpr(number),
-            Self::Special(Special::VccLo | Special::Vccz) => Reg::VCC,
-            Self::Special(Special::VccHi) => Reg(Reg::VCC.0 + 1),
-            Self::Special(Special::ExecLo | Special::Execz) => Reg::EXEC,
-            Self::Special(Special::ExecHi) => Reg(Reg::EXEC.0 + 1),
-            Self::Special(Special::FlatScratchLo) => Reg::FLAT_SCRATCH,
-            Self::Special(Special::FlatScratchHi) => Reg(Reg::FLAT_SCRATCH.0 + 1),
-            Self::Special(Special::Ttmp2) => Reg(110),
-            Self::Special(Special::M0) => Reg::M0,
-            Self::Special(Special::Scc) => Reg::SCC,
-            Self::Special(_) | Self::None | Self::Inline(_) | Self::Literal(_) => return None,
-        })
+        match self {
+            Self::Sgpr(number) => Some(Reg::sgpr(number)),
+            Self::Vgpr(number) => Some(Reg::vgpr(number)),
+            Self::Agpr(number) => Some(Reg::agpr(number)),
+            Self::Special(special) => special.row().reg,
+            Self::None | Self::Inline(_) | Self::Literal(_) => None,
+        }
     }
 }
 
@@ -216,7 +215,7 @@ impl Inst {
             } else if let Some(memory) = info.memory {
                 Part::half(matches!(memory.access, Access::Store { part: Part::High, .. }))
             } else {
-                Part::half(self.mods.op_sel >> source & 1 != 0)
+                Part::half(self.mods.picks_high(source))
             };
         Some(Span { first, count, part, slot: Some(source as u8) })
     }
@@ -249,8 +248,7 @@ impl Inst {
         match self.opcode.info().memory.map(|memory| memory.access) {
             Some(Access::Load { part, .. }) => part,
             _ if matches!(self.opcode, Opcode::VMadMixhiF16 | Opcode::VFmaMixhiF16) => Part::High,
-            // The second destination of a swap is its first source.
-            _ => Part::half(self.mods.op_sel & if destination == 0 { 8 } else { 1 } != 0),
+            _ => Part::half(self.mods.writes_high(destination)),
         }
     }
 
@@ -267,10 +265,9 @@ impl Inst {
         spans.push_unnamed(info.reads_vcc, Reg::VCC, target.mask_dwords());
         spans.push_unnamed(info.reads_scc, Reg::SCC, 1);
         spans.push_unnamed(self.opcode.reads_m0(target), Reg::M0, 1);
-        let sets_up_flat_scratch =
-            target.processor.flat_scratch != crate::FlatScratchSetup::Automatic;
+        let sets_up_flat_scratch = target.processor.flat_scratch != FlatScratchSetup::Automatic;
         let may_reach_scratch =
-            || matches!(self.opcode.format(target), crate::Format::Flat | crate::Format::Scratch);
+            || matches!(self.opcode.format(target), Format::Flat | Format::Scratch);
         spans.push_unnamed(sets_up_flat_scratch && may_reach_scratch(), Reg::FLAT_SCRATCH, 2);
         let merges = match self.mods.extra {
             Extra::Dpp(_) => true,

@@ -57,6 +57,30 @@ fn an_empty_program_loads() {
 }
 
 #[test]
+fn empty_data_lies_inside_a_segment() {
+    let mut program = program(Target::GFX900);
+    program.data[2].size = 0;
+    let object = CodeObject::parse(&program.code_object().unwrap()).unwrap();
+    let empty = object.symbol("zeros").unwrap();
+    assert!(empty.size == 0 && object.segment(empty.address, 1).is_some());
+}
+
+#[test]
+fn an_oversized_entry_of_the_metadata_is_refused() {
+    let loaded = |name_bytes| {
+        let mut program = program(Target::GFX900);
+        let kernel = program.functions[1].kernel.as_mut().unwrap();
+        kernel.arguments[0].name = Some("x".repeat(name_bytes));
+        CodeObject::parse(&program.code_object().unwrap()).map(|object| object.kernels.len())
+    };
+    assert_eq!(loaded(4_000_000), Ok(2));
+    assert_eq!(
+        loaded(5_000_000).unwrap_err().to_string(),
+        "the code object has more than 4194304 bytes in one entry of its metadata"
+    );
+}
+
+#[test]
 fn system_inputs_move_up_on_gfx1100() {
     let first = |target| {
         let inputs: Inputs = [Input::KernargSegmentPtr, Input::WorkgroupIdX].into_iter().collect();

@@ -173,7 +173,6 @@ fn long_forms_shrink_when_they_can() {
 fn the_indices_invert_the_table() {
     for &opcode in Opcode::ALL {
         let info = opcode.info();
-        assert_eq!(Opcode::from_name(opcode.name()), Some(opcode));
         assert!(info.compare.is_none_or(|compare| Opcode::compare(compare) == Some(opcode)));
         assert!(
             info.memory

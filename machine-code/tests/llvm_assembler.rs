@@ -2,7 +2,6 @@
 
 mod support {
     pub mod instructions;
-    pub mod llvm;
     pub mod programs;
 }
 
@@ -11,22 +10,43 @@ use std::fs;
 
 use halfwave_machine_code::object::CodeObject;
 use halfwave_machine_code::*;
-use support::llvm::{Scratch, tool, try_tool};
+use halfwave_test_support::llvm::{Tool, Triple, assemble, link};
 use support::{instructions, programs};
+
+fn file_of(contents: &[u8]) -> tempfile::NamedTempFile {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    fs::write(&file, contents).unwrap();
+    file
+}
+
+/// All that llvm-readelf says of a file, about which it must have no warning.
+fn readelf(file: &[u8]) -> String {
+    let output = Tool::Readelf.command().arg("--all").arg(file_of(file).path()).output().unwrap();
+    assert_eq!(String::from_utf8_lossy(&output.stderr), "");
+    String::from_utf8_lossy(&output.stdout).into_owned()
+}
+
+/// Every processor with every setting of its features.
+fn all_targets() -> Vec<Target> {
+    let mut ids: Vec<_> = Processor::ALL.map(|processor| processor.name.to_owned()).into();
+    for settings in [&[":sramecc+", ":sramecc-"][..], &[":xnack+", ":xnack-"], &[":cumode+"]] {
+        let longer =
+            |id: &String| settings.iter().map(|end| format!("{id}{end}")).collect::<Vec<_>>();
+        ids.extend(ids.iter().flat_map(longer).collect::<Vec<_>>());
+    }
+    ids.iter().filter_map(|id| id.parse().ok()).collect()
+}
 
 /// For each line, the bytes that llvm-mc makes of it or its complaint.
 fn assemble_lines(lines: &[String], target: Target) -> Vec<Result<Vec<u8>, String>> {
-    let scratch = Scratch::new();
-    let path = scratch.path("lines.s");
-    fs::write(&path, lines.join("\n")).unwrap();
-    let output = try_tool(
-        "llvm-mc-22",
-        &["-triple=amdgcn", "-mcpu", target.processor.name, "-show-encoding", &path],
-    );
+    let file = file_of(lines.join("\n").as_bytes());
+    let path = file.path().to_str().unwrap();
+    let mut command = Tool::Mc.command_for(Triple::Bare, target);
+    let output = command.args(["-show-encoding", path]).output().unwrap();
     let (printed, complaints) =
         (String::from_utf8_lossy(&output.stdout), String::from_utf8_lossy(&output.stderr));
     let complaint = |line: &str| {
-        let (number, message) = line.strip_prefix(&path)?[1..].split_once(':')?;
+        let (number, message) = line.strip_prefix(path)?[1..].split_once(':')?;
         Some((number.parse::<usize>().ok()? - 1, message.split_once("error: ")?.1.to_owned()))
     };
     let mut errors: BTreeMap<_, _> = complaints.lines().filter_map(complaint).collect();
@@ -95,51 +115,14 @@ fn every_row_assembles_to_our_bytes() {
 
 #[test]
 fn assembly_files_give_the_same_code_object() {
-    let ids = [
-        "hawaii",
-        "gfx900",
-        "gfx900:xnack-",
-        "gfx942",
-        "gfx942:sramecc-:xnack+",
-        "gfx1100",
-        "gfx1102:cumode+",
-        "gfx1151",
-    ];
-    for target in ids.map(|id| id.parse::<Target>().unwrap()) {
+    let targets = all_targets();
+    assert_eq!(targets.len(), 1 + 3 + 9 + 6 * 2);
+    for target in targets {
         let program = programs::program(target);
-        let scratch = Scratch::new();
-        let [source, object, linked, own] =
-            ["a.s", "a.o", "a.so", "own.so"].map(|name| scratch.path(name));
-        fs::write(&source, program.assembly().unwrap()).unwrap();
-        fs::write(&own, program.code_object().unwrap()).unwrap();
-        let features = target
-            .to_string()
-            .split(':')
-            .skip(1)
-            .map(|feature| {
-                let (name, sign) = feature.split_at(feature.len() - 1);
-                format!("{sign}{name}")
-            })
-            .collect::<Vec<_>>()
-            .join(",");
-        let (cpu, features) = (target.processor.name, format!("-mattr={features}"));
-        tool(
-            "llvm-mc-22",
-            &[
-                "-triple=amdgcn-amd-amdhsa",
-                "-mcpu",
-                cpu,
-                &features,
-                "-filetype=obj",
-                &source,
-                "-o",
-                &object,
-            ],
-        );
-        tool("ld.lld-22", &["-shared", &object, "-o", &linked]);
-
-        let [unlinked, theirs, ours] = [&object, &linked, &own]
-            .map(|path| CodeObject::parse(&fs::read(path).unwrap()).unwrap());
+        let object = assemble(&program.assembly().unwrap(), Triple::Hsa, target).unwrap();
+        let (linked, own) = (link(&object).unwrap(), program.code_object().unwrap());
+        let [unlinked, theirs, ours] =
+            [&object, &linked, &own].map(|file| CodeObject::parse(file).unwrap());
         [&unlinked, &theirs, &ours].into_iter().for_each(programs::assert_linked);
         assert_eq!(theirs.target, target);
         assert_eq!(theirs.kernels.len(), 2);
@@ -168,9 +151,7 @@ fn assembly_files_give_the_same_code_object() {
         };
         assert_eq!(text(&theirs), text(&ours), "{target}");
 
-        let read = try_tool("llvm-readelf-22", &["--all", &own]);
-        assert_eq!(String::from_utf8_lossy(&read.stderr), "");
-        let report = String::from_utf8_lossy(&read.stdout);
+        let report = readelf(&own);
         assert!(report.contains("hidden_group_size_y") && !report.contains("Invalid"), "{report}");
     }
 }
@@ -180,12 +161,7 @@ fn a_code_object_without_data_lists_no_empty_section() {
     let mut program = programs::program(Target::GFX1100);
     program.functions.drain(..2);
     program.data.clear();
-    let scratch = Scratch::new();
-    let path = scratch.path("own.so");
-    fs::write(&path, program.code_object().unwrap()).unwrap();
-    let read = try_tool("llvm-readelf-22", &["--all", &path]);
-    let report = String::from_utf8_lossy(&read.stdout);
-    assert_eq!(String::from_utf8_lossy(&read.stderr), "");
+    let report = readelf(&program.code_object().unwrap());
     assert!(
         report.contains("1.kd")
             && [".rela.dyn", ".data", ".bss"].iter().all(|name| !report.contains(name)),
@@ -194,51 +170,75 @@ fn a_code_object_without_data_lists_no_empty_section() {
 }
 
 #[test]
-fn occupancy_is_what_llc_reports() {
-    let kernels = [
-        (24, 10, 0, 64),
-        (65, 10, 0, 256),
-        (100, 70, 0, 256),
-        (129, 90, 0, 128),
-        (256, 10, 0, 64),
-        (8, 80, 0, 256),
-        (8, 10, 16384, 256),
-        (8, 10, 32768, 64),
-        (8, 10, 0, 1024),
-        (8, 10, 0, 192),
+fn any_name_stays_one_name() {
+    let names = [
+        "a\nb",
+        "a\r\nb",
+        "\"",
+        "a\\",
+        "é😀\u{2028}",
+        "a; b // c /* #",
+        "a@rel64",
+        "exec",
+        "null",
+        "~",
+        "0x10",
+        "1f",
+        "x\n.end_amdgpu_metadata",
     ];
-    let mut source = String::new();
-    for (index, (vgprs, sgprs, lds, size)) in kernels.into_iter().enumerate() {
-        let (v, s) = (vgprs - 1, sgprs - 1);
-        source += &format!(
-            "define amdgpu_kernel void @k{index}() \"amdgpu-flat-work-group-size\"=\"{size},{size}\" \"amdgpu-lds-size\"=\"{lds}\" {{
-               call void asm sideeffect \"\", \"~{{v{v}}},~{{s{s}}}\"()
-               ret void
-             }}\n"
-        );
+    for name in names {
+        let mut program = programs::program(Target::GFX900);
+        program.functions[2].name = name.into();
+        program.functions[2].kernel.as_mut().unwrap().arguments[0].name = Some(name.into());
+        let assembled = assemble(&program.assembly().unwrap(), Triple::Hsa, program.target);
+        for file in [assembled.unwrap(), program.code_object().unwrap()] {
+            let object = CodeObject::parse(&file).unwrap();
+            let loaded = object.kernel(name).unwrap_or_else(|| panic!("{name:?} is lost"));
+            assert_eq!(object.symbol(name).map(|symbol| symbol.address), Some(loaded.entry));
+            assert_eq!(loaded.kernel.arguments[0].name.as_deref(), Some(name));
+        }
     }
-    let scratch = Scratch::new();
-    let path = scratch.path("kernels.ll");
-    fs::write(&path, source).unwrap();
-    for target in Processor::ALL.map(Target::new) {
-        let assembly = tool(
-            "llc-22",
-            &["-mtriple=amdgcn-amd-amdhsa", "-mcpu", target.processor.name, &path, "-o", "-"],
-        );
-        let figures = |name: &'static str| {
-            assembly
-                .lines()
-                .filter_map(move |line| line.strip_prefix(name)?.trim().parse::<u32>().ok())
-        };
-        let used = figures("; NumVgprs:").zip(figures("; TotalNumSgprs:")).zip(kernels);
-        let ours = used.map(|((vgprs, sgprs), (.., lds_bytes, workgroup_size))| {
-            target.occupancy(Resources { sgprs, vgprs, agprs: 0, lds_bytes, workgroup_size })
-        });
-        let theirs: Vec<_> = figures("; Occupancy:").collect();
-        assert_eq!(
-            (ours.collect::<Vec<_>>(), kernels.len()),
-            (theirs.clone(), theirs.len()),
-            "{target}"
-        );
+}
+
+#[test]
+fn a_kernel_may_use_all_of_its_budgets() {
+    for target in all_targets() {
+        let mut program = programs::program(target);
+        let descriptor = &mut program.functions[2].kernel.as_mut().unwrap().descriptor;
+        descriptor.special_sgprs = SpecialSgprs { vcc: true, flat_scratch: true };
+        descriptor.sgprs = target.scalar_budget(1, descriptor.special_sgprs);
+        descriptor.vgprs = target.processor.vgprs;
+        descriptor.agprs = target.vector_budget(1) - descriptor.vgprs;
+        let assembled = assemble(&program.assembly().unwrap(), Triple::Hsa, target);
+        let files = [assembled.unwrap(), program.code_object().unwrap()];
+        let [theirs, ours] = files.map(|file| CodeObject::parse(&file).unwrap().kernels.remove(1));
+        assert_eq!(theirs.kernel, ours.kernel, "{target}");
     }
+}
+
+#[test]
+fn objects_that_were_linked_together_keep_all_their_kernels() {
+    let files = ["first", "second"].map(|name| {
+        let mut program = programs::program(Target::GFX900);
+        program.functions.drain(..2);
+        program.data.clear();
+        program.functions[0].name = name.into();
+        file_of(&assemble(&program.assembly().unwrap(), Triple::Hsa, program.target).unwrap())
+    });
+    let mut linker = Tool::Lld.command();
+    linker.args(["-shared", "-o", "-"]).args(files.iter().map(|file| file.path()));
+    let object = CodeObject::parse(&halfwave_test_support::run(&mut linker).unwrap()).unwrap();
+    assert!(object.kernels.iter().map(|kernel| &kernel.name).eq(["first", "second"]));
+}
+
+#[test]
+fn an_object_with_a_section_for_each_function_loads() {
+    let function = |n| {
+        format!(
+            ".section .text.f{n},\"ax\"\n.type f{n},@function\nf{n}: s_add_u32 s0, s0, g@rel32@lo\n"
+        )
+    };
+    let assembly: String = (0..3000).map(function).collect();
+    let object = CodeObject::parse(&assemble(&assembly, Triple::Hsa, Target::GFX900).unwrap());
+    assert_eq!(object.map(|object| object.functions().count()), Ok(3000));
 }

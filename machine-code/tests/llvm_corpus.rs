@@ -1,57 +1,28 @@
 //! Everything that llc makes of the corpus loads, decodes, and encodes to the same bytes again.
 
-mod support {
-    pub mod llvm;
-}
-
 use std::collections::BTreeSet;
 use std::fs;
-use std::path::{Path, PathBuf};
 
 use halfwave_machine_code::object::CodeObject;
 use halfwave_machine_code::{Target, decode_all, encode, offsets};
-use support::llvm::{Scratch, tool, try_tool};
-
-fn sources() -> Vec<PathBuf> {
-    let corpus = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../shared/corpus");
-    let entries = |folder| {
-        fs::read_dir(corpus.join(folder)).expect("the corpus").map(|entry| entry.unwrap().path())
-    };
-    let kernels =
-        ["kernels", "pitfalls"].into_iter().flat_map(entries).map(|case| case.join("kernel.ll"));
-    let modules = ["llvm-tests", "mission"].into_iter().flat_map(entries);
-    kernels
-        .chain(modules)
-        .filter(|path| path.is_file() && path.extension().is_some_and(|end| end == "ll"))
-        .collect()
-}
+use halfwave_test_support::llvm::{Triple, code_object, llc, pipe_cached};
+use halfwave_test_support::{Error, corpus};
 
 fn round_trip(target: Target) {
-    let scratch = Scratch::new();
-    let [object, linked] = ["a.o", "a.so"].map(|name| scratch.path(name));
     let (mut failures, mut instructions, mut refused) = (BTreeSet::new(), 0, 0);
-    for source in sources() {
-        let kernel = source.ends_with("kernel.ll");
-        let triple = if kernel { "-mtriple=amdgcn-amd-amdhsa" } else { "-mtriple=amdgcn" };
-        let arguments = [
-            "-O2",
-            triple,
-            "-mcpu",
-            target.processor.name,
-            "-filetype=obj",
-            source.to_str().unwrap(),
-            "-o",
-            &object,
-        ];
+    for source in corpus::sources(&[corpus::RUNNABLE, corpus::MODULES].concat()) {
+        let (kernel, ir) = (source.ends_with("kernel.ll"), fs::read(&source).unwrap());
+        let file = if kernel {
+            code_object(ir, target)
+        } else {
+            pipe_cached(&mut llc(Triple::Bare, target), ir)
+        };
         // Some kernels use instructions of one target only.
-        if !try_tool("llc-22", &arguments).status.success() {
+        if let Err(Error::Refused { .. }) = file {
             refused += 1;
             continue;
         }
-        if kernel {
-            tool("ld.lld-22", &["-shared", &object, "-o", &linked]);
-        }
-        let loaded = CodeObject::parse(&fs::read(if kernel { &linked } else { &object }).unwrap());
+        let loaded = CodeObject::parse(&file.unwrap());
         let loaded = loaded.unwrap_or_else(|error| panic!("{}: {error}", source.display()));
         assert!(!kernel || !loaded.kernels.is_empty());
         for function in loaded.functions() {

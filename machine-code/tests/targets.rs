@@ -57,6 +57,12 @@ fn budgets_are_the_most_registers_that_keep_the_waves() {
 }
 
 #[test]
+fn on_hawaii_the_named_registers_come_out_of_the_budget() {
+    let used = SpecialSgprs { vcc: true, flat_scratch: true };
+    assert_eq!(Target::PRIMARY.map(|target| target.scalar_budget(1, used)), [100, 102, 102, 106]);
+}
+
+#[test]
 fn a_workgroup_must_fit_whole() {
     let waves = |vgprs, lds_bytes, workgroup_size| {
         Target::GFX900.occupancy(Resources {

@@ -5,9 +5,8 @@ use super::operand::{self, FIRST_VGPR, LITERAL};
 use super::rules::second_field_source;
 use super::validate::Misfit;
 use crate::{
-    Access, BufferAddress, CacheBits, Dpp, Extra, Form, Format, Generation, Immediate, Inst,
-    MatrixClass, Opcode, Operand, OperandClass, OperandType, Sdwa, Select, Special, Target, Unused,
-    slot,
+    BufferAddress, CacheBits, Dpp, Extra, Form, Format, Generation, Inst, Opcode, Operand,
+    OperandClass, OperandType, Sdwa, Select, Target, Unused, slot,
 };
 
 /// What some dwords encode.
@@ -51,7 +50,6 @@ pub enum Undecodable {
 
 type Step<T = ()> = Result<T, Undecodable>;
 
-const VCC: Operand = Operand::Special(Special::VccLo);
 const UNUSED: [Unused; 3] = [Unused::Pad, Unused::Sext, Unused::Preserve];
 
 /// Formats with longer markers come before those that they would be mistaken for.
@@ -126,8 +124,8 @@ impl Decoder<'_> {
         if let Some(tied) = info.tied {
             inst.srcs[usize::from(tied)] = inst.dsts[0];
             if info.dsts[0].ty.is_16_bit() {
-                inst.mods.op_sel =
-                    inst.mods.op_sel & !(1 << tied) | (inst.mods.op_sel >> 3) << tied;
+                let high = u8::from(inst.mods.writes_high(0));
+                inst.mods.op_sel = inst.mods.op_sel & !(1 << tied) | high << tied;
             }
             if info.dsts[1].ty != OperandType::None {
                 inst.dsts[1] = inst.srcs[0];
@@ -171,14 +169,13 @@ impl Decoder<'_> {
 
     /// The short opcode that this VOP3 number promotes.
     fn promoted(&self, format: Format, number: u32) -> Option<Inst> {
+        if format != Format::Vop3 {
+            return None;
+        }
         let mut ranges = [(Format::Vopc, 256), (Format::Vop2, 64), (Format::Vop1, 128)].into_iter();
         let opcode = ranges.find_map(|(short, size)| {
-            let own = number.checked_sub(layout::promotion(short, self.generation).into())?;
-            if format == Format::Vop3 && own < size {
-                Opcode::from_number(self.target, short, own)
-            } else {
-                None
-            }
+            let own = number.checked_sub(layout::promotion(short, self.generation).into());
+            Opcode::from_number(self.target, short, own.filter(|&own| own < size)?)
         })?;
         Some(Inst::new(opcode).with_form(Form::Long))
     }
@@ -205,36 +202,33 @@ impl Decoder<'_> {
         inst.dsts[0] = self.operand(info.dsts[0].class, salu::DST.get(bits))?;
         let fields = if format == Format::Sopk { [salu::DST, ABSENT] } else { salu::SRCS };
         for (index, field) in
-            fields.into_iter().enumerate().filter(|&(index, _)| info.tied != Some(index as u8))
+            fields.into_iter().enumerate().filter(|&(index, _)| !info.is_tied(index))
         {
             inst.srcs[index] = self.operand(info.srcs[index].class, field.get(bits))?;
         }
-        inst.mods.imm = match info.immediate {
-            Immediate::None => 0,
-            Immediate::Signed => salu::immediate(format).signed(bits),
-            Immediate::Unsigned => salu::immediate(format).get(bits) as i32,
-        };
+        inst.mods.imm = salu::read_immediate(format, info.immediate, bits);
         Ok(())
     }
 
     /// Fills in the operands of a short form from its fields, and those that it implies.
     fn short_operands(&self, inst: &mut Inst, dst: u32, first: u32, second: u32) -> Step {
         let info = inst.opcode.info();
-        inst.dsts =
-            info.dsts.map(|slot| if slot.ty == OperandType::Mask { VCC } else { Operand::None });
+        inst.dsts = info
+            .dsts
+            .map(|slot| if slot.ty == OperandType::Mask { Operand::VCC } else { Operand::None });
         inst.srcs = info.srcs.map(|slot| match slot.class {
             OperandClass::Literal => Operand::Literal(0),
-            _ if slot.ty == OperandType::Mask => VCC,
+            _ if slot.ty == OperandType::Mask => Operand::VCC,
             _ => Operand::None,
         });
         if info.compare.is_none() {
             inst.dsts[0] = self.narrow_operand(info.dsts[0].class, dst)?;
-        } else if info.writes_exec && !self.target.processor.cmpx_writes_mask {
+        } else if inst.opcode.writes_only_exec(self.target) {
             inst.dsts[0] = Operand::None;
         }
         inst.srcs[0] = self.operand(info.srcs[0].class, first)?;
         let index = second_field_source(inst.opcode);
-        if info.tied != Some(index as u8) {
+        if !info.is_tied(index) {
             inst.srcs[index] = self.narrow_operand(info.srcs[index].class, second)?;
         }
         Ok(())
@@ -317,7 +311,7 @@ impl Decoder<'_> {
     /// The operands of VOP3 and VOP3P.
     fn long_operands(&mut self, inst: &mut Inst, bits: u64) -> Step {
         let info = inst.opcode.info();
-        if !info.writes_exec || self.target.processor.cmpx_writes_mask {
+        if !inst.opcode.writes_only_exec(self.target) {
             inst.dsts[0] = self.narrow_operand(info.dsts[0].class, long::DST.get(bits))?;
         }
         let mut codes = long::SRCS.map(|field| field.get(bits));
@@ -325,7 +319,7 @@ impl Decoder<'_> {
             codes[0] = dpp_fields(inst, Form::LongDpp, self.next()?);
         }
         for (index, code) in
-            codes.into_iter().enumerate().filter(|&(index, _)| info.tied != Some(index as u8))
+            codes.into_iter().enumerate().filter(|&(index, _)| !info.is_tied(index))
         {
             inst.srcs[index] = self.operand(info.srcs[index].class, code)?;
         }
@@ -350,7 +344,7 @@ impl Decoder<'_> {
 
     fn packed(&mut self, inst: &mut Inst, bits: u64) -> Step {
         self.long_operands(inst, bits)?;
-        if inst.opcode.info().matrix.is_some_and(|matrix| matrix.class != MatrixClass::Wmma) {
+        if inst.opcode.info().is_mfma() {
             for (src, field) in inst.srcs.iter_mut().zip(mfma::AGPRS) {
                 move_to_agprs(src, field.is_set(bits));
             }
@@ -420,8 +414,7 @@ impl Decoder<'_> {
         inst.mods.imm =
             if unsigned { fields.offset.get(bits) as i32 } else { fields.offset.signed(bits) };
 
-        let atomic = matches!(info.memory.map(|memory| memory.access), Some(Access::Atomic { .. }));
-        if !atomic || inst.mods.cache.glc {
+        if !info.returns_under_glc() || inst.mods.cache.glc {
             inst.dsts[0] = self.narrow_operand(info.dsts[0].class, fields.dst.get(bits))?;
         }
         let mut codes = [fields.address, fields.data, fields.base, fields.scalar_offset]

@@ -1,13 +1,13 @@
 //! Instructions to dwords. Every instruction is validated first, in every build, so no field is
 //! ever cut short.
 
-use super::layout::{self, dpp, dual, long, mfma, salu, sdwa, short};
+use super::layout::{self, GFX7_SCALAR_LITERAL_OFFSET, dpp, dual, long, mfma, salu, sdwa, short};
 use super::operand::{self, FIRST_VGPR, LITERAL};
 use super::rules::{second_field_source, validate_pair};
 use super::validate::{Fit, Misfit, is_agpr, require};
 use crate::{
-    BufferAddress, Dpp, Extra, Form, Format, Generation, Immediate, Inst, MatrixClass, Operand,
-    OperandClass, Sdwa, Special, Target, slot,
+    BufferAddress, Dpp, Extra, Form, Format, Generation, Immediate, Inst, Modifiers, Operand,
+    OperandClass, Sdwa, Target, slot,
 };
 
 /// An instruction that cannot be encoded.
@@ -64,7 +64,7 @@ fn encode_pair(halves: [&Inst; 2], target: Target, out: &mut Vec<u32>) -> Fit {
 }
 
 fn encode_single(inst: &Inst, target: Target, out: &mut Vec<u32>) -> Fit {
-    require(!matches!(inst.form, Form::DualX | Form::DualY), Misfit::Unpaired)?;
+    require(!inst.form.is_dual(), Misfit::Unpaired)?;
     require(inst.fits_constant_bus(target), Misfit::ConstantBus)?;
     let encoder = Encoder { inst, target, generation: target.generation() };
     let native = inst.opcode.format(target);
@@ -124,7 +124,7 @@ impl Encoder<'_> {
     /// A source's code; 0 for a tied one, which has no field.
     #[inline]
     fn src(&self, index: usize) -> u32 {
-        let tied = self.inst.opcode.info().tied == Some(index as u8);
+        let tied = self.inst.opcode.info().is_tied(index);
         if tied { 0 } else { operand::code(self.inst.srcs[index], self.generation) }
     }
 
@@ -149,12 +149,12 @@ impl Encoder<'_> {
 
     fn short(&self, format: Format) -> u64 {
         let mods = &self.inst.mods;
-        let half = |bit: usize| u32::from(mods.op_sel >> bit & 1) * short::HIGH_HALF;
+        let half = |bit: usize| u32::from(mods.picks_high(bit)) * short::HIGH_HALF;
         let second = second_field_source(self.inst.opcode);
         let first = self.src(0) | half(0);
         let mut bits = 0;
         if format != Format::Vopc {
-            bits |= short::DST.put(self.dst(0) | half(3));
+            bits |= short::DST.put(self.dst(0) | half(Modifiers::DESTINATION));
         }
         if format != Format::Vop1 {
             bits |= short::SRCS[1].put(self.src(second) | half(second));
@@ -184,7 +184,7 @@ impl Encoder<'_> {
                 | sdwa::SCALAR[n].put(self.src(n) < FIRST_VGPR);
         }
         bits | match format {
-            Format::Vopc if self.inst.dsts[0] == Operand::Special(Special::VccLo) => 0,
+            Format::Vopc if self.inst.dsts[0] == Operand::VCC => 0,
             Format::Vopc => sdwa::MASK.put(self.dst(0)) | sdwa::NAMES_MASK.put(true),
             _ => {
                 sdwa::DST_SEL.put(selects.dst_sel as u8)
@@ -200,11 +200,7 @@ impl Encoder<'_> {
     fn long_operands(&self) -> u64 {
         let (inst, mods) = (self.inst, &self.inst.mods);
         // A `v_cmpx` that writes only EXEC names it in the destination field.
-        let dst = if inst.dsts[0] == Operand::None {
-            Operand::Special(Special::ExecLo)
-        } else {
-            inst.dsts[0]
-        };
+        let dst = if inst.dsts[0] == Operand::None { Operand::EXEC } else { inst.dsts[0] };
         long::DST.put(operand::code(dst, self.generation))
             | long::SRCS[0].put(if inst.form == Form::LongDpp { dpp::MARKER } else { self.src(0) })
             | long::SRCS[1].put(self.src(1))
@@ -216,13 +212,8 @@ impl Encoder<'_> {
 
     fn long(&self) -> u64 {
         let mods = &self.inst.mods;
-        let tied = self
-            .inst
-            .opcode
-            .info()
-            .tied
-            .filter(|&source| source < 3)
-            .map_or(0, |source| 1 << source);
+        // A tied source takes its half from the destination, and has no bit of its own.
+        let tied = self.inst.opcode.info().tied.map_or(0, |source| 1 << source) & 0b111;
         self.long_operands()
             | long::CARRY.put(self.dst(1))
             | long::OP_SEL.put(mods.op_sel & !tied)
@@ -231,7 +222,7 @@ impl Encoder<'_> {
 
     fn packed(&self) -> u64 {
         let (inst, info) = (self.inst, self.inst.opcode.info());
-        if info.matrix.is_some_and(|matrix| matrix.class != MatrixClass::Wmma) {
+        if info.is_mfma() {
             let files = [inst.srcs[0], inst.srcs[1], inst.dsts[0]];
             let agprs: u64 = files
                 .into_iter()
@@ -276,7 +267,7 @@ impl Encoder<'_> {
         let imm = self.inst.mods.imm as u32;
         let immediate = |value: u32| fields.offset.put(value) | fields.offset_enable.put(true);
         bits | match (self.generation, register) {
-            (Generation::Gfx7, None) if imm >= 1024 => {
+            (Generation::Gfx7, None) if self.inst.mods.imm >= GFX7_SCALAR_LITERAL_OFFSET => {
                 fields.offset.put(LITERAL) | u64::from(imm / 4) << 32
             }
             (Generation::Gfx7, None) => immediate(imm / 4),

@@ -1,7 +1,10 @@
 //! Where each field of each format lies, for the encoder and the decoder alike. Bits count from
 //! the first dword's lowest through the second dword's highest.
 
-use crate::{Format, Generation, Target};
+use crate::{Format, Generation, Immediate, Target};
+
+/// The byte offset from which a scalar load of gfx7 needs a literal: its field counts 256 dwords.
+pub const GFX7_SCALAR_LITERAL_OFFSET: i32 = 1024;
 
 /// A run of bits. One of no width reads as zero and holds nothing else.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -117,14 +120,23 @@ pub mod salu {
     use super::*;
     pub const DST: Field = bits(22, 16);
     pub const SRCS: [Field; 2] = [bits(7, 0), bits(15, 8)];
-    pub const IMMEDIATE: Field = bits(15, 0);
 
     /// Where the immediate lies: outside SOPK and SOPP it takes a source's place.
     pub fn immediate(format: Format) -> Field {
         match format {
             Format::Sop1 => SRCS[0],
             Format::Sopc => bits(11, 8),
-            _ => IMMEDIATE,
+            _ => bits(15, 0),
+        }
+    }
+
+    /// The immediate that these bits hold.
+    #[inline]
+    pub fn read_immediate(format: Format, kind: Immediate, bits: u64) -> i32 {
+        match kind {
+            Immediate::None => 0,
+            Immediate::Signed => immediate(format).signed(bits),
+            Immediate::Unsigned => immediate(format).get(bits) as i32,
         }
     }
 }

@@ -1,7 +1,7 @@
 //! Rules that span several operands, and the choice of the shortest form that obeys them.
 
 use super::validate::{Fit, Misfit, require};
-use crate::{Form, Inst, Opcode, Operand, OperandClass, Special, Target, Unit};
+use crate::{Extra, Form, Inst, Opcode, Operand, OperandClass, Target, Unit};
 
 /// The distinct scalar values that VALU instructions read.
 #[derive(Default)]
@@ -21,7 +21,7 @@ impl Bus {
 
     /// Even in wave32, LLVM does not let this share a slot with a named `vcc_lo`.
     fn read_unnamed_vcc(&mut self) {
-        self.read(Operand::Special(Special::VccLo), 2);
+        self.read(Operand::VCC, 2);
     }
 
     #[inline]
@@ -29,14 +29,9 @@ impl Bus {
         let info = inst.opcode.info();
         for (index, &src) in inst.srcs.iter().enumerate() {
             match src {
-                Operand::Special(Special::Null) => {}
-                Operand::Special(Special::M0)
-                    if inst.opcode == Opcode::VWritelaneB32 && index == 1 => {}
-                Operand::Special(_)
-                    if index == 2 && matches!(inst.form, Form::DualX | Form::DualY) =>
-                {
-                    self.read_unnamed_vcc()
-                }
+                Operand::NULL => {}
+                Operand::M0 if inst.opcode == Opcode::VWritelaneB32 && index == 1 => {}
+                Operand::Special(_) if index == 2 && inst.form.is_dual() => self.read_unnamed_vcc(),
                 // A register or literal that is read at two widths counts twice.
                 Operand::Sgpr(_) | Operand::Special(_) | Operand::Literal(_) => {
                     self.read(src, info.srcs[index].ty.dwords(target));
@@ -48,7 +43,7 @@ impl Bus {
             self.read_unnamed_vcc();
         }
         if info.reads_m0 {
-            self.read(Operand::Special(Special::M0), 1);
+            self.read(Operand::M0, 1);
         }
     }
 }
@@ -67,7 +62,7 @@ impl Inst {
 
     /// The same operation with its first two sources, and their modifiers, exchanged.
     pub fn swapped(&self, target: Target) -> Option<Self> {
-        if matches!(self.form, Form::Dpp | Form::LongDpp) {
+        if self.form.is_dpp() {
             return None;
         }
         let mut swapped = Self { opcode: self.opcode.swapped(target)?, ..*self };
@@ -77,7 +72,7 @@ impl Inst {
         [&mut mods.neg, &mut mods.abs, &mut mods.op_sel, &mut mods.op_sel_hi]
             .into_iter()
             .for_each(swap_bits);
-        if let crate::Extra::Sdwa(sdwa) = &mut mods.extra {
+        if let Extra::Sdwa(sdwa) = &mut mods.extra {
             sdwa.src_sel.swap(0, 1);
             swap_bits(&mut sdwa.sext);
         }

@@ -2,13 +2,12 @@
 //! fits it. What passes here encodes without loss.
 
 use super::layout::{self, ABSENT};
-use super::operand::special_code;
 use super::rules::second_field_source;
 use crate::constant::is_inline_code;
 use crate::{
-    Access, BufferAddress, CacheBits, DppPattern, Extra, Form, Format, Generation, Immediate, Inst,
-    Isa, MatrixClass, Modifiers, Opcode, Operand, OperandClass, OperandType, Sdwa, Select, Slot,
-    Space, Special, Target, Unit, slot,
+    BufferAddress, CacheBits, DppPattern, Extra, Form, Format, Generation, Inst, Isa, MatrixClass,
+    Modifiers, Opcode, Operand, OperandClass, OperandType, Sdwa, Select, Slot, Space, Special,
+    Target, Unit, slot,
 };
 
 /// Why an instruction cannot be encoded.
@@ -56,8 +55,6 @@ pub(super) fn require(condition: bool, otherwise: Misfit) -> Fit {
     if condition { Ok(()) } else { Err(otherwise) }
 }
 
-const VCC: Operand = Operand::Special(Special::VccLo);
-
 impl Inst {
     /// Checks that every operand and modifier fits the instruction's form on the target. The
     /// constant bus is a separate question: see [`Inst::fits_constant_bus`].
@@ -67,7 +64,9 @@ impl Inst {
             self.form == Form::Native || self.opcode.has_form(target, self.form),
             Misfit::Form,
         )?;
-        self.validate_operands(target)?;
+        self.validate_destinations(target)?;
+        self.validate_sources(target)?;
+        self.validate_tie()?;
         match self.opcode.info().unit {
             Unit::Salu | Unit::Control => self.validate_scalar(target),
             Unit::Valu => self.validate_vector(target),
@@ -75,62 +74,51 @@ impl Inst {
         }
     }
 
-    fn validate_operands(&self, target: Target) -> Fit {
+    fn validate_destinations(&self, target: Target) -> Fit {
         let info = self.opcode.info();
-        let atomic = matches!(info.memory.map(|memory| memory.access), Some(Access::Atomic { .. }));
         for (index, (&dst, &slot)) in self.dsts.iter().zip(&info.dsts).enumerate() {
             let misfit = Misfit::Destination(index as u8);
             let absent = slot.ty == OperandType::None
-                || atomic && info.unit == Unit::Vmem && !self.mods.cache.glc
-                || info.writes_exec
-                    && info.unit == Unit::Valu
-                    && !target.processor.cmpx_writes_mask;
+                || info.returns_under_glc() && !self.mods.cache.glc
+                || self.opcode.writes_only_exec(target);
             if absent {
                 require(dst == Operand::None, misfit)?;
             } else {
-                require(
-                    !matches!(dst, Operand::Special(special) if special.is_read_only()),
-                    misfit,
-                )?;
                 validate_operand(dst, slot, slot.ty.dwords(target), target, misfit)?;
             }
         }
+        Ok(())
+    }
+
+    fn validate_sources(&self, target: Target) -> Fit {
+        let info = self.opcode.info();
         let mut literal = None;
         for (index, (&src, &slot)) in self.srcs.iter().zip(&info.srcs).enumerate() {
-            match src {
-                // Which address operands may be left out is checked with the addressing mode.
-                Operand::None
-                    if slot.ty == OperandType::None
-                        || info.memory.is_some() && index != slot::DATA =>
-                {
-                    continue;
-                }
-                Operand::Literal(bits) => {
-                    let shift = index == 2
-                        && matches!(self.opcode, Opcode::VAlignbitB32 | Opcode::VAlignbyteB32);
-                    let narrow = slot.ty.is_16_bit() || slot.ty == OperandType::Mixed || shift;
-                    require(
-                        *literal.get_or_insert(bits) == bits && (!narrow || bits <= 0xffff),
-                        Misfit::Literal,
-                    )?;
-                }
-                _ => {}
+            // Which address operands may be left out is checked with the addressing mode.
+            let is_address = info.memory.is_some() && index != slot::DATA;
+            if src == Operand::None && (slot.ty == OperandType::None || is_address) {
+                continue;
             }
-            validate_operand(
-                src,
-                slot,
-                self.src_dwords(index, target),
-                target,
-                Misfit::Source(index as u8),
-            )?;
-        }
-        if let Some(tied) = info.tied {
-            let half = |bit: u8| self.mods.op_sel >> bit & 1;
-            require(self.srcs[usize::from(tied)] == self.dsts[0], Misfit::Tie)?;
-            require(!info.dsts[0].ty.is_16_bit() || half(tied) == half(3), Misfit::Tie)?;
-            require(self.dsts[1] == Operand::None || self.dsts[1] == self.srcs[0], Misfit::Tie)?;
+            if let Operand::Literal(bits) = src {
+                let shift = index == 2
+                    && matches!(self.opcode, Opcode::VAlignbitB32 | Opcode::VAlignbyteB32);
+                let narrow = slot.ty.is_16_bit() || slot.ty == OperandType::Mixed || shift;
+                require(*literal.get_or_insert(bits) == bits, Misfit::Literal)?;
+                require(!narrow || bits <= 0xffff, Misfit::Literal)?;
+            }
+            let dwords = self.src_dwords(index, target);
+            validate_operand(src, slot, dwords, target, Misfit::Source(index as u8))?;
         }
         Ok(())
+    }
+
+    fn validate_tie(&self) -> Fit {
+        let info = self.opcode.info();
+        let Some(tied) = info.tied.map(usize::from) else { return Ok(()) };
+        let same_half = self.mods.picks_high(tied) == self.mods.writes_high(0);
+        require(self.srcs[tied] == self.dsts[0], Misfit::Tie)?;
+        require(same_half || !info.dsts[0].ty.is_16_bit(), Misfit::Tie)?;
+        require(self.dsts[1] == Operand::None || self.dsts[1] == self.srcs[0], Misfit::Tie)
     }
 
     fn validate_scalar(&self, target: Target) -> Fit {
@@ -139,16 +127,10 @@ impl Inst {
             Misfit::Modifier("modifiers"),
         )?;
         let (info, format) = (self.opcode.info(), self.opcode.format(target));
-        let field = layout::salu::immediate(format);
-        let stored = field.put(self.mods.imm as u32);
-        let recovered = match info.immediate {
-            Immediate::None => 0,
-            Immediate::Signed => field.signed(stored),
-            Immediate::Unsigned => field.get(stored) as i32,
-        };
+        let stored = layout::salu::immediate(format).put(self.mods.imm as u32);
+        let recovered = layout::salu::read_immediate(format, info.immediate, stored);
         require(recovered == self.mods.imm, Misfit::Immediate)?;
-        let adds_a_register =
-            self.opcode == Opcode::SWaitcntVscnt && self.srcs[0] != Operand::Special(Special::Null);
+        let adds_a_register = self.opcode == Opcode::SWaitcntVscnt && self.srcs[0] != Operand::NULL;
         require(!adds_a_register, Misfit::Source(0))
     }
 
@@ -162,10 +144,23 @@ impl Inst {
             self.validate_modifiers(target)?;
         }
         self.validate_extra(target)?;
+        self.validate_vector_sources(target)?;
+        require(!info.cross_lane || self.dsts[0] != Operand::M0, Misfit::Destination(0))?;
+        if self.opcode.is_short(target, self.form) {
+            self.validate_short_form(target)?;
+        }
+        if info.matrix.is_some() && !matches!(self.srcs[2], Operand::Inline(_)) {
+            require(is_agpr(self.srcs[2]) == is_agpr(self.dsts[0]), Misfit::MixedFiles)?;
+        }
+        Ok(())
+    }
+
+    /// Where the form has no room for a scalar or a literal that the opcode could take.
+    fn validate_vector_sources(&self, target: Target) -> Fit {
         let short = self.opcode.is_short(target, self.form);
-        let dpp = matches!(self.form, Form::Dpp | Form::LongDpp);
+        let dpp = self.form.is_dpp();
         let second = second_field_source(self.opcode);
-        for (index, (&src, slot)) in self.srcs.iter().zip(&info.srcs).enumerate() {
+        for (index, (&src, slot)) in self.srcs.iter().zip(&self.opcode.info().srcs).enumerate() {
             let vgpr_only = slot.class == OperandClass::Any
                 && match self.form {
                     Form::Sdwa => false,
@@ -173,7 +168,7 @@ impl Inst {
                 };
             let fits = match src {
                 Operand::None | Operand::Vgpr(_) => true,
-                _ if slot.ty == OperandType::Mask => !short || src == VCC,
+                _ if slot.ty == OperandType::Mask => !short || src == Operand::VCC,
                 Operand::Inline(_) if slot.ty.is_16_bit() && !target.processor.alu16 => false,
                 Operand::Literal(_) if slot.class != OperandClass::Literal => {
                     !vgpr_only
@@ -185,38 +180,21 @@ impl Inst {
             };
             require(fits, Misfit::Source(index as u8))?;
         }
-        require(
-            !info.cross_lane || self.dsts[0] != Operand::Special(Special::M0),
-            Misfit::Destination(0),
-        )?;
-        if short {
-            for (index, (&dst, slot)) in self.dsts.iter().zip(&info.dsts).enumerate() {
-                let implied =
-                    slot.ty == OperandType::Mask && (index == 1 || self.form != Form::Sdwa);
-                require(
-                    !implied || dst == VCC || dst == Operand::None,
-                    Misfit::Destination(index as u8),
-                )?;
-            }
-            if target.processor.true16 {
-                let beyond = |(operand, slot): (&Operand, &Slot)| {
-                    slot.ty.is_16_bit() && matches!(operand, Operand::Vgpr(128..))
-                };
-                require(
-                    !self
-                        .srcs
-                        .iter()
-                        .zip(&info.srcs)
-                        .chain(self.dsts.iter().zip(&info.dsts))
-                        .any(beyond),
-                    Misfit::HalfRange,
-                )?;
-            }
-        }
-        if info.matrix.is_some() && !matches!(self.srcs[2], Operand::Inline(_)) {
-            require(is_agpr(self.srcs[2]) == is_agpr(self.dsts[0]), Misfit::MixedFiles)?;
-        }
         Ok(())
+    }
+
+    fn validate_short_form(&self, target: Target) -> Fit {
+        let info = self.opcode.info();
+        for (index, (&dst, slot)) in self.dsts.iter().zip(&info.dsts).enumerate() {
+            let implied = slot.ty == OperandType::Mask && (index == 1 || self.form != Form::Sdwa);
+            let fits = !implied || matches!(dst, Operand::VCC | Operand::None);
+            require(fits, Misfit::Destination(index as u8))?;
+        }
+        let mut operands = self.srcs.iter().zip(&info.srcs).chain(self.dsts.iter().zip(&info.dsts));
+        let beyond = |(operand, slot): (&Operand, &Slot)| {
+            slot.ty.is_16_bit() && matches!(operand, Operand::Vgpr(128..))
+        };
+        require(!(target.processor.true16 && operands.any(beyond)), Misfit::HalfRange)
     }
 
     fn validate_modifiers(&self, target: Target) -> Fit {
@@ -229,7 +207,7 @@ impl Inst {
         require(mods.omod <= if allowed.omod { 3 } else { 0 }, Misfit::Modifier("omod"))?;
         let short = self.opcode.is_short(target, self.form);
         for (index, slot) in self.opcode.info().srcs[..3].iter().enumerate() {
-            // Nor can it put a modifier on an f64 literal, whose sign is free anyway.
+            // Assembly cannot put a modifier on an f64 literal, whose sign is free anyway.
             let double_literal =
                 slot.ty == OperandType::F64 && matches!(self.srcs[index], Operand::Literal(_));
             require(!double_literal || (mods.neg | mods.abs) >> index & 1 == 0, Misfit::Literal)?;
@@ -242,7 +220,7 @@ impl Inst {
                 _ => false,
             };
             require(
-                has_high_half || !slot.ty.is_16_bit() || mods.op_sel >> index & 1 == 0,
+                has_high_half || !slot.ty.is_16_bit() || !mods.picks_high(index),
                 Misfit::Modifier("op_sel"),
             )?;
         }
@@ -313,8 +291,13 @@ impl Inst {
             format != Format::Mubuf || data[..2].contains(&Operand::None) || data[0] == data[1],
             Misfit::Tie,
         )?;
+        self.validate_addressing(format, target)?;
+        self.validate_named_memory_operands(format)
+    }
 
-        let p = target.processor;
+    fn validate_addressing(&self, format: Format, target: Target) -> Fit {
+        let (info, p) = (self.opcode.info(), target.processor);
+        let Modifiers { imm, extra, .. } = self.mods;
         let has = |slot: usize| self.srcs[slot] != Operand::None;
         let (offsets, addressable) = match info.memory.map(|memory| memory.space) {
             None if format == Format::Ds => (&p.offsets.lds, true),
@@ -346,37 +329,20 @@ impl Inst {
             }
         };
         require(addressable, Misfit::Addressing)?;
-        require(offsets.contains(&imm), Misfit::Immediate)?;
-        self.validate_named_memory_operands(format)
+        require(offsets.contains(&imm), Misfit::Immediate)
     }
 
     /// Of the named registers, bases and scalar results can only be `vcc`.
     fn validate_named_memory_operands(&self, format: Format) -> Fit {
-        let plain = |operand| !matches!(operand, Operand::Special(s) if !matches!(s, Special::VccLo | Special::VccHi));
+        let plain = |operand| match operand {
+            Operand::Special(special) => matches!(special, Special::VccLo | Special::VccHi),
+            _ => true,
+        };
         require(plain(self.dsts[0]), Misfit::Destination(0))?;
         require(plain(self.srcs[slot::BASE]), Misfit::Source(slot::BASE as u8))?;
         let offset = self.srcs[slot::OFFSET];
-        let fits =
-            format != Format::Smem || plain(offset) || offset == Operand::Special(Special::M0);
+        let fits = format != Format::Smem || plain(offset) || offset == Operand::M0;
         require(fits, Misfit::Source(slot::OFFSET as u8))
-    }
-}
-
-impl Special {
-    /// Whether it is a source of values and not a register.
-    fn is_read_only(self) -> bool {
-        self as u8 >= Self::SharedBase as u8
-    }
-
-    /// Whether it can name an operand of this many dwords.
-    fn has_width(self, dwords: u8) -> bool {
-        match self {
-            Self::VccLo | Self::ExecLo | Self::FlatScratchLo | Self::Null => dwords <= 2,
-            Self::SharedBase | Self::SharedLimit | Self::PrivateBase | Self::PrivateLimit => {
-                dwords <= 2
-            }
-            _ => dwords == 1,
-        }
     }
 }
 
@@ -409,11 +375,8 @@ fn validate_operand(
             in_file(first, p.sgprs, if dwords > 2 { 4 } else { 2 })
         }
         (Operand::Special(special), Any | Sgpr | Scalar | SgprOrInline) => {
-            let exists = special_code(special, p.generation).is_some();
-            require(
-                exists && special.has_width(dwords) && !(class == Sgpr && special.is_read_only()),
-                wrong_kind,
-            )
+            let exists = special.code(p.generation).is_some() && special.name(dwords).is_some();
+            require(exists && (class != Sgpr || special.row().writable), wrong_kind)
         }
         (Operand::Inline(code), Any | Scalar | SgprOrInline | VectorOrInline) => {
             require(is_inline_code(code, target), wrong_kind)

@@ -3,13 +3,13 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use super::link::{Area, Code, KERNEL_ALIGNMENT, Linked, end_filler};
+use super::link::{Area, Linked, end_filler};
 use super::{
-    AddressHalf, Data, Descriptor, Function, Input, Linkage, Program, Referent, WriteError,
+    AddressHalf, Code, Data, Descriptor, Function, Input, Linkage, Program, Referent, WriteError,
     metadata,
 };
 use crate::print::Listing;
-use crate::{FlatScratchSetup, Generation, ScratchStyle};
+use crate::{FlatScratchSetup, Generation, Padding, ScratchStyle};
 
 impl Program {
     /// The program as assembly. It is refused in the same cases as the code object.
@@ -52,41 +52,7 @@ impl Display for Assembly<'_> {
         let program = self.linked.program;
         writeln!(f, "    .amdgcn_target \"{}\"", metadata::target_name(program.target))?;
         writeln!(f, "    .amdhsa_code_object_version 5\n    .text")?;
-        let references = program
-            .functions
-            .iter()
-            .flat_map(|function| &function.references)
-            .map(|reference| reference.referent);
-        let pointers =
-            program.data.iter().flat_map(|data| &data.pointers).map(|pointer| pointer.referent);
-        let mut referred_to = vec![false; program.functions.len()];
-        for referent in references.chain(pointers) {
-            if let Referent::Function(index) = referent {
-                referred_to[index as usize] = true;
-            }
-        }
-        for (index, function) in program.functions.iter().enumerate() {
-            let (linkage, alignment) = if function.kernel.is_some() {
-                (Linkage::Global, KERNEL_ALIGNMENT)
-            } else {
-                (function.linkage, 4)
-            };
-            declare(f, &function.name, linkage, "function", alignment)?;
-            if referred_to[index] {
-                writeln!(f, "{}:", self.label(Referent::Function(index as u32)))?;
-            }
-            self.function(f, index, function, &self.linked.code[index])?;
-        }
-        let (alignment, padding) = program.target.processor.end_padding;
-        if padding > 0 {
-            let filler = end_filler(program.target);
-            writeln!(
-                f,
-                "\n    .p2alignl {}, {filler:#x}\n    .fill {}, 4, {filler:#x}",
-                alignment.ilog2(),
-                padding / 4
-            )?;
-        }
+        self.text(f)?;
         for function in &program.functions {
             let Some(kernel) = &function.kernel else { continue };
             let descriptor = kernel.descriptor.covering_inputs(program.target);
@@ -100,13 +66,8 @@ impl Display for Assembly<'_> {
         for (index, data) in program.data.iter().enumerate() {
             self.data(f, index, data)?;
         }
-        let note = program.metadata();
-        let note = metadata::parse(&note).ok_or(fmt::Error)?;
-        writeln!(
-            f,
-            "\n    .amdgpu_metadata\n---\n{}\n...\n    .end_amdgpu_metadata",
-            metadata::yaml(&note)
-        )
+        let yaml = metadata::yaml(program.metadata());
+        writeln!(f, "\n    .amdgpu_metadata\n---\n{yaml}\n...\n    .end_amdgpu_metadata")
     }
 }
 
@@ -126,6 +87,42 @@ fn declare(
 }
 
 impl Assembly<'_> {
+    /// The functions, and the padding after them.
+    fn text(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let program = self.linked.program;
+        let references = program
+            .functions
+            .iter()
+            .flat_map(|function| &function.references)
+            .map(|reference| reference.referent);
+        let pointers =
+            program.data.iter().flat_map(|data| &data.pointers).map(|pointer| pointer.referent);
+        let mut referred_to = vec![false; program.functions.len()];
+        for referent in references.chain(pointers) {
+            if let Referent::Function(index) = referent {
+                referred_to[index as usize] = true;
+            }
+        }
+        for (index, function) in program.functions.iter().enumerate() {
+            declare(f, &function.name, function.visibility(), "function", function.alignment())?;
+            if referred_to[index] {
+                writeln!(f, "{}:", self.label(Referent::Function(index as u32)))?;
+            }
+            self.function(f, index, function, &self.linked.code[index])?;
+        }
+        let Padding { alignment, bytes } = program.target.processor.end_padding;
+        if bytes > 0 {
+            let filler = end_filler(program.target);
+            writeln!(
+                f,
+                "\n    .p2alignl {}, {filler:#x}\n    .fill {}, 4, {filler:#x}",
+                alignment.ilog2(),
+                bytes / 4
+            )?;
+        }
+        Ok(())
+    }
+
     /// References go through labels, as a symbol called `v0` or `exec` would read as a register.
     fn label(&self, referent: Referent) -> String {
         match referent {
@@ -183,10 +180,8 @@ impl Assembly<'_> {
         name: &str,
         descriptor: &Descriptor,
     ) -> fmt::Result {
-        let (own, bytes) = (
-            [name, metadata::DESCRIPTOR_SUFFIX].concat(),
-            descriptor.encode(self.linked.program.target, 0),
-        );
+        let (own, bytes) =
+            (metadata::descriptor_symbol(name), descriptor.encode(self.linked.program.target, 0));
         declare(f, &own, Linkage::Global, "object", Descriptor::BYTES as u64)?;
         plain_bytes(f, &bytes, 0..Descriptor::ENTRY_OFFSET.start)?;
         writeln!(f, "    .quad {}@rel64-{}", symbol(name), symbol(&own))?;
@@ -261,7 +256,7 @@ impl Assembly<'_> {
     }
 
     fn data(&self, f: &mut Formatter<'_>, index: usize, data: &Data) -> fmt::Result {
-        let (section, bytes) = match data.area() {
+        let (section, bytes) = match self.linked.placement.data[index].0 {
             Area::Constants | Area::Text => (".rodata,\"a\",@progbits", &data.bytes[..]),
             Area::Variables => (".data,\"aw\",@progbits", &data.bytes[..]),
             Area::Zeros => (".bss,\"aw\",@nobits", &[][..]),
@@ -277,7 +272,7 @@ impl Assembly<'_> {
             writeln!(f, "    .quad {}{:+}", self.label(pointer.referent), pointer.addend)?;
             written = pointer.offset as usize + 8;
         }
-        plain_bytes(f, bytes, written..data.size as usize)?;
+        plain_bytes(f, bytes, written..data.size.max(1) as usize)?;
         writeln!(f, "    .size {}, {}", symbol(&data.name), data.size)
     }
 }

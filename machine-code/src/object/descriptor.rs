@@ -1,152 +1,7 @@
-//! The 64-byte kernel descriptor, and the scalar registers that it has filled at entry.
+//! The 64-byte kernel descriptor, written and read.
 
+use super::{Denormals, FloatMode, Input, Inputs, Rounding};
 use crate::{Generation, ScratchStyle, SpecialSgprs, Target};
-
-/// Something that can arrive in scalar registers when a kernel starts, in register order.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[expect(missing_docs, reason = "the names are the ABI's")]
-pub enum Input {
-    PrivateSegmentBuffer,
-    DispatchPtr,
-    QueuePtr,
-    KernargSegmentPtr,
-    DispatchId,
-    FlatScratchInit,
-    PrivateSegmentSize,
-    WorkgroupIdX,
-    WorkgroupIdY,
-    WorkgroupIdZ,
-    WorkgroupInfo,
-    /// Turns scratch on. With [`ScratchStyle::Buffer`] the wave's offset arrives in a register.
-    Scratch,
-}
-
-impl Input {
-    /// Those that the command processor fills, from `s0` on.
-    pub const USER: [Self; 7] = [
-        Self::PrivateSegmentBuffer,
-        Self::DispatchPtr,
-        Self::QueuePtr,
-        Self::KernargSegmentPtr,
-        Self::DispatchId,
-        Self::FlatScratchInit,
-        Self::PrivateSegmentSize,
-    ];
-    /// Those that follow the user SGPRs.
-    pub const SYSTEM: [Self; 5] = [
-        Self::WorkgroupIdX,
-        Self::WorkgroupIdY,
-        Self::WorkgroupIdZ,
-        Self::WorkgroupInfo,
-        Self::Scratch,
-    ];
-
-    /// The registers that it takes.
-    pub fn dwords(self, target: Target) -> u32 {
-        match self {
-            Self::PrivateSegmentBuffer => 4,
-            Self::DispatchPtr
-            | Self::QueuePtr
-            | Self::KernargSegmentPtr
-            | Self::DispatchId
-            | Self::FlatScratchInit => 2,
-            Self::Scratch if target.processor.scratch == ScratchStyle::Architected => 0,
-            _ => 1,
-        }
-    }
-}
-
-/// A set of [`Input`]s.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Inputs(u16);
-
-impl Inputs {
-    /// Adds one.
-    pub fn insert(&mut self, input: Input) {
-        self.0 |= 1 << input as u16;
-    }
-
-    /// Whether it has this one.
-    pub fn contains(self, input: Input) -> bool {
-        self.0 >> input as u16 & 1 != 0
-    }
-
-    /// The least [`Descriptor::user_sgprs`] that holds these inputs and avoids the target's bug
-    /// with too few initial registers.
-    pub fn user_sgprs(self, target: Target) -> u32 {
-        let padded =
-            target.processor.min_initial_sgprs.saturating_sub(self.dwords(&Input::SYSTEM, target));
-        self.dwords(&Input::USER, target).max(padded)
-    }
-
-    fn dwords(self, among: &[Input], target: Target) -> u32 {
-        among.iter().filter(|&&input| self.contains(input)).map(|input| input.dwords(target)).sum()
-    }
-}
-
-impl FromIterator<Input> for Inputs {
-    fn from_iter<I: IntoIterator<Item = Input>>(inputs: I) -> Self {
-        let mut set = Self::default();
-        inputs.into_iter().for_each(|input| set.insert(input));
-        set
-    }
-}
-
-/// A rounding direction. The values are those of the MODE register.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[expect(missing_docs, reason = "the directions explain themselves")]
-pub enum Rounding {
-    NearestEven,
-    Up,
-    Down,
-    TowardZero,
-}
-
-/// Which denormals become zero. The values are those of the MODE register.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Denormals {
-    /// Inputs and results.
-    Flush,
-    /// Results only.
-    FlushResults,
-    /// Inputs only.
-    FlushInputs,
-    /// None.
-    Keep,
-}
-
-/// The floating-point mode that a kernel starts in.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct FloatMode {
-    /// Rounding of f32.
-    pub rounding_32: Rounding,
-    /// Rounding of f16 and f64.
-    pub rounding_16_64: Rounding,
-    /// Denormals of f32.
-    pub denormals_32: Denormals,
-    /// Denormals of f16 and f64.
-    pub denormals_16_64: Denormals,
-    /// Whether `clamp` turns a NaN into 0.
-    pub dx10_clamp: bool,
-    /// Whether signalling NaNs are treated as IEEE 754-2008 says.
-    pub ieee: bool,
-    /// Whether f16 overflow gives the largest finite value (from gfx9 on).
-    pub f16_overflow_clamp: bool,
-}
-
-impl Default for FloatMode {
-    fn default() -> Self {
-        Self {
-            rounding_32: Rounding::NearestEven,
-            rounding_16_64: Rounding::NearestEven,
-            denormals_32: Denormals::Keep,
-            denormals_16_64: Denormals::Keep,
-            dx10_clamp: true,
-            ieee: true,
-            f16_overflow_clamp: false,
-        }
-    }
-}
 
 /// What the hardware needs to start a kernel. Every count covers the kernel's callees.
 ///
@@ -194,15 +49,67 @@ pub struct Launch {
     pub preload_offset: u32,
 }
 
-const ROUNDINGS: [Rounding; 4] =
-    [Rounding::NearestEven, Rounding::Up, Rounding::Down, Rounding::TowardZero];
-const DENORMALS: [Denormals; 4] =
-    [Denormals::Flush, Denormals::FlushResults, Denormals::FlushInputs, Denormals::Keep];
-/// The bit of `rsrc2` for each of [`Input::SYSTEM`].
-const SYSTEM_BITS: [u32; 5] = [7, 8, 9, 10, 0];
+/// Some bits of one of the descriptor's dwords.
+#[derive(Clone, Copy)]
+struct Field {
+    dword: usize,
+    low: u32,
+    width: u32,
+}
+
+/// The dwords that hold several fields.
+const RSRC3: usize = 11;
+const RSRC1: usize = 12;
+const RSRC2: usize = 13;
+const PROPERTIES: usize = 14;
+
+impl Field {
+    const LDS_BYTES: Self = Self::new(0, 0, 32);
+    const SCRATCH_BYTES: Self = Self::new(1, 0, 32);
+    const KERNARG_BYTES: Self = Self::new(2, 0, 32);
+    const ENTRY_LOW: Self = Self::new(4, 0, 32);
+    const ENTRY_HIGH: Self = Self::new(5, 0, 32);
+    const ACCUMULATION_OFFSET: Self = Self::new(RSRC3, 0, 6);
+    const VECTOR_BLOCKS: Self = Self::new(RSRC1, 0, 6);
+    const SCALAR_BLOCKS: Self = Self::new(RSRC1, 6, 4);
+    const ROUNDING_32: Self = Self::new(RSRC1, 12, 2);
+    const ROUNDING_16_64: Self = Self::new(RSRC1, 14, 2);
+    const DENORMALS_32: Self = Self::new(RSRC1, 16, 2);
+    const DENORMALS_16_64: Self = Self::new(RSRC1, 18, 2);
+    const DX10_CLAMP: Self = Self::new(RSRC1, 21, 1);
+    const IEEE: Self = Self::new(RSRC1, 23, 1);
+    const F16_OVERFLOW_CLAMP: Self = Self::new(RSRC1, 26, 1);
+    const WGP_MODE: Self = Self::new(RSRC1, 29, 1);
+    const MEMORY_ORDERED: Self = Self::new(RSRC1, 30, 1);
+    const FORWARD_PROGRESS: Self = Self::new(RSRC1, 31, 1);
+    const USER_SGPRS: Self = Self::new(RSRC2, 1, 5);
+    const LAST_WORKITEM_ID: Self = Self::new(RSRC2, 11, 2);
+    const WAVE32: Self = Self::new(PROPERTIES, 10, 1);
+    const DYNAMIC_STACK: Self = Self::new(PROPERTIES, 11, 1);
+    const PRELOAD_DWORDS: Self = Self::new(PROPERTIES, 16, 7);
+    const PRELOAD_OFFSET: Self = Self::new(PROPERTIES, 23, 9);
+
+    const fn new(dword: usize, low: u32, width: u32) -> Self {
+        Self { dword, low, width }
+    }
+
+    /// The bit that turns an input on.
+    fn enabling(input: Input) -> Self {
+        let (dword, bit) = match input {
+            Input::Scratch => (RSRC2, 0),
+            Input::WorkgroupIdX => (RSRC2, 7),
+            Input::WorkgroupIdY => (RSRC2, 8),
+            Input::WorkgroupIdZ => (RSRC2, 9),
+            Input::WorkgroupInfo => (RSRC2, 10),
+            user => (PROPERTIES, user as u32),
+        };
+        Self::new(dword, bit, 1)
+    }
+}
+
 const SGPR_GRANULE: u32 = 8;
-/// Ordered memory returns and forward progress, in `rsrc1`.
-const GFX11_DEFAULTS: u32 = 3 << 30;
+const ACCUMULATION_GRANULE: u32 = 4;
+const MAX_USER_SGPRS: u32 = 16;
 
 impl Descriptor {
     /// The size, and alignment, of a descriptor.
@@ -237,7 +144,7 @@ impl Descriptor {
 
     /// Where the AGPRs start in the vector file.
     pub(super) fn accumulation_offset(&self) -> u32 {
-        self.vgprs.max(1).next_multiple_of(4)
+        self.vgprs.max(1).next_multiple_of(ACCUMULATION_GRANULE)
     }
 
     /// What is wrong with the fields, if anything.
@@ -252,7 +159,7 @@ impl Descriptor {
             (self.lds_bytes > p.lds_bytes, "more LDS than a workgroup can have"),
             (self.last_workitem_id > 2, "a fourth work-item id"),
             (
-                !(self.inputs.user_sgprs(target)..=16).contains(&self.user_sgprs),
+                !(self.inputs.user_sgprs(target)..=MAX_USER_SGPRS).contains(&self.user_sgprs),
                 "a user SGPR count that does not fit its inputs",
             ),
             (self.float_mode.f16_overflow_clamp && !p.alu16, "an f16 mode that the target lacks"),
@@ -281,81 +188,83 @@ impl Descriptor {
         let (p, mode) = (target.processor, self.float_mode);
         let gfx11 = p.generation == Generation::Gfx11;
         let blocks = |count: u32, granule: u32| count.max(1).div_ceil(granule) - 1;
-        let mut words = [0; 16];
-        words[..3].copy_from_slice(&[self.lds_bytes, self.scratch_bytes, self.kernarg_bytes]);
-        words[4..6].copy_from_slice(&[entry_offset as u32, (entry_offset >> 32) as u32]);
-        words[11] = if p.agprs > 0 { blocks(self.accumulation_offset(), 4) } else { 0 };
-        words[12] =
-            blocks(target.vector_registers(self.vgprs, self.agprs), p.vgpr_descriptor_granule)
-                | if gfx11 {
-                    GFX11_DEFAULTS
-                } else {
-                    blocks(self.total_sgprs(target), SGPR_GRANULE) << 6
-                }
-                | (mode.rounding_32 as u32) << 12
-                | (mode.rounding_16_64 as u32) << 14
-                | (mode.denormals_32 as u32) << 16
-                | (mode.denormals_16_64 as u32) << 18
-                | u32::from(mode.dx10_clamp) << 21
-                | u32::from(mode.ieee) << 23
-                | u32::from(mode.f16_overflow_clamp) << 26
-                | u32::from(target.wgp_mode()) << 29;
-        words[13] = self.user_sgprs << 1 | self.last_workitem_id << 11;
-        for (input, bit) in Input::SYSTEM.into_iter().zip(SYSTEM_BITS) {
-            words[13] |= u32::from(self.inputs.contains(input)) << bit;
+        let mut dwords = [0; Self::BYTES / 4];
+        let mut set = |field: Field, value: u32| dwords[field.dword] |= value << field.low;
+        set(Field::LDS_BYTES, self.lds_bytes);
+        set(Field::SCRATCH_BYTES, self.scratch_bytes);
+        set(Field::KERNARG_BYTES, self.kernarg_bytes);
+        set(Field::ENTRY_LOW, entry_offset as u32);
+        set(Field::ENTRY_HIGH, (entry_offset >> 32) as u32);
+        if p.agprs > 0 {
+            set(Field::ACCUMULATION_OFFSET, blocks(self.vgprs, ACCUMULATION_GRANULE));
         }
-        words[14] = u32::from(self.inputs.0 & 0x7f)
-            | u32::from(p.wave_size == 32) << 10
-            | u32::from(self.dynamic_stack) << 11;
-        std::array::from_fn(|byte| words[byte / 4].to_le_bytes()[byte % 4])
+        let vector_registers = target.vector_registers(self.vgprs, self.agprs);
+        set(Field::VECTOR_BLOCKS, blocks(vector_registers, p.vgpr_descriptor_granule));
+        if !gfx11 {
+            set(Field::SCALAR_BLOCKS, blocks(self.total_sgprs(target), SGPR_GRANULE));
+        }
+        set(Field::ROUNDING_32, mode.rounding_32 as u32);
+        set(Field::ROUNDING_16_64, mode.rounding_16_64 as u32);
+        set(Field::DENORMALS_32, mode.denormals_32 as u32);
+        set(Field::DENORMALS_16_64, mode.denormals_16_64 as u32);
+        set(Field::DX10_CLAMP, mode.dx10_clamp.into());
+        set(Field::IEEE, mode.ieee.into());
+        set(Field::F16_OVERFLOW_CLAMP, mode.f16_overflow_clamp.into());
+        set(Field::WGP_MODE, target.wgp_mode().into());
+        set(Field::MEMORY_ORDERED, gfx11.into());
+        set(Field::FORWARD_PROGRESS, gfx11.into());
+        set(Field::USER_SGPRS, self.user_sgprs);
+        set(Field::LAST_WORKITEM_ID, self.last_workitem_id);
+        set(Field::WAVE32, (p.wave_size == 32).into());
+        set(Field::DYNAMIC_STACK, self.dynamic_stack.into());
+        for input in Input::all() {
+            set(Field::enabling(input), self.inputs.contains(input).into());
+        }
+        std::array::from_fn(|byte| dwords[byte / 4].to_le_bytes()[byte % 4])
     }
 
     pub(super) fn decode(bytes: &[u8; Self::BYTES], target: Target) -> (Self, Launch) {
         let p = target.processor;
         let gfx11 = p.generation == Generation::Gfx11;
-        let field = |word: usize, low: u32, width: u32| {
-            u32::from_le_bytes(bytes.as_chunks().0[word]) >> low & u32::MAX >> (32 - width)
+        let get = |Field { dword, low, width }| {
+            u32::from_le_bytes(bytes.as_chunks().0[dword]) >> low & u32::MAX >> (32 - width)
         };
-        let flag = |word, bit| field(word, bit, 1) != 0;
-        let vector = (field(12, 0, 6) + 1) * p.vgpr_descriptor_granule;
-        let vgprs =
-            if p.agprs > 0 { vector.min((field(11, 0, 6) + 1) * 4) } else { vector.min(p.vgprs) };
+        let flag = |field| get(field) != 0;
+        let count = |blocks, granule| (get(blocks) + 1) * granule;
+        let vector = count(Field::VECTOR_BLOCKS, p.vgpr_descriptor_granule);
+        let first_agpr = count(Field::ACCUMULATION_OFFSET, ACCUMULATION_GRANULE);
+        let vgprs = vector.min(if p.agprs > 0 { first_agpr } else { p.vgprs });
         let scalar =
-            (field(12, 6, 4) + 1) * SGPR_GRANULE - target.extra_sgprs(SpecialSgprs::default());
-        let mut inputs = Inputs(field(14, 0, 7) as u16);
-        Input::SYSTEM
-            .into_iter()
-            .zip(SYSTEM_BITS)
-            .filter(|&(_, bit)| flag(13, bit))
-            .for_each(|(i, _)| inputs.insert(i));
+            count(Field::SCALAR_BLOCKS, SGPR_GRANULE) - target.extra_sgprs(SpecialSgprs::default());
         let descriptor = Self {
-            lds_bytes: field(0, 0, 32),
-            scratch_bytes: field(1, 0, 32),
-            kernarg_bytes: field(2, 0, 32),
+            lds_bytes: get(Field::LDS_BYTES),
+            scratch_bytes: get(Field::SCRATCH_BYTES),
+            kernarg_bytes: get(Field::KERNARG_BYTES),
             sgprs: if gfx11 { p.sgprs } else { scalar.min(p.sgprs) },
             special_sgprs: SpecialSgprs::default(),
             vgprs,
             agprs: (vector - vgprs).min(p.agprs),
-            inputs,
-            user_sgprs: field(13, 1, 5),
-            last_workitem_id: field(13, 11, 2).min(2),
+            inputs: Input::all().filter(|&input| flag(Field::enabling(input))).collect(),
+            user_sgprs: get(Field::USER_SGPRS),
+            last_workitem_id: get(Field::LAST_WORKITEM_ID).min(2),
             float_mode: FloatMode {
-                rounding_32: ROUNDINGS[field(12, 12, 2) as usize],
-                rounding_16_64: ROUNDINGS[field(12, 14, 2) as usize],
-                denormals_32: DENORMALS[field(12, 16, 2) as usize],
-                denormals_16_64: DENORMALS[field(12, 18, 2) as usize],
-                dx10_clamp: flag(12, 21),
-                ieee: flag(12, 23),
-                f16_overflow_clamp: flag(12, 26),
+                rounding_32: Rounding::ALL[get(Field::ROUNDING_32) as usize],
+                rounding_16_64: Rounding::ALL[get(Field::ROUNDING_16_64) as usize],
+                denormals_32: Denormals::ALL[get(Field::DENORMALS_32) as usize],
+                denormals_16_64: Denormals::ALL[get(Field::DENORMALS_16_64) as usize],
+                dx10_clamp: flag(Field::DX10_CLAMP),
+                ieee: flag(Field::IEEE),
+                f16_overflow_clamp: flag(Field::F16_OVERFLOW_CLAMP),
             },
-            dynamic_stack: flag(14, 11),
+            dynamic_stack: flag(Field::DYNAMIC_STACK),
         };
         let launch = Launch {
-            entry_offset: i64::from(field(4, 0, 32)) | i64::from(field(5, 0, 32)) << 32,
-            wave_size: if flag(14, 10) { 32 } else { 64 },
-            wgp_mode: gfx11 && flag(12, 29),
-            preload_dwords: field(14, 16, 7),
-            preload_offset: field(14, 23, 9),
+            entry_offset: i64::from(get(Field::ENTRY_LOW))
+                | i64::from(get(Field::ENTRY_HIGH)) << 32,
+            wave_size: if flag(Field::WAVE32) { 32 } else { 64 },
+            wgp_mode: gfx11 && flag(Field::WGP_MODE),
+            preload_dwords: get(Field::PRELOAD_DWORDS),
+            preload_offset: get(Field::PRELOAD_OFFSET),
         };
         (descriptor, launch)
     }

@@ -6,9 +6,9 @@ use object::write::elf::{
 };
 use object::{LittleEndian, elf};
 
-use super::link::{Area, KERNEL_ALIGNMENT, Linked};
-use super::metadata::DESCRIPTOR_SUFFIX;
-use super::{Descriptor, Linkage, Referent};
+use super::link::{Area, Linked};
+use super::metadata::descriptor_symbol;
+use super::{Descriptor, Kernel, Linkage, Referent};
 
 pub(super) const OS_ABI_HSA: elf::OsAbi = elf::OsAbi(64);
 const CODE_OBJECT_V5: u8 = 3;
@@ -83,40 +83,34 @@ impl Symbols {
         let mut symbols = Self { list: Vec::new(), names: vec![0], locals: 0 };
         let placement = &linked.placement;
         for (index, function) in linked.program.functions.iter().enumerate() {
-            let linkage =
-                if function.kernel.is_some() { Linkage::Global } else { function.linkage };
-            symbols.add(
-                [&function.name, ""],
-                linkage,
-                Area::Text,
-                placement.functions[index],
-                linked.code[index].bytes(),
-            );
+            let (entry, size) = (placement.functions[index], linked.code[index].bytes());
+            symbols.add(&function.name, function.visibility(), Area::Text, entry, size);
             if function.kernel.is_some() {
-                let name = [&function.name, DESCRIPTOR_SUFFIX];
+                let (name, offset) =
+                    (descriptor_symbol(&function.name), placement.descriptors[index]);
                 symbols.add(
-                    name,
-                    linkage,
+                    &name,
+                    Linkage::Global,
                     Area::Constants,
-                    placement.descriptors[index],
+                    offset,
                     Descriptor::BYTES as u64,
                 );
             }
         }
-        for (data, &offset) in linked.program.data.iter().zip(&placement.data) {
-            symbols.add([&data.name, ""], data.linkage, data.area(), offset, data.size);
+        for (data, &(area, offset)) in linked.program.data.iter().zip(&placement.data) {
+            symbols.add(&data.name, data.linkage, area, offset, data.size);
         }
         symbols.list.sort_by_key(|symbol| symbol.linkage == Linkage::Global);
         symbols.locals = symbols.list.partition_point(|symbol| symbol.linkage == Linkage::Local);
         symbols
     }
 
-    fn add(&mut self, name: [&str; 2], linkage: Linkage, area: Area, offset: u64, size: u64) {
+    fn add(&mut self, name: &str, linkage: Linkage, area: Area, offset: u64, size: u64) {
         let start = self.names.len();
-        name.iter().for_each(|part| self.names.extend_from_slice(part.as_bytes()));
+        self.names.extend_from_slice(name.as_bytes());
         self.list.push(Symbol {
             name: start as u32,
-            hash: elf::hash(&self.names[start..]),
+            hash: elf::hash(name.as_bytes()),
             linkage,
             area,
             offset,
@@ -200,7 +194,7 @@ impl Writer<'_> {
         };
         let (none, sizes) = (elf::SectionFlags(0), self.linked.placement.sizes);
         let area = |area: Area, sh_type, flags| {
-            (loaded(sh_type, flags, KERNEL_ALIGNMENT), sizes[area as usize])
+            (loaded(sh_type, flags, Kernel::ENTRY_ALIGNMENT), sizes[area as usize])
         };
         let (dynsym, dynstr) =
             (self.listed.index(Section::Dynsym), self.listed.index(Section::Dynstr));

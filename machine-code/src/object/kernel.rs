@@ -17,6 +17,11 @@ pub struct Kernel {
     pub required_workgroup_size: Option<[u32; 3]>,
 }
 
+impl Kernel {
+    /// What the address of a kernel's first instruction is a multiple of.
+    pub const ENTRY_ALIGNMENT: u64 = 256;
+}
+
 /// One entry of the argument segment.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Argument {
@@ -58,6 +63,17 @@ pub enum ArgumentKind {
     Hidden(Hidden),
     /// Any other `.value_kind`.
     Other(String),
+}
+
+impl ArgumentKind {
+    /// Whether the caller gives a value for it. Version 4 has hidden kinds that [`Hidden`] lacks.
+    pub fn is_explicit(&self) -> bool {
+        match self {
+            Self::Hidden(_) => false,
+            Self::Other(kind) => !kind.starts_with("hidden_"),
+            _ => true,
+        }
+    }
 }
 
 /// The address space of a pointer argument.

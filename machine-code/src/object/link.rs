@@ -1,128 +1,11 @@
-//! From a [`Program`] to the bytes of its sections: checks it, encodes its functions, gives
-//! everything a place, and resolves the references.
+//! From a [`Program`] to the bytes of its sections: gives everything a place, and resolves the
+//! references.
 
-use std::collections::HashSet;
-
-use super::metadata::{self, DESCRIPTOR_SUFFIX};
 use super::{
-    AddressHalf, Data, Descriptor, Function, Kernel, MAX_IMAGE_BYTES, Program, Referent, elf,
+    AddressHalf, Code, Data, Descriptor, MAX_IMAGE_BYTES, Program, Referent, WriteError, elf,
+    metadata,
 };
-use crate::{EncodeError, Inst, Opcode, Processor, Target, encode, offsets};
-
-/// Kernel entries are aligned to this, and so is `.text`.
-pub(super) const KERNEL_ALIGNMENT: u64 = 256;
-
-/// Why a program cannot be written.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-pub enum WriteError {
-    /// An instruction does not fit its form.
-    #[error("in {function:?}: {source}")]
-    Encode {
-        /// The function's name.
-        function: String,
-        /// What is wrong.
-        source: Box<EncodeError>,
-    },
-    /// A function or a piece of data is not well formed.
-    #[error("{symbol:?} has {fault}")]
-    Malformed {
-        /// Its name.
-        symbol: String,
-        /// What is wrong.
-        fault: &'static str,
-    },
-    /// Two symbols have one name.
-    #[error("symbol {0:?} is defined twice")]
-    Duplicate(String),
-    /// The loaded image would be too large.
-    #[error("the code object would take more than {MAX_IMAGE_BYTES} bytes")]
-    TooLarge,
-}
-
-fn malformed(symbol: &str, fault: &'static str) -> WriteError {
-    WriteError::Malformed { symbol: symbol.into(), fault }
-}
-
-/// A function's encoding, before its references are resolved.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Code {
-    words: Vec<u32>,
-    pub(super) fixups: Vec<Fixup>,
-}
-
-/// A reference with its instruction indices turned into byte offsets in the function.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) struct Fixup {
-    pub literal: u32,
-    pub pc: u32,
-    referent: Referent,
-    addend: i64,
-    half: AddressHalf,
-}
-
-impl Code {
-    /// The size of the function.
-    pub fn bytes(&self) -> u64 {
-        4 * self.words.len() as u64
-    }
-}
-
-impl Function {
-    /// Encodes the function. This needs nothing else of the program, so any thread can do it.
-    pub fn encode(&self, target: Target) -> Result<Code, WriteError> {
-        let mut code = Code::default();
-        encode(&self.code, target, &mut code.words).map_err(|source| WriteError::Encode {
-            function: self.name.clone(),
-            source: source.into(),
-        })?;
-        if self.references.is_empty() {
-            return Ok(code);
-        }
-        let offsets = offsets(&self.code, target);
-        for reference in &self.references {
-            let (inst, getpc) = (reference.inst as usize, reference.getpc as usize);
-            let stands_alone =
-                |inst: &Inst| !matches!(inst.form, crate::Form::DualX | crate::Form::DualY);
-            let sound = self
-                .code
-                .get(inst)
-                .is_some_and(|inst| inst.literal().is_some() && stands_alone(inst))
-                && self.code.get(getpc).is_some_and(|inst| inst.opcode == Opcode::SGetpcB64);
-            let start = match reference.referent {
-                Referent::Inst(index) => {
-                    offsets.get(index as usize).map(|&offset| 4 * i64::from(offset))
-                }
-                _ => Some(0),
-            };
-            let start = start.filter(|_| sound).ok_or_else(|| {
-                malformed(&self.name, "a reference to or from the wrong instruction")
-            })?;
-            code.fixups.push(Fixup {
-                literal: 4 * (offsets[inst + 1] - 1),
-                pc: 4 * offsets[getpc + 1],
-                referent: reference.referent,
-                addend: reference.addend.wrapping_add(start),
-                half: reference.half,
-            });
-        }
-        Ok(code)
-    }
-}
-
-impl Kernel {
-    fn fault(&self, target: Target) -> Option<&'static str> {
-        let outside = |a: &super::Argument| {
-            u64::from(a.offset) + u64::from(a.size) > self.descriptor.kernarg_bytes.into()
-        };
-        if !(1..=Processor::MAX_WORKGROUP_SIZE).contains(&self.max_workgroup_size) {
-            Some("a workgroup size that cannot be launched")
-        } else if self.arguments.iter().any(outside) {
-            Some("an argument outside its argument segment")
-        } else {
-            self.descriptor.fault(target)
-        }
-    }
-}
+use crate::{Inst, Opcode, Padding, Target, encode};
 
 /// The section that a symbol lies in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -135,7 +18,7 @@ pub(super) enum Area {
 
 impl Data {
     /// Constants with pointers count as variables, as the loader writes to them.
-    pub(super) fn area(&self) -> Area {
+    fn area(&self) -> Area {
         match (self.writable, self.pointers.is_empty()) {
             (false, true) => Area::Constants,
             (true, true) if self.bytes.iter().all(|&byte| byte == 0) => Area::Zeros,
@@ -145,11 +28,12 @@ impl Data {
 }
 
 /// Where each thing lies in its [`Area`].
+#[derive(Default)]
 pub(super) struct Placement {
     pub functions: Vec<u64>,
     /// For each function; only a kernel's has meaning.
     pub descriptors: Vec<u64>,
-    pub data: Vec<u64>,
+    pub data: Vec<(Area, u64)>,
     /// The size of each area.
     pub sizes: [u64; 4],
 }
@@ -199,91 +83,23 @@ impl Program {
         metadata::write(self.target, &kernels)
     }
 
-    pub(super) fn names(&self) -> impl Iterator<Item = &str> {
-        self.functions
-            .iter()
-            .map(|f| f.name.as_str())
-            .chain(self.data.iter().map(|data| data.name.as_str()))
-    }
-
-    fn check_names(&self) -> Result<(), WriteError> {
-        let mut names = HashSet::with_capacity(self.functions.len() + self.data.len());
-        for name in self.names() {
-            if name.is_empty() || name.contains('\0') {
-                return Err(malformed(name, "a name that is empty or holds a NUL"));
-            }
-            if !names.insert(name) {
-                return Err(WriteError::Duplicate(name.into()));
-            }
-        }
-        let kernels = self.functions.iter().filter(|function| function.kernel.is_some());
-        let clash = kernels
-            .map(|kernel| [&kernel.name, DESCRIPTOR_SUFFIX].concat())
-            .find(|name| names.contains(name.as_str()));
-        clash.map_or(Ok(()), |name| Err(WriteError::Duplicate(name)))
-    }
-
-    fn defines(&self, referent: Referent) -> bool {
-        match referent {
-            Referent::Function(index) => (index as usize) < self.functions.len(),
-            Referent::Data(index) => (index as usize) < self.data.len(),
-            Referent::Inst(_) => false,
-        }
-    }
-
-    fn function_fault(&self, function: &Function) -> Option<&'static str> {
-        let resolves = |referent| matches!(referent, Referent::Inst(_)) || self.defines(referent);
-        if !function.references.iter().all(|reference| resolves(reference.referent)) {
-            return Some("a reference to nothing");
-        }
-        function.kernel.as_ref()?.fault(self.target)
-    }
-
-    fn data_fault(&self, data: &Data) -> Option<&'static str> {
-        let mut pointers: Vec<_> = data.pointers.iter().map(|pointer| pointer.offset).collect();
-        pointers.sort_unstable();
-        pointers.push(data.size);
-        if !data.alignment.is_power_of_two() || data.alignment > Data::MAX_ALIGNMENT {
-            Some("an alignment that is not a power of two up to 256")
-        } else if data.bytes.len() as u64 > data.size {
-            Some("more initial bytes than its size")
-        } else if pointers.windows(2).any(|pair| pair[0].saturating_add(8) > pair[1]) {
-            Some("a pointer that overlaps another or its end")
-        } else if !data.pointers.iter().all(|pointer| self.defines(pointer.referent)) {
-            Some("a pointer to nothing")
-        } else {
-            None
-        }
-    }
-
     pub(super) fn place<'a>(&'a self, code: &'a [Code]) -> Result<Linked<'a>, WriteError> {
-        self.check_names()?;
-        let mut placement = Placement {
-            functions: Vec::new(),
-            descriptors: Vec::new(),
-            data: Vec::new(),
-            sizes: [0; 4],
-        };
+        self.verify()?;
+        let mut placement = Placement::default();
         for (function, code) in self.functions.iter().zip(code) {
-            self.function_fault(function)
-                .map_or(Ok(()), |fault| Err(malformed(&function.name, fault)))?;
-            let (alignment, descriptor) = if function.kernel.is_some() {
-                (KERNEL_ALIGNMENT, Descriptor::BYTES as u64)
-            } else {
-                (4, 0)
-            };
-            let entry = placement.place(Area::Text, code.bytes(), alignment);
-            let descriptor = placement.place(Area::Constants, descriptor, 1);
+            let descriptor_bytes = if function.kernel.is_some() { Descriptor::BYTES } else { 0 };
+            let entry = placement.place(Area::Text, code.bytes(), function.alignment());
+            let descriptor = placement.place(Area::Constants, descriptor_bytes as u64, 1);
             placement.functions.push(entry);
             placement.descriptors.push(descriptor);
         }
-        let (alignment, padding) = self.target.processor.end_padding;
-        placement.place(Area::Text, padding.into(), alignment.into());
+        let Padding { alignment, bytes } = self.target.processor.end_padding;
+        placement.place(Area::Text, bytes.into(), alignment.into());
         for data in &self.data {
-            self.data_fault(data).map_or(Ok(()), |fault| Err(malformed(&data.name, fault)))?;
-            let offset =
-                placement.place(data.area(), data.size.min(MAX_IMAGE_BYTES), data.alignment.into());
-            placement.data.push(offset);
+            // Empty data takes a byte, or it could lie just past the end of its segment.
+            let (area, size) = (data.area(), data.size.clamp(1, MAX_IMAGE_BYTES));
+            let offset = placement.place(area, size, data.alignment.into());
+            placement.data.push((area, offset));
         }
         if placement.sizes.iter().sum::<u64>() >= MAX_IMAGE_BYTES {
             return Err(WriteError::TooLarge);
@@ -312,8 +128,8 @@ impl Linked<'_> {
                 starts[Area::Text as usize] + self.placement.functions[index as usize]
             }
             Referent::Data(index) => {
-                starts[self.program.data[index as usize].area() as usize]
-                    + self.placement.data[index as usize]
+                let (area, offset) = self.placement.data[index as usize];
+                starts[area as usize] + offset
             }
             Referent::Inst(_) => unreachable!(
                 "only code refers to instructions, and it does so through its function"
@@ -323,6 +139,17 @@ impl Linked<'_> {
 
     /// Writes code, descriptors and data into an image of zeros.
     pub fn fill(&self, image: &mut [u8], starts: [u64; 4]) {
+        self.fill_text(image, starts);
+        self.fill_descriptors(image, starts);
+        for (data, &(area, offset)) in self.program.data.iter().zip(&self.placement.data) {
+            if area != Area::Zeros {
+                let at = (starts[area as usize] + offset) as usize;
+                image[at..][..data.bytes.len()].copy_from_slice(&data.bytes);
+            }
+        }
+    }
+
+    fn fill_text(&self, image: &mut [u8], starts: [u64; 4]) {
         let target = self.program.target;
         let text = starts[Area::Text as usize] as usize;
         let words =
@@ -350,7 +177,10 @@ impl Linked<'_> {
             }
         }
         words[end..].fill(end_filler(target).to_le_bytes());
+    }
 
+    fn fill_descriptors(&self, image: &mut [u8], starts: [u64; 4]) {
+        let target = self.program.target;
         for (index, function) in self.program.functions.iter().enumerate() {
             if let Some(kernel) = &function.kernel {
                 let at = starts[Area::Constants as usize] + self.placement.descriptors[index];
@@ -359,12 +189,6 @@ impl Linked<'_> {
                 let bytes = kernel.descriptor.covering_inputs(target).encode(target, entry_offset);
                 image[at as usize..][..bytes.len()].copy_from_slice(&bytes);
             }
-        }
-        for (index, data) in
-            self.program.data.iter().enumerate().filter(|(_, data)| data.area() != Area::Zeros)
-        {
-            let at = self.address(Referent::Data(index as u32), starts) as usize;
-            image[at..][..data.bytes.len()].copy_from_slice(&data.bytes);
         }
     }
 }

@@ -1,5 +1,7 @@
 //! A code object as a loader sees it. Addresses count from the start of the loaded image.
 
+use std::ops::Range;
+
 use super::{Kernel, Launch, Linkage};
 use crate::Target;
 
@@ -92,26 +94,55 @@ pub struct Reported {
     pub agprs: u32,
 }
 
-/// Bytes that depend on where the image is loaded: some of those of `base + value`.
-#[derive(Clone, Debug, PartialEq, Eq)]
+/// Bytes that depend on where the image is loaded: a part of `base + value`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct Relocation {
     pub address: u64,
     pub value: u64,
-    pub bytes: std::ops::Range<usize>,
+    pub part: Stored,
+}
+
+/// The part of a 64-bit value that a relocation stores.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Stored {
+    Low,
+    High,
+    Whole,
+}
+
+impl Stored {
+    /// Its place among the value's little-endian bytes.
+    pub fn bytes(self) -> Range<usize> {
+        match self {
+            Self::Low => 0..4,
+            Self::High => 4..8,
+            Self::Whole => 0..8,
+        }
+    }
+}
+
+impl Segment {
+    /// The address just past it.
+    pub fn end(&self) -> u64 {
+        self.address + self.size
+    }
 }
 
 impl CodeObject {
+    /// The size of [`image`](Self::image).
+    pub fn image_bytes(&self) -> u64 {
+        self.segments.last().map_or(0, Segment::end)
+    }
+
     /// The memory of the code object when it is loaded at `base`.
     pub fn image(&self, base: u64) -> Vec<u8> {
-        let mut image =
-            vec![0; self.segments.last().map_or(0, |last| last.address + last.size) as usize];
+        let mut image = vec![0; self.image_bytes() as usize];
         for segment in &self.segments {
             image[segment.address as usize..][..segment.bytes.len()]
                 .copy_from_slice(&segment.bytes);
         }
         for relocation in &self.relocations {
-            let value =
-                &base.wrapping_add(relocation.value).to_le_bytes()[relocation.bytes.clone()];
+            let value = &base.wrapping_add(relocation.value).to_le_bytes()[relocation.part.bytes()];
             image[relocation.address as usize..][..value.len()].copy_from_slice(value);
         }
         image
@@ -134,18 +165,20 @@ impl CodeObject {
 
     /// The bytes of a symbol that the file holds: all of a function's, none of zeroed data's.
     pub fn bytes(&self, symbol: &Symbol) -> &[u8] {
-        let Some(segment) = segment_of(&self.segments, symbol.address, symbol.size) else {
-            return &[];
-        };
-        let segment = &self.segments[segment];
+        let Some(segment) = self.segment(symbol.address, symbol.size) else { return &[] };
         let from =
             segment.bytes.get((symbol.address - segment.address) as usize..).unwrap_or_default();
         &from[..from.len().min(symbol.size as usize)]
     }
-}
 
-/// The index of the segment that holds all of this range.
-pub(super) fn segment_of(segments: &[Segment], address: u64, size: u64) -> Option<usize> {
-    let index = segments.partition_point(|segment| segment.address <= address).checked_sub(1)?;
-    (address.checked_add(size)? <= segments[index].address + segments[index].size).then_some(index)
+    /// The segment that holds all of the `size` bytes at `address`.
+    pub fn segment(&self, address: u64, size: u64) -> Option<&Segment> {
+        Some(&self.segments[self.segment_index(address, size)?])
+    }
+
+    pub(super) fn segment_index(&self, address: u64, size: u64) -> Option<usize> {
+        let after = self.segments.partition_point(|segment| segment.address <= address);
+        let index = after.checked_sub(1)?;
+        (address.checked_add(size)? <= self.segments[index].end()).then_some(index)
+    }
 }

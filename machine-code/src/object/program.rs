@@ -38,6 +38,18 @@ pub struct Function {
     pub references: Vec<Reference>,
 }
 
+impl Function {
+    /// Who can see its symbol.
+    pub(super) fn visibility(&self) -> Linkage {
+        if self.kernel.is_some() { Linkage::Global } else { self.linkage }
+    }
+
+    /// What its address is a multiple of.
+    pub(super) fn alignment(&self) -> u64 {
+        if self.kernel.is_some() { Kernel::ENTRY_ALIGNMENT } else { 4 }
+    }
+}
+
 /// Something that has an address.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Referent {

@@ -13,7 +13,7 @@ pub use listing::listing;
 
 use crate::{
     Access, BufferAddress, CacheModel, DppPattern, Extra, Form, Format, Generation, Immediate,
-    Inst, Opcode, Operand, OperandType, Select, Target, Unit, Unused, slot,
+    Inst, Modifiers, Opcode, Operand, OperandType, Select, Target, Unit, Unused, slot,
 };
 
 impl Inst {
@@ -81,11 +81,10 @@ impl Printer<'_> {
             list.push(self.dst(index))?;
         }
         let exchanges = info.tied.is_some() && inst.dsts[1] != Operand::None;
-        let dual = matches!(inst.form, Form::DualX | Form::DualY);
         for index in 0..inst.srcs.len() {
             let implied = exchanges
-                || info.tied == Some(index as u8)
-                || dual && info.srcs[index].ty == OperandType::Mask;
+                || info.is_tied(index)
+                || inst.form.is_dual() && info.srcs[index].ty == OperandType::Mask;
             if inst.srcs[index] != Operand::None && !implied {
                 list.push(self.src(index))?;
             }
@@ -152,10 +151,10 @@ impl Printer<'_> {
         let (inst, info) = (self.inst, self.inst.opcode.info());
         let named = |bit: usize| {
             self.names_halves()
-                && (bit == 3
+                && (bit == Modifiers::DESTINATION
                     || matches!(inst.srcs[bit], Operand::Vgpr(_)) && info.srcs[bit].ty.is_16_bit())
         };
-        if (0..4).all(|bit| inst.mods.op_sel >> bit & 1 == 0 || named(bit)) {
+        if (0..4).all(|bit| !inst.mods.picks_high(bit) || named(bit)) {
             return Ok(());
         }
         if matches!(inst.opcode, Opcode::VPermlane16B32 | Opcode::VPermlanex16B32) {
@@ -163,7 +162,8 @@ impl Printer<'_> {
         }
         let sources = info.src_count().min(3);
         let source_bits = inst.mods.op_sel & ((1 << sources) - 1);
-        bit_list(f, "op_sel", source_bits | (inst.mods.op_sel >> 3) << sources, sources + 1)
+        let destination_bit = u8::from(inst.mods.writes_high(0)) << sources;
+        bit_list(f, "op_sel", source_bits | destination_bit, sources + 1)
     }
 
     fn packed_modifiers(&self, f: &mut Formatter<'_>) -> fmt::Result {
@@ -183,7 +183,6 @@ impl Printer<'_> {
 
     fn memory(&self, list: &mut List) -> fmt::Result {
         let (inst, format) = (self.inst, self.format());
-        let access = inst.opcode.info().memory.map(|memory| memory.access);
         // A buffer atomic returns into its data registers, which are named once.
         if inst.dsts[0] != Operand::None
             && (format != Format::Mubuf || inst.srcs[slot::DATA] == Operand::None)
@@ -209,7 +208,12 @@ impl Printer<'_> {
                 list.push(self.src(index))?;
             }
         }
-        let f = &mut *list.f;
+        self.memory_modifiers(list.f)
+    }
+
+    fn memory_modifiers(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let (inst, format) = (self.inst, self.format());
+        let access = inst.opcode.info().memory.map(|memory| memory.access);
         f.write_str(match inst.mods.extra {
             Extra::Buffer(BufferAddress::Index) => " idxen",
             Extra::Buffer(BufferAddress::IndexAndOffset) => " idxen offen",

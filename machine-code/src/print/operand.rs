@@ -3,12 +3,7 @@
 use std::fmt::{self, Display, Formatter};
 
 use super::Printer;
-use crate::{Element, Extra, Format, Operand, OperandClass, OperandType, Slot, Special, Unit};
-
-/// The inline floats, in the order of their codes.
-const FLOATS: [&str; 9] =
-    ["0.5", "-0.5", "1.0", "-1.0", "2.0", "-2.0", "4.0", "-4.0", "0.15915494"];
-const INVERSE_TWO_PI_F64: &str = "0.15915494309189532";
+use crate::{Element, Extra, Format, Operand, OperandClass, OperandType, Slot, Unit};
 
 impl Printer<'_> {
     /// Whether 16-bit VGPR operands end in `.l` or `.h`.
@@ -25,8 +20,7 @@ impl Printer<'_> {
 
     pub(super) fn dst(&self, index: usize) -> impl Display {
         let slot = self.inst.opcode.info().dsts[index];
-        // The second destination of a swap is its first source.
-        let high = self.inst.mods.op_sel & if index == 0 { 8 } else { 1 } != 0;
+        let high = self.inst.mods.writes_high(index);
         fmt::from_fn(move |f| {
             self.operand(f, self.inst.dsts[index], slot, slot.ty.dwords(self.target), high)
         })
@@ -71,7 +65,9 @@ impl Printer<'_> {
             Operand::Vgpr(first) => registers(f, 'v', first, dwords),
             Operand::Sgpr(first) => registers(f, 's', first, dwords),
             Operand::Agpr(first) => registers(f, 'a', first, dwords),
-            Operand::Special(special) => f.write_str(special_name(special, dwords)),
+            Operand::Special(special) => {
+                f.write_str(special.name(dwords).unwrap_or(special.row().name))
+            }
             Operand::Inline(code) => self.inline(f, code, slot.ty),
             Operand::Literal(bits) => match self.symbolic {
                 Some(expression) => f.write_str(expression),
@@ -87,29 +83,21 @@ impl Printer<'_> {
         if let Some(value) = Operand::Inline(code).integer_value() {
             return write!(f, "{value}");
         }
-        let double = matches!(ty, OperandType::I64 | OperandType::F64)
-            || self.inst.opcode.info().matrix.is_some_and(|matrix| matrix.output == Element::F64);
-        match usize::from(code).checked_sub(240).filter(|&index| index < FLOATS.len()) {
-            Some(8) if double => f.write_str(INVERSE_TWO_PI_F64),
-            Some(index) => f.write_str(FLOATS[index]),
+        let matrix = self.inst.opcode.info().matrix;
+        let of_doubles = matrix.is_some_and(|matrix| matrix.output == Element::F64);
+        match Operand::Inline(code).float_text(if of_doubles { OperandType::F64 } else { ty }) {
+            Some(text) => f.write_str(text),
             None => write!(f, "inline({code})"),
         }
     }
 
     /// Whether the assembler might take this literal for an inline constant.
     fn looks_inline(&self, bits: u32, ty: OperandType) -> bool {
-        let codes = (128..=208).chain(240..=248).map(Operand::Inline);
-        let types = [
-            ty,
-            if ty == OperandType::Mixed || ty.is_16_bit() {
-                OperandType::F16
-            } else {
-                OperandType::F32
-            },
-        ];
+        let narrow = ty == OperandType::Mixed || ty.is_16_bit();
+        let types = [ty, if narrow { OperandType::F16 } else { OperandType::F32 }];
         let literal = Operand::Literal(bits).constant_value(ty);
         let matches = |value: Option<u64>| value == Some(bits.into()) || value == literal;
-        codes.flat_map(|code| types.map(|ty| code.constant_value(ty))).any(matches)
+        Operand::all_inline().flat_map(|code| types.map(|ty| code.constant_value(ty))).any(matches)
     }
 }
 
@@ -118,29 +106,5 @@ fn registers(f: &mut Formatter<'_>, file: char, first: u8, dwords: u8) -> fmt::R
         write!(f, "{file}[{first}:{}]", u32::from(first) + u32::from(dwords) - 1)
     } else {
         write!(f, "{file}{first}")
-    }
-}
-
-fn special_name(special: Special, dwords: u8) -> &'static str {
-    match (special, dwords) {
-        (Special::VccLo, 2) => "vcc",
-        (Special::ExecLo, 2) => "exec",
-        (Special::FlatScratchLo, 2) => "flat_scratch",
-        (Special::VccLo, _) => "vcc_lo",
-        (Special::VccHi, _) => "vcc_hi",
-        (Special::ExecLo, _) => "exec_lo",
-        (Special::ExecHi, _) => "exec_hi",
-        (Special::M0, _) => "m0",
-        (Special::Null, _) => "null",
-        (Special::FlatScratchLo, _) => "flat_scratch_lo",
-        (Special::FlatScratchHi, _) => "flat_scratch_hi",
-        (Special::Ttmp2, _) => "ttmp2",
-        (Special::SharedBase, _) => "src_shared_base",
-        (Special::SharedLimit, _) => "src_shared_limit",
-        (Special::PrivateBase, _) => "src_private_base",
-        (Special::PrivateLimit, _) => "src_private_limit",
-        (Special::Vccz, _) => "src_vccz",
-        (Special::Execz, _) => "src_execz",
-        (Special::Scc, _) => "src_scc",
     }
 }

@@ -3,10 +3,10 @@
 use super::{
     Access, AtomicOp, Element, Format, MatrixClass, Opcode, OperandType, OtherHalf, Space, Unit,
 };
-use crate::{Form, Generation, Target};
+use crate::{Form, Generation, Modifiers, Target, Timing};
 
 /// The modifiers that an instruction takes. The masks have the layout of those in
-/// [`Modifiers`](crate::Modifiers).
+/// [`Modifiers`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct AllowedModifiers {
     /// Sources that can be negated.
@@ -62,7 +62,7 @@ impl Opcode {
     /// The modifiers that the opcode takes in this form.
     pub fn modifiers(self, target: Target, form: Form) -> AllowedModifiers {
         let (info, processor) = (self.info(), target.processor);
-        if info.unit != Unit::Valu || matches!(form, Form::DualX | Form::DualY) {
+        if info.unit != Unit::Valu || form.is_dual() {
             return AllowedModifiers::default();
         }
         let dst = info.dsts[0].ty;
@@ -72,7 +72,8 @@ impl Opcode {
         } else {
             self.sources_where(OperandType::is_float) & !tied
         };
-        let halves = self.sources_where(OperandType::is_16_bit) | u8::from(dst.is_16_bit()) << 3;
+        let halves = self.sources_where(OperandType::is_16_bit)
+            | u8::from(dst.is_16_bit()) << Modifiers::DESTINATION;
         let clamp = !info.no_clamp
             && match processor.generation {
                 Generation::Gfx7 => dst.is_float() && info.dsts[1].ty == OperandType::None,
@@ -173,19 +174,16 @@ impl Opcode {
     #[inline]
     pub fn early_clobber(self, target: Target) -> u8 {
         let info = self.info();
-        match info.matrix {
-            Some(matrix)
-                if matrix.class == MatrixClass::Wmma || info.dsts[0].ty.dwords(target) > 4 =>
-            {
-                0b111
-            }
-            _ if matches!(self, Self::VMadU64U32 | Self::VMadI64I32)
-                && target.processor.hazards.mad64_overlap =>
-            {
-                0b111
-            }
-            _ => 0,
-        }
+        let wide_matrix = info.matrix.is_some() && info.dsts[0].ty.dwords(target) > 4;
+        let mad64 = matches!(self, Self::VMadU64U32 | Self::VMadI64I32);
+        if wide_matrix || mad64 && target.processor.hazards.mad64_overlap { 0b111 } else { 0 }
+    }
+
+    /// Whether it is a `v_cmpx` that has no destination beside EXEC.
+    #[inline]
+    pub(crate) fn writes_only_exec(self, target: Target) -> bool {
+        let info = self.info();
+        info.writes_exec && info.unit == Unit::Valu && !target.processor.cmpx_writes_mask
     }
 
     /// Whether it reads `m0` without naming it.
@@ -215,13 +213,11 @@ impl Opcode {
 
     /// What it costs on the target.
     #[inline]
-    pub fn timing(self, target: Target) -> crate::Timing {
+    pub fn timing(self, target: Target) -> Timing {
         let info = self.info();
         let timing = target.processor.timing(info.cost);
         match info.matrix {
-            Some(matrix) => {
-                crate::Timing { latency: timing.latency + u16::from(matrix.passes), ..timing }
-            }
+            Some(matrix) => Timing { latency: timing.latency + u16::from(matrix.passes), ..timing },
             _ => timing,
         }
     }

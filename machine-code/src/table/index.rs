@@ -111,11 +111,6 @@ impl Opcode {
         str::from_utf8(&bytes[..usize::from(*length)]).expect("opcode names are ASCII")
     }
 
-    /// The opcode with this [`name`](Self::name). This searches the table.
-    pub fn from_name(name: &str) -> Option<Self> {
-        Self::ALL.iter().copied().find(|opcode| opcode.name() == name)
-    }
-
     pub(crate) fn from_number(target: Target, format: Format, number: u32) -> Option<Self> {
         BY_NUMBER[target.processor.isa as usize][number_key(format, number as u16)]
     }

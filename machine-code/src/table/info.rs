@@ -1,7 +1,6 @@
 //! What a row of the instruction table says about an opcode.
 
-use super::{Compare, Matrix, Memory, Opcode, OperandType, Slot};
-use crate::Isa;
+use super::{Access, Compare, Matrix, MatrixClass, Memory, Opcode, OperandType, Slot};
 
 /// The layout of an instruction's bits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -215,13 +214,34 @@ impl Info {
         matches!(self.cost, Cost::Transcendental | Cost::DoubleTranscendental)
     }
 
+    /// Whether it is a matrix product of CDNA.
+    #[inline]
+    pub fn is_mfma(&self) -> bool {
+        self.matrix.is_some() && !self.is_wmma()
+    }
+
+    /// Whether it is a matrix product of RDNA.
+    #[inline]
+    pub fn is_wmma(&self) -> bool {
+        self.matrix.is_some_and(|matrix| matrix.class == MatrixClass::Wmma)
+    }
+
+    /// Whether this source repeats the first destination, and so has no field of its own.
+    #[inline]
+    pub fn is_tied(&self, source: usize) -> bool {
+        self.tied == Some(source as u8)
+    }
+
+    /// Whether it is an atomic that has a result only under `glc`.
+    #[inline]
+    pub(crate) fn returns_under_glc(&self) -> bool {
+        self.unit == Unit::Vmem
+            && self.memory.is_some_and(|memory| matches!(memory.access, Access::Atomic { .. }))
+    }
+
     /// How many source slots there are, up to the last one used.
     #[inline]
     pub fn src_count(&self) -> usize {
         self.srcs.iter().rposition(|slot| slot.ty != OperandType::None).map_or(0, |last| last + 1)
-    }
-
-    pub(crate) const fn number(&self, isa: Isa) -> Option<u16> {
-        self.numbers[isa as usize]
     }
 }

@@ -29,6 +29,7 @@ use self::{
 };
 use crate::Target;
 
+/// An entry of a column: a number, or `_` for none.
 macro_rules! number {
     (_) => {
         None
@@ -37,6 +38,8 @@ macro_rules! number {
         Some($number)
     };
 }
+
+pub(crate) use number;
 
 macro_rules! table {
     (; $($name:ident [$($number:tt)*] $row:expr;)*) => {
@@ -76,7 +79,7 @@ impl Opcode {
     /// Its number within its native format, if the target has it.
     #[inline]
     pub fn number(self, target: Target) -> Option<u16> {
-        self.info().number(target.processor.isa)
+        self.info().numbers[target.processor.isa as usize]
     }
 
     /// Its native format. Some opcodes are VOP2 on one generation and VOP3 on another.

@@ -1,5 +1,6 @@
 //! A processor with its feature settings, parsed from a target id such as `gfx942:xnack-`.
 
+mod models;
 mod occupancy;
 mod processor;
 
@@ -10,11 +11,15 @@ use target_lexicon::{Architecture, OperatingSystem, Triple};
 
 pub use occupancy::{Resources, SpecialSgprs};
 pub use processor::{
-    CacheModel, FlatScratchSetup, Generation, Hazards, Isa, Offsets, Processor, ScratchStyle,
-    Timing,
+    CacheModel, FlatScratchSetup, Generation, Hazards, Isa, Offsets, Padding, Processor,
+    ScratchStyle, Timing,
 };
 
 use crate::Opcode;
+
+/// Where each [`Feature`] lies in `e_flags`.
+const XNACK_SHIFT: u32 = 8;
+const SRAMECC_SHIFT: u32 = 10;
 
 /// The setting of a feature that code and device must agree on. The values are those of `e_flags`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -79,18 +84,18 @@ pub enum TargetError {
 }
 
 fn processor_names() -> String {
-    Processor::ALL.map(|p| p.alias.unwrap_or(p.name)).join(", ")
+    Processor::ALL.map(|processor| Target::new(processor).name()).join(", ")
 }
 
 impl Target {
     /// gfx701 with default features.
-    pub const HAWAII: Self = Self::new(&processor::GFX701);
+    pub const HAWAII: Self = Self::new(&models::GFX701);
     /// gfx900 with default features.
-    pub const GFX900: Self = Self::new(&processor::GFX900);
+    pub const GFX900: Self = Self::new(&models::GFX900);
     /// gfx942 with default features.
-    pub const GFX942: Self = Self::new(&processor::GFX942);
+    pub const GFX942: Self = Self::new(&models::GFX942);
     /// gfx1100 with default features.
-    pub const GFX1100: Self = Self::new(&processor::GFX1100);
+    pub const GFX1100: Self = Self::new(&models::GFX1100);
     /// One target for each [`Isa`].
     pub const PRIMARY: [Self; 4] = [Self::HAWAII, Self::GFX900, Self::GFX942, Self::GFX1100];
 
@@ -123,8 +128,8 @@ impl Target {
             _ => Feature::default_for(supported),
         };
         Some(Self {
-            xnack: feature(processor.xnack, 8),
-            sramecc: feature(processor.sramecc, 10),
+            xnack: feature(processor.xnack, XNACK_SHIFT),
+            sramecc: feature(processor.sramecc, SRAMECC_SHIFT),
             ..Self::new(processor)
         })
     }
@@ -132,8 +137,8 @@ impl Target {
     /// The `e_flags` of a code object.
     pub fn elf_flags(self) -> u32 {
         u32::from(self.processor.elf_machine)
-            | (self.xnack as u32) << 8
-            | (self.sramecc as u32) << 10
+            | (self.xnack as u32) << XNACK_SHIFT
+            | (self.sramecc as u32) << SRAMECC_SHIFT
     }
 
     /// The name that people use: `hawaii` or `gfx942`.

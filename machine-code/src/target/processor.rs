@@ -1,5 +1,4 @@
-//! Every fact that differs between processors, one row each. Other crates read these fields and
-//! never match on a processor's name.
+//! What is known about a processor. Other crates read these fields, and never match on its name.
 
 use std::ops::RangeInclusive;
 
@@ -116,6 +115,15 @@ pub struct Timing {
     pub latency: u16,
 }
 
+/// Filler after the end of the code.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Padding {
+    /// The multiple of bytes that is filled up first.
+    pub alignment: u32,
+    /// The bytes that follow.
+    pub bytes: u32,
+}
+
 /// One GPU model.
 #[derive(Debug, PartialEq, Eq)]
 pub struct Processor {
@@ -210,8 +218,6 @@ pub struct Processor {
     pub store_counter: bool,
     /// The caches.
     pub caches: CacheModel,
-    /// Whether every global atomic works on any memory, at agent scope and below.
-    pub agent_scope_remote_atomics: bool,
 
     /// Whether the work-item ids arrive packed in `v0`.
     pub packed_workitem_ids: bool,
@@ -221,18 +227,14 @@ pub struct Processor {
     pub max_nop: u32,
     /// Bugs and missing interlocks.
     pub hazards: Hazards,
-    /// `(alignment, bytes)` of the padding after the last instruction, for the prefetcher.
-    pub end_padding: (u32, u32),
-    timings: [Timing; Cost::COUNT],
+    /// What the prefetcher may read after the last instruction.
+    pub end_padding: Padding,
+    pub(super) timings: [Timing; Cost::COUNT],
 }
 
 impl Processor {
     /// The most work-items in a workgroup.
     pub const MAX_WORKGROUP_SIZE: u32 = 1024;
-
-    /// Every supported processor.
-    pub const ALL: [&'static Self; 9] =
-        [&GFX701, &GFX900, &GFX942, &GFX1100, &GFX1101, &GFX1102, &GFX1103, &GFX1150, &GFX1151];
 
     /// The processor with this name or alias.
     pub fn named(name: &str) -> Option<&'static Self> {
@@ -244,244 +246,3 @@ impl Processor {
         self.timings[cost as usize]
     }
 }
-
-/// Timings from `(issue, latency)` of the VALU classes, in the order of [`Cost`], and the
-/// latencies of SALU, SMEM, LDS, VMEM and branches.
-const fn timings(valu: [(u16, u16); 8], others: [u16; 5]) -> [Timing; Cost::COUNT] {
-    let mut all = [Timing { issue: 1, latency: 1 }; Cost::COUNT];
-    let mut i = 0;
-    while i < valu.len() {
-        all[i] = Timing { issue: valu[i].0, latency: valu[i].1 };
-        i += 1;
-    }
-    while i < valu.len() + others.len() {
-        all[i].latency = others[i - valu.len()];
-        i += 1;
-    }
-    all
-}
-
-/// Before gfx10 a VALU result is ready as soon as the unit is free.
-const fn gcn_timings(
-    wide: u16,
-    multiply: u16,
-    double: u16,
-    double_trans: u16,
-) -> [Timing; Cost::COUNT] {
-    let (wide, multiply) = ((wide, wide), (multiply, multiply));
-    let (double, double_trans) = ((double, double), (double_trans, double_trans));
-    timings(
-        [(1, 1), wide, (4, 4), multiply, (4, 4), double, double_trans, (1, 1)],
-        [1, 5, 5, 80, 8],
-    )
-}
-
-const NO_HAZARDS: Hazards = Hazards {
-    wait_states: false,
-    forwarding: false,
-    m0_before_movrel: false,
-    vccz_scalar_load: false,
-    vccz_partial_write: false,
-    flat_out_of_order: false,
-    drain_before_barrier: false,
-    transcendental_use: false,
-    cmpx_permlane: false,
-    mad64_overlap: false,
-    dual_source_parity: false,
-    scratch_carry: false,
-    trap_ignored: false,
-};
-
-pub(super) const GFX701: Processor = Processor {
-    name: "gfx701",
-    alias: Some("hawaii"),
-    elf_machine: 0x23,
-    generation: Generation::Gfx7,
-    isa: Isa::Gfx7,
-    wave_size: 64,
-    xnack: false,
-    sramecc: false,
-    workgroup_processors: false,
-    sgprs: 104,
-    sgpr_occupancy: &[(48, 10), (56, 9), (64, 8), (72, 7), (80, 6), (u32::MAX, 5)],
-    vgprs: 256,
-    agprs: 0,
-    vector_file: 256,
-    vgpr_granule: 4,
-    vgpr_descriptor_granule: 4,
-    vgpr_tuple_alignment: 1,
-    max_waves: 10,
-    lds_bytes: 65536,
-    lds_granule: 512,
-    constant_bus: 1,
-    long_literal: false,
-    inline_inverse_two_pi: false,
-    alu16: false,
-    packed16: false,
-    packed_f32: false,
-    true16: false,
-    dual_issue: false,
-    sdwa: false,
-    dpp: false,
-    delay_alu: false,
-    narrow_trig_range: true,
-    cmpx_writes_mask: true,
-    offsets: Offsets {
-        scalar: 0..=i32::MAX,
-        flat: 0..=0,
-        global: 0..=0,
-        scratch: 0..=0,
-        buffer: 0..=4095,
-        lds: 0..=65535,
-    },
-    scalar_load_two_offsets: false,
-    global_instructions: false,
-    d16: false,
-    scratch: ScratchStyle::Buffer,
-    flat_scratch: FlatScratchSetup::SizeAndOffset,
-    aperture_registers: false,
-    unaligned_lds_and_scratch: false,
-    lds_limit_in_m0: true,
-    store_counter: false,
-    caches: CacheModel::VectorL1,
-    agent_scope_remote_atomics: false,
-    packed_workitem_ids: false,
-    min_initial_sgprs: 0,
-    max_nop: 8,
-    hazards: Hazards { vccz_scalar_load: true, m0_before_movrel: false, ..GFX9_HAZARDS },
-    end_padding: (4, 0),
-    timings: gcn_timings(2, 4, 4, 4),
-};
-
-const GFX9_HAZARDS: Hazards = Hazards {
-    wait_states: true,
-    m0_before_movrel: true,
-    vccz_partial_write: true,
-    flat_out_of_order: true,
-    drain_before_barrier: true,
-    ..NO_HAZARDS
-};
-
-pub(super) const GFX900: Processor = Processor {
-    name: "gfx900",
-    alias: None,
-    elf_machine: 0x2c,
-    generation: Generation::Gfx9,
-    isa: Isa::Gfx900,
-    xnack: true,
-    sgprs: 102,
-    sgpr_occupancy: &[(80, 10), (88, 9), (100, 8), (u32::MAX, 7)],
-    inline_inverse_two_pi: true,
-    alu16: true,
-    packed16: true,
-    sdwa: true,
-    dpp: true,
-    narrow_trig_range: false,
-    offsets: Offsets {
-        scalar: -(1 << 20)..=(1 << 20) - 1,
-        flat: 0..=4095,
-        global: -4096..=4095,
-        scratch: 0..=4095,
-        ..GFX701.offsets
-    },
-    scalar_load_two_offsets: true,
-    global_instructions: true,
-    d16: true,
-    flat_scratch: FlatScratchSetup::Pointer,
-    aperture_registers: true,
-    unaligned_lds_and_scratch: true,
-    lds_limit_in_m0: false,
-    max_nop: 16,
-    hazards: GFX9_HAZARDS,
-    timings: gcn_timings(2, 4, 16, 16),
-    ..GFX701
-};
-
-pub(super) const GFX942: Processor = Processor {
-    name: "gfx942",
-    elf_machine: 0x4c,
-    isa: Isa::Gfx942,
-    sramecc: true,
-    agprs: 256,
-    vector_file: 512,
-    vgpr_granule: 8,
-    vgpr_descriptor_granule: 8,
-    vgpr_tuple_alignment: 2,
-    max_waves: 8,
-    packed_f32: true,
-    scratch: ScratchStyle::Architected,
-    flat_scratch: FlatScratchSetup::Automatic,
-    caches: CacheModel::ScopeBits,
-    agent_scope_remote_atomics: true,
-    packed_workitem_ids: true,
-    hazards: Hazards { forwarding: true, drain_before_barrier: false, ..GFX9_HAZARDS },
-    end_padding: (64, 1024),
-    timings: gcn_timings(1, 1, 1, 4),
-    ..GFX900
-};
-
-const GFX115_HAZARDS: Hazards =
-    Hazards { cmpx_permlane: true, dual_source_parity: true, scratch_carry: true, ..NO_HAZARDS };
-
-pub(super) const GFX1100: Processor = Processor {
-    name: "gfx1100",
-    elf_machine: 0x41,
-    generation: Generation::Gfx11,
-    isa: Isa::Gfx11,
-    wave_size: 32,
-    xnack: false,
-    workgroup_processors: true,
-    sgprs: 106,
-    sgpr_occupancy: &[(u32::MAX, 16)],
-    vector_file: 1536,
-    vgpr_granule: 24,
-    vgpr_descriptor_granule: 8,
-    max_waves: 16,
-    lds_granule: 1024,
-    constant_bus: 2,
-    long_literal: true,
-    true16: true,
-    dual_issue: true,
-    sdwa: false,
-    delay_alu: true,
-    cmpx_writes_mask: false,
-    offsets: Offsets { scratch: -4096..=4095, ..GFX900.offsets },
-    scratch: ScratchStyle::Architected,
-    flat_scratch: FlatScratchSetup::Automatic,
-    store_counter: true,
-    caches: CacheModel::Gl0Gl1,
-    packed_workitem_ids: true,
-    min_initial_sgprs: 16,
-    hazards: Hazards {
-        transcendental_use: true,
-        mad64_overlap: true,
-        trap_ignored: true,
-        ..GFX115_HAZARDS
-    },
-    end_padding: (128, 384),
-    timings: timings(
-        [(1, 5), (2, 6), (1, 5), (4, 8), (4, 10), (32, 38), (32, 40), (1, 5)],
-        [2, 20, 20, 320, 32],
-    ),
-    ..GFX900
-};
-
-const GFX1101: Processor =
-    Processor { name: "gfx1101", elf_machine: 0x46, min_initial_sgprs: 0, ..GFX1100 };
-
-const GFX1102: Processor = Processor {
-    name: "gfx1102",
-    elf_machine: 0x47,
-    vector_file: 1024,
-    vgpr_granule: 16,
-    ..GFX1100
-};
-
-const GFX1103: Processor =
-    Processor { name: "gfx1103", elf_machine: 0x44, min_initial_sgprs: 0, ..GFX1102 };
-
-const GFX1150: Processor =
-    Processor { name: "gfx1150", elf_machine: 0x43, hazards: GFX115_HAZARDS, ..GFX1103 };
-
-const GFX1151: Processor =
-    Processor { name: "gfx1151", elf_machine: 0x4a, hazards: GFX115_HAZARDS, ..GFX1101 };

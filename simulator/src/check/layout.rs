@@ -62,7 +62,7 @@ pub fn check(object: &CodeObject, report: &mut Report) {
     let Some(last) = object.functions().last().filter(|_| !object.kernels.is_empty()) else {
         return;
     };
-    let needed = u64::from(target.processor.end_padding.1);
+    let needed = u64::from(target.processor.end_padding.bytes);
     let end = last.address + last.size;
     let padded = |segment: &halfwave_machine_code::object::Segment| {
         segment.address <= end && end + needed <= segment.address + segment.size

@@ -1,0 +1,91 @@
+//! The named scalar registers and sources, one row each.
+
+use crate::{Generation, Reg};
+
+/// What a [`Special`] is, apart from its operand codes.
+#[derive(Clone, Copy)]
+pub(crate) struct Row {
+    pub name: &'static str,
+    /// Its name as a 64-bit operand, if it can be one.
+    pub pair_name: Option<&'static str>,
+    /// The register that it names, or that its value is made from.
+    pub reg: Option<Reg>,
+    pub writable: bool,
+}
+
+const fn register(name: &'static str, reg: Reg) -> Row {
+    Row { name, pair_name: None, reg: Some(reg), writable: true }
+}
+
+const fn pair(name: &'static str, pair_name: &'static str, low: Reg) -> Row {
+    Row { pair_name: Some(pair_name), ..register(name, low) }
+}
+
+const fn flag(name: &'static str, reg: Reg) -> Row {
+    Row { writable: false, ..register(name, reg) }
+}
+
+const fn constant(name: &'static str) -> Row {
+    Row { name, pair_name: Some(name), reg: None, writable: false }
+}
+
+macro_rules! specials {
+    ($($variant:ident [$($code:tt)*] $row:expr;)*) => {
+        /// A named scalar register or source. The low register also names the pair.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        #[expect(missing_docs, reason = "the names are the hardware's")]
+        pub enum Special { $($variant,)* }
+
+        static ROWS: [Row; Special::ALL.len()] = [$($row,)*];
+        static CODES: [[Option<u8>; 3]; Special::ALL.len()] =
+            [$([$(crate::table::number!($code)),*],)*];
+
+        impl Special {
+            /// All of them.
+            pub const ALL: [Self; [$(Self::$variant),*].len()] = [$(Self::$variant,)*];
+        }
+    };
+}
+
+specials! {
+    //           gfx7   9  11
+    VccLo         [106 106 106] pair("vcc_lo", "vcc", Reg::VCC);
+    VccHi         [107 107 107] register("vcc_hi", Reg::VCC.plus(1));
+    ExecLo        [126 126 126] pair("exec_lo", "exec", Reg::EXEC);
+    ExecHi        [127 127 127] register("exec_hi", Reg::EXEC.plus(1));
+    M0            [124 124 125] register("m0", Reg::M0);
+    Null          [  _   _ 124] Row { writable: true, ..constant("null") };
+    FlatScratchLo [104 102   _] pair("flat_scratch_lo", "flat_scratch", Reg::FLAT_SCRATCH);
+    FlatScratchHi [105 103   _] register("flat_scratch_hi", Reg::FLAT_SCRATCH.plus(1));
+    Ttmp2         [114 110 110] register("ttmp2", Reg::TTMP2);
+    SharedBase    [  _ 235 235] constant("src_shared_base");
+    SharedLimit   [  _ 236 236] constant("src_shared_limit");
+    PrivateBase   [  _ 237 237] constant("src_private_base");
+    PrivateLimit  [  _ 238 238] constant("src_private_limit");
+    Vccz          [251 251   _] flag("src_vccz", Reg::VCC);
+    Execz         [252 252   _] flag("src_execz", Reg::EXEC);
+    Scc           [253 253 253] flag("src_scc", Reg::SCC);
+}
+
+impl Special {
+    #[inline]
+    pub(crate) fn row(self) -> &'static Row {
+        &ROWS[self as usize]
+    }
+
+    /// Its operand code, if the generation has it.
+    #[inline]
+    pub(crate) fn code(self, generation: Generation) -> Option<u8> {
+        CODES[self as usize][generation as usize]
+    }
+
+    /// Its name as an operand of this many dwords, if it can be one.
+    #[inline]
+    pub(crate) fn name(self, dwords: u8) -> Option<&'static str> {
+        match dwords {
+            1 => Some(self.row().name),
+            2 => self.row().pair_name,
+            _ => None,
+        }
+    }
+}
