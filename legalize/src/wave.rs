@@ -95,7 +95,7 @@ impl Emitter<'_> {
             for (index, operand) in &moved {
                 args[*index] = self.padded(I32, operand[position]);
             }
-            let whole = self.build(Op::Gpu(intrinsic), &args, I32, self.function.facts[inst]);
+            let whole = self.build(Op::Gpu(intrinsic), &args, I32, Facts::default());
             *word = self.unsigned(self.type_of(*word), whole);
         }
         self.define_by_words(result, &words);
@@ -103,7 +103,8 @@ impl Emitter<'_> {
 
     /// A buffer access of the same bytes as a legal scalar or a tuple.
     fn legalize_buffer_access(&mut self, inst: Inst, intrinsic: Intrinsic) {
-        let facts = self.function.facts[inst];
+        // What is promised of the result's bits does not hold for each word of a tuple.
+        let facts = Facts { leading_zeros: 0, ..self.function.facts[inst] };
         let mut args = Values::from_slice(self.dfg().inst_args(inst));
         args.iter_mut().for_each(|arg| *arg = self.pack(*arg));
         let Some(&result) = self.dfg().inst_results(inst).first() else {

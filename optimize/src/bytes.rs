@@ -2,8 +2,10 @@
 //!
 //! A part either lies within one 32-bit word of the whole, or is a run of its words.
 
-use cranelift_codegen::ir::{InstBuilder, MemFlagsData, Type, Value, types};
-use halfwave_gpu_ir::{Access, Builder, Facts, Intrinsic};
+use cranelift_codegen::ir::{
+    Endianness, Inst, InstBuilder, MemFlagsData, Opcode, Type, Value, types,
+};
+use halfwave_gpu_ir::{Access, Builder, Facts, Function, Intrinsic};
 use smallvec::SmallVec;
 
 /// The integer, or tuple of words, that has this size, which is a power of two.
@@ -92,6 +94,15 @@ fn pair(builder: &mut Builder, low: Value, high: Value) -> Value {
     let amount = builder.constant(types::I32, 8);
     let shifted = builder.ins().ishl(high, amount);
     builder.ins().bor(low, shifted)
+}
+
+/// Whether `inst` loads or stores a value's bytes as they are: not atomic, resized or big-endian.
+#[inline]
+pub fn is_plain_access(function: &Function, inst: Inst) -> bool {
+    let dfg = &function.body.dfg;
+    matches!(dfg.insts[inst].opcode(), Opcode::Load | Opcode::Store)
+        && dfg.insts[inst].memflags().and_then(|flags| dfg.mem_flags[flags].explicit_endianness())
+            != Some(Endianness::Big)
 }
 
 /// Makes one access with the space and alignment of `access`, and with `facts`.

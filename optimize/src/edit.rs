@@ -24,6 +24,11 @@ pub fn target(body: &ir::Function, call: BlockCall) -> Block {
     call.block(&body.dfg.value_lists)
 }
 
+/// The instructions in the layout.
+pub fn instructions(body: &ir::Function) -> impl Iterator<Item = Inst> {
+    body.layout.blocks().flat_map(|block| body.layout.block_insts(block))
+}
+
 pub fn terminator(body: &ir::Function, block: Block) -> Inst {
     body.layout.last_inst(block).expect("a valid block has a terminator")
 }

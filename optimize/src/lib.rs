@@ -91,6 +91,7 @@ impl Optimizer {
         if !function.body.dfg.exception_tables.is_empty() {
             return;
         }
+        self.promoter.start(function);
         self.reshape(function);
         self.simplify(function, settings, Stage::Input);
         for _ in 0..ROUNDS {

@@ -8,7 +8,7 @@ use crate::expr::Role;
 use crate::footprint::Footprint;
 use crate::simplify::Simplifier;
 use crate::{bytes, edit};
-use cranelift_codegen::ir::{Inst, Opcode};
+use cranelift_codegen::ir::Inst;
 use halfwave_gpu_ir::analysis::Flow;
 use halfwave_gpu_ir::{Access, AccessKind, AddressSpace, Builder, Facts, Flags, Function};
 use smallvec::SmallVec;
@@ -91,8 +91,7 @@ impl Merger {
             let mut next = function.body.layout.first_inst(block);
             while let Some(inst) = next {
                 next = function.body.layout.next_inst(inst);
-                let plain =
-                    matches!(function.body.dfg.insts[inst].opcode(), Opcode::Load | Opcode::Store);
+                let plain = bytes::is_plain_access(function, inst);
                 match plain.then(|| function.access(inst)).flatten() {
                     Some(access) => self.add(function, sweep, inst, access),
                     None if self.groups.is_empty() => {}

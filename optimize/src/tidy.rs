@@ -11,6 +11,8 @@ use halfwave_gpu_ir::{Flags, Function};
 
 /// Each round can expose more, but rarely after the second.
 const ROUNDS: usize = 4;
+/// The most arguments that each of several edges gains by skipping a block.
+const MOST_REPEATED: usize = 64;
 
 /// How much a run changed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -69,6 +71,9 @@ impl Tidy {
                 continue;
             }
             let passed = edit::arguments(body, jump);
+            if edges.len() > 1 && passed.len() > body.dfg.num_block_params(block) + MOST_REPEATED {
+                continue;
+            }
             for &edge in edges {
                 let received = edit::arguments(body, edge.call(body));
                 let substitute = |&value| match body.dfg.value_def(value) {

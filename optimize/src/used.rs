@@ -1,7 +1,8 @@
 //! Finds the functions and variables that an exported one can reach.
 
+use crate::edit;
 use cranelift_codegen::entity::EntitySet;
-use cranelift_codegen::ir::InstructionData;
+use cranelift_codegen::ir::{Inst, InstructionData};
 use halfwave_gpu_ir::{Callee, Function, FunctionId, GlobalId, Linkage, Module, Symbol};
 
 /// The functions and variables that an exported one can reach.
@@ -48,22 +49,28 @@ pub(crate) fn names_functions(function: &Function) -> bool {
     function.callees.values().any(|callee| matches!(callee, Callee::Function(_)))
 }
 
+/// The function of the module that `inst` calls or takes the address of.
+pub(crate) fn referent(function: &Function, inst: Inst) -> Option<FunctionId> {
+    match function.body.dfg.insts[inst] {
+        InstructionData::Call { func_ref, .. } | InstructionData::FuncAddr { func_ref, .. }
+            if let Callee::Function(id) = function.callees[func_ref] =>
+        {
+            Some(id)
+        }
+        _ => None,
+    }
+}
+
 fn push_references(function: &Function, symbols: &mut Vec<Symbol>) {
     if function.body.global_values.is_empty() && !names_functions(function) {
         return;
     }
-    let layout = &function.body.layout;
-    for inst in layout.blocks().flat_map(|block| layout.block_insts(block)) {
-        match function.body.dfg.insts[inst] {
-            InstructionData::Call { func_ref, .. } | InstructionData::FuncAddr { func_ref, .. } => {
-                if let Callee::Function(id) = function.callees[func_ref] {
-                    symbols.push(Symbol::Function(id));
-                }
-            }
+    for inst in edit::instructions(&function.body) {
+        symbols.extend(match function.body.dfg.insts[inst] {
             InstructionData::UnaryGlobalValue { global_value, .. } => {
-                symbols.extend(function.globals[global_value].map(Symbol::Global));
+                function.globals[global_value].map(Symbol::Global)
             }
-            _ => {}
-        }
+            _ => referent(function, inst).map(Symbol::Function),
+        });
     }
 }

@@ -3,6 +3,7 @@
 //! Each pass alone, and all together, must keep a program's results, before legalization and after
 //! it. What the analyses claim must hold for every value that the evaluator computes.
 
+mod growth;
 mod rules;
 mod shapes;
 

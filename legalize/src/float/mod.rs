@@ -39,6 +39,13 @@ impl Emitter<'_> {
             (Op::Clif(Fdiv), &[a, b]) => self.float_divide(a, b, facts),
             (Op::Clif(Sqrt), &[x]) => self.square_root(x, facts),
             (Op::Gpu(Class), &[x, classes]) => self.classify(x, classes),
+            // One rounding in f32 and another to f16 would be neither fused nor unfused.
+            (Op::Gpu(Fmuladd), &[a, b, c])
+                if operand == F16 && !self.caps.alu16 && !facts.has(Flags::AFN) =>
+            {
+                let product = self.fmul(a, b);
+                self.fadd(product, c)
+            }
             _ if operand == F16 && (!self.caps.alu16 || op == Op::Gpu(Frem)) => {
                 self.promoted(op, args, ty, facts)
             }

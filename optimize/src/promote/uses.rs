@@ -1,5 +1,6 @@
 //! Finds how each stack slot is used.
 
+use super::Budget;
 use crate::graph::Graph;
 use crate::{bytes, edit};
 use cranelift_codegen::entity::EntitySet;
@@ -59,9 +60,12 @@ impl Touch {
 
 #[derive(Debug, Default)]
 pub struct Uses {
-    pub touches: Vec<Touch>,
+    /// Sorted by slot and start.
+    touches: Vec<Touch>,
     escaped: EntitySet<StackSlot>,
     bulk: Vec<Inst>,
+    /// What is left for the pieces of bulk operations.
+    budget: Budget,
 }
 
 /// The offsets and types of the accesses that cover `length` bytes.
@@ -89,7 +93,20 @@ impl Uses {
         self.escaped.contains(slot)
     }
 
-    pub fn collect(&mut self, function: &Function, analysis: &Analysis, graph: &Graph) {
+    /// The slots that are accessed and have no other use, each with its accesses.
+    pub fn promotable(&self) -> impl Iterator<Item = (StackSlot, &[Touch])> {
+        let slots = self.touches.chunk_by(|a, b| a.slot == b.slot);
+        slots.map(|touches| (touches[0].slot, touches)).filter(|&(slot, _)| !self.escapes(slot))
+    }
+
+    pub fn collect(
+        &mut self,
+        function: &Function,
+        analysis: &Analysis,
+        graph: &Graph,
+        budget: Budget,
+    ) {
+        self.budget = budget;
         self.touches.clear();
         self.escaped.clear();
         self.bulk.clear();
@@ -103,6 +120,7 @@ impl Uses {
                 }
             }
         }
+        self.touches.sort_by_key(|touch| (touch.slot, touch.start));
     }
 
     /// Records the use of `place` as an operand of `inst`, if it is one that can be promoted.
@@ -123,7 +141,7 @@ impl Uses {
         };
         match (function.body.dfg.insts[inst].opcode(), position) {
             (Opcode::Iadd, 1) if index.is_none() => {}
-            (Opcode::Load, 0) | (Opcode::Store, 1) => {
+            (Opcode::Load, 0) | (Opcode::Store, 1) if bytes::is_plain_access(function, inst) => {
                 let access =
                     function.access(inst).filter(|access| access.space == AddressSpace::Private)?;
                 let (ty, offset) = (access.ty, offset + i64::from(access.offset));
@@ -148,6 +166,7 @@ impl Uses {
                 let space = function.body.dfg.inst_args(inst)[3 + position];
                 let private = function.constant(space) == Some(AddressSpace::Private as u64);
                 let first = inside(offset, length).filter(|_| index.is_none() && private)?;
+                self.budget.spend(pieces(length).count())?;
                 let touch =
                     |(at, ty)| Touch { slot, start: first + at, ty, indexed: false, bulk: true };
                 self.touches.extend(pieces(length).map(touch));

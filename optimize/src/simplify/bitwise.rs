@@ -5,7 +5,7 @@ use crate::expr::Expr;
 use cranelift_codegen::ir::Opcode::{self, *};
 use cranelift_codegen::ir::condcodes::{CondCode, FloatCC, IntCC};
 use cranelift_codegen::ir::{Value, types};
-use halfwave_gpu_ir::{Flags, Intrinsic, relation};
+use halfwave_gpu_ir::{Flags, Intrinsic, class, relation};
 
 impl Sweep<'_> {
     pub(super) fn fold_bitwise(&mut self, opcode: Opcode, a: Value, b: Value) -> Option<Value> {
@@ -135,8 +135,9 @@ impl Sweep<'_> {
         let negated = match self.expr(a) {
             Expr::Icmp(cond, x, y) => Expr::Icmp(cond.complement(), x, y),
             Expr::Fcmp(cond, x, y) => Expr::Fcmp(cond.complement(), x, y),
-            Expr::Gpu2(class, x, mask) => {
-                Expr::Gpu2(class, x, self.immediate(Bxor, mask, halfwave_gpu_ir::class::ANY.into()))
+            Expr::Gpu2(test, x, mask) => {
+                let others = self.constant(mask)? ^ u64::from(class::ANY);
+                Expr::Gpu2(test, x, self.int(types::I32, others))
             }
             Expr::Bin(Band, x, y) => Expr::Bin(Bor, self.not(x), self.not(y)),
             Expr::Bin(Bor, x, y) => Expr::Bin(Band, self.not(x), self.not(y)),
@@ -152,10 +153,10 @@ impl Sweep<'_> {
         if self.negation(a) == Some(b) || self.negation(b) == Some(a) {
             return Some(self.int(types::I8, (opcode != Band).into()));
         }
-        let combine = |x: u32, y: u32| super::constant::binary(opcode, 32, x.into(), y.into());
+        let combine = |x, y| super::constant::binary(opcode, 32, x, y);
         match (self.expr(a), self.expr(b)) {
             (Expr::Fcmp(p, x, y), Expr::Fcmp(q, z, w)) if (x, y) == (z, w) => {
-                let relations = combine(relation::of(p), relation::of(q))?;
+                let relations = combine(relation::of(p).into(), relation::of(q).into())?;
                 Some(self.fcmp(relations as u32, x, y))
             }
             (Expr::Fcmp(p, x, y), Expr::Fcmp(q, z, w)) if p == q && (x, z) == (y, w) => {
@@ -164,8 +165,8 @@ impl Sweep<'_> {
                 (merges && self.ty(x) == self.ty(z)).then(|| self.fcmp(relation::of(p), x, z))
             }
             (Expr::Gpu2(Intrinsic::Class, x, p), Expr::Gpu2(Intrinsic::Class, y, q)) if x == y => {
-                let mask = self.binary(opcode, p, q);
-                Some(self.make(types::I8, Expr::Gpu2(Intrinsic::Class, x, mask), Flags::NONE))
+                let classes = combine(self.constant(p)?, self.constant(q)?)?;
+                Some(self.class(x, classes as u32))
             }
             (Expr::Icmp(p, x, y), Expr::Icmp(q, z, w))
                 if opcode != Bxor && self.once(a) && self.once(b) && self.ty(x) == self.ty(z) =>

@@ -56,6 +56,12 @@ impl Sweep<'_> {
         }
     }
 
+    /// Whether `x` is in one of `classes`.
+    pub(super) fn class(&mut self, x: Value, classes: u32) -> Value {
+        let classes = self.int(types::I32, classes.into());
+        self.make(types::I8, Expr::Gpu2(Intrinsic::Class, x, classes), Flags::NONE)
+    }
+
     pub(super) fn fold_float(&mut self, ty: Type, expr: Expr, facts: Facts) -> Option<Value> {
         if ty.lane_type() == types::F128 {
             return None;
@@ -291,8 +297,7 @@ impl Sweep<'_> {
             Expr::Un(Fabs, x) => (x, mask & !NEGATIVE | negated(absolute(mask & POSITIVE))),
             _ => return None,
         };
-        let mask = self.int(types::I32, mask.into());
-        Some(self.make(types::I8, Expr::Gpu2(Intrinsic::Class, x, mask), Flags::NONE))
+        Some(self.class(x, mask))
     }
 }
 

@@ -25,6 +25,10 @@ impl Sweep<'_> {
         let folds = self.fuel > 0 && self.runs(Pass::Fold);
         self.fuel = self.fuel.saturating_sub(1);
         let expr = if folds { self.normalized(written) } else { written };
+        if expr != written {
+            // It names the first operand as the pointer.
+            facts.flags = facts.flags.without(Flags::INBOUNDS);
+        }
         if folds && let Some(value) = self.fold(ty, expr, facts) {
             return value;
         }
@@ -114,7 +118,7 @@ impl Sweep<'_> {
     }
 
     /// Lets `earlier` also stand for a computation that has `facts`.
-    fn share(&mut self, earlier: Value, facts: Facts) {
+    pub(super) fn share(&mut self, earlier: Value, facts: Facts) {
         let inst = self.function.body.dfg.value_def(earlier).unwrap_inst();
         let common = self.function.facts[inst].meet(facts);
         self.weakened |= std::mem::replace(&mut self.function.facts[inst], common) != common;

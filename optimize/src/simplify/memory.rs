@@ -10,7 +10,7 @@ use super::vector::little_endian;
 use crate::expr::{Expr, Role, is_small};
 use crate::footprint::Footprint;
 use crate::survey::ALL;
-use crate::{Pass, Stage, edit};
+use crate::{Pass, Stage, bytes, edit};
 use cranelift_codegen::entity::SecondaryMap;
 use cranelift_codegen::ir::{Block, GlobalValueData, Inst, InstructionData, Opcode, Value, types};
 use halfwave_gpu_ir::analysis::{Flow, Known};
@@ -28,7 +28,7 @@ type WriteId = u32;
 struct Store {
     inst: Inst,
     footprint: Footprint,
-    /// The value, unless only a part of it is stored.
+    /// The value, if the store is a plain one.
     value: Option<Value>,
     previous: WriteId,
 }
@@ -86,12 +86,13 @@ impl Sweep<'_> {
         }
         let data = self.function.body.dfg.insts[inst];
         let access = self.function.access(inst).map(|access| self.settle_address(inst, access));
+        let is_plain = bytes::is_plain_access(self.function, inst);
         match (data, access) {
-            (InstructionData::Load { opcode: Opcode::Load, .. }, Some(access)) => {
+            (InstructionData::Load { .. }, Some(access)) if is_plain => {
                 return self.visit_load(inst, &access);
             }
-            (InstructionData::Store { opcode, args: [value, _], .. }, Some(access)) => {
-                return self.visit_store(inst, &access, (opcode == Opcode::Store).then_some(value));
+            (InstructionData::Store { args: [value, _], .. }, Some(access)) => {
+                return self.visit_store(inst, &access, is_plain.then_some(value));
             }
             _ if Role::of(self.function, inst) == Role::Read => self.observe(),
             _ => self.tables.memory.push(None),
@@ -260,7 +261,7 @@ impl Sweep<'_> {
 
     fn load_anew(&mut self, access: &Access, flags: Flags) -> Value {
         let mut builder = halfwave_gpu_ir::Builder::before(self.function, self.cursor);
-        let value = crate::bytes::load(&mut builder, access, Facts::from(flags));
+        let value = bytes::load(&mut builder, access, Facts::from(flags));
         self.tables.survey.usage[value].demanded = ALL;
         self.load(self.function.body.dfg.value_def(value).unwrap_inst(), access)
     }

@@ -38,7 +38,7 @@ use halfwave_gpu_ir::{Facts, Function};
 use rustc_hash::FxHashMap;
 
 /// How many instructions the rules may look at for each one of the input. This keeps the sweep
-/// linear, and its recursion shallow.
+/// linear, and its recursion shallow. So no rule may count on what it makes being folded.
 const FUEL: u32 = 96;
 
 /// What the sweep remembers about a value.
@@ -187,17 +187,12 @@ impl Sweep<'_> {
             {
                 values
             }
-            _ => match self.find(&key) {
-                Some(earlier)
-                    if self.runs(Pass::Gvn) && self.facts(earlier) == self.function.facts[inst] =>
-                {
-                    let dfg = &self.function.body.dfg;
-                    [earlier, dfg.inst_results(dfg.value_def(earlier).unwrap_inst())[1]]
-                }
-                _ => {
-                    return self.keep_as(inst, expr, &key);
-                }
-            },
+            _ if let Some(earlier) = self.find(&key).filter(|_| self.runs(Pass::Gvn)) => {
+                self.share(earlier, self.function.facts[inst]);
+                let dfg = &self.function.body.dfg;
+                [earlier, dfg.inst_results(dfg.value_def(earlier).unwrap_inst())[1]]
+            }
+            _ => return self.keep_as(inst, expr, &key),
         };
         self.function.body.dfg.clear_results(inst);
         self.function.body.layout.remove_inst(inst);
@@ -209,10 +204,12 @@ impl Sweep<'_> {
     fn convergent(&mut self, inst: Inst, ty: Type, expr: Expr) -> Value {
         let key = Key::new(ty, expr);
         let here = |&value: &Value| edit::home(&self.function.body, value) == Some(self.block);
-        self.find(&key).filter(here).filter(|_| self.runs(Pass::Gvn)).unwrap_or_else(|| {
-            self.keep_as(inst, expr, &key);
-            self.function.body.dfg.first_result(inst)
-        })
+        if let Some(earlier) = self.find(&key).filter(here).filter(|_| self.runs(Pass::Gvn)) {
+            self.share(earlier, self.function.facts[inst]);
+            return earlier;
+        }
+        self.keep_as(inst, expr, &key);
+        self.function.body.dfg.first_result(inst)
     }
 
     fn visit_effect(&mut self, inst: Inst) {

@@ -238,7 +238,7 @@ impl Sweep<'_> {
         let wide = ty == types::I64;
         let [low, high] = match (self.halves(a), self.expr(a)) {
             (Some(halves), _) if wide || rest == 0 => halves,
-            (_, Expr::Un(Sextend, x)) if wide && opcode != Ishl => {
+            (_, Expr::Un(Sextend, x)) if self.ty(x) == types::I32 && opcode != Ishl => {
                 let sign = self.shift(Sshr, x, 31);
                 [Half::Whole(x), Half::Whole(sign)]
             }

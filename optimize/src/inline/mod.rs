@@ -3,20 +3,21 @@
 //! A call that closes a cycle of the call graph stays. The whole module may grow only by a fixed
 //! factor, so that neither long chains nor doubling trees of calls take more than linear time.
 
+mod import;
+
 use crate::copy::{Copies, Original, typed_params};
 use crate::edit;
-use crate::used::names_functions;
+use crate::used::{names_functions, referent};
 use cranelift_codegen::entity::SecondaryMap;
 use cranelift_codegen::ir::{
-    self, Block, FuncRef, GlobalValue, GlobalValueData, Inst, InstBuilder, InstructionData, Opcode,
-    StackSlot, StackSlotData, StackSlotKind, Value,
+    self, Block, Inst, InstBuilder, Opcode, StackSlotData, StackSlotKind, Value,
 };
-use halfwave_gpu_ir::analysis::Flow;
+use halfwave_gpu_ir::analysis::{Flow, destinations};
 use halfwave_gpu_ir::{
-    AddressSpace, Builder, Callee, Denormals, Function, FunctionId, GlobalId, Inlining, Intrinsic,
-    Linkage, Module, StructArgument,
+    AddressSpace, Builder, Denormals, Function, FunctionId, Inlining, Intrinsic, Linkage, Module,
+    StructArgument,
 };
-use rustc_hash::FxHashMap;
+use import::{Importer, Symbols};
 
 /// A function of up to this many instructions costs little more than a call of it.
 const SMALL: usize = 60;
@@ -25,6 +26,32 @@ const COPIES: usize = 1500;
 /// The copied instructions are at most this many times the module's own, plus `ALLOWANCE`.
 const GROWTH: usize = 4;
 const ALLOWANCE: usize = 50_000;
+/// So many operands, destinations or stack slots count as one more instruction.
+const PARTS: usize = 8;
+/// A slot of up to this many bytes will most likely become values.
+const SMALL_SLOT: u32 = 64;
+/// The most bytes of larger slots that one function takes over. Each copy has slots of its own,
+/// where calls would use the same stack in turn.
+const MOST_STACK: u64 = 32 << 10;
+
+/// What each copy of a function takes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+struct Cost {
+    instructions: usize,
+    stack: u64,
+}
+
+impl Cost {
+    fn of(body: &ir::Function) -> Self {
+        let parts = |inst| body.dfg.inst_values(inst).count() + destinations(body, inst).len();
+        let code: usize = edit::instructions(body).map(|inst| 1 + parts(inst) / PARTS).sum();
+        let sizes = body.sized_stack_slots.values().map(|slot| slot.size);
+        Self {
+            instructions: code + sizes.len() / PARTS,
+            stack: sizes.filter(|&size| size > SMALL_SLOT).map(u64::from).sum(),
+        }
+    }
+}
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 enum Progress {
@@ -32,8 +59,8 @@ enum Progress {
     Unvisited,
     /// Its callees are being visited.
     Open,
-    /// It can be copied, and has this many instructions.
-    Ready(usize),
+    /// It can be copied.
+    Ready(Cost),
     /// It cannot be copied.
     Fixed,
 }
@@ -46,32 +73,14 @@ pub struct Inliner {
     budget: usize,
     flow: Flow,
     copies: Copies,
-    symbols: FxHashMap<(GlobalId, i64), GlobalValue>,
-}
-
-fn instructions(body: &ir::Function) -> impl Iterator<Item = Inst> {
-    body.layout.blocks().flat_map(|block| body.layout.block_insts(block))
-}
-
-/// The function of the module that `inst` calls or takes the address of.
-fn referent(function: &Function, inst: Inst) -> Option<FunctionId> {
-    match function.body.dfg.insts[inst] {
-        InstructionData::Call { func_ref, .. } | InstructionData::FuncAddr { func_ref, .. } => {
-            if let Callee::Function(id) = function.callees[func_ref] {
-                Some(id)
-            } else {
-                None
-            }
-        }
-        _ => None,
-    }
+    symbols: Symbols,
 }
 
 fn references(function: &Function) -> Vec<(Inst, FunctionId)> {
     if !names_functions(function) {
         return Vec::new();
     }
-    instructions(&function.body)
+    edit::instructions(&function.body)
         .filter_map(|inst| Some((inst, referent(function, inst)?)))
         .collect()
 }
@@ -107,26 +116,28 @@ impl Inliner {
     /// Inlines into a function whose callees are done.
     fn finish(&mut self, module: &mut Module, id: FunctionId) {
         self.symbols.clear();
+        let mut stack = 0;
         // From the last call back, so that splitting a block moves each instruction only once.
         for (call, callee) in references(&module.functions[id]).into_iter().rev() {
-            if let Progress::Ready(size) = self.progress[callee]
+            if let Progress::Ready(cost) = self.progress[callee]
+                && stack + cost.stack <= MOST_STACK
                 && let Ok([caller, source]) = module.functions.get_disjoint_mut([id, callee])
                 && caller.body.dfg.insts[call].opcode() == Opcode::Call
-                && self.pays(source, callee, size)
+                && self.pays(source, callee, cost.instructions)
                 && may_run_in(source, caller)
             {
-                self.budget -= size;
+                self.budget -= cost.instructions;
+                stack += cost.stack;
                 self.inline(caller, call, source);
             }
         }
         let function = &module.functions[id];
         let copyable = |inst| is_copyable(function, inst) && referent(function, inst) != Some(id);
-        self.progress[id] = if self.references[id] > 0 && instructions(&function.body).all(copyable)
-        {
-            Progress::Ready(instructions(&function.body).count())
-        } else {
-            Progress::Fixed
-        };
+        let is_ready = self.references[id] > 0
+            && function.body.dfg.dynamic_types.is_empty()
+            && edit::instructions(&function.body).all(copyable);
+        self.progress[id] =
+            if is_ready { Progress::Ready(Cost::of(&function.body)) } else { Progress::Fixed };
     }
 
     fn pays(&self, callee: &Function, id: FunctionId, size: usize) -> bool {
@@ -160,14 +171,7 @@ impl Inliner {
         }
         let enter = edit::block_call(body, self.copies.block(self.flow.order()[0]), &args);
         edit::set_jump(body, call, enter);
-        let slots: Vec<_> = callee
-            .body
-            .sized_stack_slots
-            .values()
-            .map(|slot| body.create_sized_stack_slot(slot.clone()))
-            .collect();
-        let mut importer =
-            Importer { callee, slots, functions: SecondaryMap::new(), symbols: &mut self.symbols };
+        let mut importer = Importer::new(caller, callee, &mut self.symbols);
         for &original in self.flow.order() {
             for inst in callee.body.layout.block_insts(original) {
                 let mut source = Original::of(callee, inst);
@@ -224,93 +228,5 @@ fn is_copyable(function: &Function, inst: Inst) -> bool {
             | GetStackPointer
             | GetReturnAddress
             | GetExceptionHandlerAddress
-    ) && function.body.dfg.dynamic_types.is_empty()
-}
-
-/// Gives the entities that a callee's instructions name their counterparts in the caller.
-struct Importer<'a> {
-    callee: &'a Function,
-    slots: Vec<StackSlot>,
-    functions: SecondaryMap<FuncRef, Option<FuncRef>>,
-    symbols: &'a mut FxHashMap<(GlobalId, i64), GlobalValue>,
-}
-
-impl Importer<'_> {
-    fn translate(&mut self, caller: &mut Function, data: &mut InstructionData) {
-        let from = &self.callee.body.dfg;
-        if let Some(flags) = data.memflags_mut() {
-            let (old, dfg) = (from.mem_flags[*flags], &mut caller.body.dfg);
-            let region = old.alias_region().map(|region| {
-                let data = &from.alias_regions[region];
-                dfg.alias_regions
-                    .get(data.user_id)
-                    .unwrap_or_else(|| dfg.alias_regions.insert(data.clone()))
-            });
-            // `readonly` is left out: it held only while the callee ran.
-            let mut new =
-                ir::MemFlagsData::new().with_trap_code(old.trap_code()).with_alias_region(region);
-            old.explicit_endianness().into_iter().for_each(|order| new.set_endianness(order));
-            *flags = dfg.mem_flags.insert_unchecked(if old.aligned() {
-                new.with_aligned()
-            } else {
-                new
-            });
-        }
-        let dfg = &mut caller.body.dfg;
-        match data {
-            InstructionData::StackAddr { stack_slot, .. } => {
-                *stack_slot = self.slots[stack_slot.as_u32() as usize]
-            }
-            InstructionData::UnaryConst { constant_handle, .. } => {
-                *constant_handle =
-                    dfg.constants.insert(from.constants.get(*constant_handle).clone());
-            }
-            InstructionData::Shuffle { imm, .. } => {
-                *imm = dfg.immediates.push(from.immediates[*imm].clone())
-            }
-            InstructionData::CallIndirect { sig_ref, .. } => {
-                *sig_ref = dfg.signatures.push(from.signatures[*sig_ref].clone());
-            }
-            InstructionData::Call { func_ref, .. } | InstructionData::FuncAddr { func_ref, .. } => {
-                *func_ref = self.function(caller, *func_ref);
-            }
-            InstructionData::UnaryGlobalValue { global_value, .. } => {
-                *global_value = self.symbol(caller, *global_value);
-            }
-            _ => {}
-        }
-    }
-
-    fn function(&mut self, caller: &mut Function, reference: FuncRef) -> FuncRef {
-        let dfg = &self.callee.body.dfg;
-        let signature = &dfg.signatures[dfg.ext_funcs[reference].signature];
-        let types =
-            |abi: &[ir::AbiParam]| abi.iter().map(|param| param.value_type).collect::<Vec<_>>();
-        *self.functions[reference].get_or_insert_with(|| match self.callee.callees[reference] {
-            Callee::Intrinsic(intrinsic) => caller.import_intrinsic(
-                intrinsic,
-                &types(&signature.params),
-                &types(&signature.returns),
-            ),
-            Callee::Function(id) => caller.import_function(id, signature.clone()),
-            Callee::Unresolved => unreachable!("the module is verified"),
-        })
-    }
-
-    fn symbol(&mut self, caller: &mut Function, symbol: GlobalValue) -> GlobalValue {
-        let (Some(id), &GlobalValueData::Symbol { offset, .. }) =
-            (self.callee.globals[symbol], &self.callee.body.global_values[symbol])
-        else {
-            unreachable!("the module is verified")
-        };
-        *self.symbols.entry((id, offset.bits())).or_insert_with(|| {
-            let imported = caller.import_global(id);
-            if let GlobalValueData::Symbol { offset: own, .. } =
-                &mut caller.body.global_values[imported]
-            {
-                *own = offset;
-            }
-            imported
-        })
-    }
+    )
 }
