@@ -2,6 +2,7 @@
 
 use crate::Rng;
 use crate::control::Loop;
+use crate::hashes::Hash;
 use crate::memory::{Area, Output};
 use crate::program::Helper;
 use crate::theme::{Feature, Lane, Sort, Theme};
@@ -72,6 +73,8 @@ pub(crate) struct Body<'a> {
     /// The sorts that it returns.
     pub results: &'a [Sort],
     pub loops: Vec<Loop>,
+    /// None without [`Feature::Hashes`].
+    pub hashes: Vec<Hash>,
     /// Whether the whole workgroup runs the current block together.
     pub converged: bool,
     /// The statements that may still be generated.

@@ -9,6 +9,7 @@ use cranelift_codegen::ir::{
 };
 use halfwave_gpu_ir::AddressSpace;
 use halfwave_gpu_ir::cranelift_frontend::Variable;
+use std::ops::RangeInclusive;
 
 /// Loops nest no deeper, which bounds the running time.
 const LOOP_DEPTH: usize = 3;
@@ -16,8 +17,10 @@ const LOOP_DEPTH: usize = 3;
 /// A loop around the current block.
 #[derive(Clone, Copy)]
 pub(crate) struct Loop {
-    /// Where `continue` and `break` go.
-    targets: [Block; 2],
+    /// Where `continue` goes.
+    latch: Block,
+    /// Where `break` goes.
+    exit: Block,
     /// Whether the workgroup must stay together in it.
     converged: bool,
 }
@@ -35,33 +38,48 @@ impl Body<'_> {
     }
 
     fn statement(&mut self) -> Option<()> {
-        let may_loop = self.loops.len() < LOOP_DEPTH;
+        let eager = self.has(Feature::Hashes) && self.rng.one_in(2);
         match self.rng.below(36) {
+            choice if eager || choice >= 25 => self.control_flow(),
             0..=9 => self.assignment(),
             10..=13 => self.observe_expression(),
             14..=16 => self.accesses(),
-            17..=19 if self.has(Feature::Branches) => self.conditional(),
-            20 | 21 if self.has(Feature::Loops) && may_loop => self.counted_loop(),
-            22..=24 => self.leave_loop(),
-            25 if self.has(Feature::Switches) => self.switch(),
-            26 if self.has(Feature::Graphs) && may_loop => self.graph(),
-            27 if self.has(Feature::EarlyReturns) => self.early_return(),
-            28 | 29 => self.call(),
-            30 | 31 if self.has(Feature::Atomics) => self.atomic(),
-            32 if self.has(Feature::BlockCopies) => self.block_copy(),
-            33 if self.has(Feature::Barriers) && self.converged => self.exchange(),
-            34 if self.has(Feature::CrossLane) && self.converged => self.cross_lanes(),
-            35 if self.has(Feature::Traps) => self.trap_not_taken(),
+            17 | 18 => self.call(),
+            19 | 20 if self.has(Feature::Atomics) => self.atomic(),
+            21 if self.has(Feature::BlockCopies) => self.block_copy(),
+            22 if self.has(Feature::Barriers) && self.converged => self.exchange(),
+            23 if self.has(Feature::CrossLane) && self.converged => self.cross_lanes(),
+            24 if self.has(Feature::Traps) => self.trap_not_taken(),
             _ => None,
         }
     }
 
-    /// Up to `most` statements in `block`, whose values are not available afterwards.
-    fn nested(&mut self, block: Block, most: u32, converged: bool) {
+    fn control_flow(&mut self) -> Option<()> {
+        let may_loop = self.loops.len() < LOOP_DEPTH;
+        match self.rng.below(12) {
+            0..=2 if self.has(Feature::Branches) => self.conditional(),
+            3..=5 if self.has(Feature::Loops) && may_loop => self.counted_loop(),
+            6..=8 => self.leave_loop(),
+            9 if self.has(Feature::Switches) => self.switch(),
+            10 if self.has(Feature::Graphs) && may_loop => self.graph(),
+            11 if self.has(Feature::EarlyReturns) => self.early_return(),
+            _ => None,
+        }
+    }
+
+    /// What a branch depends on.
+    fn branch_variance(&mut self) -> Variance {
+        let parts_lanes = self.has(Feature::Hashes) && self.rng.one_in(2);
+        if parts_lanes { Variance::Divergent } else { self.any_variance() }
+    }
+
+    /// Some statements in `block`, whose values are not available afterwards.
+    fn nested(&mut self, block: Block, count: RangeInclusive<u32>, converged: bool) {
         let (available, outer) = (self.available.len(), self.converged);
         self.builder.switch_to_block(block);
         self.converged &= converged;
-        let count = self.rng.below(most + 1);
+        self.leave_trace();
+        let count = count.start() + self.rng.below(count.end() + 1 - count.start());
         self.statements(count);
         self.available.truncate(available);
         self.converged = outer;
@@ -133,27 +151,33 @@ impl Body<'_> {
     }
 
     pub fn branch(&mut self, variance: Variance, [taken, other]: [Block; 2]) {
-        let condition =
-            self.condition(Want { depth: self.theme.depth.min(2), ..self.want(variance) });
+        let want = Want { depth: self.theme.depth.min(2), ..self.want(variance) };
+        let condition = self.hashed_test(variance).unwrap_or_else(|| self.condition(want));
         let [first, second] = if self.rng.one_in(2) { [taken, other] } else { [other, taken] };
         self.builder.ins().brif(condition, first, &[], second, &[]);
     }
 
     fn conditional(&mut self) -> Option<()> {
-        let ([then, join], variance) = (self.blocks(), self.any_variance());
+        let ([then, join], variance) = (self.blocks(), self.branch_variance());
         let otherwise = if self.rng.one_in(2) { self.builder.create_block() } else { join };
         self.branch(variance, [then, otherwise]);
         for arm in [then, otherwise].into_iter().filter(|&arm| arm != join) {
-            self.nested(arm, 4, variance == Variance::Uniform);
+            self.nested(arm, 0..=4, variance == Variance::Uniform);
             self.builder.ins().jump(join, &[]);
         }
         self.builder.switch_to_block(join);
         Some(())
     }
 
+    /// A word with only the bits of `mask`, which is at most 7.
+    fn small_number(&mut self, variance: Variance, mask: u32) -> Value {
+        let want = self.want(variance);
+        let number = self.hashed_number(variance).unwrap_or_else(|| self.operand(WORD, want));
+        self.with_constant(Opcode::Band, number, mask.into())
+    }
+
     fn table(&mut self, variance: Variance, targets: &[Block]) {
-        let index = self.expression(WORD, self.want(variance));
-        let index = self.with_constant(Opcode::Band, index, 7);
+        let index = self.small_number(variance, 7);
         let calls: Vec<_> = (0..2 + self.rng.below(7))
             .map(|_| self.builder.func.dfg.block_call(self.rng.pick(targets), &[]))
             .collect();
@@ -162,13 +186,13 @@ impl Body<'_> {
     }
 
     fn switch(&mut self) -> Option<()> {
-        let variance = self.any_variance();
+        let variance = self.branch_variance();
         let cases: Vec<_> =
             (0..3 + self.rng.below(3)).map(|_| self.builder.create_block()).collect();
         let join = cases[cases.len() - 1];
         self.table(variance, &cases);
         for pair in cases.windows(2) {
-            self.nested(pair[0], 2, variance == Variance::Uniform);
+            self.nested(pair[0], 0..=2, variance == Variance::Uniform);
             let next = if self.rng.one_in(4) { pair[1] } else { join };
             self.builder.ins().jump(next, &[]);
         }
@@ -177,11 +201,9 @@ impl Body<'_> {
     }
 
     fn counted_loop(&mut self) -> Option<()> {
-        let ([header, body, latch, exit], variance) = (self.blocks(), self.any_variance());
+        let ([header, body, latch, exit], variance) = (self.blocks(), self.branch_variance());
         let converged = self.converged && variance == Variance::Uniform && self.rng.one_in(2);
-        let trips = self.operand(WORD, self.want(variance));
-        let trips =
-            self.with_constant(Opcode::Band, trips, if self.loops.is_empty() { 7 } else { 3 });
+        let trips = self.small_number(variance, if self.loops.is_empty() { 7 } else { 3 });
         let zero = self.word(0);
         let counter = self.declare(Typed { it: zero, sort: WORD, variance: Variance::ByPath });
         let test = |this: &mut Self, next| {
@@ -203,7 +225,7 @@ impl Body<'_> {
         }
 
         self.available.extend([count; 2]);
-        self.loops.push(Loop { targets: [latch, exit], converged });
+        self.loops.push(Loop { latch, exit, converged });
         self.builder.switch_to_block(body);
         let outer = self.converged;
         self.converged = converged;
@@ -211,7 +233,8 @@ impl Body<'_> {
         self.converged = outer;
         let rest = self.builder.create_block();
         self.builder.ins().jump(rest, &[]);
-        self.nested(rest, 6, converged);
+        let fewest = if self.has(Feature::Hashes) { 3 } else { 0 };
+        self.nested(rest, fewest..=6, converged);
         self.loops.pop();
         self.builder.ins().jump(latch, &[]);
 
@@ -249,14 +272,15 @@ impl Body<'_> {
     /// A conditional `break` or `continue` of any loop around the block.
     fn leave_loop(&mut self) -> Option<()> {
         let depth = self.rng.any(0..self.loops.len())?;
-        let variance = self.any_variance();
+        let variance = self.branch_variance();
         let together = self.converged && variance == Variance::Uniform;
         if !together && self.loops[depth..].iter().any(|outer| outer.converged) {
             return None;
         }
-        let (target, [leaving, next]) = (self.rng.pick(&self.loops[depth].targets), self.blocks());
+        let Loop { latch, exit, .. } = self.loops[depth];
+        let (target, [leaving, next]) = (self.rng.pick(&[latch, exit, exit]), self.blocks());
         self.branch(variance, [leaving, next]);
-        self.nested(leaving, 1, together);
+        self.nested(leaving, 0..=1, together);
         self.builder.ins().jump(target, &[]);
         self.builder.switch_to_block(next);
         Some(())
@@ -264,40 +288,25 @@ impl Body<'_> {
 
     /// Blocks with random edges. Each visit burns fuel, and no edge leads back without any.
     fn graph(&mut self) -> Option<()> {
+        let scale = if self.has(Feature::Hashes) && self.loops.is_empty() { 2 } else { 1 };
         let nodes: Vec<_> =
-            (0..3 + self.rng.below(5)).map(|_| self.builder.create_block()).collect();
-        let (exit, most) = (nodes[nodes.len() - 1], self.any_variance());
-        let fuel = 2 + self.rng.below(if self.loops.is_empty() { 12 } else { 4 });
+            (0..3 + self.rng.below(5 * scale)).map(|_| self.builder.create_block()).collect();
+        let (exit, most) = (nodes[nodes.len() - 1], self.branch_variance());
+        let fuel = scale * (2 + self.rng.below(if self.loops.is_empty() { 12 } else { 4 }));
         let fuel = self.word(fuel);
         let fuel = self.declare(Typed { it: fuel, sort: WORD, variance: Variance::ByPath });
-        let side_entry = self.rng.pick(&nodes);
-        self.branch(most, [nodes[0], side_entry]);
-        self.loops.push(Loop { targets: [exit; 2], converged: false });
-        for (index, &node) in nodes[..nodes.len() - 1].iter().enumerate() {
-            self.nested(node, 2, false);
-            self.scoped(|this| {
-                let left = this.builder.use_var(fuel.it);
-                let left = this.with_constant(Opcode::Isub, left, 1);
-                this.builder.def_var(fuel.it, left);
-                let (later, variance) = (&nodes[index + 1..], this.any_variance().min(most));
-                let (onward, back) =
-                    (this.rng.pick(&[later[0], later[0], exit]), this.rng.pick(&nodes[..=index]));
-                match this.rng.below(6) {
-                    0 => _ = this.builder.ins().jump(later[0], &[]),
-                    1 if this.has(Feature::Switches) => this.table(variance, later),
-                    1 | 2 => {
-                        let skip = this.rng.pick(later);
-                        this.branch(variance, [later[0], skip]);
-                    }
-                    _ => {
-                        let (zero, wish) =
-                            (this.word(0), this.expression(BOOL, this.want(variance)));
-                        let fuelled = this.builder.ins().icmp(IntCC::SignedGreaterThan, left, zero);
-                        let again = this.op(Opcode::Band, &[wish, fuelled]);
-                        this.builder.ins().brif(again, back, &[], onward, &[]);
-                    }
-                }
-            });
+        if self.rng.one_in(2) {
+            self.builder.ins().jump(nodes[0], &[]);
+        } else {
+            let side_entry = self.rng.pick(&nodes);
+            self.branch(most, [nodes[0], side_entry]);
+        }
+        self.loops.push(Loop { latch: exit, exit, converged: false });
+        for done in 1..nodes.len() {
+            let (earlier, later) = nodes.split_at(done);
+            self.nested(earlier[done - 1], 0..=2, false);
+            let variance = self.branch_variance().min(most);
+            self.scoped(|this| this.leave_node(earlier, later, fuel.it, variance));
         }
         self.loops.pop();
         self.builder.switch_to_block(exit);
@@ -306,13 +315,41 @@ impl Body<'_> {
         Some(())
     }
 
+    /// Ends the last of the `earlier` nodes of a graph.
+    fn leave_node(
+        &mut self,
+        earlier: &[Block],
+        later: &[Block],
+        fuel: Variable,
+        variance: Variance,
+    ) {
+        let left = self.builder.use_var(fuel);
+        let left = self.with_constant(Opcode::Isub, left, 1);
+        self.builder.def_var(fuel, left);
+        let far = self.rng.pick(later);
+        let near = self.rng.pick(&[later[0], later[0], later[0], far]);
+        match self.rng.below(8) {
+            0 => _ = self.builder.ins().jump(near, &[]),
+            1 if self.has(Feature::Switches) => self.table(variance, later),
+            1..=3 => self.branch(variance, [later[0], far]),
+            _ => {
+                let (zero, want) = (self.word(0), self.want(variance));
+                let wish =
+                    self.hashed_test(variance).unwrap_or_else(|| self.expression(BOOL, want));
+                let fuelled = self.builder.ins().icmp(IntCC::SignedGreaterThan, left, zero);
+                let again = self.op(Opcode::Band, &[wish, fuelled]);
+                self.builder.ins().brif(again, self.rng.pick(earlier), &[], near, &[]);
+            }
+        }
+    }
+
     fn early_return(&mut self) -> Option<()> {
         if self.theme.cooperates() && self.output.is_some() {
             return None;
         }
-        let ([leaving, next], variance) = (self.blocks(), self.any_variance());
+        let ([leaving, next], variance) = (self.blocks(), self.branch_variance());
         self.branch(variance, [leaving, next]);
-        self.nested(leaving, 2, false);
+        self.nested(leaving, 0..=2, false);
         self.scoped(Self::finish);
         self.builder.switch_to_block(next);
         Some(())

@@ -97,8 +97,9 @@ impl Launch {
             return Err(format!("%{name} takes {} arguments", params.len()));
         }
         let arguments = arguments.iter().zip(params).map(|(text, param)| {
-            argument(text, param.value_type.bytes() as usize)
-                .ok_or_else(|| format!("`{text}` is not an argument"))
+            let ty = param.value_type;
+            argument(text, ty.bytes() as usize)
+                .ok_or_else(|| format!("`{text}` is not an argument of type {ty}"))
         });
         let mut launch = Self {
             kernel: name.to_owned(),
@@ -110,19 +111,35 @@ impl Launch {
                 format!("`{word}` is not `groups=X,Y,Z`, `size=X,Y,Z` or `lds=BYTES`")
             })?;
         }
-        Ok(launch)
+        check_size(launch.grid).map(|()| launch)
     }
 }
 
-/// The most bytes in a buffer, and work-items along an axis, that text may ask for.
+/// The most bytes in a buffer, and work-items in a grid, that text may ask for.
 const SIZE_LIMIT: u32 = 1 << 24;
+const WORKGROUP_LIMIT: u32 = 1024;
+const LDS_LIMIT: u32 = 1 << 16;
+
+fn check_size(grid: Grid) -> Result<(), String> {
+    let volume = |axes: [u32; 3]| axes.into_iter().fold(1, u32::saturating_mul);
+    let items = volume(grid.workgroup_size);
+    let sizes = [
+        (items, WORKGROUP_LIMIT, "work-items in a workgroup"),
+        (items.saturating_mul(volume(grid.workgroups)), SIZE_LIMIT, "work-items"),
+        (grid.dynamic_lds, LDS_LIMIT, "bytes of LDS"),
+    ];
+    match sizes.into_iter().find(|(size, limit, _)| size > limit) {
+        Some((_, limit, what)) => Err(format!("a dispatch has at most {limit} {what}")),
+        None => Ok(()),
+    }
+}
 
 fn size(text: &str) -> Option<u32> {
     text.parse().ok().filter(|&size| size <= SIZE_LIMIT)
 }
 
 fn argument(text: &str, bytes: usize) -> Option<Argument> {
-    if let Some(buffer) = text.strip_prefix('[') {
+    if let Some(buffer) = text.strip_prefix('[').filter(|_| bytes == size_of::<u64>()) {
         return Some(match buffer.strip_suffix(']')?.split_whitespace().collect::<Vec<_>>()[..] {
             [len, "zeros"] => Argument::Buffer(vec![0; size(len)? as usize]),
             [len, "seed", seed] => {
@@ -136,7 +153,10 @@ fn argument(text: &str, bytes: usize) -> Option<Argument> {
         Some(digits) => u128::from_str_radix(digits, 16).ok()?,
         None => text.parse::<i128>().ok()? as u128,
     };
-    Some(Argument::Value(bits.to_le_bytes().get(..bytes)?.to_vec()))
+    let all = bits.to_le_bytes();
+    let (kept, dropped) = all.split_at_checked(bytes)?;
+    let extension = if text.starts_with('-') { 0xff } else { 0 };
+    dropped.iter().all(|&byte| byte == extension).then(|| Argument::Value(kept.into()))
 }
 
 fn hex_bytes(digits: &str) -> Option<Vec<u8>> {

@@ -5,11 +5,13 @@
 //! reference evaluator tracks. Each program draws on a random subset of the types, operations,
 //! memories and kinds of control flow, so that rare combinations occur often.
 
+mod atomic;
 mod body;
 mod boolean;
 mod control;
 mod expression;
 mod float;
+mod hashes;
 mod integer;
 mod lanes;
 mod launch;

@@ -7,7 +7,7 @@ use crate::body::{Body, Rigour, Typed, Variance, Want};
 use crate::theme::{BOOL, Feature, Lane, Sort, WORD};
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::{Inst, InstBuilder, MemFlagsData, Opcode, Value, types};
-use halfwave_gpu_ir::{AddressSpace, Facts, Flags, GpuBuilder, Intrinsic, Ordering, RmwOp, Scope};
+use halfwave_gpu_ir::{AddressSpace, Facts, Flags, GpuBuilder, Intrinsic};
 
 /// The size of a work-item's part of a writable area.
 pub(crate) const PART: u32 = 64;
@@ -36,15 +36,23 @@ pub(crate) struct Output {
     pub base: Value,
     /// The work-item's number in the grid.
     pub index: Value,
-    pub rows: u32,
+    /// The bytes that the rows so far take.
+    pub len: u32,
     pub workgroup_size: u32,
     pub items: u32,
 }
 
+/// Whether work-items have a place each in a row of the output, or one between them.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Sharing {
+    Own,
+    Shared,
+}
+
 /// An address, and what is known of it.
 #[derive(Clone, Copy)]
-struct Pointer {
-    space: AddressSpace,
+pub(crate) struct Pointer {
+    pub space: AddressSpace,
     base: Value,
     offset: i32,
     align: u32,
@@ -138,7 +146,7 @@ impl Body<'_> {
         Pointer { offset: offset as i32 - moved as i32, ..pointer }
     }
 
-    fn any_pointer(&mut self, area: Area, size: u32, align: u32, want: Want) -> Pointer {
+    pub fn any_pointer(&mut self, area: Area, size: u32, align: u32, want: Want) -> Pointer {
         let index = self
             .rng
             .one_in(2)
@@ -152,7 +160,7 @@ impl Body<'_> {
         align.min(16)
     }
 
-    fn address(&mut self, pointer: Pointer) -> Value {
+    pub fn address(&mut self, pointer: Pointer) -> Value {
         self.with_constant(Opcode::Iadd, pointer.base, pointer.offset as u128)
     }
 
@@ -164,7 +172,7 @@ impl Body<'_> {
         self.facts.push((inst, Facts { align_log2: align.ilog2() as u8, ..Facts::default() }));
     }
 
-    fn read(&mut self, sort: Sort, pointer: Pointer) -> Value {
+    pub fn read(&mut self, sort: Sort, pointer: Pointer) -> Value {
         let inst = if self.has(Feature::Volatile) && self.rng.one_in(4) {
             let operands = [self.address(pointer), self.word(pointer.space as u32)];
             self.builder.call_intrinsic(Intrinsic::LoadVolatile, &operands, &[sort.ty()])
@@ -225,7 +233,7 @@ impl Body<'_> {
         Some(self.read(sort, pointer))
     }
 
-    fn own_area(&mut self) -> Option<Area> {
+    pub fn own_area(&mut self) -> Option<Area> {
         self.rng.any(self.areas.iter().copied().filter(|area| area.usage != Usage::ReadOnly))
     }
 
@@ -276,19 +284,20 @@ impl Body<'_> {
         }
     }
 
-    /// The work-item's place in a new row of the output, or the first place if it is shared.
-    fn new_row(&mut self, size: u32, shared: bool) -> Option<Pointer> {
+    /// The work-item's place in a new row of the output.
+    pub fn new_row(&mut self, size: u32, sharing: Sharing) -> Option<Pointer> {
         let output = self.output.as_mut()?;
-        let (start, Output { base, index, items, .. }) = (output.rows, *output);
-        output.rows += (size * items).next_multiple_of(32);
-        let offset = self.with_constant(Opcode::Imul, index, if shared { 0 } else { size.into() });
+        let (start, Output { base, index, items, .. }) = (output.len, *output);
+        output.len += (size * items).next_multiple_of(32);
+        let stride = if sharing == Sharing::Shared { 0 } else { size };
+        let offset = self.with_constant(Opcode::Imul, index, stride.into());
         let base = self.advance(base, offset);
         Some(Pointer { space: AddressSpace::Global, base, offset: start as i32, align: size })
     }
 
     /// Stores `value` as a result.
     pub fn observe(&mut self, value: Value) -> Option<()> {
-        let pointer = self.new_row(self.builder.type_of(value).bytes(), false)?;
+        let pointer = self.new_row(self.builder.type_of(value).bytes(), Sharing::Own)?;
         self.write(value, Pointer { align: pointer.align.min(16), ..pointer });
         Some(())
     }
@@ -302,88 +311,6 @@ impl Body<'_> {
             Want { variance, rigour: Rigour::Loose, depth: self.theme.depth + 1 },
         );
         self.observe(value)
-    }
-
-    fn atomicity(&mut self, space: AddressSpace, orderings: &[Ordering]) -> [Value; 3] {
-        [space as u32, self.rng.pick(orderings) as u32, self.rng.pick(Scope::ALL) as u32]
-            .map(|code| self.word(code))
-    }
-
-    fn update(&mut self, pointer: Pointer, value: Value, op: RmwOp) -> Value {
-        let (address, op) = (self.address(pointer), self.word(op as u32));
-        let [space, ordering, scope] = self.atomicity(pointer.space, Ordering::ALL);
-        let ty = self.builder.type_of(value);
-        self.builder.apply(Intrinsic::AtomicRmw, &[address, value, op, space, ordering, scope], ty)
-    }
-
-    pub fn atomic(&mut self) -> Option<()> {
-        use Ordering::{AcqRel, Acquire, Relaxed, Release, SeqCst};
-        use RmwOp::*;
-        let sort = self.sort_that(|sort| {
-            sort != BOOL && (sort.ty().bits() <= 32 || sort.count == 1) && sort.lane != Lane::I128
-        })?;
-        let (size, variance) = (sort.ty().bytes(), self.any_variance());
-        let want = self.want(variance);
-        if sort.lane.is_float() {
-            let (pointer, value) = (self.new_row(size, false)?, self.expression(sort, want));
-            let op = self.rng.pick(&[Fadd, Fadd, Fsub, Fmin, Fmax]);
-            // A loop could bring a NaN of unknown payload round to the same place.
-            let old = self.loops.is_empty().then(|| self.update(pointer, value, op))?;
-            return if self.rng.one_in(2) { self.observe(old) } else { Some(()) };
-        }
-        let value = (sort.count == 1).then(|| self.expression(sort, want))?;
-        if self.rng.one_in(3) {
-            let (pointer, op) = (
-                self.new_row(size, true)?,
-                self.rng.pick(&[Add, Sub, And, Or, Xor, Smin, Smax, Umin, Umax]),
-            );
-            self.update(pointer, value, op);
-            return Some(());
-        }
-        let area = self.own_area()?;
-        let pointer = self.any_pointer(area, size, size, want);
-        let address = self.address(pointer);
-        let it = match self.rng.below(8) {
-            0 => {
-                let [space, ordering, scope] =
-                    self.atomicity(area.space, &[Relaxed, Release, SeqCst]);
-                self.builder.call_intrinsic(
-                    Intrinsic::AtomicStore,
-                    &[address, value, space, ordering, scope],
-                    &[],
-                );
-                let [_, ordering, scope] =
-                    self.atomicity(area.space, &[Acquire, Release, AcqRel, SeqCst]);
-                self.builder.call_intrinsic(Intrinsic::Fence, &[ordering, scope], &[]);
-                return Some(());
-            }
-            1 => {
-                let [space, ordering, scope] =
-                    self.atomicity(area.space, &[Relaxed, Acquire, SeqCst]);
-                self.builder.apply(
-                    Intrinsic::AtomicLoad,
-                    &[address, space, ordering, scope],
-                    sort.ty(),
-                )
-            }
-            2 | 3 => {
-                let (held, other) = (self.read(sort, pointer), self.any_constant(sort));
-                let condition = self.condition(want);
-                let expected = self.builder.ins().select(condition, held, other);
-                let [space, ordering, scope] = self.atomicity(area.space, Ordering::ALL);
-                self.builder.apply(
-                    Intrinsic::AtomicCas,
-                    &[address, expected, value, space, ordering, scope],
-                    sort.ty(),
-                )
-            }
-            _ => {
-                let op = self.rng.any(RmwOp::ALL.iter().copied().filter(|&op| op < Fadd))?;
-                self.update(pointer, value, op)
-            }
-        };
-        self.deliver(Typed { it, sort, variance: Variance::Divergent });
-        Some(())
     }
 
     /// A `memset`, `memcpy` or `memmove`.

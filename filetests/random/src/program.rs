@@ -123,6 +123,7 @@ impl Generator {
             output: None,
             results,
             loops: Vec::new(),
+            hashes: Vec::new(),
             converged: kind != FunctionKind::Callable,
             budget: 0,
             facts: Vec::new(),
@@ -193,6 +194,7 @@ impl Generator {
 
     fn grid(&mut self) -> Grid {
         let workgroup_size = match self.rng.below(12) {
+            0..=2 if self.theme.has(Feature::Hashes) => [70, 1, 1],
             0 => [1, 1, 1],
             1 => [4, 3, 1],
             2 => [3, 2, 2],
@@ -233,7 +235,7 @@ impl Generator {
             },
             _ => Kernel::with_workgroup_size(grid.workgroup_size),
         };
-        let mut rows = 0;
+        let mut output_len = 0;
         let mut function = self.function(
             ("main", FunctionKind::Kernel(kernel)),
             Function::signature(&params, &[]),
@@ -243,7 +245,7 @@ impl Generator {
                 let first = body.with_constant(Opcode::Imul, group, workgroup_size.into());
                 let index = body.op(Opcode::Iadd, &[first, local]);
                 body.output =
-                    Some(Output { base: values[1], index, rows: 0, workgroup_size, items });
+                    Some(Output { base: values[1], index, len: 0, workgroup_size, items });
                 body.add_areas(values[2], first, local);
                 for (&it, &sort) in values[3..].iter().zip(&sorts) {
                     let variable = body.declare(Typed { it, sort, variance: Variance::Uniform });
@@ -251,7 +253,7 @@ impl Generator {
                 }
                 body.fill(body.theme.variables, body.theme.statements);
                 body.observe_state();
-                rows = body.output.map_or(0, |output| output.rows);
+                output_len = body.output.map_or(0, |output| output.len);
             },
         );
         for (index, param) in function.params[..3].iter_mut().enumerate() {
@@ -265,7 +267,7 @@ impl Generator {
         }
         self.module.add_function(function);
 
-        let buffers = [INPUT_SIZE, rows, items * PART]
+        let buffers = [INPUT_SIZE, output_len, items * PART]
             .map(|len| Argument::Seeded { seed: self.rng.below(1000).into(), len: len as usize });
         let values = sorts.iter().map(|sort| Argument::Value(self.rng.value(sort.ty())));
         Launch {
@@ -367,8 +369,12 @@ impl Body<'_> {
             let variable = self.declare(Typed { it, sort, variance });
             self.variables.push(variable);
         }
+        if self.has(Feature::Hashes) {
+            self.start_hashes();
+        }
         self.budget = statements;
         self.statements(statements);
+        self.reveal_hashes();
     }
 
     /// Stores most variables, and some of the memory that does not outlive the kernel.

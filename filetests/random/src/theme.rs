@@ -100,6 +100,8 @@ pub(crate) enum Feature {
     Switches,
     /// Arbitrary graphs of blocks, irreducible ones among them.
     Graphs,
+    /// Much control flow, most of it decided by running hashes.
+    Hashes,
     EarlyReturns,
     Calls,
     IndirectCalls,
@@ -121,11 +123,12 @@ pub(crate) enum Feature {
 }
 
 /// Each feature, and how many programs there are for one that has it.
-const RARITY: [(Feature, u32); 18] = [
+const RARITY: [(Feature, u32); 19] = [
     (Feature::Branches, 2),
     (Feature::Loops, 2),
     (Feature::Switches, 6),
     (Feature::Graphs, 4),
+    (Feature::Hashes, 3),
     (Feature::EarlyReturns, 5),
     (Feature::Calls, 5),
     (Feature::IndirectCalls, 5),
@@ -184,18 +187,20 @@ impl Theme {
         } else {
             20
         };
+        let drawn = RARITY.into_iter().filter(|&(_, rarity)| rng.one_in(rarity));
+        let mut features: Vec<_> = drawn.map(|(feature, _)| feature).collect();
+        let hashed = features.contains(&Feature::Hashes);
+        if hashed {
+            features.extend([Feature::Loops, rng.pick(&[Feature::Branches, Feature::Graphs])]);
+        }
         Self {
             sorts,
             spaces: [Global, Lds, Private, Flat].into_iter().filter(|_| rng.one_in(4)).collect(),
             float_mode,
             variables: if crowded { 20 + rng.below(100) } else { 2 + rng.below(10) },
-            statements: 2 + rng.below(longest),
+            statements: if hashed { 10 } else { 2 } + rng.below(longest),
             depth: 1 + rng.below(4),
-            features: RARITY
-                .iter()
-                .filter(|(_, rarity)| rng.one_in(*rarity))
-                .map(|(feature, _)| *feature)
-                .collect(),
+            features,
         }
     }
 
