@@ -1,10 +1,10 @@
 //! Loads, stores, atomics, block copies and buffer accesses.
 
 use crate::datum::Byte;
-use crate::dispatch::Machine;
-use crate::element::{Element, ones};
+use crate::element::{Element, derived, ones};
 use crate::float::{Arithmetic, FloatOp, NanRule};
 use crate::integer::{Integer, IntegerOp};
+use crate::machine::Machine;
 use crate::memory::resolve;
 use crate::plan::{Plan, Step};
 use crate::races::Role;
@@ -75,16 +75,10 @@ impl Machine {
         };
         let new = match access.kind {
             AccessKind::Load => {
+                use Opcode::{Sload8, Sload8x8, Sload16, Sload16x4, Sload32, Sload32x2};
                 let opcode = dfg.insts[step.inst].opcode();
-                let is_signed = matches!(
-                    opcode,
-                    Opcode::Sload8
-                        | Opcode::Sload16
-                        | Opcode::Sload32
-                        | Opcode::Sload8x8
-                        | Opcode::Sload16x4
-                        | Opcode::Sload32x2
-                );
+                let is_signed =
+                    matches!(opcode, Sload8 | Sload16 | Sload32 | Sload8x8 | Sload16x4 | Sload32x2);
                 let width = step.results[0].ty.lane_bits();
                 return Ok(old
                     .iter()
@@ -165,22 +159,13 @@ impl Machine {
                 return Err(Stop::undefined("an access that only some targets find in range"));
             }
             let address = base + offset + uniform;
-            self.record(
-                if stored.is_empty() { Role::Read } else { Role::Write },
-                AddressSpace::Global,
-                address,
-                piece.len(),
-            )?;
+            let (space, size) = (AddressSpace::Global, piece.len());
             if stored.is_empty() {
-                piece.copy_from_slice(self.memory.read(
-                    AddressSpace::Global,
-                    address,
-                    piece.len(),
-                )?);
+                self.record(Role::Read, space, address, size)?;
+                piece.copy_from_slice(self.memory.read(space, address, size)?);
             } else {
-                self.memory
-                    .write(AddressSpace::Global, address, piece.len())?
-                    .copy_from_slice(piece);
+                self.record(Role::Write, space, address, size)?;
+                self.memory.write(space, address, size)?.copy_from_slice(piece);
             }
         }
         Ok(Byte::join(&bytes, ty).collect())
@@ -206,13 +191,7 @@ fn combine(op: RmwOp, operands: [Element; 2], ty: Type, mode: FloatMode) -> Resu
             .apply(&operands)?[0])
     };
     let [old, operand] = operands;
-    let counted = |bits| {
-        Ok(Element::known(bits).opened(if old.open | operand.open == 0 {
-            0
-        } else {
-            ones(ty.bits())
-        }))
-    };
+    let counted = |bits| Ok(derived(&operands, bits, ty.bits()));
     match op {
         RmwOp::Xchg => Ok(operand),
         RmwOp::Add => integer(Opcode::Iadd, &operands),

@@ -97,3 +97,9 @@ pub(crate) fn spread_poison(operands: &[Element], result: Element, width: u32) -
         result
     }
 }
+
+/// A result of which each bit may depend on every bit of the operands.
+pub(crate) fn derived(operands: &[Element], bits: u128, width: u32) -> Element {
+    let open = if operands.iter().any(|operand| operand.open != 0) { ones(width) } else { 0 };
+    spread_poison(operands, Element::known(bits & ones(width)).opened(open), width)
+}

@@ -5,10 +5,11 @@
 //! approximations, `gpu_undef`, memory never written, and results whose facts do not hold. A correct
 //! compiler may differ in the open bits only, which [`Datum::allows`] checks.
 //!
-//! Work-items run one after another, as far as a barrier or a cross-lane operation. Cross-lane
-//! operations must be in uniform control flow.
+//! Work-items run one after another, as far as a barrier or a cross-lane operation. The lanes of
+//! a wave that wait at a cross-lane operation must all wait at the same one.
 
 mod access;
+mod compute;
 mod datum;
 mod dispatch;
 mod element;
@@ -16,8 +17,11 @@ mod float;
 mod format;
 mod hardware;
 mod integer;
+mod intrinsic;
+mod machine;
 mod matrix;
 mod memory;
+mod options;
 mod plan;
 mod races;
 mod stop;
@@ -26,5 +30,6 @@ mod wave;
 mod work_item;
 
 pub use datum::Datum;
-pub use dispatch::{Evaluator, Grid, OnUndefined, Options};
+pub use dispatch::Evaluator;
+pub use options::{Grid, OnUndefined, Options};
 pub use stop::{Stop, StopKind};

@@ -37,6 +37,19 @@ impl Place {
 
 pub(crate) type Places = SmallVec<[Place; 3]>;
 
+/// Copies the lanes of `places` out of a frame's values.
+pub(crate) fn gather(values: &[Element], places: &[Place], lanes: &mut Vec<Element>) {
+    lanes.clear();
+    lanes.extend(places.iter().flat_map(|place| &values[place.range()]));
+}
+
+/// Copies lanes into `places`.
+pub(crate) fn scatter(lanes: &[Element], places: &[Place], values: &mut [Element]) {
+    for (at, lane) in places.iter().flat_map(|place| place.range()).zip(lanes) {
+        values[at] = *lane;
+    }
+}
+
 /// A branch's way to one block.
 pub(crate) struct Edge {
     pub block: Block,
@@ -105,8 +118,8 @@ impl<'m> Plan<'m> {
         for (slot, data) in body.sized_stack_slots.iter() {
             // Cranelift aligns every slot to a word at least.
             let align = (1 << data.align_shift).max(16);
-            plan.slots[slot] = plan.stack_size.next_multiple_of(align);
-            plan.stack_size = plan.slots[slot] + data.size;
+            plan.slots[slot] = plan.stack_size.checked_next_multiple_of(align).unwrap_or(u32::MAX);
+            plan.stack_size = plan.slots[slot].saturating_add(data.size);
             plan.stack_align = plan.stack_align.max(align);
         }
         for block in body.layout.blocks() {

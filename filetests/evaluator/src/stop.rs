@@ -21,7 +21,7 @@ pub enum StopKind {
     Undefined,
     /// The evaluator cannot run the program, or was asked for something that the module lacks.
     Unsupported,
-    /// A work-item ran for too long.
+    /// A work-item ran for too long, or its stack grew too large.
     StepLimit,
 }
 

@@ -1,7 +1,7 @@
 //! The operations that move values between the lanes of vectors, or treat a value as a whole.
 
 use crate::datum::Byte;
-use crate::element::{Element, ones, signed, spread_poison};
+use crate::element::{Element, derived, ones, signed, spread_poison};
 use crate::plan::Step;
 use cranelift_codegen::ir::Opcode;
 use smallvec::SmallVec;
@@ -44,10 +44,7 @@ pub(crate) fn rearrange(opcode: Opcode, picks: &[u8], step: &Step, values: &[Ele
     let (count, width) = (to.lane_count() as usize, to.lane_bits());
     let x = operand(0);
     let both = || x.iter().chain(operand(1)).copied();
-    let computed = |operands: &[Element], bits: u128| {
-        let open = if operands.iter().any(|lane| lane.open != 0) { ones(width) } else { 0 };
-        spread_poison(operands, Element::known(bits & ones(width)).opened(open), width)
-    };
+    let computed = |operands: &[Element], bits| derived(operands, bits, width);
     let narrow = |least: i128, most: i128, read: fn(u128, u32) -> i128| {
         both()
             .map(|lane| {

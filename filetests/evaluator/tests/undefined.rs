@@ -69,6 +69,15 @@ fn stops_say_their_kind() {
 }
 
 #[test]
+fn a_stack_that_no_device_has_is_refused() {
+    let huge = "ss0 = explicit_slot 4000000000\n ss1 = explicit_slot 4000000000";
+    assert_eq!(stop(huge, "v9 = bnot v0", 0), StopKind::StepLimit);
+    let recursive = "ss0 = explicit_slot 100000\n fn0 = %f(i32) -> i32";
+    let stop = run(recursive, "v9 = call fn0(v0)", 0).0.unwrap_err();
+    assert_eq!(stop.to_string(), "too large a stack in \"f\"");
+}
+
+#[test]
 fn a_barrier_shows_a_workgroup_its_lds() {
     let text = "
         ;! lds %tile size=512 align=4

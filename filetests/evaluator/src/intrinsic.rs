@@ -1,0 +1,77 @@
+//! The intrinsics that are neither lane-wise arithmetic nor wait for other work-items.
+
+use crate::access::space_named;
+use crate::element::{Element, derived, ones};
+use crate::hardware::half_toward_zero;
+use crate::machine::Machine;
+use crate::matrix::dot2;
+use crate::memory::aperture;
+use crate::plan::Step;
+use crate::stop::{Result, Stop};
+use crate::vector::Lanes;
+use halfwave_gpu_ir::Intrinsic;
+
+impl Machine {
+    /// The result of `intrinsic` in the work-item whose turn it is, which is in `lane`.
+    pub fn intrinsic(
+        &mut self,
+        intrinsic: Intrinsic,
+        step: &Step,
+        values: &[Element],
+        lane: u32,
+    ) -> Result<Lanes> {
+        use Intrinsic as I;
+        let operand = |index: usize| values[step.operands[index].lane(0)];
+        let computed = |bits: u64| {
+            let operands: Lanes = (0..step.operands.len()).map(operand).collect();
+            derived(&operands, bits.into(), step.results[0].ty.bits())
+        };
+        let lower_lanes = |first: u32| {
+            let mask = operand(0).bits & ones(lane) >> first;
+            computed(operand(1).bits as u64 + u64::from(mask.count_ones()))
+        };
+        let axis = |x: Intrinsic| intrinsic as usize - x as usize;
+        let result = match intrinsic {
+            I::WorkitemIdX | I::WorkitemIdY | I::WorkitemIdZ => {
+                Element::known(self.turn.item[axis(I::WorkitemIdX)])
+            }
+            I::WorkgroupIdX | I::WorkgroupIdY | I::WorkgroupIdZ => {
+                Element::known(self.turn.workgroup[axis(I::WorkgroupIdX)])
+            }
+            I::WorkgroupSizeX | I::WorkgroupSizeY | I::WorkgroupSizeZ => {
+                Element::known(self.grid.workgroup_size[axis(I::WorkgroupSizeX)])
+            }
+            I::WorkgroupCountX | I::WorkgroupCountY | I::WorkgroupCountZ => {
+                Element::known(self.grid.workgroups[axis(I::WorkgroupCountX)])
+            }
+            I::LaneId => Element::known(lane),
+            I::MbcntLo => lower_lanes(0),
+            I::MbcntHi => lower_lanes(32),
+            I::WaveSize => Element::known(self.options.wave_size),
+            I::KernelArguments => Element::known(self.arguments),
+            I::HiddenArguments => Element::known(self.hidden_arguments),
+            I::DispatchPacket => Element::known(self.packet),
+            I::Aperture => Element::known(aperture(space_named(operand(0)))),
+            I::ToFlat if operand(0).bits == ones(32) => computed(0),
+            I::ToFlat => computed(aperture(space_named(operand(1))) << 32 | operand(0).bits as u64),
+            I::FromFlat if operand(0).bits == 0 => computed(u64::MAX),
+            I::FromFlat => computed(operand(0).bits as u64),
+            I::Dot2F16 | I::Dot2Bf16 => dot2(step, values),
+            I::PackF16TowardZero => return Ok((0..2).map(operand).map(half_toward_zero).collect()),
+            I::Undef => {
+                let ty = step.results[0].ty;
+                return Ok(Lanes::from_elem(
+                    Element::undefined(ty.lane_bits()),
+                    ty.lane_count() as usize,
+                ));
+            }
+            I::BufferLoad | I::BufferStore => return self.buffer_access(step, values),
+            I::Memcpy | I::Memmove | I::Memset => {
+                return self.copy_or_fill(intrinsic, step, values).map(|()| Lanes::new());
+            }
+            I::Fence | I::Sleep => return Ok(Lanes::new()),
+            _ => return Err(Stop::unsupported("an intrinsic that the evaluator lacks")),
+        };
+        Ok(Lanes::from_elem(result, 1))
+    }
+}
