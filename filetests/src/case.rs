@@ -1,8 +1,8 @@
 //! What a file's `; run:`, `; compare:` and `; dispatch:` lines ask, and judging the outcomes.
 
 use crate::file::{Comment, Failure, TestFile};
-use crate::literal;
-use cranelift_codegen::ir::{AbiParam, Type, types};
+use crate::literal::{self, is_near};
+use cranelift_codegen::ir::{AbiParam, Type};
 use halfwave_evaluator::{Datum, Evaluator, Options, Stop, StopKind};
 use halfwave_gpu_ir::{Function, FunctionId, Module};
 use halfwave_random::{Launch, Rng};
@@ -48,10 +48,7 @@ impl<'a> Cases<'a> {
     pub fn of(file: &TestFile<'a>, module: &Module) -> Result<Self, Failure> {
         let mut cases = Self::default();
         for section in &file.sections {
-            let own = module
-                .functions
-                .iter()
-                .find(|(_, function)| function.line as usize == section.start);
+            let own = TestFile::function(section, module).filter(|_| *section != file.sections[0]);
             for comment in file.comments(section) {
                 cases
                     .add(comment, own, module)
@@ -166,15 +163,10 @@ fn compare_line(
     let (mut rng, mut evaluator) = (Rng::new(0), Evaluator::new(module, Options::default()));
     let mut cases = Vec::new();
     for _ in 0..COMPARED_INPUTS {
-        let arguments: Values = function
-            .body
-            .signature
-            .params
-            .iter()
-            .map(|param| rng.value(param.value_type))
-            .collect();
+        let params = function.body.signature.params.iter();
+        let arguments: Values = params.map(|param| rng.value(param.value_type)).collect();
         match (evaluate(&mut evaluator, function, &arguments), ulps) {
-            (Ok(results), Some(ulps)) => cases.push((
+            (Ok(results), Some(ulps)) if !results.is_empty() => cases.push((
                 arguments,
                 Expected::Near(results.iter().map(Datum::bytes).collect(), ulps),
             )),
@@ -248,28 +240,5 @@ impl Case<'_> {
             self.comment.line,
             format!("%{}({arguments}) gave {found} {how}; expected {expected}", function.name),
         ))
-    }
-}
-
-/// Whether two floats are both NaN, or at most `ulps` values apart. An `i16` is a bf16.
-fn is_near(a: u128, b: u128, ty: Type, ulps: u128) -> bool {
-    let infinity = match ty {
-        types::I16 => 0x7f80,
-        types::F16 => 0x7c00,
-        types::F32 => f32::INFINITY.to_bits().into(),
-        types::F64 => f64::INFINITY.to_bits().into(),
-        _ => return a == b,
-    };
-    let sign = 1 << (ty.bits() - 1);
-    let rank = |bits: u128| {
-        (bits & !sign <= infinity).then_some(if bits & sign == 0 {
-            sign + bits
-        } else {
-            2 * sign - bits
-        })
-    };
-    match (rank(a), rank(b)) {
-        (Some(a), Some(b)) => a.abs_diff(b) <= ulps,
-        (a, b) => a == b,
     }
 }

@@ -1,11 +1,13 @@
 //! Reads a test file: its `test` lines, its targets, and the comments of each function.
 
-use halfwave_gpu_ir::{Function, Module};
+use halfwave_gpu_ir::{Function, FunctionId, Module};
 use halfwave_isa_amdgpu::{Options, Stage};
 use halfwave_machine_code::Target;
 use halfwave_optimize::Passes;
 use std::ops::Range;
 use std::path::Path;
+
+pub(crate) const BOM: &str = "\u{feff}";
 
 /// What went wrong, and the line that it belongs to, from 1.
 #[derive(Debug)]
@@ -154,7 +156,7 @@ pub(crate) struct TestFile<'a> {
 
 impl<'a> TestFile<'a> {
     pub fn new(language: Language, text: &'a str) -> Self {
-        let lines: Vec<_> = text.trim_start_matches('\u{feff}').lines().collect();
+        let lines: Vec<_> = text.trim_start_matches(BOM).lines().collect();
         let keyword = if language == Language::Clif { "function " } else { "define " };
         let headers = (1..).zip(&lines).filter(|(_, line)| line.trim_start().starts_with(keyword));
         let starts: Vec<_> = [1]
@@ -185,6 +187,11 @@ impl<'a> TestFile<'a> {
         self.numbered(section).filter_map(|(number, line)| Comment::of(number, line))
     }
 
+    /// The sections that start with a function.
+    pub fn function_sections(&self) -> &[Range<usize>] {
+        &self.sections[1..]
+    }
+
     /// The `test` lines. In LLVM IR they are comments.
     pub fn commands(&self) -> Result<Vec<Command<'a>>, Failure> {
         let prefix = if self.language == Language::Clif { "test " } else { "; test " };
@@ -206,29 +213,31 @@ impl<'a> TestFile<'a> {
 
     /// The targets that the file names, or else the four main ones.
     pub fn targets(&self) -> Result<Vec<Target>, Failure> {
-        let named = self.numbered(&self.sections[0]).filter_map(|(number, line)| {
-            let name =
-                line.strip_prefix(";! target ")?.split_whitespace().nth(1).unwrap_or_default();
-            Some(name.parse().map_err(|error| Failure::at(number, error)))
-        });
-        let named: Vec<_> = named.collect::<Result<_, _>>()?;
-        Ok(if named.is_empty() { Target::PRIMARY.into() } else { named })
+        let mut targets = Vec::<Target>::new();
+        for (number, line) in self.numbered(&self.sections[0]) {
+            let Some(words) = line.trim_start().strip_prefix(";! target ") else { continue };
+            let name = words.split_whitespace().nth(1).unwrap_or_default();
+            let target = name.parse().map_err(|error| Failure::at(number, error))?;
+            if targets.contains(&target) {
+                return Err(Failure::at(number, format!("{name} is named twice")));
+            }
+            targets.push(target);
+        }
+        Ok(if targets.is_empty() { Target::PRIMARY.into() } else { targets })
     }
 
     pub fn module(&self) -> Result<Module, Failure> {
+        if self.function_sections().is_empty() {
+            return Err(Failure::at(1, "the file has no function"));
+        }
         self.language.read(self.text).map_err(Failure::of)
     }
 
-    /// The function of each section that has one.
-    pub fn functions<'m>(
-        &self,
+    /// The function of a section. The importer leaves out those that nothing uses.
+    pub fn function<'m>(
+        section: &Range<usize>,
         module: &'m Module,
-    ) -> impl Iterator<Item = (&Range<usize>, &'m Function)> {
-        let function = |start: usize| {
-            module.functions.values().find(|function| function.line as usize == start)
-        };
-        self.sections[1..]
-            .iter()
-            .filter_map(move |section| Some((section, function(section.start)?)))
+    ) -> Option<(FunctionId, &'m Function)> {
+        module.functions.iter().find(|(_, function)| function.line as usize == section.start)
     }
 }

@@ -1,7 +1,7 @@
 //! The text that a stage gives for one function, and the blocks of such text that a file stores.
 
 use crate::file::{Failure, TestFile};
-use halfwave_gpu_ir::{Function, Module};
+use halfwave_gpu_ir::Module;
 use halfwave_isa_amdgpu::{Compiler, Options, Stage};
 use halfwave_machine_code::Target;
 use std::ops::Range;
@@ -10,15 +10,16 @@ use std::ops::Range;
 const MARGIN: &str = ";  ";
 
 /// The output of a stage for a whole module.
-pub(crate) struct Listing {
+pub(crate) struct Listing<'a> {
+    module: &'a Module,
     text: String,
     stage: Option<Stage>,
 }
 
-impl Listing {
+impl<'a> Listing<'a> {
     /// The text of `stage`, or else the assembly.
     pub fn new(
-        module: &Module,
+        module: &'a Module,
         stage: Option<Stage>,
         target: Target,
         options: Options,
@@ -28,34 +29,40 @@ impl Listing {
             Some(stage) => compiler.dump(module.clone(), stage),
             None => compiler.compile(module.clone()).map(|compiled| compiled.assembly()),
         };
-        Ok(Self { text: text.map_err(Failure::of)?, stage })
+        Ok(Self { module, text: text.map_err(Failure::of)?, stage })
     }
 
-    /// The lines of `function`, but for blank ones; none if it was dropped.
-    pub fn of(&self, function: &Function) -> Vec<&str> {
-        let lines = self.text.lines().map(str::trim_end).filter(|line| !line.is_empty());
-        if self.stage.is_none() {
-            let is_label = |line: &&str| {
-                line.strip_suffix(':').is_some_and(|label| label.trim_matches('"') == function.name)
-            };
-            return lines
-                .skip_while(|line| !is_label(line))
-                .skip(1)
-                .take_while(|line| !line.trim_start().starts_with(".size"))
-                .collect();
-        }
-        let plain = |name: &str| name.replace(|c: char| !c.is_ascii_alphanumeric(), "_");
-        let header = |line: &str| {
-            Some(plain(
-                line.strip_prefix("function ")?
-                    .split(['(', ' ', ':'])
-                    .next()?
-                    .trim_matches(['%', '"']),
-            ))
+    /// The lines of a section's function, but for blank ones; none if it was dropped.
+    pub fn of(&self, section: &Range<usize>) -> Vec<&str> {
+        let Some((_, function)) = TestFile::function(section, self.module) else {
+            return Vec::new();
         };
-        let mut rest = lines.skip_while(|line| header(line) != Some(plain(&function.name)));
-        rest.next().into_iter().chain(rest.take_while(|line| header(line).is_none())).collect()
+        let lines = self.text.lines().map(str::trim_end).filter(|line| !line.is_empty());
+        match self.stage {
+            Some(_) => from_header(lines, &function.name),
+            None => from_label(lines, &function.name),
+        }
     }
+}
+
+/// A function's instructions in assembly.
+fn from_label<'a>(lines: impl Iterator<Item = &'a str>, name: &str) -> Vec<&'a str> {
+    let is_label =
+        |line: &str| line.strip_suffix(':').is_some_and(|label| label.trim_matches('"') == name);
+    let rest = lines.skip_while(|line| !is_label(line)).skip(1);
+    rest.take_while(|line| !line.trim_start().starts_with(".size")).collect()
+}
+
+/// A function in the text of a stage, where its name may have lost its punctuation.
+fn from_header<'a>(lines: impl Iterator<Item = &'a str>, name: &str) -> Vec<&'a str> {
+    let plain = |name: &str| name.replace(|c: char| !c.is_ascii_alphanumeric(), "_");
+    let header = |line: &str| {
+        let name = line.strip_prefix("function ")?.split(['(', ' ', ':']).next()?;
+        Some(plain(name.trim_matches(['%', '"'])))
+    };
+    let wanted = Some(plain(name));
+    let mut rest = lines.skip_while(|line| header(line) != wanted);
+    rest.next().into_iter().chain(rest.take_while(|line| header(line).is_none())).collect()
 }
 
 /// Text that a file stores in comments, under a line such as `; gfx900 output:`.

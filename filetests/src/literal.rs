@@ -42,7 +42,7 @@ fn scalar(text: &str, ty: Type) -> Option<u128> {
 
 /// A number whose magnitude fits in `width` bits.
 fn integer(text: &str, width: u32) -> Option<u128> {
-    let digits = text.trim_start_matches(['-', '+']).replace('_', "");
+    let digits = text.strip_prefix(['-', '+']).unwrap_or(text).replace('_', "");
     let magnitude = digits
         .strip_prefix("0x")
         .map_or_else(|| digits.parse(), |hex| u128::from_str_radix(hex, 16))
@@ -71,4 +71,24 @@ pub(crate) fn show_list(values: &[Vec<u8>], types: &[Type]) -> String {
         if ty.is_vector() { format!("[{text}]") } else { text }
     };
     values.iter().zip(types).map(show).collect::<Vec<_>>().join(", ")
+}
+
+/// Whether two floats are both NaN, or at most `ulps` values apart. An `i16` is a bf16.
+pub fn is_near(a: u128, b: u128, ty: Type, ulps: u128) -> bool {
+    let infinity = match ty {
+        types::I16 => 0x7f80,
+        types::F16 => 0x7c00,
+        types::F32 => f32::INFINITY.to_bits().into(),
+        types::F64 => f64::INFINITY.to_bits().into(),
+        _ => return a == b,
+    };
+    let sign = 1 << (ty.bits() - 1);
+    let rank = |bits: u128| {
+        let rank = if bits & sign == 0 { sign + bits } else { 2 * sign - bits };
+        (bits & !sign <= infinity).then_some(rank)
+    };
+    match (rank(a), rank(b)) {
+        (Some(a), Some(b)) => a.abs_diff(b) <= ulps,
+        (a, b) => a == b,
+    }
 }

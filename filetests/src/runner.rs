@@ -4,7 +4,7 @@ use crate::case::Cases;
 use crate::file::{Command, Failure, Language, Matching, Mode, TestFile};
 use crate::listing::Listing;
 use crate::test_output::Rewrite;
-use crate::{test_error, test_output, test_reference, test_run};
+use crate::{stray, test_error, test_output, test_reference, test_run};
 use halfwave_gpu_ir::Module;
 use halfwave_machine_code::Target;
 use rayon::prelude::*;
@@ -135,45 +135,52 @@ impl FileRun<'_> {
         );
     }
 
+    fn report_on(&mut self, command: &Command, target: Target, failures: Vec<Failure>) {
+        self.report(&format!("{} on {target}: ", command.text), failures);
+    }
+
     /// Runs every test, and fails outright if the file is malformed.
     fn all(&mut self, only: Option<Target>) -> Result<(), Failure> {
         let file = self.file;
         let (commands, targets) = match only {
-            Some(target) => (
-                vec![Command::parse("run").map_err(|message| Failure::at(1, message))?],
-                vec![target],
-            ),
+            Some(target) => (vec![Command::parse("run").expect("it is a test")], vec![target]),
             None => (file.commands()?, file.targets()?),
         };
+        if only.is_none() {
+            self.report("", stray::find(file, &commands, &targets));
+        }
+        // A file with errors has no module as a whole.
         let (errors, others): (Vec<_>, Vec<_>) =
-            commands.iter().partition(|command| command.mode == Mode::Error);
-        for (command, &target) in
-            errors.iter().flat_map(|command| targets.iter().map(move |target| (command, target)))
-        {
-            self.report(
-                &format!("{} on {target}: ", command.text),
-                test_error::run(file, target, command.options),
-            );
+            commands.into_iter().partition(|command| command.mode == Mode::Error);
+        for command in &errors {
+            for &target in &targets {
+                self.report_on(command, target, test_error::run(file, target, command.options));
+            }
         }
-        if others.is_empty() {
-            return Ok(());
-        }
-        let module = &file.module()?;
-        let runs = others.iter().any(|command| matches!(command.mode, Mode::Run | Mode::Interpret));
-        let cases = if runs { Cases::of(file, module)? } else { Cases::default() };
-        for command in others {
+        if others.is_empty() { Ok(()) } else { self.test_module(&others, &targets) }
+    }
+
+    fn test_module(&mut self, commands: &[Command], targets: &[Target]) -> Result<(), Failure> {
+        let module = &self.file.module()?;
+        let runs = |command: &Command| matches!(command.mode, Mode::Run | Mode::Interpret);
+        let cases = if commands.iter().any(runs) {
+            Cases::of(self.file, module)?
+        } else {
+            Cases::default()
+        };
+        for command in commands {
             if command.mode == Mode::Interpret {
                 self.report("interpret: ", test_run::interpret(module, &cases));
                 continue;
             }
-            for &target in &targets {
+            for &target in targets {
                 let failures = match command.mode {
                     Mode::Run => test_run::run(module, &cases, target, command.options),
                     _ => self
                         .check_text(command, module, target)
                         .unwrap_or_else(|failure| vec![failure]),
                 };
-                self.report(&format!("{} on {target}: ", command.text), failures);
+                self.report_on(command, target, failures);
             }
         }
         Ok(())
@@ -187,14 +194,14 @@ impl FileRun<'_> {
     ) -> Result<Vec<Failure>, Failure> {
         let Mode::Output(stage, matching) = command.mode else {
             let listing = Listing::new(module, None, target, command.options)?;
-            return Ok(test_reference::run(self.file, module, &listing, target));
+            return Ok(test_reference::run(self.file, &listing, target));
         };
         let listing = Listing::new(module, stage, target, command.options)?;
         if matching == Matching::Filecheck {
-            return Ok(test_output::filecheck(self.file, module, &listing, target));
+            return Ok(test_output::filecheck(self.file, &listing, target));
         }
         let (failures, rewrites): (Vec<_>, Vec<_>) =
-            test_output::precise(self.file, module, &listing, target).into_iter().unzip();
+            test_output::precise(self.file, &listing, target).into_iter().unzip();
         if self.bless {
             self.rewrites.extend(rewrites);
             return Ok(Vec::new());

@@ -1,10 +1,9 @@
 //! The tests of a stage's text: by filecheck's directives, or line for line.
 
-use crate::file::{Failure, TestFile};
+use crate::file::{BOM, Failure, TestFile};
 use crate::listing::{Listing, Stored};
 use diffy::DiffOptions;
 use filecheck::{CheckerBuilder, NO_VARIABLES};
-use halfwave_gpu_ir::Module;
 use halfwave_machine_code::Target;
 use std::ops::Range;
 
@@ -12,36 +11,28 @@ use std::ops::Range;
 pub(crate) type Rewrite = (Range<usize>, Vec<String>);
 
 /// Matches each function's text with the directives under it and those before the first function.
-pub(crate) fn filecheck(
-    file: &TestFile,
-    module: &Module,
-    listing: &Listing,
-    target: Target,
-) -> Vec<Failure> {
+pub(crate) fn filecheck(file: &TestFile, listing: &Listing, target: Target) -> Vec<Failure> {
     let mut directives = 0;
-    let check = |(section, function)| {
+    let check = |section: &Range<usize>| {
         let mut builder = CheckerBuilder::new();
         let comments = file.comments(&file.sections[0]).chain(file.comments(section));
         for comment in comments.filter(|comment| comment.is_for(target)) {
-            directives += usize::from(
-                builder
-                    .directive(comment.text)
-                    .map_err(|error| Failure::at(comment.line, error))?,
-            );
+            let is_directive = builder.directive(comment.text);
+            directives += usize::from(is_directive.map_err(|e| Failure::at(comment.line, e))?);
         }
-        let (checker, text) = (builder.finish(), listing.of(function).join("\n") + "\n");
-        match checker
-            .explain(&text, NO_VARIABLES)
-            .map_err(|error| Failure::at(section.start, error))?
-        {
-            (true, _) if !text.trim().is_empty() || checker.is_empty() => Ok(()),
-            (true, _) => Err(Failure::at(section.start, "the function is not in the output")),
-            (false, explanation) => {
-                Err(Failure::at(section.start, format!("filecheck fails:\n{explanation}")))
+        let (checker, lines) = (builder.finish(), listing.of(section));
+        let message = match checker.explain(&(lines.join("\n") + "\n"), NO_VARIABLES) {
+            _ if lines.is_empty() && !checker.is_empty() => {
+                "the function is not in the output".into()
             }
-        }
+            Ok((true, _)) => return Ok(()),
+            Ok((false, explanation)) => format!("filecheck fails:\n{explanation}"),
+            Err(error) => error.to_string(),
+        };
+        Err(Failure::at(section.start, message))
     };
-    let mut failures: Vec<_> = file.functions(module).map(check).filter_map(Result::err).collect();
+    let outcomes = file.function_sections().iter().map(check);
+    let mut failures: Vec<_> = outcomes.filter_map(Result::err).collect();
     if directives == 0 {
         failures.push(Failure::at(1, "the file has no filecheck directive for this target"));
     }
@@ -51,13 +42,11 @@ pub(crate) fn filecheck(
 /// For each function whose stored text differs, the failure and the rewrite that would mend it.
 pub(crate) fn precise(
     file: &TestFile,
-    module: &Module,
     listing: &Listing,
     target: Target,
 ) -> Vec<(Failure, Rewrite)> {
-    let difference = |(section, function): (&Range<usize>, _)| {
-        let (stored, actual) =
-            (Stored::find(file, section, target, "output"), listing.of(function));
+    let difference = |section: &Range<usize>| {
+        let (stored, actual) = (Stored::find(file, section, target, "output"), listing.of(section));
         (stored.lines != actual).then(|| {
             let [old, new] = [&stored.lines, &actual]
                 .map(|lines| lines.iter().map(|line| format!("{line}\n")).collect::<String>());
@@ -69,7 +58,7 @@ pub(crate) fn precise(
             (Failure::at(section.start, message), (stored.place.clone(), stored.with(&actual)))
         })
     };
-    file.functions(module).filter_map(difference).collect()
+    file.function_sections().iter().filter_map(difference).collect()
 }
 
 /// The file's text after the rewrites, which do not overlap.
@@ -80,5 +69,6 @@ pub(crate) fn rewritten(file: &TestFile, mut rewrites: Vec<Rewrite>) -> String {
         lines.splice(place.start - 1..place.end - 1, new);
     }
     let ending = if file.text.contains("\r\n") { "\r\n" } else { "\n" };
-    lines.join(ending) + ending
+    let start = if file.text.starts_with(BOM) { BOM } else { "" };
+    [start, &lines.join(ending), ending].concat()
 }

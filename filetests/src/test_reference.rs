@@ -2,7 +2,6 @@
 
 use crate::file::{Failure, TestFile};
 use crate::listing::{Listing, Stored};
-use halfwave_gpu_ir::Module;
 use halfwave_machine_code::Target;
 
 /// Something to count in assembly.
@@ -39,15 +38,10 @@ fn total(lines: &[&str], measure: &Measure) -> usize {
         .sum()
 }
 
-pub(crate) fn run(
-    file: &TestFile,
-    module: &Module,
-    listing: &Listing,
-    target: Target,
-) -> Vec<Failure> {
-    let check = |(section, function): (&std::ops::Range<usize>, _)| {
+pub(crate) fn run(file: &TestFile, listing: &Listing, target: Target) -> Vec<Failure> {
+    let check = |section: &std::ops::Range<usize>| {
         let (theirs, ours) =
-            (Stored::find(file, section, target, "llc").lines, listing.of(function));
+            (Stored::find(file, section, target, "llc").lines, listing.of(section));
         if theirs.is_empty() || ours.is_empty() {
             let missing = if ours.is_empty() {
                 "is not in the output".into()
@@ -65,5 +59,5 @@ pub(crate) fn run(
             format!("{ours_total} {measure}, where llc has {theirs_total}:\n{}", ours.join("\n")),
         ))
     };
-    file.functions(module).filter_map(check).collect()
+    file.function_sections().iter().filter_map(check).collect()
 }

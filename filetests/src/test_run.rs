@@ -18,21 +18,7 @@ pub(crate) fn interpret(module: &Module, cases: &Cases) -> Vec<Failure> {
     let mut failures = Vec::new();
     for (id, cases) in &cases.calls {
         let function = &module.functions[*id];
-        let mut judge = |case: &Case| {
-            let outcome =
-                match (evaluate(&mut evaluator, function, &case.arguments), &case.expected) {
-                    // Where the IR leaves bits open, the line may expect any of its values.
-                    (Ok(results), Expected::Equal(values))
-                        if results.iter().zip(values).all(|(a, b)| a.allows(b)) =>
-                    {
-                        Some(values.clone())
-                    }
-                    (Ok(results), _) => Some(results.iter().map(Datum::bytes).collect()),
-                    (Err(stop), _) if stop.kind == StopKind::Trap => None,
-                    (Err(stop), _) => return Err(Failure::at(case.comment.line, stop)),
-                };
-            case.judge(function, &outcome, "on the evaluator")
-        };
+        let mut judge = |case| interpret_case(&mut evaluator, function, case);
         failures.extend(cases.iter().try_for_each(&mut judge).err());
     }
     let strict = halfwave_evaluator::Options { detect_races: true, ..Default::default() };
@@ -42,6 +28,25 @@ pub(crate) fn interpret(module: &Module, cases: &Cases) -> Vec<Failure> {
         );
     }
     failures
+}
+
+fn interpret_case(
+    evaluator: &mut Evaluator,
+    function: &Function,
+    case: &Case,
+) -> Result<(), Failure> {
+    let outcome = match (evaluate(evaluator, function, &case.arguments), &case.expected) {
+        // Where the IR leaves bits open, the line may expect any of its values.
+        (Ok(results), Expected::Equal(values))
+            if results.iter().zip(values).all(|(result, value)| result.allows(value)) =>
+        {
+            return Ok(());
+        }
+        (Ok(results), _) => Some(results.iter().map(Datum::bytes).collect()),
+        (Err(stop), _) if stop.kind == StopKind::Trap => None,
+        (Err(stop), _) => return Err(Failure::at(case.comment.line, stop)),
+    };
+    case.judge(function, &outcome, "on the evaluator")
 }
 
 /// Compiles the module once, with its wrappers, and runs every case that is for `target`.
@@ -65,9 +70,10 @@ pub(crate) fn run(
         let (traps, others): (Vec<_>, Vec<_>) =
             cases.partition(|case| matches!(case.expected, Expected::Trap));
         let batches = || traps.chunks(1).chain([&others[..]]).filter(|batch| !batch.is_empty());
+        let function = &module.functions[*id];
         let run = |wrapper| {
-            batches()
-                .try_for_each(|batch| run_batch(&program, &module.functions[*id], wrapper, batch))
+            let subject = Subject { program: &program, function, wrapper };
+            batches().try_for_each(|batch| subject.run(batch))
         };
         failures.extend(wrappers.iter().try_for_each(run).err());
     }
@@ -81,35 +87,53 @@ pub(crate) fn run(
     failures
 }
 
-fn run_batch(
-    program: &Program,
-    function: &Function,
-    wrapper: &Wrapper,
-    cases: &[&Case],
-) -> Result<(), Failure> {
-    let rows: Vec<&Values> = cases.iter().map(|case| &case.arguments).collect();
-    let judge = |outcome: Result<Vec<Values>, Error>, how: &str| match outcome {
-        Ok(results) => cases
-            .iter()
-            .zip(results)
-            .try_for_each(|(case, results)| case.judge(function, &Some(results), how)),
-        Err(error) if error.is_trap() && cases.len() == 1 => cases[0].judge(function, &None, how),
-        Err(error) => {
-            Err(Failure::at(cases[0].comment.line, format!("%{} {how}: {error}", function.name)))
+/// One compiled copy of a function.
+struct Subject<'a> {
+    program: &'a Program,
+    function: &'a Function,
+    wrapper: &'a Wrapper,
+}
+
+impl Subject<'_> {
+    fn run(&self, cases: &[&Case]) -> Result<(), Failure> {
+        let Self { program, function, wrapper } = *self;
+        self.judge(cases, wrapper.way.description(), &|rows| {
+            dispatch(program, &wrapper.launch(rows)).map(|buffers| wrapper.results(&buffers))
+        })?;
+        if wrapper.way != Way::Called || !convention::is_plain(function) {
+            return Ok(());
         }
-    };
-    judge(
-        dispatch(program, &wrapper.launch(&rows)).map(|buffers| wrapper.results(&buffers)),
-        wrapper.way.description(),
-    )?;
-    if wrapper.way == Way::Called && convention::is_plain(function) {
-        let rows = &rows[..rows.len().min(convention::ROWS)];
-        judge(
-            convention::call(program, &wrapper.callee, function, rows),
-            "when called from outside",
-        )?;
+        let cases = &cases[..cases.len().min(convention::ROWS)];
+        self.judge(cases, "when called from outside", &|rows| {
+            convention::call(program, &wrapper.callee, function, rows)
+        })
     }
-    Ok(())
+
+    /// Runs the cases together with `execute`, and fails on the line of one that goes wrong.
+    fn judge(
+        &self,
+        cases: &[&Case],
+        how: &str,
+        execute: &impl Fn(&[&Values]) -> Result<Vec<Values>, Error>,
+    ) -> Result<(), Failure> {
+        let function = self.function;
+        let rows: Vec<_> = cases.iter().map(|case| &case.arguments).collect();
+        match (execute(&rows), cases) {
+            (Ok(results), _) => cases
+                .iter()
+                .zip(results)
+                .try_for_each(|(case, results)| case.judge(function, &Some(results), how)),
+            (Err(error), [case]) if error.is_trap() => case.judge(function, &None, how),
+            (Err(error), _) => {
+                // One case stops them all, so each is tried alone to find it.
+                if cases.len() > 1 {
+                    cases.chunks(1).try_for_each(|case| self.judge(case, how, execute))?;
+                }
+                let message = format!("%{} {how}: {error}", function.name);
+                Err(Failure::at(cases[0].comment.line, message))
+            }
+        }
+    }
 }
 
 fn run_dispatch(program: &Program, module: &Module, launch: &Launch) -> Result<(), String> {

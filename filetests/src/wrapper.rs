@@ -66,6 +66,7 @@ impl Row {
 
 /// Adds a wrapper of `id` for each way that it can be run.
 pub(crate) fn wrap(module: &mut Module, id: FunctionId) -> Vec<Wrapper> {
+    // Only the copies are compiled, so that results too large for a call can still be inlined.
     let original = &mut module.functions[id];
     let signature = original.body.signature.clone();
     let registers: u32 =

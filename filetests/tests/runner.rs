@@ -40,9 +40,61 @@ fn a_wrong_value_fails_on_its_line() {
 #[test]
 fn a_test_that_checks_nothing_fails() {
     for test in ["run", "compile", "error", "reference"] {
-        assert!(failure(test, "; gfx1100: check: v_add").contains("has no"), "{test}");
+        assert!(failure(test, "").contains("has no"), "{test}");
     }
+    let (report, _) = run_text("test compile precise-output\n", &Settings::default());
+    assert!(report.failures[0].ends_with(":1: the file has no function"));
     assert!(!run(&[], &Settings::default()).unwrap().passed());
+}
+
+#[test]
+fn a_line_that_no_test_reads_fails() {
+    let stray = |line: &str| failure("run", &format!("; run: %double(1) == 2\n{line}"));
+    assert_eq!(stray("; gfx942: run: %double(1) == 3"), "9: the file has no target among gfx942");
+    assert_eq!(stray("; gfx90: run: %double(1) == 3"), "9: `gfx90` is not a list of processors");
+    assert_eq!(stray("; run %double(1) == 3"), "9: `run` needs a colon after it");
+    assert_eq!(stray("; error: overflow"), "9: `error:` needs `test error`");
+    assert!(stray("; check: v_add").starts_with("9: `check:` needs a test of text"));
+    assert!(failure("compile", "; check: s_setpc_b64\n; compare: %double").starts_with("9: "));
+}
+
+#[test]
+fn a_function_that_is_left_out_fails_its_checks() {
+    let file = tempfile::Builder::new().suffix(".ll").tempfile().unwrap();
+    let function = |header: &str| format!("define {header}() {{\nret void\n}}\n; not: v_add\n");
+    let functions = function("void @kept") + &function("internal void @unused");
+    std::fs::write(&file, format!("; test compile\n{TARGET}\n{functions}")).unwrap();
+    let failures = run_file(file.path(), &Settings::default()).unwrap().failures;
+    assert!(matches!(&failures[..], [only] if only.contains(":7: ")), "{failures:?}");
+}
+
+#[test]
+fn every_expected_error_is_checked() {
+    let faulty = DOUBLE.replace("iadd v0, v0", "iadd v0, v7 ; error: v7");
+    let text = format!("test error\n{TARGET}\n{faulty}\n; error: another\n");
+    let failures = run_text(&text, &Settings::default()).0.failures;
+    assert!(matches!(&failures[..], [only] if only.contains(":8: ")), "{failures:?}");
+}
+
+#[test]
+fn a_trap_fails_on_the_line_that_causes_it() {
+    let lines = "; run: %double(2) == 1\n; run: %double(0) == 1";
+    let text = format!("test run\n{TARGET}\n{}\n{lines}", DOUBLE.replace("iadd", "udiv"));
+    let failures = run_text(&text, &Settings::default()).0.failures;
+    assert!(failures[0].contains(":9: run on gfx900: %double(0x0) gave a trap"), "{failures:?}");
+}
+
+#[test]
+fn a_dispatch_must_fit_its_kernel_and_a_device() {
+    let dispatch = |rest: &str| {
+        let kernel = "function %k(i32) {\n;! kernel\nblock0(v0: i32):\nreturn\n}";
+        failure("run", &format!("{kernel}\n; dispatch: %k{rest}"))
+    };
+    assert_eq!(dispatch("(0x100000000)"), "13: `0x100000000` is not an argument of type i32");
+    assert_eq!(dispatch("([4 zeros])"), "13: `[4 zeros]` is not an argument of type i32");
+    assert!(dispatch("(-1) size=65536,65536").ends_with("1024 work-items in a workgroup"));
+    assert!(dispatch("(-1) groups=65536,65536").ends_with("16777216 work-items"));
+    assert!(dispatch("(-1) lds=65537").ends_with("65536 bytes of LDS"));
 }
 
 #[test]
@@ -54,6 +106,8 @@ fn malformed_lines_are_located() {
         failure("run", "; run: %double(0x100000000) == 0"),
         "8: `0x100000000` is not of type i32"
     );
+    assert_eq!(failure("run", "; run: %double(--1) == 2"), "8: `--1` is not of type i32");
+    assert_eq!(failure(&format!("run\n{TARGET}"), ""), "3: gfx900 is named twice");
     assert_eq!(failure("run", "; dispatch: %double(1)"), "8: there is no kernel %double");
 }
 
@@ -67,14 +121,16 @@ fn text_and_errors_are_checked() {
 #[test]
 fn blessing_rewrites_output_but_no_run_line() {
     let stale = "; run: %double(1) == 3\n; gfx900 output:\n;      s_nop 0\n";
-    let text = format!("test compile precise-output\ntest run\n{TARGET}\n{DOUBLE}\n{stale}")
-        .replace('\n', "\r\n");
+    let text =
+        format!("\u{feff}test compile precise-output\ntest run\n{TARGET}\n{DOUBLE}\n{stale}")
+            .replace('\n', "\r\n");
     let (report, unchanged) = run_text(&text, &Settings::default());
     assert!(report.failures[0].contains("-    s_nop 0") && unchanged == text);
 
     let (report, blessed) = run_text(&text, &Settings { bless: true, ..Settings::default() });
     assert!(
         report.blessed
+            && blessed.starts_with('\u{feff}')
             && blessed.contains("== 3\r\n")
             && blessed.contains("s_setpc_b64 s[30:31]\r\n")
     );
