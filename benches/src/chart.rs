@@ -2,7 +2,7 @@
 
 use crate::counts::Metric;
 use crate::results::Run;
-use crate::summary::{Summary, geometric_mean, speedups};
+use crate::summary::{Summary, mean_speedup};
 
 const WIDTH: f64 = 720.0;
 /// Where a ratio of 1 lies, and how far one doubling reaches.
@@ -18,10 +18,7 @@ const COLOURS: [&str; 6] = ["#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9
 fn ratios(run: &Run, target: &str) -> [(&'static str, Option<f64>); 6] {
     let summary = |metric| Summary::new(run.functions(target), metric);
     [
-        (
-            "compile time, geomean",
-            geometric_mean(speedups(run, target).iter().map(|speedup| speedup.1)),
-        ),
+        ("compile time, geomean", mean_speedup(run, target)),
         ("work, geomean", summary(Metric::Work).mean_ratio),
         ("modelled cycles, geomean", summary(Metric::Cycles).mean_ratio),
         ("16-bit copies, total", summary(Metric::Copies16).ratio()),

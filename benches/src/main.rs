@@ -126,6 +126,11 @@ fn compare(options: &Comparison) -> Result<bool> {
         show: options.show.as_deref(),
     };
     let run = bench.run(&cases, &options.target);
+    if let Some(name) = &options.show {
+        let mut functions = run.files.iter().flat_map(|file| &file.functions);
+        anyhow::ensure!(functions.any(|it| it.name == *name), "found no function `{name}`");
+    }
+    anyhow::ensure!(!run.files.is_empty(), "no launch allows any of the targets");
     for target in run.targets() {
         print!("{}", table::report(&run, target, options.sort, options.rows));
     }

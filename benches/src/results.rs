@@ -42,6 +42,13 @@ pub struct Function {
     pub llc: Counts,
 }
 
+impl File {
+    /// llc's compile time over halfwave's, if both were timed.
+    pub fn speedup(&self) -> Option<f64> {
+        Some(self.llc_seconds? / self.seconds?)
+    }
+}
+
 impl Run {
     pub fn read(path: &Path) -> Result<Self> {
         let read = || anyhow::Ok(serde_json::from_slice(&fs::read(path)?)?);

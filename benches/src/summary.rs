@@ -1,7 +1,7 @@
 //! Totals and means over the functions of one target. Every ratio is llc's figure over halfwave's.
 
 use crate::counts::Metric;
-use crate::results::{Function, Run};
+use crate::results::{File, Function, Run};
 
 /// One measure, over the functions that both compilers have it for, or over all if llc has none.
 #[derive(Debug, PartialEq)]
@@ -56,14 +56,9 @@ pub fn geometric_mean(values: impl Iterator<Item = f64>) -> Option<f64> {
     Some(sum / count).filter(|mean: &f64| mean.is_finite()).map(f64::exp)
 }
 
-/// The files that both compilers were timed on, with their ratios, lowest first.
-pub fn speedups<'a>(run: &'a Run, target: &'a str) -> Vec<(&'a str, f64)> {
-    let timed = run
-        .files(target)
-        .filter_map(|file| Some((file.name.as_str(), file.llc_seconds? / file.seconds?)));
-    let mut speedups: Vec<_> = timed.collect();
-    speedups.sort_by(|a, b| a.1.total_cmp(&b.1));
-    speedups
+/// The geometric mean over the files that both compilers were timed on.
+pub fn mean_speedup(run: &Run, target: &str) -> Option<f64> {
+    geometric_mean(run.files(target).filter_map(File::speedup))
 }
 
 #[cfg(test)]

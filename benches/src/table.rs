@@ -2,7 +2,7 @@
 
 use crate::counts::{Counts, Metric};
 use crate::results::{File, Function, Run};
-use crate::summary::{Summary, geometric_mean, speedups};
+use crate::summary::{Summary, geometric_mean, mean_speedup};
 
 const MISSING: &str = "-";
 /// The measures that are listed for each function, beside the one that sorts them.
@@ -122,7 +122,6 @@ fn totals(run: &Run, target: &str) -> String {
 }
 
 fn times(run: &Run, target: &str, rows: usize) -> String {
-    let speedup = |file: &File| Some(file.llc_seconds? / file.seconds?);
     let mut files: Vec<_> = run.files(target).filter(|file| file.seconds.is_some()).collect();
     let slowness = |file: &File| file.seconds.unwrap_or(0.0) / file.llc_seconds.unwrap_or(1.0);
     files.sort_by(|a, b| slowness(b).total_cmp(&slowness(a)));
@@ -141,13 +140,13 @@ fn times(run: &Run, target: &str, rows: usize) -> String {
             "geometric mean",
             geometric_mean(files.iter().filter_map(|file| file.llc_seconds)),
             geometric_mean(files.iter().filter_map(|file| file.seconds)),
-            geometric_mean(speedups(run, target).iter().map(|speedup| speedup.1)),
+            mean_speedup(run, target),
         )
     });
     let slowest = files
         .iter()
         .take(rows)
-        .map(|file| row(&file.name, file.llc_seconds, file.seconds, speedup(file)));
+        .map(|file| row(&file.name, file.llc_seconds, file.seconds, file.speedup()));
     columns(&["compile time", "llc ms", "halfwave ms", "llc/halfwave"], slowest.chain(mean))
 }
 

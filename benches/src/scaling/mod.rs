@@ -8,12 +8,13 @@ use std::{env, fs};
 
 use anyhow::{Result, ensure};
 use clap::ValueEnum;
-use halfwave_evaluator::{Datum, Evaluator, Grid};
-use halfwave_gpu_ir::AddressSpace;
-use halfwave_gpu_ir::cranelift_codegen::ir::types::I64;
+use halfwave_evaluator::{Grid, Options};
+use halfwave_filetests::simulate::dispatch;
 use halfwave_machine_code::Target;
-use halfwave_simulator::{Argument, Device, Dispatch, Program};
+use halfwave_random::{Argument, Launch};
+use halfwave_simulator::Program;
 use nix::sys::resource::UsageWho;
+use serde::{Deserialize, Serialize};
 
 use self::shapes::{INPUTS, KERNEL, Shape};
 use crate::cases::Source;
@@ -57,19 +58,16 @@ pub fn run(arguments: &Arguments) -> Result<bool> {
             eprintln!("{name}");
             let mut check = || {
                 let [small, large] = [cost(&pair[0], target)?, cost(&pair[1], target)?];
-                let growth = [0, 1].map(|measure| large[measure] / small[measure]);
-                let cells = [0, 1].map(|measure| [small[measure], large[measure], growth[measure]]);
-                rows.push(
-                    [name.clone()]
-                        .into_iter()
-                        .chain(cells.iter().flatten().map(|x| format!("{x:.1}")))
-                        .collect(),
-                );
+                let time = large.milliseconds / small.milliseconds;
+                let memory = large.megabytes / small.megabytes;
+                let figures = [
+                    [small.milliseconds, large.milliseconds, time],
+                    [small.megabytes, large.megabytes, memory],
+                ];
+                let cells = figures.as_flattened().iter().map(|figure| format!("{figure:.1}"));
+                rows.push([name.clone()].into_iter().chain(cells).collect());
                 pair.iter().try_for_each(|file| check_results(file, target))?;
-                ensure!(
-                    growth.iter().all(|&growth| growth <= ALLOWED_GROWTH),
-                    "grows over {ALLOWED_GROWTH} times"
-                );
+                ensure!(time.max(memory) <= ALLOWED_GROWTH, "grows over {ALLOWED_GROWTH} times");
                 Ok(())
             };
             failures.extend(check().err().map(|error| format!("FAILED {name}: {error:#}\n")));
@@ -93,8 +91,14 @@ fn generate(shapes: &[Shape], folder: &Path) -> Result<Vec<[PathBuf; 2]>> {
     shapes.iter().map(pair).collect()
 }
 
-/// Milliseconds and megabytes. Memory can only be measured in a process that does nothing else.
-fn cost(file: &Path, target: Target) -> Result<[f64; 2]> {
+#[derive(Serialize, Deserialize)]
+struct Cost {
+    milliseconds: f64,
+    megabytes: f64,
+}
+
+/// Memory can only be measured in a process that does nothing else.
+fn cost(file: &Path, target: Target) -> Result<Cost> {
     let mut command = Command::new(env::current_exe()?);
     command.arg("cost").arg(file).arg(format!("{target:?}"));
     Ok(serde_json::from_slice(&halfwave_test_support::run(&mut command)?)?)
@@ -111,7 +115,8 @@ pub fn print_cost(file: &Path, target: Target) -> Result<()> {
         peak.get_or_insert(peak_bytes()?);
         Ok(seconds)
     })?;
-    println!("{}", serde_json::to_string(&[1e3 * seconds, peak.unwrap_or(0) as f64 / 1e6])?);
+    let cost = Cost { milliseconds: 1e3 * seconds, megabytes: peak.unwrap_or(0) as f64 / 1e6 };
+    println!("{}", serde_json::to_string(&cost)?);
     Ok(())
 }
 
@@ -122,35 +127,17 @@ fn check_results(file: &Path, target: Target) -> Result<()> {
     let element = |index: u32| 0x3f00 | (index.wrapping_mul(0x9e37_79b9) >> 16) as u16 & 0x80ff;
     let input: Vec<u8> =
         (0..WORK_ITEMS + INPUTS as u32).flat_map(|index| element(index).to_le_bytes()).collect();
-    let output = [0; 2 * WORK_ITEMS as usize];
-    let (workgroups, workgroup_size) = ([1; 3], [WORK_ITEMS, 1, 1]);
-
-    let module = parse(&source)?;
-    let options =
-        halfwave_evaluator::Options { wave_size: target.wave_size(), ..Default::default() };
-    let mut evaluator = Evaluator::new(&module, options);
-    let buffers =
-        [&input[..], &output].map(|bytes| evaluator.allocate(AddressSpace::Global, bytes));
-    let grid = Grid { workgroups, workgroup_size, dynamic_lds: 0 };
-    evaluator.dispatch(KERNEL, grid, &buffers.map(|address| Datum::scalar(I64, address.into())))?;
-    let expected = evaluator.read(AddressSpace::Global, buffers[1], output.len())?;
-
+    let launch = Launch {
+        kernel: KERNEL.into(),
+        grid: Grid { workgroup_size: [WORK_ITEMS, 1, 1], ..Grid::default() },
+        arguments: [input, vec![0; 2 * WORK_ITEMS as usize]].map(Argument::Buffer).into(),
+    };
+    let options = Options { wave_size: target.wave_size(), ..Options::default() };
+    let expected = &launch.evaluate(&parse(&source)?, options)?[1];
+    ensure!(expected.is_defined(), "the results of {} are not all numbers", file.display());
     let program = Program::load(&Halfwave::new(target).compile(&source)?)?;
-    let mut device = Device::new(&program, halfwave_simulator::Options::default());
-    let buffers = [&input[..], &output].map(|bytes| device.allocate(bytes));
-    let arguments = halfwave_simulator::Arguments::Typed(&buffers.map(Argument::Pointer));
-    device.dispatch(&Dispatch {
-        kernel: KERNEL,
-        workgroups,
-        workgroup_size,
-        dynamic_lds: 0,
-        arguments,
-    })?;
-    ensure!(
-        expected.allows(device.read(buffers[1], output.len())?),
-        "wrong results from {}",
-        file.display()
-    );
+    let found = &dispatch(&program, &launch)?[1];
+    ensure!(expected.allows(found), "wrong results from {}", file.display());
     Ok(())
 }
 
