@@ -1,10 +1,9 @@
 //! A cursor that inserts instructions into a [`Function`] and keeps its side table in step.
 
-use crate::{AddressSpace, Facts, Function, Intrinsic};
-use cranelift_codegen::ir::immediates::{Ieee16, Ieee32, Ieee64};
+use crate::{AddressSpace, Facts, Function, Intrinsic, constant};
 use cranelift_codegen::ir::{
-    Block, DataFlowGraph, Endianness, InsertBuilder, Inst, InstBuilder, InstInserterBase,
-    MemFlagsData, Type, Value, types,
+    Block, DataFlowGraph, Endianness, InsertBuilder, Inst, InstBuilder, InstBuilderBase,
+    InstInserterBase, MemFlagsData, Type, Value,
 };
 use smallvec::SmallVec;
 
@@ -60,12 +59,8 @@ impl<'f> Builder<'f> {
 
     /// A scalar constant of at most 64 bits, from the low bits of `bits`.
     pub fn constant(&mut self, ty: Type, bits: u64) -> Value {
-        match ty {
-            types::F16 => self.ins().f16const(Ieee16::with_bits(bits as u16)),
-            types::F32 => self.ins().f32const(Ieee32::with_bits(bits as u32)),
-            types::F64 => self.ins().f64const(Ieee64::with_bits(bits)),
-            _ => self.ins().iconst(ty, (bits & (u64::MAX >> (64 - ty.bits()))) as i64),
-        }
+        let (inst, dfg) = self.ins().build(constant::instruction(ty, bits), ty);
+        dfg.first_result(inst)
     }
 
     /// The bits of `value` as `ty`, lane 0 lowest.

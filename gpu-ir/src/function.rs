@@ -1,10 +1,10 @@
 //! A function: a stock CLIF body and the side table that makes it a GPU function.
 
-use crate::{AddressSpace, Error, Facts, FunctionId, GlobalId, Intrinsic, Linkage};
+use crate::{AddressSpace, Error, Facts, FunctionId, GlobalId, Intrinsic, Linkage, constant};
 use cranelift_codegen::entity::SecondaryMap;
 use cranelift_codegen::ir::{
     self, AbiParam, ExtFuncData, ExternalName, FuncRef, GlobalValue, GlobalValueData, Inst,
-    InstructionData, Opcode, Signature, Type, Value,
+    InstructionData, Signature, Type, Value, types,
 };
 use cranelift_codegen::isa::CallConv;
 
@@ -67,8 +67,15 @@ impl Kernel {
 
     /// A kernel that is always launched with workgroups of `size`.
     pub fn with_workgroup_size(size: [u32; 3]) -> Self {
-        let max_workgroup_size = size.into_iter().fold(1, u32::saturating_mul);
-        Self { workgroup_size: Some(size), max_workgroup_size, ..Self::default() }
+        let mut kernel = Self::default();
+        kernel.set_workgroup_size(size);
+        kernel
+    }
+
+    /// Promises that every launch has workgroups of `size`.
+    pub fn set_workgroup_size(&mut self, size: [u32; 3]) {
+        self.workgroup_size = Some(size);
+        self.max_workgroup_size = size.into_iter().fold(1, u32::saturating_mul);
     }
 
     /// The most work-items along `axis`.
@@ -118,6 +125,19 @@ pub struct FloatMode {
     pub f16_f64_denormals: Denormals,
     /// Whether the hardware's minimum and maximum quiet a signalling NaN instead of ignoring it.
     pub ieee: bool,
+}
+
+impl FloatMode {
+    /// The mode that a function of `kind` has unless it asks for another.
+    pub fn default_for(kind: FunctionKind) -> Self {
+        Self { ieee: kind != FunctionKind::Shader, ..Self::default() }
+    }
+
+    /// Whether arithmetic on the lanes of `ty` keeps denormals.
+    pub fn keeps_denormals(self, ty: Type) -> bool {
+        let is_f32 = ty.lane_type() == types::F32;
+        Denormals::Keep == if is_f32 { self.f32_denormals } else { self.f16_f64_denormals }
+    }
 }
 
 impl Default for FloatMode {
@@ -187,7 +207,7 @@ impl Function {
             kind,
             linkage: Linkage::Export,
             inlining: Inlining::Auto,
-            float_mode: FloatMode { ieee: kind != FunctionKind::Shader, ..FloatMode::default() },
+            float_mode: FloatMode::default_for(kind),
             params: vec![Param::default(); body.signature.params.len()],
             scalar_results: vec![false; body.signature.returns.len()],
             body,
@@ -229,13 +249,7 @@ impl Function {
     #[inline]
     pub fn constant(&self, value: Value) -> Option<u64> {
         let dfg = &self.body.dfg;
-        match dfg.insts[dfg.value_def(value).inst()?] {
-            InstructionData::UnaryImm { opcode: Opcode::Iconst, imm } => Some(imm.bits() as u64),
-            InstructionData::UnaryIeee16 { imm, .. } => Some(imm.bits().into()),
-            InstructionData::UnaryIeee32 { imm, .. } => Some(imm.bits().into()),
-            InstructionData::UnaryIeee64 { imm, .. } => Some(imm.bits()),
-            _ => None,
-        }
+        constant::bits(&dfg.insts[dfg.value_def(value).inst()?])
     }
 
     /// The reference to `intrinsic` with these types, which is made on first use.

@@ -5,8 +5,10 @@
 //! regions name [`AddressSpace`]s. [`parse`] and [`print()`] carry the side table in `;!` comments,
 //! and a [`Prototype`] builds a function through `cranelift-frontend`.
 
+mod access;
 pub mod analysis;
 mod builder;
+pub mod constant;
 mod error;
 mod facts;
 mod frontend;
@@ -20,6 +22,7 @@ mod struct_argument;
 mod text;
 mod verify;
 
+pub use access::{Access, AccessKind};
 pub use builder::Builder;
 pub use cranelift_codegen;
 pub use cranelift_frontend;
@@ -30,9 +33,10 @@ pub use function::{
     Callee, Denormals, FloatMode, Function, FunctionKind, Inlining, Kernel, Param, ParamKind,
 };
 pub use intrinsic::{Effect, Intrinsic, IntrinsicInfo, Slot, TypeSet, Variance, class, relation};
-pub use memory::{Access, AccessKind, AddressSpace, Atomicity, Ordering, RmwOp, Scope};
+pub use limits::Limit;
+pub use memory::{AddressSpace, Atomicity, Ordering, RmwOp, Scope};
 pub use module::{FunctionId, Global, GlobalId, Linkage, Module, Relocation, Symbol};
 pub use prototype::Prototype;
 pub use struct_argument::StructArgument;
 pub use text::{parse, print};
-pub use verify::{isolate_long_parameter_lists, verify, verify_function};
+pub use verify::{verify, verify_function};

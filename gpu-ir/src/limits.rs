@@ -1,15 +1,55 @@
-//! The sizes past which a module is refused, whether it comes from text or from the builder.
+//! The sizes past which a module is refused, whichever front end it comes from.
 
 use crate::{Error, Function, Result};
 use cranelift_codegen::ir::{AbiParam, Type};
 
-/// The most 32-bit words in a block's parameters or in one side of a signature. Cranelift numbers
-/// parameters in 16 bits, and legalization gives each word its own.
-const LIST_WORDS: u64 = 1 << 15;
-/// Log2 of the greatest alignment of a variable or stack slot. All of LDS is no larger.
-const PLACEMENT_LOG2: u32 = 16;
+/// The most of something that input may have.
+#[derive(Clone, Copy, Debug)]
+pub struct Limit {
+    /// The greatest count that is accepted.
+    pub most: u64,
+    /// What is counted, as in `bits in an integer`.
+    pub what: &'static str,
+    /// What to do about input that has more.
+    pub help: &'static str,
+}
 
-/// Checks the parameter lists and stack slots of `function`.
+impl Limit {
+    /// Each function takes a few kilobytes to compile, however short its text is.
+    pub const SYMBOLS: Self =
+        Self::new(1 << 18, "functions and variables in a module", "split the module");
+
+    /// A limit of `most` of `what`.
+    pub const fn new(most: u64, what: &'static str, help: &'static str) -> Self {
+        Self { most, what, help }
+    }
+
+    /// Refuses a `count` past the limit.
+    #[inline]
+    pub fn check(self, count: u64) -> Result<()> {
+        if count <= self.most { Ok(()) } else { Err(self.exceeded()) }
+    }
+
+    /// The error for input past the limit.
+    #[cold]
+    pub fn exceeded(self) -> Error {
+        Error::limit(format!("the limit is {} {}", self.most, self.what)).with_help(self.help)
+    }
+}
+
+/// Cranelift numbers parameters in 16 bits, and legalization gives each word its own.
+pub(crate) const LIST_WORDS: Limit = Limit::new(
+    1 << 15,
+    "words in a list of parameters or results",
+    "keep the values in memory, and pass a pointer",
+);
+/// All of LDS is no larger.
+pub(crate) const ALIGNMENT: Limit =
+    Limit::new(1 << 16, "bytes of alignment for a variable or stack slot", "ask for less");
+const TABLE_ENTRIES: Limit =
+    Limit::new(1 << 16, "entries in a function's jump tables", "look the results up in a constant");
+
+/// Checks the parameter lists, jump tables and stack slots of `function`.
 pub(crate) fn check_function(function: &Function) -> Result<()> {
     let (body, dfg) = (&function.body, &function.body.dfg);
     let check_side = |side: &[AbiParam]| check_list(side.iter().map(|param| param.value_type));
@@ -20,29 +60,13 @@ pub(crate) fn check_function(function: &Function) -> Result<()> {
     for block in body.layout.blocks().filter(|&block| dfg.block_is_valid(block)) {
         check_list(dfg.block_param_types(block))?;
     }
-    body.sized_stack_slots
-        .iter()
-        .try_for_each(|(slot, data)| check_placement(data.align_shift.into(), || slot.to_string()))
-}
-
-/// Checks the alignment that the object called `name` asks for.
-pub(crate) fn check_placement(align_log2: u32, name: impl FnOnce() -> String) -> Result<()> {
-    if align_log2 <= PLACEMENT_LOG2 {
-        return Ok(());
-    }
-    Err(Error::limit(format!("{} is aligned to more than {} bytes", name(), 1 << PLACEMENT_LOG2)))
+    TABLE_ENTRIES
+        .check(dfg.jump_tables.values().map(|table| table.as_slice().len() as u64).sum())?;
+    let mut slots = body.sized_stack_slots.values();
+    slots.try_for_each(|slot| ALIGNMENT.check(2u64.saturating_pow(slot.align_shift.into())))
 }
 
 fn check_list(types: impl Iterator<Item = Type>) -> Result<()> {
     let words = types.map(|ty| u64::from(ty.lane_count() * ty.lane_bits().div_ceil(32)));
-    check_words(words.sum())
-}
-
-/// Checks the size of a list of parameters, arguments or results.
-pub(crate) fn check_words(words: u64) -> Result<()> {
-    if words <= LIST_WORDS {
-        return Ok(());
-    }
-    Err(Error::limit(format!("a list of parameters or results has more than {LIST_WORDS} words"))
-        .with_help("keep the values in memory, and pass a pointer"))
+    LIST_WORDS.check(words.sum())
 }

@@ -1,10 +1,6 @@
-//! Address spaces, atomicity, and one view of every instruction that accesses memory.
+//! Address spaces, and the orderings, scopes and operations of atomics.
 
-use crate::{Function, Intrinsic};
-use cranelift_codegen::ir::{
-    self, AliasRegionData, AtomicRmwOp, Inst, InstructionData, MemFlagsData, Opcode, Type, Value,
-    types,
-};
+use cranelift_codegen::ir::{self, AliasRegionData, AtomicRmwOp, MemFlagsData, Type, types};
 
 /// An enum that intrinsics take as a constant `i32` and directives spell by name.
 macro_rules! coded {
@@ -20,6 +16,11 @@ macro_rules! coded {
             /// The variant with this number.
             pub fn from_code(code: u64) -> Option<Self> {
                 match code { $($code => Some(Self::$variant),)* _ => None }
+            }
+
+            /// The variant with this name.
+            pub fn from_name(name: &str) -> Option<Self> {
+                match name { $($name => Some(Self::$variant),)* _ => None }
             }
 
             /// Its name in text.
@@ -154,6 +155,13 @@ impl Ordering {
     }
 }
 
+impl RmwOp {
+    /// Whether it reads its operands as floats.
+    pub fn is_float(self) -> bool {
+        matches!(self, Self::Fadd | Self::Fsub | Self::Fmin | Self::Fmax)
+    }
+}
+
 impl From<AtomicRmwOp> for RmwOp {
     fn from(op: AtomicRmwOp) -> Self {
         match op {
@@ -184,159 +192,4 @@ pub struct Atomicity {
 impl Atomicity {
     /// That of CLIF's own atomics.
     pub const STRONGEST: Self = Self { ordering: Ordering::SeqCst, scope: Scope::System };
-}
-
-/// What an [`Access`] does.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum AccessKind {
-    /// Reads.
-    Load,
-    /// Writes the value.
-    Store(Value),
-    /// Combines memory with the value, and gives the old contents.
-    Rmw(RmwOp, Value),
-    /// Replaces the contents if they are as expected, and gives the old contents.
-    Cas {
-        /// What memory must hold.
-        expected: Value,
-        /// What is then written.
-        replacement: Value,
-    },
-}
-
-/// An access of one address, by a CLIF instruction or an intrinsic.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Access {
-    /// What it does.
-    pub kind: AccessKind,
-    /// The address, before `offset`.
-    pub address: Value,
-    /// Bytes added to the address.
-    pub offset: i32,
-    /// The kind of memory.
-    pub space: AddressSpace,
-    /// The type in memory, which extending loads and truncating stores convert.
-    pub ty: Type,
-    /// The alignment that is promised, in bytes.
-    pub align: u32,
-    /// Whether the memory stays unchanged while the function runs.
-    pub readonly: bool,
-    /// Whether it must happen exactly as written.
-    pub volatile: bool,
-    /// Set if it is atomic.
-    pub atomicity: Option<Atomicity>,
-}
-
-impl Function {
-    /// The access that `inst` makes, if it makes exactly one through an address. Buffer accesses,
-    /// `memcpy` and calls do not.
-    pub fn access(&self, inst: Inst) -> Option<Access> {
-        let dfg = &self.body.dfg;
-        let (kind, address, offset, flags) = match dfg.insts[inst] {
-            InstructionData::Load { arg, flags, offset, .. } => {
-                (AccessKind::Load, arg, offset.into(), flags)
-            }
-            InstructionData::Store { args: [value, address], flags, offset, .. } => {
-                (AccessKind::Store(value), address, offset.into(), flags)
-            }
-            InstructionData::LoadNoOffset { opcode: Opcode::AtomicLoad, arg, flags } => {
-                (AccessKind::Load, arg, 0, flags)
-            }
-            InstructionData::StoreNoOffset { args: [value, address], flags, .. } => {
-                (AccessKind::Store(value), address, 0, flags)
-            }
-            InstructionData::AtomicRmw { args: [address, value], flags, op, .. } => {
-                (AccessKind::Rmw(op.into(), value), address, 0, flags)
-            }
-            InstructionData::AtomicCas {
-                args: [address, expected, replacement], flags, ..
-            } => (AccessKind::Cas { expected, replacement }, address, 0, flags),
-            InstructionData::Call { .. } => return self.intrinsic_access(inst),
-            _ => return None,
-        };
-        let flags = dfg.mem_flags[flags];
-        let space = match flags.alias_region() {
-            Some(region) => AddressSpace::from_code(dfg.alias_regions[region].user_id.into())?,
-            None if dfg.value_type(address) == types::I32 => AddressSpace::Private,
-            None => AddressSpace::Flat,
-        };
-        let ty = self.accessed_type(inst, kind);
-        let atomic = !matches!(
-            dfg.insts[inst],
-            InstructionData::Load { .. } | InstructionData::Store { .. }
-        );
-        Some(Access {
-            kind,
-            address,
-            offset,
-            space,
-            ty,
-            align: self.promised_alignment(inst, ty, atomic || flags.aligned()),
-            readonly: flags.readonly() || space == AddressSpace::Constant,
-            volatile: false,
-            atomicity: atomic.then_some(Atomicity::STRONGEST),
-        })
-    }
-
-    /// The ordering and scope of `inst`, if it is a fence.
-    pub fn fence(&self, inst: Inst) -> Option<Atomicity> {
-        match (self.body.dfg.insts[inst].opcode(), self.intrinsic(inst)) {
-            (Opcode::Fence, _) => Some(Atomicity::STRONGEST),
-            (_, Some(Intrinsic::Fence)) => self.atomicity(self.body.dfg.inst_args(inst)),
-            _ => None,
-        }
-    }
-
-    fn intrinsic_access(&self, inst: Inst) -> Option<Access> {
-        let args = self.body.dfg.inst_args(inst);
-        let (kind, rest) = match self.intrinsic(inst)? {
-            Intrinsic::LoadVolatile | Intrinsic::AtomicLoad => (AccessKind::Load, &args[1..]),
-            Intrinsic::StoreVolatile | Intrinsic::AtomicStore => {
-                (AccessKind::Store(args[1]), &args[2..])
-            }
-            Intrinsic::AtomicRmw => {
-                (AccessKind::Rmw(RmwOp::from_code(self.constant(args[2])?)?, args[1]), &args[3..])
-            }
-            Intrinsic::AtomicCas => {
-                (AccessKind::Cas { expected: args[1], replacement: args[2] }, &args[3..])
-            }
-            _ => return None,
-        };
-        let atomic = rest.len() > 1;
-        let ty = self.accessed_type(inst, kind);
-        Some(Access {
-            kind,
-            address: args[0],
-            offset: 0,
-            space: AddressSpace::from_code(self.constant(rest[0])?)?,
-            ty,
-            align: self.promised_alignment(inst, ty, atomic),
-            readonly: false,
-            volatile: !atomic,
-            atomicity: if atomic { Some(self.atomicity(&rest[1..])?) } else { None },
-        })
-    }
-
-    fn atomicity(&self, codes: &[Value]) -> Option<Atomicity> {
-        let ordering = Ordering::from_code(self.constant(codes[0])?)?;
-        Some(Atomicity { ordering, scope: Scope::from_code(self.constant(codes[1])?)? })
-    }
-
-    fn promised_alignment(&self, inst: Inst, ty: Type, natural: bool) -> u32 {
-        (1 << self.facts[inst].align_log2).max(if natural { ty.bytes() } else { 1 })
-    }
-
-    fn accessed_type(&self, inst: Inst, kind: AccessKind) -> Type {
-        let dfg = &self.body.dfg;
-        match (dfg.insts[inst].opcode(), kind) {
-            (Opcode::Uload8 | Opcode::Sload8 | Opcode::Istore8, _) => types::I8,
-            (Opcode::Uload16 | Opcode::Sload16 | Opcode::Istore16, _) => types::I16,
-            (Opcode::Uload32 | Opcode::Sload32 | Opcode::Istore32, _) => types::I32,
-            (Opcode::Uload8x8 | Opcode::Sload8x8, _) => types::I8X8,
-            (Opcode::Uload16x4 | Opcode::Sload16x4, _) => types::I16X4,
-            (Opcode::Uload32x2 | Opcode::Sload32x2, _) => types::I32X2,
-            (_, AccessKind::Store(value)) => dfg.value_type(value),
-            _ => dfg.value_type(dfg.first_result(inst)),
-        }
-    }
 }

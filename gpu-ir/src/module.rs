@@ -2,7 +2,7 @@
 
 use crate::{AddressSpace, Callee, Error, Function, Intrinsic, Result};
 use cranelift_codegen::entity::{PrimaryMap, entity_impl};
-use cranelift_codegen::ir::{ExternalName, GlobalValueData, UserFuncName};
+use cranelift_codegen::ir::{ExternalName, GlobalValueData};
 use rustc_hash::FxHashMap;
 
 /// A function of a [`Module`].
@@ -129,6 +129,14 @@ impl Module {
         }
     }
 
+    /// The input line that defines a function or variable, or 0.
+    pub fn line(&self, symbol: Symbol) -> u32 {
+        match symbol {
+            Symbol::Function(id) => self.functions[id].line,
+            Symbol::Global(id) => self.globals[id].line,
+        }
+    }
+
     /// Whether `symbol` is of this module.
     pub fn contains(&self, symbol: Symbol) -> bool {
         match symbol {
@@ -181,20 +189,16 @@ fn link_function(function: &mut Function, symbols: &FxHashMap<String, Symbol>) -
         if let (None, GlobalValueData::Symbol { name, .. }) = (function.globals[reference], data) {
             match lookup(name) {
                 (Some(Symbol::Global(id)), _) => function.globals[reference] = Some(id),
+                // Cranelift's reader fills gaps in the numbering with nameless symbols.
+                (_, name) if name == "%" => {}
                 (_, name) => {
-                    return Err(Error::invalid(format!("{name} is not a variable of the module"))
-                        .with_help(
-                            "define it with `;! lds`, `;! constant`, `;! global` or `add_global`",
-                        ));
+                    let help =
+                        "define it with `;! lds`, `;! constant`, `;! global` or `add_global`";
+                    let message = format!("{name} is not a variable of the module");
+                    return Err(Error::invalid(message).with_help(help));
                 }
             }
         }
     }
     Ok(())
-}
-
-/// How CLIF text names a function, without the `%`.
-pub(crate) fn identifier(name: &UserFuncName) -> String {
-    let name = name.to_string();
-    name.strip_prefix('%').unwrap_or(&name).to_owned()
 }

@@ -172,6 +172,9 @@ fn bad_directives_are_refused_on_their_line() {
         (0, "constant %a bytes=abc", "pairs of hex digits"),
         (0, "constant %a name=bare", "in quotes"),
         (0, "constant %a size=8 address=0,%b,0", "%b is not defined"),
+        (0, "global %a export=false", "`export` is not known"),
+        (1, "kernel shader", "both a kernel and a shader"),
+        (2, "fast=false", "`fast` is not known"),
         (1, "colonel", "`colonel` is not known"),
         (1, "workgroup_size=1,1,1", "`workgroup_size` is not known"),
         (1, "kernel workgroup_size=64", "X,Y,Z"),
@@ -195,14 +198,64 @@ fn bad_directives_are_refused_on_their_line() {
     }
 }
 
+#[track_caller]
+fn assert_past_limit(text: &str, line: u32, what: &str) {
+    let error = parse(text).and_then(|module| verify(&module)).unwrap_err();
+    assert!(error.message().contains(what) && error.help().is_some(), "{error}");
+    assert_eq!((error.kind(), error.location().unwrap().line), (ErrorKind::Limit, line));
+}
+
+/// A function whose `body` starts on line 3, if its `preamble` has no line.
+fn function(preamble: &str, body: &str) -> String {
+    format!(
+        "function %v99999999(i32) {{ ; v99999999\n{preamble}block0(v0: i32):\n{body}return\n}}\n"
+    )
+}
+
 #[test]
 fn huge_entity_numbers_are_refused() {
-    let function = |number: u32| {
-        format!("function %v99999999() {{ ; v99999999\nblock{number}:\n return\n}}\n")
-    };
-    assert!(parse(&function(99_999)).is_ok());
-    for (text, line) in [(function(4_000_000_000), 2), (function(2_000_000).repeat(1000), 10)] {
-        let error = parse(&text).unwrap_err();
-        assert_eq!((error.kind(), error.location().unwrap().line), (ErrorKind::Limit, line));
-    }
+    let with_block = |number: u32| function("", &format!("jump block{number}\nblock{number}:\n"));
+    assert!(parse(&with_block(99_999)).is_ok());
+    assert_past_limit(&with_block(100_000), 3, "a block's number");
+    let with_value = |number: u64| function("", &format!("v{number} = bnot v0\n"));
+    assert_past_limit(&with_value(u64::MAX).repeat(2), 8, "unused numbers");
+    assert_past_limit(&(with_value(4_000_000) + &with_value(2_000_000)), 3, "unused numbers");
+    let padded = format!(";{}\n{}", " ".repeat(2_000_000), function("sig6000000 = ()\n", ""));
+    assert_past_limit(&padded, 3, "unused numbers");
+}
+
+#[test]
+fn long_chains_are_refused_in_either_order() {
+    let alias = |number: u32| format!("v{} -> v{number}\n", number + 1);
+    let chain = |links: u32| function("", &(0..links).map(alias).collect::<String>());
+    verify(&parse(&chain(1024)).unwrap()).unwrap();
+    assert_past_limit(&chain(1025), 1027, "links");
+    assert_past_limit(&function("", &(0..1025).rev().map(alias).collect::<String>()), 3, "links");
+    let derived =
+        (0..1025).map(|number| format!("gv{} = iadd_imm.i64 gv{number}, 1\n", number + 1));
+    assert_past_limit(&function(&derived.collect::<String>(), ""), 1026, "links");
+}
+
+#[test]
+fn too_much_of_anything_is_refused() {
+    let table = format!("br_table v0, block1, [{}block1]\nblock1:\n", "block1, ".repeat(1 << 16));
+    assert_past_limit(&function("", &table), 1, "jump tables");
+    assert_past_limit(&";\n".repeat((1 << 23) + 1), (1 << 23) + 1, "words and comments");
+    let symbols = (1 << 18) + 1;
+    assert_past_limit(&"function\n".repeat(symbols as usize), symbols, "functions and variables");
+    let variables: String = (0..symbols).map(|number| format!(";! lds %a{number}\n")).collect();
+    assert_past_limit(&variables, symbols, "functions and variables");
+}
+
+#[test]
+fn global_values_may_skip_numbers() {
+    let text = function("gv3 = symbol %a\n", "v1 = symbol_value.i32 gv3\n");
+    verify(&parse(&format!(";! lds %a size=4\n{text}")).unwrap()).unwrap();
+}
+
+#[test]
+fn saying_kernel_again_keeps_its_attributes() {
+    let module = parse(&function(";! kernel workgroup_size=64,1,1\n;! kernel\n", "")).unwrap();
+    let kernel = module.functions.values().next().unwrap().kernel();
+    assert_eq!(kernel, Some(&Kernel::with_workgroup_size([64, 1, 1])));
 }

@@ -25,8 +25,14 @@ fn instructions() {
         ("fn0 = %gpu_load_volatile(i64, i32) -> i8", "v9 = call fn0(v1, v5)", "must be i32"),
         (
             "fn0 = %gpu_memcpy(i64, i64, i32, i32, i32)",
-            "call fn0(v1, v1, v0, v4, v5)",
+            "call fn0(v1, v1, v0, v3, v5)",
             "must be i32",
+        ),
+        ("fn0 = %gpu_memset(i64, i8, i32, i32)", "call fn0(v1, v6, v0, v4)", "cannot be written"),
+        (
+            "fn0 = %gpu_atomic_rmw(i32, f32, i32, i32, i32, i32) -> f32",
+            "v9 = call fn0(v0, v7, v2, v5, v2, v2)",
+            "sub takes an integer, not f32",
         ),
         ("fn0 = %f(i32)", "call fn0(v0)", "but defined as"),
         ("fn0 = %f(i32 sarg(4), i64)", "call fn0(v0, v1)", "but defined as"),
@@ -43,8 +49,11 @@ fn instructions() {
                 {declaration}
             block0(v0: i32, v1: i64):
                 v2 = iconst.i32 2
+                v3 = iconst.i32 1
                 v4 = iconst.i32 4
                 v5 = iconst.i32 5
+                v6 = iconst.i8 0
+                v7 = f32const 0.0
                 {instruction} ; here
                 return
             }}
@@ -99,4 +108,25 @@ fn kernels() {
     let kernel = |words| format!("function %k() {{ ; here\n;! kernel {words}\nblock0:\nreturn\n}}");
     assert_refused(&kernel("workgroup_size=64,1,1 max_workgroup_size=32"), "is larger than");
     assert_refused(&format!(";! lds %a name=\"k.kd\"\n{}", kernel("")), "descriptor");
+}
+
+#[test]
+fn an_identifier_names_one_symbol() {
+    let function = |name| format!("\n;! name=\"{name}\"\nblock0:\nreturn\n}}\n");
+    let text = format!("function %f() {{{}function %f() {{ ; here{}", function("a"), function("b"));
+    assert_refused(&text, "%f is defined twice");
+}
+
+#[test]
+fn a_block_is_at_fault_on_its_last_line() {
+    assert_refused("function %f() {\nblock0:\nnop\nnop ; here\n}", "terminator");
+}
+
+#[test]
+fn a_block_with_many_parameters_is_still_checked() {
+    let params: Vec<_> = (0..100).map(|number| format!("v{number}: i32")).collect();
+    let header =
+        format!("function %f({}) {{\nblock0({}):", ["i32"; 100].join(","), params.join(","));
+    verify(&parse(&format!("{header}\nreturn\n}}")).unwrap()).unwrap();
+    assert_refused(&format!("{header}\nreturn v99 ; here\n}}"), "must match function signature");
 }

@@ -39,9 +39,9 @@ fn memory() {
     let with_slot = |slot| kernel("k", slot, "v1 = stack_addr.i32 ss0");
     assert_refused(&with_slot("ss0 = explicit_slot 131057"), "a work-item can have 131056");
     assert_refused(&with_slot("ss0 = explicit_slot 4294967295"), "a work-item can have 131056");
-    assert_refused(&with_slot("ss0 = explicit_slot 4, align = 131072"), "more than 65536 bytes");
+    assert_refused(&with_slot("ss0 = explicit_slot 4, align = 131072"), "65536 bytes of alignment");
     assert_refused(&with_variable(";! lds %a size=65537", "i32"), "gfx1100 has 65536");
-    assert_refused(&with_variable(";! lds %a size=4 align=131072", "i32"), "more than 65536");
+    assert_refused(&with_variable(";! lds %a size=4 align=131072", "i32"), "65536 bytes of alignment");
     assert_refused(&with_variable(";! constant %a size=268435457", "i64"), "more than 268435456");
     assert_refused(&with_variable(";! global %a size=4 align=512", "i64"), "at most 256 bytes");
 }
@@ -63,8 +63,8 @@ fn the_greatest_sizes_are_accepted() {
 fn arguments_and_results() {
     assert_refused(&with_params(";! kernel", 16_385, "i32"), "more than 65536 bytes");
     assert_refused(&with_params(";! shader", 137, "i32"), "arguments do not fit");
-    assert_refused(&with_params("", 70_000, "i32"), "more than 32768 words");
-    assert_refused(&with_params("", 129, "i32x256"), "more than 32768 words");
+    assert_refused(&with_params("", 70_000, "i32"), "32768 words");
+    assert_refused(&with_params("", 129, "i32x256"), "32768 words");
     let (types, results) = (list(33, |_| "i32".into()), list(33, |_| "v0".into()));
     let text = format!("function %f(i32) -> {types} {{\nblock0(v0: i32):\nreturn {results}\n}}");
     assert_refused(&text, "results do not fit");

@@ -15,7 +15,7 @@ impl Known {
         if flags.contains(Flags::NSW) { self.clamped(min, max) } else { self.within(min, max) }
     }
 
-    fn range(self) -> (i128, i128) {
+    pub(super) fn range(self) -> (i128, i128) {
         (self.min.into(), self.max.into())
     }
 

@@ -35,6 +35,55 @@ impl Cycle<'_> {
     }
 }
 
+/// Which value of a counter a loop tests.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Tested {
+    /// The parameter, before the step is added.
+    Current,
+    /// The sum, which becomes the parameter.
+    Next,
+}
+
+/// A comparison of a counter that holds whenever its loop goes round again.
+struct Continuation {
+    tested: Tested,
+    condition: IntCC,
+    bound: Known,
+}
+
+impl Continuation {
+    /// The least and greatest values of a counter that starts as `first`. The least is right only
+    /// if no `step` is positive, and the greatest only if none is negative.
+    fn bounds(&self, first: Known, step: Known) -> (i128, i128) {
+        let Self { tested, condition, bound } = *self;
+        let ((start_min, start_max), (bound_min, bound_max)) = (first.range(), bound.range());
+        let (overshoot_min, overshoot_max) =
+            if tested == Tested::Next { (0, 0) } else { step.range() };
+        // A counter that is tested after its step stops a step short of the bound.
+        let steps_short = i128::from(tested == Tested::Next);
+        let shortfall = steps_short * i128::from(step.min);
+        let (mut min, mut max) = (i128::MIN, i128::MAX);
+        match condition {
+            IntCC::SignedLessThan => max = bound_max - 1 + overshoot_max,
+            IntCC::SignedLessThanOrEqual => max = bound_max + overshoot_max,
+            IntCC::UnsignedLessThan if bound.min >= 0 && first.min >= 0 => {
+                max = bound_max - 1 + overshoot_max;
+            }
+            IntCC::SignedGreaterThan => min = bound_min + 1 + overshoot_min,
+            IntCC::SignedGreaterThanOrEqual => min = bound_min + overshoot_min,
+            IntCC::NotEqual if lands_on(first, step, bound) => {
+                if step.min > 0 && start_max + steps_short <= bound_min {
+                    max = bound_max - shortfall;
+                } else if step.max < 0 && bound_max + steps_short <= start_min {
+                    min = bound_min - shortfall;
+                }
+            }
+            _ => {}
+        }
+        (min.min(start_min), max.max(start_max))
+    }
+}
+
 /// Whether whole steps separate `first` from `bound`.
 fn lands_on(first: Known, step: Known, bound: Known) -> bool {
     let stride = step.min.unsigned_abs();
@@ -104,6 +153,9 @@ impl Analysis {
         if boolean && !known.is_boolean() {
             known = Known::any(8);
         }
+        let origin = first.origin.union(later.origin);
+        // The step may be the parameter itself, so a guess that failed must not be left there.
+        self.entries[cycle.param] = Some(Entry { known, origin });
         if let [next] = *back
             && ty.is_int()
             && ty.bits() <= 64
@@ -111,7 +163,7 @@ impl Analysis {
         {
             known = known.intersection(counter);
         }
-        Entry { known, origin: first.origin.union(later.origin) }
+        Entry { known, origin }
     }
 
     fn look_ahead(&mut self, cycle: &Cycle, value: Value) {
@@ -163,58 +215,27 @@ impl Analysis {
         };
         let fixed = super::low_bits(step.trailing_zeros());
         let bits = Known::from_bits(first.width(), first.zeros & fixed, first.ones & fixed);
-        let (start_min, start_max) = (i128::from(first.min), i128::from(first.max));
-        let (mut min, mut max) = (i128::MIN, i128::MAX);
-        let all = Known::any(first.width());
-        let mut exact = function.facts[inst].has(Flags::NSW);
-        if let Some((condition, tested, bound)) = self.continuation(cycle, edge, next) {
-            // The test bounds the sum, or the parameter before the step is added to it.
-            let ahead = |step: i64| if tested == next { 0 } else { i128::from(step) };
-            let (bound_min, bound_max) = (i128::from(bound.min), i128::from(bound.max));
-            let unsigned_ok = bound.min >= 0 && first.min >= 0;
-            let short_of = i128::from(tested == next);
-            match condition {
-                IntCC::SignedLessThan => max = bound_max - 1 + ahead(step.max),
-                IntCC::SignedLessThanOrEqual => max = bound_max + ahead(step.max),
-                IntCC::UnsignedLessThan if unsigned_ok => max = bound_max - 1 + ahead(step.max),
-                IntCC::SignedGreaterThan => min = bound_min + 1 + ahead(step.min),
-                IntCC::SignedGreaterThanOrEqual => min = bound_min + ahead(step.min),
-                IntCC::NotEqual
-                    if start_max + short_of <= bound_min
-                        && lands_on(first, step, bound)
-                        && step.min > 0 =>
-                {
-                    max = bound_max - short_of * i128::from(step.min);
-                }
-                IntCC::NotEqual
-                    if bound_max + short_of <= start_min
-                        && lands_on(first, step, bound)
-                        && step.max < 0 =>
-                {
-                    min = bound_min - short_of * i128::from(step.min);
-                }
-                _ => {}
-            }
-            (min, max) = (min.min(start_min), max.max(start_max));
-            exact |= step.min >= 0 && max.saturating_add(step.max.into()) <= all.max.into()
-                || step.max <= 0 && min.saturating_add(step.min.into()) >= all.min.into();
-        }
-        Some(match () {
-            () if exact && step.min >= 0 => bits.clamped(start_min, max),
-            () if exact && step.max <= 0 => bits.clamped(min, start_max),
-            () => bits,
+        let (start_min, start_max) = first.range();
+        let (min, max) = match self.continuation(cycle, edge, next) {
+            Some(test) => test.bounds(first, step),
+            None => (i128::MIN, i128::MAX),
+        };
+        let (least, most) = Known::any(first.width()).range();
+        let never_wraps = function.facts[inst].has(Flags::NSW)
+            || step.min >= 0 && max.saturating_add(step.max.into()) <= most
+            || step.max <= 0 && min.saturating_add(step.min.into()) >= least;
+        Some(if never_wraps && step.min >= 0 {
+            bits.clamped(start_min, max)
+        } else if never_wraps && step.max <= 0 {
+            bits.clamped(min, start_max)
+        } else {
+            bits
         })
     }
 
     /// A comparison of the parameter or its `next` value that holds whenever `edge` is taken.
-    fn continuation(
-        &self,
-        cycle: &Cycle,
-        edge: Edge,
-        next: Value,
-    ) -> Option<(IntCC, Value, Known)> {
+    fn continuation(&self, cycle: &Cycle, mut edge: Edge, next: Value) -> Option<Continuation> {
         let (function, dfg) = (cycle.function, &cycle.function.body.dfg);
-        let mut edge = edge;
         for _ in 0..LOOKAHEAD {
             if let InstructionData::Brif { arg, .. } = dfg.insts[edge.branch]
                 && let Some(test) = dfg.value_def(arg).inst()
@@ -222,9 +243,11 @@ impl Analysis {
             {
                 let cond = if edge.slot == 0 { cond } else { cond.complement() };
                 let [a, b] = args.map(|arg| dfg.resolve_aliases(arg));
-                for (cond, tested, bound) in [(cond, a, b), (cond.swap_args(), b, a)] {
+                for (condition, tested, bound) in [(cond, a, b), (cond.swap_args(), b, a)] {
                     if (tested == next || tested == cycle.param) && cycle.is_steady(bound) {
-                        return Some((cond, tested, self.settled(function, bound)));
+                        let tested = if tested == next { Tested::Next } else { Tested::Current };
+                        let bound = self.settled(function, bound);
+                        return Some(Continuation { tested, condition, bound });
                     }
                 }
             }

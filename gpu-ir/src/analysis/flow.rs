@@ -93,7 +93,6 @@ impl Flow {
         self.argument_starts.clear();
         for &block in &self.order {
             let (start, edges) = (arguments.len(), self.incoming(block));
-
             for &param in body.dfg.block_params(block) {
                 arguments.extend(edges.iter().map(|_| param));
             }

@@ -1,10 +1,10 @@
 //! Which object an address points into, and whether two accesses can touch the same bytes.
 //!
-//! An address stays in its object when an integer is added to it, unless that integer is the
-//! difference of two addresses.
+//! An address stays in its object when an integer is added to it, unless that integer may be the
+//! distance to another object: it is computed from an address, or subtracted and not a constant.
 
 use super::{Analysis, Globals};
-use crate::{Access, Flags, Function, GlobalId, Intrinsic, ParamKind};
+use crate::{Access, AddressSpace, Flags, Function, GlobalId, Intrinsic, ParamKind};
 use cranelift_codegen::ir::{Inst, InstructionData, Opcode, StackSlot};
 
 /// What a value derives from.
@@ -14,13 +14,13 @@ pub enum Origin {
     Plain,
     /// The pointer parameter with this index.
     Param(u32),
-    /// A variable with a size.
-    Global(GlobalId),
     /// The dynamic part of LDS, which many variables may name.
     DynamicLds,
+    /// Any other variable.
+    Global(GlobalId),
     /// A stack slot.
     Slot(StackSlot),
-    /// Several pointers.
+    /// Several pointers, or one in a way that may leave its object.
     Mixed,
 }
 
@@ -59,25 +59,26 @@ pub(super) fn origin(
 ) -> Origin {
     let of = |value| analysis.origin(function, value);
     match function.body.dfg.insts[inst] {
-        InstructionData::Binary { opcode, args: [a, b] } => match opcode {
-            Opcode::Iadd if function.facts[inst].has(Flags::INBOUNDS) => of(a),
-            Opcode::Iadd | Opcode::Isub | Opcode::Band | Opcode::Bor | Opcode::Bxor => {
-                match (opcode, of(a), of(b)) {
-                    (Opcode::Iadd | Opcode::Isub, origin, Origin::Plain)
-                    | (Opcode::Iadd, Origin::Plain, origin)
-                    | (_, origin @ Origin::Plain, Origin::Plain) => origin,
-                    _ => Origin::Mixed,
-                }
-            }
-            _ => Origin::Plain,
+        InstructionData::Binary { opcode: Opcode::Iadd, args: [a, b] } => match (of(a), of(b)) {
+            (origin, _) if function.facts[inst].has(Flags::INBOUNDS) => origin,
+            (origin, Origin::Plain) | (Origin::Plain, origin) => origin,
+            _ => Origin::Mixed,
         },
+        InstructionData::Binary { opcode: Opcode::Isub, args: [a, b] }
+            if function.constant(b).is_some() =>
+        {
+            of(a)
+        }
+        InstructionData::Binary { args: [a, b], .. } => Origin::Plain.union(of(a)).union(of(b)),
+        InstructionData::Unary { arg, .. } => Origin::Plain.union(of(arg)),
         InstructionData::Ternary { opcode: Opcode::Select, args } => of(args[1]).union(of(args[2])),
-        InstructionData::Unary { opcode: Opcode::Ineg, arg } => Origin::Plain.union(of(arg)),
         InstructionData::StackAddr { stack_slot, .. } => Origin::Slot(stack_slot),
         InstructionData::UnaryGlobalValue { global_value, .. } => {
             let id = function.globals[global_value];
             match id.zip(id.and_then(|id| globals.get(id))) {
-                Some((_, global)) if global.size == 0 => Origin::DynamicLds,
+                Some((_, global)) if global.space == AddressSpace::Lds && global.size == 0 => {
+                    Origin::DynamicLds
+                }
                 Some((id, _)) => Origin::Global(id),
                 None => Origin::Mixed,
             }

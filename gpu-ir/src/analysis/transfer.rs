@@ -3,8 +3,9 @@
 use super::float::{self, Format, POSITIVE, negated, when};
 use super::known::{Known, low_bits};
 use super::{Analysis, Globals};
-use crate::{AddressSpace, Denormals, Flags, Function, Intrinsic, Kernel, class};
+use crate::{AddressSpace, Denormals, Flags, Function, Intrinsic, Kernel, class, constant};
 use cranelift_codegen::ir::{GlobalValueData, Inst, InstructionData, Opcode, Type, Value, types};
+use std::convert::identity;
 
 /// No LDS variable starts above this address.
 const LDS_LIMIT: u64 = 1 << 16;
@@ -12,7 +13,7 @@ const LDS_LIMIT: u64 = 1 << 16;
 const STACK_LIMIT: u64 = 1 << 30;
 
 /// One result of one instruction.
-pub(super) struct Transfer<'a> {
+struct Transfer<'a> {
     analysis: &'a Analysis,
     function: &'a Function,
     args: &'a [Value],
@@ -38,18 +39,14 @@ pub(super) fn transfer(
     let args = data.arguments(&dfg.value_lists);
     let this = Transfer { analysis, function, args, flags: facts.flags, ty, width };
     let known = match *data {
-        InstructionData::UnaryImm { imm, .. } => return Known::exactly(width, imm.bits() as u64),
-        InstructionData::UnaryIeee16 { imm, .. } => return Known::exactly(16, imm.bits().into()),
-        InstructionData::UnaryIeee32 { imm, .. } => return Known::exactly(32, imm.bits().into()),
-        InstructionData::UnaryIeee64 { imm, .. } => return Known::exactly(64, imm.bits()),
+        _ if let Some(bits) = constant::bits(data) => return Known::exactly(width, bits),
         _ if dfg.first_result(inst) != result => {
-            return if ty == types::I8 && data.opcode() != Opcode::Isplit && !data.opcode().is_call()
-                || function.intrinsic(inst) == Some(Intrinsic::DivScale)
-            {
-                Known::between(8, 0, 1)
-            } else {
-                Known::any(width)
+            let is_flag = match data.opcode() {
+                Opcode::Isplit => false,
+                opcode if opcode.is_call() => function.intrinsic(inst) == Some(Intrinsic::DivScale),
+                _ => ty == types::I8,
             };
+            return if is_flag { Known::between(8, 0, 1) } else { Known::any(width) };
         }
         InstructionData::StackAddr { stack_slot, offset, .. } => {
             let slot = &function.body.sized_stack_slots[stack_slot];
@@ -306,8 +303,8 @@ impl Transfer<'_> {
         })
     }
 
-    fn extremum(&self, greater: bool) -> Option<Known> {
-        let orient = |classes| if greater { negated(classes) } else { classes };
+    /// The lesser operand, or the greater if `orient` negates.
+    fn extremum(&self, orient: fn(u32) -> u32) -> Option<Known> {
         let classes = orient(float::lesser(orient(self.operand(0)), orient(self.operand(1))));
         let quiets = self.function.float_mode.ieee && self.ty.lane_type().is_float();
         // Without IEEE mode, and for bf16, an operand may come through as it is.
@@ -381,8 +378,8 @@ impl Transfer<'_> {
                 let wide = Known::exactly(16, 0).concatenated(Known::any(16));
                 Some(Format::F32.restricted(wide, a() | nan()))
             }
-            Minnum | Minimumnum | Bf16Minnum | Bf16Minimumnum => self.extremum(false),
-            Maxnum | Maximumnum | Bf16Maxnum | Bf16Maximumnum => self.extremum(true),
+            Minnum | Minimumnum | Bf16Minnum | Bf16Minimumnum => self.extremum(identity),
+            Maxnum | Maximumnum | Bf16Maxnum | Bf16Maximumnum => self.extremum(negated),
             Canonicalize | Bf16Canonicalize => self.computed(float::quieted(a())),
             Sign | Bf16Sign => self.computed(float::NORMAL | class::ZERO),
             Rcp => self.computed(float::reciprocal(a())),

@@ -6,6 +6,7 @@ mod table;
 use cranelift_codegen::ir::ExternalName;
 pub use signature::{Slot, TypeSet};
 pub use table::Intrinsic;
+pub(crate) use table::SPACE;
 
 /// Everything that is known about an [`Intrinsic`].
 #[derive(Debug)]
@@ -57,11 +58,6 @@ impl Intrinsic {
             ExternalName::TestCase(name) => Self::from_name(str::from_utf8(name.raw()).ok()?),
             _ => None,
         }
-    }
-
-    /// Whether a call can be moved, merged with an equal one, or dropped when unused.
-    pub fn is_pure(self) -> bool {
-        matches!(self.info().effect, Effect::Pure | Effect::Elementwise)
     }
 }
 

@@ -1,6 +1,7 @@
 //! One row for each intrinsic.
 
-use super::{Effect, IntrinsicInfo, Slot, TypeSet, Variance};
+use super::{Effect, IntrinsicInfo, Slot, TypeSet, Variance, class};
+use crate::{AddressSpace, Ordering, RmwOp, Scope};
 use cranelift_codegen::ir::types;
 
 const BF16: Slot = Slot::Main(TypeSet::Bf16);
@@ -32,12 +33,12 @@ const F32X8: Slot = Slot::Exactly(types::F32, 8);
 const F32X16: Slot = Slot::Exactly(types::F32, 16);
 const F32X32: Slot = Slot::Exactly(types::F32, 32);
 
-const SPACE: Slot = Slot::Constant("space", 5);
-const ORDERING: Slot = Slot::Constant("ordering", 4);
-const SCOPE: Slot = Slot::Constant("scope", 4);
-const RMW_OP: Slot = Slot::Constant("op", 16);
+pub(crate) const SPACE: Slot = Slot::Constant("space", AddressSpace::Private as u32);
+const ORDERING: Slot = Slot::Constant("ordering", Ordering::SeqCst as u32);
+const SCOPE: Slot = Slot::Constant("scope", Scope::System as u32);
+const RMW_OP: Slot = Slot::Constant("op", RmwOp::Fmax as u32);
 const RELATIONS: Slot = Slot::Constant("relations", 15);
-const CLASSES: Slot = Slot::Constant("classes", 0x3ff);
+const CLASSES: Slot = Slot::Constant("classes", class::ANY);
 const CACHE: Slot = Slot::Constant("cache", u32::MAX);
 const CLAMP: Slot = Slot::Constant("clamp", 1);
 const HIGH: Slot = Slot::Constant("high", 1);

@@ -39,7 +39,7 @@ impl<'a> Word<'a> {
         Error::syntax(format!("`{}` is not known in this directive", self.key))
     }
 
-    pub fn expected(&self, what: &str) -> Error {
+    fn expected(&self, what: &str) -> Error {
         Error::syntax(format!("`{}=` takes {what}", self.key))
     }
 

@@ -1,71 +1,166 @@
-//! Refuses text that would make Cranelift's reader panic, run out of memory or skip code.
+//! Refuses text that would make Cranelift's reader or verifier panic, run out of memory, take
+//! quadratic time or skip code.
 
-use crate::{Error, Result, limits};
+use crate::limits::LIST_WORDS;
+use crate::{Error, Limit, Result};
+use rustc_hash::FxHashMap;
 
-/// How many numbers of values, blocks and other entities a file may leave unused.
-const SKIPPED_NUMBER_LIMIT: u64 = 5_000_000;
+const WORDS: Limit = Limit::new(1 << 23, "words and comments in CLIF text", "split the module");
+/// The reader allocates every entity up to the highest number that a function names, so a few
+/// lines could take gigabytes.
+const UNUSED_NUMBERS: Limit =
+    Limit::new(5_000_000, "unused numbers in CLIF text", "number values and blocks from 0");
+/// The reader's own limit, which it gives no figure for.
+const BLOCK_NUMBER: Limit = Limit::new(
+    99_999,
+    "for a block's number in CLIF text",
+    "number blocks from 0, or use the builder API",
+);
+/// Every use of the last link walks the whole chain.
+const CHAIN_LINKS: Limit = Limit::new(
+    1024,
+    "links in a chain of aliases or global values",
+    "make each name the first of the chain",
+);
+
+/// What the names of numbered entities start with.
+const ENTITIES: [&str; 10] =
+    ["v", "block", "ss", "dss", "dt", "gv", "sig", "fn", "const", "region"];
 
 /// `line` without its comment.
 pub(super) fn code(line: &str) -> &str {
     line.split(';').next().unwrap_or(line)
 }
 
-/// The reader allocates every entity up to the highest number that a function names, so a few
-/// lines could take gigabytes.
-pub(super) fn refuse_huge_numbers(text: &str) -> Result<()> {
-    const ENTITIES: [&str; 10] =
-        ["v", "block", "ss", "dss", "dt", "gv", "sig", "fn", "const", "region"];
-    let mut allowance = SKIPPED_NUMBER_LIMIT + text.len() as u64;
-    let mut highest = [0; ENTITIES.len()];
+pub(super) fn check(text: &str) -> Result<()> {
+    let mut guard = Guard::default();
     for (line, number) in text.lines().zip(1..) {
-        for word in code(line).split(|c: char| !c.is_ascii_alphanumeric() && c != '_' && c != '%') {
-            if word == "function" {
-                highest.fill(0);
-            }
-            let (prefix, digits) =
-                word.split_at(word.trim_end_matches(|c: char| c.is_ascii_digit()).len());
-            let Ok(named) = digits.parse::<u64>() else { continue };
-            let Some(kind) = ENTITIES.iter().position(|&entity| entity == prefix) else { continue };
-            let refusal = || {
-                Error::limit(format!(
-                    "`{word}` passes the limit of {SKIPPED_NUMBER_LIMIT} unused numbers"
-                ))
-                .with_help("number values and blocks from 0")
-                .at_line(number)
-            };
-            allowance =
-                allowance.checked_sub(named.saturating_sub(highest[kind])).ok_or_else(refusal)?;
-            highest[kind] = highest[kind].max(named);
-        }
+        guard.read(line, number).map_err(|error| error.at_line(number))?;
     }
-    Ok(())
+    guard.chains.check_and_clear()?;
+    let unused = guard.numbered.saturating_sub(guard.mentions);
+    UNUSED_NUMBERS.check(unused).map_err(|error| error.at_line(guard.widest_gap.1))
 }
 
-/// The reader panics on a block with more parameters than Cranelift can number.
-pub(super) fn refuse_long_lists(text: &str) -> Result<()> {
-    let mut values = None;
-    for (line, number) in text.lines().zip(1..) {
-        for byte in code(line).bytes() {
-            match (byte, &mut values) {
-                (b'(', _) => values = Some(1),
-                (b')', _) => values = None,
-                (b',', Some(count)) => {
-                    *count += 1;
-                    limits::check_words(*count).map_err(|error| error.at_line(number))?;
+/// The counts of the text so far.
+#[derive(Default)]
+struct Guard<'t> {
+    words: u64,
+    functions: u64,
+    /// The items of the list in parentheses that is open.
+    list_items: Option<u64>,
+    /// The highest number of each kind of entity in this function.
+    highest: [u64; ENTITIES.len()],
+    /// The sum of those over all functions, and how often an entity is named.
+    numbered: u64,
+    mentions: u64,
+    /// The most that a number has risen at once, and on which line.
+    widest_gap: (u64, u32),
+    chains: Chains<'t>,
+}
+
+impl<'t> Guard<'t> {
+    fn read(&mut self, line: &'t str, number: u32) -> Result<()> {
+        // The reader ends a comment only at LF, so it would take the code after a CR for more.
+        if line.trim_end().contains('\r') {
+            return Err(Error::syntax("a line ends in a lone CR")
+                .with_help("save the file with LF or CRLF line ends"));
+        }
+        let code = code(line);
+        self.words += u64::from(code.len() < line.len());
+        self.count_list_items(code)?;
+        for word in words(code) {
+            self.read_word(word, number)?;
+        }
+        self.chains.read(code, number);
+        WORDS.check(self.words)
+    }
+
+    /// The reader panics on a block with more parameters than Cranelift can number.
+    fn count_list_items(&mut self, code: &str) -> Result<()> {
+        for byte in code.bytes() {
+            match (byte, &mut self.list_items) {
+                (b'(', items) => *items = Some(1),
+                (b')', items) => *items = None,
+                (b',', Some(items)) => {
+                    *items += 1;
+                    LIST_WORDS.check(*items)?;
                 }
                 _ => {}
             }
         }
+        Ok(())
     }
-    Ok(())
+
+    fn read_word(&mut self, word: &str, line: u32) -> Result<()> {
+        self.words += 1;
+        if word == "function" {
+            self.functions += 1;
+            self.highest.fill(0);
+            self.chains.check_and_clear()?;
+            return Limit::SYMBOLS.check(self.functions);
+        }
+        let Some((prefix, number)) = numbered(word) else { return Ok(()) };
+        let Some(kind) = ENTITIES.iter().position(|&entity| entity == prefix) else {
+            return Ok(());
+        };
+        let gap = number.saturating_sub(self.highest[kind]);
+        self.highest[kind] += gap;
+        self.numbered = self.numbered.saturating_add(gap);
+        self.mentions += 1;
+        self.widest_gap = self.widest_gap.max((gap, line));
+        if prefix == "block" { BLOCK_NUMBER.check(number) } else { Ok(()) }
+    }
 }
 
-/// The reader ends a comment only at LF, so after a lone CR it would take code for more comment.
-pub(super) fn refuse_lone_returns(text: &str) -> Result<()> {
-    match text.lines().zip(1..).find(|(line, _)| line.trim_end().contains('\r')) {
-        Some((_, number)) => Err(Error::syntax("a line ends in a lone CR")
-            .with_help("save the file with LF or CRLF line ends")
-            .at_line(number)),
-        None => Ok(()),
+fn words(code: &str) -> impl Iterator<Item = &str> {
+    let is_between = |c: char| !c.is_ascii_alphanumeric() && c != '_' && c != '%';
+    code.split(is_between).filter(|word| !word.is_empty())
+}
+
+/// The two parts of a word such as `block7`.
+fn numbered(word: &str) -> Option<(&str, u64)> {
+    let prefix = word.trim_end_matches(|c: char| c.is_ascii_digit());
+    Some((prefix, word[prefix.len()..].parse().ok()?))
+}
+
+/// A function's aliases (`v1 -> v0`), and its global values that derive from another.
+#[derive(Default)]
+struct Chains<'t> {
+    /// Each link's name, what it names and its line, in the order of the text.
+    links: Vec<(&'t str, &'t str, u32)>,
+}
+
+impl<'t> Chains<'t> {
+    fn read(&mut self, code: &'t str, line: u32) {
+        let prefix = match code.trim_start().as_bytes() {
+            [b'v', ..] if code.contains("->") => "v",
+            [b'g', b'v', ..] => "gv",
+            _ => return,
+        };
+        let mut names = words(code).filter(|word| numbered(word).is_some_and(|n| n.0 == prefix));
+        if let (Some(name), Some(named)) = (names.next(), names.next()) {
+            self.links.push((name, named, line));
+        }
+    }
+
+    fn check_and_clear(&mut self) -> Result<()> {
+        let links = std::mem::take(&mut self.links);
+        let mut unmeasured: FxHashMap<_, _> =
+            links.iter().map(|&(name, named, _)| (name, named)).collect();
+        let mut lengths = FxHashMap::default();
+        let mut path = Vec::new();
+        for (mut name, _, line) in links {
+            while let Some(named) = unmeasured.remove(name) {
+                path.push(std::mem::replace(&mut name, named));
+            }
+            let mut length = lengths.get(name).copied().unwrap_or(0);
+            while let Some(name) = path.pop() {
+                length += 1;
+                lengths.insert(name, length);
+            }
+            CHAIN_LINKS.check(length).map_err(|error| error.at_line(line))?;
+        }
+        Ok(())
     }
 }

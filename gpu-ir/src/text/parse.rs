@@ -2,11 +2,11 @@
 
 use super::directive::{self, Word};
 use super::guard;
-use crate::module::identifier;
 use crate::{
     AddressSpace, Denormals, Error, Facts, Flags, Function, FunctionKind, Global, GlobalId,
-    Inlining, Kernel, Linkage, Module, Param, ParamKind, Relocation, Result, Symbol,
+    Inlining, Kernel, Limit, Linkage, Module, Param, ParamKind, Relocation, Result, Symbol,
 };
+use cranelift_codegen::ir::UserFuncName;
 use cranelift_codegen::ir::entities::AnyEntity;
 use cranelift_reader::{Comment, Details, ParseError, ParseOptions};
 use rustc_hash::FxHashMap;
@@ -15,9 +15,7 @@ use std::borrow::Cow;
 /// Reads CLIF text into a linked module. `test`, `target` and `set` lines are ignored.
 pub fn parse(text: &str) -> Result<Module> {
     let text = without_header(text.strip_prefix('\u{feff}').unwrap_or(text));
-    guard::refuse_lone_returns(&text)?;
-    guard::refuse_huge_numbers(&text)?;
-    guard::refuse_long_lists(&text)?;
+    guard::check(&text)?;
     let file = cranelift_reader::parse_test(&text, ParseOptions::default())
         .map_err(|error| syntax_error(&text, error))?;
     let mut reader = Reader::default();
@@ -32,9 +30,15 @@ pub fn parse(text: &str) -> Result<Module> {
             reader.comment(&text, comment, Some(&mut function))?;
         }
         let id = reader.module.add_function(function);
-        reader.symbols.insert(name, Symbol::Function(id));
+        reader.define(name, Symbol::Function(id))?;
     }
     reader.finish()
+}
+
+/// How CLIF text names a function, without the `%`.
+fn identifier(name: &UserFuncName) -> String {
+    let name = name.to_string();
+    name.strip_prefix('%').unwrap_or(&name).to_owned()
 }
 
 fn syntax_error(text: &str, error: ParseError) -> Error {
@@ -64,10 +68,6 @@ fn without_header(text: &str) -> Cow<'_, str> {
     result
 }
 
-fn line_at(text: &str, offset: usize) -> u32 {
-    text[..offset].matches('\n').count() as u32 + 1
-}
-
 fn record_lines(function: &mut Function, details: &Details) {
     function.line = details.location.line_number as u32;
     let layout = &function.body.layout;
@@ -82,10 +82,26 @@ fn record_lines(function: &mut Function, details: &Details) {
 struct Reader {
     module: Module,
     symbols: FxHashMap<String, Symbol>,
-    /// Addresses in variables, whose symbols may be defined later.
-    addresses: Vec<(GlobalId, u32, String, i64)>,
-    /// How far lines have been counted: a byte offset, and the lines before it.
-    counted: (usize, u32),
+    addresses: Vec<StoredAddress>,
+    /// How many bytes of the text have had their lines counted, and how many lines end in them.
+    counted_bytes: usize,
+    counted_lines: u32,
+}
+
+/// An address in a variable, whose symbol may be defined later.
+struct StoredAddress {
+    variable: GlobalId,
+    offset: u32,
+    symbol: String,
+    addend: i64,
+}
+
+impl StoredAddress {
+    fn parse(variable: GlobalId, text: &str) -> Option<Self> {
+        let [offset, symbol, addend] = fields(text)?;
+        let (offset, addend) = (offset.parse().ok()?, addend.parse().ok()?);
+        Some(Self { variable, offset, symbol: symbol.strip_prefix('%')?.into(), addend })
+    }
 }
 
 impl Reader {
@@ -97,9 +113,9 @@ impl Reader {
     ) -> Result<()> {
         let Some(words) = directive::words(comment.text) else { return Ok(()) };
         let offset = comment.text.as_ptr().addr() - text.as_ptr().addr();
-        let (from, lines) = self.counted;
-        let line = lines + line_at(&text[from..], offset - from);
-        self.counted = (offset, line - 1);
+        self.counted_lines += text[self.counted_bytes..offset].matches('\n').count() as u32;
+        self.counted_bytes = offset;
+        let line = self.counted_lines + 1;
         self.directive(&words.collect::<Vec<_>>(), line, comment.entity, function)
             .map_err(|error| error.at_line(line))
     }
@@ -135,7 +151,7 @@ impl Reader {
                 let (scalar, words) = numbered(&mut function.scalar_results, "result", rest)?;
                 words.iter().try_for_each(|word| {
                     *scalar = true;
-                    if word.key == "inreg" { Ok(()) } else { Err(word.unknown()) }
+                    if word.key == "inreg" && word.is_bare() { Ok(()) } else { Err(word.unknown()) }
                 })
             }
             (_, Some(function), _) => {
@@ -168,32 +184,34 @@ impl Reader {
                 "align" => global.align = word.alignment()?,
                 "bytes" => global.data = word.bytes()?,
                 "name" => global.name = word.text()?,
-                "export" => global.linkage = Linkage::Export,
-                "address" => self.addresses.push(word.value("OFFSET,%SYMBOL,ADDEND", |value| {
-                    let [offset, symbol, addend] = fields(value)?;
-                    Some((
-                        id,
-                        offset.parse().ok()?,
-                        symbol.strip_prefix('%')?.into(),
-                        addend.parse().ok()?,
-                    ))
-                })?),
+                "export" if word.is_bare() => global.linkage = Linkage::Export,
+                "address" => {
+                    let parse = |value| StoredAddress::parse(id, value);
+                    self.addresses.push(word.value("OFFSET,%SYMBOL,ADDEND", parse)?);
+                }
                 _ => return Err(word.unknown()),
             }
         }
         global.size = size.unwrap_or(global.data.len() as u32);
-        match self.symbols.insert(name.to_owned(), Symbol::Global(id)) {
-            None => Ok(()),
-            Some(_) => Err(Error::invalid(format!("%{name} is defined twice"))),
+        self.define(name.to_owned(), Symbol::Global(id))
+    }
+
+    /// Makes `identifier` stand for `symbol`.
+    fn define(&mut self, identifier: String, symbol: Symbol) -> Result<()> {
+        let line = self.module.line(symbol);
+        if self.symbols.contains_key(&identifier) {
+            return Err(Error::invalid(format!("%{identifier} is defined twice")).at_line(line));
         }
+        self.symbols.insert(identifier, symbol);
+        Limit::SYMBOLS.check(self.symbols.len() as u64).map_err(|error| error.at_line(line))
     }
 
     fn finish(mut self) -> Result<Module> {
-        for (id, offset, name, addend) in self.addresses {
-            let global = &mut self.module.globals[id];
+        for StoredAddress { variable, offset, symbol, addend } in self.addresses {
+            let global = &mut self.module.globals[variable];
             let undefined =
-                || Error::invalid(format!("%{name} is not defined")).at_line(global.line);
-            let symbol = *self.symbols.get(&name).ok_or_else(undefined)?;
+                || Error::invalid(format!("%{symbol} is not defined")).at_line(global.line);
+            let symbol = *self.symbols.get(&symbol).ok_or_else(undefined)?;
             global.relocations.push(Relocation { offset, symbol, addend });
         }
         self.module.link_by(&self.symbols)?;
@@ -236,9 +254,10 @@ fn read_fact(facts: &mut Facts, word: &Word) -> Result<()> {
         }
         "ulps" => {
             let ulps: f32 = word.value("a number", |value| value.parse().ok())?;
+            // The nearest `f32` to a whole number of tenths may be just below it.
             facts.ulp_tenths = (ulps * 10.0 + 0.001) as u8;
         }
-        "fast" => facts.flags |= Flags::FAST,
+        "fast" if word.is_bare() => facts.flags |= Flags::FAST,
         key => {
             let flag = Flags::NAMED.iter().find(|(name, _)| *name == key && word.is_bare());
             facts.flags |= flag.ok_or_else(|| word.unknown())?.1;
@@ -250,9 +269,8 @@ fn read_fact(facts: &mut Facts, word: &Word) -> Result<()> {
 fn read_param(param: &mut Param, word: &Word) -> Result<()> {
     match word.key {
         "pointer" => {
-            let space = word.value("an address space, such as `global`", |value| {
-                AddressSpace::ALL.iter().copied().find(|space| space.name() == value)
-            })?;
+            let space =
+                word.value("an address space, such as `global`", AddressSpace::from_name)?;
             param.kind = ParamKind::Pointer(space);
         }
         "by_reference" => param.kind = ParamKind::ByReference(word.number()?),
@@ -275,8 +293,7 @@ fn read_attribute(function: &mut Function, word: &Word) -> Result<()> {
                 let [x, y, z] = fields(value)?.map(|field| field.parse().ok());
                 Some([x?, y?, z?])
             })?;
-            let min_waves_per_eu = kernel.min_waves_per_eu;
-            *kernel = Kernel { min_waves_per_eu, ..Kernel::with_workgroup_size(size) };
+            kernel.set_workgroup_size(size);
         }
         ("max_workgroup_size", FunctionKind::Kernel(kernel)) => {
             kernel.max_workgroup_size = word.number()?;
@@ -284,7 +301,14 @@ fn read_attribute(function: &mut Function, word: &Word) -> Result<()> {
         ("min_waves_per_eu", FunctionKind::Kernel(kernel)) => {
             kernel.min_waves_per_eu = word.number()?
         }
+        ("workgroup_size" | "max_workgroup_size" | "min_waves_per_eu", _) => {
+            return Err(word.unknown().with_help("it must come after `kernel`"));
+        }
         _ if !word.is_bare() => return Err(word.unknown()),
+        ("kernel", FunctionKind::Kernel(_)) => {}
+        ("kernel", FunctionKind::Shader) | ("shader", FunctionKind::Kernel(_)) => {
+            return Err(Error::invalid("a function cannot be both a kernel and a shader"));
+        }
         ("kernel", kind) => *kind = FunctionKind::Kernel(Kernel::default()),
         ("shader", kind) => (*kind, mode.ieee) = (FunctionKind::Shader, false),
         ("internal", _) => function.linkage = Linkage::Internal,

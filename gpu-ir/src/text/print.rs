@@ -231,7 +231,7 @@ impl FuncWriter for Decorator<'_> {
             return w.write_str(&text);
         }
         // A line has one comment, so the facts replace Cranelift's note of constant operands.
-        let code = line.split(';').next().unwrap_or(line).trim_end();
+        let code = super::guard::code(line).trim_end();
         facts.write(w, format_args!("{code}  ;!"))?;
         w.write_str(aliases)
     }
