@@ -9,7 +9,8 @@ use halfwave_isa_amdgpu::{Compiled, Compiler, Stage};
 
 use crate::arguments::{Compile, Emit};
 use crate::failure::Failure;
-use crate::files::{self, Source};
+use crate::source::Source;
+use crate::{files, stats};
 
 pub fn run(arguments: &Compile) -> Result<(), Failure> {
     let source = Source::new(&arguments.input, files::read(&arguments.input)?)?;
@@ -21,15 +22,18 @@ pub fn run(arguments: &Compile) -> Result<(), Failure> {
     for _ in 1..runs {
         job.run(&source, arguments.emit)?;
     }
-    let (output, compiled) = job.run(&source, arguments.emit)?;
+    let product = job.run(&source, arguments.emit)?;
     if arguments.stats {
-        eprint!(
-            "{}{}",
-            job.times(start.elapsed(), runs),
-            compiled.map(|c| resources(&c)).unwrap_or_default()
-        );
+        eprint!("{}", stats::times(job.parsing, &job.compiler, start.elapsed(), runs));
+        if let Product::Code(compiled) | Product::Assembly(compiled, _) = &product {
+            eprint!("\n{}", stats::resources(compiled));
+        }
     }
-    destination.map_or(Ok(()), |path| files::replace(&path, &output))
+    let Some(path) = destination else { return Ok(()) };
+    match product {
+        Product::Code(compiled) => files::replace(&path, compiled.code_object()),
+        Product::Assembly(_, text) | Product::Dump(text) => files::replace(&path, text.as_bytes()),
+    }
 }
 
 fn destination(arguments: &Compile) -> Result<Option<PathBuf>, Failure> {
@@ -49,6 +53,14 @@ fn destination(arguments: &Compile) -> Result<Option<PathBuf>, Failure> {
     })
 }
 
+/// What one run makes.
+enum Product {
+    Code(Compiled),
+    Assembly(Compiled, String),
+    /// The text of a stage before machine code.
+    Dump(String),
+}
+
 /// A compiler, and the time spent on parsing for it.
 struct Job {
     compiler: Compiler,
@@ -56,66 +68,30 @@ struct Job {
 }
 
 impl Job {
-    fn run(&mut self, source: &Source, emit: Emit) -> Result<(Vec<u8>, Option<Compiled>), Failure> {
+    fn run(&mut self, source: &Source, emit: Emit) -> Result<Product, Failure> {
         let start = Instant::now();
         let module = source.parse()?;
         self.parsing += start.elapsed();
         self.translate(module, emit).map_err(|error| source.refusal(&error))
     }
 
-    fn translate(&mut self, module: Module, emit: Emit) -> IrResult<(Vec<u8>, Option<Compiled>)> {
+    fn translate(&mut self, module: Module, emit: Emit) -> IrResult<Product> {
         let stage = match emit {
+            Emit::CodeObject => return self.compiler.compile(module).map(Product::Code),
+            Emit::Asm => {
+                let compiled = self.compiler.compile(module)?;
+                let text = compiled.assembly();
+                return Ok(Product::Assembly(compiled, text));
+            }
             Emit::Clif => {
                 halfwave_gpu_ir::verify(&module)?;
-                return Ok((halfwave_gpu_ir::print(&module).into(), None));
+                return Ok(Product::Dump(halfwave_gpu_ir::print(&module)));
             }
             Emit::Optimized => Stage::Optimized,
             Emit::Legalized => Stage::Legalized,
             Emit::Mir => Stage::Mir,
             Emit::Hints => Stage::Hints,
-            Emit::CodeObject | Emit::Asm => {
-                let compiled = self.compiler.compile(module)?;
-                let output = if emit == Emit::Asm {
-                    compiled.assembly().into()
-                } else {
-                    compiled.code_object().into()
-                };
-                return Ok((output, Some(compiled)));
-            }
         };
-        Ok((self.compiler.dump(module, stage)?.into(), None))
+        self.compiler.dump(module, stage).map(Product::Dump)
     }
-
-    /// The mean time of each pass over the runs.
-    fn times(&self, total: Duration, runs: u32) -> String {
-        let passes = [("parse", self.parsing)].into_iter().chain(self.compiler.timings());
-        let rows = passes.chain([("total", total)]).map(|(name, time)| {
-            let microseconds = 1e6 * time.as_secs_f64() / f64::from(runs);
-            format!(
-                "{name:<32}{microseconds:>14.1}{:>7.1}%\n",
-                100.0 * time.div_duration_f64(total)
-            )
-        });
-        format!("{:<32}{:>14}{:>8}\n{}", "pass", "microseconds", "share", rows.collect::<String>())
-    }
-}
-
-fn resources(compiled: &Compiled) -> String {
-    let heading = ["SGPRs", "VGPRs", "AGPRs", "LDS", "scratch", "waves", "bytes"].map(String::from);
-    let line = |cells: [String; 7], name: &str| {
-        cells.map(|cell| format!("{cell:>7} ")).concat() + " " + name + "\n"
-    };
-    let rows = compiled.functions().iter().map(|f| {
-        let counts = [
-            f.sgprs,
-            f.vgprs,
-            f.agprs,
-            f.lds_bytes,
-            f.scratch_bytes,
-            f.occupancy,
-            f.code_bytes as u32,
-        ];
-        line(counts.map(|count| count.to_string()), &f.name.escape_debug().to_string())
-    });
-    format!("\n{}{}", line(heading, "function"), rows.collect::<String>())
 }

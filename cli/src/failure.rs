@@ -109,9 +109,6 @@ fn marked(line: &str, column: Option<u32>) -> Range<usize> {
     let start = line.floor_char_boundary((column as usize).saturating_sub(1));
     let ends_word =
         |&(offset, c): &(usize, char)| offset > 0 && (c.is_whitespace() || ",()[]{}<>".contains(c));
-    start
-        ..line[start..]
-            .char_indices()
-            .find(ends_word)
-            .map_or(line.len(), |(offset, _)| start + offset)
+    let length = line[start..].char_indices().find(ends_word).map(|(offset, _)| offset);
+    start..length.map_or(line.len(), |length| start + length)
 }

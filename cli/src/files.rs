@@ -4,8 +4,6 @@ use std::fs::{self, File};
 use std::io::{self, ErrorKind, Read, Write};
 use std::path::Path;
 
-use halfwave_gpu_ir::{Error, Location, Module};
-
 use crate::failure::Failure;
 
 const MAX_INPUT_MIB: u64 = 128;
@@ -24,51 +22,6 @@ pub fn read(path: &Path) -> Result<Vec<u8>, Failure> {
         return Err(Failure::in_file(path, message).with_help("split the module"));
     }
     Ok(bytes)
-}
-
-/// A module as text.
-pub struct Source<'a> {
-    path: &'a Path,
-    text: String,
-    parser: fn(&str) -> Result<Module, Error>,
-}
-
-impl<'a> Source<'a> {
-    /// The file's extension tells its language.
-    pub fn new(path: &'a Path, bytes: Vec<u8>) -> Result<Self, Failure> {
-        let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
-        let parser = match extension.to_str() {
-            Some("clif") => halfwave_gpu_ir::parse,
-            Some("ll") => halfwave_llvm_import::import,
-            _ => {
-                let help = "name Cranelift IR .clif and LLVM IR text .ll; llvm-dis turns bitcode into text";
-                return Err(Failure::in_file(path, "unknown kind of input").with_help(help));
-            }
-        };
-        let text = String::from_utf8(bytes).map_err(|error| {
-            let lines =
-                error.as_bytes()[..error.utf8_error().valid_up_to()].split(|&byte| byte == b'\n');
-            let (line, column) =
-                lines.fold((0, 0), |(count, _), line| (count + 1, line.len() as u32 + 1));
-            let located =
-                Error::syntax("the text is not UTF-8").at(Location { line, column: Some(column) });
-            Failure::in_source(path, &String::from_utf8_lossy(error.as_bytes()), &located)
-        })?;
-        Ok(Self { path, text, parser })
-    }
-
-    pub fn parse(&self) -> Result<Module, Failure> {
-        let module = (self.parser)(&self.text).map_err(|error| self.refusal(&error))?;
-        if module.symbols().next().is_none() {
-            return Err(Failure::in_file(self.path, "the file defines no function or variable"));
-        }
-        Ok(module)
-    }
-
-    /// An error of the compiler, with the line that it is about.
-    pub fn refusal(&self, error: &Error) -> Failure {
-        Failure::in_source(self.path, &self.text, error)
-    }
 }
 
 /// Writes to standard output. A reader that stops early is no failure.

@@ -6,6 +6,8 @@ mod compile;
 mod failure;
 mod files;
 mod simulate;
+mod source;
+mod stats;
 mod targets;
 
 use std::process::ExitCode;

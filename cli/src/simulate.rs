@@ -10,7 +10,8 @@ use halfwave_simulator::{Options, Program};
 
 use crate::arguments::Run;
 use crate::failure::Failure;
-use crate::files::{self, Source};
+use crate::files;
+use crate::source::Source;
 
 const ELF_MAGIC: &[u8] = b"\x7fELF";
 

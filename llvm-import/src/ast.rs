@@ -79,6 +79,8 @@ pub struct Module<'t> {
     pub strings: Vec<Vec<u8>>,
     /// The processors that functions name.
     pub processors: Vec<&'t str>,
+    /// The version of code objects whose hidden arguments it expects, times 100, if it says.
+    pub code_object_version: Option<u32>,
 }
 
 pub struct Symbol<'t> {
@@ -184,6 +186,16 @@ pub struct Operand {
     pub datum: Datum,
 }
 
+impl Operand {
+    /// Its index among the function's locals, if it is one.
+    pub fn local(self) -> Option<u32> {
+        match self.datum {
+            Datum::Local(index) => Some(index),
+            _ => None,
+        }
+    }
+}
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Datum {
     /// An index among the function's locals.
@@ -250,16 +262,6 @@ pub enum Op {
     Branch,
     Switch,
     Unreachable,
-}
-
-impl Operand {
-    /// Its index among the function's locals, if it is one.
-    pub fn local(self) -> Option<u32> {
-        match self.datum {
-            Datum::Local(index) => Some(index),
-            _ => None,
-        }
-    }
 }
 
 impl Op {

@@ -58,6 +58,12 @@ pub struct Layouts<'m> {
     measured: SecondaryMap<AggregateId, Measured>,
 }
 
+impl Layout {
+    pub fn align_log2(self) -> u8 {
+        self.align.ilog2() as u8
+    }
+}
+
 impl Piece {
     #[inline]
     pub fn clif(self) -> ir::Type {
@@ -161,6 +167,11 @@ impl<'m> Layouts<'m> {
         Ok(Layout { size: size.into(), align, scalars, depth: 0 })
     }
 
+    /// How many scalars a value has. A call's `void` or token result has none.
+    pub fn scalars(&self, ty: Type) -> Result<u64> {
+        if matches!(ty, Type::Void | Type::Token) { Ok(0) } else { Ok(self.of(ty)?.scalars) }
+    }
+
     /// The size of a variable or stack slot of `count` objects.
     pub fn object_size(&self, ty: Type, count: u64) -> Result<u32> {
         let size = self.of(ty)?.size.saturating_mul(count);
@@ -202,34 +213,42 @@ impl<'m> Layouts<'m> {
     /// The scalars and vectors of a value, in order.
     pub fn fields(&self, ty: Type) -> Result<SmallVec<[Field; 2]>> {
         let mut fields = SmallVec::new();
-        if !matches!(ty, Type::Void | Type::Token) {
-            limits::VALUE_SCALARS.check(self.of(ty)?.scalars)?;
+        let scalars = self.scalars(ty)?;
+        limits::VALUE_SCALARS.check(scalars)?;
+        if scalars > 0 {
             self.flatten(ty, 0, &mut fields)?;
         }
         Ok(fields)
     }
 
     fn flatten(&self, ty: Type, offset: u32, fields: &mut SmallVec<[Field; 2]>) -> Result<()> {
-        const DESCRIPTOR: Type = Type::Vector(Scalar::WORD, 4);
         match ty {
-            Type::Resource => fields.push((DESCRIPTOR, offset)),
+            Type::Resource => fields.push((Type::DESCRIPTOR, offset)),
             Type::FatPointer => {
-                fields.extend([(DESCRIPTOR, offset), (Type::Scalar(Scalar::WORD), offset + 16)]);
+                fields.extend([(Type::DESCRIPTOR, offset), (Type::WORD, offset + 16)]);
             }
-            Type::Aggregate(_) => {
-                let mut remaining = self.of(ty)?.scalars;
-                for index in 0.. {
-                    if remaining == 0 {
-                        break;
-                    }
-                    let member = self.member(ty, index)?;
+            Type::Aggregate(id) => {
+                let mut done = 0;
+                while done < self.of(ty)?.scalars {
+                    let member = self.member(ty, self.index_of_scalar(id, done)?)?;
                     self.flatten(member.ty, offset + member.offset as u32, fields)?;
-                    remaining -= self.of(member.ty)?.scalars;
+                    done += self.of(member.ty)?.scalars;
                 }
             }
             _ => fields.push((ty, offset)),
         }
         Ok(())
+    }
+
+    /// Which member holds an aggregate's scalar of this number. Any number of them may be empty.
+    fn index_of_scalar(&self, id: AggregateId, scalar: u64) -> Result<u64> {
+        Ok(match (&self.aggregates[id], &self.measured[id]) {
+            (&Aggregate::Array(element, _), _) => scalar / self.of(element)?.scalars,
+            (_, Measured::Sized(_, members)) => {
+                members.partition_point(|member| member.first_scalar <= scalar) as u64 - 1
+            }
+            _ => unreachable!("it has scalars, so it has a size"),
+        })
     }
 
     /// The CLIF values that hold a value.

@@ -21,7 +21,7 @@ mod lower;
 mod parse;
 mod types;
 
-use halfwave_gpu_ir::{Module, Result};
+use halfwave_gpu_ir::{ErrorKind, Module, Result};
 
 /// Reads a module of LLVM IR text. The result is linked, and ready for
 /// [`verify`](halfwave_gpu_ir::verify), which checks what is left: that each definition dominates
@@ -31,5 +31,10 @@ use halfwave_gpu_ir::{Module, Result};
 ///
 /// Gives the line and column of the first thing that is malformed, unsupported or past a limit.
 pub fn import(text: &str) -> Result<Module> {
-    lower::lower(&parse::parse(text)?)
+    parse::parse(text).and_then(|parsed| lower::lower(&parsed)).map_err(|error| {
+        match (error.kind(), error.help()) {
+            (ErrorKind::Unsupported, None) => error.with_help("docs/llvm-ir.md lists what is read"),
+            _ => error,
+        }
+    })
 }

@@ -1,36 +1,29 @@
 //! The sizes past which input is refused. They bound the importer's stack, time and memory.
 
-use halfwave_gpu_ir::{Error, Result};
+use halfwave_gpu_ir::Limit;
 
-/// The most of something that a module may have.
-#[derive(Clone, Copy)]
-pub struct Limit {
-    pub most: u64,
-    what: &'static str,
-}
+const SPLIT_MODULE: &str = "split the module";
+const SPLIT_FUNCTION: &str = "split the function, or unroll less";
+const USE_MEMORY: &str = "keep the data in memory, and work on a part at a time";
+const USE_BUFFER: &str = "allocate the data on the host, and pass a pointer";
 
-pub const TEXT_BYTES: Limit = Limit { most: 1 << 27, what: "bytes of text" };
-pub const NESTING: Limit = Limit { most: 64, what: "levels of nesting in a type or constant" };
-pub const INTEGER_BITS: Limit = Limit { most: 128, what: "bits in an integer" };
-pub const LITERAL_BYTES: Limit = Limit { most: 1024, what: "characters in a number" };
-pub const VECTOR_LANES: Limit = Limit { most: 1024, what: "elements in a vector" };
-pub const VALUE_SCALARS: Limit = Limit { most: 4096, what: "scalars in one value" };
-pub const ARGUMENTS: Limit = Limit { most: 4096, what: "arguments, once flattened" };
-pub const BLOCK_PARAMETERS: Limit = Limit { most: 65535, what: "phis in a block, once flattened" };
-pub const OBJECT_BYTES: Limit = Limit { most: 1 << 28, what: "bytes in a variable or alloca" };
-pub const INITIAL_BYTES: Limit = Limit { most: 1 << 28, what: "bytes of initial values" };
-pub const FUNCTION_SCALARS: Limit = Limit { most: 1 << 23, what: "scalars in one function" };
-pub const INSTRUCTIONS: Limit = Limit { most: 1 << 22, what: "instructions, once expanded" };
-
-impl Limit {
-    /// Refuses a `count` past the limit.
-    #[inline]
-    pub fn check(self, count: u64) -> Result<()> {
-        if count <= self.most { Ok(()) } else { Err(self.exceeded()) }
-    }
-
-    #[cold]
-    pub fn exceeded(self) -> Error {
-        Error::limit(format!("the limit is {} {}", self.most, self.what))
-    }
-}
+pub const TEXT_BYTES: Limit = Limit::new(1 << 27, "bytes of text", SPLIT_MODULE);
+pub const TOKENS: Limit = Limit::new(1 << 24, "tokens outside metadata", SPLIT_MODULE);
+pub const NESTING: Limit =
+    Limit::new(64, "levels of nesting in a type or constant", "flatten it, or use a pointer");
+pub const INTEGER_BITS: Limit = Limit::new(128, "bits in an integer", "use several integers");
+pub const LITERAL_BYTES: Limit =
+    Limit::new(1024, "characters in a number", "write its bits in hex");
+pub const VECTOR_LANES: Limit = Limit::new(1024, "elements in a vector", USE_MEMORY);
+pub const VALUE_SCALARS: Limit = Limit::new(4096, "scalars in one value", USE_MEMORY);
+pub const ARGUMENTS: Limit = Limit::new(4096, "arguments, once flattened", USE_MEMORY);
+pub const BLOCK_PARAMETERS: Limit =
+    Limit::new(65535, "phis in a block, once flattened", USE_MEMORY);
+pub const SWITCH_CASES: Limit =
+    Limit::new(1 << 16, "cases in a function's switches", "look the results up in a constant");
+pub const OBJECT_BYTES: Limit = Limit::new(1 << 28, "bytes in a variable or alloca", USE_BUFFER);
+pub const INITIAL_BYTES: Limit = Limit::new(1 << 28, "bytes of initial values", USE_BUFFER);
+pub const INITIAL_ADDRESSES: Limit = Limit::new(1 << 20, "addresses in initial values", USE_BUFFER);
+pub const FUNCTION_SCALARS: Limit = Limit::new(1 << 23, "scalars in one function", SPLIT_FUNCTION);
+pub const INSTRUCTIONS: Limit =
+    Limit::new(1 << 22, "instructions, as written or once expanded", SPLIT_MODULE);

@@ -119,6 +119,9 @@ impl Scalar {
 
 impl Type {
     pub const BOOL: Self = Self::Scalar(Scalar::BOOL);
+    pub const WORD: Self = Self::Scalar(Scalar::WORD);
+    /// The words of a [`Resource`](Self::Resource).
+    pub const DESCRIPTOR: Self = Self::Vector(Scalar::WORD, 4);
 
     /// A pointer into the address space `space`.
     pub fn pointer(space: u8) -> Self {

@@ -1,22 +1,13 @@
 //! Every LLVM file of the corpus imports and verifies.
 
-use std::path::{Path, PathBuf};
-
-fn llvm_files(directory: &Path, found: &mut Vec<PathBuf>) {
-    for entry in directory.read_dir().expect("the corpus is beside the workspace") {
-        let path = entry.unwrap().path();
-        if path.is_dir() {
-            llvm_files(&path, found);
-        } else if path.extension().is_some_and(|extension| extension == "ll") {
-            found.push(path);
-        }
-    }
-}
+use halfwave_test_support::corpus;
 
 #[test]
 fn every_function_imports_and_verifies() {
-    let mut files = Vec::new();
-    llvm_files(&Path::new(env!("CARGO_MANIFEST_DIR")).join("../../shared/corpus"), &mut files);
+    let mut files = corpus::sources(&[corpus::RUNNABLE, corpus::MODULES].concat());
+    let unoptimised = files.iter().filter(|path| path.ends_with("kernel.ll"));
+    let unoptimised = unoptimised.map(|path| path.with_file_name("raw.ll"));
+    files.extend(unoptimised.filter(|path| path.exists()).collect::<Vec<_>>());
     assert!(!files.is_empty());
     let mut failures = Vec::new();
     for path in files {

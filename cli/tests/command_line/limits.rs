@@ -4,11 +4,15 @@ use crate::Folder;
 
 /// Checks that `text` is refused for `cause` at a line, within the memory that [`Folder`] allows.
 #[track_caller]
+fn assert_file_refused(name: &str, text: &str, cause: &str) {
+    let arguments = format!("compile {name} --target gfx1100 --threads 1 --no-optimize");
+    let stderr = Folder::new().write(name, text).run(&arguments, 1).stderr;
+    assert!(stderr.contains(cause) && stderr.contains(&format!("--> {name}:")), "{stderr}");
+}
+
+#[track_caller]
 fn assert_refused(text: &str, cause: &str) {
-    let folder = Folder::new();
-    let arguments = "compile big.clif --target gfx1100 --threads 1 --no-optimize";
-    let stderr = folder.write("big.clif", text).run(arguments, 1).stderr;
-    assert!(stderr.contains(cause) && stderr.contains("--> big.clif:"), "{stderr}");
+    assert_file_refused("big.clif", text, cause);
 }
 
 fn list(count: usize, item: impl Fn(usize) -> String) -> String {
@@ -41,9 +45,31 @@ fn memory() {
     assert_refused(&with_slot("ss0 = explicit_slot 4294967295"), "a work-item can have 131056");
     assert_refused(&with_slot("ss0 = explicit_slot 4, align = 131072"), "65536 bytes of alignment");
     assert_refused(&with_variable(";! lds %a size=65537", "i32"), "gfx1100 has 65536");
-    assert_refused(&with_variable(";! lds %a size=4 align=131072", "i32"), "65536 bytes of alignment");
+    assert_refused(
+        &with_variable(";! lds %a size=4 align=131072", "i32"),
+        "65536 bytes of alignment",
+    );
     assert_refused(&with_variable(";! constant %a size=268435457", "i64"), "more than 268435456");
     assert_refused(&with_variable(";! global %a size=4 align=512", "i64"), "at most 256 bytes");
+}
+
+#[test]
+fn memory_in_llvm_ir() {
+    let kernel = |variable: &str, code: &str| {
+        format!("{variable}\ndefine amdgpu_kernel void @k() {{\n{code}\nret void\n}}")
+    };
+    let lds = |size: u32| {
+        let variable = format!("@a = addrspace(3) global [{size} x i8] poison");
+        kernel(&variable, "store volatile i8 1, ptr addrspace(3) @a")
+    };
+    let stack = |size: u32| {
+        kernel("", &format!("%a = alloca [{size} x i8]\nstore volatile ptr %a, ptr %a"))
+    };
+    assert_file_refused("big.ll", &lds(65_537), "gfx1100 has 65536");
+    assert_file_refused("big.ll", &stack(131_057), "a work-item can have 131056");
+    for text in [lds(65_536), stack(131_056)] {
+        Folder::new().write("big.ll", text).run("compile big.ll --target gfx1100", 0);
+    }
 }
 
 #[test]

@@ -135,12 +135,16 @@ fn an_error_quotes_its_line_and_leaves_the_output_alone() {
 #[test]
 fn unusable_files_are_refused_by_name() {
     let folder = Folder::new();
-    folder.write("latin.ll", b"; fine\n; caf\xe9\n").write("module.bc", "BC");
+    folder.write("latin.ll", b"; fine\n; caf\xe9\n").write("module.ll", b"BC\xc0\xde");
+    folder.write("kernel.txt", TWICE).write("marked.ll", "\u{feff}frob");
     folder.write("EMPTY.LL", "").write("mac.clif", "; note\rfunction %f() {\r");
     fs::File::create(folder.0.path().join("huge.ll")).unwrap().set_len(1 << 32).unwrap();
     for (arguments, expected) in [
         ("latin.ll", "latin.ll:2:6"),
-        ("module.bc", "llvm-dis"),
+        ("latin.ll", "save the file as UTF-8"),
+        ("module.ll", "llvm-dis"),
+        ("kernel.txt", "unknown kind of input"),
+        ("marked.ll", "marked.ll:1:1"),
         ("EMPTY.LL", "defines no function"),
         ("mac.clif", "lone CR"),
         ("huge.ll", "128 MiB"),

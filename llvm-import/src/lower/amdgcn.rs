@@ -2,6 +2,7 @@
 
 use super::body::{Body, element_of};
 use super::builtin::Call;
+use super::cast::Conversion;
 use super::memory::{Memory, Place};
 use super::value::{Part, Values};
 use crate::ast::Signedness::{self, Signed, Unsigned};
@@ -10,11 +11,12 @@ use crate::types::{Scalar, Type};
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::{self, InstBuilder, Opcode, Value, types};
 use halfwave_gpu_ir::{
-    AddressSpace, Atomicity, Facts, Intrinsic, Ordering, Result, Scope, Slot, TypeSet,
+    AddressSpace, Atomicity, Error, Facts, Intrinsic, Ordering, Result, Scope, Slot, TypeSet,
 };
 use smallvec::SmallVec;
 
-const WORD: Type = Type::Scalar(Scalar::WORD);
+/// The layout of hidden arguments that halfwave has came with version 5 of code objects.
+const FIRST_CODE_OBJECT_VERSION: u32 = 500;
 
 /// What an `llvm.amdgcn.*` intrinsic does.
 #[derive(Clone, Copy)]
@@ -54,6 +56,16 @@ const FIRST_INTEGER_PREDICATE: u32 = 32;
 impl Body<'_> {
     pub fn hardware(&mut self, hardware: Hardware, call: Call) -> Result<Span> {
         let result = match hardware {
+            Hardware::Direct(Intrinsic::HiddenArguments)
+                if let Some(version @ ..FIRST_CODE_OBJECT_VERSION) =
+                    self.context.ast.code_object_version =>
+            {
+                let version = version / 100;
+                return Err(Error::unsupported(format!(
+                    "the hidden arguments of code object version {version} are not supported"
+                ))
+                .with_help("compile the source with -mcode-object-version=5"));
+            }
             Hardware::Direct(intrinsic) => return self.direct(intrinsic, call),
             Hardware::Fence(scope) => {
                 return Ok(
@@ -97,7 +109,7 @@ impl Body<'_> {
                 };
                 let value = self.scalar(value)?;
                 let exponent = self.builder.apply(Intrinsic::FrexpExp, &[value], types::I32);
-                self.convert_integer(exponent, Scalar::WORD, to, Signed)
+                self.convert_integer(exponent, Conversion::signed(Scalar::WORD, to))
             }
             Hardware::BitField(signedness) => self.bit_field(signedness, call)?,
             Hardware::Multiply24(signedness) => {
@@ -106,7 +118,7 @@ impl Body<'_> {
                 };
                 let factors = self.words(call.exactly::<2>()?)?.map(|word| {
                     let low = self.normalize(word, Scalar::Int(24));
-                    self.convert_integer(low, Scalar::Int(24), to, signedness)
+                    self.convert_integer(low, Conversion { from: Scalar::Int(24), to, signedness })
                 });
                 self.binary(Opcode::Imul, factors[0], factors[1])
             }
@@ -167,7 +179,7 @@ impl Body<'_> {
 
     /// `v_bfe`, which reads only the low five bits of the offset and the width.
     fn bit_field(&mut self, signedness: Signedness, call: Call) -> Result<Value> {
-        call.check(call.ty == WORD)?;
+        call.check(call.ty == Type::WORD)?;
         let [value, offset, width] = self.words(call.exactly()?)?;
         let opcode = if signedness == Signed { Opcode::Sshr } else { Opcode::Ushr };
         let shifted = self.binary(opcode, value, offset);
@@ -222,7 +234,7 @@ impl Body<'_> {
 
     fn buffer_place(&mut self, call: Call, args: [Operand; 4], ty: Type) -> Result<Place> {
         let [resource, offset, uniform_offset, policy] = args;
-        call.check(matches!(resource.ty, Type::Resource | Type::Vector(Scalar::WORD, 4)))?;
+        call.check(matches!(resource.ty, Type::Resource | Type::DESCRIPTOR))?;
         let [offset, uniform_offset] = self.words([offset, uniform_offset])?;
         let memory = Memory::Buffer {
             resource: self.pieces(resource)?[0],

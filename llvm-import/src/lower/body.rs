@@ -1,6 +1,7 @@
 //! Lowers one function. Blocks go in reverse postorder, so a value is met before its uses, and
 //! blocks that cannot be reached are never looked at.
 
+use super::builtin::Builtin;
 use super::value::Scratch;
 use super::{Context, require};
 use crate::ast::{self, Instruction, Op, Operand, Span, SymbolId};
@@ -9,7 +10,7 @@ use crate::types::{Scalar, Type};
 use cranelift_codegen::entity::SecondaryMap;
 use cranelift_codegen::ir::{self, Block, FuncRef, GlobalValue, Value};
 use halfwave_gpu_ir::{Builder, Error, Facts, Flags, Function, GlobalId, Result};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 /// The state of lowering one function.
 pub struct Body<'a> {
@@ -26,8 +27,10 @@ pub struct Body<'a> {
     pub constants: FxHashMap<(ir::Type, u64), (Block, Value)>,
     pub callees: FxHashMap<SymbolId, FuncRef>,
     pub globals: FxHashMap<GlobalId, GlobalValue>,
-    /// The instructions whose promises a `freeze` has withdrawn.
-    pub frozen: FxHashSet<ir::Inst>,
+    /// The operands of each `freeze` so far.
+    pub frozen: Vec<Value>,
+    /// How many cases its switches have so far.
+    pub cases: u64,
     /// Where a result goes that is too large for registers.
     pub result_address: Option<Value>,
 }
@@ -69,7 +72,8 @@ pub fn lower(
         constants: FxHashMap::with_capacity_and_hasher(locals.len().min(28), Default::default()),
         callees: FxHashMap::default(),
         globals: FxHashMap::default(),
-        frozen: FxHashSet::default(),
+        frozen: Vec::new(),
+        cases: 0,
         result_address: None,
     };
     body.builder.line = symbol.position.line;
@@ -77,6 +81,7 @@ pub fn lower(
     let order = body.reverse_postorder()?;
     body.refuse_repeated_allocas(&order)?;
     order.into_iter().try_for_each(|block| body.lower_block(block))?;
+    body.settle_frozen_values();
     scratch.instructions += function.body.dfg.num_insts() as u64;
     Ok(function)
 }
@@ -116,6 +121,13 @@ impl<'a> Body<'a> {
         limits::FUNCTION_SCALARS.check(self.scratch.parts.len() as u64)
     }
 
+    /// Counts the arguments of a jump or a call toward the module's limit of instructions.
+    pub fn charge(&mut self, arguments: usize) -> Result<()> {
+        const ARGUMENTS_PER_INSTRUCTION: usize = 4;
+        self.scratch.instructions += (arguments / ARGUMENTS_PER_INSTRUCTION) as u64;
+        self.check_size()
+    }
+
     fn lower_block(&mut self, block: Reached) -> Result<()> {
         if let Some(start) = self.blocks[block.number as usize] {
             self.start_block(start);
@@ -126,7 +138,7 @@ impl<'a> Body<'a> {
             self.builder.line = instruction.position.line;
             may_be_phi &= instruction.op == Op::Phi;
             let is_final_trap = instructions.peek().is_some_and(|next| next.op == Op::Unreachable)
-                && self.is_trap(instruction);
+                && matches!(self.called_builtin(instruction), Some(Builtin::Trap));
             if is_final_trap {
                 self.trap(Flags::NONE);
                 break;

@@ -6,7 +6,6 @@ use super::pointer::space_of;
 use super::value::Values;
 use crate::ast::{Access, Operand, Signedness, Span};
 use crate::layout::Piece;
-use crate::limits;
 use crate::types::{Scalar, Type};
 use cranelift_codegen::ir::{InstBuilder, Value, types};
 use halfwave_gpu_ir::{AddressSpace, Error, Intrinsic, Result};
@@ -27,7 +26,6 @@ impl Body<'_> {
         align_log2: u8,
     ) -> Result<()> {
         let [target, source, length, volatile] = operands;
-
         let (target, target_space) = self.address(target)?;
         let (source, source_space) = match intrinsic {
             Intrinsic::Memset => (self.scalar_of(source, Scalar::BYTE)?, None),
@@ -44,32 +42,20 @@ impl Body<'_> {
             return self.volatile_transfer(place(target, target_space), from, length);
         }
         let length = self.scalar(length)?;
-        let length = self.resize(
-            length,
-            if bits > 32 { types::I64 } else { types::I32 },
-            Signedness::Unsigned,
-        );
-        self.transfer(
-            intrinsic,
-            [target, source, length],
-            (target_space, source_space),
-            align_log2,
-        );
+        let ty = if bits > 32 { types::I64 } else { types::I32 };
+        let args = [target, source, self.resize(length, ty, Signedness::Unsigned)];
+        self.transfer(intrinsic, args, (target_space, source_space), align_log2);
         Ok(())
     }
 
     /// All is read before any is written, since the two places may overlap.
     fn volatile_transfer(&mut self, target: Place, source: Source, length: Operand) -> Result<()> {
-        let length = self
-            .context
-            .ast
-            .bits(length)
-            .filter(|&length| length <= limits::VALUE_SCALARS.most.into());
-        let length = length.ok_or_else(|| {
-            Error::unsupported(
-                "a volatile copy or fill must have a constant length of at most 4096 bytes",
-            )
-        })?;
+        const MOST_BYTES: u128 = 4096;
+        let Some(length @ ..=MOST_BYTES) = self.context.ast.bits(length) else {
+            return Err(Error::unsupported(format!(
+                "a volatile copy or fill must have a constant length of at most {MOST_BYTES} bytes"
+            )));
+        };
         let mut offset = 0;
         let mut values = Vec::new();
         for piece in Piece::split(Scalar::BYTE, length as u32) {

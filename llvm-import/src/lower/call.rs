@@ -1,12 +1,12 @@
 //! Calls of the module's own functions, direct and indirect.
 
 use super::body::Body;
+use super::convention::STACK_ALIGNMENT;
 use super::value::Values;
 use super::{Meaning, require};
 use crate::ast::{
     self, Cast, Datum, Definition, Instruction, Op, Operand, Parameter, Span, SymbolId,
 };
-
 use cranelift_codegen::ir::{FuncRef, InstBuilder, types};
 use halfwave_gpu_ir::{Error, FunctionKind, Result, Symbol};
 
@@ -109,7 +109,7 @@ impl<'a> Body<'a> {
         let mut place = None;
         if self.context.returns_in_memory(result)? {
             let size = self.context.layouts.object_size(result.ty, 1)?;
-            let align_log2 = super::convention::STACK_ALIGNMENT.ilog2() as u8;
+            let align_log2 = STACK_ALIGNMENT.ilog2() as u8;
             let address = self.stack_object(size, align_log2, types::I32);
             place = Some(self.result_place(address, result.ty)?);
             args.push(address);

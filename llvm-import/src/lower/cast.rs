@@ -8,6 +8,7 @@ use crate::ast::{Cast, Operand, Span};
 use crate::layout::{PIECE_BITS, Piece};
 use crate::types::{Scalar, Type};
 use cranelift_codegen::ir::{self, InstBuilder, Opcode, Value};
+use halfwave_gpu_ir::analysis::Format;
 use halfwave_gpu_ir::{Error, Facts, Intrinsic, Result};
 
 fn impossible(from: Type, to: Type) -> String {
@@ -39,22 +40,35 @@ fn is_valid(cast: Cast, from: Scalar, to: Scalar) -> bool {
     }
 }
 
-fn pick(signedness: Signedness, signed: Intrinsic, unsigned: Intrinsic) -> Intrinsic {
-    if signedness == Signed { signed } else { unsigned }
+/// A conversion of a number, and how its integer side is read.
+#[derive(Clone, Copy)]
+pub struct Conversion {
+    pub from: Scalar,
+    pub to: Scalar,
+    pub signedness: Signedness,
+}
+
+impl Conversion {
+    pub fn signed(from: Scalar, to: Scalar) -> Self {
+        Self { from, to, signedness: Signed }
+    }
+
+    pub fn unsigned(from: Scalar, to: Scalar) -> Self {
+        Self { from, to, signedness: Unsigned }
+    }
 }
 
 impl Body<'_> {
     pub fn cast(&mut self, cast: Cast, operand: Operand, ty: Type, facts: Facts) -> Result<Span> {
         const RESOURCE_BITS: Type = Type::Scalar(Scalar::Int(128));
-        const DESCRIPTOR: Type = Type::Vector(Scalar::WORD, 4);
         match (cast, operand.ty, ty) {
             (Cast::Bits, ..) => return self.reinterpret(operand, operand.ty, ty),
             (Cast::AddressSpace, ..) => return self.change_address_space(operand, ty),
             (Cast::PointerToInt, Type::Resource, RESOURCE_BITS) => {
-                return self.reinterpret(operand, DESCRIPTOR, ty);
+                return self.reinterpret(operand, Type::DESCRIPTOR, ty);
             }
             (Cast::IntToPointer, RESOURCE_BITS, Type::Resource) => {
-                return self.reinterpret(operand, RESOURCE_BITS, DESCRIPTOR);
+                return self.reinterpret(operand, RESOURCE_BITS, Type::DESCRIPTOR);
             }
             _ => {}
         }
@@ -88,8 +102,9 @@ impl Body<'_> {
 
     fn convert(&mut self, cast: Cast, value: Value, from: Scalar, to: Scalar) -> Value {
         let ty = self.shaped_like(value, to);
+        let conversion = |signedness| Conversion { from, to, signedness };
         match cast {
-            Cast::Extend(signedness) => self.convert_integer(value, from, to, signedness),
+            Cast::Extend(signedness) => self.convert_integer(value, conversion(signedness)),
             Cast::FloatTruncate if to == Scalar::Bfloat => {
                 self.builder.apply(Intrinsic::Bf16FromFloat, &[value], ty)
             }
@@ -98,21 +113,16 @@ impl Body<'_> {
                 self.builder.apply(Intrinsic::Bf16ToFloat, &[value], ty)
             }
             Cast::FloatExtend => self.builder.ins().fpromote(ty, value),
-            Cast::FloatToInt(signedness) => self.float_to_integer(value, from, to, signedness),
-            Cast::FloatToIntSaturating(signedness) => self.saturate(value, from, to, signedness),
-            Cast::IntToFloat(signedness) => self.integer_to_float(value, from, to, signedness),
-            _ => self.convert_integer(value, from, to, Unsigned),
+            Cast::FloatToInt(signedness) => self.float_to_integer(value, conversion(signedness)),
+            Cast::FloatToIntSaturating(signedness) => self.saturate(value, conversion(signedness)),
+            Cast::IntToFloat(signedness) => self.integer_to_float(value, conversion(signedness)),
+            _ => self.convert_integer(value, conversion(Unsigned)),
         }
     }
 
     /// Truncates or extends an integer or a pointer.
-    pub fn convert_integer(
-        &mut self,
-        value: Value,
-        from: Scalar,
-        to: Scalar,
-        signedness: Signedness,
-    ) -> Value {
+    pub fn convert_integer(&mut self, value: Value, conversion: Conversion) -> Value {
+        let Conversion { from, to, signedness } = conversion;
         let widens = from.bits() < to.bits();
         if from == Scalar::BOOL && widens && signedness == Signed {
             let [ones, zero] = [to.mask(), 0].map(|bits| self.int(to.clif(), bits));
@@ -124,34 +134,25 @@ impl Body<'_> {
         if keeps_zeros { resized } else { self.normalize(resized, to) }
     }
 
-    pub fn float_to_integer(
-        &mut self,
-        value: Value,
-        from: Scalar,
-        to: Scalar,
-        signedness: Signedness,
-    ) -> Value {
-        let intrinsic = match from {
-            Scalar::Bfloat => pick(signedness, Intrinsic::Bf16ToSint, Intrinsic::Bf16ToUint),
-            _ => pick(signedness, Intrinsic::ToSint, Intrinsic::ToUint),
+    pub fn float_to_integer(&mut self, value: Value, conversion: Conversion) -> Value {
+        let Conversion { from, to, signedness } = conversion;
+        let intrinsic = match (from, signedness) {
+            (Scalar::Bfloat, Signed) => Intrinsic::Bf16ToSint,
+            (Scalar::Bfloat, Unsigned) => Intrinsic::Bf16ToUint,
+            (_, Signed) => Intrinsic::ToSint,
+            (_, Unsigned) => Intrinsic::ToUint,
         };
         let integer = self.builder.apply(intrinsic, &[value], self.shaped_like(value, to));
         self.normalize(integer, to)
     }
 
-    fn saturate(
-        &mut self,
-        value: Value,
-        from: Scalar,
-        to: Scalar,
-        signedness: Signedness,
-    ) -> Value {
+    fn saturate(&mut self, value: Value, conversion: Conversion) -> Value {
+        let Conversion { from, to, signedness } = conversion;
         let ty = self.shaped_like(value, to);
         let integer = match (from, signedness) {
-            (Scalar::Bfloat, _) => {
-                let intrinsic =
-                    pick(signedness, Intrinsic::Bf16ToSintSat, Intrinsic::Bf16ToUintSat);
-                self.builder.apply(intrinsic, &[value], ty)
+            (Scalar::Bfloat, Signed) => self.builder.apply(Intrinsic::Bf16ToSintSat, &[value], ty),
+            (Scalar::Bfloat, Unsigned) => {
+                self.builder.apply(Intrinsic::Bf16ToUintSat, &[value], ty)
             }
             (_, Signed) => self.builder.ins().fcvt_to_sint_sat(ty, value),
             (_, Unsigned) => self.builder.ins().fcvt_to_uint_sat(ty, value),
@@ -168,31 +169,19 @@ impl Body<'_> {
         }
     }
 
-    fn integer_to_float(
-        &mut self,
-        value: Value,
-        from: Scalar,
-        to: Scalar,
-        signedness: Signedness,
-    ) -> Value {
+    fn integer_to_float(&mut self, value: Value, conversion: Conversion) -> Value {
+        let Conversion { from, to, signedness } = conversion;
         let ty = self.shaped_like(value, to);
         if from == Scalar::BOOL {
-            let one = match to {
-                Scalar::Half => 0x3c00,
-                Scalar::Bfloat => 0x3f80,
-                Scalar::Float => 1f32.to_bits().into(),
-                _ => 1f64.to_bits(),
-            };
-            let sign = u64::from(signedness == Signed) << (to.bits() - 1);
-            let [set, clear] = [one | sign, 0].map(|bits| self.constant(ty, bits));
+            let format = Format::of(ty).expect("it is a float or a bf16");
+            let sign = if signedness == Signed { format.sign() } else { 0 };
+            let [set, clear] = [format.one() | sign, 0].map(|bits| self.constant(ty, bits));
             return self.builder.ins().select(value, set, clear);
         }
         let value = self.fill_padding(value, from, signedness);
         match (to, signedness) {
-            (Scalar::Bfloat, _) => {
-                let intrinsic = pick(signedness, Intrinsic::Bf16FromSint, Intrinsic::Bf16FromUint);
-                self.builder.apply(intrinsic, &[value], ty)
-            }
+            (Scalar::Bfloat, Signed) => self.builder.apply(Intrinsic::Bf16FromSint, &[value], ty),
+            (Scalar::Bfloat, Unsigned) => self.builder.apply(Intrinsic::Bf16FromUint, &[value], ty),
             (_, Signed) => self.builder.ins().fcvt_from_sint(ty, value),
             (_, Unsigned) => self.builder.ins().fcvt_from_uint(ty, value),
         }

@@ -1,14 +1,17 @@
 //! Control flow: the order of blocks, phis as block parameters, and terminators.
 
-use super::body::{Body, Reached};
+use super::body::{Body, Reached, element_of};
 use super::require;
+use super::value::Values;
 use crate::ast::{Instruction, Op, Operand, Span};
+use crate::limits;
 use crate::types::{Scalar, Type};
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::{Block, BlockArg, InstBuilder, Opcode, TrapCode, Value};
 use halfwave_gpu_ir::{Error, Flags, Result};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
+use std::collections::hash_map::Entry;
 
 pub const TRAP_CODE: TrapCode = TrapCode::unwrap_user(1);
 
@@ -76,9 +79,8 @@ impl<'a> Body<'a> {
     pub fn phi(&mut self, ty: Type) -> Result<Span> {
         let pieces = self.context.layouts.pieces(ty)?;
         let dfg = &mut self.builder.function.body.dfg;
-        crate::limits::BLOCK_PARAMETERS
-            .check((dfg.num_block_params(self.block) + pieces.len()) as u64)?;
-        let values: super::value::Values =
+        limits::BLOCK_PARAMETERS.check((dfg.num_block_params(self.block) + pieces.len()) as u64)?;
+        let values: Values =
             pieces.iter().map(|piece| dfg.append_block_param(self.block, piece.clif())).collect();
         Ok(self.record(&values))
     }
@@ -104,13 +106,6 @@ impl<'a> Body<'a> {
             );
         }
         Ok(Edge(self.blocks[to as usize].expect("successors are reached"), args))
-    }
-
-    /// Counts the arguments of a jump or a call toward the module's limit of instructions.
-    pub fn charge(&mut self, arguments: usize) -> Result<()> {
-        const ARGUMENTS_PER_INSTRUCTION: usize = 4;
-        self.scratch.instructions += (arguments / ARGUMENTS_PER_INSTRUCTION) as u64;
-        self.check_size()
     }
 
     pub fn terminate(&mut self, instruction: &Instruction, from: Reached) -> Result<()> {
@@ -146,11 +141,13 @@ impl<'a> Body<'a> {
         default: u32,
         cases: &[[Operand; 2]],
     ) -> Result<()> {
-        super::body::element_of(&[value], Scalar::is_int)?;
+        element_of(&[value], Scalar::is_int)?;
+        self.cases += cases.len() as u64;
+        limits::SWITCH_CASES.check(self.cases)?;
         let ranges = self.case_ranges(value.ty, cases)?;
         let mut edges = FxHashMap::default();
         for label in ranges.iter().map(|range| range.label).chain([default]) {
-            if let std::collections::hash_map::Entry::Vacant(entry) = edges.entry(label) {
+            if let Entry::Vacant(entry) = edges.entry(label) {
                 entry.insert(self.edge(from, label)?);
             }
             self.charge(edges[&label].1.len())?;

@@ -6,11 +6,10 @@
 use super::Context;
 use super::body::{Body, same_types};
 use super::memory::{Memory, Place};
-
 use super::require;
 use super::value::{Part, Values};
 use crate::ast::{Operand, Parameter, Passing, Signedness, Span};
-use crate::layout::{Layout, PIECE_BITS, Piece};
+use crate::layout::{PIECE_BITS, Piece};
 use crate::limits;
 use crate::types::{Scalar, Type};
 use cranelift_codegen::ir::{
@@ -28,7 +27,7 @@ const RESULT_REGISTERS: u32 = 32;
 const SHADER_INPUTS: usize = 16;
 pub const STACK_ALIGNMENT: u32 = 16;
 
-pub type Slots = SmallVec<[AbiParam; 4]>;
+type Slots = SmallVec<[AbiParam; 4]>;
 
 /// Whether an integer takes three registers, which no CLIF type does.
 fn has_three_words(scalar: Scalar) -> bool {
@@ -48,7 +47,7 @@ impl Context<'_> {
     }
 
     /// The CLIF parameters or results that carry `parameter`.
-    pub fn slots(&self, parameter: &Parameter) -> Result<Slots> {
+    fn slots(&self, parameter: &Parameter) -> Result<Slots> {
         if let Some(object) = self.struct_argument(parameter)? {
             return Ok(Slots::from_slice(&[AbiParam::special(
                 types::I32,
@@ -290,8 +289,8 @@ impl Body<'_> {
         let Passing::Copy(object) = parameter.attributes.passing else {
             unreachable!("it is `byval`")
         };
-        let Layout { size, align, .. } = self.context.layouts.of(object)?;
-        Ok((size as u32, parameter.attributes.align_log2.unwrap_or(align.ilog2() as u8)))
+        let layout = self.context.layouts.of(object)?;
+        Ok((layout.size as u32, parameter.attributes.align_log2.unwrap_or(layout.align_log2())))
     }
 
     /// Copies an object to a more aligned stack slot of whole words.
@@ -329,7 +328,7 @@ impl Body<'_> {
             return Ok(self.record(&[value]).slice(0, layout.scalars as u32));
         }
         let asked = parameter.attributes.align_log2.filter(|_| !is_direct);
-        let align_log2 = asked.unwrap_or(layout.align.ilog2() as u8);
+        let align_log2 = asked.unwrap_or(layout.align_log2());
         let kind = ParamKind::ByReference(self.context.layouts.object_size(object, 1)?);
         let address = self.add_parameter(
             AbiParam::new(types::I64),

@@ -5,6 +5,7 @@ use crate::ast::Signedness;
 use crate::types::Scalar;
 use cranelift_codegen::ir::{self, InstBuilder, Opcode, Value, types};
 use halfwave_gpu_ir::{Facts, Intrinsic};
+use smallvec::SmallVec;
 use std::cmp::Ordering;
 
 /// An operation whose operands and result have one type.
@@ -38,6 +39,19 @@ impl Body<'_> {
     /// The constant operand of an intrinsic.
     pub fn code(&mut self, code: u32) -> Value {
         self.constant(types::I32, code.into())
+    }
+
+    /// Calls an intrinsic whose last operands are constants.
+    pub fn call_with_codes(
+        &mut self,
+        intrinsic: Intrinsic,
+        args: &[Value],
+        codes: &[u32],
+        results: &[ir::Type],
+    ) -> ir::Inst {
+        let mut args = SmallVec::<[Value; 8]>::from_slice(args);
+        args.extend(codes.iter().map(|&code| self.code(code)));
+        self.builder.call(intrinsic, &args, results)
     }
 
     /// Gives `facts` to the instruction that has just made `value`.

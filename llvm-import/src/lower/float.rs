@@ -1,9 +1,11 @@
 //! Floating-point arithmetic and comparison. Each operation has an IEEE form and a bf16 one.
 
-use super::body::{Body, element_of};
+use super::body::{Body, element_of, same_types};
+use super::cast::{Conversion, same_shape};
 use super::emit::Operator::{self, Call, Native};
+use super::require;
 use super::value::{Grain, Part, Values};
-use crate::ast::{FloatOp, Operand, Signedness, Span};
+use crate::ast::{FloatOp, Operand, Span};
 use crate::types::{Scalar, Type};
 use cranelift_codegen::ir::{InstBuilder, Opcode, Value, types};
 use halfwave_gpu_ir::{Error, Facts, Intrinsic, Result, class, relation};
@@ -107,11 +109,11 @@ impl Body<'_> {
                 "an exponent of type {exponent} is not supported"
             )));
         }
-        super::body::same_types(operands[0].ty.with_lane(exponent), &operands[1..])?;
+        same_types(operands[0].ty.with_lane(exponent), &operands[1..])?;
         let operator = Call(either(scalar, Intrinsic::Ldexp, Intrinsic::Bf16Ldexp));
         let facts = self.float_facts(facts);
         self.map(operands, Grain::Lanes, |body, args| {
-            let power = body.convert_integer(args[1], exponent, Scalar::WORD, Signedness::Signed);
+            let power = body.convert_integer(args[1], Conversion::signed(exponent, Scalar::WORD));
             body.operate(operator, &[args[0], power], facts)
         })
     }
@@ -126,7 +128,7 @@ impl Body<'_> {
             let results = self.builder.function.body.dfg.inst_results(call);
             let power: Value = results[1];
             fractions.push(results[0]);
-            exponents.push(self.convert_integer(power, Scalar::WORD, exponent, Signedness::Signed));
+            exponents.push(self.convert_integer(power, Conversion::signed(Scalar::WORD, exponent)));
         }
         fractions.extend(exponents);
         Ok(self.record(&fractions))
@@ -140,11 +142,11 @@ impl Body<'_> {
         ty: Type,
     ) -> Result<Span> {
         let from = element_of(&[value], Scalar::is_float)?;
-        let to = super::cast::same_shape(value.ty, ty)?.1;
-        super::require(to.is_int(), || format!("expected an integer result, not {ty}"))?;
+        let to = same_shape(value.ty, ty)?.1;
+        require(to.is_int(), || format!("expected an integer result, not {ty}"))?;
         self.map(&[value], Grain::Lanes, |body, args| {
             let rounded = body.operate(rounding.on(from), args, Facts::default());
-            body.float_to_integer(rounded, from, to, Signedness::Signed)
+            body.float_to_integer(rounded, Conversion::signed(from, to))
         })
     }
 }

@@ -63,13 +63,12 @@ impl Body<'_> {
         mut facts: Facts,
     ) -> Result<Place> {
         let layout = self.context.layouts.of(ty)?;
-        facts.align_log2 = access.align_log2.unwrap_or(layout.align.ilog2() as u8);
+        facts.align_log2 = access.align_log2.unwrap_or(layout.align_log2());
         if access.atomicity.is_some() {
-            let is_whole = matches!(self.context.layouts.pieces(ty)?[..], [piece] if piece.scalar.padding() == 0);
-            if !is_whole
-                || layout.size > (1 << facts.align_log2).min(8)
-                || pointer.ty == Type::FatPointer
-            {
+            let pieces = self.context.layouts.pieces(ty)?;
+            let is_whole = matches!(pieces[..], [piece] if piece.scalar.padding() == 0);
+            let most_bytes = (1 << facts.align_log2).min(8);
+            if !is_whole || layout.size > most_bytes || pointer.ty == Type::FatPointer {
                 return Err(Error::unsupported(
                     "an atomic must be of 1, 2, 4 or 8 bytes, aligned to its size, and not in a buffer",
                 ));
@@ -148,19 +147,6 @@ impl Body<'_> {
         if offset == 0 { address } else { self.with_constant(Opcode::Iadd, address, offset.into()) }
     }
 
-    /// Calls an intrinsic whose last operands are constants.
-    pub fn call_with_codes(
-        &mut self,
-        intrinsic: Intrinsic,
-        args: &[Value],
-        codes: &[u32],
-        results: &[ir::Type],
-    ) -> ir::Inst {
-        let mut args = smallvec::SmallVec::<[Value; 8]>::from_slice(args);
-        args.extend(codes.iter().map(|&code| self.code(code)));
-        self.builder.call(intrinsic, &args, results)
-    }
-
     pub fn load_one(&mut self, place: &Place, ty: ir::Type, offset: u32) -> Value {
         let facts = place.facts_at(offset);
         let inst = match (place.memory, place.access) {
@@ -215,7 +201,7 @@ impl Body<'_> {
         self.builder.function.facts[inst] = facts;
     }
 
-    /// Calls an atomic that gives the old contents of the memory at `pointer`.
+    /// Calls an atomic that gives the old contents of the memory at `place`.
     fn atomic(
         &mut self,
         intrinsic: Intrinsic,
@@ -241,9 +227,7 @@ impl Body<'_> {
         let operand = operands[1];
         let is_valid = match (op, operand.ty) {
             (RmwOp::Xchg, ty) => ty.lanes().is_some(),
-            (RmwOp::Fadd | RmwOp::Fsub | RmwOp::Fmin | RmwOp::Fmax, ty) => {
-                ty.lanes().is_some_and(|(scalar, _)| scalar.is_float())
-            }
+            (_, ty) if op.is_float() => ty.lanes().is_some_and(|(scalar, _)| scalar.is_float()),
             (_, ty) => matches!(ty, Type::Scalar(Scalar::Int(_))),
         };
         require(is_valid, || format!("`atomicrmw {}` does not take {}", op.name(), operand.ty))?;

@@ -3,6 +3,7 @@
 //! Only what an exported symbol can reach is lowered, so a library may carry functions that
 //! halfwave cannot compile as long as nothing calls them.
 
+mod alloca;
 mod amdgcn;
 mod body;
 mod builtin;
@@ -13,6 +14,7 @@ mod control;
 mod convention;
 mod emit;
 mod float;
+mod freeze;
 mod integer;
 mod memory;
 mod pointer;
@@ -22,11 +24,11 @@ mod vector;
 
 use crate::ast::{self, Datum, Definition, Operand, SymbolId};
 use crate::layout::Layouts;
-use crate::limits;
 use crate::parse::unescape;
+use crate::types::Type;
 use builtin::Builtin;
-use cranelift_codegen::entity::{EntityRef, SecondaryMap};
-use halfwave_gpu_ir::{Error, FunctionId, GlobalId, Linkage, Module, Result, Symbol};
+use cranelift_codegen::entity::{PrimaryMap, SecondaryMap};
+use halfwave_gpu_ir::{Error, Linkage, Module, Result, Symbol};
 
 /// What all of a module's functions share.
 struct Context<'m> {
@@ -51,7 +53,7 @@ pub fn lower(ast: &ast::Module) -> Result<Module> {
     let kept = context.resolve_symbols()?;
     let mut module = Module::new();
     let mut scratch = value::Scratch::default();
-    let mut initial_bytes = 0;
+    let mut initial_values = variable::InitialValues::default();
     for id in kept {
         let symbol = &ast.symbols[id];
         let locate = |error| symbol.position.locate(ast.text, error);
@@ -63,10 +65,8 @@ pub fn lower(ast: &ast::Module) -> Result<Module> {
                 module.add_function(function.map_err(|e| locate(e).in_function(symbol.spelling))?);
             }
             Definition::Variable(variable) => {
-                let global = variable::lower(&context, name, symbol, variable).map_err(locate)?;
-                initial_bytes += global.data.len() as u64;
-                limits::INITIAL_BYTES.check(initial_bytes).map_err(locate)?;
-                module.add_global(global);
+                let global = variable::lower(&context, &mut initial_values, name, symbol, variable);
+                module.add_global(global.map_err(locate)?);
             }
             _ => unreachable!("only functions and variables are kept"),
         }
@@ -92,23 +92,18 @@ impl Context<'_> {
     fn resolve_symbols(&mut self) -> Result<Vec<SymbolId>> {
         let ast = self.ast;
         let reached = self.reached()?;
-        let (mut functions, mut globals) = (0.., 0..);
+        let (mut functions, mut globals) = (PrimaryMap::new(), PrimaryMap::new());
         let mut kept = Vec::new();
         for &id in ast.defined.iter().filter(|&&id| reached[id]) {
             let symbol = &ast.symbols[id];
-            let defined = match symbol.definition {
-                Definition::Function(_) => {
-                    functions.next().map(FunctionId::new).map(Symbol::Function)
-                }
+            self.meanings[id] = Meaning::Defined(match symbol.definition {
+                Definition::Function(_) => Symbol::Function(functions.push(())),
                 Definition::Variable(variable) if variable::is_in_module(symbol, variable) => {
-                    globals.next().map(GlobalId::new).map(Symbol::Global)
+                    Symbol::Global(globals.push(()))
                 }
-                _ => None,
-            };
-            if let Some(defined) = defined {
-                self.meanings[id] = Meaning::Defined(defined);
-                kept.push(id);
-            }
+                _ => continue,
+            });
+            kept.push(id);
         }
         for (id, symbol) in ast.symbols.iter().filter(|&(id, _)| reached[id]) {
             if let Definition::Missing | Definition::Declaration = symbol.definition
@@ -156,7 +151,7 @@ impl Context<'_> {
     fn address_of(&self, id: SymbolId, operand: Operand) -> Result<Symbol> {
         let id = self.unaliased(id);
         let Meaning::Defined(symbol) = self.meanings[id] else { return Err(self.undefined(id)) };
-        let ty = crate::types::Type::pointer(self.ast.symbols[id].space);
+        let ty = Type::pointer(self.ast.symbols[id].space);
         require(operand.ty == ty, || {
             format!("@{} is {ty}, not {}", self.ast.symbols[id].spelling, operand.ty)
         })?;

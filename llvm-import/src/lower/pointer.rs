@@ -1,12 +1,13 @@
-//! Making addresses: `alloca`, `getelementptr` and `addrspacecast`.
+//! Making addresses: `getelementptr` and `addrspacecast`.
 
-use super::body::{Body, Reached, element_of, same_types};
+use super::Context;
+use super::body::{Body, element_of, same_types};
+use super::cast::{Conversion, same_shape};
 use super::emit::Operator::Native;
 use super::value::{Grain, Part, Values};
-use super::{Context, Meaning};
-use crate::ast::{Datum, Instruction, Op, Operand, Signedness, Span};
+use crate::ast::{Datum, Operand, Span};
 use crate::types::{Scalar, Type};
-use cranelift_codegen::ir::{self, InstBuilder, Opcode, StackSlotData, StackSlotKind, Value};
+use cranelift_codegen::ir::{self, Opcode, Value};
 use halfwave_gpu_ir::{AddressSpace, Error, Facts, Flags, Intrinsic, Result};
 use smallvec::SmallVec;
 
@@ -57,105 +58,6 @@ impl Context<'_> {
 }
 
 impl Body<'_> {
-    /// The address of a new stack slot.
-    pub fn stack_object(&mut self, size: u32, align_log2: u8, pointer: ir::Type) -> Value {
-        let data = StackSlotData::new(StackSlotKind::ExplicitSlot, size, align_log2);
-        let slot = self.builder.function.body.create_sized_stack_slot(data);
-        self.builder.ins().stack_addr(pointer, slot, 0)
-    }
-
-    pub fn alloca(
-        &mut self,
-        object: Type,
-        count: Option<Operand>,
-        ty: Type,
-        facts: Facts,
-    ) -> Result<Span> {
-        let Type::Scalar(pointer @ Scalar::Pointer(0 | 5)) = ty else {
-            return Err(Error::invalid("an alloca must be in address space 5 or 0"));
-        };
-        let count = count.map_or(Some(1), |count| self.context.ast.bits(count));
-        let count = count
-            .ok_or_else(|| Error::unsupported("an alloca of variable size is not supported"))?;
-        let size =
-            self.context.layouts.object_size(object, count.try_into().unwrap_or(u64::MAX))?;
-        let natural = self.context.layouts.of(object)?.align.ilog2() as u8;
-        let align_log2 = if facts.align_log2 == 0 { natural } else { facts.align_log2 };
-        let address = self.stack_object(size, align_log2, pointer.clif());
-        Ok(self.record(&[address]))
-    }
-
-    /// An `alloca` in a loop gives new memory each turn, while a stack slot is the same one. That
-    /// cannot be told apart unless the address outlives its turn, in a phi or in memory.
-    pub fn refuse_repeated_allocas(&self, order: &[Reached]) -> Result<()> {
-        let is_alloca = |instruction: &Instruction| matches!(instruction.op, Op::Alloca(_));
-        if !order[1..].iter().any(|block| self.instructions(block.number).iter().any(is_alloca)) {
-            return Ok(());
-        }
-        let mut is_repeated = vec![false; self.locals.len()];
-        for (block, in_loop) in order.iter().zip(self.may_repeat(order)) {
-            for instruction in self.instructions(block.number) {
-                let is_derived =
-                    matches!(instruction.op, Op::ElementPointer(_) | Op::Cast(_) | Op::Select)
-                        && self
-                            .operands(instruction)
-                            .iter()
-                            .any(|o| o.local().is_some_and(|l| is_repeated[l as usize]));
-                if let Some(result) = instruction.result {
-                    is_repeated[result as usize] =
-                        is_derived || (in_loop && is_alloca(instruction));
-                }
-            }
-        }
-        for instruction in order.iter().flat_map(|block| self.instructions(block.number)) {
-            let mut kept =
-                self.kept_operands(instruction).iter().filter_map(|operand| operand.local());
-            if kept.any(|local| is_repeated[local as usize]) {
-                let error = Error::unsupported("this may keep the address of an alloca in a loop")
-                    .with_help("move the alloca to the function's first block");
-                return Err(self.locate(instruction, error));
-            }
-        }
-        Ok(())
-    }
-
-    /// For each block of `order`, whether a backward jump spans it, as one does in every loop.
-    fn may_repeat(&self, order: &[Reached]) -> Vec<bool> {
-        let mut rank = vec![0; self.blocks.len()];
-        for (index, block) in order.iter().enumerate() {
-            rank[block.number as usize] = index;
-        }
-        let mut earliest_target = usize::MAX;
-        let mut repeats = vec![false; order.len()];
-        for (index, block) in order.iter().enumerate().rev() {
-            let targets = self
-                .successors(block.number)
-                .map(|label| rank[self.locals[label as usize].block as usize]);
-            earliest_target = targets.fold(earliest_target, usize::min);
-            repeats[index] = earliest_target <= index;
-        }
-        repeats
-    }
-
-    /// The operands that `instruction` may keep for a later turn of a loop.
-    fn kept_operands(&self, instruction: &Instruction) -> &[Operand] {
-        let operands = self.operands(instruction);
-        match (instruction.op, operands.first().map(|callee| callee.datum)) {
-            (
-                Op::ElementPointer(_) | Op::Cast(_) | Op::Select | Op::Load(_) | Op::IntCompare(_),
-                _,
-            ) => &[],
-            (Op::Call(_), Some(Datum::Symbol(id)))
-                if matches!(self.context.meanings[id], Meaning::Builtin(_)) =>
-            {
-                &[]
-            }
-            (Op::Store(_), _) => &operands[..1],
-            (Op::ReadModifyWrite(..) | Op::CompareExchange(_), _) => &operands[1..],
-            _ => operands,
-        }
-    }
-
     pub fn element_pointer(
         &mut self,
         source: Type,
@@ -170,11 +72,11 @@ impl Body<'_> {
         }
         if ty == Type::FatPointer {
             let parts = self.parts(operands[0])?;
-            let start =
-                self.materialize(self.scratch.parts[parts.end as usize - 1], ir::types::I32);
+            let last = parts.range().len() - 1;
+            let start = self.materialize(self.scratch.parts[parts.range()][last], ir::types::I32);
             let moved = self.advance(start, Scalar::WORD, &offset, None, Flags::NONE)?;
             let moved = self.record(&[moved]);
-            return Ok(self.spliced(parts, 4, moved));
+            return Ok(self.spliced(parts, last as u32, moved));
         }
         let pointer = element_of(&operands[..1], Scalar::is_pointer)?;
         let Type::Vector(_, count) = ty else {
@@ -215,7 +117,7 @@ impl Body<'_> {
                 None => self.scalar(index)?,
             };
             let scalar = element_of(&[index], Scalar::is_int)?;
-            let steps = self.convert_integer(value, scalar, pointer, Signedness::Signed);
+            let steps = self.convert_integer(value, Conversion::signed(scalar, pointer));
             let (opcode, factor) = match size & pointer.mask() as u64 {
                 0 => continue,
                 1 => (None, 1),
@@ -239,12 +141,10 @@ impl Body<'_> {
         use AddressSpace::{Constant, Flat, Global, Lds, Private};
         if (operand.ty, ty) == (Type::Resource, Type::FatPointer) {
             let resource = self.parts(operand)?;
-            let start = self.scratch.parts.len();
-            self.scratch.parts.extend_from_within(resource.range());
-            self.scratch.parts.push(Part::Constant(0));
-            return Ok(Span::since(start, &self.scratch.parts));
+            let offset = self.record_parts([Part::Constant(0)]);
+            return Ok(self.joined(&[resource, offset]));
         }
-        let (from, to) = super::cast::same_shape(operand.ty, ty)?;
+        let (from, to) = same_shape(operand.ty, ty)?;
         let (intrinsic, segment) = match (space_of(from)?, space_of(to)?) {
             (Flat | Global | Constant, Flat | Global | Constant) => return self.parts(operand),
             (segment @ (Lds | Private), Flat) => (Intrinsic::ToFlat, segment),

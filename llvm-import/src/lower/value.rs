@@ -4,8 +4,7 @@
 //! built when a whole one is first used, in the block that defines the LLVM value, so that
 //! every later use can share it.
 
-use super::body::Body;
-use super::require;
+use super::body::{Body, same_types};
 use crate::ast::{Datum, Operand, Span, SymbolId};
 use crate::layout::Piece;
 use crate::limits;
@@ -93,7 +92,7 @@ impl Body<'_> {
     }
 
     #[cold]
-    pub fn misused(&self, local: u32, ty: Type) -> Error {
+    fn misused(&self, local: u32, ty: Type) -> Error {
         let local = &self.locals[local as usize];
         Error::invalid(match local.ty {
             Some(declared) if declared != ty => {
@@ -174,6 +173,13 @@ impl Body<'_> {
         Span::since(start, &self.scratch.parts)
     }
 
+    /// A new value with the scalars of each of `values` in turn.
+    pub fn joined(&mut self, values: &[Span]) -> Span {
+        let start = self.scratch.parts.len();
+        values.iter().for_each(|value| self.scratch.parts.extend_from_within(value.range()));
+        Span::since(start, &self.scratch.parts)
+    }
+
     /// A new value with the lanes of `values`.
     #[inline]
     pub fn record(&mut self, values: &[Value]) -> Span {
@@ -204,9 +210,7 @@ impl Body<'_> {
 
     /// A scalar operand that must have type `wanted`.
     pub fn scalar_of(&mut self, operand: Operand, wanted: Scalar) -> Result<Value> {
-        require(operand.ty == Type::Scalar(wanted), || {
-            format!("expected {wanted}, not {}", operand.ty)
-        })?;
+        same_types(Type::Scalar(wanted), &[operand])?;
         self.scalar(operand)
     }
 
@@ -220,7 +224,7 @@ impl Body<'_> {
     }
 
     /// Shares nothing with earlier code, so it is right wherever the builder stands.
-    fn materialize_anew(&mut self, part: Part, ty: ir::Type) -> Value {
+    pub fn materialize_anew(&mut self, part: Part, ty: ir::Type) -> Value {
         match part {
             Part::Undef => self.builder.apply(Intrinsic::Undef, &[], ty),
             Part::Constant(bits) if ty == ir::types::I128 => {
@@ -264,7 +268,6 @@ impl Body<'_> {
             (ty, Datum::Local(local)) => (local as usize, *self.binding(local, ty)?),
             (ty, _) => return self.parts(operand).and_then(|parts| self.pack_all(parts, ty)),
         };
-
         if let Some(packed) = binding.packed {
             return Ok(Values::from_slice(&self.scratch.packed[packed.range()]));
         }
@@ -294,7 +297,7 @@ impl Body<'_> {
     }
 
     /// One CLIF value of type `ty`, from a part for each lane.
-    pub fn pack(&mut self, span: Span, ty: ir::Type) -> Value {
+    fn pack(&mut self, span: Span, ty: ir::Type) -> Value {
         let parts = &self.scratch.parts[span.range()];
         let mut defined = parts.iter().copied().filter(|&part| part != Part::Undef);
         let Some(first) = defined.next().filter(|_| ty.is_vector()) else {

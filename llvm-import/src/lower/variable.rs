@@ -2,6 +2,7 @@
 
 use super::{Context, pointer};
 use crate::ast::{self, Cast, Datum, Op, Operand, Variable};
+use crate::limits;
 use crate::types::{Scalar, Type};
 use halfwave_gpu_ir::{AddressSpace, Error, Global, Linkage, Relocation, Result, Symbol};
 
@@ -10,8 +11,16 @@ pub fn is_in_module(symbol: &ast::Symbol, variable: Variable) -> bool {
     variable.initial.is_some() || symbol.space == AddressSpace::Lds as u8
 }
 
+/// How much the initial values so far hold.
+#[derive(Default)]
+pub struct InitialValues {
+    bytes: u64,
+    addresses: u64,
+}
+
 pub fn lower(
     context: &Context,
+    totals: &mut InitialValues,
     name: String,
     symbol: &ast::Symbol,
     variable: Variable,
@@ -37,8 +46,10 @@ pub fn lower(
             return Err(Error::unsupported("a variable in LDS cannot have an initial value")
                 .with_help("make it `poison`, and set it in the kernel"));
         }
-        (_, Some(initial)) => Writer { context, global: &mut global }.write(initial, 0)?,
+        (_, Some(initial)) => Writer { context, totals, global: &mut global }.write(initial, 0)?,
     }
+    totals.bytes += global.data.len() as u64;
+    limits::INITIAL_BYTES.check(totals.bytes)?;
     global.linkage = if space == AddressSpace::Lds { Linkage::Internal } else { symbol.linkage };
     Ok(global)
 }
@@ -51,6 +62,7 @@ struct Constant {
 
 struct Writer<'a> {
     context: &'a Context<'a>,
+    totals: &'a mut InitialValues,
     global: &'a mut Global,
 }
 
@@ -89,11 +101,10 @@ impl Writer<'_> {
         let Constant { symbol, bits } = self.evaluate(operand)?;
         let (offset, shift) = ((first_bit / 8) as usize, (first_bit % 8) as u32);
         if let Some(symbol) = symbol {
-            self.global.relocations.push(Relocation {
-                offset: offset as u32,
-                symbol,
-                addend: bits as i64,
-            });
+            self.totals.addresses += 1;
+            limits::INITIAL_ADDRESSES.check(self.totals.addresses)?;
+            let relocation = Relocation { offset: offset as u32, symbol, addend: bits as i64 };
+            self.global.relocations.push(relocation);
         } else if bits != 0 {
             let data = &mut self.global.data;
             data.resize(offset + (shift + scalar.bits()).div_ceil(8) as usize, 0);

@@ -1,5 +1,4 @@
-//! Operations that move scalars without computing: on vectors and aggregates, `select` and
-//! `freeze`.
+//! Operations that move scalars without computing: on vectors and aggregates, and `select`.
 
 use super::body::{Body, element_of, same_types};
 use super::value::{Grain, Part, Values, undef};
@@ -8,18 +7,7 @@ use crate::ast::{Datum, Operand, Span};
 use crate::types::{Scalar, Type};
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::{self, InstBuilder, Opcode, Value, types};
-use halfwave_gpu_ir::{Error, Facts, Flags, Result};
-
-/// The flags whose breach makes a result poison.
-const POISONING: Flags = Flags::NUW
-    .union(Flags::NSW)
-    .union(Flags::EXACT)
-    .union(Flags::DISJOINT)
-    .union(Flags::NNEG)
-    .union(Flags::INBOUNDS)
-    .union(Flags::NONZERO)
-    .union(Flags::NNAN)
-    .union(Flags::NINF);
+use halfwave_gpu_ir::{Error, Facts, Result};
 
 enum Index {
     Lane(u32),
@@ -52,40 +40,6 @@ impl Body<'_> {
         self.map(choices, Grain::Pieces, |body, args| choose(body, condition, args))
     }
 
-    pub fn freeze(&mut self, operand: Operand) -> Result<Span> {
-        let parts = self.parts(operand)?;
-        let start = self.scratch.parts.len();
-        for index in parts.range() {
-            let part = match self.scratch.parts[index] {
-                Part::Undef => Part::Constant(0),
-                part @ (Part::Value(value) | Part::Lane(value, _)) => {
-                    self.withdraw_promises(value);
-                    part
-                }
-                constant => constant,
-            };
-            self.scratch.parts.push(part);
-        }
-        Ok(Span::since(start, &self.scratch.parts))
-    }
-
-    /// CLIF has no poison, so a frozen value must not rest on promises that may be broken.
-    fn withdraw_promises(&mut self, value: Value) {
-        let function = &mut *self.builder.function;
-        let mut pending = Values::from_slice(&[value]);
-        while let Some(value) = pending.pop() {
-            let Some(inst) = function.body.dfg.value_def(value).inst() else { continue };
-            if self.frozen.insert(inst) {
-                let facts = &mut function.facts[inst];
-                *facts =
-                    Facts { flags: facts.flags.without(POISONING), leading_zeros: 0, ..*facts };
-                if !function.body.dfg.insts[inst].opcode().can_load() {
-                    pending.extend_from_slice(function.body.dfg.inst_args(inst));
-                }
-            }
-        }
-    }
-
     fn index(&mut self, index: Operand, count: u32) -> Result<Index> {
         element_of(&[index], Scalar::is_int)?;
         Ok(match self.context.ast.bits(index) {
@@ -100,11 +54,9 @@ impl Body<'_> {
 
     /// `whole` with `replacement` from scalar `at` on.
     pub fn spliced(&mut self, whole: Span, at: u32, replacement: Span) -> Span {
-        let parts = &mut self.scratch.parts;
-        let start = parts.len();
-        parts.extend_from_within(whole.range());
-        parts.copy_within(replacement.range(), start + at as usize);
-        Span::since(start, parts)
+        let copy = self.joined(&[whole]);
+        self.scratch.parts.copy_within(replacement.range(), (copy.start + at) as usize);
+        copy
     }
 
     pub fn extract_element(&mut self, vector: Operand, index: Operand) -> Result<Span> {
@@ -256,19 +208,5 @@ impl Body<'_> {
         let (ty, skipped) = self.member(aggregate.ty, indices)?;
         same_types(ty, &[member])?;
         Ok(self.spliced(whole, skipped, replacement))
-    }
-
-    /// Combines `values` pairwise, so that the chain of dependences is short.
-    pub fn reduce(
-        &mut self,
-        mut values: Values,
-        combine: impl Fn(&mut Self, &[Value]) -> Value,
-    ) -> Value {
-        while values.len() > 1 {
-            let halve =
-                |pair: &[Value]| if pair.len() == 2 { combine(self, pair) } else { pair[0] };
-            values = values.chunks(2).map(halve).collect();
-        }
-        values[0]
     }
 }

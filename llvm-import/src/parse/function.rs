@@ -1,9 +1,10 @@
 //! Functions: their headers, blocks and local names.
 
-use super::attributes::function_attribute;
+use super::function_attributes::Written;
 use super::lexer::{Kind, Token};
 use super::{Parser, decimal};
-use crate::ast::{Definition, Function, Local, Parameter, Span};
+use crate::ast::{Definition, Function, Local, Parameter, Position, Span};
+use crate::limits;
 use crate::types::Type;
 use halfwave_gpu_ir::{Error, Flags, FloatMode, FunctionKind, Inlining, Linkage, Result};
 use rustc_hash::FxHashMap;
@@ -91,7 +92,9 @@ impl<'t> Parser<'t> {
         while self.lex.token.kind != Kind::Global {
             match self.lex.token.kind {
                 Kind::Mark(b'(') => self.lex.skip_group()?,
-                Kind::End => return Err(self.lex.expected("the function's name")),
+                Kind::End | Kind::Mark(b'/') => {
+                    return Err(self.lex.expected("the function's name"));
+                }
                 _ => self.lex.advance(),
             }
         }
@@ -119,49 +122,41 @@ impl<'t> Parser<'t> {
         let first_local = self.module.locals.len();
         self.scope.first = Some(first_local as u32);
         self.scope.next_number = 0;
-        let first_parameter = self.module.parameters.len();
-        let mut variadic = false;
-        self.list(b'(', b')', |parser| {
-            variadic = parser.lex.eat_word("...");
-            if variadic { Ok(()) } else { parser.parameter() }
-        })?;
-        let mut attributes = Vec::new();
-        while !self.lex.eat(b'{') {
-            match self.lex.token.kind {
-                Kind::Metadata => self.function_attachment()?,
-                _ => function_attribute(&mut self.lex, &mut attributes)?,
-            }
-        }
+        let (parameters, variadic) = self.parameters()?;
+        let written = self.written_attributes(name.position)?;
         let (first_block, first_reference) =
             (self.module.blocks.len(), self.module.references.len());
-        for number in 0.. {
-            self.block(number).map_err(|error| error.in_function(name.text))?;
-            if self.lex.eat(b'}') {
-                break;
-            }
-        }
-        self.close_scope(first_local).map_err(|error| error.in_function(name.text))?;
+        let body = self.blocks().and_then(|()| self.close_scope(first_local));
+        body.map_err(|error| error.in_function(name.text))?;
 
         let is_callable = prefix.kind == FunctionKind::Callable;
         let linkage = if is_callable { prefix.linkage } else { Linkage::Export };
         let definition = Definition::Function(self.module.functions.len() as u32);
         self.define_symbol(name, definition, linkage, 0, first_reference)?;
-        self.function_attributes.push((name.position, attributes));
+        self.function_attributes.push(written);
         self.module.functions.push(Function {
             kind: prefix.kind,
             inlining: Inlining::Auto,
-            float_mode: FloatMode {
-                ieee: prefix.kind != FunctionKind::Shader,
-                ..FloatMode::default()
-            },
+            float_mode: FloatMode::default_for(prefix.kind),
             flags: Flags::NONE,
             result,
-            parameters: Span::since(first_parameter, &self.module.parameters),
+            parameters,
             variadic,
             locals: Span::since(first_local, &self.module.locals),
             blocks: Span::since(first_block, &self.module.blocks),
         });
         Ok(())
+    }
+
+    /// The list of parameters, and whether it ends in `...`.
+    fn parameters(&mut self) -> Result<(Span, bool)> {
+        let first = self.module.parameters.len();
+        let mut variadic = false;
+        self.list(b'(', b')', |parser| {
+            variadic = parser.lex.eat_word("...");
+            if variadic { Ok(()) } else { parser.parameter() }
+        })?;
+        Ok((Span::since(first, &self.module.parameters), variadic))
     }
 
     fn parameter(&mut self) -> Result<()> {
@@ -170,6 +165,29 @@ impl<'t> Parser<'t> {
         let name = (self.lex.token.kind == Kind::Local).then(|| self.lex.take());
         self.module.parameters.push(Parameter { ty, attributes });
         self.define_local(name, ty, 0).and(Ok(()))
+    }
+
+    /// What lies between the parameters and the body, with the body's opening brace.
+    fn written_attributes(&mut self, position: Position) -> Result<Written<'t>> {
+        let mut written = Written::at(position);
+        while !self.lex.eat(b'{') {
+            match self.lex.token.kind {
+                Kind::Metadata => self.function_attachment()?,
+                _ => written.read(&mut self.lex)?,
+            }
+        }
+        Ok(written)
+    }
+
+    /// The body, up to and with its closing brace.
+    fn blocks(&mut self) -> Result<()> {
+        for number in 0.. {
+            self.block(number)?;
+            if self.lex.eat(b'}') {
+                break;
+            }
+        }
+        Ok(())
     }
 
     fn block(&mut self, number: u32) -> Result<()> {
@@ -201,13 +219,13 @@ impl<'t> Parser<'t> {
         };
         let position = self.lex.token.position;
         let text = self.module.text;
-        let mut instruction = self.instruction().map_err(|error| position.locate(text, error))?;
+        let locate = |error| position.locate(text, error);
+        limits::INSTRUCTIONS.check(self.module.instructions.len() as u64 + 1).map_err(locate)?;
+        let mut instruction = self.instruction().map_err(locate)?;
         if instruction.ty != Type::Void {
             instruction.result = Some(self.define_local(name, instruction.ty, 0)?);
         } else if name.is_some() {
-            return Err(
-                position.locate(text, Error::invalid("this instruction has no result to name"))
-            );
+            return Err(locate(Error::invalid("this instruction has no result to name")));
         }
         let ends_block = instruction.op.is_terminator();
         self.module.instructions.push(instruction);

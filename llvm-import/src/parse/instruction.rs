@@ -2,106 +2,9 @@
 
 use super::Parser;
 use super::lexer::Kind;
-use crate::ast::Signedness::{Signed, Unsigned};
-use crate::ast::{Access, Cast, Datum, FloatOp, Instruction, IntegerOp, Op, Operand};
+use crate::ast::{Access, Datum, FloatOp, Instruction, Op, Operand};
 use crate::types::{Aggregate, Scalar, Type};
-use cranelift_codegen::ir::condcodes::IntCC;
-use halfwave_gpu_ir::{Atomicity, Error, Facts, Flags, Ordering, Result, RmwOp, Scope};
-
-/// The operation that `word` starts. Predicates, types and accesses are filled in later.
-#[inline]
-fn operation(word: &str) -> Option<Op> {
-    let access = Access::default();
-    Some(match word {
-        "add" => Op::Integer(IntegerOp::Add),
-        "sub" => Op::Integer(IntegerOp::Sub),
-        "mul" => Op::Integer(IntegerOp::Mul),
-        "udiv" => Op::Integer(IntegerOp::Udiv),
-        "sdiv" => Op::Integer(IntegerOp::Sdiv),
-        "urem" => Op::Integer(IntegerOp::Urem),
-        "srem" => Op::Integer(IntegerOp::Srem),
-        "shl" => Op::Integer(IntegerOp::Shl),
-        "lshr" => Op::Integer(IntegerOp::Lshr),
-        "ashr" => Op::Integer(IntegerOp::Ashr),
-        "and" => Op::Integer(IntegerOp::And),
-        "or" => Op::Integer(IntegerOp::Or),
-        "xor" => Op::Integer(IntegerOp::Xor),
-        "fadd" => Op::Float(FloatOp::Add),
-        "fsub" => Op::Float(FloatOp::Sub),
-        "fmul" => Op::Float(FloatOp::Mul),
-        "fdiv" => Op::Float(FloatOp::Div),
-        "frem" => Op::Float(FloatOp::Rem),
-        "fneg" => Op::Float(FloatOp::Neg),
-        "icmp" => Op::IntCompare(IntCC::Equal),
-        "fcmp" => Op::FloatCompare(0),
-        "trunc" => Op::Cast(Cast::Truncate),
-        "zext" => Op::Cast(Cast::Extend(Unsigned)),
-        "sext" => Op::Cast(Cast::Extend(Signed)),
-        "fptrunc" => Op::Cast(Cast::FloatTruncate),
-        "fpext" => Op::Cast(Cast::FloatExtend),
-        "fptoui" => Op::Cast(Cast::FloatToInt(Unsigned)),
-        "fptosi" => Op::Cast(Cast::FloatToInt(Signed)),
-        "uitofp" => Op::Cast(Cast::IntToFloat(Unsigned)),
-        "sitofp" => Op::Cast(Cast::IntToFloat(Signed)),
-        "ptrtoint" | "ptrtoaddr" => Op::Cast(Cast::PointerToInt),
-        "inttoptr" => Op::Cast(Cast::IntToPointer),
-        "bitcast" => Op::Cast(Cast::Bits),
-        "addrspacecast" => Op::Cast(Cast::AddressSpace),
-        "select" => Op::Select,
-        "freeze" => Op::Freeze,
-        "extractelement" => Op::ExtractElement,
-        "insertelement" => Op::InsertElement,
-        "shufflevector" => Op::Shuffle,
-        "extractvalue" => Op::ExtractValue,
-        "insertvalue" => Op::InsertValue,
-        "alloca" => Op::Alloca(Type::Void),
-        "getelementptr" => Op::ElementPointer(Type::Void),
-        "load" => Op::Load(access),
-        "store" => Op::Store(access),
-        "atomicrmw" => Op::ReadModifyWrite(RmwOp::Xchg, access),
-        "cmpxchg" => Op::CompareExchange(access),
-        "fence" => Op::Fence(Atomicity::STRONGEST),
-        "call" | "tail" | "musttail" | "notail" => Op::Call(0),
-        "phi" => Op::Phi,
-        "ret" => Op::Return,
-        "br" => Op::Branch,
-        "switch" => Op::Switch,
-        "unreachable" => Op::Unreachable,
-        _ => return None,
-    })
-}
-
-pub fn is_opcode(word: &str) -> bool {
-    operation(word).is_some()
-}
-
-#[inline]
-fn flag(word: &str) -> Option<Flags> {
-    Some(match word {
-        "nuw" => Flags::NUW,
-        "nsw" => Flags::NSW,
-        "exact" => Flags::EXACT,
-        "disjoint" => Flags::DISJOINT,
-        "nneg" => Flags::NNEG,
-        "inbounds" => Flags::INBOUNDS,
-        "nnan" => Flags::NNAN,
-        "ninf" => Flags::NINF,
-        "nsz" => Flags::NSZ,
-        "arcp" => Flags::ARCP,
-        "contract" => Flags::CONTRACT,
-        "afn" => Flags::AFN,
-        "reassoc" => Flags::REASSOC,
-        "fast" => Flags::FAST,
-        "nusw" | "samesign" => Flags::NONE,
-        _ => return None,
-    })
-}
-
-/// The `fcmp` predicates, each at the number of its set of relations.
-const FLOAT_PREDICATES: [&str; 16] = [
-    "false", "oeq", "ogt", "oge", "olt", "ole", "one", "ord", "uno", "ueq", "ugt", "uge", "ult",
-    "ule", "une", "true",
-];
+use halfwave_gpu_ir::{Atomicity, Error, Facts, Ordering, Result, RmwOp, Scope};
 
 fn rmw_op(word: &str) -> Option<RmwOp> {
     match word {
@@ -109,42 +12,11 @@ fn rmw_op(word: &str) -> Option<RmwOp> {
         "max" => Some(RmwOp::Smax),
         "uinc_wrap" => Some(RmwOp::IncWrap),
         "udec_wrap" => Some(RmwOp::DecWrap),
-        _ => RmwOp::ALL.iter().copied().find(|op| op.name() == word),
+        _ => RmwOp::from_name(word),
     }
 }
 
 impl Parser<'_> {
-    /// An opcode with its flags and predicate.
-    pub(super) fn opcode(&mut self) -> Result<(Op, Facts)> {
-        let word = self.lex.word();
-        let Some(mut op) = operation(word) else {
-            return Err(match word {
-                "" => self.lex.expected("an instruction"),
-                _ => self.lex.unsupported("instruction"),
-            });
-        };
-        self.lex.advance();
-        if matches!(op, Op::Call(_)) && word != "call" {
-            self.lex.expect_word("call")?;
-        }
-        let mut flags = Flags::NONE;
-        while let Some(flag) = flag(self.lex.word()).filter(|_| op != Op::Unreachable) {
-            flags |= flag;
-            self.lex.advance();
-        }
-        match &mut op {
-            Op::IntCompare(condition) => {
-                *condition = self.lex.expect_meaning("a predicate", |word| word.parse().ok())?;
-            }
-            Op::FloatCompare(relations) => {
-                let find = |word| FLOAT_PREDICATES.iter().position(|&name| name == word);
-                *relations = self.lex.expect_meaning("a predicate", find)? as u32;
-            }
-            _ => {}
-        }
-        Ok((op, flags.into()))
-    }
-
     /// An instruction after its result's name.
     pub(super) fn instruction(&mut self) -> Result<Instruction> {
         let position = self.lex.token.position;
@@ -198,11 +70,7 @@ impl Parser<'_> {
                 *object = self.ty()?;
                 Ok(Type::pointer(0))
             }
-            Op::ElementPointer(source) => {
-                *source = self.ty()?;
-                self.lex.expect(b',')?;
-                self.address_operands()
-            }
+            Op::ElementPointer(source) => self.address_operands(source),
             Op::Load(_) | Op::Store(_) | Op::ReadModifyWrite(..) | Op::CompareExchange(_) => {
                 self.memory_operands(op)
             }
@@ -264,8 +132,10 @@ impl Parser<'_> {
         self.lex.eat(b',') && self.lex.token.kind != Kind::Metadata
     }
 
-    /// The base and indices of `getelementptr`.
-    pub(super) fn address_operands(&mut self) -> Result<Type> {
+    /// The type that `getelementptr` steps over, which goes in `source`, its base and its indices.
+    pub(super) fn address_operands(&mut self, source: &mut Type) -> Result<Type> {
+        *source = self.ty()?;
+        self.lex.expect(b',')?;
         let mut result = self.push_typed()?;
         while self.has_more_operands() {
             self.lex.eat_word("inrange");
@@ -344,66 +214,8 @@ impl Parser<'_> {
     fn ordering(&mut self) -> Result<Ordering> {
         self.lex.expect_meaning("an atomic ordering", |word| match word {
             "unordered" | "monotonic" => Some(Ordering::Relaxed),
-            _ => Ordering::ALL.iter().copied().find(|ordering| ordering.name() == word),
+            _ => Ordering::from_name(word),
         })
-    }
-
-    fn call_operands(&mut self, facts: &mut Facts) -> Result<Type> {
-        let (result, prefix) = self.result_and_prefix()?;
-        facts.leading_zeros = result.attributes.leading_zeros;
-        self.module.call_attributes.push(result.attributes);
-        self.push_value(Type::pointer(prefix.space))?;
-        let line = self.list(b'(', b')', Self::argument)?.line;
-        // A word is an attribute if it is on the call's line and cannot start an instruction.
-        while self.lex.token.position.line == line {
-            match self.lex.token.kind {
-                Kind::Word if is_opcode(self.lex.word()) || self.lex.is_followed_by(b':') => break,
-                Kind::Word | Kind::Hash | Kind::String | Kind::Mark(b'=') => {
-                    self.lex.advance();
-                    self.lex.skip_arguments()?;
-                }
-                Kind::Mark(b'[') => self.operand_bundles()?,
-                _ => break,
-            }
-        }
-        Ok(result.ty)
-    }
-
-    fn argument(&mut self) -> Result<()> {
-        let is_metadata = self.lex.word() == "metadata";
-        let ty = self.ty()?;
-
-        let attributes = if is_metadata {
-            Default::default()
-        } else {
-            self.value_attributes(super::operand::starts_value)?
-        };
-        self.module.call_attributes.push(attributes);
-        if !is_metadata {
-            return self.push_value(ty);
-        }
-        self.stack.push(Operand { ty, datum: Datum::Zero });
-        if self.lex.token.kind == Kind::Metadata {
-            return self.skip_metadata();
-        }
-        let wrapped = self.ty()?;
-        self.value(wrapped).and(Ok(()))
-    }
-
-    /// Skips the bundles of `llvm.assume` and of convergence control, which only promise things.
-    fn operand_bundles(&mut self) -> Result<()> {
-        let callee = match self.stack[0].datum {
-            Datum::Symbol(symbol) => self.module.symbols[symbol].spelling,
-            _ => "",
-        };
-        self.list(b'[', b']', |parser| {
-            if callee != "llvm.assume" && parser.lex.token.text != "convergencectrl" {
-                return Err(parser.lex.unsupported("operand bundle"));
-            }
-            parser.lex.advance();
-            parser.lex.skip_group()
-        })?;
-        Ok(())
     }
 
     fn phi_operands(&mut self) -> Result<Type> {

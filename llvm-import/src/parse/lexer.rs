@@ -1,6 +1,7 @@
 //! Splits the text into tokens that borrow from it, one ahead of the parser.
 
 use crate::ast::Position;
+use crate::limits;
 use halfwave_gpu_ir::{Error, Result};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -37,6 +38,8 @@ pub struct Lexer<'t> {
     /// Where the current token ends.
     offset: usize,
     line: u32,
+    /// How many times it has advanced.
+    tokens: u64,
     pub token: Token<'t>,
 }
 
@@ -85,14 +88,16 @@ impl<'t> Lexer<'t> {
     /// A lexer whose current token is the one at `position`.
     pub fn new(text: &'t str, position: Position) -> Self {
         let token = Token { kind: Kind::End, text: "", quoted: false, position };
-        let mut lexer = Self { text, offset: position.offset as usize, line: position.line, token };
+        let (offset, line) = (position.offset as usize, position.line);
+        let mut lexer = Self { text, offset, line, tokens: 0, token };
         lexer.advance();
         lexer
     }
 
-    /// Moves to the next token.
+    /// Moves to the next token. Past the limit of tokens, the text seems to end.
     pub fn advance(&mut self) {
-        let bytes = self.text.as_bytes();
+        self.tokens += 1;
+        let bytes = if self.is_past_limit() { &[] } else { self.text.as_bytes() };
         let mut start = self.offset;
         let first = loop {
             match bytes.get(start) {
@@ -132,6 +137,11 @@ impl<'t> Lexer<'t> {
         }
         self.token = Token { kind, text: &self.text[name..end], quoted: false, position };
         self.offset = end;
+    }
+
+    #[inline]
+    pub fn is_past_limit(&self) -> bool {
+        self.tokens > limits::TOKENS.most
     }
 
     fn quoted(&mut self, kind: Kind, start: usize, position: Position) {

@@ -1,10 +1,10 @@
-//! Metadata. Nodes are skipped as they come, and the few that make promises are read at the end.
+//! Metadata. Nodes are skipped as they come, and the few that matter are read at the end.
 
 use super::attributes::leading_zeros;
 use super::lexer::{Kind, Lexer};
 use super::{Parser, decimal};
 use crate::ast::{Datum, Op, Position};
-use halfwave_gpu_ir::{Facts, Flags, FunctionKind, Kernel, Result};
+use halfwave_gpu_ir::{Facts, Flags, FunctionKind, Result};
 
 /// What a node says, and of which instruction or function.
 #[derive(Clone, Copy)]
@@ -13,6 +13,7 @@ pub enum Subject {
     Accuracy(usize),
     FencedSpaces(usize),
     WorkgroupSize(usize),
+    ModuleFlags,
 }
 
 #[derive(Clone, Copy)]
@@ -29,6 +30,8 @@ impl Parser<'_> {
         self.lex.eat_word("distinct");
         if let Some(number) = decimal(name) {
             self.nodes.push((number, self.lex.token.position));
+        } else if name == "llvm.module.flags" {
+            self.read_later(Subject::ModuleFlags);
         }
         self.skip_metadata()
     }
@@ -78,7 +81,8 @@ impl Parser<'_> {
         }
     }
 
-    fn apply_node(&mut self, subject: Subject, node: Node) -> Option<()> {
+    /// Moves the lexer to the first item of `node`.
+    fn enter(&mut self, node: Node) -> Option<()> {
         let position = match node {
             Node::Inline(position) => position,
             Node::Numbered(number) => {
@@ -87,7 +91,11 @@ impl Parser<'_> {
         };
         self.lex = Lexer::new(self.module.text, position);
         self.lex.advance();
-        self.lex.expect(b'{').ok()?;
+        self.lex.eat(b'{').then_some(())
+    }
+
+    fn apply_node(&mut self, subject: Subject, node: Node) -> Option<()> {
+        self.enter(node)?;
         match subject {
             Subject::Range(index) => {
                 let [low, high] = self.numbers()?.map(Datum::Bits);
@@ -109,19 +117,34 @@ impl Parser<'_> {
                 if let FunctionKind::Kernel(kernel) =
                     &mut self.module.functions.get_mut(index)?.kind
                 {
-                    let min_waves_per_eu = kernel.min_waves_per_eu;
-                    *kernel = Kernel { min_waves_per_eu, ..Kernel::with_workgroup_size(size) };
+                    kernel.set_workgroup_size(size);
+                }
+            }
+            Subject::ModuleFlags => {
+                let mut flags = self.lex.clone();
+                while flags.token.kind == Kind::Metadata {
+                    self.enter(Node::Numbered(decimal(flags.take().text)?))?;
+                    self.module_flag();
+                    flags.eat(b',');
                 }
             }
         }
         Some(())
     }
 
+    /// `i32 BEHAVIOUR, !"NAME", i32 VALUE`
+    fn module_flag(&mut self) {
+        let [_, _, _, name, _, _, value] = [(); 7].map(|()| self.lex.take().text);
+        if matches!(name, "amdhsa_code_object_version" | "amdgpu_code_object_version") {
+            self.module.code_object_version = decimal(value);
+        }
+    }
+
     /// The rest of a node, if it is exactly `N` numbers.
     fn numbers<const N: usize>(&mut self) -> Option<[u64; N]> {
         let mut numbers = [0; N];
         for number in &mut numbers {
-            let ty = self.lex.token.kind.eq(&Kind::Word).then(|| self.ty().ok())??;
+            let ty = self.ty().ok()?;
             let Datum::Bits(bits) = self.value(ty).ok()?.datum else { return None };
             *number = bits;
             self.lex.eat(b',');

@@ -4,19 +4,22 @@
 //! every constant has the members of its type. The types of operands are not yet checked.
 
 mod attributes;
+mod call;
 mod function;
+mod function_attributes;
 mod instruction;
 mod lexer;
 mod literal;
 mod metadata;
+mod opcode;
 mod operand;
 mod types;
 
 use crate::ast::{Definition, Module, Operand, Position, Span, Symbol, SymbolId, Variable};
 use crate::limits;
 use crate::types::{Aggregate, AggregateId, Type};
-use attributes::{Attribute, Group};
-use halfwave_gpu_ir::{Error, Linkage, Result};
+use function_attributes::{Group, Written};
+use halfwave_gpu_ir::{Error, Limit, Linkage, Result};
 pub use lexer::unescape;
 use lexer::{Kind, Lexer, Token};
 use rustc_hash::FxHashMap;
@@ -26,11 +29,11 @@ pub fn parse(text: &str) -> Result<Module<'_>> {
     limits::TEXT_BYTES.check(text.len() as u64).map_err(|error| error.at_line(1))?;
     let offset = (text.len() - text.trim_start_matches('\u{feff}').len()) as u32;
     let mut parser = Parser::new(text, Position { offset, line: 1 });
-    while parser.lex.token.kind != Kind::End {
-        let position = parser.lex.token.position;
-        parser.entity().map_err(|error| position.locate(text, error))?;
+    let read = parser.entities();
+    if parser.lex.is_past_limit() {
+        return Err(parser.lex.error(limits::TOKENS.exceeded()));
     }
-    parser.finish()
+    read.and_then(|()| parser.finish())
 }
 
 struct Parser<'t> {
@@ -45,8 +48,8 @@ struct Parser<'t> {
     named_types: FxHashMap<&'t str, Type>,
     unnamed_types: FxHashMap<Aggregate, AggregateId>,
     groups: FxHashMap<u32, Group<'t>>,
-    /// Each function's place, and its attributes as written.
-    function_attributes: Vec<(Position, Vec<Attribute<'t>>)>,
+    /// One for each function.
+    function_attributes: Vec<Written<'t>>,
     /// Where each numbered metadata node is.
     nodes: Vec<(u32, Position)>,
     promises: Vec<(metadata::Subject, metadata::Node)>,
@@ -91,6 +94,14 @@ impl<'t> Parser<'t> {
             nodes: Vec::new(),
             promises: Vec::new(),
         }
+    }
+
+    fn entities(&mut self) -> Result<()> {
+        while self.lex.token.kind != Kind::End {
+            let position = self.lex.token.position;
+            self.entity().map_err(|error| position.locate(self.module.text, error))?;
+        }
+        Ok(())
     }
 
     fn entity(&mut self) -> Result<()> {
@@ -228,6 +239,7 @@ impl<'t> Parser<'t> {
         let (spelling, position) = (name.text, name.position);
         let symbol = Symbol { spelling, definition, position, linkage, space, references };
         self.module.defined.push(id);
+        Limit::SYMBOLS.check(self.module.defined.len() as u64)?;
         match std::mem::replace(&mut self.module.symbols[id], symbol).definition {
             Definition::Missing | Definition::Declaration => Ok(()),
             _ => Err(self.defined_twice('@', name)),
@@ -269,9 +281,8 @@ impl<'t> Parser<'t> {
 
     fn finish(mut self) -> Result<Module<'t>> {
         let written = std::mem::take(&mut self.function_attributes);
-        for (function, (position, attributes)) in written.iter().enumerate() {
-            self.apply_attributes(function, attributes)
-                .map_err(|error| position.locate(self.module.text, error))?;
+        for (function, written) in written.iter().enumerate() {
+            self.apply_attributes(function, written)?;
         }
         self.apply_metadata();
         Ok(self.module)

@@ -1,7 +1,8 @@
 //! Operands: names, constants and constant expressions.
 
 use super::lexer::{Kind, unescape};
-use super::{Parser, instruction, literal};
+use super::opcode::is_opcode;
+use super::{Parser, literal};
 use crate::ast::{Datum, Instruction, Op, Operand, Span};
 use crate::limits;
 use crate::types::{Aggregate, Scalar, Type};
@@ -13,7 +14,7 @@ pub fn starts_value(word: &str) -> bool {
         || matches!(word, "true" | "false" | "splat" | "c" | "asm" | "blockaddress")
         || matches!(word.get(..3), Some("f0x" | "u0x" | "s0x"))
         || keyword_constant(word).is_some()
-        || instruction::is_opcode(word)
+        || is_opcode(word)
 }
 
 fn keyword_constant(word: &str) -> Option<Datum> {
@@ -87,13 +88,12 @@ impl Parser<'_> {
         match (word, ty) {
             ("splat", Type::Vector(scalar, _)) => self.nested(|parser| parser.splat(scalar)),
             ("c", Type::Aggregate(_)) => self.string(ty),
-            ("asm", _) => Err(Error::unsupported("inline assembly is not supported")),
+            ("asm", _) => Err(Error::unsupported("inline assembly is not supported")
+                .with_help("use an `llvm.amdgcn` intrinsic that docs/llvm-ir.md lists")),
             ("blockaddress" | "dso_local_equivalent" | "no_cfi" | "ptrauth", _) => {
                 Err(self.lex.unsupported("constant"))
             }
-            _ if word.starts_with(char::is_alphabetic) && instruction::is_opcode(word) => {
-                self.nested(|parser| parser.expression(ty))
-            }
+            _ if is_opcode(word) => self.nested(|parser| parser.expression(ty)),
             (_, Type::Scalar(scalar)) if scalar.is_float() => self.float(scalar).map(Datum::Bits),
             _ => Err(self.lex.expected(format_args!("a value of {ty}"))),
         }
@@ -176,11 +176,7 @@ impl Parser<'_> {
         self.lex.expect(b'(')?;
         let ty = match &mut op {
             Op::Cast(_) => self.cast_operands()?,
-            Op::ElementPointer(source) => {
-                *source = self.ty()?;
-                self.lex.expect(b',')?;
-                self.address_operands()?
-            }
+            Op::ElementPointer(source) => self.address_operands(source)?,
             Op::Integer(_) | Op::IntCompare(_) | Op::FloatCompare(_) => {
                 let ty = self.push_typed()?;
                 self.lex.expect(b',')?;

@@ -319,6 +319,40 @@ fn a_byval_callee_changes_only_its_copy() {
 fn a_frozen_value_rests_on_no_promise() {
     assert_eq!(result(8, "%a = add nuw i8 200, 100\n%b = xor i8 %a, 1\n%r = freeze i8 %b"), 45);
     assert_eq!(result(8, "%f = freeze i8 poison\n%r = sub i8 %f, %f"), 0);
+    let through_a_later_block = "br label %head
+        head:
+          %p = phi i8 [200, %entry], [%next, %tail]
+          %r = freeze i8 %p
+          %again = icmp eq i8 %r, 200
+          br i1 %again, label %tail, label %end
+        tail:
+          %next = add nuw i8 %p, 100
+          br label %head
+        end:";
+    assert_eq!(result(8, through_a_later_block), 44);
+    for (ty, bytes) in [("i128", 16), ("<2 x half>", 4)] {
+        let body =
+            format!("br label %end\nend: %p = phi {ty} [undef, %entry]\n%r = freeze {ty} %p");
+        assert_eq!(result_with("", &body, ty, bytes), 0);
+    }
+}
+
+#[test]
+fn empty_members_take_no_room() {
+    let ty = "{ {}, i8, [9 x {}], [0 x i16], [2 x { {}, i8 }], {} }";
+    let body = format!(
+        "store i32 u0x04030201, ptr addrspace(1) %out
+        %all = load {ty}, ptr addrspace(1) %out
+        %r = extractvalue {ty} %all, 4, 1, 1"
+    );
+    assert_eq!(result_with("", &body, "i8", 4), 0x0403_0204);
+}
+
+#[test]
+fn parts_of_vectors_move() {
+    let body = "%v = call <4 x i8> @llvm.vector.insert(<4 x i8> splat (i8 9), <2 x i8> <i8 1, i8 2>, i64 2)
+        %r = call <4 x i8> @llvm.vector.reverse.v4i8(<4 x i8> %v)";
+    assert_eq!(result_with("", body, "<4 x i8>", 4), 0x0909_0102);
 }
 
 #[test]

@@ -10,6 +10,7 @@ fn assert_refused(marked: &str, kind: ErrorKind, cause: &str) {
     let error = import(&format!("{before}{after}")).expect_err(cause);
     assert!(error.message().contains(cause), "{error}");
     assert_eq!(error.kind(), kind, "{error}");
+    assert!(matches!(kind, Syntax | Invalid) || error.help().is_some(), "{error}");
     let lines: Vec<_> = before.split('\n').collect();
     let location = error.location().unwrap();
     let expected = (lines.len() as u32, Some(lines[lines.len() - 1].len() as u32 + 1));
@@ -64,6 +65,12 @@ fn instructions() {
             Unsupported,
             "alloca in a loop",
         ),
+        (
+            "br label %l\nl: %a = alloca i8\n%b = call ptr @llvm.ptrmask(ptr %a, i64 -1)
+             ^store ptr %b, ptr %p\nbr label %l\nend:",
+            Unsupported,
+            "alloca in a loop",
+        ),
     ];
     for (body, kind, cause) in cases {
         assert_refused(&in_function(body), kind, cause);
@@ -74,6 +81,7 @@ fn instructions() {
 fn modules() {
     let cases = [
         ("^function %f() {", Syntax, "found `function`"),
+        ("declare ^/* void @f()", Syntax, "the function's name"),
         ("!0 = !^{!\"open}", Syntax, "not closed"),
         ("define void @f() {\n  ret void\n^", Syntax, "the end of the text"),
         ("@g = global i8 0\n^@g = global i8 1", Invalid, "@g is defined twice"),
@@ -107,6 +115,24 @@ fn modules() {
     }
 }
 
+/// Version 4 has the grid's offset where version 5 has its size.
+#[test]
+fn hidden_arguments_of_an_older_layout() {
+    let module = |call: &str, version: u32| {
+        format!(
+            "{}
+            !llvm.module.flags = !{{!0, !1}}
+            !0 = !{{i32 1, !\"wchar_size\", i32 4}}
+            !1 = !{{i32 1, !\"amdgpu_code_object_version\", i32 {version}}}",
+            in_function(&format!("{call}.ptr()"))
+        )
+    };
+    let call = "call ptr addrspace(4) @llvm.amdgcn";
+    assert_refused(&module(&format!("^{call}.implicitarg"), 400), Unsupported, "version 4");
+    assert!(import(&module(&format!("{call}.implicitarg"), 500)).is_ok());
+    assert!(import(&module(&format!("{call}.dispatch"), 400)).is_ok());
+}
+
 #[test]
 fn limits() {
     let deep_type = format!("{}^{}", "{".repeat(64), "{".repeat(100_000));
@@ -114,6 +140,10 @@ fn limits() {
     let table = |name| {
         format!("@{name} = global {{[200000000 x i8], i8}} {{[200000000 x i8] poison, i8 1}}\n")
     };
+    let lines = |count: u32, line: fn(u32) -> String| (0..count).map(line).collect::<String>();
+    let addresses = |n| format!("@g{n} = global <1024 x ptr> splat (ptr @g0)\n");
+    let variable = |n| format!("@g{n} = global i8 0\n");
+    let case = |n| format!("i32 {n}, label %a\n");
     let cases = [
         (in_function("%a = ^add i129 0, 0"), "128 bits"),
         (in_function("%a = freeze ^<1025 x i8> poison"), "1024 elements"),
@@ -125,6 +155,11 @@ fn limits() {
         ("%t = type { %t }\n^@g = global %t poison".to_owned(), "nesting"),
         ("define void ^@f([4096 x i8], i8) { ret void }".to_owned(), "4096 arguments"),
         (format!("{}^{}", table("a"), table("b")), "initial values"),
+        (format!("{}^{}", lines(1024, addresses), addresses(1024)), "addresses in initial values"),
+        (format!("{}^{}", lines(1 << 18, variable), variable(1 << 18)), "functions and variables"),
+        (in_function(&format!("^switch i32 %n, label %a [{}]\na:", lines(65537, case))), "cases"),
+        (format!("declare{}^ x", " x".repeat((1 << 24) - 1)), "tokens"),
+        (in_function(&format!("{}^unreachable", "unreachable ".repeat(1 << 22))), "instructions"),
     ];
     for (text, cause) in cases {
         assert_refused(&text, Limit, cause);

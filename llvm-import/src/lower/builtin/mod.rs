@@ -2,14 +2,14 @@
 //! own types pick its form, so the type suffixes of a name are not read.
 
 mod table;
+mod vector;
 
 use super::body::{Body, element_of, same_types};
-use super::cast::same_shape;
+use super::cast::{Conversion, same_shape};
 use super::control::TRAP_CODE;
-use super::float::FloatOperator;
-use super::value::{Grain, Part, Values};
+use super::value::{Grain, Part};
 use super::{Meaning, require};
-use crate::ast::{Cast, Instruction, IntegerOp, Operand, Signedness, Span, ValueAttributes};
+use crate::ast::{Cast, Datum, Instruction, IntegerOp, Operand, Span, ValueAttributes};
 use crate::types::{Scalar, Type};
 use cranelift_codegen::entity::EntityRef;
 use cranelift_codegen::ir::{FuncRef, InstBuilder, Opcode, types};
@@ -64,9 +64,12 @@ impl Body<'_> {
         })
     }
 
-    pub fn is_trap(&self, instruction: &Instruction) -> bool {
-        self.callee(instruction)
-            .is_some_and(|id| matches!(self.context.meanings[id], Meaning::Builtin(Builtin::Trap)))
+    /// The builtin that `instruction` calls, if any.
+    pub fn called_builtin(&self, instruction: &Instruction) -> Option<Builtin> {
+        match self.context.meanings[self.callee(instruction)?] {
+            Meaning::Builtin(builtin) => Some(builtin),
+            _ => None,
+        }
     }
 
     pub fn call_builtin(
@@ -89,11 +92,7 @@ impl Body<'_> {
                 )?;
             }
         }
-        let scalars = if matches!(ty, Type::Void | Type::Token) {
-            0
-        } else {
-            self.context.layouts.of(ty)?.scalars
-        };
+        let scalars = self.context.layouts.scalars(ty)?;
         call.check(result.range().len() as u64 == scalars).and(Ok(result))
     }
 
@@ -101,18 +100,15 @@ impl Body<'_> {
         let Call { ty, facts, .. } = call;
         match builtin {
             Builtin::Hint if ty == Type::Void => Ok(Span::default()),
-            Builtin::Hint => self.parts(Operand { ty, datum: crate::ast::Datum::Zero }),
+            Builtin::Hint => self.parts(Operand { ty, datum: Datum::Zero }),
             Builtin::Identity => self.parts(call.like_result(call.args.len().max(1))?[0]),
             Builtin::ObjectSize => {
                 let wants_minimum = self.immediate(call.exactly::<4>()?[1])? != 0;
                 let Type::Scalar(size @ Scalar::Int(..=64)) = ty else {
                     return Err(call.mismatch());
                 };
-                Ok(self.record_parts([Part::Constant(if wants_minimum {
-                    0
-                } else {
-                    size.mask() as u64
-                })]))
+                let bound = if wants_minimum { 0 } else { size.mask() as u64 };
+                Ok(self.record_parts([Part::Constant(bound)]))
             }
             Builtin::Trap => {
                 let always = self.constant(types::I8, 1);
@@ -155,9 +151,7 @@ impl Body<'_> {
                 call.check(self.pair(ty) == Some([args[0].ty; 2]))?;
                 let (sines, cosines) =
                     (self.float(table::SIN, &args, facts)?, self.float(table::COS, &args, facts)?);
-                let parts: Vec<_> =
-                    sines.range().chain(cosines.range()).map(|at| self.scratch.parts[at]).collect();
-                Ok(self.record_parts(parts))
+                Ok(self.joined(&[sines, cosines]))
             }
             Builtin::RoundToInteger(rounding) => {
                 self.round_to_integer(rounding, call.exactly::<1>()?[0], ty)
@@ -168,47 +162,13 @@ impl Body<'_> {
                 ty,
                 Facts::default(),
             ),
-            Builtin::ReduceIntegers(op) => {
-                let (scalar, lanes) =
-                    self.reduced_lanes(call, call.exactly::<1>()?[0], Scalar::is_int)?;
-                let result = self.reduce(lanes, |body, pair| {
-                    body.integer_lane(op, scalar, pair, Facts::default())
-                });
-                Ok(self.record(&[result]))
-            }
-            Builtin::ReduceFloats(op) => {
-                self.reduce_floats(op, call, None, call.exactly::<1>()?[0])
-            }
-            Builtin::Accumulate(op) => {
-                let [start, vector] = call.exactly()?;
-                self.reduce_floats(op.into(), call, Some(start), vector)
-            }
-            Builtin::ExtractVector => {
-                let [whole, at] = call.exactly()?;
-                let (at, count) = self.subvector(call, whole.ty, ty, at)?;
-                Ok(self.parts(whole)?.slice(at, count))
-            }
-            Builtin::InsertVector => {
-                let &[whole, part, at] = call.like_result(3)? else {
-                    unreachable!("there are three")
-                };
-                let at = self.subvector(call, ty, part.ty, at)?.0;
-                let (whole, part) = (self.parts(whole)?, self.parts(part)?);
-                Ok(self.spliced(whole, at, part))
-            }
-            Builtin::ReverseVector => {
-                call.check(matches!(ty, Type::Vector(..)))?;
-                let parts = self.parts(call.like_result(1)?[0])?;
-                let reversed: Vec<_> =
-                    self.scratch.parts[parts.range()].iter().rev().copied().collect();
-                Ok(self.record_parts(reversed))
-            }
+            Builtin::Vector(op) => self.vector_builtin(op, call),
             Builtin::MaskPointer => {
                 let args = call.like_result(2)?;
                 let (pointer, mask) = same_shape(ty, args[1].ty)?;
                 call.check(pointer.is_pointer() && mask.is_int())?;
                 self.map(args, Grain::Lanes, |body, args| {
-                    let mask = body.convert_integer(args[1], mask, pointer, Signedness::Unsigned);
+                    let mask = body.convert_integer(args[1], Conversion::unsigned(mask, pointer));
                     body.binary(Opcode::Band, args[0], mask)
                 })
             }
@@ -260,53 +220,6 @@ impl Body<'_> {
         self.integer(op, operands, flags.into())
     }
 
-    fn reduced_lanes(
-        &mut self,
-        call: Call,
-        vector: Operand,
-        accepts: fn(Scalar) -> bool,
-    ) -> Result<(Scalar, Values)> {
-        let scalar = element_of(&[vector], accepts)?;
-        call.check(call.ty == Type::Scalar(scalar))?;
-        Ok((scalar, self.lanes(vector)?))
-    }
-
-    fn reduce_floats(
-        &mut self,
-        op: FloatOperator,
-        call: Call,
-        start: Option<Operand>,
-        vector: Operand,
-    ) -> Result<Span> {
-        let (scalar, mut lanes) = self.reduced_lanes(call, vector, Scalar::is_float)?;
-        let facts = self.float_facts(call.facts);
-        let combine = |body: &mut Self, pair: &[_]| body.operate(op.on(scalar), pair, facts);
-        if start.is_none() || facts.has(Flags::REASSOC) {
-            lanes = Values::from_slice(&[self.reduce(lanes, combine)]);
-        }
-        let result = match start {
-            None => lanes[0],
-            Some(start) => {
-                let start = self.scalar_of(start, scalar)?;
-                lanes.into_iter().fold(start, |sum, lane| combine(self, &[sum, lane]))
-            }
-        };
-        Ok(self.record(&[result]))
-    }
-
-    /// Where a vector of type `part` starts within one of type `whole`, and its length.
-    fn subvector(&self, call: Call, whole: Type, part: Type, at: Operand) -> Result<(u32, u32)> {
-        let at = self.immediate(at)?;
-        match (whole, part) {
-            (Type::Vector(a, all), Type::Vector(b, count))
-                if a == b && at.saturating_add(count.into()) <= all.into() =>
-            {
-                Ok((at, count.into()))
-            }
-            _ => Err(call.mismatch()),
-        }
-    }
-
     /// A masked access's arguments, and its alignment: an argument after the pointer before
     /// LLVM 22, and since then the pointer's attribute.
     fn masked_arguments(&self, call: Call, pointer: usize) -> Result<([Operand; 3], u32)> {
@@ -315,7 +228,7 @@ impl Body<'_> {
         };
         let align = self.immediate(old[pointer + 1])?.max(1);
         require(align.is_power_of_two(), || "an alignment must be a power of two".into())?;
-        same_types(Type::Scalar(Scalar::WORD), &old[pointer + 1..][..1])?;
+        same_types(Type::WORD, &old[pointer + 1..][..1])?;
         Ok((std::array::from_fn(|index| old[index + usize::from(index > pointer)]), align))
     }
 }

@@ -3,6 +3,7 @@
 use super::super::amdgcn::Hardware;
 use super::super::float::FloatOperator;
 use super::super::integer::Checked;
+use super::vector::VectorOp;
 use crate::ast::Signedness::{self, Signed, Unsigned};
 use crate::ast::{FloatOp, IntegerOp};
 use cranelift_codegen::ir::Opcode;
@@ -29,13 +30,7 @@ pub enum Builtin {
     SinCos,
     RoundToInteger(FloatOperator),
     Saturate(Signedness),
-    ReduceIntegers(IntegerOp),
-    ReduceFloats(FloatOperator),
-    /// Combines a start value with each element, in order unless it may be reassociated.
-    Accumulate(FloatOp),
-    ExtractVector,
-    InsertVector,
-    ReverseVector,
+    Vector(VectorOp),
     MaskPointer,
     Bulk(Intrinsic),
     MaskedLoad,
@@ -179,31 +174,38 @@ fn generic(name: &str) -> Option<Builtin> {
         "fptoui.sat" => Saturate(Unsigned),
         "fptosi.sat" => Saturate(Signed),
 
-        "vector.reduce.add" => ReduceIntegers(IntegerOp::Add),
-        "vector.reduce.mul" => ReduceIntegers(IntegerOp::Mul),
-        "vector.reduce.and" => ReduceIntegers(IntegerOp::And),
-        "vector.reduce.or" => ReduceIntegers(IntegerOp::Or),
-        "vector.reduce.xor" => ReduceIntegers(IntegerOp::Xor),
-        "vector.reduce.umin" => ReduceIntegers(IntegerOp::Umin),
-        "vector.reduce.umax" => ReduceIntegers(IntegerOp::Umax),
-        "vector.reduce.smin" => ReduceIntegers(IntegerOp::Smin),
-        "vector.reduce.smax" => ReduceIntegers(IntegerOp::Smax),
-        "vector.reduce.fmin" => ReduceFloats(MINNUM),
-        "vector.reduce.fmax" => ReduceFloats(MAXNUM),
-        "vector.reduce.fminimum" => ReduceFloats(MINIMUM),
-        "vector.reduce.fmaximum" => ReduceFloats(MAXIMUM),
-        "vector.reduce.fadd" => Accumulate(FloatOp::Add),
-        "vector.reduce.fmul" => Accumulate(FloatOp::Mul),
-        "vector.extract" => ExtractVector,
-        "vector.insert" => InsertVector,
-        "vector.reverse" | "experimental.vector.reverse" => ReverseVector,
-
         "ptrmask" => MaskPointer,
         "memcpy" | "memcpy.inline" => Bulk(I::Memcpy),
         "memmove" => Bulk(I::Memmove),
         "memset" | "memset.inline" => Bulk(I::Memset),
         "masked.load" | "masked.gather" => MaskedLoad,
         "masked.store" | "masked.scatter" => MaskedStore,
+        "experimental.vector.reverse" => Vector(VectorOp::Reverse),
+        _ => Vector(vector(name.strip_prefix("vector.")?)?),
+    })
+}
+
+fn vector(name: &str) -> Option<VectorOp> {
+    use VectorOp::*;
+    Some(match name {
+        "reduce.add" => ReduceIntegers(IntegerOp::Add),
+        "reduce.mul" => ReduceIntegers(IntegerOp::Mul),
+        "reduce.and" => ReduceIntegers(IntegerOp::And),
+        "reduce.or" => ReduceIntegers(IntegerOp::Or),
+        "reduce.xor" => ReduceIntegers(IntegerOp::Xor),
+        "reduce.umin" => ReduceIntegers(IntegerOp::Umin),
+        "reduce.umax" => ReduceIntegers(IntegerOp::Umax),
+        "reduce.smin" => ReduceIntegers(IntegerOp::Smin),
+        "reduce.smax" => ReduceIntegers(IntegerOp::Smax),
+        "reduce.fmin" => ReduceFloats(MINNUM),
+        "reduce.fmax" => ReduceFloats(MAXNUM),
+        "reduce.fminimum" => ReduceFloats(MINIMUM),
+        "reduce.fmaximum" => ReduceFloats(MAXIMUM),
+        "reduce.fadd" => Accumulate(FloatOp::Add),
+        "reduce.fmul" => Accumulate(FloatOp::Mul),
+        "extract" => Extract,
+        "insert" => Insert,
+        "reverse" => Reverse,
         _ => return None,
     })
 }

@@ -1,0 +1,215 @@
+//! Attributes of functions. One that is not known is taken to be a promise or a hint, and is
+//! skipped; those that change meaning are all named here.
+
+use super::lexer::{Kind, Lexer};
+use super::{Parser, decimal};
+use crate::ast::{Function, Position};
+use halfwave_gpu_ir::{Denormals, Error, Flags, FunctionKind, Inlining, Result};
+use smallvec::SmallVec;
+
+/// What some attributes say about a function.
+#[derive(Clone, Copy, Default)]
+pub struct Attributes<'t> {
+    inlining: Option<Inlining>,
+    unoptimized: bool,
+    max_workgroup_size: Option<u32>,
+    min_waves_per_eu: Option<u32>,
+    ieee: Option<bool>,
+    denormals: Option<Denormals>,
+    f32_denormals: Option<Denormals>,
+    promises: Flags,
+    processor: Option<&'t str>,
+    wave64: bool,
+}
+
+/// `attributes #N = { ... }`, which is read when a definition first needs it.
+#[derive(Clone, Copy)]
+pub enum Group<'t> {
+    Unread(Position),
+    Read(Attributes<'t>),
+}
+
+/// The attributes in a function's header. The groups that it names may come later in the text.
+pub struct Written<'t> {
+    position: Position,
+    own: Attributes<'t>,
+    groups: SmallVec<[u32; 2]>,
+}
+
+impl<'t> Written<'t> {
+    pub fn at(position: Position) -> Self {
+        Self { position, own: Attributes::default(), groups: SmallVec::new() }
+    }
+
+    /// Reads one attribute, or the number of a group.
+    pub fn read(&mut self, lex: &mut Lexer<'t>) -> Result<()> {
+        if lex.token.kind != Kind::Hash {
+            return self.own.read(lex);
+        }
+        self.groups.extend(decimal(lex.take().text));
+        Ok(())
+    }
+}
+
+impl<'t> Parser<'t> {
+    /// Gives `function` its attributes, once the groups that they name are known.
+    pub(super) fn apply_attributes(
+        &mut self,
+        function: usize,
+        written: &Written<'t>,
+    ) -> Result<()> {
+        let mut attributes = written.own;
+        for &number in &written.groups {
+            attributes = self.group(number)?.or(attributes);
+        }
+        if let Some(processor) = attributes.processor {
+            if attributes.wave64 && processor.starts_with("gfx1") {
+                let error = Error::unsupported(format!("wave64 is not supported on {processor}"))
+                    .with_help("compile the source for wave32, which is the default");
+                return Err(written.position.locate(self.module.text, error));
+            }
+            if self.module.processors.last() != Some(&processor) {
+                self.module.processors.push(processor);
+            }
+        }
+        attributes.apply(&mut self.module.functions[function]);
+        Ok(())
+    }
+
+    fn group(&mut self, number: u32) -> Result<Attributes<'t>> {
+        let mut attributes = Attributes::default();
+        let position = match self.groups.get(&number) {
+            None => return Ok(attributes),
+            Some(&Group::Read(attributes)) => return Ok(attributes),
+            Some(&Group::Unread(position)) => position,
+        };
+        let mut lex = Lexer::new(self.module.text, position);
+        lex.expect(b'{')?;
+        while !lex.is(b'}') {
+            attributes.read(&mut lex)?;
+        }
+        self.groups.insert(number, Group::Read(attributes));
+        Ok(attributes)
+    }
+}
+
+impl<'t> Attributes<'t> {
+    /// These, and `other` for whatever they do not say.
+    fn or(self, other: Self) -> Self {
+        Self {
+            inlining: self.inlining.or(other.inlining),
+            unoptimized: self.unoptimized || other.unoptimized,
+            max_workgroup_size: self.max_workgroup_size.or(other.max_workgroup_size),
+            min_waves_per_eu: self.min_waves_per_eu.or(other.min_waves_per_eu),
+            ieee: self.ieee.or(other.ieee),
+            denormals: self.denormals.or(other.denormals),
+            f32_denormals: self.f32_denormals.or(other.f32_denormals),
+            promises: self.promises | other.promises,
+            processor: self.processor.or(other.processor),
+            wave64: self.wave64 || other.wave64,
+        }
+    }
+
+    fn apply(self, function: &mut Function) {
+        // At -O0 clang marks every function `noinline optnone`, whatever the source says.
+        function.inlining = self.inlining.filter(|_| !self.unoptimized).unwrap_or_default();
+        function.flags = self.promises;
+        let mode = &mut function.float_mode;
+        mode.ieee = self.ieee.unwrap_or(mode.ieee);
+        mode.f16_f64_denormals = self.denormals.unwrap_or_default();
+        mode.f32_denormals = self.f32_denormals.unwrap_or(mode.f16_f64_denormals);
+        if let FunctionKind::Kernel(kernel) = &mut function.kind {
+            kernel.max_workgroup_size =
+                self.max_workgroup_size.unwrap_or(kernel.max_workgroup_size);
+            kernel.min_waves_per_eu = self.min_waves_per_eu.unwrap_or_default().max(1);
+        }
+    }
+
+    /// Reads one attribute.
+    fn read(&mut self, lex: &mut Lexer<'t>) -> Result<()> {
+        let start = lex.clone();
+        let token = lex.take();
+        let value = if lex.eat(b'=') { lex.take().text } else { "" };
+        match (token.kind, token.text) {
+            (Kind::String, key) => self.set(key, value).map_err(|error| start.error(error))?,
+            (Kind::Word, "noinline") => self.inlining = Some(Inlining::Never),
+            (Kind::Word, "alwaysinline") => self.inlining = Some(Inlining::Always),
+            (Kind::Word, "optnone") => self.unoptimized = true,
+            (Kind::Word, "denormal_fpenv") => self.read_denormal_environment(lex)?,
+            (Kind::Word, "naked" | "prefix" | "prologue" | "gc" | "personality") => {
+                return Err(start.unsupported("attribute"));
+            }
+            (Kind::Word, _) => lex.skip_arguments()?,
+            _ => return Err(start.expected("an attribute")),
+        }
+        Ok(())
+    }
+
+    /// `"key"="value"`
+    fn set(&mut self, key: &str, value: &'t str) -> Result<()> {
+        let number = |index| {
+            let field = value.split(',').nth(index).and_then(|field| decimal(field.trim()));
+            field.ok_or_else(|| Error::invalid(format!("{value:?} is not a value of {key:?}")))
+        };
+        let mode = || {
+            let (results, operands) = value.split_once(',').unwrap_or((value, value));
+            denormals(results, operands)
+        };
+        match key {
+            "amdgpu-flat-work-group-size" => self.max_workgroup_size = Some(number(1)?),
+            "amdgpu-waves-per-eu" => self.min_waves_per_eu = Some(number(0)?),
+            "amdgpu-ieee" => self.ieee = Some(value == "true"),
+            "denormal-fp-math" => self.denormals = Some(mode()?),
+            "denormal-fp-math-f32" => self.f32_denormals = Some(mode()?),
+            "target-cpu" if is_processor(value) => self.processor = Some(value),
+            "target-features" => self.wave64 = value.contains("+wavefrontsize64"),
+            _ if value == "true" => self.promises |= promise(key),
+            _ => {}
+        }
+        Ok(())
+    }
+
+    /// `(RESULTS|OPERANDS, float: RESULTS|OPERANDS)`, of which any part may be missing.
+    fn read_denormal_environment(&mut self, lex: &mut Lexer<'t>) -> Result<()> {
+        lex.expect(b'(')?;
+        loop {
+            let is_f32 = lex.eat_word("float") && lex.eat(b':');
+            let setting = if is_f32 { &mut self.f32_denormals } else { &mut self.denormals };
+            let results = lex.take().text;
+            let operands = if lex.eat(b'|') { lex.take().text } else { results };
+            *setting = Some(denormals(results, operands).map_err(|error| lex.error(error))?);
+            if !lex.eat(b',') {
+                return lex.expect(b')');
+            }
+        }
+    }
+}
+
+fn is_processor(name: &str) -> bool {
+    name.starts_with("gfx") && name.bytes().all(|byte| byte.is_ascii_alphanumeric())
+}
+
+/// What `"key"="true"` promises of each of the function's operations.
+fn promise(key: &str) -> Flags {
+    match key {
+        "no-nans-fp-math" => Flags::NNAN,
+        "no-infs-fp-math" => Flags::NINF,
+        "no-signed-zeros-fp-math" => Flags::NSZ,
+        "approx-func-fp-math" => Flags::AFN,
+        "unsafe-fp-math" => Flags::FAST.without(Flags::NNAN | Flags::NINF),
+        "amdgpu-unsafe-fp-atomics" => Flags::COARSE_GRAINED | Flags::LOCAL_DEVICE,
+        _ => Flags::NONE,
+    }
+}
+
+/// Flushing results is only allowed, but flushing operands is required.
+fn denormals(results: &str, operands: &str) -> Result<Denormals> {
+    let keeps_sign = |mode| matches!(mode, "preserve-sign" | "preservesign");
+    match operands {
+        "ieee" | "dynamic" | "" => Ok(Denormals::Keep),
+        _ if keeps_sign(results) && keeps_sign(operands) => Ok(Denormals::Flush),
+        _ => Err(Error::unsupported(format!(
+            "the denormal mode {results:?} for results with {operands:?} for operands is not supported"
+        ))),
+    }
+}
