@@ -1,13 +1,11 @@
 //! Checks that a function is in legal form.
 
 use crate::Capabilities;
-use crate::legal::{is_arithmetic, is_split, is_tuple};
+use crate::legal::{is_arithmetic, is_split, is_tuple, moves_between_lanes};
 use crate::op::Op;
 use cranelift_codegen::ir::types::{F16X2, I16X2, I32, I64};
 use cranelift_codegen::ir::{Inst, Opcode, Type};
-use halfwave_gpu_ir::{
-    Access, AccessKind, AddressSpace, Effect, Error, Function, Intrinsic, Result, Slot,
-};
+use halfwave_gpu_ir::{Access, AccessKind, AddressSpace, Error, Function, Intrinsic, Result};
 
 /// Checks that `function` holds only what instruction selection takes on a target.
 ///
@@ -62,7 +60,6 @@ fn is_held(ty: Type) -> bool {
 
 fn is_legal_intrinsic(intrinsic: Intrinsic, operand: Type, result: Type) -> bool {
     use Intrinsic::*;
-    let info = intrinsic.info();
     match intrinsic {
         WorkgroupSizeX | WorkgroupSizeY | WorkgroupSizeZ | WorkgroupCountX | WorkgroupCountY
         | WorkgroupCountZ | WaveSize | ToFlat | FromFlat | Memcpy | Memmove | Memset | Barrier => {
@@ -70,9 +67,7 @@ fn is_legal_intrinsic(intrinsic: Intrinsic, operand: Type, result: Type) -> bool
         }
         Undef | BufferLoad => is_held(result),
         BufferStore => is_held(operand),
-        _ if info.effect == Effect::Convergent && matches!(info.results, [Slot::Main(_)]) => {
-            result == I32
-        }
+        _ if moves_between_lanes(intrinsic) => result == I32,
         _ => true,
     }
 }

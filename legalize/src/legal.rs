@@ -4,7 +4,9 @@ use crate::Capabilities;
 use crate::op::Op;
 use cranelift_codegen::ir::types::*;
 use cranelift_codegen::ir::{Opcode, Type};
-use halfwave_gpu_ir::{Access, AccessKind, AddressSpace, Effect, Flags, Intrinsic, RmwOp, Scope};
+use halfwave_gpu_ir::{
+    Access, AccessKind, AddressSpace, Effect, Flags, Intrinsic, RmwOp, Scope, Slot,
+};
 
 /// Whether values of `ty` are taken apart: vectors, and scalars of 128 bits.
 #[inline]
@@ -131,4 +133,10 @@ pub(crate) fn is_arithmetic(op: Op) -> bool {
         Op::Gpu(intrinsic) => intrinsic.info().effect == Effect::Elementwise,
         _ => true,
     }
+}
+
+/// Whether `intrinsic` gives its operand's value in some active lane, or 0.
+pub(crate) fn moves_between_lanes(intrinsic: Intrinsic) -> bool {
+    let info = intrinsic.info();
+    info.effect == Effect::Convergent && matches!(info.results, [Slot::Main(_)])
 }

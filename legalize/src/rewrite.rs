@@ -13,14 +13,14 @@ use halfwave_gpu_ir::{AddressSpace, Error, Result};
 use smallvec::SmallVec;
 
 /// One instruction on a long vector can become thousands, so the input's size is no bound.
-const INSTRUCTION_LIMIT: usize = 1 << 22;
+const INSTRUCTION_LIMIT: usize = 1 << 21;
 
 impl Emitter<'_> {
     /// Rewrites the blocks of `order`, which starts with the entry.
     pub fn rewrite(mut self, order: &[Block]) -> Result<()> {
         if !self.dfg().dynamic_types.is_empty() {
-            self.refuse("dynamic vector types are not supported".into());
-            return self.refusal.take().map_or(Ok(()), |error| Err(self.function.locate(error)));
+            let error = Error::unsupported("dynamic vector types are not supported");
+            return Err(self.function.locate(error));
         }
         for (index, &block) in order.iter().enumerate() {
             self.enter(block);

@@ -1,12 +1,12 @@
 //! The intrinsics that are not arithmetic: the dispatch, barriers, and moves between lanes.
 
 use crate::emit::{Emitter, Operand, Values};
-use crate::legal::is_split;
+use crate::legal::{is_split, moves_between_lanes};
 use crate::memory::Place;
 use crate::op::Op;
 use cranelift_codegen::ir::types::{I16, I32, I64};
 use cranelift_codegen::ir::{Inst, Type, Value};
-use halfwave_gpu_ir::{AddressSpace, Atomicity, Effect, Facts, Intrinsic, Ordering, Scope, Slot};
+use halfwave_gpu_ir::{AddressSpace, Atomicity, Facts, Intrinsic, Ordering, Scope, Slot};
 
 /// Where the hidden arguments hold the number of workgroups along x; y and z follow.
 const WORKGROUP_COUNTS: u32 = 0;
@@ -17,7 +17,6 @@ impl Emitter<'_> {
     pub fn legalize_intrinsic(&mut self, inst: Inst, intrinsic: Intrinsic) {
         use Intrinsic::*;
         let axis = |x: Intrinsic| intrinsic as u32 - x as u32;
-        let info = intrinsic.info();
         let value = match intrinsic {
             WaveSize => self.caps.wave_size.value(self, I32),
             WorkgroupSizeX | WorkgroupSizeY | WorkgroupSizeZ => {
@@ -33,7 +32,7 @@ impl Emitter<'_> {
             Undef if self.has_split_value(inst) => {
                 return self.define_undefined(self.dfg().first_result(inst));
             }
-            _ if info.effect == Effect::Convergent && matches!(info.results, [Slot::Main(_)]) => {
+            _ if moves_between_lanes(intrinsic) => {
                 return self.move_between_lanes(inst, intrinsic);
             }
             _ => {

@@ -3,13 +3,12 @@
 //! A wave runs both sides of a divergent branch anyway, and spends several instructions on its
 //! mask. Only pure instructions are speculated, and they lose their promises.
 
+use crate::cost::cost;
 use crate::edit::{self, Arguments, jump_of, target, terminator};
-use crate::expr::{Expr, Role, is_small, words};
+use crate::expr::{Role, is_small, words};
 use cranelift_codegen::entity::SecondaryMap;
 use cranelift_codegen::ir::condcodes::IntCC;
-use cranelift_codegen::ir::{
-    Block, BlockCall, Inst, InstBuilder, InstructionData, Opcode, Value, types,
-};
+use cranelift_codegen::ir::{Block, BlockCall, Inst, InstBuilder, InstructionData, Value, types};
 use halfwave_gpu_ir::analysis::Flow;
 use halfwave_gpu_ir::{Builder, Function, Intrinsic};
 
@@ -17,25 +16,6 @@ use halfwave_gpu_ir::{Builder, Function, Intrinsic};
 const BUDGET: u32 = 24;
 /// The most words that are selected, beyond which the branch takes fewer instructions.
 const MOST_SELECTED: u32 = 6;
-/// What an operation counts for if it becomes a long sequence.
-const SLOW: u32 = 12;
-
-/// Roughly how many machine instructions a pure instruction becomes.
-pub fn cost(function: &Function, inst: Inst) -> u32 {
-    use Intrinsic::*;
-    let dfg = &function.body.dfg;
-    let size = dfg.inst_results(inst).first().map_or(1, |&result| words(dfg.value_type(result)));
-    size * match Expr::of(function, inst) {
-        Expr::Const(_) | Expr::Undef | Expr::Slot(..) | Expr::Extract(..) | Expr::Insert(..) => 0,
-        Expr::Un(Opcode::Bitcast | Opcode::Ireduce | Opcode::Fneg | Opcode::Fabs, _) => 0,
-        Expr::Bin(Opcode::Iconcat, ..) | Expr::Gpu0(_) => 0,
-        Expr::Un(Opcode::Sqrt, _) | Expr::Bin(Opcode::Fdiv, ..) => SLOW,
-        Expr::Gpu2(Udiv | Sdiv | Urem | Srem | Frem | Bf16Div | Bf16Rem, ..) => SLOW,
-        Expr::Gpu1(Exp | Exp10 | Log | Log10 | Bf16Sqrt | Bf16Exp | Bf16Log, _) => SLOW,
-        Expr::Gpu2(Bf16Add | Bf16Sub | Bf16Mul, ..) | Expr::Gpu3(Bf16Fma | Bf16Fmuladd, ..) => 4,
-        _ => 1,
-    }
-}
 
 /// One side of a branch, followed through a block that could be speculated.
 struct Side {

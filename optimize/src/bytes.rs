@@ -2,9 +2,7 @@
 //!
 //! A part either lies within one 32-bit word of the whole, or is a run of its words.
 
-use cranelift_codegen::ir::{
-    Endianness, Inst, InstBuilder, MemFlagsData, Opcode, Type, Value, types,
-};
+use cranelift_codegen::ir::{Inst, InstBuilder, MemFlagsData, Opcode, Type, Value, types};
 use halfwave_gpu_ir::{Access, Builder, Facts, Function, Intrinsic};
 use smallvec::SmallVec;
 
@@ -18,6 +16,11 @@ pub fn carrier(bytes: u32) -> Type {
 /// Whether a part of type `ty` can start `offset` bytes into a whole.
 pub fn is_part(offset: u32, ty: Type) -> bool {
     offset.is_multiple_of(ty.bytes().min(4))
+}
+
+/// The number with these bytes, of which there are at most eight.
+pub fn little_endian(bytes: &[u8]) -> u64 {
+    bytes.iter().rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte))
 }
 
 fn word(builder: &mut Builder, carried: Value, index: u32) -> Value {
@@ -99,10 +102,8 @@ fn pair(builder: &mut Builder, low: Value, high: Value) -> Value {
 /// Whether `inst` loads or stores a value's bytes as they are: not atomic, resized or big-endian.
 #[inline]
 pub fn is_plain_access(function: &Function, inst: Inst) -> bool {
-    let dfg = &function.body.dfg;
-    matches!(dfg.insts[inst].opcode(), Opcode::Load | Opcode::Store)
-        && dfg.insts[inst].memflags().and_then(|flags| dfg.mem_flags[flags].explicit_endianness())
-            != Some(Endianness::Big)
+    matches!(function.body.dfg.insts[inst].opcode(), Opcode::Load | Opcode::Store)
+        && !function.is_big_endian(inst)
 }
 
 /// Makes one access with the space and alignment of `access`, and with `facts`.

@@ -1,12 +1,11 @@
 //! A small, hashable view of instructions, for matching patterns and finding equal computations.
 
 use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
-use cranelift_codegen::ir::immediates::{Ieee16, Ieee32, Ieee64};
 use cranelift_codegen::ir::{
     Constant, Endianness, GlobalValue, Inst, InstructionData, MemFlagsData, Opcode, StackSlot,
     Type, Value, ValueList, types,
 };
-use halfwave_gpu_ir::{AddressSpace, Effect, Function, Intrinsic};
+use halfwave_gpu_ir::{AddressSpace, Effect, Function, Intrinsic, constant};
 use smallvec::SmallVec;
 
 /// What moving or dropping an instruction must respect.
@@ -108,8 +107,8 @@ impl Expr {
                 Self::Symbol(global_value)
             }
             InstructionData::Unary { opcode, arg } => Self::Un(opcode, arg),
-            InstructionData::LoadNoOffset { opcode: Opcode::Bitcast, arg, flags }
-                if dfg.mem_flags[flags].explicit_endianness() != Some(Endianness::Big) =>
+            InstructionData::LoadNoOffset { opcode: Opcode::Bitcast, arg, .. }
+                if !function.is_big_endian(inst) =>
             {
                 Self::Un(Opcode::Bitcast, arg)
             }
@@ -177,7 +176,7 @@ impl Expr {
         use InstructionData as Data;
         let dfg = &mut function.body.dfg;
         let data = match self {
-            Self::Const(_) => constant_data(ty, self.as_constant().unwrap_or_default()),
+            Self::Const(_) => constant::instruction(ty, self.as_constant().unwrap_or_default()),
             Self::Slot(stack_slot, offset) => {
                 Data::StackAddr { opcode: Opcode::StackAddr, stack_slot, offset: offset.into() }
             }
@@ -209,16 +208,6 @@ impl Expr {
         let operand = data.opcode().constraints().use_typevar_operand();
         let operand = operand.then(|| data.typevar_operand(&dfg.value_lists)).flatten();
         (data, operand.map_or(ty, |operand| dfg.value_type(operand)))
-    }
-}
-
-fn constant_data(ty: Type, bits: u64) -> InstructionData {
-    use InstructionData::{UnaryIeee16, UnaryIeee32, UnaryIeee64, UnaryImm};
-    match ty {
-        types::F16 => UnaryIeee16 { opcode: Opcode::F16const, imm: Ieee16::with_bits(bits as u16) },
-        types::F32 => UnaryIeee32 { opcode: Opcode::F32const, imm: Ieee32::with_bits(bits as u32) },
-        types::F64 => UnaryIeee64 { opcode: Opcode::F64const, imm: Ieee64::with_bits(bits) },
-        _ => UnaryImm { opcode: Opcode::Iconst, imm: (bits as i64).into() },
     }
 }
 

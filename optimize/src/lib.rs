@@ -8,6 +8,7 @@
 mod branches;
 mod bytes;
 mod copy;
+mod cost;
 mod dead;
 mod edit;
 mod expr;
@@ -34,6 +35,8 @@ pub use used::Used;
 
 /// How often the passes that expose work for each other are repeated at most.
 const ROUNDS: usize = 12;
+/// The most sweeps in a row, each after the last one has decided a branch.
+const SWEEPS: usize = 4;
 
 /// Scratch memory for more values than this is given back, as the backend needs the room.
 const MOST_KEPT: usize = 1 << 16;
@@ -145,7 +148,7 @@ impl Optimizer {
             }
             match self.reshape(function) {
                 tidy::Outcome::Unchanged => break,
-                tidy::Outcome::Decided if round < ROUNDS / 3 => {}
+                tidy::Outcome::Decided if round < SWEEPS => {}
                 _ => return self.dead_code.run(function, &mut self.graph.flow),
             }
         }

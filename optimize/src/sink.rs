@@ -8,6 +8,10 @@ use cranelift_codegen::entity::SecondaryMap;
 use cranelift_codegen::ir::{Block, Inst, Value};
 use halfwave_gpu_ir::Function;
 
+/// The most instructions that move into one block. Cranelift renumbers a whole block for every
+/// hundred or so that are inserted at one place.
+const MOST_RECEIVED: u32 = 1024;
+
 /// Where the uses that a backward scan has seen are.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 enum Users {
@@ -21,11 +25,13 @@ enum Users {
 #[derive(Debug, Default)]
 pub struct Sinker {
     users: SecondaryMap<Value, Users>,
+    received: SecondaryMap<Block, u32>,
 }
 
 impl Sinker {
     pub fn run(&mut self, function: &mut Function, graph: &Graph) {
         self.users.clear();
+        self.received.clear();
         for &block in graph.flow.order().iter().rev() {
             let mut previous = function.body.layout.last_inst(block);
             while let Some(inst) = previous {
@@ -33,6 +39,7 @@ impl Sinker {
                 let mut home = block;
                 if let Some((to, user)) = self.destination(function, graph, block, inst) {
                     edit::move_before(&mut function.body, inst, user);
+                    self.received[to] += 1;
                     home = to;
                 }
                 let layout = &function.body.layout;
@@ -61,6 +68,7 @@ impl Sinker {
         let &[result] = dfg.inst_results(inst) else { return None };
         let Users::In(to, user) = self.users[result] else { return None };
         if to == block
+            || self.received[to] == MOST_RECEIVED
             || graph.loop_of(to) != graph.loop_of(block)
             || Role::of(function, inst) != Role::Pure
         {

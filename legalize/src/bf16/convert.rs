@@ -1,6 +1,6 @@
 //! Conversions to bf16, each rounded once.
 
-use super::{HALF, SIGN};
+use super::{HALF_ULP, SIGN};
 use crate::emit::{Emitter, Machine, Note};
 use crate::op::Signedness;
 use crate::vector::Lane;
@@ -142,7 +142,7 @@ impl Emitter<'_> {
         let odd = self.bit(bits, 16);
         let nudged = self.add(x, odd);
         let up = self.icmp(IntCC::UnsignedGreaterThan, nudged, back);
-        let (biased, up) = (self.add(bits, HALF - 1), self.unsigned(I32, up));
+        let (biased, up) = (self.add(bits, HALF_ULP - 1), self.unsigned(I32, up));
         let rounded = self.add(biased, up);
         Lane::Packed(rounded, 1)
     }

@@ -21,7 +21,7 @@ use halfwave_gpu_ir::{Facts, Flags, Intrinsic, relation};
 pub(crate) use payload::Payload;
 
 /// Half of the last place of a bf16, in the bits of an f32.
-const HALF: u32 = 0x8000;
+const HALF_ULP: u32 = 0x8000;
 /// The sign bit of a bf16.
 const SIGN: u32 = 0x8000;
 /// How far from a tie, in f32 ulps, an approximate quotient is taken to be one. Its error is below
@@ -33,7 +33,12 @@ const TIE_TOLERANCE: u32 = 8;
 pub(crate) struct Step {
     pub opcode: Opcode,
     pub facts: Facts,
-    contracts: bool,
+}
+
+impl Step {
+    fn contracts(self) -> bool {
+        self.facts.has(Flags::CONTRACT)
+    }
 }
 
 /// Changes of sign that were peeled off a value, outermost first.
@@ -159,14 +164,14 @@ impl Emitter<'_> {
             _ => return None,
         };
         let flags = strict(facts).flags | facts.flags & Flags::CONTRACT;
-        Some(Step { opcode, facts: flags.into(), contracts: facts.has(Flags::CONTRACT) })
+        Some(Step { opcode, facts: flags.into() })
     }
 
     /// An operand of `step`. A product stays unrounded if both instructions allow fusing.
     pub fn widen_for(&mut self, step: Step, x: Lane) -> Value {
         match self.note_of(x) {
             Note::Product(product)
-                if step.contracts && matches!(step.opcode, Opcode::Fadd | Opcode::Fsub) =>
+                if step.contracts() && matches!(step.opcode, Opcode::Fadd | Opcode::Fsub) =>
             {
                 product
             }
@@ -177,7 +182,7 @@ impl Emitter<'_> {
     /// The bf16 result of `step`.
     pub fn round_after(&mut self, step: Step, result: Value) -> Lane {
         let rounded = self.round(result);
-        if step.contracts && step.opcode == Opcode::Fmul {
+        if step.contracts() && step.opcode == Opcode::Fmul {
             self.annotate(rounded, Note::Product(result));
         }
         rounded
@@ -267,7 +272,7 @@ impl Emitter<'_> {
     /// Rounds an f32 that is clean if it is NaN, and is no tie or is only approximate.
     fn round_half_up(&mut self, x: Value) -> Lane {
         let bits = self.as_integer(x);
-        let rounded = self.add(bits, HALF);
+        let rounded = self.add(bits, HALF_ULP);
         Lane::Packed(rounded, 1)
     }
 
@@ -281,7 +286,7 @@ impl Emitter<'_> {
         let vote = self.add(outward, odd);
         let up = self.clamp(vote, 0, 1);
         let biased = self.add(bits, up);
-        let rounded = self.add(biased, HALF - 1);
+        let rounded = self.add(biased, HALF_ULP - 1);
         Lane::Packed(rounded, 1)
     }
 
@@ -312,7 +317,7 @@ impl Emitter<'_> {
         let odd = self.bit(bits, 16);
         let nudge = self.shl(odd, (2 * TIE_TOLERANCE).ilog2());
         let nudged = self.add(nudge, bits);
-        let rounded = self.add(nudged, HALF - TIE_TOLERANCE);
+        let rounded = self.add(nudged, HALF_ULP - TIE_TOLERANCE);
         Lane::Packed(rounded, 1)
     }
 

@@ -5,11 +5,12 @@
 //! legal code, and is optimistic about loops.
 
 use crate::emit::{Emitter, Item, Note};
+use crate::legal::moves_between_lanes;
 use crate::op::Op;
 use cranelift_codegen::ir::types::{F32, F32X2, I32, I64};
 use cranelift_codegen::ir::{Inst, Opcode, Value};
 use halfwave_gpu_ir::analysis::destinations;
-use halfwave_gpu_ir::{Effect, Flags, Intrinsic, Slot};
+use halfwave_gpu_ir::{Flags, Intrinsic, Slot};
 
 /// How many passes may be needed before the parameters of blocks are given up on.
 const PASSES: usize = 6;
@@ -130,10 +131,4 @@ impl Emitter<'_> {
             operand == Some(F32) && ty == F32 && self.function.facts[inst].has(Flags::NNAN);
         if is_number { payload.min(Payload::CleanIfNan) } else { payload }
     }
-}
-
-/// Whether `intrinsic` gives its operand's value in some active lane, or 0.
-fn moves_between_lanes(intrinsic: Intrinsic) -> bool {
-    let info = intrinsic.info();
-    info.effect == Effect::Convergent && matches!(info.results, [Slot::Main(_)])
 }

@@ -3,7 +3,7 @@
 //! It drops the NaN guard of a rounding whose operand cannot need it, and recognises roundings that
 //! a front end spelled with integers. It runs last, as those are simplest to see lane by lane.
 
-use super::HALF;
+use super::HALF_ULP;
 use super::payload::Payload;
 use crate::emit::{Emitter, Item, Note};
 use crate::op::Op;
@@ -15,7 +15,7 @@ use halfwave_gpu_ir::analysis::Format;
 
 impl Emitter<'_> {
     pub fn refine_roundings(&mut self) {
-        if !self.scratch.has_guards && !self.has_constant(I32, (HALF - 1).into()) {
+        if !self.scratch.has_guards && !self.has_constant(I32, (HALF_ULP - 1).into()) {
             return;
         }
         let code = std::mem::take(&mut self.scratch.code);
@@ -77,7 +77,8 @@ impl Emitter<'_> {
         [(a, b), (b, a)].into_iter().find_map(|(inner, outer)| {
             let [first, second] = self.made_by(Opcode::Iadd, inner)?;
             let mut terms = [first, second, outer];
-            let bias = terms.iter().position(|&term| self.bits(term) == Some((HALF - 1).into()))?;
+            let bias =
+                terms.iter().position(|&term| self.bits(term) == Some((HALF_ULP - 1).into()))?;
             terms.swap(bias, 2);
             let [x, y, _] = terms;
             [(x, y), (y, x)].into_iter().find_map(|(x, odd)| self.is_bit_16(odd, x).then_some(x))
@@ -141,7 +142,7 @@ impl Emitter<'_> {
         }
         // For NaN, 0xffff carries exactly if a low bit is set, and becomes 0 if bit 16 is set already.
         let is_nan = self.is_nan(single);
-        let bias = self.choose(I16, is_nan, 0xffff, HALF - 1);
+        let bias = self.choose(I16, is_nan, 0xffff, HALF_ULP - 1);
         let odd = self.bit(x, 16);
         let odd = self.low(odd);
         let bias = self.add(bias, odd);

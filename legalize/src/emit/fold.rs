@@ -8,7 +8,8 @@ use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::F32;
 use cranelift_codegen::ir::{Opcode, Type, Value};
 use half::f16;
-use halfwave_gpu_ir::analysis::{Known, low_bits, sign_extend};
+use halfwave_gpu_ir::analysis::{low_bits, sign_extend};
+use halfwave_gpu_ir::constant;
 
 impl Emitter<'_> {
     /// The result of `op`, if it is a constant or a value that exists.
@@ -73,25 +74,13 @@ impl Emitter<'_> {
             Band | Imul if b == 0 => return Some(self.constant(ty, 0)),
             _ => {}
         }
-        let a = self.bits(a)?;
-        let bits = match opcode {
-            Iadd => a.wrapping_add(b),
-            Isub => a.wrapping_sub(b),
-            Imul => a.wrapping_mul(b),
-            Band => a & b,
-            Bor => a | b,
-            Bxor => a ^ b,
-            Ishl => a << amount,
-            Ushr => a >> amount,
-            _ => return None,
-        };
+        let bits = constant::binary(opcode, ty.bits(), self.bits(a)?, b)?;
         Some(self.constant(ty, bits))
     }
 
     fn fold_compare(&mut self, condition: IntCC, a: Value, b: Value, ty: Type) -> Option<Value> {
-        let (a_bits, b_bits, width) = (self.bits(a)?, self.bits(b)?, self.type_of(a).bits());
         let holds =
-            Known::exactly(width, a_bits).compare(condition, Known::exactly(width, b_bits))?;
+            constant::compare(condition, self.type_of(a).bits(), self.bits(a)?, self.bits(b)?);
         Some(self.constant(ty, holds.into()))
     }
 }

@@ -5,10 +5,10 @@
 use super::Emitter;
 use crate::op::{Op, Signedness};
 use cranelift_codegen::ir::condcodes::IntCC;
-use cranelift_codegen::ir::types::{F32, I128};
+use cranelift_codegen::ir::types::I128;
 use cranelift_codegen::ir::{Opcode, Type, Value};
 use halfwave_gpu_ir::analysis::{Globals, Known};
-use halfwave_gpu_ir::{Denormals, class};
+use halfwave_gpu_ir::class;
 
 /// How many instructions deep a question looks.
 const DEPTH: u32 = 8;
@@ -97,8 +97,7 @@ impl Emitter<'_> {
 
     /// Whether arithmetic on `ty` must keep denormals.
     pub fn keeps_denormals(&self, ty: Type) -> bool {
-        let mode = self.function.float_mode;
-        (if ty == F32 { mode.f32_denormals } else { mode.f16_f64_denormals }) == Denormals::Keep
+        self.function.float_mode.keeps_denormals(ty)
     }
 
     /// Whether `value` may be a denormal that must not be read as zero.

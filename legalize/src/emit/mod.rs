@@ -19,18 +19,16 @@ use crate::bf16::Payload;
 use crate::legal::is_split;
 use crate::op::Op;
 use crate::vector::{Lane, Vectors};
-use recent::Recent;
-
 use cranelift_codegen::entity::{EntitySet, SecondaryMap};
-use cranelift_codegen::ir::immediates::{Ieee16, Ieee32, Ieee64};
-use cranelift_codegen::ir::types::{F16, F32, F64, I64, I128, INVALID};
+use cranelift_codegen::ir::types::{I64, I128, INVALID};
 use cranelift_codegen::ir::{
     Block, DataFlowGraph, Endianness, FuncRef, Inst, InstBuilder, InstBuilderBase, InstructionData,
     MemFlagsData, Opcode, Type, Value,
 };
 use halfwave_gpu_ir::analysis::{Analysis, low_bits};
-use halfwave_gpu_ir::{Error, Facts, Function, Intrinsic};
+use halfwave_gpu_ir::{Error, Facts, Function, Intrinsic, constant};
 pub(crate) use knowledge::Note;
+use recent::Recent;
 use rustc_hash::FxHashMap;
 pub(crate) use shorthand::Operand;
 use smallvec::SmallVec;
@@ -233,14 +231,7 @@ impl<'a> Emitter<'a> {
         if let Some(&value) = self.scratch.constants.get(&(ty, bits)) {
             return value;
         }
-        use InstructionData::{UnaryIeee16, UnaryIeee32, UnaryIeee64, UnaryImm};
-        let data = match ty {
-            F16 => UnaryIeee16 { opcode: Opcode::F16const, imm: Ieee16::with_bits(bits as u16) },
-            F32 => UnaryIeee32 { opcode: Opcode::F32const, imm: Ieee32::with_bits(bits as u32) },
-            F64 => UnaryIeee64 { opcode: Opcode::F64const, imm: Ieee64::with_bits(bits) },
-            _ => UnaryImm { opcode: Opcode::Iconst, imm: (bits as i64).into() },
-        };
-        let inst = self.make(data, ty);
+        let inst = self.make(constant::instruction(ty, bits), ty);
         self.share_constant(inst, bits)
     }
 

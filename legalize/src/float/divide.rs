@@ -112,7 +112,8 @@ impl Emitter<'_> {
     fn refine_quotient(&mut self, a: Value, b: Value) -> (Value, Value, Value) {
         let is_double = self.type_of(a) == F64;
         let mut reciprocal = self.rcp(b);
-        for _ in 0..if is_double { 2 } else { 1 } {
+        let steps = if is_double { 2 } else { 1 };
+        for _ in 0..steps {
             let error = self.residual(b, reciprocal, 1.0);
             reciprocal = self.fma(error, reciprocal, reciprocal);
         }

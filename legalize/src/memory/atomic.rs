@@ -41,7 +41,7 @@ impl Emitter<'_> {
         if let Some(private) = self.private_part(access.address) {
             (access.address, access.space) = (private, AddressSpace::Private);
         }
-        if self.is_big_endian(inst) {
+        if self.function.is_big_endian(inst) {
             return self.refuse("big-endian atomics are not supported".into());
         }
         if bits == I128 && access.space != AddressSpace::Private {

@@ -44,7 +44,7 @@ impl Emitter<'_> {
         }
         let Access { address, offset, space, ty, align, readonly, volatile, .. } = access;
         let opcode = self.dfg().insts[inst].opcode();
-        let is_swapped = self.is_big_endian(inst);
+        let is_swapped = self.function.is_big_endian(inst);
         let is_misaligned = self.caps.is_misaligned(space, ty.bytes(), align);
         if matches!(opcode, Load | Store | Call) && !(is_split(ty) || is_swapped || is_misaligned) {
             return self.keep(inst);

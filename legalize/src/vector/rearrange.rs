@@ -5,7 +5,7 @@ use crate::emit::{Emitter, Values};
 use crate::op::Signedness;
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::{F32, F64, I8, I32, I64};
-use cranelift_codegen::ir::{Endianness, Inst, InstructionData, Opcode, Type, Value};
+use cranelift_codegen::ir::{Inst, InstructionData, Opcode, Type, Value};
 use smallvec::smallvec;
 
 impl Emitter<'_> {
@@ -130,17 +130,11 @@ impl Emitter<'_> {
         self.lanes_to_words(&lanes, ty)
     }
 
-    /// Whether the flags of `inst` ask for the most significant byte first.
-    pub fn is_big_endian(&self, inst: Inst) -> bool {
-        let flags = self.dfg().insts[inst].memflags().map(|flags| self.dfg().mem_flags[flags]);
-        flags.and_then(|flags| flags.explicit_endianness()) == Some(Endianness::Big)
-    }
-
     fn reinterpret(&mut self, inst: Inst, value: Value, result: Type) -> Lanes {
         let (from, ty) = (self.type_of(value), lane_type(result));
         if from.lane_count() != result.lane_count() {
             let mut words = self.words_of(value);
-            if self.is_big_endian(inst) {
+            if self.function.is_big_endian(inst) {
                 words = self.swap_lane_bytes(&words, from);
                 words = self.swap_lane_bytes(&words, result);
             }

@@ -3,10 +3,9 @@
 use crate::edit;
 use crate::expr::{Expr, is_small};
 use crate::graph::Graph;
-use crate::simplify::{fold_binary, fold_compare};
 use cranelift_codegen::ir::{Block, InstructionData, Opcode, Value, ValueDef};
-use halfwave_gpu_ir::Function;
 use halfwave_gpu_ir::analysis::{Edge, destinations};
+use halfwave_gpu_ir::{Function, constant};
 
 /// How many operations may lie between a counter and its test, or its next value.
 const DEPTH: u32 = 4;
@@ -87,8 +86,8 @@ fn evaluate(function: &Function, value: Value, given: (Value, u64), depth: u32) 
     let of = |operand| evaluate(function, operand, given, depth.checked_sub(1)?);
     let width = |value| Some(dfg.value_type(value)).filter(|&ty| is_small(ty)).map(|ty| ty.bits());
     match Expr::of(function, inst) {
-        Expr::Bin(opcode, a, b) => fold_binary(opcode, width(value)?, of(a)?, of(b)?),
-        Expr::Icmp(cond, a, b) => Some(fold_compare(cond, width(a)?, of(a)?, of(b)?).into()),
+        Expr::Bin(opcode, a, b) => constant::binary(opcode, width(value)?, of(a)?, of(b)?),
+        Expr::Icmp(cond, a, b) => Some(constant::compare(cond, width(a)?, of(a)?, of(b)?).into()),
         Expr::Un(Opcode::Uextend, a) => of(a),
         expr => expr.as_constant(),
     }

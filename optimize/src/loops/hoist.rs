@@ -4,6 +4,7 @@
 //! operation that the backend folds into its user stays with the user, and only its operands move.
 
 use super::WORKING_SET;
+use crate::cost::cost;
 use crate::expr::{Expr, Role, words};
 use crate::graph::Graph;
 use crate::simplify::Simplifier;
@@ -176,7 +177,7 @@ impl Hoister {
                 && sweep.survey.usage[arg].count <= 1
                 && function.constant(arg).is_none()
         });
-        let cost = size(result).saturating_sub(freed.map(|&arg| size(arg)).sum());
+        let taken = size(result).saturating_sub(freed.map(|&arg| size(arg)).sum());
         let allowance = if is_vector(result) {
             let params: u32 = dfg
                 .block_params(header)
@@ -189,8 +190,8 @@ impl Hoister {
             SCALAR_ALLOWANCE
         };
         let spent = &mut self.spent[header][usize::from(is_vector(result))];
-        let affordable = cost == 0 || *spent + cost <= allowance;
-        *spent += if affordable { cost } else { 0 };
+        let affordable = taken == 0 || *spent + taken <= allowance;
+        *spent += if affordable { taken } else { 0 };
         affordable
     }
 }
@@ -212,7 +213,7 @@ fn is_free(function: &Function, inst: Inst) -> bool {
         }
         Expr::Bin(Opcode::Iconcat, ..) | Expr::Insert(..) => false,
         Expr::Symbol(_) => ty == types::I32,
-        _ => crate::branches::cost(function, inst) == 0,
+        _ => cost(function, inst) == 0,
     }
 }
 

@@ -7,8 +7,8 @@
 
 use super::WORKING_SET;
 use super::count::SimpleLoop;
-use crate::branches::cost;
 use crate::copy::{Copies, Original, typed_params};
+use crate::cost::cost;
 use crate::expr::Role;
 use crate::graph::Graph;
 use crate::promote::{Promoter, place};

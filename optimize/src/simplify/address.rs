@@ -62,7 +62,7 @@ impl Sweep<'_> {
 
     /// `address + distance`, added where that is cheapest.
     fn displaced(&mut self, address: Value, distance: i64) -> Value {
-        let distance = self.int(types::I64, distance as u64);
+        let distance = self.literal(types::I64, distance as u64);
         let Some((base, lane)) = self.base_and_lane(address) else {
             return self.binary(Iadd, address, distance);
         };
@@ -107,7 +107,7 @@ impl Sweep<'_> {
         }
         let (base, lane) = self.base_and_lane(a)?;
         let words = self.operand_of(Uextend, b).is_some() && self.adds_within_word(lane, b);
-        if words && (self.is_divergent(lane) || !self.is_divergent(b) || self.once(a)) {
+        if words && (self.is_divergent(lane) || !self.is_divergent(b) || self.used_once(a)) {
             let lane = self.binary(Iadd, lane, b);
             Some(self.binary(Iadd, base, lane))
         } else if self.is_divergent(lane) && !self.is_divergent(base) && !self.is_divergent(b) {
@@ -125,7 +125,7 @@ impl Sweep<'_> {
         if ty != types::I32
             || !self.is_divergent(row)
             || self.is_divergent(pitch)
-            || !self.once(row)
+            || !self.used_once(row)
         {
             return None;
         }
@@ -150,7 +150,7 @@ impl Sweep<'_> {
                 let known = self.known(value);
                 let constant =
                     if reading == Reading::Unsigned { known.ones as i64 } else { known.min };
-                Some((self.int(ty, 0), constant))
+                Some((self.literal(ty, 0), constant))
             }
             Expr::Slot(slot, offset) if offset != 0 && reading == Reading::Wrapping => {
                 Some((self.make(ty, Expr::Slot(slot, 0), Flags::NONE), offset.into()))

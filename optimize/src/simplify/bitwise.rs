@@ -1,17 +1,18 @@
 //! Rules for `band`, `bor` and `bxor`, on integers and on booleans.
 
 use super::Sweep;
+use crate::edit;
 use crate::expr::Expr;
 use cranelift_codegen::ir::Opcode::{self, *};
 use cranelift_codegen::ir::condcodes::{CondCode, FloatCC, IntCC};
 use cranelift_codegen::ir::{Value, types};
-use halfwave_gpu_ir::{Flags, Intrinsic, class, relation};
+use halfwave_gpu_ir::{Flags, Intrinsic, class, constant, relation};
 
 impl Sweep<'_> {
     pub(super) fn fold_bitwise(&mut self, opcode: Opcode, a: Value, b: Value) -> Option<Value> {
         let (ty, x, y) = (self.ty(a), self.known(a), self.known(b));
         match opcode {
-            Bxor if a == b => return Some(self.int(ty, 0)),
+            Bxor if a == b => return Some(self.literal(ty, 0)),
             Band if a == b || x.possible_ones() & !y.ones == 0 => return Some(a),
             Band if y.possible_ones() & !x.ones == 0 => return Some(b),
             Bor if a == b || y.possible_ones() & !x.ones == 0 => return Some(a),
@@ -45,20 +46,20 @@ impl Sweep<'_> {
             return Some(self.immediate(opcode, simpler, c));
         }
         if let Some((x, d)) = self.with_constant(opcode, a) {
-            let merged = super::constant::binary(opcode, 64, c, d)?;
+            let merged = constant::binary(opcode, 64, c, d)?;
             return Some(self.immediate(opcode, x, merged));
         }
         match (opcode, self.expr(a)) {
             (Bxor, _) if c == all => Some(self.unary(Bnot, a)),
             (Bxor, Expr::Un(Bnot, x)) => Some(self.immediate(Bxor, x, !c)),
             // Setting the bits that a mask cleared, or flipping them, needs no mask.
-            (Bor, _) if self.once(a) => {
+            (Bor, _) if self.used_once(a) => {
                 let (x, mask) = self.with_constant(Band, a)?;
                 (mask | c == all).then(|| self.immediate(Bor, x, c))
             }
             (Band, Expr::Bin(Sshr, x, amount)) => {
                 let copies = !(all >> self.amount(x, amount)?);
-                (c & copies == 0 && self.once(a)).then(|| {
+                (c & copies == 0 && self.used_once(a)).then(|| {
                     let shifted = self.binary(Ushr, x, amount);
                     self.immediate(Band, shifted, c)
                 })
@@ -77,8 +78,8 @@ impl Sweep<'_> {
             (_, Band)
                 if let Expr::Bin(Band, z, mask) = self.expr(b)
                     && mask == y
-                    && self.once(a)
-                    && self.once(b) =>
+                    && self.used_once(a)
+                    && self.used_once(b) =>
             {
                 let unmasked = self.binary(opcode, x, z);
                 Some(self.binary(Band, unmasked, mask))
@@ -118,7 +119,7 @@ impl Sweep<'_> {
     /// Whether the negation of a boolean would take no more instructions than it does.
     fn negates_freely(&self, value: Value, depth: u32) -> bool {
         self.negation(value).is_some()
-            || self.once(value)
+            || self.used_once(value)
                 && match self.expr(value) {
                     Expr::Icmp(..) | Expr::Fcmp(..) | Expr::Gpu2(Intrinsic::Class, ..) => true,
                     Expr::Bin(Band | Bor, a, b) if depth > 0 => {
@@ -137,13 +138,13 @@ impl Sweep<'_> {
             Expr::Fcmp(cond, x, y) => Expr::Fcmp(cond.complement(), x, y),
             Expr::Gpu2(test, x, mask) => {
                 let others = self.constant(mask)? ^ u64::from(class::ANY);
-                Expr::Gpu2(test, x, self.int(types::I32, others))
+                Expr::Gpu2(test, x, self.literal(types::I32, others))
             }
             Expr::Bin(Band, x, y) => Expr::Bin(Bor, self.not(x), self.not(y)),
             Expr::Bin(Bor, x, y) => Expr::Bin(Band, self.not(x), self.not(y)),
             _ => return self.negation(a),
         };
-        Some(self.make(types::I8, negated, crate::edit::permissions(self.facts(a))))
+        Some(self.make(types::I8, negated, edit::permissions(self.facts(a))))
     }
 
     fn fold_logic(&mut self, opcode: Opcode, a: Value, b: Value) -> Option<Value> {
@@ -151,9 +152,9 @@ impl Sweep<'_> {
             return if opcode == Bxor { self.fold_not(a) } else { None };
         }
         if self.negation(a) == Some(b) || self.negation(b) == Some(a) {
-            return Some(self.int(types::I8, (opcode != Band).into()));
+            return Some(self.literal(types::I8, (opcode != Band).into()));
         }
-        let combine = |x, y| super::constant::binary(opcode, 32, x, y);
+        let combine = |x, y| constant::binary(opcode, 32, x, y);
         match (self.expr(a), self.expr(b)) {
             (Expr::Fcmp(p, x, y), Expr::Fcmp(q, z, w)) if (x, y) == (z, w) => {
                 let relations = combine(relation::of(p).into(), relation::of(q).into())?;
@@ -169,7 +170,10 @@ impl Sweep<'_> {
                 Some(self.class(x, classes as u32))
             }
             (Expr::Icmp(p, x, y), Expr::Icmp(q, z, w))
-                if opcode != Bxor && self.once(a) && self.once(b) && self.ty(x) == self.ty(z) =>
+                if opcode != Bxor
+                    && self.used_once(a)
+                    && self.used_once(b)
+                    && self.ty(x) == self.ty(z) =>
             {
                 self.merge_comparisons(opcode, (p, x, self.constant(y)?), (q, z, self.constant(w)?))
             }

@@ -1,7 +1,8 @@
 //! Block parameters and branches.
 
-use super::{Key, Node, Sweep};
+use super::{FUEL, Key, Node, Sweep};
 use crate::expr::Expr;
+use crate::survey::ALL;
 use crate::tidy::constant_slot;
 use crate::{Pass, edit};
 use cranelift_codegen::ir::condcodes::CondCode;
@@ -29,7 +30,7 @@ impl Sweep<'_> {
             return false;
         }
         self.tables.reached[block] = true;
-        (self.block, self.fuel) = (block, super::FUEL);
+        (self.block, self.fuel) = (block, FUEL);
         self.cursor = body.layout.first_inst(block).expect("a valid block has a terminator");
         self.tables.memory.enter(&graph.flow, block);
         self.tables.analysis.enter_block(self.function, self.settings.globals, &graph.flow, block);
@@ -164,16 +165,15 @@ impl Sweep<'_> {
     /// Passes only the low word of a parameter whose high word is known or unread.
     fn narrow_param(&mut self, param: Value, index: usize) {
         let (known, usage) = (self.known(param), self.tables.survey.usage[param]);
-        let extend = match () {
-            () if usage.count == 0 => return,
-            () if known.fits_unsigned(32) || usage.demanded >> 32 == 0 => Opcode::Uextend,
-            () if known.fits_signed(32) => Opcode::Sextend,
-            () => return,
-        };
+        let is_unsigned = known.fits_unsigned(32) || usage.demanded >> 32 == 0;
+        if usage.count == 0 || !is_unsigned && !known.fits_signed(32) {
+            return;
+        }
+        let extend = if is_unsigned { Opcode::Uextend } else { Opcode::Sextend };
         let block = self.block;
         for &edge in self.graph.flow.incoming(block) {
             let mut args = edit::arguments(&self.function.body, edge.call(&self.function.body));
-            self.fuel = super::FUEL;
+            self.fuel = FUEL;
             args[index] = if self.is_visited(edge, block) {
                 self.in_block(edge.from, |this| this.low(args[index]))
             } else {
@@ -181,7 +181,7 @@ impl Sweep<'_> {
                 let word = Builder::before(self.function, edge.branch)
                     .ins()
                     .ireduce(types::I32, args[index]);
-                self.tables.survey.usage[word].demanded = crate::survey::ALL;
+                self.tables.survey.usage[word].demanded = ALL;
                 word
             };
             edit::redirect(&mut self.function.body, edge, block, &args);

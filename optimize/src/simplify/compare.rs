@@ -6,17 +6,17 @@ use crate::expr::Expr;
 use cranelift_codegen::ir::Opcode::*;
 use cranelift_codegen::ir::condcodes::IntCC::{self, *};
 use cranelift_codegen::ir::{Value, types};
-use halfwave_gpu_ir::Flags;
 use halfwave_gpu_ir::analysis::low_bits;
+use halfwave_gpu_ir::{Flags, constant};
 
 impl Sweep<'_> {
     pub(super) fn fold_icmp(&mut self, cond: IntCC, a: Value, b: Value) -> Option<Value> {
         if a == b {
-            return Some(self.int(types::I8, super::constant::compare(cond, 8, 0, 0).into()));
+            return Some(self.literal(types::I8, constant::compare(cond, 8, 0, 0).into()));
         }
         let (x, y) = (self.known(a), self.known(b));
         if let Some(holds) = x.compare(cond, y) {
-            return Some(self.int(types::I8, holds.into()));
+            return Some(self.literal(types::I8, holds.into()));
         }
         if self.is_boolean(a) && self.is_boolean(b) && matches!(cond, Equal | NotEqual) {
             let differ = self.binary(Bxor, a, b);
@@ -62,7 +62,7 @@ impl Sweep<'_> {
         if c != 0 && c == known.possible_ones() && c.is_power_of_two() {
             return Some(self.icmp_imm(if cond == Equal { NotEqual } else { Equal }, a, 0));
         }
-        if !self.once(a) {
+        if !self.used_once(a) {
             return None;
         }
         match self.expr(a) {
@@ -81,7 +81,7 @@ impl Sweep<'_> {
                         if cond == Equal { SignedGreaterThanOrEqual } else { SignedLessThan };
                     return Some(self.icmp_imm(sign, x, 0));
                 }
-                let (field, n) = self.shifted(Ushr, x).filter(|_| self.once(x))?;
+                let (field, n) = self.shifted(Ushr, x).filter(|_| self.used_once(x))?;
                 let in_place = self.immediate(Band, field, mask << n);
                 Some(self.icmp_imm(cond, in_place, 0))
             }
@@ -98,17 +98,21 @@ impl Sweep<'_> {
     fn compare_narrower(&mut self, cond: IntCC, a: Value, b: Value) -> Option<Value> {
         let ty = self.ty(a);
         let extends_half = |value| match self.expr(value) {
-            Expr::Un(Uextend | Sextend, x) => self.ty(x) == types::I16 && self.once(value),
+            Expr::Un(Uextend | Sextend, x) => self.ty(x) == types::I16 && self.used_once(value),
             Expr::Const(_) => true,
             _ => false,
         };
         let pays = ty == types::I64 || ty == types::I32 && extends_half(a) && extends_half(b);
+        if !pays || !self.runs(Pass::Narrow) {
+            return None;
+        }
         let (x, y, half) = (self.known(a), self.known(b), ty.bits() / 2);
-        let cond = match () {
-            () if !pays || !self.runs(Pass::Narrow) => return None,
-            () if x.fits_signed(half) && y.fits_signed(half) => cond,
-            () if x.fits_unsigned(half) && y.fits_unsigned(half) => cond.unsigned(),
-            () => return None,
+        let cond = if x.fits_signed(half) && y.fits_signed(half) {
+            cond
+        } else if x.fits_unsigned(half) && y.fits_unsigned(half) {
+            cond.unsigned()
+        } else {
+            return None;
         };
         let (a, b) = (self.low(a), self.low(b));
         Some(self.icmp(cond, a, b))

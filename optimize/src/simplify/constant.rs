@@ -4,42 +4,11 @@
 
 use super::Sweep;
 use crate::expr::{Expr, is_small};
-use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::{Opcode, Type, Value, types};
 use half::f16;
 use halfwave_gpu_ir::analysis::{Format, Known, low_bits, sign_extend};
+use halfwave_gpu_ir::constant::{binary, compare};
 use halfwave_gpu_ir::{Intrinsic, class, relation};
-
-/// An integer operation on `width` bits; none if it would trap.
-pub fn binary(opcode: Opcode, width: u32, a: u64, b: u64) -> Option<u64> {
-    let (x, y) = (i128::from(sign_extend(a, width)), i128::from(sign_extend(b, width)));
-    let amount = b % u64::from(width);
-    let bits = match opcode {
-        Opcode::Iadd => a.wrapping_add(b),
-        Opcode::Isub => a.wrapping_sub(b),
-        Opcode::Imul => a.wrapping_mul(b),
-        Opcode::Band => a & b,
-        Opcode::Bor => a | b,
-        Opcode::Bxor => a ^ b,
-        Opcode::Ishl => a << amount,
-        Opcode::Ushr => a >> amount,
-        Opcode::Sshr => (x >> amount) as u64,
-        Opcode::Umin => a.min(b),
-        Opcode::Umax => a.max(b),
-        Opcode::Smin => x.min(y) as u64,
-        Opcode::Smax => x.max(y) as u64,
-        Opcode::Umulhi => ((u128::from(a) * u128::from(b)) >> width) as u64,
-        Opcode::Smulhi => ((x * y) >> width) as u64,
-        Opcode::Iconcat => a | b << (width / 2),
-        _ => return None,
-    };
-    Some(bits & low_bits(width))
-}
-
-/// An integer comparison on `width` bits.
-pub fn compare(cond: IntCC, width: u32, a: u64, b: u64) -> bool {
-    Known::exactly(width, a).compare(cond, Known::exactly(width, b)) == Some(true)
-}
 
 fn unary(opcode: Opcode, width: u32, a: u64) -> Option<u64> {
     let signed = sign_extend(a, width);
@@ -115,7 +84,7 @@ impl Sweep<'_> {
         }
         let Some(choice) = choice else {
             let bits = self.evaluate(ty, expr, 0)?;
-            return Some(self.int(ty, bits));
+            return Some(self.literal(ty, bits));
         };
         let (condition, if_true, if_false) = self.two_valued(choice)?;
         let canonical = match expr {
@@ -130,7 +99,7 @@ impl Sweep<'_> {
             return None;
         }
         let (a, b) = (self.evaluate(ty, expr, if_true)?, self.evaluate(ty, expr, if_false)?);
-        let (a, b) = (self.int(ty, a), self.int(ty, b));
+        let (a, b) = (self.literal(ty, a), self.literal(ty, b));
         Some(self.select(condition, a, b))
     }
 

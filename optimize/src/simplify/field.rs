@@ -47,7 +47,7 @@ impl Sweep<'_> {
     /// `a | b`, where `b` continues a field that `a` is or ends in.
     pub(super) fn fold_fields(&mut self, a: Value, b: Value) -> Option<Value> {
         match self.expr(a) {
-            Expr::Bin(Bor, rest, last) if self.once(a) => {
+            Expr::Bin(Bor, rest, last) if self.used_once(a) => {
                 let joined = self.join_fields(last, b)?;
                 Some(self.binary(Bor, rest, joined))
             }
@@ -65,7 +65,7 @@ impl Sweep<'_> {
             || !packed
             || mask != low_bits(width)
             || bias != -(1 << (width - 1))
-            || !self.once(a)
+            || !self.used_once(a)
         {
             return None;
         }

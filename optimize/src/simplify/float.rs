@@ -7,8 +7,11 @@ use crate::expr::{Expr, is_small};
 use crate::{Stage, edit};
 use cranelift_codegen::ir::Opcode::{self, *};
 use cranelift_codegen::ir::{Type, Value, types};
-use halfwave_gpu_ir::analysis::{Format, NEGATIVE, POSITIVE, absolute, negated};
-use halfwave_gpu_ir::{Denormals, Facts, Flags, Intrinsic, class, relation};
+use halfwave_gpu_ir::analysis::{Format, NEGATIVE, NORMAL, POSITIVE, absolute, negated};
+use halfwave_gpu_ir::{Facts, Flags, Intrinsic, class, relation};
+
+/// Every relation that two numbers can have.
+pub const ORDERED: u32 = relation::LESS | relation::EQUAL | relation::GREATER;
 
 impl Sweep<'_> {
     /// Whether `expr` computes with floats.
@@ -27,10 +30,7 @@ impl Sweep<'_> {
     }
 
     pub(super) fn keeps_denormals(&self, ty: Type) -> bool {
-        let mode = self.function.float_mode;
-        let denormals =
-            if ty.lane_type() == types::F32 { mode.f32_denormals } else { mode.f16_f64_denormals };
-        denormals == Denormals::Keep
+        self.function.float_mode.keeps_denormals(ty)
     }
 
     pub(super) fn classes(&self, value: Value) -> u32 {
@@ -45,20 +45,20 @@ impl Sweep<'_> {
     /// A constant of type `ty` that is exactly `value`, and normal or zero.
     fn exactly(&mut self, ty: Type, value: f64) -> Option<Value> {
         let bits = float_bits(ty, value).filter(|&bits| float_value(ty, bits) == value)?;
-        (Format::of(ty)?.class_of(bits) & class::DENORMAL == 0).then(|| self.int(ty, bits))
+        (Format::of(ty)?.class_of(bits) & class::DENORMAL == 0).then(|| self.literal(ty, bits))
     }
 
     /// A comparison by its set of [`relation`]s.
     pub(super) fn fcmp(&mut self, relations: u32, a: Value, b: Value) -> Value {
         match relation::condition(relations) {
             Some(cond) => self.make(types::I8, Expr::Fcmp(cond, a, b), Flags::NONE),
-            None => self.int(types::I8, (relations != 0).into()),
+            None => self.literal(types::I8, (relations != 0).into()),
         }
     }
 
     /// Whether `x` is in one of `classes`.
     pub(super) fn class(&mut self, x: Value, classes: u32) -> Value {
-        let classes = self.int(types::I32, classes.into());
+        let classes = self.literal(types::I32, classes.into());
         self.make(types::I8, Expr::Gpu2(Intrinsic::Class, x, classes), Flags::NONE)
     }
 
@@ -125,7 +125,7 @@ impl Sweep<'_> {
             Expr::Bin(Fmul, x, c) if quiets && self.number(c) == Some(1.0) => x,
             Expr::Bin(Fmul, x, c) if quiets && self.number(c) == Some(-1.0) => self.unary(Fneg, x),
             Expr::Bin(Fsub, zero, x)
-                if quiets && self.adds_nothing(zero, false, self.facts(value)) =>
+                if quiets && self.changes_nothing(Fadd, zero, self.facts(value)) =>
             {
                 self.unary(Fneg, x)
             }
@@ -133,10 +133,10 @@ impl Sweep<'_> {
         }
     }
 
-    /// Whether adding `value` changes no number.
-    fn adds_nothing(&self, value: Value, subtracted: bool, facts: Facts) -> bool {
+    /// Whether adding or subtracting `value`, as `opcode` says, changes no number.
+    fn changes_nothing(&self, opcode: Opcode, value: Value, facts: Facts) -> bool {
         self.number(value).is_some_and(|zero| {
-            zero == 0.0 && (zero.is_sign_negative() != subtracted || facts.has(Flags::NSZ))
+            zero == 0.0 && (zero.is_sign_negative() == (opcode == Fadd) || facts.has(Flags::NSZ))
         })
     }
 
@@ -149,12 +149,12 @@ impl Sweep<'_> {
     ) -> Option<Value> {
         let ty = self.ty(a);
         let no_negative_zero = || self.classes(a) & (class::NEGATIVE_ZERO | class::DENORMAL) == 0;
-        if self.adds_nothing(b, opcode == Fsub, facts)
+        if self.changes_nothing(opcode, b, facts)
             || self.number(b) == Some(0.0) && no_negative_zero()
         {
             return self.is_canonical(a, facts).then_some(a);
         }
-        if opcode == Fsub && self.adds_nothing(a, false, facts) && self.is_canonical(b, facts) {
+        if opcode == Fsub && self.changes_nothing(Fadd, a, facts) && self.is_canonical(b, facts) {
             return Some(self.unary(Fneg, b));
         }
         if let Some(x) = self.operand_of(Fneg, b) {
@@ -184,8 +184,7 @@ impl Sweep<'_> {
         }
         self.constant(c).and(self.constant(d))?;
         let merged = self.binary(opcode, c, d);
-        let normal = self.constant(merged).is_some()
-            && self.classes(merged) & halfwave_gpu_ir::analysis::NORMAL != 0;
+        let normal = self.constant(merged).is_some() && self.classes(merged) & NORMAL != 0;
         normal.then(|| self.make(self.ty(a), Expr::Bin(opcode, x, merged), facts))
     }
 
@@ -212,17 +211,17 @@ impl Sweep<'_> {
         let rounded =
             if ty == types::F64 { 1.0 / divisor } else { f64::from((1.0 / divisor) as f32) };
         let bits = float_bits(ty, rounded)?;
-        let normal = |classes: u32| classes & halfwave_gpu_ir::analysis::NORMAL != 0;
+        let normal = |classes: u32| classes & NORMAL != 0;
         let allowed = power_of_two || facts.has(Flags::ARCP);
         (allowed && normal(format.class_of(bits)) && normal(self.classes(b))).then(|| {
-            let reciprocal = self.int(ty, bits);
+            let reciprocal = self.literal(ty, bits);
             self.make(ty, Expr::Bin(Fmul, a, reciprocal), Facts { ulp_tenths: 0, ..facts })
         })
     }
 
     fn fold_fma(&mut self, [a, b, c]: [Value; 3], facts: Facts) -> Option<Value> {
         let ty = self.ty(a);
-        if self.adds_nothing(c, false, facts) {
+        if self.changes_nothing(Fadd, c, facts) {
             return Some(self.make(ty, Expr::Bin(Fmul, a, b), facts));
         }
         [(a, b), (b, a)].into_iter().find_map(|(x, factor)| match self.number(factor)? {
@@ -244,10 +243,11 @@ impl Sweep<'_> {
                 | when(ordered && a != b && below(x, y), relation::LESS)
                 | when(ordered && a != b && below(y, x), relation::GREATER);
         if relations & possible == 0 || possible & !relations == 0 {
-            return Some(self.int(types::I8, (relations & possible != 0).into()));
+            return Some(self.literal(types::I8, (relations & possible != 0).into()));
         }
         // A test for NaN has one spelling: a value against itself.
-        let nan_test = if relations & relation::UNORDERED != 0 { relation::UNORDERED } else { 7 };
+        let nan_test =
+            if relations & relation::UNORDERED != 0 { relation::UNORDERED } else { ORDERED };
         if a == b && relations != nan_test || a != b && relations == nan_test && y & class::NAN == 0
         {
             return Some(self.fcmp(nan_test, a, a));
@@ -274,7 +274,7 @@ impl Sweep<'_> {
             Expr::Un(Fpromote, x) if self.ty(x) == ty && self.is_canonical(x, facts) => Some(x),
             // The wider format has more than twice the digits, so its rounding changes nothing.
             Expr::Bin(opcode @ (Fadd | Fsub | Fmul), x, y)
-                if self.stage == Stage::Input && self.once(a) =>
+                if self.stage == Stage::Input && self.used_once(a) =>
             {
                 let (x, y) = (self.before_promotion(ty, x)?, self.before_promotion(ty, y)?);
                 Some(self.make(
@@ -290,7 +290,7 @@ impl Sweep<'_> {
     fn fold_class(&mut self, a: Value, mask: u32) -> Option<Value> {
         let possible = self.classes(a);
         if possible & mask == 0 || possible & !mask == 0 {
-            return Some(self.int(types::I8, (possible & mask != 0).into()));
+            return Some(self.literal(types::I8, (possible & mask != 0).into()));
         }
         let (x, mask) = match self.expr(a) {
             Expr::Un(Fneg, x) => (x, negated(mask)),

@@ -23,7 +23,7 @@ impl Sweep<'_> {
             }
             Expr::Un(Ineg, a) => match self.expr(a) {
                 Expr::Un(Ineg, x) => Some(x),
-                Expr::Bin(Isub, x, y) if self.once(a) => Some(self.binary(Isub, y, x)),
+                Expr::Bin(Isub, x, y) if self.used_once(a) => Some(self.binary(Isub, y, x)),
                 _ => None,
             },
             Expr::Un(Bnot, a) => self.operand_of(Bnot, a),
@@ -67,11 +67,11 @@ impl Sweep<'_> {
                     return Some(self.promised(Iadd, x, c.wrapping_add(d), flags));
                 }
                 Expr::Bin(Isub, first, x) if let Some(d) = self.constant(first) => {
-                    let first = self.int(ty, c.wrapping_add(d));
+                    let first = self.literal(ty, c.wrapping_add(d));
                     return Some(self.binary(Isub, first, x));
                 }
                 Expr::Un(Bnot, x) => {
-                    let first = self.int(ty, c.wrapping_sub(1));
+                    let first = self.literal(ty, c.wrapping_sub(1));
                     return Some(self.binary(Isub, first, x));
                 }
                 Expr::Slot(slot, offset) => {
@@ -107,7 +107,7 @@ impl Sweep<'_> {
             return Some(self.promised(Iadd, a, c.wrapping_neg(), flags & negatable));
         }
         match (self.expr(a), self.expr(b)) {
-            _ if a == b => Some(self.int(ty, 0)),
+            _ if a == b => Some(self.literal(ty, 0)),
             (Expr::Const([0, 0]), _) => Some(self.make(ty, Expr::Un(Ineg, b), flags & Flags::NSW)),
             (_, Expr::Un(Ineg, x)) => Some(self.binary(Iadd, a, x)),
             (Expr::Bin(Iadd, x, y), _) if x == b || y == b => Some(if x == b { y } else { x }),
@@ -153,7 +153,7 @@ impl Sweep<'_> {
 
     /// One multiplication for a multiple of a multiple.
     pub(super) fn rescale(&mut self, a: Value, factor: Known, flags: Flags) -> Option<Value> {
-        let (x, inner) = self.scaled(a).filter(|_| self.once(a))?;
+        let (x, inner) = self.scaled(a).filter(|_| self.used_once(a))?;
         let flags = flags & self.facts(a).flags & factor.product_flags(inner);
         Some(self.promised(Imul, x, factor.ones.wrapping_mul(inner.ones), flags))
     }
@@ -253,6 +253,6 @@ impl Sweep<'_> {
         };
         let unused = self.tables.survey.usage[carry].demanded == 0;
         (is_small(self.ty(a)) && (exact || unused))
-            .then(|| [self.binary(plain, a, b), self.int(types::I8, 0)])
+            .then(|| [self.binary(plain, a, b), self.literal(types::I8, 0)])
     }
 }

@@ -1,11 +1,11 @@
-//! The one door through which the sweep makes values, and the vocabulary of its rules.
+//! The one door through which the sweep makes values: it folds them, or finds an equal one.
 
 use super::{Key, Node, Sweep};
 use crate::expr::{Expr, commutes, is_small};
 use crate::{Pass, edit};
-use cranelift_codegen::ir::condcodes::{CondCode, IntCC};
+use cranelift_codegen::ir::condcodes::CondCode;
 use cranelift_codegen::ir::{Block, Inst, InstructionData, Opcode, Type, Value, types};
-use halfwave_gpu_ir::analysis::{Known, low_bits};
+use halfwave_gpu_ir::analysis::Known;
 use halfwave_gpu_ir::{AddressSpace, Facts, Flags, Intrinsic, Variance};
 
 impl Sweep<'_> {
@@ -80,7 +80,7 @@ impl Sweep<'_> {
     pub(super) fn leaf(&mut self, ty: Type, expr: Expr, existing: Option<Inst>) -> Value {
         if expr == Expr::Undef && ty == types::I8 {
             // It may be a boolean, which has to be 0 or 1.
-            return self.int(ty, 0);
+            return self.literal(ty, 0);
         }
         let key = Key::new(ty, expr);
         if let Some(earlier) = self.tables.available.get(&self.tables.nodes, &key) {
@@ -176,7 +176,7 @@ impl Sweep<'_> {
 
     fn fold_known(&mut self, ty: Type, expr: Expr, known: Known) -> Option<Value> {
         match known.constant() {
-            Some(bits) if is_small(ty) => Some(self.int(ty, bits)),
+            Some(bits) if is_small(ty) => Some(self.literal(ty, bits)),
             _ if ty == types::I64 && self.runs(Pass::Narrow) => self.narrow_known(expr, known),
             _ => None,
         }
@@ -235,116 +235,5 @@ impl Sweep<'_> {
         variance == Variance::Divergent
             || variance == Variance::Operands
                 && dfg.inst_args(inst).iter().any(|&arg| self.is_divergent(arg))
-    }
-
-    #[inline]
-    pub(super) fn expr(&self, value: Value) -> Expr {
-        self.tables.nodes[value].expr
-    }
-
-    #[inline]
-    pub(super) fn ty(&self, value: Value) -> Type {
-        self.function.body.dfg.value_type(value)
-    }
-
-    #[inline]
-    pub(super) fn known(&self, value: Value) -> Known {
-        self.tables.analysis.known(self.function, value)
-    }
-
-    #[inline]
-    pub(super) fn constant(&self, value: Value) -> Option<u64> {
-        self.expr(value).as_constant()
-    }
-
-    pub(super) fn is_boolean(&self, value: Value) -> bool {
-        self.tables.nodes[value].boolean
-    }
-
-    pub(super) fn is_divergent(&self, value: Value) -> bool {
-        self.tables.nodes[value].divergent
-    }
-
-    /// Whether rewriting the user of `value` would probably leave it dead.
-    pub(super) fn once(&self, value: Value) -> bool {
-        self.tables.survey.usage[value].count <= 1
-    }
-
-    /// `x` and `c`, if `value` is `opcode x, c` with a constant.
-    #[inline]
-    pub(super) fn with_constant(&self, opcode: Opcode, value: Value) -> Option<(Value, u64)> {
-        match self.expr(value) {
-            Expr::Bin(found, x, c) if found == opcode => Some((x, self.constant(c)?)),
-            _ => None,
-        }
-    }
-
-    /// `x`, if `value` is `opcode x`.
-    #[inline]
-    pub(super) fn operand_of(&self, opcode: Opcode, value: Value) -> Option<Value> {
-        match self.expr(value) {
-            Expr::Un(found, x) if found == opcode => Some(x),
-            _ => None,
-        }
-    }
-
-    /// A scalar constant, integer or float, from the low bits of `bits`.
-    pub(super) fn int(&mut self, ty: Type, bits: u64) -> Value {
-        self.leaf(ty, Expr::constant(bits & low_bits(ty.bits())), None)
-    }
-
-    pub(super) fn undef(&mut self, ty: Type) -> Value {
-        self.leaf(ty, Expr::Undef, None)
-    }
-
-    /// An operation that changes the type; nothing if `value` has it already.
-    pub(super) fn convert(&mut self, opcode: Opcode, ty: Type, value: Value) -> Value {
-        if self.ty(value) == ty {
-            value
-        } else {
-            self.make(ty, Expr::Un(opcode, value), Flags::NONE)
-        }
-    }
-
-    /// An integer made wider by `extend`, or narrower.
-    pub(super) fn resize(&mut self, extend: Opcode, ty: Type, value: Value) -> Value {
-        let wider = ty.bits() > self.ty(value).bits();
-        self.convert(if wider { extend } else { Opcode::Ireduce }, ty, value)
-    }
-
-    pub(super) fn unary(&mut self, opcode: Opcode, a: Value) -> Value {
-        self.make(self.ty(a), Expr::Un(opcode, a), Flags::NONE)
-    }
-
-    pub(super) fn binary(&mut self, opcode: Opcode, a: Value, b: Value) -> Value {
-        self.make(self.ty(a), Expr::Bin(opcode, a, b), Flags::NONE)
-    }
-
-    pub(super) fn immediate(&mut self, opcode: Opcode, a: Value, bits: u64) -> Value {
-        self.promised(opcode, a, bits, Flags::NONE)
-    }
-
-    /// `opcode a, bits`, with `flags`.
-    pub(super) fn promised(&mut self, opcode: Opcode, a: Value, bits: u64, flags: Flags) -> Value {
-        let shifts = matches!(opcode, Opcode::Ishl | Opcode::Ushr | Opcode::Sshr);
-        let b = self.int(if shifts { types::I32 } else { self.ty(a) }, bits);
-        self.make(self.ty(a), Expr::Bin(opcode, a, b), flags)
-    }
-
-    pub(super) fn icmp(&mut self, cond: IntCC, a: Value, b: Value) -> Value {
-        self.make(types::I8, Expr::Icmp(cond, a, b), Flags::NONE)
-    }
-
-    pub(super) fn icmp_imm(&mut self, cond: IntCC, a: Value, bits: u64) -> Value {
-        let b = self.int(self.ty(a), bits);
-        self.icmp(cond, a, b)
-    }
-
-    pub(super) fn select(&mut self, condition: Value, a: Value, b: Value) -> Value {
-        self.make(self.ty(a), Expr::Ter(Opcode::Select, condition, a, b), Flags::NONE)
-    }
-
-    pub(super) fn not(&mut self, boolean: Value) -> Value {
-        self.immediate(Opcode::Bxor, boolean, 1)
     }
 }

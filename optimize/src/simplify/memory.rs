@@ -1,83 +1,17 @@
 //! Loads, stores and other effects.
-//!
-//! The writes on the way to the current instruction form a chain. A load looks back along it for a
-//! store or an equal load that gives its value. Anything but a plain store ends the search, and so
-//! does a join of paths that wrote differently.
 
+use super::history::Source;
 use super::{Key, Sweep};
-
-use super::vector::little_endian;
 use crate::expr::{Expr, Role, is_small};
 use crate::footprint::Footprint;
 use crate::survey::ALL;
 use crate::{Pass, Stage, bytes, edit};
-use cranelift_codegen::entity::SecondaryMap;
-use cranelift_codegen::ir::{Block, GlobalValueData, Inst, InstructionData, Opcode, Value, types};
-use halfwave_gpu_ir::analysis::{Flow, Known};
-use halfwave_gpu_ir::{Access, AddressSpace, Facts, Flags, Linkage};
+use cranelift_codegen::ir::{GlobalValueData, Inst, InstructionData, Opcode, Value, types};
+use halfwave_gpu_ir::analysis::{Known, low_bits};
+use halfwave_gpu_ir::{Access, AddressSpace, Builder, Facts, Flags, Linkage};
 
-/// How many writes a search looks back.
-const REACH: usize = 32;
 /// The greatest alignment that is worth recording, as a logarithm.
 const USEFUL_ALIGNMENT: u32 = 6;
-
-/// The index of a write. Along a chain, later ones are greater.
-type WriteId = u32;
-
-#[derive(Clone, Copy, Debug)]
-struct Store {
-    inst: Inst,
-    footprint: Footprint,
-    /// The value, if the store is a plain one.
-    value: Option<Value>,
-    previous: WriteId,
-}
-
-#[derive(Debug, Default)]
-pub struct History {
-    /// `None` may have written anything.
-    writes: Vec<Option<Store>>,
-    last: WriteId,
-    /// The writes up to this one may have been read, or are in another block.
-    observed: WriteId,
-    at_end: SecondaryMap<Block, Option<WriteId>>,
-    /// For each load, the last write before it.
-    before_load: SecondaryMap<Value, WriteId>,
-}
-
-impl History {
-    pub fn clear(&mut self) {
-        self.writes.clear();
-        self.at_end.clear();
-        self.before_load.clear();
-    }
-
-    fn push(&mut self, write: Option<Store>) {
-        self.last = self.writes.len() as WriteId;
-        self.writes.push(write);
-    }
-
-    pub fn enter(&mut self, flow: &Flow, block: Block) {
-        let mut states = flow.incoming(block).iter().map(|edge| self.at_end[edge.from]);
-        match states.next().flatten().filter(|&first| states.all(|state| state == Some(first))) {
-            Some(common) => self.last = common,
-            None => self.push(None),
-        }
-        self.observed = self.writes.len() as WriteId - 1;
-    }
-
-    pub fn leave(&mut self, block: Block) {
-        self.at_end[block] = Some(self.last);
-    }
-
-    /// The latest writes, each with its id, up to and including one that is no plain store.
-    fn chain(&self) -> impl Iterator<Item = (WriteId, Option<&Store>)> {
-        let entry = |id: WriteId| (id, self.writes[id as usize].as_ref());
-        std::iter::successors(Some(entry(self.last)), move |(_, store)| {
-            Some(entry((*store)?.previous))
-        })
-    }
-}
 
 impl Sweep<'_> {
     pub(super) fn visit_memory(&mut self, inst: Inst) {
@@ -94,14 +28,10 @@ impl Sweep<'_> {
             (InstructionData::Store { args: [value, _], .. }, Some(access)) => {
                 return self.visit_store(inst, &access, is_plain.then_some(value));
             }
-            _ if Role::of(self.function, inst) == Role::Read => self.observe(),
-            _ => self.tables.memory.push(None),
+            _ if Role::of(self.function, inst) == Role::Read => self.tables.memory.observe(),
+            _ => self.tables.memory.write_anything(),
         }
         self.keep(inst);
-    }
-
-    fn observe(&mut self) {
-        self.tables.memory.observed = self.tables.memory.writes.len() as WriteId - 1;
     }
 
     /// Rewrites the address of `inst` into base and offset, and records its known alignment.
@@ -161,34 +91,25 @@ impl Sweep<'_> {
             return value;
         }
         let result = self.function.body.dfg.first_result(inst);
-        self.observe();
         self.keep_as(inst, expr, &key);
-        self.tables.memory.before_load[result] = self.tables.memory.last;
+        self.tables.memory.load(result);
         result
     }
 
     fn earlier_value(&mut self, inst: Inst, access: &Access, key: &Key) -> Option<Value> {
-        let analysis = &self.tables.analysis;
-        let mut changed = 0;
-        if !analysis.is_invariant(self.function, access) {
-            let read = Footprint::of(self.function, analysis, access);
-            let (index, (id, store)) =
-                self.tables.memory.chain().enumerate().find(|(index, (_, store))| {
-                    *index == REACH
-                        || store
-                            .is_none_or(|store| store.footprint.may_overlap(&read, self.function))
-                })?;
-            if let Some(&Store { footprint, value: Some(value), .. }) = store
-                && index < REACH
-                && footprint.covers(&read)
-                && read.covers(&footprint)
-            {
-                return Some(self.convert(Opcode::Bitcast, access.ty, value));
+        let (analysis, history) = (&self.tables.analysis, &self.tables.memory);
+        let earlier = if analysis.is_invariant(self.function, access) {
+            self.find(key)?
+        } else {
+            match history.source(self.function, &Footprint::of(self.function, analysis, access)) {
+                Source::Stored(value) => {
+                    return Some(self.convert(Opcode::Bitcast, access.ty, value));
+                }
+                Source::Since(write) => {
+                    self.find(key).filter(|&load| history.follows(load, write))?
+                }
             }
-            changed = id;
-        }
-        let earlier =
-            self.find(key).filter(|&load| self.tables.memory.before_load[load] >= changed)?;
+        };
         let (promised, own) = (self.facts(earlier), self.function.facts[inst]);
         (promised.leading_zeros <= own.leading_zeros && own.has(promised.flags)).then_some(earlier)
     }
@@ -210,7 +131,10 @@ impl Sweep<'_> {
             && is_small(access.ty)
             && end <= global.size as usize)
             .then(|| {
-                self.int(access.ty, little_endian(&global.data[start.min(length)..end.min(length)]))
+                self.literal(
+                    access.ty,
+                    bytes::little_endian(&global.data[start.min(length)..end.min(length)]),
+                )
             })
     }
 
@@ -224,7 +148,7 @@ impl Sweep<'_> {
                 (2, u64::from(demanded as u32 != 0) | u64::from(demanded >> 32 != 0) << 1)
             }
             _ if ty.is_vector() && ty.lane_type() == types::I32 && ty.lane_count() <= 64 => {
-                (ty.lane_count(), demanded & halfwave_gpu_ir::analysis::low_bits(ty.lane_count()))
+                (ty.lane_count(), demanded & low_bits(ty.lane_count()))
             }
             _ => return None,
         };
@@ -260,7 +184,7 @@ impl Sweep<'_> {
     }
 
     fn load_anew(&mut self, access: &Access, flags: Flags) -> Value {
-        let mut builder = halfwave_gpu_ir::Builder::before(self.function, self.cursor);
+        let mut builder = Builder::before(self.function, self.cursor);
         let value = bytes::load(&mut builder, access, Facts::from(flags));
         self.tables.survey.usage[value].demanded = ALL;
         self.load(self.function.body.dfg.value_def(value).unwrap_inst(), access)
@@ -272,17 +196,13 @@ impl Sweep<'_> {
             if value.is_some_and(|value| self.expr(value) == Expr::Undef) {
                 return self.function.body.layout.remove_inst(inst);
             }
-            let memory = &self.tables.memory;
-            let unread = memory.chain().take(REACH).take_while(|&(id, _)| id > memory.observed);
-            for earlier in unread.filter_map(|(_, store)| store) {
-                let layout = &mut self.function.body.layout;
-                if footprint.covers(&earlier.footprint) && layout.inst_block(earlier.inst).is_some()
-                {
-                    layout.remove_inst(earlier.inst);
+            let layout = &mut self.function.body.layout;
+            for earlier in self.tables.memory.overwritten(&footprint) {
+                if layout.inst_block(earlier).is_some() {
+                    layout.remove_inst(earlier);
                 }
             }
         }
-        let previous = self.tables.memory.last;
-        self.tables.memory.push(Some(Store { inst, footprint, value, previous }));
+        self.tables.memory.store(inst, footprint, value);
     }
 }

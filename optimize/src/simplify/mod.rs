@@ -13,6 +13,7 @@ mod compare;
 mod constant;
 mod field;
 mod float;
+mod history;
 mod integer;
 mod make;
 mod memory;
@@ -21,6 +22,7 @@ mod packed;
 mod pair;
 mod select;
 mod shift;
+mod shorthand;
 mod sign;
 mod space;
 mod vector;
@@ -30,11 +32,10 @@ use crate::graph::Graph;
 use crate::survey::Survey;
 use crate::{Pass, Settings, Stage, edit};
 use available::{Available, Key};
-pub use constant::{binary as fold_binary, compare as fold_compare};
 use cranelift_codegen::entity::SecondaryMap;
 use cranelift_codegen::ir::{Block, Inst, InstructionData, Opcode, Type, Value, types};
+use halfwave_gpu_ir::Function;
 use halfwave_gpu_ir::analysis::Analysis;
-use halfwave_gpu_ir::{Facts, Function};
 use rustc_hash::FxHashMap;
 
 /// How many instructions the rules may look at for each one of the input. This keeps the sweep
@@ -62,7 +63,7 @@ pub struct Simplifier {
     available: Available,
     /// For a condition and an outcome, a block that is only entered on that outcome.
     tested: FxHashMap<(Value, bool), Block>,
-    memory: memory::History,
+    memory: history::History,
     reached: SecondaryMap<Block, bool>,
     /// The branches on a negation, with what it negates.
     negated: Vec<(Inst, Value)>,
@@ -274,10 +275,5 @@ impl Sweep<'_> {
         if *count == 0 && depth > 0 {
             self.expr(value).for_each(|operand| self.release(operand, depth - 1));
         }
-    }
-
-    fn facts(&self, value: Value) -> Facts {
-        let inst = self.function.body.dfg.value_def(value).inst();
-        inst.map_or_else(Facts::default, |inst| self.function.facts[inst])
     }
 }

@@ -90,7 +90,7 @@ impl Sweep<'_> {
         let half = ty.bits() / 2;
         let (only_low, only_high) = (read >> half == 0, read & low_bits(half) == 0);
         match expr {
-            _ if read == 0 => Some(self.int(ty, 0)),
+            _ if read == 0 => Some(self.literal(ty, 0)),
             Expr::Bin(Iconcat, low, high) if only_low || only_high => {
                 let unread = self.undef(self.ty(low));
                 Some(if only_low { self.concat(low, unread) } else { self.concat(unread, high) })
@@ -152,7 +152,7 @@ impl Sweep<'_> {
 
     /// `ireduce.ty value`, where `value` is `expr`, without the wide operation.
     pub(super) fn narrow_reduced(&mut self, ty: Type, value: Value, expr: Expr) -> Option<Value> {
-        if !self.runs(Pass::Narrow) || !self.once(value) {
+        if !self.runs(Pass::Narrow) || !self.used_once(value) {
             return None;
         }
         if ty == types::I32 {

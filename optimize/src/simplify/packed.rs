@@ -52,8 +52,9 @@ impl Sweep<'_> {
     fn unit(&self, a: Value, b: Value) -> Option<Unit> {
         use Intrinsic::{Canonicalize, Maxnum, Minnum};
         let (first, second) = (self.expr(a), self.expr(b));
-        let is_spent =
-            |value| self.once(value) && edit::home(&self.function.body, value) == Some(self.block);
+        let is_spent = |value| {
+            self.used_once(value) && edit::home(&self.function.body, value) == Some(self.block)
+        };
         if a == b || first.map(|_| a) != second.map(|_| a) || !is_spent(a) || !is_spent(b) {
             return None;
         }
@@ -87,12 +88,12 @@ impl Sweep<'_> {
         };
         self.joins_freely(x, y)
             || unit == Unit::Packed && word(x) == word(y)
-            || self.once(a) && self.once(b) && self.unit(x, y).is_some()
+            || self.used_once(a) && self.used_once(b) && self.unit(x, y).is_some()
     }
 
     /// The pair of `low` and `high` by fewer instructions, if there is a way.
     pub(super) fn join_operations(&mut self, ty: Type, low: Value, high: Value) -> Option<Value> {
-        if !self.once(low) || !self.once(high) {
+        if !self.used_once(low) || !self.used_once(high) {
             return None;
         }
         if ty == types::I64 {
@@ -110,7 +111,7 @@ impl Sweep<'_> {
         self.release(low, 0);
         self.release(high, 0);
         let [low, high] = [low, high].map(|half| match self.constant(half) {
-            Some(bits) => self.int(types::I16, bits),
+            Some(bits) => self.literal(types::I16, bits),
             None => self.convert(Bitcast, types::I16, half),
         });
         self.concat(low, high)
@@ -133,7 +134,7 @@ impl Sweep<'_> {
         let ((unit, pairs), expr) = (self.plan(a, b)?, self.expr(a));
         // A sum takes in a product for nothing, which it must not lose by being packed alone.
         let is_product = |x| {
-            self.once(x)
+            self.used_once(x)
                 && match self.expr(x) {
                     Expr::Bin(Imul, ..) => true,
                     Expr::Bin(Fmul, ..) => self.facts(x).has(Flags::CONTRACT),
@@ -158,7 +159,7 @@ impl Sweep<'_> {
             Expr::Bin(Ushr, x, n) => Expr::Gpu2(Intrinsic::Ushr, x, n),
             Expr::Bin(Sshr, x, n) => Expr::Gpu2(Intrinsic::Sshr, x, n),
             Expr::Bin(Fcopysign, x, sign) => {
-                Expr::Ter(Bitselect, self.int(ty, 0x7fff_7fff), x, sign)
+                Expr::Ter(Bitselect, self.literal(ty, 0x7fff_7fff), x, sign)
             }
             _ => packed,
         };
@@ -208,7 +209,7 @@ impl Sweep<'_> {
             return None;
         };
         let at_hand = self.is_at_hand(Unit::Bitwise, a, x) || self.is_at_hand(Unit::Bitwise, b, y);
-        (c == d && at_hand && self.once(low) && self.once(high)).then(|| {
+        (c == d && at_hand && self.used_once(low) && self.used_once(high)).then(|| {
             let (first, second) = (self.pair(a, x), self.pair(b, y));
             self.select(c, first, second)
         })
@@ -219,7 +220,7 @@ impl Sweep<'_> {
         let (dfg, flow, block) = (&self.function.body.dfg, &self.graph.flow, self.block);
         let edges = flow.incoming(block);
         let args = |param| match dfg.value_def(param) {
-            ValueDef::Param(owner, index) if owner == block && self.once(param) => {
+            ValueDef::Param(owner, index) if owner == block && self.used_once(param) => {
                 Some(flow.arguments(block, index).iter().map(|&arg| dfg.resolve_aliases(arg)))
             }
             _ => None,

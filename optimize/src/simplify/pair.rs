@@ -47,7 +47,7 @@ impl Sweep<'_> {
 
     pub(super) fn half_value(&mut self, ty: Type, half: Half) -> Value {
         match half {
-            Half::Const(bits) => self.int(ty, bits),
+            Half::Const(bits) => self.literal(ty, bits),
             Half::Whole(value) => value,
             Half::Low(whole) => self.low(whole),
             Half::High(whole) => self.high(whole),
@@ -161,7 +161,7 @@ impl Sweep<'_> {
             },
             // A field of a byte or half is a field of the word, which takes one instruction.
             Expr::Bin(inner @ (Band | Ushr), x, c)
-                if opcode == Uextend && self.once(a) && self.extends_freely(x) =>
+                if opcode == Uextend && self.used_once(a) && self.extends_freely(x) =>
             {
                 let c = if inner == Band { self.constant(c)? } else { self.amount(x, c)?.into() };
                 let wide = self.convert(Uextend, ty, x);
@@ -191,8 +191,8 @@ impl Sweep<'_> {
             (Half::Low(x), Half::High(y)) if x == y => x,
             (Half::Low(x), _) if no_high => x,
             (_, Half::High(x)) if no_low => x,
-            (Half::Const(c), _) if no_high => self.int(ty, c),
-            (_, Half::Const(c)) if no_low => self.int(ty, c << bits),
+            (Half::Const(c), _) if no_high => self.literal(ty, c),
+            (_, Half::Const(c)) if no_low => self.literal(ty, c << bits),
             (_, Half::Const(0)) => self.convert(Uextend, ty, low),
             (Half::Const(0), Half::High(x)) if word => self.immediate(Band, x, !low_bits(bits)),
             (Half::Const(0), Half::Low(x)) if word => self.shift(Ishl, x, bits),
@@ -253,7 +253,7 @@ impl Sweep<'_> {
         let shifted = self.shift(opcode, source, rest);
         Some(match opcode {
             Ishl => {
-                let zero = self.int(half, 0);
+                let zero = self.literal(half, 0);
                 self.concat(zero, shifted)
             }
             Ushr => self.convert(Uextend, ty, shifted),

@@ -1,6 +1,7 @@
 //! Rules for `select`.
 
 use super::Sweep;
+use super::float::ORDERED;
 use crate::Stage;
 use crate::expr::{Expr, is_small};
 use cranelift_codegen::ir::Opcode::*;
@@ -13,7 +14,7 @@ impl Sweep<'_> {
     /// A boolean that is true where `condition` is not 0.
     pub(super) fn truth(&mut self, condition: Value) -> Value {
         if let Some(outcome) = self.decided(condition) {
-            self.int(types::I8, outcome.into())
+            self.literal(types::I8, outcome.into())
         } else if self.is_boolean(condition) || !is_small(self.ty(condition)) {
             condition
         } else {
@@ -63,7 +64,7 @@ impl Sweep<'_> {
     /// A choice between two like operations, as one on the choice of their operands.
     fn select_operand(&mut self, ty: Type, c: Value, arms: [(Value, Expr); 2]) -> Option<Value> {
         let [(a, first), (b, second)] = arms;
-        if !self.once(a) || !self.once(b) || !is_small(ty) {
+        if !self.used_once(a) || !self.used_once(b) || !is_small(ty) {
             return None;
         }
         let expr = match (first, second) {
@@ -95,17 +96,16 @@ impl Sweep<'_> {
         if !self.is_boolean(a) || !self.is_boolean(b) {
             return None;
         }
-        let (opcode, negate, other) = match arms {
-            (Some(1), _) => (Bor, false, b),
-            (_, Some(0)) => (Band, false, a),
-            (Some(0), _) => (Band, true, b),
-            (_, Some(1)) => (Bor, true, a),
-            _ if a == c => (Bor, false, b),
-            _ if b == c => (Band, false, a),
+        let (opcode, first, second) = match arms {
+            (Some(1), _) => (Bor, c, b),
+            (_, Some(0)) => (Band, c, a),
+            (Some(0), _) => (Band, self.not(c), b),
+            (_, Some(1)) => (Bor, self.not(c), a),
+            _ if a == c => (Bor, c, b),
+            _ if b == c => (Band, c, a),
             _ => return None,
         };
-        let c = if negate { self.not(c) } else { c };
-        Some(self.binary(opcode, c, other))
+        Some(self.binary(opcode, first, second))
     }
 
     /// A choice between the values that an integer comparison compares.
@@ -115,10 +115,10 @@ impl Sweep<'_> {
             return None;
         }
         // From here on, `x` is chosen where `cond` holds.
-        let (cond, other) = match () {
-            () if a == x => (cond, b),
-            () if b == x => (cond.complement(), a),
-            () => return None,
+        let (cond, other) = match (a == x, b == x) {
+            (true, _) => (cond, b),
+            (_, true) => (cond.complement(), a),
+            _ => return None,
         };
         let signed = cond.unsigned() != cond;
         let (less, strict) = match cond.unsigned() {
@@ -143,8 +143,8 @@ impl Sweep<'_> {
         // `x < 8` is also `x <= 7`: the last value that is kept, or the first that is not.
         let neighbour = number(y).map(|bound| if less == strict { bound - 1 } else { bound + 1 });
         if other == y || neighbour.is_some() && neighbour == number(other) {
-            let opcode = [[Umax, Umin], [Smax, Smin]][usize::from(signed)][usize::from(less)];
-            return Some(self.binary(opcode, x, other));
+            let (least, greatest) = if signed { (Smin, Smax) } else { (Umin, Umax) };
+            return Some(self.binary(if less { least } else { greatest }, x, other));
         }
         let at_zero = number(y) == Some(0) || neighbour == Some(0);
         (signed && !less && at_zero && self.operand_of(Ineg, other) == Some(x))
@@ -165,10 +165,12 @@ impl Sweep<'_> {
         }
         let flags = flags | self.facts(c).flags & Flags::NNAN;
         let relations = relation::of(cond);
-        match () {
-            () if (a, b) == (x, y) => self.select_extremum(relations, x, y, flags),
-            () if (a, b) == (y, x) => self.select_extremum(relations ^ 15, x, y, flags),
-            () => self.select_sign(cond, [x, y], a, b),
+        if (a, b) == (x, y) {
+            self.select_extremum(relations, x, y, flags)
+        } else if (a, b) == (y, x) {
+            self.select_extremum(relations ^ (ORDERED | relation::UNORDERED), x, y, flags)
+        } else {
+            self.select_sign(cond, [x, y], a, b)
         }
     }
 
@@ -223,7 +225,7 @@ impl Sweep<'_> {
             && self.expr(d) == Expr::Fcmp(cond.swap_args(), x, zero)
             && k & format.sign() == sign
             && self.constant(opposite) == Some(k ^ format.sign());
-        (matches && self.once(b)).then(|| {
+        (matches && self.used_once(b)).then(|| {
             let nonzero = self.fcmp(relation::LESS | relation::GREATER, x, zero);
             let signed = self.binary(Fcopysign, a, x);
             self.select(nonzero, signed, other)

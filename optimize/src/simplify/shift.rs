@@ -20,7 +20,7 @@ impl Sweep<'_> {
         let read = u64::from(ty.lane_bits() - 1);
         match self.constant(amount) {
             Some(c) if c <= read && self.ty(amount) == types::I32 => amount,
-            Some(c) => self.int(types::I32, c & read),
+            Some(c) => self.literal(types::I32, c & read),
             None if self.ty(amount) == types::I64 => self.low(amount),
             None if is_small(self.ty(amount)) => self.stripped(amount, read),
             None => amount,
@@ -64,7 +64,7 @@ impl Sweep<'_> {
         {
             return Some(match opcode {
                 Sshr => self.shift(Sshr, x, (m + n).min(width - 1)),
-                _ if m + n >= width => self.int(ty, 0),
+                _ if m + n >= width => self.literal(ty, 0),
                 _ => self.promised(opcode, x, (m + n).into(), flags & self.facts(a).flags),
             });
         }
@@ -119,14 +119,15 @@ impl Sweep<'_> {
             if self.facts(a).has(Flags::NUW) {
                 return Some(self.net_shift(x, m, n, Ushr));
             }
-            if m == n || m < n && self.once(a) {
+            if m == n || m < n && self.used_once(a) {
                 let field = self.shift(Ushr, x, n - m);
                 return Some(self.immediate(Band, field, all >> n));
             }
         }
         // Shift, then mask: the order in which a bit field is recognised.
         if let Some((x, mask)) = self.with_constant(Band, a)
-            && (self.once(a) || ty == types::I32 && (mask >> n).wrapping_add(1).is_power_of_two())
+            && (self.used_once(a)
+                || ty == types::I32 && (mask >> n).wrapping_add(1).is_power_of_two())
         {
             let field = self.shift(Ushr, x, n);
             return Some(self.immediate(Band, field, mask >> n));

@@ -103,7 +103,7 @@ impl Sweep<'_> {
         if let Some(x) = self.operand_of(Fneg, a) {
             return Some(x);
         }
-        if !self.once(a) {
+        if !self.used_once(a) {
             return None;
         }
         let facts = self.facts(a);
@@ -130,9 +130,10 @@ impl Sweep<'_> {
             Expr::Un(Floor, x) => Expr::Un(Ceil, self.modifier(x)),
             Expr::Un(Ceil, x) => Expr::Un(Floor, self.modifier(x)),
             Expr::Gpu2(Ldexp, x, n) => Expr::Gpu2(Ldexp, self.modifier(x), n),
+            // An instruction has 0 as an operand for nothing, but not -0.
             Expr::Gpu2(which @ (Minnum | Maxnum | Minimumnum | Maximumnum), x, y)
-// An instruction has 0 as an operand for nothing, but not -0.
-if !self.is_neutral(x) && !self.is_neutral(y) => {
+                if !self.is_neutral(x) && !self.is_neutral(y) =>
+            {
                 let opposite = match which {
                     Minnum => Maxnum,
                     Maxnum => Minnum,
@@ -161,7 +162,7 @@ if !self.is_neutral(x) && !self.is_neutral(y) => {
         if self.known(a).is_non_negative() {
             return Some(a);
         }
-        if self.once(a)
+        if self.used_once(a)
             && let Some(x) = self.operand_of(Fpromote, a)
         {
             let magnitude = self.unary(Fabs, x);
@@ -178,7 +179,7 @@ if !self.is_neutral(x) && !self.is_neutral(y) => {
             return None;
         };
         let ty = self.ty(value);
-        if !is_small(ty) || !is_small(self.ty(x)) || !self.once(value) {
+        if !is_small(ty) || !is_small(self.ty(x)) || !self.used_once(value) {
             return None;
         }
         let mut bits = self.convert(Bitcast, self.ty(x).as_int(), x);
@@ -186,7 +187,7 @@ if !self.is_neutral(x) && !self.is_neutral(y) => {
             bits = if self.ty(bits).bits() > ty.bits() {
                 self.high(bits)
             } else {
-                let zero = self.int(self.ty(bits), 0);
+                let zero = self.literal(self.ty(bits), 0);
                 self.concat(zero, bits)
             };
         }

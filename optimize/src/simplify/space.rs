@@ -1,6 +1,7 @@
 //! Infers the address space of flat accesses from the object that their address points into.
 
 use super::Sweep;
+use crate::edit;
 use crate::expr::Expr;
 use cranelift_codegen::ir::{Inst, InstructionData, Opcode, Value, types};
 use halfwave_gpu_ir::analysis::Origin;
@@ -37,13 +38,12 @@ impl Sweep<'_> {
         let slots = intrinsic.info().params.iter().enumerate();
         let spaces = slots.filter(|(_, slot)| matches!(slot, Slot::Constant("space", _)));
         for (address, (index, _)) in spaces.enumerate() {
-            let mut args =
-                crate::edit::Arguments::from_slice(self.function.body.dfg.inst_args(inst));
+            let mut args = edit::Arguments::from_slice(self.function.body.dfg.inst_args(inst));
             if self.constant(args[index]) == Some(AddressSpace::Flat as u64)
                 && let Some((space, specific)) = self.specific(args[address])
             {
-                (args[address], args[index]) = (specific, self.int(types::I32, space as u64));
-                crate::edit::set_call_arguments(self.function, inst, intrinsic, &args);
+                (args[address], args[index]) = (specific, self.literal(types::I32, space as u64));
+                edit::set_call_arguments(self.function, inst, intrinsic, &args);
             }
         }
     }

@@ -2,6 +2,7 @@
 
 use super::Sweep;
 use crate::Stage;
+use crate::bytes::little_endian;
 use crate::expr::{Expr, is_small};
 use cranelift_codegen::ir::Opcode::*;
 use cranelift_codegen::ir::{Type, Value, types};
@@ -60,7 +61,7 @@ impl Sweep<'_> {
                 let bytes = self.function.body.dfg.constants.get(constant).as_slice();
                 let size = ty.bytes() as usize;
                 let bits = little_endian(bytes.get(usize::from(lane) * size..)?.get(..size)?);
-                Some(self.int(ty, bits))
+                Some(self.literal(ty, bits))
             }
             Expr::Un(Bitcast, x) if self.ty(source) == types::I32X2 && is_small(self.ty(x)) => {
                 let whole = self.convert(Bitcast, types::I64, x);
@@ -79,9 +80,4 @@ impl Sweep<'_> {
             _ => None,
         }
     }
-}
-
-/// The number with these bytes, of which there are at most eight.
-pub fn little_endian(bytes: &[u8]) -> u64 {
-    bytes.iter().rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte))
 }
