@@ -1,4 +1,6 @@
 //! The sweep's rules, on small functions and on inputs near the edges.
+//!
+//! Set `HALFWAVE_ROUNDS` to multiply the number of functions.
 
 use crate::shapes::{PARAMS, Shape, edge, module};
 use crate::{TARGETS, concrete, settings};
@@ -72,7 +74,8 @@ fn check(seed: u64, shape: Shape, optimizer: &mut Optimizer) -> usize {
 }
 
 fn check_seeds(count: u64, shape: Shape) {
-    let mut optimizer = Optimizer::default();
+    let rounds: u64 = std::env::var("HALFWAVE_ROUNDS").map_or(1, |factor| factor.parse().unwrap());
+    let (count, mut optimizer) = (count * rounds, Optimizer::default());
     let exact: usize = (0..count).map(|seed| check(seed, shape, &mut optimizer)).sum();
     assert!(exact > count as usize * INPUTS / 4, "only {exact} results were exact");
 }
@@ -80,6 +83,11 @@ fn check_seeds(count: u64, shape: Shape) {
 #[test]
 fn expressions_keep_their_values() {
     check_seeds(3000, Shape::Expression);
+}
+
+#[test]
+fn a_broken_promise_does_not_reach_an_equal_expression() {
+    check_seeds(1000, Shape::Twins);
 }
 
 #[test]

@@ -3,13 +3,16 @@
 //! They make promises at random. Where one is broken the evaluator leaves the result open.
 
 use cranelift_codegen::ir::condcodes::IntCC;
+use cranelift_codegen::ir::function::FunctionStencil;
 use cranelift_codegen::ir::types::{F16, F32, F64, I8, I16, I32, I64};
 use cranelift_codegen::ir::{self, InstBuilder, Opcode, Type, Value};
 use halfwave_gpu_ir::analysis::{Format, low_bits};
 use halfwave_gpu_ir::{
-    AddressSpace, Builder, Flags, Function, FunctionKind, Intrinsic, Module, relation,
+    AddressSpace, Builder, Flags, Function, FunctionKind, Intrinsic, Module, class, relation,
 };
 use halfwave_random::Rng;
+use std::collections::HashMap;
+use std::iter;
 
 pub const PARAMS: [Type; 8] = [I8, I16, I32, I32, I64, F16, F32, F32];
 const INTEGERS: [Type; 6] = [I8, I16, I32, I32, I32, I64];
@@ -98,6 +101,8 @@ impl Writer<'_> {
                     (self.condition(depth), self.operand(ty, depth), self.operand(ty, depth));
                 self.builder.ins().select(condition, a, b)
             }
+            1 if ty.is_float() => self.float_intrinsic(ty, depth),
+            1 => self.rare_integer(ty, depth),
             _ if ty.is_float() => self.float(ty, depth),
             _ => self.integer(ty, depth),
         };
@@ -118,14 +123,42 @@ impl Writer<'_> {
         let ty = self.builder.type_of(a);
         let (inst, dfg) = self.builder.ins().Binary(opcode, ty, a, b);
         let result = dfg.first_result(inst);
+        self.promise(result, flags)
+    }
+
+    /// Gives the instruction that makes `value` some of `flags`.
+    fn promise(&mut self, value: Value, flags: &[Flags]) -> Value {
+        let inst = self.builder.function.body.dfg.value_def(value).unwrap_inst();
         for &flag in flags.iter().filter(|_| self.rng.one_in(4)) {
             self.builder.function.facts[inst].flags |= flag;
         }
-        result
+        value
+    }
+
+    /// Computes everything again without promises, and gives the copy of `value`.
+    fn without_promises(&mut self, value: Value) -> Value {
+        let FunctionStencil { dfg, layout, .. } = &mut self.builder.function.body.stencil;
+        let block = layout.entry_block().unwrap();
+        let mut copies = HashMap::new();
+        for inst in layout.block_insts(block).collect::<Vec<_>>() {
+            let copy = dfg.clone_inst(inst);
+            dfg.map_inst_values(copy, |arg| copies.get(&arg).copied().unwrap_or(arg));
+            copies.extend(
+                iter::zip(dfg.inst_results(inst), dfg.inst_results(copy)).map(|(a, b)| (*a, *b)),
+            );
+            layout.append_inst(copy, block);
+        }
+        copies.get(&value).copied().unwrap_or(value)
     }
 
     fn condition(&mut self, depth: u32) -> Value {
-        match self.rng.below(6) {
+        match self.rng.below(7) {
+            6 => {
+                let ty = self.rng.pick(&FLOATS);
+                let (x, classes) = (self.value(ty, depth), self.rng.below(class::ANY + 1));
+                let classes = self.builder.constant(I32, classes.into());
+                self.builder.apply(Intrinsic::Class, &[x, classes], I8)
+            }
             0 if depth > 0 => {
                 let (a, b) = (self.condition(depth - 1), self.condition(depth - 1));
                 let (opcode, one) = (
@@ -152,7 +185,10 @@ impl Writer<'_> {
     fn resize(&mut self, ty: Type, a: Value) -> Value {
         let extend = self.rng.pick(&[Opcode::Uextend, Opcode::Sextend]);
         match self.builder.type_of(a).bits().cmp(&ty.bits()) {
-            std::cmp::Ordering::Less => self.unary(extend, ty, a),
+            std::cmp::Ordering::Less => {
+                let wide = self.unary(extend, ty, a);
+                self.promise(wide, if extend == Opcode::Uextend { &[Flags::NNEG] } else { &[] })
+            }
             std::cmp::Ordering::Equal => a,
             std::cmp::Ordering::Greater => self.unary(Opcode::Ireduce, ty, a),
         }
@@ -235,7 +271,69 @@ impl Writer<'_> {
                 self.binary(opcode, b, a, &[])
             }
             (_, Iadd | Isub | Imul | Ishl) => self.binary(opcode, a, b, &wraps),
+            (_, Ushr | Sshr) if self.rng.one_in(2) => self.binary(opcode, a, b, &[Flags::EXACT]),
+            (_, Bor) => self.binary(opcode, a, b, &[Flags::DISJOINT]),
             _ => self.binary(opcode, a, b, &[]),
+        }
+    }
+
+    /// The operations that have only a few rules each.
+    fn rare_integer(&mut self, ty: Type, depth: u32) -> Value {
+        use Intrinsic::*;
+        use Opcode::{
+            Clz, Ctz, FcvtToSintSat, FcvtToUintSat, Popcnt, SaddOverflow, UaddOverflow,
+            UsubOverflow,
+        };
+        let (a, b, c) = (self.value(ty, depth), self.operand(ty, depth), self.operand(ty, 0));
+        match self.rng.below(8) {
+            0 => self.builder.ins().bitselect(c, a, b),
+            1 => self.builder.apply(self.rng.pick(&[FunnelLeft, FunnelRight]), &[a, b, c], ty),
+            2 => self.builder.apply(
+                self.rng.pick(&[UaddSat, SaddSat, UsubSat, SsubSat]),
+                &[a, b],
+                ty,
+            ),
+            3 => self.builder.apply(self.rng.pick(&[Udiv, Sdiv, Urem, Srem]), &[a, b], ty),
+            4 => {
+                let opcode = self.rng.pick(&[Clz, Ctz, Popcnt]);
+                self.unary(opcode, ty, a)
+            }
+            5 => {
+                let (from, opcode) =
+                    (self.rng.pick(&FLOATS), self.rng.pick(&[FcvtToSintSat, FcvtToUintSat]));
+                let float = self.value(from, depth);
+                self.unary(opcode, ty, float)
+            }
+            6 if ty != I8 => {
+                let (half, lane) = (ty.half_width().unwrap(), self.rng.below(2) as u8);
+                let (pair, part) =
+                    (self.builder.bitcast(half.by(2).unwrap(), a), self.operand(half, 0));
+                let changed = self.builder.ins().insertlane(pair, part, lane);
+                self.builder.bitcast(ty, changed)
+            }
+            _ => {
+                let opcode = self.rng.pick(&[UaddOverflow, SaddOverflow, UsubOverflow]);
+                let (inst, dfg) = self.builder.ins().Binary(opcode, ty, a, b);
+                let &[result, carry] = dfg.inst_results(inst) else { unreachable!() };
+                self.builder.ins().select(carry, c, result)
+            }
+        }
+    }
+
+    fn float_intrinsic(&mut self, ty: Type, depth: u32) -> Value {
+        use Intrinsic::*;
+        let integer = self.operand(I32, 0);
+        let a = match ty {
+            F64 if depth == 0 => self.unary(Opcode::FcvtFromUint, ty, integer),
+            _ => self.value(ty, depth),
+        };
+        let [b, c] = [(); 2].map(|()| if self.rng.one_in(2) { self.constant(ty) } else { a });
+        match self.rng.below(5) {
+            0 => self.builder.apply(self.rng.pick(&[Canonicalize, Round, Sign]), &[a], ty),
+            1 => self.builder.apply(self.rng.pick(&[Minnum, Maxnum]), &[a, b], ty),
+            2 => self.builder.apply(Ldexp, &[a, integer], ty),
+            3 => self.builder.apply(Fmuladd, &[a, b, c], ty),
+            _ => self.unary(Opcode::FcvtFromUint, ty, integer),
         }
     }
 
@@ -259,7 +357,8 @@ impl Writer<'_> {
                 self.unary(if from.bits() < ty.bits() { Fpromote } else { Fdemote }, ty, a)
             }
             4..=6 => {
-                let opcode = self.rng.pick(&[Fneg, Fneg, Fneg, Fabs, Fabs, Floor, Trunc]);
+                let opcode =
+                    self.rng.pick(&[Fneg, Fneg, Fneg, Fabs, Fabs, Floor, Ceil, Trunc, Sqrt]);
                 self.unary(opcode, ty, a)
             }
             7 => {
@@ -272,9 +371,9 @@ impl Writer<'_> {
                 ty,
             ),
             _ => {
-                let opcode = self.rng.pick(&[Fadd, Fsub, Fmul, Fmul, Fcopysign]);
+                let opcode = self.rng.pick(&[Fadd, Fsub, Fmul, Fmul, Fdiv, Fmin, Fcopysign]);
                 let [a, b] = self.rng.pick(&[[a, b], [b, a]]);
-                self.binary(opcode, a, b, &[Flags::NNAN, Flags::NSZ])
+                self.binary(opcode, a, b, &[Flags::NNAN, Flags::NINF, Flags::NSZ])
             }
         }
     }
@@ -311,6 +410,8 @@ impl Writer<'_> {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Shape {
     Expression,
+    /// An expression, and the same without its promises.
+    Twins,
     Loop,
     /// An offset.
     Offset,
@@ -335,6 +436,14 @@ pub fn module(seed: u64, shape: Shape) -> Module {
         Shape::Expression => {
             let types = [writer.rng.pick(&INTEGERS), writer.rng.pick(&[I32, I64, F16, F32])];
             types.map(|ty| writer.value(ty, 4)).into()
+        }
+        Shape::Twins => {
+            let ty = writer.rng.pick(&INTEGERS);
+            let promising = writer.value(ty, 3);
+            let plain = writer.without_promises(promising);
+            let probe = writer.constant(ty);
+            let opcode = writer.rng.pick(&[Opcode::Smax, Opcode::Umin, Opcode::Band, Opcode::Sshr]);
+            vec![promising, writer.binary(opcode, plain, probe, &[])]
         }
         Shape::Offset | Shape::Load => {
             let mut offset = writer.value(I32, 1);
