@@ -66,6 +66,13 @@ fn empty_data_lies_inside_a_segment() {
 }
 
 #[test]
+fn a_run_of_zeros_takes_one_line_of_assembly() {
+    let mut program = program(Target::GFX900);
+    program.data[2].bytes = [&[0; 4000][..], &[7]].concat();
+    assert!(program.assembly().unwrap().contains(".zero 4000\n    .byte 0x07\n    .zero 999\n"));
+}
+
+#[test]
 fn an_oversized_entry_of_the_metadata_is_refused() {
     let loaded = |name_bytes| {
         let mut program = program(Target::GFX900);

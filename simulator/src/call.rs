@@ -3,6 +3,7 @@
 use halfwave_machine_code::ScratchStyle;
 use halfwave_machine_code::object::{FloatMode, Hidden};
 
+use crate::error::require;
 use crate::memory::{Block, Memories, flat_scratch, little_endian, scratch_descriptor};
 use crate::runtime::{DYNAMIC_STACK_BYTES, Grid, Pointers};
 use crate::wave::{RegisterCounts, ScalarRegister, VectorRegister, Wave, active_lanes};
@@ -142,13 +143,10 @@ fn first_clobber(before: &Wave, after: &Wave, scratch: ScratchStyle) -> Option<S
     });
     vgprs.chain(agprs).find_map(|(file, number, register, saved)| {
         let (old, new) = (before.lanes(register), after.lanes(register));
-        let kept = if old == new {
-            0
-        } else if saved {
-            all
-        } else {
-            all & !before.exec()
-        };
+        if old == new {
+            return None;
+        }
+        let kept = if saved { all } else { all & !before.exec() };
         let lane = active_lanes(kept).find(|&lane| old[lane] != new[lane])?;
         Some(format!("{}lane {lane} of {file}{number}", if saved { "" } else { "the inactive " }))
     })
@@ -198,14 +196,11 @@ impl Device<'_> {
         let (program, name) = (self.program, call.function);
         let (processor, lanes) = (program.target().processor, program.wave_size());
         let entry = self.symbol_address(name).and_then(|address| program.operation_at(address));
+        let name = name.escape_debug();
         let entry = entry.ok_or_else(|| Error::Launch(format!("there is no function `{name}`")))?;
-        if call.vgprs.len() > processor.vgprs as usize
-            || call.sgprs.iter().any(|&(number, _)| u32::from(number) >= processor.sgprs)
-        {
-            return Err(Error::Launch(format!(
-                "the arguments of `{name}` are in registers that do not exist"
-            )));
-        }
+        let exist = call.vgprs.len() <= processor.vgprs as usize
+            && call.sgprs.iter().all(|&(number, _)| u32::from(number) < processor.sgprs);
+        require!(exist, "the arguments of `{name}` are in registers that do not exist");
 
         let stack_pointer = 4 * call.guard().end as u32;
         let grid = Grid {

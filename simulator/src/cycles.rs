@@ -15,6 +15,12 @@ use halfwave_machine_code::{
 
 use crate::program::Site;
 
+/// The issue slots, or wait states, that an instruction takes if it is an `s_nop`.
+pub(crate) fn nop_slots(inst: &Inst, target: Target) -> Option<u8> {
+    let extra = inst.mods.imm as u32 % target.processor.max_nop;
+    (inst.opcode == Opcode::SNop).then_some(extra as u8 + 1)
+}
+
 /// The times at which the operations of one counter complete, in order.
 #[derive(Clone, Default)]
 struct Counter(VecDeque<u64>);
@@ -130,12 +136,9 @@ impl Clock {
         {
             self.ready[index] = written;
         }
-        self.now = start
-            + match inst.opcode {
-                Opcode::SNop => 1 + inst.mods.imm as u64 % u64::from(target.processor.max_nop),
-                _ if jumped => target.processor.timing(Cost::Branch).latency.into(),
-                _ => 1,
-            };
+        let branch = jumped.then_some(target.processor.timing(Cost::Branch).latency);
+        let slots = nop_slots(inst, target).map(u16::from).or(branch).unwrap_or(1);
+        self.now = start + u64::from(slots);
     }
 
     /// When a wait is over.
@@ -183,8 +186,9 @@ impl Clock {
         let processor = self.target.processor;
         let Some(memory) = inst.opcode.info().memory else { return };
         let returns = matches!(memory.access, Access::Load { .. }) || inst.dsts[0] != Operand::None;
-        if returns || !processor.store_counter { &mut self.vm } else { &mut self.stores }
-            .push(done);
+        let in_vmcnt = returns || !processor.store_counter;
+        let counter = if in_vmcnt { &mut self.vm } else { &mut self.stores };
+        counter.push(done);
         if memory.space == Space::Flat {
             self.lgkm.push(start + u64::from(processor.timing(Cost::Lds).latency));
         }

@@ -16,13 +16,21 @@ pub struct Options {
     pub perturb: bool,
     /// The instructions after which a wave counts as looping for ever.
     pub step_limit: u64,
+    /// The instructions, of all its waves, after which a dispatch starts no more workgroups.
+    pub dispatch_limit: u64,
     /// Fills in [`Stats::cycles`].
     pub model_cycles: bool,
 }
 
 impl Default for Options {
     fn default() -> Self {
-        Self { seed: 0, perturb: false, step_limit: 20_000_000, model_cycles: false }
+        Self {
+            seed: 0,
+            perturb: false,
+            step_limit: 20_000_000,
+            dispatch_limit: 1_000_000_000,
+            model_cycles: false,
+        }
     }
 }
 
@@ -90,6 +98,11 @@ impl<'p> Device<'p> {
         self.global.map(Block::new(&[], len, &mut self.junk), 0)
     }
 
+    /// Makes a buffer of `len` zero bytes.
+    pub fn allocate_zeros(&mut self, len: usize) -> u64 {
+        self.global.map(Block::zeros(len, &mut self.junk), 0)
+    }
+
     /// Reads part of a buffer, or of the program's data.
     pub fn read(&self, address: u64, len: usize) -> Result<&[u8], Error> {
         self.global.contents(address, len).map_err(Error::Host)
@@ -114,7 +127,6 @@ impl<'p> Device<'p> {
         let regions = self.global.regions();
         let outcome = job(self);
         self.global.truncate(regions);
-        self.global.invalidate_scalar_cache();
         outcome
     }
 }

@@ -27,8 +27,16 @@ pub enum Error {
         /// The instruction.
         at: Box<Location>,
     },
+    /// A dispatch passed [`Options::dispatch_limit`](crate::Options::dispatch_limit).
+    #[error("the grid takes more than {limit} instructions; stopped before workgroup {next:?}")]
+    TooLong {
+        /// The limit.
+        limit: u64,
+        /// The first workgroup that did not run.
+        next: [u32; 3],
+    },
     /// A function returned without restoring something that its caller relies on.
-    #[error("`{function}` breaks the calling convention: it changes {changed}")]
+    #[error("`{}` breaks the calling convention: it changes {changed}", function.escape_debug())]
     Convention {
         /// The function that was called.
         function: String,
@@ -36,6 +44,17 @@ pub enum Error {
         changed: String,
     },
 }
+
+/// Refuses a launch unless the condition holds. The rest is the cause, as for `format!`.
+macro_rules! require {
+    ($condition:expr, $($cause:tt)*) => {
+        let holds: bool = $condition;
+        if !holds {
+            return Err($crate::Error::Launch(format!($($cause)*)));
+        }
+    };
+}
+pub(crate) use require;
 
 impl Error {
     /// Whether the program ended in a trap of its own.
@@ -62,6 +81,7 @@ pub struct Location {
 impl fmt::Display for Location {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { function, offset, instruction, workgroup, wave } = self;
+        let function = function.escape_debug();
         write!(
             f,
             "at {function}+{offset:#x} `{instruction}` (workgroup {workgroup:?}, wave {wave})"

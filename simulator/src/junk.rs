@@ -33,11 +33,17 @@ impl Junk {
         }
     }
 
+    pub fn fill_bytes(&mut self, bytes: &mut [u8]) {
+        let (words, rest) = bytes.as_chunks_mut();
+        words.fill_with(|| self.next().to_le_bytes());
+        if !rest.is_empty() {
+            rest.copy_from_slice(&self.next().to_le_bytes()[..rest.len()]);
+        }
+    }
+
     pub fn bytes(&mut self, len: usize) -> Vec<u8> {
-        let mut chunks = vec![[0; 8]; len.div_ceil(8)];
-        chunks.fill_with(|| self.next().to_le_bytes());
-        let mut bytes = chunks.into_flattened();
-        bytes.truncate(len);
+        let mut bytes = vec![0; len];
+        self.fill_bytes(&mut bytes);
         bytes
     }
 }

@@ -50,3 +50,6 @@ pub use error::{Error, Fault, Location, RegisterFile};
 pub use memory::Space;
 pub use program::Program;
 pub use wave::Lanes;
+
+/// The immediate of the `s_trap` that aborts the program.
+const ABORT_TRAP: u16 = 2;

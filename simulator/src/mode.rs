@@ -18,8 +18,6 @@ pub(crate) fn to_register(mode: FloatMode) -> u32 {
 
 /// The mode in a register, unless it is one that is not simulated.
 pub(crate) fn from_register(bits: u32) -> Result<FloatMode, Fault> {
-    const DENORMALS: [Denormals; 4] =
-        [Denormals::Flush, Denormals::FlushResults, Denormals::FlushInputs, Denormals::Keep];
     if bits & 0xf != 0 {
         return Err(Fault::Unsupported("a rounding mode other than to nearest even"));
     }
@@ -29,8 +27,8 @@ pub(crate) fn from_register(bits: u32) -> Result<FloatMode, Fault> {
     Ok(FloatMode {
         rounding_32: Rounding::NearestEven,
         rounding_16_64: Rounding::NearestEven,
-        denormals_32: DENORMALS[bits as usize >> 4 & 3],
-        denormals_16_64: DENORMALS[bits as usize >> 6 & 3],
+        denormals_32: Denormals::ALL[bits as usize >> 4 & 3],
+        denormals_16_64: Denormals::ALL[bits as usize >> 6 & 3],
         dx10_clamp: bits >> 8 & 1 != 0,
         ieee: bits >> 9 & 1 != 0,
         f16_overflow_clamp: false,

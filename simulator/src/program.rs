@@ -2,14 +2,19 @@
 
 use std::ops::Range;
 
-use halfwave_machine_code::object::CodeObject;
-use halfwave_machine_code::{Inst, Target, Unit, decode};
+use halfwave_machine_code::object::{CodeObject, MAX_IMAGE_BYTES};
+use halfwave_machine_code::{Inst, Target, Undecodable, Unit, decode};
 
 use crate::action::{Action, Operation};
 use crate::memory::Global;
 use crate::prepare::Context;
 use crate::wave::RegisterCounts;
 use crate::{Error, Fault, Location};
+
+/// The most code that is loaded.
+const MAX_CODE_BYTES: u64 = 4 << 20;
+/// About the most memory that one instruction takes, decoded and prepared.
+const BYTES_PER_SITE: usize = 512;
 
 /// A loaded code object. It never changes, so any number of devices and threads can share it.
 pub struct Program {
@@ -36,7 +41,7 @@ enum Content {
     Code(Inst, Option<Inst>),
     Undecodable {
         word: u32,
-        why: Box<str>,
+        why: Undecodable,
     },
     /// The end of a function.
     Nothing,
@@ -73,17 +78,8 @@ fn extents(object: &CodeObject) -> Vec<(&str, Range<u64>)> {
     starts.dedup_by_key(|start| start.0);
     let extent = |index: usize| {
         let (start, size, name) = starts[index];
-        let holds = |address: u64, size: u64| {
-            start.checked_sub(address).is_some_and(|offset| offset < size)
-        };
-        let segment = object
-            .segments
-            .iter()
-            .find(|segment| segment.executable && holds(segment.address, segment.size))?;
-        let limit = starts
-            .get(index + 1)
-            .map_or(u64::MAX, |next| next.0)
-            .min(segment.address + segment.size);
+        let segment = object.segment(start, 1).filter(|segment| segment.executable)?;
+        let limit = starts.get(index + 1).map_or(u64::MAX, |next| next.0).min(segment.end());
         Some((name, start..if size == 0 { limit } else { limit.min(start.saturating_add(size)) }))
     };
     (0..starts.len()).filter_map(extent).collect()
@@ -95,9 +91,7 @@ fn decode_function(code: &[u8], start: u64, target: Target, sites: &mut Vec<Site
     while position < words.len() {
         let (content, dwords) = match decode(&words[position..], target) {
             Ok(decoded) => (Content::Code(decoded.inst, decoded.second), decoded.dwords),
-            Err(error) => {
-                (Content::Undecodable { word: words[position], why: error.to_string().into() }, 1)
-            }
+            Err(error) => (Content::Undecodable { word: words[position], why: error.reason }, 1),
         };
         sites.push(Site { address: start + 4 * position as u64, content });
         position += dwords;
@@ -109,13 +103,22 @@ impl Program {
     /// Loads a linked code object. Bytes that are no instruction are an error only if they run.
     pub fn load(elf: &[u8]) -> Result<Self, Error> {
         let object = CodeObject::parse(elf).map_err(|error| Error::Load(error.to_string()))?;
-        let len =
-            object.segments.iter().map(|segment| segment.address + segment.size).max().unwrap_or(0);
-        let base = Global::base(0, len as usize);
+        let extents = extents(&object);
+        let code_bytes = extents.iter().map(|(_, extent)| extent.end - extent.start).sum();
+        for (what, bytes, most) in
+            [("code", code_bytes, MAX_CODE_BYTES), ("image", object.image_bytes(), MAX_IMAGE_BYTES)]
+        {
+            if bytes > most {
+                let cause =
+                    format!("its {what} takes {bytes} bytes, and at most {most} are simulated");
+                return Err(Error::Load(cause));
+            }
+        }
+        let base = Global::base(0, object.image_bytes() as usize);
         let image = object.image(base);
 
         let (mut sites, mut functions) = (Vec::new(), Vec::new());
-        for (name, Range { start, end }) in extents(&object) {
+        for (name, Range { start, end }) in extents {
             let first = sites.len();
             decode_function(
                 &image[start as usize..end as usize],
@@ -163,7 +166,7 @@ impl Program {
                             .operation(second.as_ref())
                     }
                     Content::Undecodable { why, .. } => {
-                        inert(Action::Invalid(Fault::UnknownInstruction(why.clone())))
+                        inert(Action::Invalid(Fault::UnknownInstruction(why.to_string().into())))
                     }
                     Content::Nothing => inert(Action::OffEnd),
                 },
@@ -185,6 +188,11 @@ impl Program {
     /// The parsed code object.
     pub fn code_object(&self) -> &CodeObject {
         &self.object
+    }
+
+    /// About the memory that it takes while it runs, with a device's own copy of the image.
+    pub(crate) fn footprint(&self) -> u64 {
+        (2 * self.image.len() + BYTES_PER_SITE * self.sites.len()) as u64
     }
 
     /// The index of the operation at an address in device memory.

@@ -1,5 +1,6 @@
 //! The registers of one wave.
 
+use halfwave_machine_code::Reg;
 use halfwave_machine_code::object::FloatMode;
 
 use crate::junk::Junk;
@@ -13,20 +14,23 @@ pub(crate) type Row = [u32; ROW];
 /// One dword for each lane. A wave of 32 uses the first half.
 pub type Lanes = [u32; 64];
 
-/// A place in the scalar file: an SGPR by its number, or one of the constants below.
+/// A place in the scalar file, numbered as [`Reg`] is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct ScalarRegister(pub u8);
 
 impl ScalarRegister {
-    pub const VCC: Self = Self(106);
-    pub const TTMP2: Self = Self(110);
-    pub const M0: Self = Self(124);
-    pub const EXEC: Self = Self(126);
-    pub const FLAT_SCRATCH: Self = Self(128);
-    /// Takes what is written to `null`.
-    pub const DISCARD: Self = Self(130);
+    pub const VCC: Self = Self::of(Reg::VCC);
+    pub const M0: Self = Self::of(Reg::M0);
+    pub const EXEC: Self = Self::of(Reg::EXEC);
+    pub const FLAT_SCRATCH: Self = Self::of(Reg::FLAT_SCRATCH);
+    /// Takes what is written to `null`. It lies above every real register.
+    pub const DISCARD: Self = Self::EXEC.plus(2);
 
-    pub fn plus(self, dwords: usize) -> Self {
+    pub const fn of(reg: Reg) -> Self {
+        Self(reg.0 as u8)
+    }
+
+    pub const fn plus(self, dwords: usize) -> Self {
         Self(self.0.wrapping_add(dwords as u8))
     }
 }

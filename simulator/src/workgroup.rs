@@ -36,6 +36,19 @@ enum State {
     Trapped,
 }
 
+/// Lets the waiting waves go on, at the time of the last to arrive.
+fn release_barrier(states: &mut [State], clocks: &mut [Clock]) {
+    let waiting = || states.iter().map(|&state| state == State::AtBarrier);
+    let arrivals = clocks.iter().zip(waiting()).filter(|&(_, waits)| waits);
+    let last = arrivals.map(|(clock, _)| clock.now).max().unwrap_or(0);
+    for (clock, _) in clocks.iter_mut().zip(waiting()).filter(|&(_, waits)| waits) {
+        clock.now = last;
+    }
+    for state in states.iter_mut().filter(|state| **state == State::AtBarrier) {
+        *state = State::Running;
+    }
+}
+
 pub(crate) struct Workgroup<'a, 'p> {
     pub program: &'p Program,
     pub options: Options,
@@ -73,16 +86,7 @@ impl Workgroup<'_, '_> {
                 };
             }
             if !states.contains(&State::Running) {
-                let waiting = || states.iter().map(|&state| state == State::AtBarrier);
-                let last =
-                    clocks.iter().zip(waiting()).filter(|pair| pair.1).map(|pair| pair.0.now).max();
-                for (clock, _) in clocks.iter_mut().zip(waiting()).filter(|pair| pair.1) {
-                    clock.now = last.unwrap_or(clock.now);
-                }
-                states
-                    .iter_mut()
-                    .filter(|state| **state == State::AtBarrier)
-                    .for_each(|state| *state = State::Running);
+                release_barrier(&mut states, &mut clocks);
             }
         }
         self.stats.waves += waves.len() as u64;

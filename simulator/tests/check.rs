@@ -14,10 +14,7 @@ const HAWAII: Target = Target::HAWAII;
 const GFX900: Target = Target::GFX900;
 const GFX942: Target = Target::GFX942;
 const GFX1100: Target = Target::GFX1100;
-const VCC: Operand = Operand::Special(Special::VccLo);
-const EXEC: Operand = Operand::Special(Special::ExecLo);
-const M0: Operand = Operand::Special(Special::M0);
-const NULL: Operand = Operand::Special(Special::Null);
+const VCC: Operand = Operand::VCC;
 const OFF: Operand = Operand::None;
 
 fn op<const N: usize>(opcode: Opcode, dst: Operand, srcs: [Operand; N]) -> Inst {
@@ -263,7 +260,7 @@ fn wait_states_follow_scalar_results() {
         compare(VCmpLtF32),
         op(VMovB32, Vgpr(0), [Operand::Special(Special::Vccz)]),
     );
-    separated(rule, [0, 0, 0], op(SMovB64, EXEC, [Sgpr(0)]), dpp(2));
+    separated(rule, [0, 0, 0], op(SMovB64, Operand::EXEC, [Sgpr(0)]), dpp(2));
 }
 
 #[test]
@@ -291,7 +288,7 @@ fn wait_states_follow_wide_stores_and_control_registers() {
     separated(Rule::StoreData, [1, 1, 2], buffer(Operand::ZERO), mov(7, 0));
     separated(Rule::StoreData, [0, 0, 1], buffer(Sgpr(0)), mov(7, 0));
     separated(Rule::StoreData, [0, 0, 0], store(FlatStoreDwordx2, 4), mov(5, 0));
-    let (rule, set_m0) = (Rule::ControlRegister, op(SMovB32, M0, [Sgpr(0)]));
+    let (rule, set_m0) = (Rule::ControlRegister, op(SMovB32, Operand::M0, [Sgpr(0)]));
     separated(rule, [1, 1, 1], set_m0, bare(SSendmsg, 1));
     separated(rule, [0, 1, 1], set_m0, op(SMovrelsB32, Sgpr(1), [Sgpr(2)]));
     let set_mode = op(SSetregB32, OFF, [Sgpr(0)]).with_imm(1);
@@ -359,7 +356,7 @@ fn the_other_hazards_of_gfx1100() {
     let wmma = |dst, a| op(VWmmaF32_16x16x16F16, Vgpr(dst), [Vgpr(a), Vgpr(40), Vgpr(dst)]);
     needs(Rule::Matrix, GFX1100, 1, &[wmma(0, 8), Inst::new(VNop), wmma(16, 0)]);
     passes(GFX1100, &[wmma(0, 8), wmma(0, 8)]);
-    let drain = op(SWaitcntVscnt, OFF, [NULL]);
+    let drain = op(SWaitcntVscnt, OFF, [Operand::NULL]);
     let release =
         [store(ScratchStoreDword, 1), drain, bare(SNop, 0), bare(SSendmsg, 3), bare(SEndpgm, 0)];
     needs(Rule::Dealloc, GFX1100, 1, &release);
@@ -480,4 +477,31 @@ fn a_hundred_thousand_instructions_in_nested_loops() {
         code.extend([vmcnt(0, target), mov(200, ((BLOCKS - 1) % 90) as u8)]);
         needs(Rule::Wait, target, code.len() - 2, &code);
     }
+}
+
+#[test]
+fn a_report_is_bounded_and_says_so() {
+    let code = [vec![load(GlobalLoadDword, 1)], vec![mov(2, 1); 20_000]].concat();
+    let findings = check(&build(GFX1100, vec![function(&"é".repeat(100_000), &code)]));
+    let last = findings.last().unwrap();
+    assert_eq!((findings.len(), last.rule, last.at.offset), (10_001, Rule::Unreadable, 40_008));
+    assert_eq!(last.at.function, "é".repeat(512) + "…");
+}
+
+#[test]
+fn too_much_code_is_reported() {
+    let mut object = build(GFX900, vec![function("f", &[bare(SNop, 0)])]);
+    object.symbols[0].size = 1 << 30;
+    assert_eq!(
+        check(&object)[0].message,
+        "the code passes 8388608 bytes here, and the rest is not checked"
+    );
+}
+
+#[test]
+fn paths_that_multiply_end_the_check() {
+    // From each trap, a path runs past all the later ones.
+    let code = [vec![bare(STrap, 2); 100_000], vec![bare(SSethalt, 5)]].concat();
+    let [finding] = findings(GFX1100, &code).try_into().unwrap();
+    assert_eq!(finding.message, "the code has too many paths, and the check stops here");
 }

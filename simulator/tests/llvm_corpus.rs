@@ -2,12 +2,13 @@
 //! compiled by `llc-22 -O2`, must give its expected results, except where LLVM is known to be wrong.
 
 use std::fs;
-use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::path::Path;
 
 use halfwave_machine_code::Target;
-use halfwave_simulator::launch::Launch;
-use halfwave_simulator::{Options, Program};
+use halfwave_simulator::launch::{Launch, Report};
+use halfwave_simulator::{Error, Options, Program};
+use halfwave_test_support::corpus;
+use halfwave_test_support::llvm::{Triple, code_object, link, llc, pipe_cached};
 
 /// LLVM rounds twice, or divides too coarsely, in these.
 const MISCOMPILED: [&str; 4] = ["round_once_bf16", "bf16_fma_once", "bf16_from_wide", "div_24bit"];
@@ -39,43 +40,15 @@ const UNROUNDED_ON_HAWAII: &str = "true16_high_regs";
 /// With True16, LLVM replaces two loaded values of this case by `s0`. Without, its code is right.
 const BROKEN_BY_TRUE16: &str = "tr_softmax_bf16_gfx1100";
 
-fn cases() -> Vec<PathBuf> {
-    let corpus = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../shared/corpus");
-    let folders = ["kernels", "pitfalls"]
-        .map(|name| fs::read_dir(corpus.join(name)).expect("the corpus is needed"));
-    let mut cases: Vec<_> =
-        folders.into_iter().flatten().map(|entry| entry.unwrap().path()).collect();
-    cases.sort();
-    cases
-}
-
-fn compile(case: &Path, target: Target, more_flags: &[&str]) -> Program {
-    let folder = tempfile::tempdir().unwrap();
-    let run = |command: &mut Command| {
-        let output = command.current_dir(&folder).output().expect("LLVM 22 is needed");
-        assert!(
-            output.status.success(),
-            "{command:?}: {}",
-            String::from_utf8_lossy(&output.stderr)
-        );
-    };
-    let flags = [
-        "-O2",
-        "-mtriple=amdgcn-amd-amdhsa",
-        "-mcpu",
-        target.name(),
-        "-filetype=obj",
-        "-o",
-        "kernel.o",
-    ];
-    run(Command::new("llc-22").args(flags).args(more_flags).arg(case.join("kernel.ll")));
-    run(Command::new("ld.lld-22").args(["-shared", "kernel.o", "-o", "kernel.hsaco"]));
-    Program::load(&fs::read(folder.path().join("kernel.hsaco")).unwrap()).unwrap()
+fn compile(source: &Path, target: Target, more_flags: &[&str]) -> Program {
+    let object = pipe_cached(llc(Triple::Hsa, target).args(more_flags), fs::read(source).unwrap());
+    Program::load(&link(&object.unwrap()).unwrap()).unwrap()
 }
 
 fn prove(target: Target) {
     let (mut right, mut wrong, mut surprises) = (0, 0, Vec::new());
-    for case in cases() {
+    for source in corpus::sources(&corpus::RUNNABLE) {
+        let case = source.parent().unwrap();
         let name = case.file_name().unwrap().to_str().unwrap();
         let launch = Launch::read(&case.join("launch.json")).unwrap();
         if !launch.allows(target) {
@@ -87,7 +60,7 @@ fn prove(target: Target) {
             || (target == Target::HAWAII && on_hawaii);
         *if miscompiled { &mut wrong } else { &mut right } += 1;
         let mut check = |flags: &[&str], miscompiled: bool| {
-            let program = compile(&case, target, flags);
+            let program = compile(&source, target, flags);
             // Perturbation may happen to cure a wrong result, so only right ones must survive it.
             for seed in 0..if miscompiled { 1 } else { 3 } {
                 let options = Options {
@@ -114,6 +87,42 @@ fn prove(target: Target) {
         "{}: {right} cases as expected, {wrong} miscompiled ones reported as mismatches",
         target.name()
     );
+}
+
+/// Runs `ir` as the kernel `k(out)`, in one work-item.
+fn launch(ir: &str) -> Result<Report, Error> {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    let grid = r#""kernel": "k", "workgroups": [1, 1, 1], "workgroup_size": [1, 1, 1]"#;
+    fs::write(&file, format!(r#"{{{grid}, "args": [{{"zeros": 4}}]}}"#)).unwrap();
+    let program = Program::load(&code_object(ir, Target::GFX900).unwrap())?;
+    Launch::read(file.path()).unwrap().run(&program, Options::default())
+}
+
+#[test]
+fn the_unused_hidden_arguments_of_version_4_take_no_value() {
+    let ir = r#"
+        define amdgpu_kernel void @k(ptr addrspace(1) %out) {
+          %hidden = call ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr()
+          %offset = load i32, ptr addrspace(4) %hidden
+          store i32 %offset, ptr addrspace(1) %out
+          ret void
+        }
+        !llvm.module.flags = !{!0}
+        !0 = !{i32 1, !"amdhsa_code_object_version", i32 400}"#;
+    assert_eq!(launch(ir).unwrap().stats.waves, 1);
+}
+
+#[test]
+fn a_symbol_that_is_not_defined_is_refused() {
+    let ir = "
+        @elsewhere = external addrspace(1) global i32
+        define amdgpu_kernel void @k(ptr addrspace(1) %out) {
+          %value = load i32, ptr addrspace(1) @elsewhere
+          store i32 %value, ptr addrspace(1) %out
+          ret void
+        }";
+    let cause = "it uses `elsewhere`, which it does not define";
+    assert_eq!(launch(ir).unwrap_err(), Error::Load(cause.into()));
 }
 
 #[test]

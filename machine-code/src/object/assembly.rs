@@ -280,14 +280,20 @@ impl Assembly<'_> {
 /// Writes a range of `bytes`, which are taken to go on with zeros.
 fn plain_bytes(f: &mut Formatter<'_>, bytes: &[u8], range: std::ops::Range<usize>) -> fmt::Result {
     let given = &bytes[range.start.min(bytes.len())..range.end.min(bytes.len())];
+    let mut zeros = 0;
     for line in given.chunks(16) {
+        if line.iter().all(|&byte| byte == 0) {
+            zeros += line.len();
+            continue;
+        }
+        zero_bytes(f, std::mem::take(&mut zeros))?;
         write!(f, "    .byte {:#04x}", line[0])?;
         line[1..].iter().try_for_each(|byte| write!(f, ", {byte:#04x}"))?;
         writeln!(f)?;
     }
-    if range.len() > given.len() {
-        writeln!(f, "    .zero {}", range.len() - given.len())
-    } else {
-        Ok(())
-    }
+    zero_bytes(f, zeros + range.len() - given.len())
+}
+
+fn zero_bytes(f: &mut Formatter<'_>, count: usize) -> fmt::Result {
+    if count == 0 { Ok(()) } else { writeln!(f, "    .zero {count}") }
 }

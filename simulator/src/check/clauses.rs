@@ -4,7 +4,7 @@
 use halfwave_machine_code::{Reg, Span, Unit, slot};
 
 use super::finding::{Report, Rule, Violation};
-use super::graph::{Graph, Node};
+use super::graph::Graph;
 
 /// How many instructions LLVM looks back.
 const LLVM_WINDOW: usize = 5;
@@ -26,10 +26,6 @@ pub fn check(graph: &Graph, report: &mut Report) {
         }
         start += run.len();
     }
-}
-
-fn writes_memory(node: &Node) -> bool {
-    node.info().memory.is_some_and(|memory| memory.access.writes())
 }
 
 /// A register that two members of a run, or one, both read and write.
@@ -56,7 +52,7 @@ fn check_run(graph: &Graph, run: std::ops::Range<usize>, report: &mut Report) {
     let (mut last_load, mut nearest, mut first) = (None, None, None);
     for index in run {
         let node = &graph.nodes[index];
-        if let (Some(load), true) = (last_load, writes_memory(node)) {
+        if let (Some(load), true) = (last_load, node.writes_memory()) {
             return report.add(
                 graph,
                 index,

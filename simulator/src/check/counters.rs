@@ -8,6 +8,7 @@ use std::collections::{BTreeSet, HashMap};
 
 use halfwave_machine_code::{Opcode, Reg, Space, Span, Target, Unit, Waitcnt};
 
+use super::effort::Work;
 use super::finding::{Report, Rule, Violation};
 use super::graph::{Exit, Function, Graph, Node};
 
@@ -189,7 +190,7 @@ impl State {
         let vcc = node
             .writes
             .iter()
-            .find(|span| span.contains(Reg::VCC) || span.contains(Reg(Reg::VCC.0 + 1)));
+            .find(|span| span.contains(Reg::VCC) || span.contains(Reg::VCC.plus(1)));
         if let Some(written) = vcc {
             self.stale_vccz = (hazards.vccz_partial_write && written.count == 1).then_some(index);
         }
@@ -227,8 +228,7 @@ impl State {
     fn undrained(&self, node: &Node, target: Target) -> Option<Violation> {
         let first =
             |wanted: fn(&Pending) -> bool| self.pending.iter().find(|pending| wanted(pending));
-        let publishes =
-            node.is(Unit::Vmem) && node.info().memory.is_some_and(|memory| memory.access.writes());
+        let publishes = node.is(Unit::Vmem) && node.writes_memory();
         Some(match node.inst.opcode {
             _ if node.exit == Exit::Return => {
                 first(|p| p.counter != Counter::Vs)?.violation(Rule::Drain, "the function returns")
@@ -276,6 +276,9 @@ fn run(
 ) {
     let mut next = Some(start);
     while let Some(index) = next.take() {
+        if !graph.effort.spend(Work::Pending, 1 + state.pending.len(), index) {
+            return;
+        }
         inspect(index, &state);
         state.execute(index, &graph.nodes[index], graph.target);
         for successor in graph.local_successors(index).into_iter().flatten() {
@@ -288,39 +291,48 @@ fn run(
     }
 }
 
+/// The state at each join that the function's entry leads to.
+fn solve(graph: &Graph, function: &Function) -> HashMap<usize, State> {
+    let mut joins = HashMap::from([(function.nodes.start, State::at_entry(function))]);
+    let mut changed = BTreeSet::from([function.nodes.start]);
+    // Sweeping on from the last position settles all loops together, not one after another.
+    let mut position = 0;
+    while let Some(&start) = changed.range(position..).next().or(changed.first()) {
+        changed.remove(&start);
+        position = start + 1;
+        let state = joins[&start].clone();
+        let reach = |successor, state: &State| {
+            let first_visit = !joins.contains_key(&successor);
+            let known = joins.entry(successor).or_default();
+            let before = known.pending.len();
+            if known.join(state) || first_visit {
+                changed.insert(successor);
+            }
+            graph.effort.spend(Work::Join, 1 + known.pending.len() - before, successor);
+        };
+        run(graph, start, state, |_, _| {}, reach);
+    }
+    joins
+}
+
 pub fn check(graph: &Graph, report: &mut Report) {
     for function in &graph.functions {
-        let mut joins = HashMap::from([(function.nodes.start, State::at_entry(function))]);
-        let mut changed = BTreeSet::from([function.nodes.start]);
-        // Sweeping on from the last position settles all loops together, not one after another.
-        let mut position = 0;
-        while let Some(&start) = changed.range(position..).next().or(changed.first()) {
-            changed.remove(&start);
-            position = start + 1;
-            let state = joins[&start].clone();
-            let reach = |successor, state: &State| {
-                let first_visit = !joins.contains_key(&successor);
-                if joins.entry(successor).or_default().join(state) || first_visit {
-                    changed.insert(successor);
-                }
-            };
-            run(graph, start, state, |_, _| {}, reach);
-        }
+        let mut joins = solve(graph, function);
+        let mut inspect = |index: usize, state: &State| {
+            let node = &graph.nodes[index];
+            let violations = [
+                state.conflict(node, graph.target),
+                state.undrained(node, graph.target),
+                state.stale_branch(node),
+            ];
+            for violation in violations.into_iter().flatten() {
+                report.add(graph, index, violation);
+            }
+        };
         for start in function.nodes.clone().filter(|&index| graph.nodes[index].is_join) {
-            let Some(state) = joins.remove(&start) else { continue };
-            let inspect = |index: usize, state: &State| {
-                let node = &graph.nodes[index];
-                let violations = [
-                    state.conflict(node, graph.target),
-                    state.undrained(node, graph.target),
-                    state.stale_branch(node),
-                ];
-                violations
-                    .into_iter()
-                    .flatten()
-                    .for_each(|violation| report.add(graph, index, violation));
-            };
-            run(graph, start, state, inspect, |_, _| {});
+            if let Some(state) = joins.remove(&start) {
+                run(graph, start, state, &mut inspect, |_, _| {});
+            }
         }
     }
 }

@@ -7,6 +7,11 @@ use halfwave_machine_code::object::Symbol;
 
 use super::graph::Graph;
 
+/// The most findings in a report.
+const MAX_FINDINGS: usize = 10_000;
+/// The most bytes of a function's name that each of them repeats.
+const MAX_NAME_BYTES: usize = 1024;
+
 macro_rules! rules {
     ($($(#[$doc:meta])* $variant:ident $name:literal,)*) => {
         /// A hardware rule.
@@ -64,7 +69,7 @@ rules! {
 /// A position in a function.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Place {
-    /// The function's name.
+    /// The function's name, cut short with `…` if it is longer than 1,024 bytes.
     pub function: String,
     /// Bytes from its start.
     pub offset: u32,
@@ -87,10 +92,24 @@ pub struct Finding {
     pub beyond_llvm: bool,
 }
 
+impl Place {
+    pub(super) fn new(symbol: &Symbol, offset: u32) -> Self {
+        let (kept, rest) = symbol.name.split_at(symbol.name.floor_char_boundary(MAX_NAME_BYTES));
+        let function = [kept, if rest.is_empty() { "" } else { "…" }].concat();
+        Self { function, offset, instruction: None }
+    }
+}
+
 impl fmt::Display for Place {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}+{:#x}", self.function.escape_debug(), self.offset)?;
         self.instruction.as_ref().map_or(Ok(()), |text| write!(f, " `{text}`"))
+    }
+}
+
+impl Finding {
+    fn new(rule: Rule, at: Place, message: String) -> Self {
+        Self { rule, at, message, cause: None, beyond_llvm: false }
     }
 }
 
@@ -128,17 +147,25 @@ impl Violation {
 
 /// Collects one finding for each address and rule, preferring one that LLVM would agree with.
 #[derive(Default)]
-pub(super) struct Report(BTreeMap<(u64, Rule), Finding>);
+pub(super) struct Report {
+    findings: BTreeMap<(u64, Rule), Finding>,
+    /// Where the first finding is for which there was no room.
+    first_left_out: Option<Place>,
+}
 
 impl Report {
     /// Records a violation by the instruction at `index`.
     pub fn add(&mut self, graph: &Graph, index: usize, violation: Violation) {
         let Violation { rule, message, cause, beyond_llvm } = violation;
         let key = (graph.nodes[index].address, rule);
-        if self.0.get(&key).is_none_or(|known| known.beyond_llvm && !beyond_llvm) {
+        let wanted = match self.findings.get(&key) {
+            Some(known) => known.beyond_llvm && !beyond_llvm,
+            None => self.has_room(|| graph.place(index)),
+        };
+        if wanted {
             let cause = cause.filter(|&cause| cause != index).map(|cause| graph.place(cause));
-            self.0
-                .insert(key, Finding { rule, at: graph.place(index), message, cause, beyond_llvm });
+            let finding = Finding { rule, at: graph.place(index), message, cause, beyond_llvm };
+            self.findings.insert(key, finding);
         }
     }
 
@@ -150,13 +177,31 @@ impl Report {
         rule: Rule,
         message: impl Into<String>,
     ) {
-        let at = Place { function: symbol.name.clone(), offset, instruction: None };
-        let finding =
-            Finding { rule, at, message: message.into(), cause: None, beyond_llvm: false };
-        self.0.entry((symbol.address + u64::from(offset), rule)).or_insert(finding);
+        let key = (symbol.address + u64::from(offset), rule);
+        let at = || Place::new(symbol, offset);
+        if !self.findings.contains_key(&key) && self.has_room(at) {
+            self.findings.insert(key, Finding::new(rule, at(), message.into()));
+        }
     }
 
-    pub fn into_findings(self) -> Vec<Finding> {
-        self.0.into_values().collect()
+    fn has_room(&mut self, at: impl FnOnce() -> Place) -> bool {
+        let full = self.findings.len() == MAX_FINDINGS;
+        if full {
+            self.first_left_out.get_or_insert_with(at);
+        }
+        !full
+    }
+
+    /// The findings by address, and then a last one for each reason why there may be more.
+    pub fn into_findings(self, graph: &Graph) -> Vec<Finding> {
+        let full = self.first_left_out.map(|at| {
+            (at, format!("a report holds {MAX_FINDINGS} findings, and this is the first left out"))
+        });
+        let stopped = graph.effort.stopped_at().map(|index| {
+            (graph.place(index), "the code has too many paths, and the check stops here".into())
+        });
+        let last = full.into_iter().chain(stopped);
+        let last = last.map(|(at, message)| Finding::new(Rule::Unreadable, at, message));
+        self.findings.into_values().chain(last).collect()
     }
 }

@@ -2,16 +2,19 @@
 //! branches, into callees and back to their callers.
 
 use std::collections::HashSet;
-use std::hash::Hash;
 use std::ops::Range;
 
 use halfwave_machine_code::object::{CodeObject, Symbol};
 use halfwave_machine_code::{
-    Flow, Form, Info, Inst, Opcode, Operand, Reg, Span, Spans, Target, Unit, decode_all,
+    Flow, Form, Info, Inst, Operand, Span, Spans, Target, Unit, decode_all,
 };
 
+use super::addresses::KnownValues;
+use super::effort::Effort;
 use super::finding::{Place, Report, Rule, Violation};
 
+/// The most code that is checked. An instruction takes about 200 bytes of memory.
+const MAX_CODE_BYTES: u64 = 8 << 20;
 /// Where a callable function finds its return address.
 const RETURN_ADDRESS: Operand = Operand::Sgpr(30);
 
@@ -67,6 +70,11 @@ impl Node {
         self.writes.first().copied().filter(|span| span.first.is_vector())
     }
 
+    /// Whether it is a store or an atomic.
+    pub fn writes_memory(&self) -> bool {
+        self.info().memory.is_some_and(|memory| memory.access.writes())
+    }
+
     /// Whether this completes an instruction, which the X half of a pair does not.
     pub fn issues(&self) -> bool {
         self.inst.form != Form::DualX
@@ -91,6 +99,7 @@ pub struct Graph<'a> {
     pub target: Target,
     pub nodes: Vec<Node>,
     pub functions: Vec<Function<'a>>,
+    pub effort: Effort,
     callable_entries: Vec<usize>,
     /// The instructions after calls that may end up in any function.
     shared_return_sites: Vec<usize>,
@@ -102,25 +111,37 @@ impl<'a> Graph<'a> {
             target: object.target,
             nodes: Vec::new(),
             functions: Vec::new(),
+            effort: Effort::default(),
             callable_entries: Vec::new(),
             shared_return_sites: Vec::new(),
         };
-        let mut previous = 0..0;
-        for symbol in object.functions().filter(|symbol| symbol.size > 0) {
-            let extent = symbol.address..symbol.address + symbol.size;
-            if extent.start >= previous.end {
-                graph.decode(object, symbol, report);
-                previous = extent;
-            } else if extent != previous {
-                report.add_for(symbol, 0, Rule::Unreadable, "the function overlaps another");
-            }
-        }
+        graph.decode_functions(object, report);
         for function in 0..graph.functions.len() {
             graph.follow_branches(function, report);
             graph.follow_jumps(function);
         }
         graph.connect_calls(object);
         graph
+    }
+
+    fn decode_functions(&mut self, object: &'a CodeObject, report: &mut Report) {
+        let (mut previous, mut bytes) = (0..0, 0);
+        for symbol in object.functions().filter(|symbol| symbol.size > 0) {
+            let extent = symbol.address..symbol.address + symbol.size;
+            if extent.start >= previous.end {
+                bytes += symbol.size;
+                if bytes > MAX_CODE_BYTES {
+                    let message = format!(
+                        "the code passes {MAX_CODE_BYTES} bytes here, and the rest is not checked"
+                    );
+                    return report.add_for(symbol, 0, Rule::Unreadable, message);
+                }
+                self.decode(object, symbol, report);
+                previous = extent;
+            } else if extent != previous {
+                report.add_for(symbol, 0, Rule::Unreadable, "the function overlaps another");
+            }
+        }
     }
 
     fn decode(&mut self, object: &CodeObject, symbol: &'a Symbol, report: &mut Report) {
@@ -270,7 +291,7 @@ impl<'a> Graph<'a> {
     }
 
     /// What can come next in other functions.
-    fn far_successors(&self, index: usize) -> [&[usize]; 2] {
+    pub fn far_successors(&self, index: usize) -> [&[usize]; 2] {
         let node = &self.nodes[index];
         match node.exit {
             Exit::Call(Some(callee)) | Exit::TailCall(Some(callee)) => {
@@ -288,109 +309,6 @@ impl<'a> Graph<'a> {
         let node = &self.nodes[index];
         let symbol = self.functions[node.function].symbol;
         let instruction = Some(node.inst.display(self.target).to_string());
-        Place {
-            function: symbol.name.clone(),
-            offset: (node.address - symbol.address) as u32,
-            instruction,
-        }
-    }
-}
-
-/// One instruction on a path, with what the path has accumulated before it.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct Visit<S> {
-    pub index: usize,
-    pub state: S,
-    /// Whether the path has gone through a call or a return, which LLVM does not look across.
-    pub crossed: bool,
-}
-
-/// Follows every path from an instruction for as long as a rule is interested.
-pub struct Walker<S> {
-    stack: Vec<Visit<S>>,
-    seen: HashSet<Visit<S>>,
-}
-
-impl<S: Copy + Eq + Hash> Walker<S> {
-    pub fn new() -> Self {
-        Self { stack: Vec::new(), seen: HashSet::new() }
-    }
-
-    /// Calls `step` on the instructions after `start`. It gives the state after each, or `None` to
-    /// end the path. A join is visited once for each state.
-    pub fn walk(
-        &mut self,
-        graph: &Graph,
-        start: usize,
-        state: S,
-        mut step: impl FnMut(Visit<S>) -> Option<S>,
-    ) {
-        self.seen.clear();
-        // The other half of a VOPD pair executes at the same time, not after.
-        let index = start + usize::from(!graph.nodes[start].issues());
-        self.push_successors(graph, Visit { index, state, crossed: false });
-        while let Some(visit) = self.stack.pop() {
-            if graph.nodes[visit.index].is_join && !self.seen.insert(visit) {
-                continue;
-            }
-            if let Some(state) = step(visit) {
-                self.push_successors(graph, Visit { state, ..visit });
-            }
-        }
-    }
-
-    fn push_successors(&mut self, graph: &Graph, from: Visit<S>) {
-        if !matches!(graph.nodes[from.index].exit, Exit::Call(_)) {
-            self.stack.extend(
-                graph
-                    .local_successors(from.index)
-                    .into_iter()
-                    .flatten()
-                    .map(|index| Visit { index, ..from }),
-            );
-        }
-        let far = graph.far_successors(from.index).into_iter().flatten();
-        self.stack.extend(far.map(|&index| Visit { index, crossed: true, ..from }));
-    }
-}
-
-/// Scalar registers whose values follow from `s_getpc_b64`.
-#[derive(Default)]
-struct KnownValues(Vec<(Reg, u32)>);
-
-impl KnownValues {
-    fn register(&self, reg: Reg) -> Option<u32> {
-        self.0.iter().find(|known| known.0 == reg).map(|known| known.1)
-    }
-
-    fn value(&self, operand: Operand) -> Option<u64> {
-        match operand.reg() {
-            Some(reg) => self.register(reg).map(u64::from),
-            None => operand.constant_value(halfwave_machine_code::OperandType::I32),
-        }
-    }
-
-    fn pair(&self, operand: Operand) -> Option<u64> {
-        let low = operand.reg()?;
-        Some(u64::from(self.register(low)?) | u64::from(self.register(Reg(low.0 + 1))?) << 32)
-    }
-
-    fn execute(&mut self, node: &Node) {
-        let Inst { opcode, dsts, srcs, .. } = node.inst;
-        let sum = || Some(self.value(srcs[0])? + self.value(srcs[1])?);
-        let result = match opcode {
-            Opcode::SGetpcB64 => Some(node.address + 4),
-            Opcode::SAddU32 => sum(),
-            Opcode::SAddcU32 => {
-                sum().zip(self.register(Reg::SCC)).map(|(sum, carry)| sum + u64::from(carry))
-            }
-            _ => None,
-        };
-        let calls = node.info().flow == Flow::Call;
-        self.0.retain(|known| !calls && !node.writes.iter().any(|span| span.contains(known.0)));
-        if let (Some(result), Some(low)) = (result, dsts[0].reg()) {
-            let high = if opcode == Opcode::SGetpcB64 { Reg(low.0 + 1) } else { Reg::SCC };
-            self.0.extend([(low, result as u32), (high, (result >> 32) as u32)]);
-        }
+        Place { instruction, ..Place::new(symbol, (node.address - symbol.address) as u32) }
     }
 }

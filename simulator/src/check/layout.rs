@@ -2,77 +2,52 @@
 
 use std::collections::HashMap;
 
-use halfwave_machine_code::object::{CodeObject, Linkage, Symbol, SymbolKind};
+use halfwave_machine_code::Target;
+use halfwave_machine_code::object::{
+    CodeObject, Kernel, Linkage, LoadedKernel, Symbol, SymbolKind,
+};
 
 use super::finding::{Report, Rule};
 
-const ENTRY_ALIGNMENT: u64 = 256;
-
 pub fn check(object: &CodeObject, report: &mut Report) {
-    let target = object.target;
-    let functions: HashMap<_, _> = object
-        .functions()
-        .filter(|symbol| symbol.size > 0)
-        .map(|symbol| (symbol.address, symbol))
-        .collect();
+    let sized = object.functions().filter(|symbol| symbol.size > 0);
+    let functions: HashMap<_, _> = sized.map(|symbol| (symbol.address, symbol)).collect();
     for kernel in &object.kernels {
         let Some(symbol) = functions.get(&kernel.entry) else {
-            let name = kernel.name.clone();
-            let symbol = Symbol {
-                name,
-                address: kernel.entry,
-                size: 0,
-                kind: SymbolKind::Function,
-                linkage: Linkage::Global,
-            };
-            report.add_for(
-                &symbol,
-                0,
-                Rule::Unreadable,
-                "no sized function symbol says where the kernel ends",
-            );
+            let message = "no sized function symbol says where the kernel ends";
+            report.add_for(&stand_in_symbol(kernel), 0, Rule::Unreadable, message);
             continue;
         };
-        let (initial, least) =
-            (kernel.kernel.descriptor.initial_sgprs(target), target.processor.min_initial_sgprs);
-        if kernel.entry % ENTRY_ALIGNMENT != 0 {
-            report.add_for(
-                symbol,
-                0,
-                Rule::Layout,
-                format!("the entry is not aligned to {ENTRY_ALIGNMENT} bytes"),
-            );
-        } else if kernel.launch.wave_size != target.wave_size() {
-            report.add_for(
-                symbol,
-                0,
-                Rule::Unreadable,
-                format!("the rules of wave{} are not known", kernel.launch.wave_size),
-            );
-        } else if initial < least {
-            report.add_for(
-                symbol,
-                0,
-                Rule::Layout,
-                format!("the descriptor fills {initial} SGPRs, not the {least} needed"),
-            );
+        if let Some((rule, message)) = entry_fault(kernel, object.target) {
+            report.add_for(symbol, 0, rule, message);
         }
     }
     // An object without kernels is never loaded as it is.
-    let Some(last) = object.functions().last().filter(|_| !object.kernels.is_empty()) else {
-        return;
-    };
-    let needed = u64::from(target.processor.end_padding.bytes);
-    let end = last.address + last.size;
-    let padded = |segment: &halfwave_machine_code::object::Segment| {
-        segment.address <= end && end + needed <= segment.address + segment.size
-    };
-    if !object.segments.iter().any(padded) {
-        report.add_for(
-            last,
-            last.size as u32,
-            Rule::Layout,
-            format!("prefetch needs {needed} bytes of padding after the code"),
-        );
+    if let Some(last) = object.functions().last().filter(|_| !object.kernels.is_empty()) {
+        let needed = object.target.processor.end_padding.bytes;
+        if object.segment(last.address + last.size, needed.into()).is_none() {
+            let message = format!("prefetch needs {needed} bytes of padding after the code");
+            report.add_for(last, last.size as u32, Rule::Layout, message);
+        }
+    }
+}
+
+fn stand_in_symbol(kernel: &LoadedKernel) -> Symbol {
+    let (name, address) = (kernel.name.clone(), kernel.entry);
+    Symbol { name, address, size: 0, kind: SymbolKind::Function, linkage: Linkage::Global }
+}
+
+fn entry_fault(loaded: &LoadedKernel, target: Target) -> Option<(Rule, String)> {
+    let (alignment, wave_size) = (Kernel::ENTRY_ALIGNMENT, loaded.launch.wave_size);
+    let filled = loaded.kernel.descriptor.initial_sgprs(target);
+    let least = target.processor.min_initial_sgprs;
+    if !loaded.entry.is_multiple_of(alignment) {
+        Some((Rule::Layout, format!("the entry is not aligned to {alignment} bytes")))
+    } else if wave_size != target.wave_size() {
+        Some((Rule::Unreadable, format!("the rules of wave{wave_size} are not known")))
+    } else if filled < least {
+        Some((Rule::Layout, format!("the descriptor fills {filled} SGPRs, not the {least} needed")))
+    } else {
+        None
     }
 }

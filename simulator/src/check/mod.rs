@@ -11,8 +11,10 @@
 //! - `operands`: what one instruction, or one VOPD pair, must obey;
 //! - `layout`: alignment, padding and descriptors.
 
+mod addresses;
 mod clauses;
 mod counters;
+mod effort;
 mod finding;
 mod graph;
 mod layout;
@@ -20,6 +22,7 @@ mod matrix;
 mod operands;
 mod sequences;
 mod wait_states;
+mod walker;
 
 use halfwave_machine_code::object::CodeObject;
 
@@ -35,5 +38,5 @@ pub fn check(object: &CodeObject) -> Vec<Finding> {
     clauses::check(&graph, &mut report);
     wait_states::check(&graph, &mut report);
     sequences::check(&graph, &mut report);
-    report.into_findings()
+    report.into_findings(&graph)
 }

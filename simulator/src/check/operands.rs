@@ -1,7 +1,7 @@
 //! Rules about the operands of one instruction or one VOPD pair. What no encoding can express, such
 //! as a misaligned tuple or `op_sel` on a dot product, has already failed to decode.
 
-use halfwave_machine_code::{Form, Opcode, Operand, Special, Target, Unit};
+use halfwave_machine_code::{Form, Opcode, Operand, Target, Unit};
 
 use super::finding::{Report, Rule, Violation};
 use super::graph::{Graph, Node};
@@ -24,21 +24,18 @@ pub fn check(graph: &Graph, report: &mut Report) {
 fn constant_bus(halves: &[Node], target: Target) -> Option<Violation> {
     let mut values = Vec::new();
     for inst in halves.iter().map(|half| &half.inst) {
-        let free_lane = |slot, src| {
-            inst.opcode == Opcode::VWritelaneB32
-                && slot == 1
-                && src == Operand::Special(Special::M0)
-        };
+        let free_lane =
+            |slot, src| inst.opcode == Opcode::VWritelaneB32 && slot == 1 && src == Operand::M0;
         let scalar = |src| {
             matches!(src, Operand::Sgpr(_) | Operand::Special(_) | Operand::Literal(_))
-                && src != Operand::Special(Special::Null)
+                && src != Operand::NULL
         };
         let named = inst
             .srcs
             .into_iter()
             .enumerate()
             .filter(|&(slot, src)| scalar(src) && !free_lane(slot, src));
-        let unnamed = inst.opcode.info().reads_vcc.then_some(Operand::Special(Special::VccLo));
+        let unnamed = inst.opcode.info().reads_vcc.then_some(Operand::VCC);
         for value in named.map(|(_, src)| src).chain(unnamed) {
             if !values.contains(&value) {
                 values.push(value);
@@ -64,7 +61,7 @@ fn overlap(node: &Node, target: Target) -> Option<Violation> {
     })?;
     // LLVM lets a result start in the high half of an addend where it leaves that half undefined.
     let high_half =
-        slot == 2 && node.source(2)?.first.0 + 1 == result.first.0 && node.info().matrix.is_none();
+        slot == 2 && node.source(2)?.first.plus(1) == result.first && node.info().matrix.is_none();
     Some(
         Violation::new(Rule::Overlap, format!("the result overlaps source {slot}"))
             .beyond_llvm(high_half),

@@ -1,14 +1,15 @@
 //! The hazards of gfx11. They are counted in VALU instructions, so `s_nop` cures none of them.
 
-use halfwave_machine_code::{Depctr, MatrixClass, Opcode, Part, Span, Unit};
+use halfwave_machine_code::{Depctr, Opcode, Part, Span, Unit};
 
 use super::counters::releases_vgprs;
 use super::finding::{Report, Rule, Violation};
-use super::graph::{Exit, Graph, Node, Walker, touches};
+use super::graph::{Exit, Graph, Node, touches};
+use super::walker::Walker;
+use crate::ABORT_TRAP;
 
 /// A transcendental's result is safe after this many VALU instructions, or transcendentals.
 const SAFE_AFTER: Between = Between { valu: 6, transcendentals: 2 };
-const TRAP_ABORT: i32 = 2;
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
 struct Between {
@@ -31,11 +32,11 @@ pub fn check(graph: &Graph, report: &mut Report) {
             checker.after_transcendental(index);
         } else if hazards.cmpx_permlane && node.is(Unit::Valu) && node.info().writes_exec {
             checker.after_cmpx(index);
-        } else if is_wmma(node) {
+        } else if node.info().is_wmma() {
             checker.after_wmma(index);
         } else if hazards.trap_ignored
             && node.inst.opcode == Opcode::STrap
-            && node.inst.mods.imm == TRAP_ABORT
+            && node.inst.mods.imm == i32::from(ABORT_TRAP)
         {
             checker.after_trap(index);
         } else if releases_vgprs(node, graph.target)
@@ -48,10 +49,6 @@ pub fn check(graph: &Graph, report: &mut Report) {
             );
         }
     }
-}
-
-fn is_wmma(node: &Node) -> bool {
-    node.info().matrix.is_some_and(|matrix| matrix.class == MatrixClass::Wmma)
 }
 
 fn share_bits(a: Span, b: Span) -> bool {
@@ -130,7 +127,8 @@ impl Checker<'_> {
     fn after_wmma(&mut self, start: usize) {
         let Some(result) = self.graph.nodes[start].vector_result() else { return };
         let multiplies = |node: &Node| {
-            is_wmma(node) && touches([node.source(0), node.source(1)].into_iter().flatten(), result)
+            node.info().is_wmma()
+                && touches([node.source(0), node.source(1)].into_iter().flatten(), result)
         };
         let message = "a factor is the result of the VALU instruction just before";
         self.next_valu(start, |node| node.is(Unit::Valu), multiplies, Rule::Matrix, message);

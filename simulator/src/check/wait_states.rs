@@ -4,12 +4,15 @@
 //! until no rule could ask for more.
 
 use halfwave_machine_code::{
-    Extra, Format, Generation, Opcode, Operand, Reg, Select, Span, Special, Target, Unit, slot,
+    Extra, Format, Generation, Modifiers, Opcode, Operand, Reg, Select, Span, Special, Target,
+    Unit, slot,
 };
 
 use super::finding::{Report, Rule, Violation};
-use super::graph::{Graph, Node, Walker, touches};
+use super::graph::{Graph, Node, touches};
 use super::matrix;
+use super::walker::Walker;
+use crate::cycles::nop_slots;
 
 /// What one rule asks of one pair.
 #[derive(Clone, Copy)]
@@ -79,7 +82,7 @@ pub fn check(graph: &Graph, report: &mut Report) {
                 );
             }
             let next = Progress {
-                elapsed: elapsed + states(then, target),
+                elapsed: elapsed + nop_slots(&then.inst, target).unwrap_or(1),
                 rewritten: rewritten | scalar_results_among(first, &then.writes),
             };
             (next.elapsed < horizon).then_some(next)
@@ -93,15 +96,6 @@ fn scalar_results_among(node: &Node, spans: &[Span]) -> u8 {
     registers.fold(0, |bits, reg| {
         bits << 1 | u8::from(spans.iter().any(|span| span.indices().contains(&reg)))
     })
-}
-
-/// The wait states that an instruction provides.
-fn states(node: &Node, target: Target) -> u8 {
-    if node.inst.opcode == Opcode::SNop {
-        (node.inst.mods.imm as u32 % target.processor.max_nop) as u8 + 1
-    } else {
-        1
-    }
 }
 
 /// The most that any rule asks after this instruction.
@@ -161,7 +155,7 @@ fn pair(first: &Node, then: &Node, target: Target, needs: &mut Needs) {
 
 fn after_scalar_result(written: Span, then: &Node, target: Target, needs: &mut Needs) {
     let (rule, opcode) = (Rule::ScalarResult, then.inst.opcode);
-    let exec = written.contains(Reg::EXEC) || written.contains(Reg(Reg::EXEC.0 + 1));
+    let exec = written.contains(Reg::EXEC) || written.contains(Reg::EXEC.plus(1));
     let read = touches(then.reads, written);
     let llvm_states = if target.generation() == Generation::Gfx7 { 0 } else { 5 };
     needs.add_beyond_llvm(
@@ -253,7 +247,7 @@ fn shifts_its_result(node: &Node, target: Target) -> bool {
     match mods.extra {
         Extra::Sdwa(sdwa) => sdwa.dst_sel != Select::Dword,
         _ if node.inst.opcode.format(target) == Format::Vop3p => mods.op_sel_hi & 1 != 0,
-        _ => mods.op_sel & 8 != 0,
+        _ => mods.picks_high(Modifiers::DESTINATION),
     }
 }
 

@@ -1,6 +1,8 @@
 //! Reads `launch.json` and the files that it names into a [`Launch`].
 
-use std::fs;
+use std::fmt::Display;
+use std::fs::{self, File};
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use halfwave_machine_code::{Target, TargetError};
@@ -8,11 +10,14 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 
 use super::compare::{ElementType, Expectation};
-use super::{Error, Launch, Parameter};
+use super::{Error, Launch, Parameter, Value};
 use crate::Argument;
 
 /// The most bytes that the `zeros` buffers of one launch may hold together.
 const MAX_ZEROS: u64 = 1 << 30;
+/// The same for the files that it names.
+const MAX_FILE_BYTES: u64 = 256 << 20;
+const MAX_JSON_BYTES: u64 = 4 << 20;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields, expecting = "a launch object")]
@@ -50,7 +55,9 @@ impl Launch {
     /// Reads a launch file. The files that it names are relative to its folder.
     pub fn read(path: &Path) -> Result<Self, Error> {
         let invalid = |cause| Error::Invalid { path: path.to_owned(), cause };
-        let text = fs::read(path).map_err(|cause| Error::Read { path: path.to_owned(), cause })?;
+        let text = read_up_to(path, MAX_JSON_BYTES)
+            .map_err(|cause| Error::Read { path: path.to_owned(), cause })?
+            .ok_or_else(|| invalid(format!("the file has more than {MAX_JSON_BYTES} bytes")))?;
         let text = text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&text);
         let file: LaunchFile =
             serde_json::from_slice(text).map_err(|error| invalid(error.to_string()))?;
@@ -63,9 +70,9 @@ impl Launch {
         {
             return Err(invalid(format!("the `zeros` buffers hold more than {MAX_ZEROS} bytes")));
         }
-        let folder = path.parent().unwrap_or(path);
+        let mut folder = Folder { path: path.parent().unwrap_or(path), bytes_read: 0 };
         let parameters = file.args.iter().enumerate().map(|(index, entry)| {
-            entry.parameter(folder).map_err(|cause| invalid(format!("args[{index}]: {cause}")))
+            entry.parameter(&mut folder).map_err(|cause| invalid(format!("args[{index}]: {cause}")))
         });
         Ok(Self {
             parameters: parameters.collect::<Result<_, _>>()?,
@@ -78,9 +85,35 @@ impl Launch {
     }
 }
 
-fn read_buffer(folder: &Path, name: &Path) -> Result<Vec<u8>, String> {
-    let path = folder.join(name);
-    fs::read(&path).map_err(|cause| format!("{}: {cause}", path.display()))
+/// A file's bytes, unless there are more than `most`.
+fn read_up_to(path: &Path, most: u64) -> io::Result<Option<Vec<u8>>> {
+    let file = File::open(path)?;
+    let mut bytes = Vec::with_capacity(file.metadata()?.len().min(most) as usize + 1);
+    file.take(most + 1).read_to_end(&mut bytes)?;
+    Ok((bytes.len() as u64 <= most).then_some(bytes))
+}
+
+/// Where the files of a launch are.
+struct Folder<'a> {
+    path: &'a Path,
+    bytes_read: u64,
+}
+
+impl Folder<'_> {
+    fn read(&mut self, name: &Path) -> Result<Vec<u8>, String> {
+        let path = self.path.join(name);
+        let failure = |cause: &dyn Display| format!("{}: {cause}", path.display());
+        // Opening a pipe could wait for ever.
+        if !fs::metadata(&path).map_err(|cause| failure(&cause))?.is_file() {
+            return Err(failure(&"not a regular file"));
+        }
+        let too_much = format!("the files of a launch may hold {MAX_FILE_BYTES} bytes in all");
+        let bytes = read_up_to(&path, MAX_FILE_BYTES - self.bytes_read)
+            .map_err(|cause| failure(&cause))?
+            .ok_or_else(|| failure(&too_much))?;
+        self.bytes_read += bytes.len() as u64;
+        Ok(bytes)
+    }
 }
 
 /// Accepts an integer that fits `bits` bits as either a signed or an unsigned number.
@@ -92,51 +125,56 @@ fn fitting(value: i128, bits: u32) -> Result<i128, String> {
     }
 }
 
+fn narrowed(value: f64) -> Result<f32, String> {
+    let narrow = value as f32;
+    if narrow.is_finite() { Ok(narrow) } else { Err(format!("{value:e} does not fit in an f32")) }
+}
+
 impl Entry {
-    fn parameter(&self, folder: &Path) -> Result<Parameter, String> {
-        if self.expect.is_none()
-            && (self.element.is_some() || self.rtol.is_some() || self.atol.is_some())
-        {
+    fn parameter(&self, folder: &mut Folder<'_>) -> Result<Parameter, String> {
+        let compares = self.element.is_some() || self.rtol.is_some() || self.atol.is_some();
+        if compares && self.expect.is_none() {
             return Err("`type`, `rtol` and `atol` need `expect`".into());
         }
-        let buffer = |contents: Vec<u8>| {
-            let expected =
-                self.expect.as_ref().map(|name| self.expectation(folder, name, contents.len()));
-            Ok(Parameter::Buffer { expected: expected.transpose()?, contents })
+        let value = self.value(folder)?;
+        let expected = match (&self.expect, value.buffer_len()) {
+            (Some(name), Some(len)) => Some(self.expectation(folder, name, len)?),
+            (Some(_), None) => return Err("only a buffer can have `expect`".into()),
+            (None, _) => None,
         };
-        let value = match (&self.buffer, self.zeros, self.i32, self.i64, self.f32, self.f64) {
+        Ok(Parameter { value, expected })
+    }
+
+    fn value(&self, folder: &mut Folder<'_>) -> Result<Value, String> {
+        let number = match (&self.buffer, self.zeros, self.i32, self.i64, self.f32, self.f64) {
             (Some(name), None, None, None, None, None) => {
-                return buffer(read_buffer(folder, name)?);
+                return folder.read(name).map(Value::Buffer);
             }
-            (None, Some(len), None, None, None, None) => return buffer(vec![0; len as usize]),
+            (None, Some(len), None, None, None, None) => return Ok(Value::Zeros(len as usize)),
             (None, None, Some(value), None, None, None) => {
                 Argument::I32(fitting(value.into(), 32)? as i32)
             }
             (None, None, None, Some(value), None, None) => {
                 Argument::I64(fitting(value, 64)? as i64)
             }
-            (None, None, None, None, Some(value), None) if (value as f32).is_finite() => {
-                Argument::F32(value as f32)
-            }
-            (None, None, None, None, Some(value), None) => {
-                return Err(format!("{value:e} does not fit in an f32"));
-            }
+            (None, None, None, None, Some(value), None) => Argument::F32(narrowed(value)?),
             (None, None, None, None, None, Some(value)) => Argument::F64(value),
             _ => {
-                return Err(
-                    "needs exactly one of `buffer`, `zeros`, `i32`, `i64`, `f32` and `f64`".into(),
-                );
+                let keys = "`buffer`, `zeros`, `i32`, `i64`, `f32` and `f64`";
+                return Err(format!("needs exactly one of {keys}"));
             }
         };
-        match self.expect {
-            Some(_) => Err("only a buffer can have `expect`".into()),
-            None => Ok(Parameter::Value(value)),
-        }
+        Ok(Value::Number(number))
     }
 
-    fn expectation(&self, folder: &Path, name: &Path, len: usize) -> Result<Expectation, String> {
+    fn expectation(
+        &self,
+        folder: &mut Folder<'_>,
+        name: &Path,
+        len: usize,
+    ) -> Result<Expectation, String> {
         let element = self.element.ok_or("`expect` needs `type`")?;
-        let contents = read_buffer(folder, name)?;
+        let contents = folder.read(name)?;
         let (rtol, atol) = (self.rtol.unwrap_or(0.0), self.atol.unwrap_or(0.0));
         if contents.len() != len {
             Err(format!(

@@ -13,13 +13,18 @@ use halfwave_machine_code::Target;
 
 pub use compare::{Difference, ElementType, Mismatch};
 
+use crate::error::require;
 use crate::{Argument, Arguments, Device, Dispatch, Options, Program, Stats};
 use compare::Expectation;
+
+/// The most memory that the program and the buffers may take together. What else a run needs
+/// then fits in 2 GiB.
+const MAX_MEMORY_BYTES: u64 = 1280 << 20;
 
 /// Why a launch file cannot be used.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
-    /// The file, or a buffer that it names, cannot be read.
+    /// The file cannot be read.
     #[error("{}: {cause}", path.display())]
     Read {
         /// The file.
@@ -49,9 +54,35 @@ pub struct Launch {
 }
 
 #[derive(Clone, Debug)]
-enum Parameter {
-    Value(Argument),
-    Buffer { contents: Vec<u8>, expected: Option<Expectation> },
+struct Parameter {
+    value: Value,
+    /// What a buffer must hold afterwards.
+    expected: Option<Expectation>,
+}
+
+#[derive(Clone, Debug)]
+enum Value {
+    Number(Argument),
+    Buffer(Vec<u8>),
+    Zeros(usize),
+}
+
+impl Value {
+    fn buffer_len(&self) -> Option<usize> {
+        match self {
+            Self::Number(_) => None,
+            Self::Buffer(contents) => Some(contents.len()),
+            Self::Zeros(len) => Some(*len),
+        }
+    }
+}
+
+impl Parameter {
+    /// The memory that it takes here and on a device.
+    fn footprint(&self) -> u64 {
+        let copies = if let Value::Buffer(_) = self.value { 2 } else { 1 };
+        (copies + u64::from(self.expected.is_some())) * self.value.buffer_len().unwrap_or(0) as u64
+    }
 }
 
 impl Launch {
@@ -69,12 +100,15 @@ impl Launch {
 
     /// Runs the kernel on a new device, and compares the buffers that have expected contents.
     pub fn run(&self, program: &Program, options: Options) -> Result<Report, crate::Error> {
-        let (stats, results) = self.results(program, options)?;
-        let pairs = self.expectations().zip(&results);
-        let mismatches = pairs
-            .filter_map(|((index, expected), result)| expected.compare(index, result))
-            .collect();
-        Ok(Report { stats, compared: results.len(), mismatches })
+        let outcome = self.execute(program, options)?;
+        let mut report = Report { stats: outcome.stats, compared: 0, mismatches: Vec::new() };
+        for (index, parameter) in self.parameters.iter().enumerate() {
+            if let Some(expected) = &parameter.expected {
+                report.compared += 1;
+                report.mismatches.extend(expected.compare(index, outcome.buffer(index, expected)?));
+            }
+        }
+        Ok(report)
     }
 
     /// Runs the kernel of `reference`, and from then on expects what that left in the buffers that
@@ -84,38 +118,37 @@ impl Launch {
         reference: &Program,
         options: Options,
     ) -> Result<(), crate::Error> {
-        let (_, results) = self.results(reference, options)?;
-        let expectations = self.parameters.iter_mut().filter_map(|parameter| match parameter {
-            Parameter::Buffer { expected, .. } => expected.as_mut(),
-            Parameter::Value(_) => None,
-        });
-        expectations.zip(results).for_each(|(expected, result)| expected.contents = result);
+        let outcome = self.execute(reference, options)?;
+        for (index, parameter) in self.parameters.iter_mut().enumerate() {
+            if let Some(expected) = &mut parameter.expected {
+                expected.contents = outcome.buffer(index, expected)?.to_vec();
+            }
+        }
         Ok(())
     }
 
-    /// Each expectation, with the place of its buffer among the arguments.
-    fn expectations(&self) -> impl Iterator<Item = (usize, &Expectation)> {
-        self.parameters.iter().enumerate().filter_map(|(index, parameter)| match parameter {
-            Parameter::Buffer { expected, .. } => Some((index, expected.as_ref()?)),
-            Parameter::Value(_) => None,
-        })
-    }
-
-    /// What a run leaves in the buffer of each expectation.
-    fn results(
+    fn execute<'p>(
         &self,
-        program: &Program,
+        program: &'p Program,
         options: Options,
-    ) -> Result<(Stats, Vec<Vec<u8>>), crate::Error> {
+    ) -> Result<Outcome<'p>, crate::Error> {
+        if let Some(name) = program.code_object().undefined.first() {
+            let cause = format!("it uses `{}`, which it does not define", name.escape_debug());
+            return Err(crate::Error::Load(cause));
+        }
+        let bytes =
+            program.footprint() + self.parameters.iter().map(Parameter::footprint).sum::<u64>();
+        require!(
+            bytes <= MAX_MEMORY_BYTES,
+            "the program and its buffers need {bytes} bytes of memory, and the limit is {MAX_MEMORY_BYTES}"
+        );
         let mut device = Device::new(program, options);
-        let arguments: Vec<_> = self
-            .parameters
-            .iter()
-            .map(|parameter| match parameter {
-                Parameter::Value(value) => value.clone(),
-                Parameter::Buffer { contents, .. } => Argument::Pointer(device.allocate(contents)),
-            })
-            .collect();
+        let argument = |parameter: &Parameter| match &parameter.value {
+            Value::Number(number) => number.clone(),
+            Value::Buffer(contents) => Argument::Pointer(device.allocate(contents)),
+            Value::Zeros(len) => Argument::Pointer(device.allocate_zeros(*len)),
+        };
+        let arguments: Vec<_> = self.parameters.iter().map(argument).collect();
         let stats = device.dispatch(&Dispatch {
             kernel: &self.kernel,
             workgroups: self.workgroups,
@@ -123,18 +156,28 @@ impl Launch {
             dynamic_lds: self.dynamic_lds,
             arguments: Arguments::Typed(&arguments),
         })?;
-
-        let mut results = Vec::new();
-        for (index, expected) in self.expectations() {
-            if let Argument::Pointer(address) = arguments[index] {
-                results.push(device.read(address, expected.contents.len())?.to_vec());
-            }
-        }
-        Ok((stats, results))
+        Ok(Outcome { device, arguments, stats })
     }
 }
 
-/// The outcome of a launch that ran to its end.
+/// A device after a launch.
+struct Outcome<'p> {
+    device: Device<'p>,
+    arguments: Vec<Argument>,
+    stats: Stats,
+}
+
+impl Outcome<'_> {
+    /// What is in the buffer at `index` among the arguments, for which something is `expected`.
+    fn buffer(&self, index: usize, expected: &Expectation) -> Result<&[u8], crate::Error> {
+        let Argument::Pointer(address) = self.arguments[index] else {
+            unreachable!("only a buffer has expected contents")
+        };
+        self.device.read(address, expected.contents.len())
+    }
+}
+
+/// The verdict on a launch that ran to its end.
 #[derive(Clone, Debug)]
 pub struct Report {
     /// What was executed.

@@ -4,13 +4,19 @@
 //! the static checker's concern.
 
 mod address;
+mod global;
+mod scalar_load;
+mod scratch;
 mod storage;
 mod transfer;
 
 pub(crate) use address::{Address, flat_scratch, scratch_descriptor};
+pub(crate) use global::Global;
+pub(crate) use scalar_load::ScalarLoad;
+pub(crate) use scratch::{SCRATCH_BASE, Scratch};
 pub use storage::Space;
-pub(crate) use storage::{Block, Global, PRIVATE_APERTURE, SCRATCH_BASE, SHARED_APERTURE, Scratch};
-pub(crate) use transfer::{Access, Atomic, Memories, ScalarLoad, Transfer, Update};
+pub(crate) use storage::{Block, PRIVATE_APERTURE, SHARED_APERTURE};
+pub(crate) use transfer::{Access, Atomic, Memories, Transfer, Update};
 
 /// The number that up to eight bytes spell.
 #[inline]

@@ -1,12 +1,12 @@
-//! Loads, stores and atomics.
+//! Vector loads, stores and atomics.
 
 use halfwave_machine_code::Processor;
 
-use super::address::{Place, buffer_base, stride};
+use super::address::Place;
 use super::{Address, Block, Global, Space, little_endian};
 use crate::Fault;
 use crate::vector::datapath::{Destination, Field};
-use crate::wave::{ScalarRegister, Uniform, VectorRegister, Wave, active_lanes};
+use crate::wave::{ScalarRegister, VectorRegister, Wave, active_lanes};
 
 /// The memory that the waves of a workgroup share.
 pub(crate) struct Memories<'a, 'p> {
@@ -73,43 +73,34 @@ impl Access {
             }
         }
         for (places, &(_, transfer)) in places.iter().zip(self.transfers.iter().flatten()) {
-            let mut lanes = active_lanes(exec).map(|lane| (lane, places[lane]));
             match transfer {
                 Transfer::Load { to, signed } => {
-                    let mut data = [[[0; 4]; 4]; 64];
-                    lanes.try_for_each(|(lane, place)| {
-                        memories.load::<SIZE>(place, lane, wave, data[lane].as_flattened_mut())
-                    })?;
-                    let unused = if signed { 32 - 8 * SIZE.min(4) } else { 0 };
-                    let (mask, spoiler) = (to.field.mask(), to.rest.spoiler());
-                    for (dword, register) in
-                        (0..SIZE.div_ceil(4)).map(|dword| (dword, to.register.plus(dword)))
-                    {
-                        let register = wave.lanes_mut(register);
-                        for lane in active_lanes(exec) {
-                            let extended = (i32::from_le_bytes(data[lane][dword]) << unused
-                                >> unused)
-                                .cast_unsigned();
-                            register[lane] = (register[lane] ^ spoiler) & !mask
-                                | extended << to.field.shift & mask;
-                        }
+                    let mut data = NO_DATA;
+                    for lane in active_lanes(exec) {
+                        memories.load::<SIZE>(
+                            places[lane],
+                            lane,
+                            wave,
+                            data[lane].as_flattened_mut(),
+                        )?;
                     }
+                    write_registers::<SIZE>(&data, to, signed, wave);
                 }
                 Transfer::Store { from, high_half } => {
-                    let mut data = [[[0; 4]; 4]; 64];
-                    for dword in 0..SIZE.div_ceil(4) {
-                        for (data, value) in data.iter_mut().zip(wave.lanes(from.plus(dword))) {
-                            data[dword] = (value >> Field::half(high_half).shift).to_le_bytes();
-                        }
+                    let data = read_registers::<SIZE>(from, Field::half(high_half), wave);
+                    for lane in active_lanes(exec) {
+                        memories.store::<SIZE>(
+                            places[lane],
+                            lane,
+                            wave,
+                            data[lane].as_flattened(),
+                        )?;
                     }
-                    lanes.try_for_each(|(lane, place)| {
-                        memories.store::<SIZE>(place, lane, wave, data[lane].as_flattened())
-                    })?;
                 }
                 Transfer::Atomic(atomic) => {
-                    lanes.try_for_each(|(lane, place)| {
-                        self.atomic(atomic, place, lane, wave, memories)
-                    })?;
+                    for lane in active_lanes(exec) {
+                        self.atomic(atomic, places[lane], lane, wave, memories)?;
+                    }
                 }
             }
         }
@@ -192,6 +183,36 @@ impl Access {
     }
 }
 
+/// For each lane, the bytes of up to four dwords.
+type Data = [[[u8; 4]; 4]; 64];
+
+const NO_DATA: Data = [[[0; 4]; 4]; 64];
+
+#[inline]
+fn read_registers<const SIZE: usize>(from: VectorRegister, field: Field, wave: &Wave) -> Data {
+    let mut data = NO_DATA;
+    for dword in 0..SIZE.div_ceil(4) {
+        for (data, value) in data.iter_mut().zip(wave.lanes(from.plus(dword))) {
+            data[dword] = (value >> field.shift).to_le_bytes();
+        }
+    }
+    data
+}
+
+#[inline]
+fn write_registers<const SIZE: usize>(data: &Data, to: Destination, signed: bool, wave: &mut Wave) {
+    let unused = if signed { 32 - 8 * SIZE.min(4) } else { 0 };
+    let (exec, mask, spoiler) = (wave.exec(), to.field.mask(), to.rest.spoiler());
+    for (dword, register) in (0..SIZE.div_ceil(4)).map(|dword| (dword, to.register.plus(dword))) {
+        let register = wave.lanes_mut(register);
+        for lane in active_lanes(exec) {
+            let extended = i32::from_le_bytes(data[lane][dword]) << unused >> unused;
+            let placed = extended.cast_unsigned() << to.field.shift;
+            register[lane] = (register[lane] ^ spoiler) & !mask | placed & mask;
+        }
+    }
+}
+
 /// Calls `transfer` with the bytes of an access that pass a range check, which drops whole dwords.
 #[inline(always)]
 fn within_range<const SIZE: usize>(
@@ -265,48 +286,5 @@ impl Memories<'_, '_> {
                 .ok_or_else(|| Space::Lds.out_of_bounds(place.address, size)),
             Space::Private => wave.scratch.modify(lane, place.address, size),
         }
-    }
-}
-
-/// `s_load_*` and `s_buffer_load_*`.
-pub(crate) struct ScalarLoad {
-    pub to: ScalarRegister,
-    pub dwords: usize,
-    pub base: ScalarRegister,
-    /// Whether `base` is a buffer descriptor, and not an address.
-    pub buffer: bool,
-    pub offset: Uniform,
-    pub immediate: i64,
-}
-
-impl ScalarLoad {
-    pub fn execute(&self, wave: &mut Wave, global: &Global<'_>) -> Result<(), Fault> {
-        let offset = i64::from(wave.uniform(self.offset) as u32) + self.immediate;
-        if offset < 0 && !matches!(self.offset, Uniform::Constant(_)) {
-            return Err(Fault::Addressing("the offsets of a scalar load add up to less than zero"));
-        }
-        let (base, size) = if self.buffer {
-            let stride = stride(wave.dword(self.base.plus(1))).max(1);
-            let in_range = i64::from(wave.dword(self.base.plus(2))) * i64::from(stride) - offset;
-            (
-                buffer_base(self.base, Uniform::Constant(0), wave),
-                (in_range.max(0) as usize & !3).min(4 * self.dwords),
-            )
-        } else {
-            (wave.pair(self.base), 4 * self.dwords)
-        };
-        let address = base.wrapping_add_signed(offset);
-        // The hardware drops the low bits of each part, not of their sum.
-        if let Some(address) = [address, base].into_iter().find(|part| !part.is_multiple_of(4)) {
-            return Err(Fault::Misaligned { space: Space::Global, address, alignment: 4 });
-        }
-        let loaded = if size > 0 { global.load_scalar(address, size)?.as_chunks().0 } else { &[] };
-        for dword in 0..self.dwords {
-            wave.set_dword(
-                self.to.plus(dword),
-                loaded.get(dword).map_or(0, |&bytes| u32::from_le_bytes(bytes)),
-            );
-        }
-        Ok(())
     }
 }

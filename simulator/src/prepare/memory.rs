@@ -1,48 +1,30 @@
-//! Prepares memory instructions, and those that only borrow the LDS crossbar.
+//! Prepares memory instructions.
 
 use halfwave_machine_code::Opcode::*;
 use halfwave_machine_code::{
     Access as Kind, AtomicOp, BufferAddress, Extra, Memory, Part, Space, slot,
 };
 
+use super::Context;
 use super::operands::{optional, scalar_register, vector_register};
-use super::{Context, NO_SEMANTICS};
 use crate::Fault;
 use crate::action::Action;
 use crate::memory::{Access, Address, Atomic, ScalarLoad, Transfer};
 use crate::semantics::atomic;
-use crate::vector::cross_lane::{CrossLane, Pattern};
 use crate::vector::datapath::{Destination, Field};
 
 impl Context<'_> {
     pub(super) fn memory(self) -> Result<Action, Fault> {
         let inst = self.inst;
         let source = |slot: usize| vector_register(inst.srcs[slot]);
-        let offset = inst.mods.imm as u32;
         let Some(Memory { space, access }) = inst.opcode.info().memory else {
-            let to = vector_register(inst.dsts[0]);
-            return Ok(Action::CrossLane(match inst.opcode {
-                DsSwizzleB32 => CrossLane::Shuffle {
-                    to: to?,
-                    from: source(0)?,
-                    pattern: Pattern::Swizzle(offset as u16),
-                },
-                DsBpermuteB32 => CrossLane::Shuffle {
-                    to: to?,
-                    from: source(1)?,
-                    pattern: Pattern::Gather { address: source(0)?, offset },
-                },
-                DsPermuteB32 => {
-                    CrossLane::Scatter { to: to?, from: source(1)?, address: source(0)?, offset }
-                }
-                SMemtime | SMemrealtime => {
-                    return Ok(Action::ReadClock(scalar_register(inst.dsts[0])?));
-                }
-                SDcacheInv => return Ok(Action::InvalidateScalarCache),
+            return Ok(match inst.opcode {
+                SMemtime | SMemrealtime => Action::ReadClock(scalar_register(inst.dsts[0])?),
+                SDcacheInv => Action::InvalidateScalarCache,
                 BufferWbinvl1 | BufferWbinvl1Vol | BufferWbl2 | BufferInv | BufferGl0Inv
-                | BufferGl1Inv => return Ok(Action::Nothing),
-                _ => return Err(NO_SEMANTICS),
-            }));
+                | BufferGl1Inv => Action::Nothing,
+                _ => Action::CrossLane(self.cross_lane()?),
+            });
         };
         let size = usize::from(access.bytes());
         let base = || scalar_register(inst.srcs[slot::BASE]);

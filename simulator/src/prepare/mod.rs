@@ -2,6 +2,7 @@
 //!
 //! Nothing fails here: what cannot be simulated becomes an action that faults if it is reached.
 
+mod cross_lane;
 mod memory;
 mod operands;
 mod scalar;

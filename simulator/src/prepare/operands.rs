@@ -20,19 +20,10 @@ pub(super) fn vector_register(operand: Operand) -> Result<VectorRegister, Fault>
 
 /// A register that is written or that holds an address. An absent one discards what it is given.
 pub(super) fn scalar_register(operand: Operand) -> Result<ScalarRegister, Fault> {
-    Ok(match operand {
-        Operand::Sgpr(number) => ScalarRegister(number),
-        Operand::Special(Special::VccLo) => ScalarRegister::VCC,
-        Operand::Special(Special::VccHi) => ScalarRegister::VCC.plus(1),
-        Operand::Special(Special::ExecLo) => ScalarRegister::EXEC,
-        Operand::Special(Special::ExecHi) => ScalarRegister::EXEC.plus(1),
-        Operand::Special(Special::FlatScratchLo) => ScalarRegister::FLAT_SCRATCH,
-        Operand::Special(Special::FlatScratchHi) => ScalarRegister::FLAT_SCRATCH.plus(1),
-        Operand::Special(Special::M0) => ScalarRegister::M0,
-        Operand::Special(Special::Ttmp2) => ScalarRegister::TTMP2,
-        Operand::Special(Special::Null) | Operand::None => ScalarRegister::DISCARD,
-        _ => return Err(MISPLACED),
-    })
+    match operand {
+        Operand::NULL | Operand::None => Ok(ScalarRegister::DISCARD),
+        _ => operand.reg().filter(|reg| !reg.is_vector()).map(ScalarRegister::of).ok_or(MISPLACED),
+    }
 }
 
 /// Resolves an operand unless it is absent.
@@ -55,7 +46,7 @@ impl Context<'_> {
             Operand::Inline(_) | Operand::Literal(_) => {
                 Uniform::Constant(operand.constant_value(ty).ok_or(MISPLACED)?)
             }
-            Operand::Special(Special::Null) | Operand::None => Uniform::Constant(0),
+            Operand::NULL | Operand::None => Uniform::Constant(0),
             Operand::Special(Special::Scc) => Uniform::Scc,
             Operand::Special(Special::Vccz) => Uniform::VccIsZero,
             Operand::Special(Special::Execz) => Uniform::ExecIsZero,

@@ -5,14 +5,13 @@ use halfwave_machine_code::{CompareKind, CompareType, Immediate};
 
 use super::operands::scalar_register;
 use super::{Context, NO_SEMANTICS};
-use crate::Fault;
 use crate::action::Action;
 use crate::scalar::{HardwareField, ScalarDestination, ScalarMove, ScalarOperation};
 use crate::semantics::compare::Relation;
 use crate::semantics::scalar::{Function, function, reads_signed_pair};
 use crate::wave::Uniform;
+use crate::{ABORT_TRAP, Fault};
 
-const ABORT_TRAP: u16 = 2;
 /// With no debugger attached, this trap returns at once.
 const DEBUG_TRAP: u16 = 3;
 const INTERRUPT_MESSAGE: u16 = 1;

@@ -2,14 +2,13 @@
 
 use halfwave_machine_code::Opcode::*;
 use halfwave_machine_code::{
-    CompareKind, DppPattern, Element, Extra, MatrixClass, Operand, OperandType, OtherHalf, Select,
-    Unused,
+    CompareKind, DppPattern, Element, Extra, MatrixClass, Modifiers, Operand, OperandType,
+    OtherHalf, Select, Unused,
 };
 
 use super::operands::{optional, scalar_register, vector_register};
 use super::{Context, NO_SEMANTICS};
 use crate::action::Action;
-use crate::vector::cross_lane::{CrossLane, Pattern};
 use crate::vector::datapath::{
     Destination, Field, INDEXED_DESTINATION, Origin, Part, Rest, Source,
 };
@@ -17,9 +16,6 @@ use crate::vector::kernel::{Kernel, Kind};
 use crate::vector::matrix::{Entry, Layout, Matrix};
 use crate::wave::{ScalarRegister, Uniform};
 use crate::{Fault, semantics};
-
-/// The bit of `op_sel` that belongs to the destination.
-const DESTINATION: usize = 3;
 
 fn bit(mask: u8, index: usize) -> bool {
     mask >> index & 1 != 0
@@ -46,38 +42,14 @@ impl Context<'_> {
     pub(super) fn vector(self, second: Option<Self>) -> Result<Action, Fault> {
         let inst = self.inst;
         let info = inst.opcode.info();
-        let (to, from) = (vector_register(inst.dsts[0]), vector_register(inst.srcs[0]));
-        let parts = match inst.opcode {
-            VNop => return Ok(Action::Nothing),
-            VReadfirstlaneB32 | VReadlaneB32 => {
-                let lane = (inst.opcode == VReadlaneB32).then_some(self.uniform(1)?);
-                return Ok(Action::CrossLane(CrossLane::Read {
-                    to: scalar_register(inst.dsts[0])?,
-                    from: from?,
-                    lane,
-                }));
-            }
-            VWritelaneB32 => {
-                return Ok(Action::CrossLane(CrossLane::Write {
-                    to: to?,
-                    from: self.uniform(0)?,
-                    lane: self.uniform(1)?,
-                }));
-            }
-            VPermlane16B32 | VPermlanex16B32 => {
-                let pattern = Pattern::Row {
-                    selectors: [self.uniform(1)?, self.uniform(2)?],
-                    other_row: inst.opcode == VPermlanex16B32,
-                    fetch_inactive: bit(inst.mods.op_sel, 0),
-                    bound_ctrl: bit(inst.mods.op_sel, 1),
-                };
-                return Ok(Action::CrossLane(CrossLane::Shuffle { to: to?, from: from?, pattern }));
-            }
-            _ if let Some(shape) = info.matrix => {
-                return Ok(Action::Matrix(Box::new(self.matrix(shape)?)));
-            }
-            VSwapB16 | VSwapB32 => self.swap()?.into(),
-            _ if let Some(second) = second => vec![self.whole()?, second.whole()?],
+        if let Some(shape) = info.matrix {
+            return Ok(Action::Matrix(Box::new(self.matrix(shape)?)));
+        }
+        let parts = match (inst.opcode, second) {
+            (VNop, _) => return Ok(Action::Nothing),
+            _ if info.cross_lane => return self.cross_lane().map(Action::CrossLane),
+            (VSwapB16 | VSwapB32, _) => self.swap()?.into(),
+            (_, Some(second)) => vec![self.whole()?, second.whole()?],
             _ if info.srcs[0].ty.is_packed() && !info.dot => {
                 vec![self.element(false)?, self.element(true)?]
             }
@@ -160,7 +132,7 @@ impl Context<'_> {
                 (source.field, source.sign_extend) =
                     (selected(sdwa.src_sel[slot]), bit(sdwa.sext, slot))
             }
-            _ if kind.bits() == 16 && bit(mods.op_sel, slot) => source.field = Field::half(true),
+            _ if kind.bits() == 16 && mods.picks_high(slot) => source.field = Field::half(true),
             _ => {}
         }
         let (neg, abs) = (bit(mods.neg, slot), bit(mods.abs, slot));
@@ -195,7 +167,8 @@ impl Context<'_> {
             }
             _ if kind.bits() == 16 => (
                 Field::half(
-                    bit(inst.mods.op_sel, DESTINATION) || semantics::writes_high_half(inst.opcode),
+                    inst.mods.picks_high(Modifiers::DESTINATION)
+                        || semantics::writes_high_half(inst.opcode),
                 ),
                 self.other_half(),
             ),
@@ -247,13 +220,13 @@ impl Context<'_> {
         let inst = self.inst;
         let side = |operand, select| {
             let field = if inst.opcode == VSwapB16 {
-                Field::half(bit(inst.mods.op_sel, select))
+                Field::half(inst.mods.picks_high(select))
             } else {
                 Field::DWORD
             };
             Ok(Destination { register: vector_register(operand)?, field, rest: Rest::Kept })
         };
-        let (a, b) = (side(inst.dsts[0], DESTINATION)?, side(inst.srcs[0], 0)?);
+        let (a, b) = (side(inst.dsts[0], Modifiers::DESTINATION)?, side(inst.srcs[0], 0)?);
         let copy = |from: Destination, to| {
             self.part(
                 |_, kind| {

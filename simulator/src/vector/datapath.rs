@@ -133,7 +133,7 @@ impl Datapath {
     /// Runs one or two parts. Both read their sources before either writes.
     pub fn execute(&mut self, parts: &[Part], wave: &mut Wave) -> Result<(), Fault> {
         let first = &parts[0];
-        let index = Index::of(first, wave)?;
+        let index = Index::of(parts, wave)?;
         let mut enabled = wave.exec();
         let moved = match (first.dpp, first.sources[0]) {
             (Some(pattern), Some(Source { origin: Origin::Vector(register), .. })) => {
@@ -207,14 +207,14 @@ struct Index {
 
 impl Index {
     #[inline]
-    fn of(part: &Part, wave: &Wave) -> Result<Self, Fault> {
+    fn of(parts: &[Part], wave: &Wave) -> Result<Self, Fault> {
         let m0 = wave.dword(ScalarRegister::M0);
         let index = match wave.indexing {
             true => Self { operands: (m0 >> 12 & 0xf) as u8, amount: m0 & 0xff },
-            false => Self { operands: part.indexed, amount: m0 },
+            false => Self { operands: parts[0].indexed, amount: m0 },
         };
         if index.operands != 0 {
-            index.check(part, wave)?;
+            parts.iter().try_for_each(|part| index.check(part, wave))?;
         }
         Ok(index)
     }

@@ -81,6 +81,8 @@ fn a_bad_file_is_refused_with_its_cause() {
         (r#""args": [{"f32": 1e39}]"#, "does not fit in an f32"),
         (r#""args": [{"zeros": 4000000000}]"#, "more than"),
         (r#""args": [{"buffer": "absent.bin"}]"#, "absent.bin"),
+        (r#""args": [{"buffer": "."}]"#, "not a regular file"),
+        (&" ".repeat(4 << 20), "the file has more than 4194304 bytes"),
         (r#""args": [{"zeros": 4, "type": "u8"}]"#, "need `expect`"),
         (r#""args": [{"zeros": 4, "expect": "want.bin"}]"#, "needs `type`"),
         (r#""args": [{"i32": 4, "expect": "want.bin"}]"#, "only a buffer"),
@@ -94,4 +96,20 @@ fn a_bad_file_is_refused_with_its_cause() {
         let error = read(fields, &[0.0]).unwrap_err().to_string();
         assert!(error.contains("launch.json") && error.contains(cause), "{error}");
     }
+}
+
+#[test]
+fn the_files_and_the_memory_of_a_launch_are_bounded() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    file.as_file().set_len(129 << 20).unwrap();
+    let buffer = format!(r#"{{"buffer": {:?}}}"#, file.path());
+    let refusal = read(&format!(r#""args": [{buffer}, {buffer}]"#), &[]).unwrap_err().to_string();
+    assert!(
+        refusal.contains("args[1]") && refusal.ends_with("268435456 bytes in all"),
+        "{refusal}"
+    );
+
+    let launch = read(&format!(r#""args": [{buffer}, {{"zeros": 1073741824}}]"#), &[]).unwrap();
+    let refusal = launch.run(&filling(0.0), Options::default()).unwrap_err().to_string();
+    assert!(refusal.ends_with("bytes of memory, and the limit is 1342177280"), "{refusal}");
 }

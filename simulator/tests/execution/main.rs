@@ -6,6 +6,7 @@ mod damage;
 mod kernels;
 mod lanes;
 mod launch;
+mod limits;
 mod memory;
 mod support;
 mod vector;

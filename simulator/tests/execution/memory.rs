@@ -102,6 +102,19 @@ fn the_scalar_cache_does_not_see_stores() {
 }
 
 #[test]
+fn the_scalar_cache_keeps_both_pages_that_a_store_straddles() {
+    let store = op(GlobalStoreDwordx2, [], [v(0), v(0), s(16)]);
+    let load = op(SLoadDwordx2, [s(20)], [NONE, NONE, s(16)]).with_imm(1020);
+    let program = function(Target::GFX900, &[store, load]);
+    let mut device = Device::new(&program, Options::default());
+    let address = device.allocate(&[1; 1028]);
+    let sgprs = &[(16, address as u32), (17, (address >> 32) as u32)];
+    let call = Call { vgprs: &[[1020; 64], [7; 64]], sgprs, ..Call::new("f") };
+    assert_eq!(device.call(&call).unwrap().sgprs[20..22], [0x0101_0101; 2]);
+    assert_eq!(device.call(&call).unwrap().sgprs[20..22], [1020, 7]);
+}
+
+#[test]
 fn hawaii_checks_lds_against_m0_and_alignment() {
     let (limit, load) = (op(SMovB32, [M0], [int(-1)]), op(DsReadB32, [v(0)], [v(0)]));
     let run = |target, body: &[Inst], address| {

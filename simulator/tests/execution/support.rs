@@ -6,8 +6,8 @@ use halfwave_machine_code::object::{self, Function, Kernel, Linkage};
 pub use halfwave_machine_code::{Extra, Form, Inst, Modifiers, Opcode, Operand, Special, Target};
 pub use halfwave_simulator::{Call, Device, Error, Fault, Lanes, Options, Program, Returned};
 
-pub const EXEC: Operand = Operand::Special(Special::ExecLo);
-pub const M0: Operand = Operand::Special(Special::M0);
+pub const EXEC: Operand = Operand::EXEC;
+pub const M0: Operand = Operand::M0;
 pub const NONE: Operand = Operand::None;
 
 pub fn int(value: i64) -> Operand {

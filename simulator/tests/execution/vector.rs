@@ -213,3 +213,13 @@ fn relative_addressing_adds_m0_and_is_bounded() {
         Fault::Register { .. }
     ));
 }
+
+#[test]
+fn an_index_is_bounded_for_both_parts_of_an_instruction() {
+    let body =
+        [op(SSetGprIdxOn, [], [int(1)]).with_imm(8), op(VSwapB32, [v(0), v(255)], [v(255), v(0)])];
+    assert!(matches!(
+        fault(call(Target::GFX900, &body, Call::new("f"))),
+        Fault::Register { needed: 257, .. }
+    ));
+}

@@ -116,8 +116,8 @@ struct Reader<'a> {
 
 impl Reader<'_> {
     fn spend(&mut self, bytes: usize) -> Result<(), LoadError> {
-        self.allowance =
-            self.allowance.checked_sub(bytes).ok_or(LoadError::Damaged("its tables overlap"))?;
+        let spent = LoadError::Damaged("its tables overlap, or its names are not UTF-8");
+        self.allowance = self.allowance.checked_sub(bytes).ok_or(spent)?;
         Ok(())
     }
 

@@ -1,0 +1,118 @@
+//! Launches a kernel over a grid, as its descriptor and metadata say.
+
+mod admission;
+mod arguments;
+mod entry;
+
+use halfwave_machine_code::object::{ArgumentKind, Input, LoadedKernel};
+
+pub use arguments::{Argument, Arguments};
+
+use crate::error::require;
+use crate::memory::{Block, Memories};
+use crate::runtime::{DYNAMIC_STACK_BYTES, Grid, Pointers};
+use crate::workgroup::{Exit, Workgroup};
+use crate::{Device, Error, Stats};
+
+/// How much further on the firmware enters a kernel whose arguments it preloads.
+const PRELOAD_PROLOGUE_BYTES: u64 = 256;
+
+/// One launch of a kernel.
+#[derive(Clone, Copy, Debug)]
+pub struct Dispatch<'a> {
+    /// The kernel's name, without `.kd`.
+    pub kernel: &'a str,
+    /// The workgroups along x, y and z.
+    pub workgroups: [u32; 3],
+    /// The work-items of each along x, y and z.
+    pub workgroup_size: [u32; 3],
+    /// LDS bytes beyond those that the kernel declares.
+    pub dynamic_lds: u32,
+    /// The explicit arguments.
+    pub arguments: Arguments<'a>,
+}
+
+/// What all the waves of a dispatch start from.
+struct Start<'a> {
+    loaded: &'a LoadedKernel,
+    grid: Grid,
+    pointers: Pointers,
+    /// The first operation.
+    entry: usize,
+    items: usize,
+    waves: usize,
+}
+
+impl<'p> Device<'p> {
+    /// Runs a kernel over a grid, one workgroup after another.
+    pub fn dispatch(&mut self, dispatch: &Dispatch<'_>) -> Result<Stats, Error> {
+        self.with_runtime_memory(|device| {
+            let start = device.start(dispatch)?;
+            let mut stats = Stats::default();
+            let [columns, rows, layers] = dispatch.workgroups;
+            for id in (0..layers)
+                .flat_map(|z| (0..rows).flat_map(move |y| (0..columns).map(move |x| [x, y, z])))
+            {
+                let limit = device.options.dispatch_limit;
+                if stats.instructions > limit {
+                    return Err(Error::TooLong { limit, next: id });
+                }
+                let mut waves = (0..start.waves)
+                    .map(|index| device.kernel_wave(&start, id, index))
+                    .collect::<Result<Vec<_>, _>>()?;
+                let (program, options) = (device.program, device.options);
+                let lds = Block::new(&[], start.grid.lds_bytes as usize, &mut device.junk);
+                let memories = Memories {
+                    global: &mut device.global,
+                    lds,
+                    processor: program.target().processor,
+                };
+                Workgroup { program, options, id, exit: Exit::Kernel, memories, stats: &mut stats }
+                    .run(&mut waves)?;
+            }
+            Ok(stats)
+        })
+    }
+
+    fn start(&mut self, dispatch: &Dispatch<'_>) -> Result<Start<'p>, Error> {
+        let (program, name) = (self.program, dispatch.kernel.escape_debug());
+        let loaded = admission::admit(dispatch, program)?;
+        let descriptor = &loaded.kernel.descriptor;
+        let mut segment = self.junk.bytes(loaded.reported.kernarg_bytes as usize);
+        let (lds_bytes, most_lds) =
+            (dispatch.lay_out(loaded, &mut segment)?, program.target().processor.lds_bytes);
+        require!(
+            lds_bytes <= most_lds.into(),
+            "`{name}` would need {lds_bytes} bytes of LDS, but a workgroup has at most {most_lds}"
+        );
+        let grid = Grid {
+            workgroups: dispatch.workgroups,
+            workgroup_size: dispatch.workgroup_size,
+            dynamic_lds: dispatch.dynamic_lds,
+            lds_bytes: lds_bytes as u32,
+            scratch_bytes: match descriptor.scratch_bytes {
+                _ if !descriptor.inputs.contains(Input::Scratch) => 0,
+                bytes if descriptor.dynamic_stack => bytes.max(DYNAMIC_STACK_BYTES),
+                bytes => bytes,
+            },
+        };
+        let hidden = loaded.kernel.arguments.iter().filter_map(|argument| match argument.kind {
+            ArgumentKind::Hidden(hidden) => Some((hidden, argument.offset)),
+            _ => None,
+        });
+        let pointers = self.map_runtime(&grid, segment, hidden);
+        let skipped = if loaded.launch.preload_dwords > 0 { PRELOAD_PROLOGUE_BYTES } else { 0 };
+        let entry = program.operation_at(program.base + loaded.entry + skipped);
+        let entry = entry
+            .ok_or_else(|| Error::Launch(format!("the entry of `{name}` is not in its code")))?;
+        let items = grid.workgroup_size.iter().product::<u32>() as usize;
+        Ok(Start {
+            loaded,
+            grid,
+            pointers,
+            entry,
+            items,
+            waves: items.div_ceil(program.wave_size()),
+        })
+    }
+}

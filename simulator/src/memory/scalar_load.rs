@@ -1,0 +1,47 @@
+//! Loads through the scalar cache.
+
+use super::address::{buffer_base, stride};
+use super::{Global, Space};
+use crate::Fault;
+use crate::wave::{ScalarRegister, Uniform, Wave};
+
+/// `s_load_*` and `s_buffer_load_*`.
+pub(crate) struct ScalarLoad {
+    pub to: ScalarRegister,
+    pub dwords: usize,
+    pub base: ScalarRegister,
+    /// Whether `base` is a buffer descriptor, and not an address.
+    pub buffer: bool,
+    pub offset: Uniform,
+    pub immediate: i64,
+}
+
+impl ScalarLoad {
+    pub fn execute(&self, wave: &mut Wave, global: &Global<'_>) -> Result<(), Fault> {
+        let offset = i64::from(wave.uniform(self.offset) as u32) + self.immediate;
+        if offset < 0 && !matches!(self.offset, Uniform::Constant(_)) {
+            return Err(Fault::Addressing("the offsets of a scalar load add up to less than zero"));
+        }
+        let (base, size) = if self.buffer {
+            let stride = stride(wave.dword(self.base.plus(1))).max(1);
+            let in_range = i64::from(wave.dword(self.base.plus(2))) * i64::from(stride) - offset;
+            (
+                buffer_base(self.base, Uniform::Constant(0), wave),
+                (in_range.max(0) as usize & !3).min(4 * self.dwords),
+            )
+        } else {
+            (wave.pair(self.base), 4 * self.dwords)
+        };
+        let address = base.wrapping_add_signed(offset);
+        // The hardware drops the low bits of each part, not of their sum.
+        if let Some(address) = [address, base].into_iter().find(|part| !part.is_multiple_of(4)) {
+            return Err(Fault::Misaligned { space: Space::Global, address, alignment: 4 });
+        }
+        let loaded = &mut wave.scalars[self.to.0.into()..][..self.dwords];
+        loaded.fill(0);
+        if size > 0 {
+            global.load_scalar(address, &mut loaded[..size / 4])?;
+        }
+        Ok(())
+    }
+}
