@@ -84,7 +84,8 @@ impl Budget {
             Some(_) => Err(Error::limit(format!(
                 "{} scalar registers must be spilled, and no VGPRs are left to hold them",
                 frame.lane_count
-            ))),
+            ))
+            .with_help("keep fewer uniform values live at once")),
         }
     }
 
@@ -95,12 +96,19 @@ impl Budget {
         self.forced_sgprs.saturating_sub(NARROW_SGPRS).min(most)
     }
 
-    /// Whether the scalar allocator can possibly need spill lanes.
+    /// For how many blocks at a time SGPRs may hold the lanes that wait there.
+    pub fn most_masks(&self) -> u32 {
+        self.forced_sgprs.saturating_sub(FEWEST_SGPRS) / 2
+    }
+
+    /// Whether the function can possibly need spill lanes.
     pub fn may_spill_scalars(&self, function: &mir::Function, outline: &Outline) -> bool {
         let sgprs: u32 = function.temps.values().map(|class| u32::from(class.sgprs())).sum();
         // Laying out for a wave adds at most two masks for each block.
         let masks = 2 * function.blocks.len() as u32 * u32::from(function.target.mask_dwords());
-        outline.calls() || sgprs + masks > FEWEST_SGPRS / 2
+        outline.calls()
+            || function.blocks.len() > self.most_masks() as usize
+            || sgprs + masks > FEWEST_SGPRS / 2
     }
 
     /// What the scalar allocator must keep to.

@@ -5,17 +5,18 @@ use crate::pipeline::{Laps, Pipeline, Unit};
 use crate::plan::{Plan, Summary};
 use crate::timer::Timer;
 use crate::{Options, Stage};
-use halfwave_gpu_ir::{Error, Function, FunctionId, Module, Result, Symbol};
+use halfwave_gpu_ir::{Error, Function, FunctionId, Limit, Module, Result, Symbol};
 use halfwave_machine_code::Target;
 use halfwave_optimize::Used;
 use std::sync::Mutex;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::Duration;
 
 /// A thread is started only for each this many instructions: it costs about as much to start.
 const INSTRUCTIONS_PER_THREAD: usize = 500;
-/// The most instructions in a legalized module, all of which are in memory at once.
-const INSTRUCTION_LIMIT: usize = 1 << 23;
+/// The functions are all in memory at once.
+const INSTRUCTIONS: Limit =
+    Limit::new(1 << 22, "instructions in a module, once expanded", "split the module");
 
 /// Compiles modules for one target. Reusing it saves allocating its tables again.
 pub struct Compiler {
@@ -90,18 +91,18 @@ impl Compiler {
         timer.lap("verify");
         let used = optimizer.optimize_module(module, self.options.passes);
         timer.lap("inline");
-        let total = AtomicUsize::new(0);
+        let total = AtomicU64::new(0);
         let summaries = self.for_each(
             module,
             |id| used.contains(Symbol::Function(id)),
             |pipeline, Unit { id, function, globals }| {
-                check_size(total.load(Relaxed))?;
+                INSTRUCTIONS.check(total.load(Relaxed))?;
                 let summary = pipeline.prepare(Unit { id, function, globals }, last)?;
-                total.fetch_add(function.body.dfg.num_insts(), Relaxed);
+                total.fetch_add(function.body.dfg.num_insts() as u64, Relaxed);
                 Ok(summary)
             },
         )?;
-        check_size(total.into_inner())?;
+        INSTRUCTIONS.check(total.into_inner())?;
         if self.options.validate {
             halfwave_gpu_ir::verify(module).map_err(|error| Error::internal(error.to_string()))?;
         }
@@ -153,12 +154,4 @@ impl Compiler {
         results.sort_by_key(|result| result.0);
         results.into_iter().map(|result| result.1).collect()
     }
-}
-
-fn check_size(instructions: usize) -> Result<()> {
-    if instructions <= INSTRUCTION_LIMIT {
-        return Ok(());
-    }
-    Err(Error::limit(format!("the module expands to more than {INSTRUCTION_LIMIT} instructions"))
-        .with_help("split the module"))
 }

@@ -12,7 +12,7 @@ use crate::{Options, Stage, lower, mir, scalar_alloc, schedule, vector_alloc, wa
 use cranelift_codegen::entity::SecondaryMap;
 use cranelift_codegen::ir;
 use halfwave_gpu_ir::analysis::{Analysis, Globals};
-use halfwave_gpu_ir::{Error, Function, FunctionId, FunctionKind, Result};
+use halfwave_gpu_ir::{Error, Function, FunctionId, FunctionKind, Limit, Result};
 use halfwave_legalize::{Capabilities, Legalizer};
 use halfwave_machine_code::object::Descriptor;
 use halfwave_machine_code::{Isa, Target};
@@ -21,6 +21,9 @@ use halfwave_optimize::{Optimizer, Settings};
 /// From this many instructions on, each pass frees its memory instead of keeping it for the next
 /// function, so that the peak is that of one pass and not of all.
 const HUGE_FUNCTION: usize = 20_000;
+/// Each takes a few kilobytes to compile.
+const BLOCKS: Limit =
+    Limit::new(1 << 18, "blocks in a function, with those on its edges", "split the function");
 
 /// The passes, with the memory that they reuse. Each thread has one.
 pub(crate) struct Pipeline {
@@ -144,9 +147,15 @@ impl Pipeline {
         let unallocated = budget.may_spill_scalars(&self.mir, &outline).then(|| self.mir.clone());
         let frame = loop {
             let usage = self.allocate_vectors(outline.kind, &budget, None)?;
-            wave::run(&mut self.mir, &self.order, &self.uniformity.route, outline.ends_wave);
-            self.laps.timer.lap("lay out for a wave");
             let mut frame = Frame::new(&mut self.mir, outline, &usage, budget.agprs)?;
+            wave::run(
+                &mut self.mir,
+                &self.order,
+                &self.uniformity.route,
+                &mut frame,
+                budget.most_masks(),
+            );
+            self.laps.timer.lap("lay out for a wave");
             let request = budget.scalar_request(&self.mir, &frame, self.options.validate);
             frame.add_spill_lanes(self.scalars.run(&mut self.mir, &request)?)?;
             self.laps.end("allocate SGPRs", &mut self.scalars);
@@ -198,15 +207,16 @@ impl Pipeline {
         Budget::new(unit.function, plan.lds.bytes(unit.id), self.target, &self.options)
     }
 
-    fn analyze(&mut self, unit: &mut Unit) {
+    fn analyze(&mut self, unit: &mut Unit) -> Result<()> {
         loop {
             self.structurer.run(unit.function, &mut self.order);
             self.laps.end("structure", &mut self.structurer);
+            BLOCKS.check(self.order.nodes.len() as u64)?;
             self.analysis.compute(unit.function, unit.globals);
-            self.uniformity.compute(unit.function, &self.order, &self.analysis, self.target);
+            self.uniformity.compute(unit.function, &self.order, &self.analysis, self.target)?;
             self.laps.timer.lap("uniformity");
             if self.uniformity.needs_waterfall.is_empty() {
-                return;
+                return Ok(());
             }
             for &inst in &self.uniformity.needs_waterfall {
                 structure::add_waterfall(unit.function, inst);
@@ -221,7 +231,7 @@ impl Pipeline {
         budget: &Budget,
     ) -> Result<(Selected, KernelArguments)> {
         self.laps.start(unit.function);
-        self.analyze(unit);
+        self.analyze(unit)?;
         let mut arguments = KernelArguments::of(unit.function, plan.needs[unit.id])?;
         let subject = Subject {
             id: unit.id,

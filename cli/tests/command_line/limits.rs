@@ -49,7 +49,10 @@ fn memory() {
         &with_variable(";! lds %a size=4 align=131072", "i32"),
         "65536 bytes of alignment",
     );
-    assert_refused(&with_variable(";! constant %a size=268435457", "i64"), "more than 268435456");
+    assert_refused(
+        &with_variable(";! constant %a size=268435457", "i64"),
+        "268435456 bytes of variables",
+    );
     assert_refused(&with_variable(";! global %a size=4 align=512", "i64"), "at most 256 bytes");
 }
 
@@ -87,7 +90,7 @@ fn the_greatest_sizes_are_accepted() {
 
 #[test]
 fn arguments_and_results() {
-    assert_refused(&with_params(";! kernel", 16_385, "i32"), "more than 65536 bytes");
+    assert_refused(&with_params(";! kernel", 16_385, "i32"), "65536 bytes of kernel arguments");
     assert_refused(&with_params(";! shader", 137, "i32"), "arguments do not fit");
     assert_refused(&with_params("", 70_000, "i32"), "32768 words");
     assert_refused(&with_params("", 129, "i32x256"), "32768 words");
@@ -120,11 +123,34 @@ fn divisions(name: &str, count: usize) -> String {
 
 #[test]
 fn instructions_in_a_function() {
-    assert_refused(&divisions("k", 100_000), "the function expands to more than 4194304");
+    assert_refused(&divisions("k", 100_000), "2097152");
+}
+
+#[test]
+fn blocks_in_a_function() {
+    // Both edges of each branch lead to joins, and so get blocks of their own.
+    let step = |i| format!("brif v1, block{i}, block{}\nblock{i}:\n", i + 1);
+    let steps: String = (1..90_000).map(step).collect();
+    let code = format!("v1 = load.i32 v0\n{steps}jump block90000\nblock90000:");
+    assert_refused(&kernel("k", "", &code), "262144 blocks in a function");
+}
+
+#[test]
+fn exits_of_nested_loops() {
+    // Loop `i` has header `2 * i` and latch `2 * i + 1`, and each header can leave every loop.
+    let nest = |i: usize| {
+        let (header, latch, inner, outer) = (2 * i, 2 * i + 1, 2 * i + 2, 2 * i - 1);
+        format!(
+            "block{header}:\nbrif v1, block1, block{inner}\nblock{latch}:\nbrif v1, block{header}, block{outer}\n"
+        )
+    };
+    let loops: String = (1..1500).map(nest).collect();
+    let code = format!("v1 = load.i32 v0\njump block2\n{loops}block3000:\njump block2999\nblock1:");
+    assert_refused(&kernel("k", "", &code), "1048576 loop exits");
 }
 
 #[test]
 fn instructions_in_a_module() {
     let module: String = (0..10_000).map(|i| divisions(&format!("k{i}"), 4)).collect();
-    assert_refused(&module, "the module expands to more than 8388608");
+    assert_refused(&module, "4194304 instructions in a module");
 }

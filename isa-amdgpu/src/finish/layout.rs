@@ -4,7 +4,9 @@
 //! unused, after a branch with the opposite condition.
 
 use halfwave_machine_code::object::{AddressHalf, Reference, Referent};
-use halfwave_machine_code::{DelayAlu, Inst, Opcode, Operand, Reg, Target, Waitcnt, offsets};
+use halfwave_machine_code::{
+    DelayAlu, Inst, Opcode, Operand, Reg, SpecialSgprs, Target, Waitcnt, offsets,
+};
 
 use super::body::Body;
 use super::code::{Kind, Note};
@@ -70,7 +72,8 @@ impl UsedRegisters {
         let free = |&pair: &u8| {
             self.scalars >> pair & 3 == 0 && (kind != Kind::Callable || !saves_sgpr(pair))
         };
-        (FIRST_SPARE_SGPR..target.processor.sgprs as u8).step_by(2).find(free)
+        let end = target.scalar_budget(1, SpecialSgprs { vcc: true, flat_scratch: true });
+        (FIRST_SPARE_SGPR..end as u8).step_by(2).find(free)
     }
 }
 

@@ -18,8 +18,8 @@ use crate::select::Selected;
 use crate::vector_alloc::Usage;
 use crate::{convention, mir};
 use halfwave_gpu_ir::{Error, Function, FunctionKind, Result};
-use halfwave_machine_code::ScratchStyle;
 use halfwave_machine_code::object::Descriptor;
+use halfwave_machine_code::{self as mc, ScratchStyle};
 
 /// What is known of a function's frame before registers are allocated.
 #[derive(Clone, Copy)]
@@ -118,6 +118,13 @@ impl Frame {
             descriptor,
             bytes: 0,
         })
+    }
+
+    /// A whole VGPR, which calls leave alone, out of those for spill lanes.
+    pub fn take_lane_register(&mut self) -> mc::Operand {
+        let first = self.lane_count.next_multiple_of(self.lanes.wave_size);
+        self.lane_count = first + self.lanes.wave_size;
+        self.lanes.locate(first)[0]
     }
 
     /// Completes the frame with the lanes that the scalar allocator spilled to.

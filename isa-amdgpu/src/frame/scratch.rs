@@ -16,6 +16,7 @@ pub(crate) fn check_size(bytes: u64) -> Result<u32> {
         Error::limit(format!(
             "{bytes} bytes of private memory are needed, and a work-item can have {SCRATCH_LIMIT}"
         ))
+        .with_help("keep large arrays in global memory")
     })
 }
 

@@ -1,7 +1,7 @@
 //! Temporaries, and the operands that name them.
 
 use cranelift_entity::entity_impl;
-use halfwave_machine_code::{self as mc, Part, Special};
+use halfwave_machine_code::{self as mc, OperandType, Part, Special, Target};
 
 /// A value that will get a register.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -88,6 +88,12 @@ impl Operand {
 
     pub const fn fixed(operand: mc::Operand) -> Self {
         Self::new(Place::Fixed(operand))
+    }
+
+    /// A 32-bit constant as an instruction encodes it: inline, or else as a literal.
+    pub fn word(bits: u32, target: Target) -> Self {
+        let inline = mc::Operand::inline(bits.into(), OperandType::I32, target);
+        Self::fixed(inline.unwrap_or(mc::Operand::Literal(bits)))
     }
 
     pub const fn special(register: Special) -> Self {

@@ -1,11 +1,11 @@
 //! The layout of a kernel's argument segment.
 
 use super::Needs;
-use halfwave_gpu_ir::{AddressSpace, Error, Function, ParamKind, Result};
+use halfwave_gpu_ir::{AddressSpace, Function, Limit, ParamKind, Result};
 use halfwave_machine_code::object::{Argument, ArgumentKind, BufferSpace, Hidden};
 
-/// The most bytes of explicit arguments.
-const LIMIT: u64 = 1 << 16;
+const BYTES: Limit =
+    Limit::new(1 << 16, "bytes of kernel arguments", "pass large data as a buffer");
 
 #[derive(Default)]
 pub(crate) struct KernelArguments {
@@ -33,11 +33,7 @@ impl KernelArguments {
                 ParamKind::Pointer(space) => (size, size, pointer_kind(space, pointee_alignment)),
             };
             let offset = arguments.bytes.next_multiple_of(alignment);
-            if u64::from(offset) + u64::from(size) > LIMIT {
-                return Err(Error::limit(format!(
-                    "the kernel's arguments take more than {LIMIT} bytes"
-                )));
-            }
+            BYTES.check(u64::from(offset) + u64::from(size))?;
             arguments.list.push(Argument { name: None, offset, size, kind });
             arguments.bytes = offset + size;
             arguments.alignment = arguments.alignment.max(alignment);

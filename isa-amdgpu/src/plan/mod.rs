@@ -12,13 +12,13 @@ pub(crate) use lds::LdsLayout;
 pub(crate) use needs::{Needs, Summary};
 
 use cranelift_entity::SecondaryMap;
-use halfwave_gpu_ir::{AddressSpace, Error, FunctionId, GlobalId, Module, Result, Symbol};
+use halfwave_gpu_ir::{AddressSpace, Error, FunctionId, GlobalId, Limit, Module, Result, Symbol};
 use halfwave_machine_code::Target;
 use halfwave_machine_code::object::{Data, Linkage, Pointer, Referent};
 use halfwave_optimize::Used;
 
-/// The most bytes of variables in one module.
-const DATA_LIMIT: u64 = 1 << 28;
+const DATA: Limit =
+    Limit::new(1 << 28, "bytes of variables in a module", "pass large data as a buffer");
 
 pub(crate) struct Plan {
     pub calls: CallGraph,
@@ -115,11 +115,7 @@ impl Plan {
     /// `total_bytes` counts the variables up to this one.
     fn data(&self, module: &Module, id: GlobalId, total_bytes: u64) -> Result<Data> {
         let global = &module.globals[id];
-        if total_bytes > DATA_LIMIT {
-            return Err(Error::limit(format!(
-                "the module's variables take more than {DATA_LIMIT} bytes"
-            )));
-        }
+        DATA.check(total_bytes)?;
         if global.align > Data::MAX_ALIGNMENT {
             let most = Data::MAX_ALIGNMENT;
             return Err(Error::unsupported(format!(

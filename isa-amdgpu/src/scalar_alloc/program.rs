@@ -115,6 +115,30 @@ impl Program {
         start..self.passed.len()
     }
 
+    /// For the arguments of an empty block that only follows `source`. What that block made for
+    /// them is live nowhere else, however far off the empty block is laid out.
+    fn mention_on_edge(
+        &mut self,
+        function: &Function,
+        temps: &[Temp],
+        source: usize,
+    ) -> Range<usize> {
+        let (start, steps) = (self.passed.len(), self.blocks[source].steps);
+        for &temp in temps {
+            let made_there = self.vregs[temp].filter(|vreg| {
+                let first = self.spans[vreg.vreg()].steps.start;
+                (steps.first().index()..=steps.last().index()).contains(&first)
+            });
+            if let Some(vreg) = made_there {
+                let span = &mut self.spans[vreg.vreg()].steps;
+                span.end = span.end.max(steps.last().index() + 1);
+            }
+            let vreg = made_there.unwrap_or_else(|| self.mention(function, temp));
+            self.passed.push(vreg);
+        }
+        start..self.passed.len()
+    }
+
     pub fn build(&mut self, function: &Function) {
         self.steps.clear();
         self.blocks.clear();
@@ -148,7 +172,13 @@ impl Program {
                 self.add_run(function, run, start);
                 start += run.len();
             }
-            let args = self.mention_all(function, &block.scalar_args);
+            let incoming = &edges[edges.partition_point(|edge| edge.0 < id.index())..];
+            let args = match incoming.chunk_by(|a, b| a.0 == b.0).next() {
+                Some(&[(_, source)]) if block.insts.is_empty() && source < id.index() => {
+                    self.mention_on_edge(function, &block.scalar_args, source)
+                }
+                _ => self.mention_all(function, &block.scalar_args),
+            };
             let first_operand = self.operands.len();
             for temp in block.exit.uses().iter().filter_map(|operand| operand.temp()) {
                 self.add_operand(

@@ -22,12 +22,9 @@ impl Selector<'_> {
 
     /// A scalar piece, constant or undefined word as the source of a 32-bit move.
     pub(super) fn move_source(&self, word: Operand) -> Operand {
-        let literal = |bits: u32| {
-            self.inline(bits.into(), OperandType::I32).unwrap_or(mc::Operand::Literal(bits).into())
-        };
         match word.place {
-            Place::Constant(bits) => literal(bits),
-            Place::Undefined => literal(0),
+            Place::Constant(bits) => Operand::word(bits, self.target),
+            Place::Undefined => Operand::word(0, self.target),
             _ => word.with_part(Part::Whole),
         }
     }

@@ -15,7 +15,7 @@ use cranelift_codegen::entity::{EntityRef, SecondaryMap};
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::{Inst, InstructionData, Opcode, Value, types};
 use halfwave_gpu_ir::analysis::Analysis;
-use halfwave_gpu_ir::{AddressSpace, Function, Intrinsic, Variance};
+use halfwave_gpu_ir::{AddressSpace, Function, Intrinsic, Result, Variance};
 use halfwave_machine_code::{Opcode as Machine, Target};
 use scalar_loads::ScalarLoads;
 
@@ -61,10 +61,10 @@ impl Uniformity {
         order: &Order,
         analysis: &Analysis,
         target: Target,
-    ) {
+    ) -> Result<()> {
         self.values.clear();
         self.values.resize(function.body.dfg.num_values());
-        self.route.reset(order);
+        self.route.reset(order)?;
         self.scalar_loads.compute(function, order, analysis);
         let entry = order.nodes[BlockId::new(0)].block;
         for (&value, param) in function.body.dfg.block_params(entry).iter().zip(&function.params) {
@@ -74,7 +74,7 @@ impl Uniformity {
         }
         for _ in 0..SWEEP_LIMIT {
             if !self.sweep(function, order, target) {
-                return;
+                return Ok(());
             }
         }
         self.route.assume_divergent_loops(order);
@@ -85,6 +85,7 @@ impl Uniformity {
             }
         }
         self.sweep(function, order, target);
+        Ok(())
     }
 
     /// Frees all but the route.

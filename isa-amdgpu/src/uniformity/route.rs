@@ -8,8 +8,12 @@
 use crate::mir::BlockId;
 use crate::structure::Order;
 use cranelift_entity::SecondaryMap;
+use halfwave_gpu_ir::{Limit, Result};
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
+
+/// An edge counts for each loop that it leaves.
+const EXITS: Limit = Limit::new(1 << 20, "loop exits in a function", "nest loops less deeply");
 
 /// How the wave passes one block.
 #[derive(Clone, Copy, Default)]
@@ -45,17 +49,21 @@ pub(crate) struct Route {
 }
 
 impl Route {
-    pub(super) fn reset(&mut self, order: &Order) {
+    pub(super) fn reset(&mut self, order: &Order) -> Result<()> {
         self.stops.clear();
         self.exits.clear();
         self.deferred_edges.clear();
+        let mut total = 0;
         for (id, node) in order.nodes.iter() {
             for &target in &node.successors {
                 for (header, _) in order.loops_around(id).take_while(|&(_, latch)| latch < target) {
                     self.exits[header].push(target);
+                    total += 1;
                 }
             }
+            EXITS.check(total)?;
         }
+        Ok(())
     }
 
     fn first_waiting(&self) -> Option<BlockId> {

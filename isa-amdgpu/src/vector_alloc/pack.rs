@@ -75,7 +75,7 @@ impl Emitter<'_> {
         let own = [Bits::at(unit), Bits::at(unit + 1)];
         let settled = [low == Any || low == own[0], high == Any || high == own[1]];
         let result = [units::register(unit, 2)];
-        let word = |bits: u32| constant(self.function, bits, OperandType::I32);
+        let word = |bits: u32| Operand::word(bits, self.function.target);
         let (opcode, sources): (_, &[Operand]) = match (low, high) {
             _ if settled == [true; 2] => return,
             // Where there is a choice, 32-bit forms are better: they can be half of a VOPD pair.

@@ -5,6 +5,8 @@ use crate::structure::Order;
 use crate::uniformity::Route;
 use cranelift_entity::{EntitySet, SecondaryMap};
 use halfwave_machine_code::Unit;
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
 
 /// A block of at most this many instructions is run with no lane active, rather than tested for.
 const SHORT_BLOCK: usize = 24;
@@ -21,6 +23,8 @@ pub(super) enum Lanes {
     Branch { from: BlockId, condition: Operand, negated: bool },
     /// Each edge adds its lanes to a mask.
     Gathered,
+    /// Each edge gives its lanes the block's [number](super::numbering).
+    Numbered,
 }
 
 pub(super) struct Sources {
@@ -33,7 +37,14 @@ pub(super) struct Sources {
 }
 
 impl Sources {
-    pub fn new(function: &Function, order: &Order, route: &Route, ends_wave: bool) -> Self {
+    /// At most `most_masks` blocks at a time have a mask kept for them.
+    pub fn new(
+        function: &Function,
+        order: &Order,
+        route: &Route,
+        ends_wave: bool,
+        most_masks: u32,
+    ) -> Self {
         let (lanes, bypasses, needed_later, read_elsewhere) = Default::default();
         let mut sources = Self { lanes, bypasses, needed_later, read_elsewhere };
         let mut tested = EntitySet::new();
@@ -68,6 +79,7 @@ impl Sources {
                 _ => sources.lanes[id] = lanes_of(function, order, route, id),
             }
         }
+        sources.number_the_excess(order, most_masks);
         for id in function.blocks.keys() {
             match sources.lanes[id] {
                 Lanes::SameAs(dominator) => _ = sources.needed_later.insert(dominator),
@@ -78,6 +90,32 @@ impl Sources {
             }
         }
         sources
+    }
+
+    /// A block's mask is taken to be live from its dominator on.
+    fn number_the_excess(&mut self, order: &Order, most_masks: u32) {
+        let mut waited_at: Vec<_> = order
+            .nodes
+            .iter()
+            .filter(|&(id, _)| self.lanes[id] != Lanes::Inherited)
+            .map(|(id, node)| (node.dominator, id))
+            .collect();
+        waited_at.sort_unstable();
+        let mut open = BinaryHeap::new();
+        for (dominator, id) in waited_at {
+            while open.peek().is_some_and(|&Reverse(end)| end <= dominator) {
+                open.pop();
+            }
+            if open.len() < most_masks as usize {
+                open.push(Reverse(id));
+            } else {
+                self.lanes[id] = Lanes::Numbered;
+            }
+        }
+    }
+
+    pub fn has_numbers(&self) -> bool {
+        self.lanes.values().any(|&lanes| lanes == Lanes::Numbered)
     }
 
     pub fn is_bypassed(&self, block: BlockId) -> bool {

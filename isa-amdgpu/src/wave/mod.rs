@@ -6,13 +6,16 @@
 
 mod lanes;
 mod narrowing;
+mod numbering;
 
+use crate::frame::Frame;
 use crate::mir::{Block, BlockId, Exit, Function, Inst, MaskOp, Operand, Temp, Test};
 use crate::structure::Order;
 use crate::uniformity::Route;
 use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap};
-use halfwave_machine_code as mc;
+use halfwave_machine_code::{self as mc, Opcode};
 use lanes::{Lanes, Sources};
+use numbering::Numbers;
 use smallvec::SmallVec;
 
 /// The most blocks over which an empty mask is kept in a register.
@@ -51,10 +54,19 @@ struct Builder<'a> {
     gathered: Gathered,
     /// The block whose lanes the current one has just put in EXEC.
     entered: Option<BlockId>,
+    /// The VGPR for [`Lanes::Numbered`], until the entry block makes `numbers` of it.
+    spare_register: Option<Operand>,
+    numbers: Option<Numbers>,
 }
 
-/// If `ends_wave`, returning ends the wave, so EXEC need not be restored for that.
-pub(crate) fn run(function: &mut Function, order: &Order, route: &Route, ends_wave: bool) {
+/// Keeps masks for at most `most_masks` blocks at a time. More take a VGPR from `frame`.
+pub(crate) fn run(
+    function: &mut Function,
+    order: &Order,
+    route: &Route,
+    frame: &mut Frame,
+    most_masks: u32,
+) {
     if !function
         .blocks
         .values()
@@ -62,7 +74,8 @@ pub(crate) fn run(function: &mut Function, order: &Order, route: &Route, ends_wa
     {
         return;
     }
-    let sources = Sources::new(function, order, route, ends_wave);
+    let sources = Sources::new(function, order, route, frame.outline.ends_wave, most_masks);
+    let spare_register = sources.has_numbers().then(|| frame.take_lane_register().into());
     let old = std::mem::take(&mut function.blocks);
     let (arrivals, masks, bodies, no_lanes, headers) = Default::default();
     let (current, gathered) = (BlockId::new(0), Gathered::new());
@@ -80,6 +93,8 @@ pub(crate) fn run(function: &mut Function, order: &Order, route: &Route, ends_wa
         current,
         gathered,
         entered: None,
+        spare_register,
+        numbers: None,
     };
     for id in order.nodes.keys() {
         if !builder.sources.is_bypassed(id) {
@@ -93,10 +108,13 @@ impl Builder<'_> {
         self.function.blocks.push(Block::default())
     }
 
-    fn emit(&mut self, op: MaskOp, result: Operand, sources: &[Operand]) {
-        let opcode = op.opcode(self.function.target);
+    fn push(&mut self, opcode: Opcode, result: Operand, sources: &[Operand]) {
         let inst = self.function.plain_inst(opcode, &[result], sources);
         self.insts().push(inst);
+    }
+
+    fn emit(&mut self, op: MaskOp, result: Operand, sources: &[Operand]) {
+        self.push(op.opcode(self.function.target), result, sources);
     }
 
     fn compute(&mut self, op: MaskOp, sources: &[Operand]) -> Temp {
@@ -119,7 +137,7 @@ impl Builder<'_> {
         if let Exit::Jump(target) = block.exit
             && target > id
         {
-            self.gather(target, self.masks[id].map_or(Operand::EXEC, Operand::from));
+            self.gather_all(id, target);
         }
         if let Some(skip) = self.sources.skip(id, &block, self.route) {
             let guard = self.current;
@@ -130,6 +148,9 @@ impl Builder<'_> {
         }
         self.insts().append(&mut block.insts);
         self.bodies[id] = Some(self.current);
+        if let Some(register) = self.spare_register.take() {
+            self.start_numbering(register);
+        }
         match block.exit {
             Exit::Return => {}
             Exit::Branch(Test::Divergent(condition), targets) => {
@@ -248,7 +269,7 @@ impl Builder<'_> {
             if self.route.stops[*target].deferred {
                 self.current = self.new_block();
                 self.function.blocks[self.current].predecessors.push(from);
-                self.gather(*target, self.masks[id].map_or(Operand::EXEC, Operand::from));
+                self.gather_all(id, *target);
                 self.jump(self.route.stops[id].toward(*target));
                 *target = self.current;
             } else {
@@ -258,11 +279,22 @@ impl Builder<'_> {
         self.function.blocks[from].exit = Exit::Branch(test, targets);
     }
 
+    /// Sends every lane of `id`, which is the current block, to `target`.
+    fn gather_all(&mut self, id: BlockId, target: BlockId) {
+        let wants_mask = self.sources.lanes[self.sources.lane_target(target)] == Lanes::Gathered;
+        self.gather(
+            target,
+            self.masks[id].filter(|_| wants_mask).map_or(Operand::EXEC, Operand::from),
+        );
+    }
+
     /// Counts `lanes` among those waiting at `target`, if it gathers them.
     fn gather(&mut self, target: BlockId, lanes: Operand) {
         let target = self.sources.lane_target(target);
-        if self.sources.lanes[target] != Lanes::Gathered {
-            return;
+        match self.sources.lanes[target] {
+            Lanes::Gathered => {}
+            Lanes::Numbered => return self.send_by_number(target, lanes),
+            _ => return,
         }
         let mask = match lookup(&self.gathered, target) {
             Some(earlier) => self.compute(MaskOp::Or, &[earlier.into(), lanes]),
@@ -283,6 +315,7 @@ impl Builder<'_> {
                     &[before.into(), condition],
                 );
             }
+            Lanes::Numbered => return self.masks[id] = Some(self.receive_by_number(id)),
             Lanes::SameAs(dominator) => self.masks[dominator],
             Lanes::Gathered => lookup(&self.gathered, id),
         };

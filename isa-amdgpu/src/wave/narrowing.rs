@@ -16,7 +16,7 @@ impl Builder<'_> {
         let mut is_read_again = false;
         for (target, negated) in targets.into_iter().zip([false, true]) {
             match self.sources.lanes[self.sources.lane_target(target)] {
-                Lanes::Gathered => {
+                Lanes::Gathered | Lanes::Numbered => {
                     // A compare clears the bits of inactive lanes.
                     let is_exact = !negated && self.compare_behind(condition).is_some();
                     let lanes = if is_exact {
