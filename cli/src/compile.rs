@@ -24,10 +24,11 @@ pub fn run(arguments: &Compile) -> Result<(), Failure> {
     }
     let product = job.run(&source, arguments.emit)?;
     if arguments.stats {
-        eprint!("{}", stats::times(job.parsing, &job.compiler, start.elapsed(), runs));
+        let mut report = stats::times(job.parsing, &job.compiler, start.elapsed(), runs);
         if let Product::Code(compiled) | Product::Assembly(compiled, _) = &product {
-            eprint!("\n{}", stats::resources(compiled));
+            report = format!("{report}\n{}", stats::resources(compiled));
         }
+        files::print_to_stderr(&report);
     }
     let Some(path) = destination else { return Ok(()) };
     match product {

@@ -1,13 +1,15 @@
 //! Why a command failed, and how that is shown.
 
 use std::fmt::Display;
-use std::io::{IsTerminal, Write, stderr};
+use std::io::{IsTerminal, stderr};
 use std::ops::Range;
 use std::path::Path;
 use std::process::ExitCode;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 use halfwave_gpu_ir::{Error, ErrorKind};
+
+use crate::files;
 
 #[derive(Debug)]
 pub enum Failure {
@@ -93,8 +95,7 @@ impl Failure {
                 .elements(help.iter().map(|help| Level::HELP.message(help)));
             let colour = stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none();
             let renderer = if colour { Renderer::styled() } else { Renderer::plain() };
-            // With standard error gone, the exit code is all that is left to say it with.
-            _ = writeln!(stderr(), "{}", renderer.render(&[group]));
+            files::print_to_stderr(&(renderer.render(&[group]) + "\n"));
         }
         ExitCode::FAILURE
     }

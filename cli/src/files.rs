@@ -35,6 +35,11 @@ pub fn print(bytes: impl AsRef<[u8]>) -> Result<(), Failure> {
     }
 }
 
+/// Writes to standard error. If that is closed, there is nowhere left to say so.
+pub fn print_to_stderr(text: &str) {
+    _ = io::stderr().write_all(text.as_bytes());
+}
+
 /// Gives the file these contents, or leaves it as it was. A link, a device or a pipe is written
 /// through instead of being replaced, and `-` is standard output.
 pub fn replace(path: &Path, bytes: &[u8]) -> Result<(), Failure> {

@@ -43,7 +43,7 @@ impl<'a> Source<'a> {
     pub fn parse(&self) -> Result<Module, Failure> {
         let module = (self.parser)(&self.text).map_err(|error| self.refusal(&error))?;
         if module.symbols().next().is_none() {
-            return Err(Failure::in_file(self.path, "the file defines no function or variable"));
+            return Err(Failure::in_file(self.path, "the file exports no function or variable"));
         }
         Ok(module)
     }

@@ -145,7 +145,7 @@ fn unusable_files_are_refused_by_name() {
         ("module.ll", "llvm-dis"),
         ("kernel.txt", "unknown kind of input"),
         ("marked.ll", "marked.ll:1:1"),
-        ("EMPTY.LL", "defines no function"),
+        ("EMPTY.LL", "exports no function"),
         ("mac.clif", "lone CR"),
         ("huge.ll", "128 MiB"),
         ("absent.ll", "cannot read absent.ll"),
@@ -182,6 +182,17 @@ fn output_depends_on_neither_path_nor_threads_nor_repeats() {
         ["parse", "hazards", "VGPRs", "twice49"].iter().all(|word| stats.contains(word)),
         "{stats}"
     );
+}
+
+#[test]
+fn a_reader_of_the_stats_may_stop_early() {
+    let folder = Folder::new();
+    let (reader, writer) = std::io::pipe().unwrap();
+    drop(reader);
+    let mut command = halfwave();
+    command.args(["compile", "kernel.clif", "--target", "gfx900", "--stats"]);
+    assert!(command.current_dir(&folder.0).stderr(writer).status().unwrap().success());
+    assert!(folder.read("kernel.hsaco").starts_with(b"\x7fELF"));
 }
 
 #[test]

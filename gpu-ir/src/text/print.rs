@@ -3,7 +3,7 @@
 use super::directive::quote;
 use crate::{
     Callee, Denormals, Facts, Flags, Function, FunctionKind, Global, Inlining, Intrinsic, Kernel,
-    Linkage, Module, Param, ParamKind, Symbol,
+    Linkage, Module, Param, ParamKind, Relocation, Symbol,
 };
 use cranelift_codegen::entity::SecondaryMap;
 use cranelift_codegen::ir::entities::AnyEntity;
@@ -73,19 +73,22 @@ impl fmt::Display for Printer<'_> {
 
 impl Printer<'_> {
     fn global(&self, w: &mut dyn Write, global: &Global, identifier: &str) -> fmt::Result {
-        let bytes: String = global.data.iter().map(|byte| format!("{byte:02x}")).collect();
-        let mut words = Words::default();
-        words
-            .add(true, format_args!("size={} align={}", global.size, global.align))
-            .add(global.linkage == Linkage::Export, "export")
-            .add(global.name != identifier, format_args!("name={}", quote(&global.name)))
-            .add(!bytes.is_empty(), format_args!("bytes={bytes}"));
-        for relocation in &global.relocations {
-            let (offset, addend) = (relocation.offset, relocation.addend);
-            let symbol = &self.identifiers[&relocation.symbol];
-            words.add(true, format_args!("address={offset},%{symbol},{addend}"));
+        let Global { name, size, align, .. } = global;
+        write!(w, ";! {} %{identifier} size={size} align={align}", global.space.name())?;
+        if global.linkage == Linkage::Export {
+            w.write_str(" export")?;
         }
-        words.write(w, format_args!(";! {} %{identifier}", global.space.name()))
+        if name != identifier {
+            write!(w, " name={}", quote(name))?;
+        }
+        if !global.data.is_empty() {
+            w.write_str(" bytes=")?;
+            global.data.iter().try_for_each(|byte| write!(w, "{byte:02x}"))?;
+        }
+        for Relocation { offset, symbol, addend } in &global.relocations {
+            write!(w, " address={offset},%{},{addend}", self.identifiers[symbol])?;
+        }
+        writeln!(w)
     }
 
     /// The body, with the references that the side table resolves spelled as names.

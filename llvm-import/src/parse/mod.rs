@@ -176,6 +176,10 @@ impl<'t> Parser<'t> {
                 _ => {}
             }
         };
+        if is_set_by_host {
+            // The host finds it by name, even if it is a template's and so `linkonce_odr`.
+            linkage = Linkage::Export;
+        }
         let first_reference = self.module.references.len();
         let mut ty = self.ty()?;
         if keyword == "alias" {

@@ -105,7 +105,7 @@ fn variables() {
         "@fixed = addrspace(3) global [3 x i16] poison
          @dynamic = external addrspace(3) global [0 x i8], align 64
          @table = addrspace(4) constant [1000 x i8] zeroinitializer
-         @set_by_host = addrspace(4) externally_initialized constant i16 258",
+         @set_by_host = linkonce_odr addrspace(4) externally_initialized constant i16 258",
     );
     let found: Vec<_> = module
         .globals
