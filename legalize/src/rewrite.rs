@@ -9,11 +9,14 @@ use crate::op::Op;
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::{I16, I32, I64};
 use cranelift_codegen::ir::{Block, Inst, InstBuilder, InstructionData, Opcode};
-use halfwave_gpu_ir::{AddressSpace, Error, Result};
+use halfwave_gpu_ir::{AddressSpace, Error, Limit, Result};
 use smallvec::SmallVec;
 
 /// One instruction on a long vector can become thousands, so the input's size is no bound.
-const INSTRUCTION_LIMIT: usize = 1 << 21;
+const INSTRUCTIONS: Limit =
+    Limit::new(1 << 21, "instructions in a function, once expanded", "use a loop");
+/// So many lanes in the table of vectors take the memory of an instruction.
+const LANES: usize = 16;
 
 impl Emitter<'_> {
     /// Rewrites the blocks of `order`, which starts with the entry.
@@ -43,15 +46,10 @@ impl Emitter<'_> {
                     Machine::Gpu => self.legalize(inst),
                     Machine::Cpu => self.make_stock(inst),
                 }
-                if self.scratch.code.len() > INSTRUCTION_LIMIT {
-                    let message = format!(
-                        "the function expands to more than {INSTRUCTION_LIMIT} instructions"
-                    );
-                    self.refusal = Some(Error::limit(message).with_help("use a loop"));
-                }
-                if let Some(error) = self.refusal.take() {
-                    return Err(self.function.locate_at(inst, error));
-                }
+                let size = self.scratch.code.len() + self.scratch.vectors.lane_count() / LANES;
+                let outcome =
+                    INSTRUCTIONS.check(size as u64).and(self.refusal.take().map_or(Ok(()), Err));
+                outcome.map_err(|error| self.function.locate_at(inst, error))?;
             }
         }
         if self.machine == Machine::Gpu {

@@ -42,6 +42,10 @@ impl Vectors {
         self.starts.clear();
         self.lanes.clear();
     }
+
+    pub fn lane_count(&self) -> usize {
+        self.lanes.len()
+    }
 }
 
 /// The scalar type that holds a lane of `ty`. An `f128` is only ever moved, as an integer.

@@ -1,9 +1,10 @@
 //! Branches, calls, and what is refused.
 
 use crate::harness::{TARGETS, compare, compare_on, function, list, module};
+use cranelift_codegen::ir::InstBuilder;
 use cranelift_codegen::ir::types::*;
 use halfwave_evaluator::Datum;
-use halfwave_gpu_ir::ErrorKind;
+use halfwave_gpu_ir::{Builder, ErrorKind};
 use halfwave_legalize::Legalizer;
 use halfwave_random::Rng;
 
@@ -71,4 +72,21 @@ fn refusals_name_the_feature_and_the_line() {
         assert!(error.message().contains(feature), "{error}");
         assert_eq!((error.kind(), error.location().unwrap().line), (ErrorKind::Unsupported, 4));
     }
+}
+
+/// These take no instruction, but each has a list of 256 lanes.
+#[test]
+fn too_many_long_vectors_are_refused() {
+    let ty = I8.by(256).unwrap();
+    let mut module = module(&function(&[ty, I8], &[], "", "return"));
+    let function = module.functions.values_mut().next().unwrap();
+    let entry = function.body.layout.entry_block().unwrap();
+    let &[vector, byte] = function.body.dfg.block_params(entry) else { unreachable!() };
+    let end = function.body.layout.last_inst(entry).unwrap();
+    let mut builder = Builder::before(function, end);
+    for _ in 0..1 << 17 {
+        builder.ins().insertlane(vector, byte, 0);
+    }
+    let error = Legalizer::default().legalize(function, &TARGETS[0]).unwrap_err();
+    assert_eq!(error.kind(), ErrorKind::Limit);
 }

@@ -23,6 +23,8 @@ const MOST_TURNS: u32 = 128;
 const LONGEST: usize = 4096;
 /// The most work in the turns that are joined so that their loads overlap.
 const OVERLAPPED_WORK: u32 = 256;
+/// The same where they are all the turns, so that the loop's own instructions go too.
+const WHOLE_WORK: u32 = 384;
 /// The most turns that are counted to find how many of them can be joined.
 const MOST_COUNTED: u32 = 4096;
 /// The instructions that a loop spends on its counter, its test and its branch.
@@ -215,29 +217,30 @@ fn choose(
             return Some(Unrolling { copies, repeats_from: None });
         }
     }
-    let most_joined = OVERLAPPED_WORK / work.max(OVERHEAD);
-    if most_joined < 2 || blocks.len() > 1 || !waits_only_for_loads(function, simple.header) {
+    let [most_joined, most_turns] =
+        [OVERLAPPED_WORK, WHOLE_WORK].map(|most| most / work.max(OVERHEAD));
+    if most_turns < 2 || blocks.len() > 1 || !waits_only_for_loads(function, simple.header) {
         return None;
     }
     let turns = count(MOST_COUNTED)? + 1;
-    if turns <= most_joined {
+    if turns <= most_turns {
         return Some(Unrolling { copies: turns - 1, repeats_from: None });
     }
     // Only the last of the joined turns keeps its test, so those left over go first.
-    let joined = 1 << (most_joined / 2).ilog2();
+    let joined = 1 << (most_joined / 2).checked_ilog2().filter(|&log2| log2 > 0)?;
     let left_over = turns % joined;
-    (joined > 1)
-        .then_some(Unrolling { copies: left_over + joined - 1, repeats_from: Some(left_over) })
+    Some(Unrolling { copies: left_over + joined - 1, repeats_from: Some(left_over) })
 }
 
 /// Whether a block loads, and has no effect that would hold the next turn's loads back.
 fn waits_only_for_loads(function: &Function, block: Block) -> bool {
     let insts = function.body.layout.block_insts(block).rev().skip(1);
-    let mut impure = insts.filter(|&inst| Role::of(function, inst) != Role::Pure).peekable();
+    let computes = |inst| matches!(Role::of(function, inst), Role::Pure | Role::Convergent);
+    let mut others = insts.filter(|&inst| !computes(inst)).peekable();
     let is_plain_load = |access: Access| {
         access.kind == AccessKind::Load && !access.volatile && access.atomicity.is_none()
     };
-    impure.peek().is_some() && impure.all(|inst| function.access(inst).is_some_and(is_plain_load))
+    others.peek().is_some() && others.all(|inst| function.access(inst).is_some_and(is_plain_load))
 }
 
 /// Whether `inst` accesses an array, small enough for registers, at an index made from counters.

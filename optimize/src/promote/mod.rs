@@ -22,7 +22,7 @@ use uses::Uses;
 pub use uses::place;
 
 /// A function's budget is this much for each of its instructions, plus `ALLOWANCE`.
-const GROWTH: usize = 16;
+const GROWTH: usize = 4;
 const ALLOWANCE: usize = 1 << 19;
 
 /// Whether slots that are accessed at a variable index are promoted too.
