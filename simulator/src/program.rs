@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use halfwave_machine_code::object::{CodeObject, MAX_IMAGE_BYTES};
+use halfwave_machine_code::object::CodeObject;
 use halfwave_machine_code::{Inst, Target, Undecodable, Unit, decode};
 
 use crate::action::{Action, Operation};
@@ -11,10 +11,9 @@ use crate::prepare::Context;
 use crate::wave::RegisterCounts;
 use crate::{Error, Fault, Location};
 
-/// The most code that is loaded.
-const MAX_CODE_BYTES: u64 = 4 << 20;
-/// About the most memory that one instruction takes, decoded and prepared.
-const BYTES_PER_SITE: usize = 512;
+/// The most memory that a program may take.
+const MAX_FOOTPRINT: u64 = 1 << 30;
+const LONGEST_INSTRUCTION_BYTES: u64 = 12;
 
 /// A loaded code object. It never changes, so any number of devices and threads can share it.
 pub struct Program {
@@ -29,6 +28,8 @@ pub struct Program {
     functions: Vec<Function>,
     /// The most registers that any instruction needs.
     pub(crate) needs: RegisterCounts,
+    /// About the most memory that it takes while it runs.
+    pub(crate) footprint: u64,
 }
 
 pub(crate) struct Site {
@@ -85,6 +86,22 @@ fn extents(object: &CodeObject) -> Vec<(&str, Range<u64>)> {
     (0..starts.len()).filter_map(extent).collect()
 }
 
+/// About the most memory that a program with so many sites takes, unless that is too much.
+fn footprint(elf: &[u8], object: &CodeObject, sites: u64) -> Result<u64, Error> {
+    /// An instruction of two parts, decoded and prepared.
+    const BYTES_PER_SITE: u64 = 768;
+    let (file, image) = (elf.len() as u64, object.image_bytes());
+    // The file's tables take more room once parsed, and a device copies the image to write to it.
+    let bytes = 5 * file + 2 * image + BYTES_PER_SITE * sites;
+    if bytes > MAX_FOOTPRINT {
+        return Err(Error::Load(format!(
+            "a file of {file} bytes, an image of {image} and {sites} or more instructions \
+             need more than {MAX_FOOTPRINT} bytes of memory"
+        )));
+    }
+    Ok(bytes)
+}
+
 fn decode_function(code: &[u8], start: u64, target: Target, sites: &mut Vec<Site>) {
     let words: Vec<_> = code.as_chunks().0.iter().map(|&word| u32::from_le_bytes(word)).collect();
     let mut position = 0;
@@ -104,16 +121,9 @@ impl Program {
     pub fn load(elf: &[u8]) -> Result<Self, Error> {
         let object = CodeObject::parse(elf).map_err(|error| Error::Load(error.to_string()))?;
         let extents = extents(&object);
-        let code_bytes = extents.iter().map(|(_, extent)| extent.end - extent.start).sum();
-        for (what, bytes, most) in
-            [("code", code_bytes, MAX_CODE_BYTES), ("image", object.image_bytes(), MAX_IMAGE_BYTES)]
-        {
-            if bytes > most {
-                let cause =
-                    format!("its {what} takes {bytes} bytes, and at most {most} are simulated");
-                return Err(Error::Load(cause));
-            }
-        }
+        // Decoding takes memory too, so what cannot fit is refused first.
+        let code_bytes: u64 = extents.iter().map(|(_, extent)| extent.end - extent.start).sum();
+        footprint(elf, &object, code_bytes / LONGEST_INSTRUCTION_BYTES)?;
         let base = Global::base(0, object.image_bytes() as usize);
         let image = object.image(base);
 
@@ -128,6 +138,7 @@ impl Program {
             );
             functions.push(Function { name: name.into(), sites: first..sites.len() });
         }
+        let footprint = footprint(elf, &object, sites.len() as u64)?;
         let mut program = Self {
             object,
             base,
@@ -136,6 +147,7 @@ impl Program {
             sites,
             functions,
             needs: RegisterCounts::default(),
+            footprint,
         };
         program.operations = program.prepare();
         program.needs = program
@@ -188,11 +200,6 @@ impl Program {
     /// The parsed code object.
     pub fn code_object(&self) -> &CodeObject {
         &self.object
-    }
-
-    /// About the memory that it takes while it runs, with a device's own copy of the image.
-    pub(crate) fn footprint(&self) -> u64 {
-        (2 * self.image.len() + BYTES_PER_SITE * self.sites.len()) as u64
     }
 
     /// The index of the operation at an address in device memory.

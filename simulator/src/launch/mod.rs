@@ -137,7 +137,7 @@ impl Launch {
             return Err(crate::Error::Load(cause));
         }
         let bytes =
-            program.footprint() + self.parameters.iter().map(Parameter::footprint).sum::<u64>();
+            program.footprint + self.parameters.iter().map(Parameter::footprint).sum::<u64>();
         require!(
             bytes <= MAX_MEMORY_BYTES,
             "the program and its buffers need {bytes} bytes of memory, and the limit is {MAX_MEMORY_BYTES}"

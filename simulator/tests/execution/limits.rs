@@ -17,16 +17,15 @@ fn a_huge_image_is_refused() {
         file[memory_size_field(2)..][..8].copy_from_slice(&bytes.to_le_bytes());
         Program::load(&file).err().unwrap().to_string()
     };
-    assert!(refusal(1 << 29).ends_with("at most 536870912 are simulated"));
+    assert!(refusal(1 << 29).ends_with("need more than 1073741824 bytes of memory"));
     assert!(refusal(u64::MAX).ends_with("more than 1073741824 bytes of image"));
 }
 
 #[test]
 fn too_much_code_is_refused() {
-    let long = op(SMovB32, [s(0)], [Literal(99)]);
-    let file = code_object(Target::GFX900, vec![long; (1 << 19) + 1], None);
+    let file = code_object(Target::GFX900, vec![control(SNop, 0); 1_400_000], None);
     let refusal = Program::load(&file).err().unwrap().to_string();
-    assert!(refusal.ends_with("its code takes 4194312 bytes, and at most 4194304 are simulated"));
+    assert!(refusal.contains("1400001 or more instructions"), "{refusal}");
 }
 
 #[test]
