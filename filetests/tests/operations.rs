@@ -118,21 +118,29 @@ fn opcodes() -> Vec<(&'static str, String)> {
     .concat()
 }
 
-/// How far from the nearest value an intrinsic may be on a type. Sines have an absolute error
-/// instead, and a filetest.
-fn tolerance(intrinsic: Intrinsic, ty: Type) -> Option<&'static str> {
+/// Whether an intrinsic is arithmetic with a relative error. Sines have an absolute one instead,
+/// and a filetest.
+fn is_compared(intrinsic: Intrinsic) -> bool {
     use Intrinsic::*;
-    Some(match intrinsic {
-        Sin | Cos | SinTurns | CosTurns | Bf16Sin | Bf16Cos => return None,
+    match intrinsic {
+        Sin | Cos | SinTurns | CosTurns | Bf16Sin | Bf16Cos => false,
+        Perm | PackF16TowardZero | DivScale => true,
+        _ => intrinsic.info().effect == Effect::Elementwise,
+    }
+}
+
+/// How far from the nearest value an intrinsic may be on a type.
+fn tolerance(intrinsic: Intrinsic, ty: Type) -> &'static str {
+    use Intrinsic::*;
+    match intrinsic {
         // 2^29 units, which count double just below a power of two.
         Rcp | Rsq | SqrtApprox if ty == types::F64 => "ulps=1073741824",
-        Log | Log10 if ty == types::F16 => "ulps=2",
-        Exp | Exp10 | Log | Log10 if ty == types::F32 => "ulps=3",
-        Rcp | Rsq | SqrtApprox | Exp2Approx | Log2Approx | Exp | Exp2 | Exp10 | Log | Log2
-        | Log10 => "ulps=1",
+        Log | Log10 => "ulps=2",
+        Exp | Exp10 if ty == types::F32 => "ulps=2",
+        Rcp | Rsq | SqrtApprox | Exp2Approx | Log2Approx | Exp | Exp2 | Exp10 | Log2 => "ulps=1",
         Bf16Exp | Bf16Exp2 | Bf16Exp10 | Bf16Log | Bf16Log2 | Bf16Log10 => "ulps=1",
         _ => "",
-    })
+    }
 }
 
 /// A function for each signature of a lane-wise intrinsic, on scalars and on pairs of 16 bits.
@@ -157,7 +165,10 @@ fn intrinsic(intrinsic: Intrinsic) -> String {
             [info.params, info.results].map(|slots| slots.iter().map(ty).collect::<Vec<_>>());
         let wanted = (lanes == 1 || main.bits() == 16)
             && info.accepts(&Function::signature(&params, &results));
-        let Some(tolerance) = tolerance(intrinsic, main).filter(|_| wanted) else { continue };
+        if !wanted {
+            continue;
+        }
+        let tolerance = tolerance(intrinsic, main);
         let [params, results] =
             [params, results].map(|types| types.iter().map(Type::to_string).collect::<Vec<_>>());
         let declaration =
@@ -241,16 +252,12 @@ fn check(text: &str) -> Result<(), Failed> {
 }
 
 fn main() -> std::process::ExitCode {
-    use Intrinsic::{DivScale, PackF16TowardZero, Perm};
-    let is_arithmetic = |it: &Intrinsic| {
-        it.info().effect == Effect::Elementwise || matches!(it, Perm | PackF16TowardZero | DivScale)
-    };
     let intrinsics = Intrinsic::ALL
         .iter()
         .copied()
-        .filter(is_arithmetic)
+        .filter(|&it| is_compared(it))
         .map(|it| (it.info().name, intrinsic(it)));
-    let texts = opcodes().into_iter().chain(intrinsics.filter(|(_, text)| !text.is_empty()));
+    let texts = opcodes().into_iter().chain(intrinsics);
     let texts = texts.chain([("long_branches", long_branches())]);
     let trials = texts.map(|(name, text)| Trial::test(name, move || check(&text))).collect();
     libtest_mimic::run(&Arguments::from_args(), trials).exit_code()

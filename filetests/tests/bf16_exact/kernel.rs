@@ -1,7 +1,8 @@
 //! Compiles a kernel that applies one intrinsic to arrays, and runs it on the simulator.
 
 use cranelift_codegen::ir::Type;
-use halfwave_isa_amdgpu::{Compiler, Options, Target};
+use halfwave_filetests::simulate::build;
+use halfwave_isa_amdgpu::{Options, Target};
 use halfwave_simulator::{Argument, Arguments, Device, Dispatch, Program};
 
 /// How a kernel meets its elements, which decides the instructions that it gets.
@@ -102,16 +103,15 @@ pub struct Kernel {
 impl Kernel {
     /// One for each target and each of `shapes`.
     pub fn all(call: &Call<'_>, shapes: &[Shape]) -> Vec<Self> {
-        let build = |target, shape| {
+        let compile = |target, shape| {
             let text = call.text(shape);
             let module =
                 halfwave_gpu_ir::parse(&text).unwrap_or_else(|error| panic!("{error}\n{text}"));
-            let compiled = Compiler::new(target, Options::default()).compile(module).unwrap();
-            Self { target, shape, program: Program::load(compiled.code_object()).unwrap() }
+            Self { target, shape, program: build(module, target, Options::default()).unwrap() }
         };
         Target::PRIMARY
             .iter()
-            .flat_map(|&target| shapes.iter().map(move |&shape| build(target, shape)))
+            .flat_map(|&target| shapes.iter().map(move |&shape| compile(target, shape)))
             .collect()
     }
 

@@ -242,23 +242,10 @@ fn other_binary_operations() {
         (["maximum", "maximumnum", "maxnum"], Ordering::Greater),
     ] {
         // Between zeros the negative one is the lesser.
-        let extreme =
-            |a: u128, b: u128| match read(a).compare(read(b)).map(|order| order.then(b.cmp(&a))) {
-                None => {
-                    if BF16.is_nan(a) {
-                        b
-                    } else {
-                        a
-                    }
-                }
-                Some(order) => {
-                    if order == first {
-                        a
-                    } else {
-                        b
-                    }
-                }
-            };
+        let extreme = |a: u128, b: u128| {
+            let order = read(a).compare(read(b)).map(|order| order.then(b.cmp(&a)));
+            if order.map_or(!BF16.is_nan(a), |order| order == first) { a } else { b }
+        };
         let nan = |a, b| [a, b].into_iter().find(|&x| BF16.is_nan(x));
         sampled(binary(names[0]), &SHAPES, &|a, b| {
             Expected::Float(BF16, nan(a, b).unwrap_or(extreme(a, b)))
@@ -305,13 +292,8 @@ fn exact_unary_operations() {
                 [1, 0x80, 0x7f80].iter().filter(|&&least| x & 0x7fff >= least).count() as u128;
             let own = match read(x) {
                 Number { magnitude: Magnitude::Nan, .. } => x >> 6 & 1,
-                Number { negative, .. } => {
-                    if negative {
-                        5 - rank
-                    } else {
-                        6 + rank
-                    }
-                }
+                Number { negative: true, .. } => 5 - rank,
+                Number { negative: false, .. } => 6 + rank,
             };
             Expected::Bits((own == class).into())
         });

@@ -28,22 +28,25 @@ fn options() -> Options {
     Options { validate: true, ..Options::default() }
 }
 
-/// The functions whose run lines no correct compiler need pass.
-const FAULTY_RUN_TESTS: [&str; 4] = [
+/// The run lines that no correct compiler need pass, by file and by a part of each line.
+const FAULTY_LINES: [(&str, &str); 2] = [
     // Cranelift's interpreter converts 2^128 - 2^104 through `i128`, and so expects 2^127 - 1.
-    "%fcvt_to_uint_i128",
-    "%fcvt_to_uint_sat_i128",
-    // It expects the same where the conversion traps.
-    "%fcvt_to_sint_i128",
-    // It writes past its stack slot.
-    "%i128_stack_store_load_inst_offset",
+    ("i128-conversion.clif", "(0x1.fffffep127) == 170141183460469231731687303715884105727"),
+    // The function writes past its stack slot.
+    ("i128-load-store.clif", "; run: %i128_stack_store_load_inst_offset("),
 ];
 
 fn run_lines(path: &Path, target: Target) -> Result<(), Failed> {
-    let mut failures =
-        run_file(path, &Settings { target: Some(target), ..Settings::default() })?.failures;
-    failures
-        .retain(|failure| !failure.split([' ', '(']).any(|word| FAULTY_RUN_TESTS.contains(&word)));
+    let settings = Settings { target: Some(target), ..Settings::default() };
+    let mut failures = run_file(path, &settings)?.failures;
+    if let Some((_, faulty)) = FAULTY_LINES.iter().find(|(name, _)| path.ends_with(name)) {
+        assert!(!failures.is_empty(), "the file is no longer faulty");
+        let text = std::fs::read_to_string(path)?;
+        let lines = text.lines().map(|line| if line.contains(faulty) { "" } else { line });
+        let mended = tempfile::NamedTempFile::with_suffix(".clif")?;
+        std::fs::write(&mended, lines.collect::<Vec<_>>().join("\n"))?;
+        failures = run_file(mended.path(), &settings)?.failures;
+    }
     if failures.is_empty() { Ok(()) } else { Err(failures.join("\n").into()) }
 }
 
@@ -57,7 +60,7 @@ fn run_kernel(path: &Path, target: Target) -> Result<(), Failed> {
     let spilling = Options { vgpr_limit: Some(32), sgpr_limit: Some(32), ..options() };
     for options in [options(), unoptimized, spilling] {
         let report = launch.run(&build(module.clone(), target, options)?, simulator_options())?;
-        if !report.passed() {
+        if !report.passed() || report.compared == 0 {
             return Err(format!("with {options:?}: {report}").into());
         }
     }

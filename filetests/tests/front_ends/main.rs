@@ -149,5 +149,6 @@ fn language_trials() -> Vec<Trial> {
 
 fn main() {
     let trials = [corpus_trials(), tinygrad_trials(), language_trials()];
+    assert!(trials.iter().all(|group| !group.is_empty()), "a group of cases is missing");
     libtest_mimic::run(&Arguments::from_args(), trials.into_iter().flatten().collect()).exit();
 }

@@ -7,9 +7,12 @@
 use std::fmt::Write;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
+use cranelift_codegen::ir::types;
 use halfwave_evaluator::{Datum, StopKind};
+use halfwave_filetests::is_near;
+use halfwave_filetests::simulate::build;
 use halfwave_gpu_ir::Module;
-use halfwave_isa_amdgpu::{Compiler, Passes};
+use halfwave_isa_amdgpu::Passes;
 use halfwave_machine_code::Target;
 use halfwave_simulator::{Options, Program};
 
@@ -62,15 +65,8 @@ fn compile(module: &Module, target: Target, settings: Settings) -> Result<Progra
         threads: 1,
         ..Default::default()
     };
-    let compile = AssertUnwindSafe(|| Compiler::new(target, options).compile(module.clone()));
-    let compiled = catch_unwind(compile)
-        .map_err(|_| "the compiler panics")?
-        .map_err(|error| format!("does not compile: {error}"))?;
-    let program = Program::load(compiled.code_object()).map_err(|error| error.to_string())?;
-    match halfwave_simulator::check::check(program.code_object()).first() {
-        Some(finding) => Err(finding.to_string()),
-        None => Ok(program),
-    }
+    let built = catch_unwind(AssertUnwindSafe(|| build(module.clone(), target, options)));
+    built.map_err(|_| "the compiler panics")?.map_err(|problem| problem.to_string())
 }
 
 /// One verdict for each of LLVM's programs.
@@ -159,6 +155,14 @@ impl Subject<'_> {
         self.definition.mentions(&["@llvm.exp", "@llvm.log", "@llvm.sin", "@llvm.cos"])
     }
 
+    /// Whether each 16-bit float of `a` is at most one step from that of `b`, or both are NaNs.
+    fn adjacent(&self, a: &[u8], b: &[u8]) -> bool {
+        let ty = if self.definition.mentions(&["bfloat"]) { types::I16 } else { types::F16 };
+        a.as_chunks().0.iter().zip(b.as_chunks().0).all(|(&a, &b)| {
+            is_near(u16::from_le_bytes(a).into(), u16::from_le_bytes(b).into(), ty, 1)
+        })
+    }
+
     fn run(
         &self,
         comparison: &mut Comparison<'_>,
@@ -201,23 +205,15 @@ impl Subject<'_> {
         if self.is_approximate() {
             for (index, ((place, want), got)) in expected.outputs.iter().zip(&ours).enumerate() {
                 let nearest = want.bytes();
-                let near_llvm = theirs.as_ref().is_some_and(|theirs| adjacent(got, &theirs[index]));
-                if !adjacent(got, &nearest) && !near_llvm {
+                let near_llvm =
+                    theirs.as_ref().is_some_and(|theirs| self.adjacent(got, &theirs[index]));
+                if !self.adjacent(got, &nearest) && !near_llvm {
                     check(trial, *place, &Datum::new(&nearest), got)?;
                 }
             }
         }
         Ok(())
     }
-}
-
-/// Whether each 16-bit float of `a` is at most one step from that of `b`, or both are NaNs.
-fn adjacent(a: &[u8], b: &[u8]) -> bool {
-    a.as_chunks().0.iter().zip(b.as_chunks().0).all(|(&a, &b)| {
-        let [a, b] = [a, b].map(u16::from_le_bytes);
-        let (both_nans, both_zeros) = (a & b & 0x7e00 == 0x7e00, (a | b) << 1 == 0);
-        a.abs_diff(b) <= 1 || both_nans || both_zeros
-    })
 }
 
 fn check(trial: &Trial, place: Place, want: &Datum, got: &[u8]) -> Result<(), String> {

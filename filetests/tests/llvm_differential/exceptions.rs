@@ -39,6 +39,7 @@ pub fn known_difference(function: &Definition, target: Target) -> Option<Excepti
     let may_be_poison = |line: &str| {
         let variable_last = line.rsplit(' ').next().is_some_and(|word| word.starts_with('%'));
         has(line, &["load i23"])
+            || (has(line, &["= fptosi"]) && line.ends_with("to i1"))
             || (variable_last
                 && has(line, &["extractelement", "insertelement", "= shl", "= lshr", "= ashr"]))
     };

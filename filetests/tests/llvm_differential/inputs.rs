@@ -1,5 +1,7 @@
 //! Seeded inputs. Memory has no types, so each trial fills everything with values of one flavour.
 
+use halfwave_random::Rng;
+
 /// A kind of value, of which about half are special.
 #[derive(Clone, Copy)]
 enum Flavour {
@@ -35,51 +37,32 @@ const FLAVOURS: [Flavour; 12] = [
 ];
 
 pub struct Inputs {
-    state: u64,
+    pub rng: Rng,
     flavour: Flavour,
 }
 
 impl Inputs {
     pub fn new(seed: u64, trial: usize) -> Self {
-        Self { state: seed ^ (trial as u64) << 32, flavour: FLAVOURS[trial % FLAVOURS.len()] }
-    }
-
-    /// 64 random bits (wyrand).
-    pub fn bits(&mut self) -> u64 {
-        self.state = self.state.wrapping_add(0xa076_1d64_78bd_642f);
-        let product = u128::from(self.state) * u128::from(self.state ^ 0xe703_7ed1_a0b4_28db);
-        (product >> 64) as u64 ^ product as u64
-    }
-
-    pub fn pick<T: Copy, const N: usize>(&mut self, choices: [T; N]) -> T {
-        choices[self.bits() as usize % N]
+        let rng = Rng::new(seed ^ (trial as u64) << 32);
+        Self { rng, flavour: FLAVOURS[trial % FLAVOURS.len()] }
     }
 
     /// A value and its size in bytes.
     fn value(&mut self, flavour: Flavour) -> (u64, usize) {
-        let (random, other) = (self.bits(), self.bits());
+        let (random, other) = (self.rng.word(), self.rng.word());
         match flavour {
             Flavour::Float { exponent_bits, fraction_bits } => {
                 let top = (1 << exponent_bits) - 1;
-                let (any, moderate) = (other & top, top / 2 - 3 + other % 8);
-                let exponent = self.pick([
-                    0,
-                    top,
-                    1,
-                    top - 1,
-                    top / 2 + other % 70,
-                    any,
-                    any,
-                    moderate,
-                    moderate,
-                    moderate,
-                    moderate,
-                    moderate,
-                ]);
+                let exponent = match self.rng.below(12) {
+                    0..4 => self.rng.pick(&[0, 1, top - 1, top]),
+                    4 => top / 2 + other % 70,
+                    5 | 6 => other & top,
+                    _ => top / 2 - 3 + other % 8,
+                };
                 // A lone low bit makes a tie when the value is narrowed.
                 let tie = (random | 1) << (other >> 32 & 31);
                 let fraction =
-                    self.pick([0, 0, 1, u64::MAX, tie, tie, random, random, random, random]);
+                    self.rng.pick(&[0, 0, 1, u64::MAX, tie, tie, random, random, random, random]);
                 let magnitude =
                     (exponent & top) << fraction_bits | fraction & ((1 << fraction_bits) - 1);
                 let bits = exponent_bits + fraction_bits;
@@ -88,27 +71,12 @@ impl Inputs {
             Flavour::Integer { bits } => {
                 let (sign, shift) = (1u64 << (bits - 1), other % u64::from(bits));
                 let short = (random as i64 >> (63 - shift)) as u64;
-                (
-                    self.pick([
-                        0,
-                        1,
-                        u64::MAX,
-                        sign,
-                        sign - 1,
-                        1 << shift,
-                        short,
-                        short,
-                        short,
-                        random,
-                        random,
-                        random,
-                    ]),
-                    bits as usize / 8,
-                )
+                let special = self.rng.pick(&[0, 1, u64::MAX, sign, sign - 1, 1 << shift]);
+                (self.rng.pick(&[special, special, short, random]), bits as usize / 8)
             }
             Flavour::Small { bits, below } => (random % below, bits as usize / 8),
             Flavour::Mixed => {
-                let flavour = self.pick(FLAVOURS);
+                let flavour = self.rng.pick(&FLAVOURS);
                 self.value(flavour)
             }
         }
@@ -129,8 +97,8 @@ impl Inputs {
     /// of its own, as does one in four of the rest, since parameters need not share a type.
     pub fn argument(&mut self, len: usize) -> Vec<u8> {
         let usual = self.flavour;
-        while self.value(self.flavour).1 > len.max(2) || self.bits().is_multiple_of(4) {
-            self.flavour = self.pick(FLAVOURS);
+        while self.value(self.flavour).1 > len.max(2) || self.rng.one_in(4) {
+            self.flavour = self.rng.pick(&FLAVOURS);
         }
         let bytes = self.bytes(len);
         self.flavour = usual;

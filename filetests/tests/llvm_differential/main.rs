@@ -23,6 +23,9 @@ use rayon::prelude::*;
 use compare::{Settings, Verdict};
 use source::{Definition, File};
 
+/// A whole run fails if less of the corpus has a meaning, as it would if the importer lost results.
+const LEAST_PERCENT_COMPARED: usize = 95;
+
 #[derive(Parser)]
 struct Arguments {
     /// Keeps the functions whose `file.ll:name` contains any of these.
@@ -100,6 +103,12 @@ fn main() -> Result<ExitCode, Box<dyn Error>> {
                 Verdict::Failed(_) => "FAILED".into(),
             };
             groups.entry(heading).or_default().push(label);
+        }
+        let is_compared = |it: &&Judged| !matches!(it.verdicts[index], Verdict::NotCompared(_));
+        let percent = 100 * judged.iter().filter(is_compared).count() / judged.len();
+        if arguments.filters.is_empty() && percent < LEAST_PERCENT_COMPARED {
+            println!("FAILED: only {percent}% were compared");
+            passed = false;
         }
         for (heading, labels) in groups {
             println!("{:>6} {heading}", labels.len());

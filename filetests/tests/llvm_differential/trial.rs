@@ -96,11 +96,11 @@ impl Subject<'_> {
 
     pub fn trial(&self, inputs: &mut Inputs, wave_size: usize) -> Trial {
         let function = self.function;
-        let mask = match inputs.bits() {
+        let mask = match inputs.rng.word() {
             _ if self.is_kernel() => 1,
             random if self.lanes_interfere() => 1 << (random as usize % wave_size),
             random if random.is_multiple_of(3) => u64::MAX,
-            random => random | inputs.bits(),
+            random => random | inputs.rng.word(),
         };
         let mut lanes: Vec<_> = (0..wave_size)
             .filter(|lane| mask >> lane & 1 != 0)
@@ -146,7 +146,7 @@ impl Subject<'_> {
             lanes,
             items: match function.kind {
                 FunctionKind::Kernel(kernel) => {
-                    kernel.max_workgroup_size.min(inputs.pick([64, 64, 37]))
+                    kernel.max_workgroup_size.min(inputs.rng.pick(&[64, 64, 37]))
                 }
                 _ => 1,
             },
