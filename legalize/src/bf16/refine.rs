@@ -95,7 +95,7 @@ impl Emitter<'_> {
         })
     }
 
-    /// The integer and the choices for zero and for the rest, if `value` selects by a test for zero.
+    /// The integer and the choices for zero and for the rest, if `value` selects by such a test.
     fn select_on_zero(&self, value: Value) -> Option<[Value; 3]> {
         let [condition, yes, no] = self.made_by(Opcode::Select, value)?;
         let tested = |test| self.tested_for_zero(test, condition);
@@ -140,7 +140,7 @@ impl Emitter<'_> {
         ) {
             return self.round_any(single);
         }
-        // For NaN, 0xffff carries exactly if a low bit is set, and becomes 0 if bit 16 is set already.
+        // For NaN, 0xffff carries exactly if a low bit is set, and becomes 0 if bit 16 is set.
         let is_nan = self.is_nan(single);
         let bias = self.choose(I16, is_nan, 0xffff, HALF_ULP - 1);
         let odd = self.bit(x, 16);

@@ -137,8 +137,8 @@ impl Emitter<'_> {
         self.select(is_negative, negated, result)
     }
 
-    /// `x` truncated; any value if that does not fit. But NaN gives 0, and so does a negative number
-    /// if the result is unsigned and at least a word.
+    /// `x` truncated; any value if that does not fit. But NaN gives 0, and so does a negative
+    /// number if the result is unsigned and at least a word.
     fn truncate(&mut self, ty: Type, signedness: Signedness, x: Value) -> Value {
         let saturating = signedness.pick(Opcode::FcvtToSintSat, Opcode::FcvtToUintSat);
         let integer = match (self.type_of(x), ty) {

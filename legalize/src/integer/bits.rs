@@ -172,7 +172,7 @@ impl Emitter<'_> {
         self.or(upper, lower)
     }
 
-    /// `gpu_perm`. A selector below 8 is a byte; 8 to 11 the sign of a half; 12 zeros; the rest ones.
+    /// `gpu_perm`. A selector below 8 is a byte; 8 to 11 a half's sign; 12 zeros; the rest ones.
     fn permute(&mut self, high: Value, low: Value, selectors: Value) -> Value {
         let source = self.concat(low, high);
         let mut word = self.constant(I32, 0);

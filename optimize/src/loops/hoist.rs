@@ -92,7 +92,7 @@ impl Hoister {
         added
     }
 
-    /// The outermost of `levels` loops around `block` in which the operands of `inst` are invariant.
+    /// The outermost of `levels` loops around `block` that change no operand of `inst`.
     fn outermost(
         &self,
         function: &Function,
@@ -217,7 +217,7 @@ fn is_free(function: &Function, inst: Inst) -> bool {
     }
 }
 
-/// Whether the backend computes `inner`, which has `uses`, and its user `outer` with one instruction.
+/// Whether the backend makes one instruction of `inner`, which has `uses`, and its user `outer`.
 fn fuses(function: &Function, inner: Inst, outer: Inst, uses: u32) -> bool {
     use Opcode::*;
     let dfg = &function.body.dfg;

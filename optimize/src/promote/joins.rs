@@ -1,5 +1,5 @@
-//! Finds the blocks that need a parameter for each cell, as Cytron et al. do: the iterated dominance
-//! frontier of its stores, if any block reads it before storing to it.
+//! Finds the blocks that need a parameter for each cell, as Cytron et al. do: the iterated
+//! dominance frontier of its stores, if any block reads it before storing to it.
 
 use super::Budget;
 use super::cells::Cells;

@@ -156,7 +156,7 @@ impl Sweep<'_> {
                 Some((self.make(ty, Expr::Slot(slot, 0), Flags::NONE), offset.into()))
             }
             Expr::Bin(Iadd, a, b) if is_exact(self) => self.split_sum([a, b], reading, depth),
-            // The sum may wrap, but the part of a constant that only fills low zeros cannot make it.
+            // The sum may wrap, but not by the part of a constant that only fills low zeros.
             Expr::Bin(Iadd, a, b) => {
                 let c = self.constant(b)?;
                 let filling = c & low_bits(self.known(a).trailing_zeros().min(ty.bits() - 1));
