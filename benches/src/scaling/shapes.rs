@@ -21,6 +21,10 @@ pub enum Shape {
     Nest,
     /// A divergent switch with that many cases
     Switch,
+    /// The same, where each case falls into the next
+    Fallthrough,
+    /// A loop with that many divergent exits
+    Exits,
     /// That many small kernels
     Functions,
 }
@@ -29,8 +33,10 @@ impl Shape {
     pub fn small_size(self) -> usize {
         match self {
             Self::Chain | Self::Pressure => 10_000,
-            Self::Branches | Self::Switch | Self::Functions => 1000,
             Self::Nest => 100,
+            Self::Branches | Self::Switch | Self::Fallthrough | Self::Exits | Self::Functions => {
+                1000
+            }
         }
     }
 
@@ -43,6 +49,8 @@ impl Shape {
             Self::Branches => module.diamonds(size),
             Self::Nest => module.nest(size),
             Self::Switch => module.switch(size),
+            Self::Fallthrough => module.fallthrough(size),
+            Self::Exits => module.exits(size),
             Self::Functions => module.straight_line(12, 2),
         });
         if let Self::Functions = self {
@@ -159,12 +167,17 @@ impl Module {
         value
     }
 
-    fn switch(&mut self, cases: usize) -> String {
-        let input = self.load(0);
+    /// Sends the work-items to blocks `case0` and up, spread over all of them, or else to `join`.
+    fn dispatch(&mut self, cases: usize) {
         let key = value!(self, "mul i32 %id, {}", cases / 16 + 1);
         emit!(self, "  switch i32 {key}, label %join [");
         (0..cases).for_each(|n| emit!(self, "    i32 {}, label %case{n}", 2 * n));
         emit!(self, "  ]");
+    }
+
+    fn switch(&mut self, cases: usize) -> String {
+        let input = self.load(0);
+        self.dispatch(cases);
         let mut incoming = format!("[ {input}, %entry ]");
         for n in 0..cases {
             emit!(self, "case{n}:");
@@ -175,5 +188,44 @@ impl Module {
         }
         emit!(self, "join:");
         value!(self, "phi bfloat {incoming}")
+    }
+
+    fn fallthrough(&mut self, cases: usize) -> String {
+        let input = self.load(0);
+        self.dispatch(cases);
+        let mut incoming = format!("[ {input}, %entry ]");
+        for n in 0..cases {
+            emit!(self, "case{n}:");
+            let carried = value!(self, "phi bfloat {incoming}");
+            let other = self.load(n % INPUTS);
+            let result = self.mix(&carried, &other);
+            let next = if n + 1 < cases { format!("case{}", n + 1) } else { "join".into() };
+            emit!(self, "  br label %{next}");
+            incoming = format!("[ {input}, %entry ], [ {result}, %case{n} ]");
+        }
+        emit!(self, "join:");
+        value!(self, "phi bfloat {incoming}")
+    }
+
+    /// Work-items leave by different exits in the first two turns. Each exit stores a value of its
+    /// own and returns.
+    fn exits(&mut self, count: usize) -> String {
+        let input = self.load(0);
+        let key = value!(self, "mul i32 %id, {}", count / 16 + 1);
+        emit!(self, "  br label %test0\ntest0:");
+        let left = value!(self, "phi i32 [ {key}, %entry ], [ %left, %test{count} ]");
+        let carried = value!(self, "phi bfloat [ {input}, %entry ], [ %carried, %test{count} ]");
+        for n in 0..count {
+            let leaves = value!(self, "icmp eq i32 {left}, {n}");
+            emit!(self, "  br i1 {leaves}, label %exit{n}, label %test{}\nexit{n}:", n + 1);
+            let other = self.load(n % INPUTS);
+            let result = self.mix(&carried, &other);
+            self.store(&result);
+            emit!(self, "  ret void\ntest{}:", n + 1);
+        }
+        emit!(self, "  %left = sub i32 {left}, {count}\n  %carried = fmul bfloat {carried}, 0.75");
+        let again = value!(self, "icmp ult i32 %left, {count}");
+        emit!(self, "  br i1 {again}, label %test0, label %done\ndone:");
+        carried
     }
 }
