@@ -6,7 +6,7 @@
 use crate::body::{Body, Rigour, Typed, Variance, Want};
 use crate::theme::{BOOL, Feature, Lane, Sort, WORD};
 use cranelift_codegen::ir::condcodes::IntCC;
-use cranelift_codegen::ir::{Inst, InstBuilder, MemFlagsData, Opcode, Value, types};
+use cranelift_codegen::ir::{Endianness, Inst, InstBuilder, MemFlagsData, Opcode, Value, types};
 use halfwave_gpu_ir::{AddressSpace, Facts, Flags, GpuBuilder, Intrinsic};
 
 /// The size of a work-item's part of a writable area.
@@ -165,7 +165,9 @@ impl Body<'_> {
     }
 
     fn flags(&mut self, space: AddressSpace) -> MemFlagsData {
-        space.flags(self.builder.func)
+        let flags = space.flags(self.builder.func);
+        let is_big = self.has(Feature::BigEndian) && self.rng.one_in(3);
+        if is_big { flags.with_endianness(Endianness::Big) } else { flags }
     }
 
     fn aligned(&mut self, inst: Inst, align: u32) {

@@ -107,6 +107,7 @@ pub(crate) enum Feature {
     IndirectCalls,
     Atomics,
     Volatile,
+    BigEndian,
     BlockCopies,
     Barriers,
     CrossLane,
@@ -123,7 +124,7 @@ pub(crate) enum Feature {
 }
 
 /// Each feature, and how many programs there are for one that has it.
-const RARITY: [(Feature, u32); 19] = [
+const RARITY: [(Feature, u32); 20] = [
     (Feature::Branches, 2),
     (Feature::Loops, 2),
     (Feature::Switches, 6),
@@ -134,6 +135,7 @@ const RARITY: [(Feature, u32); 19] = [
     (Feature::IndirectCalls, 5),
     (Feature::Atomics, 5),
     (Feature::Volatile, 8),
+    (Feature::BigEndian, 10),
     (Feature::BlockCopies, 8),
     (Feature::Barriers, 6),
     (Feature::CrossLane, 6),
