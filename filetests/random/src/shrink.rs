@@ -8,10 +8,14 @@ use cranelift_codegen::entity::EntitySet;
 use cranelift_codegen::flowgraph::ControlFlowGraph;
 use cranelift_codegen::ir::{Block, BlockArg, Inst, InstBuilder, Opcode, Value, ValueDef, types};
 use halfwave_gpu_ir::{Builder, Effect, Facts, Function, FunctionId, parse, verify};
+use std::collections::HashSet;
 
 #[derive(Clone, Copy)]
 enum Edit {
+    /// Removes an instruction, and uses zeros for its results.
     Remove(Inst),
+    /// Removes an instruction whose results are unused.
+    Discard(Inst),
     /// Jumps to one destination of a branch.
     Choose(Inst, usize),
     /// Uses the second value wherever the first was used.
@@ -22,10 +26,18 @@ enum Edit {
 
 /// A smaller program for which `fails` still holds, and its text.
 pub fn shrink(program: Program, fails: impl Fn(&Program) -> bool) -> (Program, String) {
-    let mut shrinker = Shrinker { program, fails };
+    let mut shrinker = Shrinker { program, fails, needs_dead_code: true };
     loop {
+        if shrinker.needs_dead_code {
+            shrinker.needs_dead_code = !shrinker.attempt(|program| {
+                for function in program.module.functions.values_mut() {
+                    tidy(function);
+                    remove_unused(function);
+                }
+            });
+        }
         let mut progress = shrinker.narrow_grid();
-        for edits in [removals, choices, constants, replacements] {
+        for edits in [removals, choices, constants, leftovers, replacements] {
             for id in shrinker.program.module.functions.keys().rev() {
                 progress |= shrinker.sweep(id, edits);
             }
@@ -44,6 +56,8 @@ pub fn shrink(program: Program, fails: impl Fn(&Program) -> bool) -> (Program, S
 struct Shrinker<F> {
     program: Program,
     fails: F,
+    /// The failure goes away if all that is unused is removed, so that is done piece by piece.
+    needs_dead_code: bool,
 }
 
 impl<F: Fn(&Program) -> bool> Shrinker<F> {
@@ -76,7 +90,7 @@ impl<F: Fn(&Program) -> bool> Shrinker<F> {
 
     /// Tries the edits of a function in runs, from all at once down to one at a time.
     fn sweep(&mut self, id: FunctionId, list: fn(&Function) -> Vec<Edit>) -> bool {
-        let mut progress = false;
+        let (mut progress, needs_dead_code) = (false, self.needs_dead_code);
         let mut edits = list(&self.program.module.functions[id]);
         let mut run = edits.len();
         while run > 0 {
@@ -86,6 +100,9 @@ impl<F: Fn(&Program) -> bool> Shrinker<F> {
                     let function = &mut program.module.functions[id];
                     rest.iter().take(run).for_each(|&edit| apply(function, edit));
                     tidy(function);
+                    if !needs_dead_code {
+                        remove_unused(function);
+                    }
                 });
                 if kept {
                     (progress, edits) = (true, list(&self.program.module.functions[id]));
@@ -128,6 +145,16 @@ fn removals(function: &Function) -> Vec<Edit> {
         has_effect(function, inst) && !function.body.dfg.insts[inst].opcode().is_terminator()
     };
     insts(function).filter(removable).map(Edit::Remove).collect()
+}
+
+fn leftovers(function: &Function) -> Vec<Edit> {
+    let dfg = &function.body.dfg;
+    let operands = insts(function).flat_map(|inst| dfg.inst_values(inst));
+    let used: HashSet<_> = operands.map(|value| dfg.resolve_aliases(value)).collect();
+    let is_dead = |&inst: &Inst| {
+        !has_effect(function, inst) && !dfg.inst_results(inst).iter().any(|it| used.contains(it))
+    };
+    insts(function).filter(is_dead).map(Edit::Discard).collect()
 }
 
 fn choices(function: &Function) -> Vec<Edit> {
@@ -226,6 +253,7 @@ fn apply(function: &mut Function, edit: Edit) {
             }
             function.body.layout.remove_inst(inst);
         }
+        Edit::Discard(inst) => function.body.layout.remove_inst(inst),
         Edit::Choose(inst, index) => {
             let dfg = &function.body.dfg;
             let Some(call) = dfg.insts[inst]
@@ -259,12 +287,11 @@ fn apply(function: &mut Function, edit: Edit) {
     }
 }
 
-/// Removes what cannot be reached or is not used, and joins blocks that follow each other.
+/// Removes what cannot be reached, and joins blocks that follow each other.
 fn tidy(function: &mut Function) {
     function.body.dfg.resolve_all_aliases();
     remove_unreachable_blocks(&mut function.body);
     join_blocks(function);
-    remove_unused(function);
 }
 
 fn join_blocks(function: &mut Function) {

@@ -47,3 +47,13 @@ fn a_program_shrinks_to_what_makes_it_fail() {
         assert!(fails(&small) && opcodes(&small).len() < 40, "{text}");
     }
 }
+
+#[test]
+fn a_program_shrinks_although_only_dead_code_makes_it_fail() {
+    let text = "function %main(i32) {\n;! kernel\nblock0(v0: i32):
+        v1 = imul v0, v0\n v2 = rotl v1, v0\n v3 = iadd v2, v1\n return\n}";
+    let module = parse(text).unwrap();
+    let launch = Launch::parse("%main(1)", &module).unwrap();
+    let (_, text) = shrink(Program { module, launch }, |it| it.to_string().contains("rotl"));
+    assert!(text.contains("rotl") && !text.contains("imul") && !text.contains("iadd"), "{text}");
+}
