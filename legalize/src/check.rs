@@ -1,7 +1,7 @@
 //! Checks that a function is in legal form.
 
 use crate::Capabilities;
-use crate::legal::{is_arithmetic, is_split, is_tuple, moves_between_lanes};
+use crate::legal::{is_arithmetic, is_split, is_tuple, moves_words};
 use crate::op::Op;
 use cranelift_codegen::ir::types::{F16X2, I16X2, I32, I64};
 use cranelift_codegen::ir::{Inst, Opcode, Type};
@@ -67,7 +67,7 @@ fn is_legal_intrinsic(intrinsic: Intrinsic, operand: Type, result: Type) -> bool
         }
         Undef | BufferLoad => is_held(result),
         BufferStore => is_held(operand),
-        _ if moves_between_lanes(intrinsic) => result == I32,
+        _ if moves_words(intrinsic) => result == I32,
         _ => true,
     }
 }

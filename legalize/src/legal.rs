@@ -140,3 +140,8 @@ pub(crate) fn moves_between_lanes(intrinsic: Intrinsic) -> bool {
     let info = intrinsic.info();
     info.effect == Effect::Convergent && matches!(info.results, [Slot::Main(_)])
 }
+
+/// Whether `intrinsic` only passes bits on, and so can take a value word by word.
+pub(crate) fn moves_words(intrinsic: Intrinsic) -> bool {
+    intrinsic == Intrinsic::Freeze || moves_between_lanes(intrinsic)
+}

@@ -1,7 +1,7 @@
 //! The intrinsics that are not arithmetic: the dispatch, barriers, and moves between lanes.
 
 use crate::emit::{Emitter, Operand, Values};
-use crate::legal::{is_split, moves_between_lanes};
+use crate::legal::{is_split, moves_words};
 use crate::memory::Place;
 use crate::op::Op;
 use cranelift_codegen::ir::types::{I16, I32, I64};
@@ -32,8 +32,8 @@ impl Emitter<'_> {
             Undef if self.has_split_value(inst) => {
                 return self.define_undefined(self.dfg().first_result(inst));
             }
-            _ if moves_between_lanes(intrinsic) => {
-                return self.move_between_lanes(inst, intrinsic);
+            _ if moves_words(intrinsic) => {
+                return self.move_by_words(inst, intrinsic);
             }
             _ => {
                 return match self.function.access(inst) {
@@ -77,8 +77,8 @@ impl Emitter<'_> {
         self.call(Intrinsic::Fence, &args, &[], facts);
     }
 
-    /// Moves a value of any type between lanes, a word at a time.
-    fn move_between_lanes(&mut self, inst: Inst, intrinsic: Intrinsic) {
+    /// Moves a value of any type, a word at a time.
+    fn move_by_words(&mut self, inst: Inst, intrinsic: Intrinsic) {
         let result = self.dfg().first_result(inst);
         let ty = self.type_of(result);
         if ty == I32 {

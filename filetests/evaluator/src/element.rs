@@ -48,6 +48,11 @@ impl Element {
         Self { kind: Kind::Poison, ..Self::undefined(width) }
     }
 
+    /// The same open bits, which no longer spoil the other bits of what is computed from them.
+    pub fn frozen(self) -> Self {
+        if self.kind == Kind::Poison { Self { kind: Kind::Plain, ..self } } else { self }
+    }
+
     /// The same bits, with those of `mask` left open too.
     pub fn opened(self, mask: u128) -> Self {
         match (mask, self.kind) {

@@ -65,6 +65,12 @@ impl Machine {
                     ty.lane_count() as usize,
                 ));
             }
+            I::Freeze => {
+                let lanes = 0..step.results[0].ty.lane_count();
+                return Ok(lanes
+                    .map(|lane| values[step.operands[0].lane(lane)].frozen())
+                    .collect());
+            }
             I::BufferLoad | I::BufferStore => return self.buffer_access(step, values),
             I::Memcpy | I::Memmove | I::Memset => {
                 return self.copy_or_fill(intrinsic, step, values).map(|()| Lanes::new());

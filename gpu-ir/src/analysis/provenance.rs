@@ -84,9 +84,16 @@ pub(super) fn origin(
             }
         }
         InstructionData::Call { .. } => match function.intrinsic(inst) {
-            Some(Intrinsic::ToFlat | Intrinsic::FromFlat) => {
+            Some(Intrinsic::ToFlat | Intrinsic::FromFlat | Intrinsic::Freeze) => {
                 of(function.body.dfg.inst_args(inst)[0])
             }
+            Some(_) if function.access(inst).is_none() => function
+                .body
+                .dfg
+                .inst_args(inst)
+                .iter()
+                .map(|&arg| of(arg))
+                .fold(Origin::Plain, Origin::union),
             _ => Origin::Plain,
         },
         _ => Origin::Plain,

@@ -372,7 +372,9 @@ impl Transfer<'_> {
             Fmuladd | Bf16Fma | Bf16Fmuladd => like(Opcode::Fma),
             Bf16Sqrt | SqrtApprox => like(Opcode::Sqrt),
             Round | Bf16Floor | Bf16Ceil | Bf16Trunc | Bf16Rint | Bf16Round => like(Opcode::Floor),
-            Bf16FromFloat | Ldexp | Bf16Ldexp => like(Opcode::Fdemote),
+            Ldexp | Bf16Ldexp => like(Opcode::Fdemote),
+            // What needs no rounding is only moved, so a signalling NaN may stay one.
+            Bf16FromFloat => self.computed(float::rescaled(a()) | a() & class::SIGNALLING_NAN),
             // Widening is a move of the bits, so a signalling NaN may stay one.
             Bf16ToFloat if self.ty.lane_type() == types::F32 => {
                 let wide = Known::exactly(16, 0).concatenated(Known::any(16));

@@ -222,6 +222,8 @@ intrinsics! {
         Dot4Unsigned "gpu_dot4_unsigned" (I32, I32, I32, CLAMP) (I32)
             "The dot product of four unsigned bytes, plus `c`.";
         Undef "gpu_undef" () (ANY) "Any value, which may differ at each use.";
+        Freeze "gpu_freeze" (ANY) (ANY)
+            "`a`, or one fixed value where `a` is undefined or rests on a false fact.";
     }
 
     // The dispatch.

@@ -247,6 +247,10 @@ impl Selector<'_> {
                 self.define(result, &Words::from_elem(Operand::UNDEFINED, self.word_count(result)));
                 Ok(())
             }
+            Freeze => {
+                self.freeze(self.dfg.first_result(inst), args[0]);
+                Ok(())
+            }
             _ if lanes::selects(intrinsic) => self.across_lanes(inst, intrinsic, args),
             _ if self.type_of(args[0]).is_vector() => self.packed(inst, intrinsic.into(), args),
             _ if self.type_of(args[0]).is_float() => self.float(inst, intrinsic.into(), args),

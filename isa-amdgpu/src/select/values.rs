@@ -4,7 +4,7 @@ use super::Selector;
 use crate::mir::{Class, Operand, Place};
 use cranelift_codegen::ir::{Inst, InstructionData, Opcode, Value, types};
 use halfwave_gpu_ir::analysis::low_bits;
-use halfwave_machine_code::Part;
+use halfwave_machine_code::{self as mc, Part};
 use smallvec::{SmallVec, smallvec};
 
 /// A value's 32-bit words, lowest first. A value of 16 bits or fewer is one piece: a constant, a
@@ -140,6 +140,19 @@ impl Selector<'_> {
     pub(super) fn constant(&mut self, result: Value) {
         let words = split_constant(self.clif.constant(result).unwrap_or_default());
         self.define(result, &words[..self.word_count(result)]);
+    }
+
+    /// An undefined piece, or the undefined half of a pack, could be read differently by each use.
+    pub(super) fn freeze(&mut self, result: Value, source: Value) {
+        let word = self.piece(source);
+        let word = match word.place {
+            Place::Undefined => Operand::ZERO,
+            _ if self.is_vector(word) && self.target.processor.true16 => {
+                self.valu(mc::Opcode::VMovB32, [word])
+            }
+            _ => word,
+        };
+        self.define(result, &[word]);
     }
 
     pub(super) fn regroup(&mut self, inst: Inst, data: InstructionData) {

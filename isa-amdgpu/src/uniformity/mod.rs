@@ -244,7 +244,7 @@ impl Uniformity {
                 _ => scalar_if(self.scalar_loads.allows(inst)),
             },
             Call | CallIndirect => match function.intrinsic(inst) {
-                Some(Intrinsic::Undef) => Bank::Scalar,
+                Some(Intrinsic::Undef | Intrinsic::Freeze) => Bank::Scalar,
                 Some(Intrinsic::BufferLoad) => Bank::Divergent,
                 Some(intrinsic) if intrinsic.info().variance == Variance::Operands => Bank::Uniform,
                 _ => Bank::Divergent,

@@ -103,7 +103,7 @@ fn wrong_attributes() {
     assert_refused(function, "alignment");
 
     let slot = StackSlotData::new(StackSlotKind::ExplicitSlot, 4, u8::MAX);
-    assert_refused(kernel(|b, _| _ = b.create_sized_stack_slot(slot)), "ss0 is aligned");
+    assert_refused(kernel(|b, _| _ = b.create_sized_stack_slot(slot)), "bytes of alignment");
 
     let mut module = Module::new();
     module.add_global(Global::new("g", AddressSpace::Lds, 4, 0));

@@ -1,5 +1,6 @@
-//! `freeze`. CLIF has no poison, so a frozen value is made to rest on no promise that may be
-//! broken, and on nothing undefined.
+//! `freeze`. A frozen value is made to rest on no promise that may be broken, and on nothing
+//! undefined. What it takes from memory or another function goes through `gpu_freeze`, so the
+//! arithmetic in between stays visible to the optimiser.
 
 use super::body::Body;
 use super::value::Part;
@@ -34,7 +35,7 @@ impl Body<'_> {
         Ok(copy)
     }
 
-    /// Follows each frozen value back to the loads and parameters that it comes from. That waits
+    /// Follows each frozen value back to the loads, calls and parameters that it comes from. That waits
     /// until the function is whole, because a phi may take its value from a later block.
     pub fn settle_frozen_values(&mut self) {
         let mut pending = std::mem::take(&mut self.frozen);
@@ -45,28 +46,55 @@ impl Body<'_> {
         flow.compute(&self.builder.function.body);
         let mut seen = EntitySet::new();
         while let Some(value) = pending.pop() {
+            let function = &mut *self.builder.function;
+            let value = function.body.dfg.resolve_aliases(value);
             if !seen.insert(value) {
                 continue;
             }
-            let function = &mut *self.builder.function;
             match function.body.dfg.value_def(value) {
+                ValueDef::Param(block, _) if function.body.layout.entry_block() == Some(block) => {
+                    if function.kernel().is_none() {
+                        self.freeze_in_place(value);
+                    }
+                }
                 ValueDef::Param(block, index) if flow.is_reachable(block) => {
                     pending.extend_from_slice(flow.arguments(block, index));
-                }
-                ValueDef::Result(inst, _) if function.intrinsic(inst) == Some(Intrinsic::Undef) => {
-                    self.replace_with_zero(inst, value);
                 }
                 ValueDef::Result(inst, _) => {
                     let facts = &mut function.facts[inst];
                     *facts =
                         Facts { flags: facts.flags.without(POISONING), leading_zeros: 0, ..*facts };
-                    if !function.body.dfg.insts[inst].opcode().can_load() {
-                        pending.extend_from_slice(function.body.dfg.inst_args(inst));
+                    let opcode = function.body.dfg.insts[inst].opcode();
+                    match function.intrinsic(inst) {
+                        Some(Intrinsic::Freeze) => {}
+                        Some(Intrinsic::Undef) => self.replace_with_zero(inst, value),
+                        None if opcode.can_load() || opcode.is_call() => {
+                            self.freeze_in_place(value)
+                        }
+                        _ => pending.extend_from_slice(function.body.dfg.inst_args(inst)),
                     }
                 }
                 _ => {}
             }
         }
+    }
+
+    /// Makes every use of `value` take it through `gpu_freeze`.
+    fn freeze_in_place(&mut self, value: Value) {
+        let ty = self.builder.type_of(value);
+        let body = &mut self.builder.function.body;
+        let (raw, next) = match body.dfg.value_def(value) {
+            ValueDef::Param(block, _) => {
+                (body.dfg.replace_block_param(value, ty), body.layout.first_inst(block))
+            }
+            definition => (
+                body.dfg.replace_result(value, ty),
+                body.layout.next_inst(definition.unwrap_inst()),
+            ),
+        };
+        self.builder.goto_before(next.expect("a terminator follows"));
+        let frozen = self.builder.apply(Intrinsic::Freeze, &[raw], ty);
+        self.builder.function.body.dfg.change_to_alias(value, frozen);
     }
 
     fn replace_with_zero(&mut self, inst: Inst, result: Value) {
