@@ -44,6 +44,10 @@ impl Body<'_> {
         }
         let mut flow = Flow::default();
         flow.compute(&self.builder.function.body);
+        let (entry, is_kernel) = (
+            self.builder.function.body.layout.entry_block(),
+            self.builder.function.kernel().is_some(),
+        );
         let mut seen = EntitySet::new();
         while let Some(value) = pending.pop() {
             let function = &mut *self.builder.function;
@@ -52,11 +56,8 @@ impl Body<'_> {
                 continue;
             }
             match function.body.dfg.value_def(value) {
-                ValueDef::Param(block, _) if function.body.layout.entry_block() == Some(block) => {
-                    if function.kernel().is_none() {
-                        self.freeze_in_place(value);
-                    }
-                }
+                ValueDef::Param(block, _) if Some(block) == entry && is_kernel => {}
+                ValueDef::Param(block, _) if Some(block) == entry => self.freeze_in_place(value),
                 ValueDef::Param(block, index) if flow.is_reachable(block) => {
                     pending.extend_from_slice(flow.arguments(block, index));
                 }
