@@ -76,7 +76,8 @@ impl Inputs {
         self.0 >> input as u16 & 1 != 0
     }
 
-    /// The least [`Descriptor::user_sgprs`] that holds these inputs and avoids the target's bug
+    /// The least [`user_sgprs`](super::Descriptor::user_sgprs) that holds these inputs and avoids
+    /// the target's bug
     /// with too few initial registers.
     pub fn user_sgprs(self, target: Target) -> u32 {
         let padded =

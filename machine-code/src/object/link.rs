@@ -59,7 +59,7 @@ impl Program {
         self.link(&self.encode()?)
     }
 
-    /// The code object, from what [`Function::encode`] gave for each function, in order.
+    /// The code object, from what each function, in order, was [encoded](super::Function::encode) to.
     ///
     /// # Panics
     ///
