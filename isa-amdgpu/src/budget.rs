@@ -1,10 +1,11 @@
 //! How many registers a function may take.
 
-use crate::frame::{self, Frame, Outline};
+use crate::frame::{self, Frame};
 use crate::scalar_alloc::{Registers, Request};
 use crate::{Options, convention, mir};
 use halfwave_gpu_ir::{Error, Function, FunctionKind, Kernel, Result};
 use halfwave_machine_code::{Resources, ScratchStyle, SpecialSgprs, Target};
+use std::ops::ControlFlow;
 
 /// VGPRs that a callable tries to stay within: those that it need not save.
 const CALLABLE_GOAL: u32 = 40;
@@ -33,6 +34,8 @@ pub(crate) struct Budget {
     /// The SGPRs that it may name, and how many of those the allocator is offered.
     sgprs: u32,
     forced_sgprs: u32,
+    /// Whether `vgprs` can no longer be lowered.
+    is_final: bool,
 }
 
 impl Budget {
@@ -67,19 +70,28 @@ impl Budget {
             forced_sgprs: options
                 .sgpr_limit
                 .map_or(sgprs, |limit| limit.max(FEWEST_SGPRS).min(sgprs)),
+            is_final: false,
         }
     }
 
-    /// Spilled SGPRs take VGPRs above the `used` ones. If those do not fit, lowers the budget and
-    /// gives true: the function must be allocated again.
-    pub fn make_room_for_lanes(&mut self, frame: &Frame, used: u32) -> Result<bool> {
+    /// Says that the function cannot be compiled again.
+    pub fn make_final(&mut self) {
+        self.is_final = true;
+    }
+
+    /// Spilled SGPRs take VGPRs above all others. If those do not fit, lowers the budget, and the
+    /// function must be compiled again.
+    pub fn make_room_for_lanes(&mut self, frame: &Frame) -> Result<ControlFlow<()>> {
+        let used = frame.lanes.first;
         let top = frame.lanes.holding(frame.lane_count).last().map_or(0, |register| register + 1);
         let allowed = self.ceiling.max(if frame.outline.calls() { CALLER_VGPRS } else { 0 });
         match top.checked_sub(allowed) {
-            None | Some(0) => Ok(false),
-            Some(excess) if used <= self.vgprs && used >= FEWEST_VGPRS / 2 + excess => {
+            None | Some(0) => Ok(ControlFlow::Break(())),
+            Some(excess)
+                if !self.is_final && used <= self.vgprs && used >= FEWEST_VGPRS / 2 + excess =>
+            {
                 self.vgprs = used - excess;
-                Ok(true)
+                Ok(ControlFlow::Continue(()))
             }
             Some(_) => Err(Error::limit(format!(
                 "{} scalar registers must be spilled, and no VGPRs are left to hold them",
@@ -99,16 +111,6 @@ impl Budget {
     /// For how many blocks at a time SGPRs may hold the lanes that wait there.
     pub fn most_masks(&self) -> u32 {
         self.forced_sgprs.saturating_sub(FEWEST_SGPRS) / 2
-    }
-
-    /// Whether the function can possibly need spill lanes.
-    pub fn may_spill_scalars(&self, function: &mir::Function, outline: &Outline) -> bool {
-        let sgprs: u32 = function.temps.values().map(|class| u32::from(class.sgprs())).sum();
-        // Laying out for a wave adds at most two masks for each block.
-        let masks = 2 * function.blocks.len() as u32 * u32::from(function.target.mask_dwords());
-        outline.calls()
-            || function.blocks.len() > self.most_masks() as usize
-            || sgprs + masks > FEWEST_SGPRS / 2
     }
 
     /// What the scalar allocator must keep to.

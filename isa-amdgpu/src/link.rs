@@ -97,7 +97,7 @@ pub(crate) fn link(
     target: Target,
 ) -> Result<Compiled> {
     let (mut usages, mut frames) = (SecondaryMap::new(), SecondaryMap::new());
-    for &Generated { id, ref finished, frame_bytes, .. } in &generated {
+    for &Generated { id, ref finished, ref frame, .. } in &generated {
         let (vcc, recursion) = (finished.uses_vcc, plan.calls.is_recursive(id));
         usages[id] = Usage {
             sgprs: finished.sgprs,
@@ -106,7 +106,7 @@ pub(crate) fn link(
             vcc,
             recursion,
         };
-        frames[id] = frame_bytes;
+        frames[id] = frame.bytes;
     }
     let usages = plan.calls.accumulate(&usages, Usage::union);
     let stacks = plan.calls.stack_depths(&frames);
@@ -123,7 +123,7 @@ pub(crate) fn link(
             scratch_bytes: frame::check_size(stack.into())
                 .map_err(|error| function.locate(error))?,
             kernarg_bytes: generated.arguments.bytes,
-            ..complete(generated.descriptor, function, plan.needs[id], usages[id], target)
+            ..complete(generated.frame.descriptor, function, plan.needs[id], usages[id], target)
         };
         let kernel = function.kernel().map(|kernel| object::Kernel {
             descriptor,

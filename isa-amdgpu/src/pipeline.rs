@@ -14,7 +14,6 @@ use cranelift_codegen::ir;
 use halfwave_gpu_ir::analysis::{Analysis, Globals};
 use halfwave_gpu_ir::{Error, Function, FunctionId, FunctionKind, Limit, Result};
 use halfwave_legalize::{Capabilities, Legalizer};
-use halfwave_machine_code::object::Descriptor;
 use halfwave_machine_code::{Isa, Target};
 use halfwave_optimize::{Optimizer, Settings};
 
@@ -81,12 +80,10 @@ pub(crate) struct Unit<'a> {
 pub(crate) struct Generated {
     pub id: FunctionId,
     pub finished: Finished,
-    pub frame_bytes: u32,
+    pub frame: Frame,
     /// A call of it changes no VGPR from this one up.
     pub clobbers: u32,
     pub arguments: KernelArguments,
-    /// For a kernel, the inputs that it asks for.
-    pub descriptor: Descriptor,
 }
 
 impl Pipeline {
@@ -139,61 +136,73 @@ impl Pipeline {
     /// From legal form to machine code. The function's body is used up.
     pub fn generate(&mut self, mut unit: Unit, plan: &Plan) -> Result<Generated> {
         let mut budget = self.budget(&unit, plan);
-        let (selected, arguments) = self.select(&mut unit, plan, &budget)?;
-        let outline = Outline::new(unit.function, plan.needs[unit.id], selected);
-        self.scheduler.run(&mut self.mir, budget.goal, budget.vgprs);
-        self.laps.end("schedule for pressure", &mut self.scheduler);
-
-        let unallocated = budget.may_spill_scalars(&self.mir, &outline).then(|| self.mir.clone());
-        let frame = loop {
-            let usage = self.allocate_vectors(outline.kind, &budget, None)?;
-            let mut frame = Frame::new(&mut self.mir, outline, &usage, budget.agprs)?;
-            wave::run(
-                &mut self.mir,
-                &self.order,
-                &self.uniformity.route,
-                &mut frame,
-                budget.most_masks(),
-            );
-            self.laps.timer.lap("lay out for a wave");
-            let request = budget.scalar_request(&self.mir, &frame, self.options.validate);
-            frame.add_spill_lanes(self.scalars.run(&mut self.mir, &request)?)?;
-            self.laps.end("allocate SGPRs", &mut self.scalars);
-            match (budget.make_room_for_lanes(&frame, usage.vgprs)?, &unallocated) {
-                (false, _) => break frame,
-                (true, Some(unallocated)) => self.mir = unallocated.clone(),
-                (true, None) => return Err(Error::internal("an unforeseen spill of SGPRs")),
+        let (frame, arguments) = loop {
+            let (selected, arguments) = self.select(&mut unit, plan, &budget)?;
+            let pressure = self.schedule(&budget);
+            // With that many VGPRs to spare for spilled SGPRs, a second attempt would gain little.
+            if self.laps.frees_memory && pressure <= budget.vgprs / 2 {
+                budget.make_final();
+                discard_body(unit.function);
+            }
+            let frame =
+                self.allocate(Outline::new(unit.function, plan.needs[unit.id], selected), &budget)?;
+            if budget.make_room_for_lanes(&frame)?.is_break() {
+                break (frame, arguments);
             }
         };
-
-        lower::run(&self.mir, &frame, plan, &mut self.code)?;
+        if self.laps.frees_memory {
+            discard_body(unit.function);
+        }
         let call_clobbers = self.mir.call_clobbers;
+        let finished = self.finish(&frame, plan)?;
+        let clobbers = finished.vgprs.max(call_clobbers);
+        Ok(Generated { id: unit.id, finished, frame, clobbers, arguments })
+    }
+
+    /// Gives the most VGPRs that are live at once.
+    fn schedule(&mut self, budget: &Budget) -> u32 {
+        let pressure = self.scheduler.run(&mut self.mir, budget.goal, budget.vgprs);
+        self.laps.end("schedule for pressure", &mut self.scheduler);
+        pressure
+    }
+
+    /// Gives every temporary its registers.
+    fn allocate(&mut self, outline: Outline, budget: &Budget) -> Result<Frame> {
+        let usage = self.allocate_vectors(outline.kind, budget, None)?;
+        let mut frame = Frame::new(&mut self.mir, outline, &usage, budget.agprs)?;
+        wave::run(
+            &mut self.mir,
+            &self.order,
+            &self.uniformity.route,
+            &mut frame,
+            budget.most_masks(),
+        );
+        self.laps.timer.lap("lay out for a wave");
+        let request = budget.scalar_request(&self.mir, &frame, self.options.validate);
+        frame.add_spill_lanes(self.scalars.run(&mut self.mir, &request)?)?;
+        self.laps.end("allocate SGPRs", &mut self.scalars);
+        Ok(frame)
+    }
+
+    /// Lowers, and then sees to short forms, pairs, waits, hazards and `s_delay_alu`.
+    fn finish(&mut self, frame: &Frame, plan: &Plan) -> Result<Finished> {
+        lower::run(&self.mir, frame, plan, &mut self.code)?;
         if self.laps.frees_memory {
             self.mir = mir::Function::new(self.target);
         }
         self.laps.timer.lap("lower");
-        // Short forms, scheduling and pairing, waits, hazards and `s_delay_alu`.
         let finished = self
             .finisher
             .finish_in_laps(&mut self.code, self.target, |pass| self.laps.timer.lap(pass));
-        let finished = finished.map_err(|error| Error::limit(error.to_string()))?;
         self.laps.release(&mut self.code);
-        let (clobbers, descriptor) = (finished.vgprs.max(call_clobbers), frame.descriptor);
-        Ok(Generated {
-            id: unit.id,
-            finished,
-            frame_bytes: frame.bytes,
-            clobbers,
-            arguments,
-            descriptor,
-        })
+        finished.map_err(|error| Error::limit(error.to_string()))
     }
 
     /// The text of [`Stage::Mir`] or [`Stage::Hints`].
     pub fn describe(&mut self, mut unit: Unit, plan: &Plan, stage: Stage) -> Result<String> {
         let budget = self.budget(&unit, plan);
         self.select(&mut unit, plan, &budget)?;
-        self.scheduler.run(&mut self.mir, budget.goal, budget.vgprs);
+        self.schedule(&budget);
         let mut text = format!("function {:?}:\n", unit.function.name);
         if stage == Stage::Mir {
             text += &self.mir.to_string();
@@ -224,6 +233,7 @@ impl Pipeline {
         }
     }
 
+    /// From legal form to machine IR.
     fn select(
         &mut self,
         unit: &mut Unit,
@@ -248,12 +258,10 @@ impl Pipeline {
         arguments.bytes = arguments.bytes.max(selected.argument_bytes_read);
         if self.laps.frees_memory {
             self.uniformity.forget_values();
-            let Function { body, facts, lines, .. } = unit.function;
-            (*body, *facts, *lines) =
-                (ir::Function::new(), SecondaryMap::new(), SecondaryMap::new());
         }
         self.laps.release(&mut self.analysis);
         self.laps.end("select", &mut self.tables);
+
         Ok((selected, arguments))
     }
 
@@ -276,6 +284,10 @@ impl Pipeline {
         self.laps.end("spill, hint and allocate VGPRs", &mut self.vectors);
         usage
     }
+}
+
+fn discard_body(Function { body, facts, lines, .. }: &mut Function) {
+    (*body, *facts, *lines) = (ir::Function::new(), SecondaryMap::new(), SecondaryMap::new());
 }
 
 fn capabilities(target: Target) -> Capabilities {

@@ -86,7 +86,8 @@ pub(crate) struct Scheduler {
 
 impl Scheduler {
     /// Reorders `function`, keeping within `goal` VGPRs if that is possible, and else `limit`.
-    pub fn run(&mut self, function: &mut Function, goal: u32, limit: u32) {
+    /// Gives the most that are then live at once.
+    pub fn run(&mut self, function: &mut Function, goal: u32, limit: u32) -> u32 {
         self.live_in.compute(function);
         self.find_replacements(function);
         let target = function.target;
@@ -130,6 +131,7 @@ impl Scheduler {
             );
             block.insts.copy_from_slice(&self.insts);
         }
+        outcome.peak.div_ceil(2)
     }
 
     /// Finds the results that belong in the register of an older value: a tied source, the

@@ -1,6 +1,7 @@
 //! Appending instructions, and sharing what they make with the code that follows.
 
 use super::Selector;
+use crate::buffers::NONE;
 use crate::mir::{BlockId, Class, Inst, Op, Operand};
 use cranelift_codegen::ir::Value;
 use cranelift_entity::EntityRef;
@@ -33,14 +34,14 @@ pub(super) struct Extension {
 #[derive(Clone, Copy)]
 pub(super) struct Provenance {
     pub block: BlockId,
-    /// The position of its instruction in the block, if it has one there.
-    pub position: Option<u32>,
+    /// The position of its instruction in the block, or [`NONE`].
+    pub position: u32,
     pub extension: Option<Extension>,
 }
 
 impl Default for Provenance {
     fn default() -> Self {
-        Self { block: BlockId::new(0), position: None, extension: None }
+        Self { block: BlockId::new(0), position: NONE, extension: None }
     }
 }
 
@@ -58,7 +59,7 @@ impl Selector<'_> {
     pub(super) fn push(&mut self, inst: Inst) -> &mut Inst {
         let insts = &mut self.mir.blocks[self.block].insts;
         for temp in self.mir.operands[inst.defs()].iter().filter_map(|def| def.temp()) {
-            self.tables.provenance[temp].position = Some(insts.len() as u32);
+            self.tables.provenance[temp].position = insts.len() as u32;
         }
         insts.push_mut(inst)
     }
@@ -88,8 +89,12 @@ impl Selector<'_> {
     /// The instruction of this block that defines `piece`, with its position.
     pub(super) fn defining_inst(&self, piece: Operand) -> Option<(usize, Inst)> {
         let provenance = self.tables.provenance[piece.temp()?];
-        let position = provenance.position.filter(|_| provenance.block == self.block)? as usize;
-        Some((position, self.mir.blocks[self.block].insts[position]))
+        let position = provenance.position as usize;
+        let inst = self.mir.blocks[self.block]
+            .insts
+            .get(position)
+            .filter(|_| provenance.block == self.block)?;
+        Some((position, *inst))
     }
 
     pub(super) fn mark_extended(&mut self, word: Operand, bits: u32, signed: bool) {

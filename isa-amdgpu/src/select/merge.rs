@@ -3,6 +3,7 @@
 
 use super::Selector;
 use super::memory::DATA;
+use crate::buffers::NONE;
 use crate::mir::{Effect, Inst, Operand};
 use halfwave_machine_code::{Access, Opcode, ScratchStyle, Space, slot};
 use smallvec::SmallVec;
@@ -54,7 +55,7 @@ impl Selector<'_> {
         (insts[earlier], insts[last]) =
             if defs.is_empty() { (vacancy, merged) } else { (merged, vacancy) };
         for temp in defs.iter().filter_map(|def| def.temp()) {
-            self.tables.provenance[temp].position = None;
+            self.tables.provenance[temp].position = NONE;
         }
     }
 

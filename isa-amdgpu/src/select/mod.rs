@@ -125,9 +125,13 @@ pub(crate) fn run(
     mir.clear();
     mir.call_clobbers = subject.plan.call_clobbers(subject.id, mir.target);
     tables.demand.compute(subject.clif, subject.order);
+    let values = subject.clif.body.dfg.num_values();
     tables.held.clear();
-    tables.held.resize(subject.clif.body.dfg.num_values());
+    tables.held.resize(values);
     tables.pieces.clear();
+    // Growing these would leave large holes in the heap.
+    tables.pieces.reserve(values);
+    mir.operands.reserve(3 * values);
     tables.escaped.clear();
     tables.provenance.clear();
     tables.made.clear();
