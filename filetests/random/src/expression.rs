@@ -19,6 +19,10 @@ impl Body<'_> {
                 3 => self.reinterpretation(sort, inner),
                 4 => self.extraction(sort, inner),
                 5..=7 if sort.count > 1 => self.vector(sort, inner),
+                8 if self.rng.one_in(4) => {
+                    let operand = self.expression(sort, inner);
+                    Some(self.builder.apply(Intrinsic::Freeze, &[operand], sort.ty()))
+                }
                 _ if sort == BOOL => self.boolean(inner),
                 _ if sort.lane.is_float() => self.float(sort, inner),
                 _ => self.integer(sort, inner),
