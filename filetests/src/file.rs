@@ -197,7 +197,7 @@ impl<'a> TestFile<'a> {
         let prefix = if self.language == Language::Clif { "test " } else { "; test " };
         let lines = self
             .numbered(&self.sections[0])
-            .filter_map(|(number, line)| Some((number, line.strip_prefix(prefix)?)));
+            .filter_map(|(number, line)| Some((number, line.trim_start().strip_prefix(prefix)?)));
         let parse = |(number, text): (usize, &'a str)| {
             Command::parse(text.trim()).map_err(|message| Failure::at(number, message))
         };
