@@ -2,7 +2,6 @@
 
 use std::num::{NonZeroU32, NonZeroUsize};
 use std::path::PathBuf;
-use std::thread::available_parallelism;
 
 use clap::{Args, Parser, ValueEnum};
 use halfwave_isa_amdgpu::{Compiler, Options, Pass, Passes};
@@ -136,8 +135,7 @@ impl Tuning {
         target.cumode |= self.cumode && target.processor.workgroup_processors;
         let all = if self.no_optimize { Passes::NONE } else { Passes::ALL };
         let passes = self.disable.iter().fold(all, |passes, &pass| passes.without(pass));
-        let threads =
-            self.threads.or_else(|| available_parallelism().ok()).map_or(1, NonZeroUsize::get);
+        let threads = self.threads.map_or(0, NonZeroUsize::get);
         let (hints, validate) = (!self.no_hints, self.validate);
         Compiler::new(target, Options { hints, passes, threads, validate, ..Options::default() })
     }

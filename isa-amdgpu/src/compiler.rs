@@ -119,8 +119,12 @@ impl Compiler {
         let Module { functions, globals, .. } = module;
         let instructions: usize =
             functions.values().map(|function| function.body.dfg.num_insts()).sum();
-        let threads =
-            self.options.threads.min(functions.len()).min(instructions / INSTRUCTIONS_PER_THREAD);
+        let useful = functions.len().min(instructions / INSTRUCTIONS_PER_THREAD);
+        // Counting the cores takes as long as compiling a small kernel.
+        if self.options.threads == 0 && useful > 1 {
+            self.options.threads = std::thread::available_parallelism().map_or(1, usize::from);
+        }
+        let threads = self.options.threads.min(useful);
         let pending = functions.iter_mut().filter(|(id, _)| is_due(*id));
         let run = |pipeline: &mut Pipeline, (id, function): (_, &mut _)| {
             job(pipeline, Unit { id, function: &mut *function, globals })

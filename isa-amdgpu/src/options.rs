@@ -9,7 +9,8 @@ pub struct Options {
     pub hints: bool,
     /// The optimisation passes that run.
     pub passes: Passes,
-    /// The most threads that compile a module's functions. The output does not depend on it.
+    /// The most threads that compile a module's functions, or 0 for one on each core. The output
+    /// does not depend on it.
     pub threads: usize,
     /// Fewer VGPRs than the target has, to force spills. It is raised to what one instruction needs.
     pub vgpr_limit: Option<u32>,
