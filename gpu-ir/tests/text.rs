@@ -237,7 +237,34 @@ fn long_chains_are_refused_in_either_order() {
 }
 
 #[test]
+fn dynamic_vectors_are_refused_before_the_reader_panics_on_them() {
+    for (text, line) in [
+        (function("", "v1 = bnot.dt2 v0\n"), 3),
+        (function("dt0 = i32 * gv0\n", ""), 2),
+        (function("gv0 = dyn_scale_target_const.i32\n", ""), 2),
+    ] {
+        let message = parse(&text).unwrap_err().to_string();
+        assert!(message.contains(&format!("line {line}")), "{message}");
+        assert!(message.contains("dynamic vector types"), "{message}");
+    }
+}
+
+#[test]
+fn more_sets_of_memory_flags_than_cranelift_can_number_are_refused() {
+    let stores = |regions: u32| {
+        let declare = |region| format!("region{region} = {region} \"\"\n");
+        let store = |index| format!("store user{} region{} v0, v0\n", 1 + index % 200, index / 200);
+        let preamble: String = (0..regions).map(declare).collect();
+        function(&preamble, &(0..regions * 200).map(store).collect::<String>())
+    };
+    assert!(parse(&stores(250)).is_ok());
+    assert_past_limit(&stores(400), 2 + 400 + 50_001, "combinations");
+}
+
+#[test]
 fn too_much_of_anything_is_refused() {
+    let callees: String = (0..=1 << 14).map(|n| format!("fn{n} = u0:{n}()\n")).collect();
+    assert_past_limit(&function(&callees, ""), 2 + (1 << 14), "names such as");
     let table = format!("br_table v0, block1, [{}block1]\nblock1:\n", "block1, ".repeat(1 << 16));
     assert_past_limit(&function("", &table), 1, "jump tables");
     assert_past_limit(&";\n".repeat((1 << 23) + 1), (1 << 23) + 1, "words and comments");

@@ -3,7 +3,7 @@
 
 use crate::limits::LIST_WORDS;
 use crate::{Error, Limit, Result};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 const WORDS: Limit = Limit::new(1 << 23, "words and comments in CLIF text", "split the module");
 /// The reader allocates every entity up to the highest number that a function names, so a few
@@ -22,10 +22,15 @@ const CHAIN_LINKS: Limit = Limit::new(
     "links in a chain of aliases or global values",
     "make each name the first of the chain",
 );
+/// Cranelift numbers a function's sets of memory flags in 16 bits. Only regions can make so many.
+const ACCESS_KINDS: Limit =
+    Limit::new(50_000, "combinations of opcode, flags and region in a function", "share regions");
+/// The reader compares each such name with all before it.
+const USER_NAMES: Limit =
+    Limit::new(1 << 14, "names such as `u0:1` in a function", "use names such as `%f`");
 
 /// What the names of numbered entities start with.
-const ENTITIES: [&str; 10] =
-    ["v", "block", "ss", "dss", "dt", "gv", "sig", "fn", "const", "region"];
+const ENTITIES: [&str; 8] = ["v", "block", "ss", "gv", "sig", "fn", "const", "region"];
 
 /// `line` without its comment.
 pub(super) fn code(line: &str) -> &str {
@@ -57,6 +62,9 @@ struct Guard<'t> {
     /// The most that a number has risen at once, and on which line.
     widest_gap: (u64, u32),
     chains: Chains<'t>,
+    /// What this function's accesses that name a region say before their operands.
+    access_kinds: FxHashSet<&'t str>,
+    user_names: u64,
 }
 
 impl<'t> Guard<'t> {
@@ -73,6 +81,7 @@ impl<'t> Guard<'t> {
             self.read_word(word, number)?;
         }
         self.chains.read(code, number);
+        self.count_access_kind(code)?;
         WORDS.check(self.words)
     }
 
@@ -92,15 +101,31 @@ impl<'t> Guard<'t> {
         Ok(())
     }
 
+    fn count_access_kind(&mut self, code: &'t str) -> Result<()> {
+        let operation = code.split_once('=').map_or(code, |(_, rest)| rest).trim_start();
+        if operation.contains("region") {
+            let operands = operation.find(" v").or_else(|| operation.find(" gv"));
+            self.access_kinds.insert(&operation[..operands.unwrap_or(operation.len())]);
+        }
+        ACCESS_KINDS.check(self.access_kinds.len() as u64)
+    }
+
     fn read_word(&mut self, word: &str, line: u32) -> Result<()> {
         self.words += 1;
         if word == "function" {
             self.functions += 1;
             self.highest.fill(0);
+            (self.access_kinds, self.user_names) = (FxHashSet::default(), 0);
             self.chains.check_and_clear()?;
             return Limit::SYMBOLS.check(self.functions);
         }
-        let Some((prefix, number)) = numbered(word) else { return Ok(()) };
+        let entity = numbered(word);
+        if word == "dyn_scale_target_const" || matches!(entity, Some(("dt" | "dss", _))) {
+            return Err(Error::unsupported("dynamic vector types are not supported"));
+        }
+        let Some((prefix, number)) = entity else { return Ok(()) };
+        self.user_names += u64::from(prefix == "u");
+        USER_NAMES.check(self.user_names)?;
         let Some(kind) = ENTITIES.iter().position(|&entity| entity == prefix) else {
             return Ok(());
         };
