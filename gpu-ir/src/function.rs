@@ -1,6 +1,9 @@
 //! A function: a stock CLIF body and the side table that makes it a GPU function.
 
-use crate::{AddressSpace, Error, Facts, FunctionId, GlobalId, Intrinsic, Linkage, constant};
+use crate::{
+    Access, AccessKind, AddressSpace, Error, Facts, FunctionId, GlobalId, Intrinsic, Linkage,
+    RmwOp, constant,
+};
 use cranelift_codegen::entity::SecondaryMap;
 use cranelift_codegen::ir::{
     self, AbiParam, ExtFuncData, ExternalName, FuncRef, GlobalValue, GlobalValueData, Inst,
@@ -243,6 +246,21 @@ impl Function {
             },
             _ => None,
         }
+    }
+
+    /// Whether it declares a bf16 intrinsic, or has a float atomic on bf16. It then keeps f32
+    /// denormals, whatever its mode asks for.
+    pub fn uses_bf16(&self) -> bool {
+        let is_bf16 = |callee: &Callee| matches!(callee, Callee::Intrinsic(i) if i.is_bf16());
+        let updates_bf16 = |access: Access| {
+            use RmwOp::{Fadd, Fmax, Fmin, Fsub};
+            matches!(access.kind, AccessKind::Rmw(Fadd | Fsub | Fmin | Fmax, _))
+                && access.ty.lane_type().is_int()
+        };
+        let layout = &self.body.layout;
+        let insts = layout.blocks().flat_map(|block| layout.block_insts(block));
+        self.callees.values().any(is_bf16)
+            || insts.filter_map(|inst| self.access(inst)).any(updates_bf16)
     }
 
     /// The bits of `value`, zero-extended, if it is a scalar constant.

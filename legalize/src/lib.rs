@@ -27,8 +27,7 @@ pub use capabilities::{Capabilities, FloatAtomics};
 pub use check::check;
 use emit::{Emitter, Machine, Scratch};
 use halfwave_gpu_ir::analysis::Flow;
-use halfwave_gpu_ir::{Access, AccessKind, Callee, Denormals, Function, Result, RmwOp};
-use op::Op;
+use halfwave_gpu_ir::{Denormals, Function, Result};
 
 /// Rewrites functions, keeping its scratch memory between them.
 #[derive(Default)]
@@ -65,25 +64,11 @@ impl Legalizer {
         machine: Machine,
     ) -> Result<()> {
         // bf16 keeps its denormals, and is computed in f32.
-        if function.float_mode.f32_denormals == Denormals::Flush && computes_bf16(function) {
+        if function.float_mode.f32_denormals == Denormals::Flush && function.uses_bf16() {
             function.float_mode.f32_denormals = Denormals::Keep;
         }
         function.body.dfg.resolve_all_aliases();
         self.flow.compute(&function.body);
         Emitter::new(function, caps, machine, &mut self.scratch).rewrite(self.flow.order())
     }
-}
-
-/// Whether the function declares a bf16 intrinsic, or has a float atomic on bf16.
-fn computes_bf16(function: &Function) -> bool {
-    let is_bf16 = |callee: &Callee| matches!(*callee, Callee::Intrinsic(i) if Op::Gpu(i).is_bf16());
-    let updates_bf16 = |access: Access| {
-        use RmwOp::{Fadd, Fmax, Fmin, Fsub};
-        matches!(access.kind, AccessKind::Rmw(Fadd | Fsub | Fmin | Fmax, _))
-            && access.ty.lane_type().is_int()
-    };
-    let layout = &function.body.layout;
-    let insts = layout.blocks().flat_map(|block| layout.block_insts(block));
-    function.callees.values().any(is_bf16)
-        || insts.filter_map(|inst| function.access(inst)).any(updates_bf16)
 }

@@ -34,14 +34,13 @@ impl Op {
 
     /// Whether it is one of the `%bf16_*` intrinsics.
     pub fn is_bf16(self) -> bool {
-        self.has_bf16_value() || self == Self::Gpu(Intrinsic::Bf16RoundBits)
+        matches!(self, Self::Gpu(intrinsic) if intrinsic.is_bf16())
     }
 
-    /// Whether it takes or gives a bf16. The table has those intrinsics in one run.
+    /// Whether it takes or gives a bf16.
     #[inline]
     pub fn has_bf16_value(self) -> bool {
-        let run = Intrinsic::Bf16Add as u32..=Intrinsic::Bf16ToUintSat as u32;
-        matches!(self, Self::Gpu(intrinsic) if run.contains(&(intrinsic as u32)))
+        self.is_bf16() && self != Self::Gpu(Intrinsic::Bf16RoundBits)
     }
 
     /// Whether its result is a boolean, or a mask for vectors.

@@ -177,6 +177,8 @@ pub(crate) struct Arithmetic {
     result: Type,
     facts: Facts,
     mode: FloatMode,
+    /// Whether a mode that flushes leaves no choice. Only canonicalizing is held to that.
+    pub must_flush: bool,
     /// The seed of the error of approximate instructions.
     perturb: Option<u64>,
 }
@@ -207,6 +209,7 @@ impl Arithmetic {
             result,
             facts,
             mode,
+            must_flush: matches!(op, FloatOp::Canonicalize),
             perturb,
         })
     }
@@ -328,7 +331,7 @@ impl Arithmetic {
         let mut written = result;
         if self.flushes(self.to) {
             written.bits = self.to.float(result.bits).flushed().bits;
-            if !matches!(self.op, FloatOp::Canonicalize) {
+            if !self.must_flush {
                 written = written.or(result);
             }
         }

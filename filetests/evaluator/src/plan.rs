@@ -12,7 +12,7 @@ use cranelift_codegen::ir::{
     Value,
 };
 use halfwave_gpu_ir::{
-    Access, Callee, Facts, Flags, Function, FunctionId, Intrinsic, Symbol, relation,
+    Access, Callee, Facts, Flags, Function, FunctionId, Intrinsic, Module, Symbol, relation,
 };
 use smallvec::SmallVec;
 use std::ops::Range;
@@ -89,6 +89,22 @@ pub(crate) struct Step {
     pub facts: Facts,
 }
 
+/// What the plans of a module share.
+#[derive(Clone, Copy)]
+pub(crate) struct Setting<'a> {
+    pub memory: &'a Memory,
+    pub perturb: Option<u64>,
+    pub modes_stand: bool,
+}
+
+/// Whether each function runs in the mode that it asks for. A kernel keeps denormals if any of its
+/// functions does, or uses bf16.
+pub(crate) fn modes_stand(module: &Module) -> bool {
+    let functions = module.functions.values().as_slice();
+    !functions.iter().any(Function::uses_bf16)
+        && functions.windows(2).all(|pair| pair[0].float_mode == pair[1].float_mode)
+}
+
 pub(crate) struct Plan<'m> {
     pub function: &'m Function,
     pub steps: Vec<Step>,
@@ -103,7 +119,7 @@ pub(crate) struct Plan<'m> {
 }
 
 impl<'m> Plan<'m> {
-    pub fn new(function: &'m Function, memory: &Memory, perturb: Option<u64>) -> Self {
+    pub fn new(function: &'m Function, setting: Setting) -> Self {
         let mut plan = Self {
             function,
             steps: Vec::new(),
@@ -134,7 +150,7 @@ impl<'m> Plan<'m> {
                     results,
                     facts: function.facts[inst],
                 };
-                step.action = plan.action(&step, memory, perturb).unwrap_or(Action::Unsupported);
+                step.action = plan.action(&step, setting).unwrap_or(Action::Unsupported);
                 plan.steps.push(step);
             }
         }
@@ -191,20 +207,18 @@ impl<'m> Plan<'m> {
     }
 
     /// None if the instruction has no meaning here.
-    fn action(&mut self, step: &Step, memory: &Memory, perturb: Option<u64>) -> Option<Action> {
+    fn action(&mut self, step: &Step, setting: Setting) -> Option<Action> {
+        let Setting { memory, perturb, modes_stand } = setting;
         let function = self.function;
         let dfg = &function.body.dfg;
         let data = &dfg.insts[step.inst];
         let opcode = data.opcode();
         let types = || Some((step.operands.first()?.ty, step.results.first()?.ty));
         let float = |op| {
-            Some(Action::Float(Arithmetic::new(
-                op,
-                types()?,
-                step.facts,
-                function.float_mode,
-                perturb,
-            )?))
+            let mut arithmetic =
+                Arithmetic::new(op, types()?, step.facts, function.float_mode, perturb)?;
+            arithmetic.must_flush &= modes_stand;
+            Some(Action::Float(arithmetic))
         };
         let integer = |op| {
             let (operand, result) = types()?;

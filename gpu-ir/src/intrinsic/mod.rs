@@ -52,6 +52,12 @@ pub enum Variance {
 }
 
 impl Intrinsic {
+    /// Whether it is one of the `%bf16_*` intrinsics, which the table has in one run.
+    #[inline]
+    pub fn is_bf16(self) -> bool {
+        (Self::Bf16Add as u32..=Self::Bf16RoundBits as u32).contains(&(self as u32))
+    }
+
     /// The intrinsic that a function reference names, if any.
     pub fn of(name: &ExternalName) -> Option<Self> {
         match name {

@@ -5,11 +5,12 @@
 use super::Walk;
 use super::file::{self, Claim};
 use crate::mir::{Block, BlockId, Exit, Inst, Test};
+use crate::vector_alloc::constants;
 use crate::vector_alloc::units::{self, Unit, Units};
 use crate::vector_alloc::window::{self, Cell};
 use cranelift_entity::EntityRef;
 use halfwave_gpu_ir::{Error, Result};
-use halfwave_machine_code::{CompareKind, Opcode};
+use halfwave_machine_code::CompareKind;
 
 /// Skipping a block takes about this many instructions, so more copies than this stay in it.
 const MOST_HOISTED: usize = 4;
@@ -163,10 +164,9 @@ impl Walk<'_> {
     /// The halves that a block writes, if it only makes a few moves and jumps.
     fn written_by_moves(&self, block: &Block) -> Option<Units> {
         let is_move = |inst: &Inst| {
-            let plain = matches!(inst.opcode(), Some(Opcode::VMovB32 | Opcode::VMovB16))
-                && !inst.effect.is_observable();
-            (inst.inserted || plain && inst.form == halfwave_machine_code::Form::Native)
-                && self.function.uses(inst).iter().all(|source| source.temp().is_none())
+            let sources = self.function.uses(inst);
+            inst.inserted && sources.iter().all(|source| source.temp().is_none())
+                || constants::set_by(self.function, inst).is_some()
         };
         let few =
             (1..=MOST_HOISTED).contains(&block.insts.len()) && matches!(block.exit, Exit::Jump(_));
