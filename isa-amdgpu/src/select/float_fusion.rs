@@ -87,10 +87,11 @@ impl Selector<'_> {
         let fits = |opcode: &Opcode| {
             let suits = |(source, slot): (&Source, Slot)| match slot.class {
                 OperandClass::Literal => self.needs_literal(source, OperandType::F32),
-                _ => self.is_vector(source.words[0]) && !source.has_modifiers(),
+                _ => self.is_vector(source.words[0]),
             };
             !self.target.processor.long_literal
                 && self.target.has(*opcode)
+                && !sources.iter().any(Source::has_modifiers)
                 && sources.iter().zip(opcode.info().srcs).all(suits)
         };
         let single = [literal_addend, literal_factor].into_iter().find(fits).unwrap_or(general);
