@@ -230,6 +230,7 @@ impl Pipeline {
             for &inst in &self.uniformity.needs_waterfall {
                 structure::add_waterfall(unit.function, inst);
             }
+            unit.function.body.dfg.resolve_all_aliases();
         }
     }
 

@@ -19,7 +19,8 @@ pub fn check(function: &Function, capabilities: &Capabilities) -> Result<()> {
             return Err(function.locate(Error::internal(message)));
         }
         for inst in layout.block_insts(block) {
-            if !is_legal(function, capabilities, inst) {
+            let has_alias = dfg.inst_values(inst).any(|value| dfg.value_is_alias(value));
+            if has_alias || !is_legal(function, capabilities, inst) {
                 let message = format!("`{}` is not in legal form", dfg.display_inst(inst));
                 return Err(function.locate_at(inst, Error::internal(message)));
             }

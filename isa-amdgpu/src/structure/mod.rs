@@ -37,7 +37,6 @@ impl Default for Structurer {
 impl Structurer {
     /// Reshapes `function`, which is in legal form, and fills `order`.
     pub fn run(&mut self, function: &mut Function, order: &mut Order) {
-        function.body.dfg.resolve_all_aliases();
         self.analyze(function);
         normalize::remove_unreachable_blocks(function, &self.dominators);
         if irreducible::is_irreducible(function, &self.dominators) {
