@@ -202,6 +202,7 @@ fn counters_are_drained_at_entries_returns_and_barriers() {
         1,
         &[Inst::new(BufferWbl2), vmcnt(0, GFX942), store(GlobalStoreDword, 0)],
     );
+    passes(GFX942, &[Inst::new(BufferWbl2), store(ScratchStoreDword, 0)]);
 }
 
 #[test]

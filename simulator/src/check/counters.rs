@@ -228,7 +228,9 @@ impl State {
     fn undrained(&self, node: &Node, target: Target) -> Option<Violation> {
         let first =
             |wanted: fn(&Pending) -> bool| self.pending.iter().find(|pending| wanted(pending));
-        let publishes = node.is(Unit::Vmem) && node.writes_memory();
+        // No other work-item can see a store to scratch.
+        let is_private = matches!(operation(node, target), Some((Kind::Scratch, _)));
+        let publishes = node.is(Unit::Vmem) && node.writes_memory() && !is_private;
         Some(match node.inst.opcode {
             _ if node.exit == Exit::Return => {
                 first(|p| p.counter != Counter::Vs)?.violation(Rule::Drain, "the function returns")

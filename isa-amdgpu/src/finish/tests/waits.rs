@@ -71,6 +71,13 @@ fn a_flat_load_counts_twice_unless_it_is_known_to_be_global() {
 }
 
 #[test]
+fn a_global_load_does_not_queue_behind_a_flat_one() {
+    let flat = inst(FlatLoadDword, &[V(0)], &[V(100)]);
+    let lines = [Line::Access(flat, AddressSpace::Flat, Order::Plain), load(0), end()];
+    assert_eq!(waits(Target::GFX1100, Kind::Kernel, &lines), ["s_waitcnt vmcnt(0) lgkmcnt(0)"]);
+}
+
+#[test]
 fn a_store_waits_for_a_scalar_load_that_it_may_change() {
     let scalar = |order| {
         Line::Access(inst(SLoadDword, &[S(4)], &[NONE, NONE, S(0)]), AddressSpace::Global, order)

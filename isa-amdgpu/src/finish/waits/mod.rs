@@ -144,6 +144,7 @@ impl Walk<'_> {
             let queues_behind = counter == Counter::Vm
                 && op.unit == Unit::Vmem
                 && op.inst.opcode.format(self.target) != Format::Flat
+                && !self.scoreboard.traits(counter).may_hit_lds
                 && self.scoreboard.is_in_order(counter);
             let spans = if queues_behind { op.named_reads() } else { op.touches() };
             *counter.field(&mut wait) = self.scoreboard.count_for(counter, spans);
@@ -210,7 +211,7 @@ impl Walk<'_> {
                     && (processor.global_instructions
                         || matches!(op.note, Note::Access(AddressSpace::Flat, _)));
                 let flat = may_hit_lds && processor.hazards.flat_out_of_order;
-                let traits = Traits { flat, ..Traits::default() };
+                let traits = Traits { flat, may_hit_lds, ..Traits::default() };
                 if may_hit_lds {
                     count(Counter::Lgkm, traits);
                 }

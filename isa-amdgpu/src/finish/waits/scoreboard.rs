@@ -36,6 +36,8 @@ pub(super) struct Traits {
     pub unordered: bool,
     /// A flat access that counts in both counters, on a target where that spoils their order.
     pub flat: bool,
+    /// A flat access that may go to LDS, and so need not write its result in turn.
+    pub may_hit_lds: bool,
     /// A scalar load of memory that a later store may change.
     pub mutable_scalar_load: bool,
 }
@@ -45,6 +47,7 @@ impl Traits {
         join_flag(&mut self.any, other.any)
             | join_flag(&mut self.unordered, other.unordered)
             | join_flag(&mut self.flat, other.flat)
+            | join_flag(&mut self.may_hit_lds, other.may_hit_lds)
             | join_flag(&mut self.mutable_scalar_load, other.mutable_scalar_load)
     }
 }
