@@ -32,7 +32,9 @@ pub use frontend::GpuBuilder;
 pub use function::{
     Callee, Denormals, FloatMode, Function, FunctionKind, Inlining, Kernel, Param, ParamKind,
 };
-pub use intrinsic::{Effect, Intrinsic, IntrinsicInfo, Slot, TypeSet, Variance, class, relation};
+pub use intrinsic::{
+    Effect, Intrinsic, IntrinsicInfo, Slot, TypeSet, VOLATILE_POLICY, Variance, class, relation,
+};
 pub use limits::Limit;
 pub use memory::{AddressSpace, Atomicity, Ordering, RmwOp, Scope};
 pub use module::{FunctionId, Global, GlobalId, Linkage, Module, Relocation, Symbol};

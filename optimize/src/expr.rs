@@ -31,7 +31,7 @@ impl Role {
             InstructionData::Binary { opcode, .. } if !opcode.can_trap() => return Self::Pure,
             InstructionData::Load { .. } => return Self::Read,
             InstructionData::Call { .. } => {
-                return match function.intrinsic(inst).map(|intrinsic| intrinsic.info().effect) {
+                return match function.effect(inst) {
                     Some(Effect::Pure | Effect::Elementwise) => Self::Pure,
                     Some(Effect::Convergent) => Self::Convergent,
                     Some(Effect::Reads) => Self::Read,

@@ -75,7 +75,7 @@ impl Machine {
             I::Memcpy | I::Memmove | I::Memset => {
                 return self.copy_or_fill(intrinsic, step, values).map(|()| Lanes::new());
             }
-            I::Fence | I::Sleep => return Ok(Lanes::new()),
+            I::Fence | I::Sleep | I::Waitcnt => return Ok(Lanes::new()),
             _ => return Err(Stop::unsupported("an intrinsic that the evaluator lacks")),
         };
         Ok(Lanes::from_elem(result, 1))

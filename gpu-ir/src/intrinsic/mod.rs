@@ -3,7 +3,8 @@
 mod signature;
 mod table;
 
-use cranelift_codegen::ir::ExternalName;
+use crate::Function;
+use cranelift_codegen::ir::{ExternalName, Inst};
 pub use signature::{Slot, TypeSet};
 pub use table::Intrinsic;
 pub(crate) use table::SPACE;
@@ -66,6 +67,21 @@ impl Intrinsic {
         }
     }
 }
+
+impl Function {
+    /// The effect of `inst`, if it calls an intrinsic. That of a volatile buffer load must be kept.
+    #[inline]
+    pub fn effect(&self, inst: Inst) -> Option<Effect> {
+        let intrinsic = self.intrinsic(inst)?;
+        let policy = || self.constant(*self.body.dfg.inst_args(inst).last()?);
+        let is_volatile = intrinsic == Intrinsic::BufferLoad
+            && policy().is_some_and(|policy| policy as u32 & VOLATILE_POLICY != 0);
+        Some(if is_volatile { Effect::Writes } else { intrinsic.info().effect })
+    }
+}
+
+/// The bit of a buffer access's cache policy that makes it volatile.
+pub const VOLATILE_POLICY: u32 = 1 << 31;
 
 /// The bits of a class test's mask.
 pub mod class {

@@ -52,6 +52,7 @@ const INACTIVE: Slot = Slot::Constant("fetch_inactive", 1);
 const CBSZ: Slot = Slot::Constant("cbsz", 7);
 const ABID: Slot = Slot::Constant("abid", 15);
 const BLGP: Slot = Slot::Constant("blgp", 7);
+const COUNTS: Slot = Slot::Constant("counts", u32::MAX);
 const DURATION: Slot = Slot::Constant("duration", 127);
 
 macro_rules! intrinsics {
@@ -280,6 +281,8 @@ intrinsics! {
         Fence "gpu_fence" (ORDERING, SCOPE) () "Orders the accesses around it.";
         Barrier "gpu_barrier" () () "Waits for the workgroup, and makes its writes visible.";
         ExecutionBarrier "gpu_execution_barrier" () () "Waits for the workgroup; orders no memory.";
+        Waitcnt "gpu_waitcnt" (COUNTS) ()
+            "Waits at least as `s_waitcnt` would. No access of memory that can change crosses it.";
         Sleep "gpu_sleep" (DURATION) () "Idles the wave for about 64 clocks a unit.";
     }
 

@@ -7,7 +7,7 @@ use crate::mir::{Alias, Class, Effect, Operand, Place};
 use cranelift_codegen::entity::EntityRef;
 use cranelift_codegen::ir::{Inst, Value};
 use halfwave_gpu_ir::analysis::Origin;
-use halfwave_gpu_ir::{Access, AccessKind, AddressSpace, FunctionKind, Result};
+use halfwave_gpu_ir::{Access, AccessKind, AddressSpace, FunctionKind, Result, VOLATILE_POLICY};
 use halfwave_machine_code::{self as mc, CacheBits, Opcode, Part, ScratchStyle, Space, slot};
 
 pub(super) const DATA: u8 = slot::DATA as u8;
@@ -276,6 +276,7 @@ impl<'a> Selector<'a> {
             return Err(self.illegal(inst));
         };
         let policy = self.immediate(cache);
+        let (volatile, stores) = (policy & VOLATILE_POLICY != 0, !stored.is_empty());
         let third_bit = match self.target.processor.caches {
             mc::CacheModel::VectorL1 => 0,
             mc::CacheModel::Gl0Gl1 => 1 << 2,
@@ -283,18 +284,25 @@ impl<'a> Selector<'a> {
         };
         let alias = Alias { space: AddressSpace::Global, object: Alias::ANY_OBJECT };
         let effect = match stored {
-            _ if policy >> 31 != 0 => Effect::Ordered(Some(AddressSpace::Global)),
+            _ if volatile => Effect::Ordered(Some(AddressSpace::Global)),
             [] => Effect::Load(alias),
             _ => Effect::Store(alias),
         };
-        let cache =
-            CacheBits { glc: policy & 1 != 0, slc: policy & 2 != 0, dlc: policy & third_bit != 0 };
+        let implied = self.non_atomic_cache_bits(inst, volatile, stores);
+        let cache = CacheBits {
+            glc: implied.glc || policy & 1 != 0,
+            slc: implied.slc || policy & 2 != 0,
+            dlc: implied.dlc || policy & third_bit != 0,
+        };
         // Each instruction has a range check of its own, so none is merged.
         let transfer = Transfer { effect, cache, widest: 4, merges: false };
         let locate = |this: &mut Self, extra| this.buffer_address([descriptor, lane, wave], extra);
         match stored {
             &[value] => self.store(value, transfer, &locate),
             _ => self.load(self.dfg.first_result(inst), transfer, &locate),
+        }
+        if volatile {
+            self.complete_volatile(stores);
         }
         Ok(())
     }

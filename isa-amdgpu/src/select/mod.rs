@@ -242,7 +242,7 @@ impl Selector<'_> {
                 self.access(inst)
             }
             BufferLoad | BufferStore => self.buffer_access(inst, args),
-            Fence | ExecutionBarrier | Sleep => {
+            Fence | ExecutionBarrier | Sleep | Waitcnt => {
                 self.synchronise(inst, intrinsic, args);
                 Ok(())
             }

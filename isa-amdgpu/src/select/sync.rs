@@ -136,7 +136,7 @@ impl Selector<'_> {
         }
     }
 
-    /// Selects fences, barriers and sleeps.
+    /// Selects fences, barriers, waits and sleeps.
     pub(super) fn synchronise(&mut self, inst: Inst, intrinsic: Intrinsic, args: &[Value]) {
         match self.clif.fence(inst) {
             Some(fence) => {
@@ -152,6 +152,9 @@ impl Selector<'_> {
             }
             None if intrinsic == Intrinsic::Sleep => {
                 self.ordered(Opcode::SSleep, &[]).mods.imm = self.immediate(args[0]) as i32
+            }
+            None if intrinsic == Intrinsic::Waitcnt => {
+                self.wait(Waitcnt::decode(self.immediate(args[0]) as u16, self.target));
             }
             None if self.is_one_wave() => self.keep_order(),
             None => _ = self.ordered(Opcode::SBarrier, &[]),
@@ -189,10 +192,15 @@ impl Selector<'_> {
                 self.acquire(self.access_scope(access, atomicity.scope), false);
             }
             None if access.volatile && access.space != AddressSpace::Lds => {
-                self.drain(Drain { loads: !stores, stores, lds: false });
+                self.complete_volatile(stores);
             }
             _ => {}
         }
+    }
+
+    /// Waits for a volatile access, so that others see such accesses in the program's order.
+    pub(super) fn complete_volatile(&mut self, stores: bool) {
+        self.drain(Drain { loads: !stores, stores, lds: false });
     }
 
     pub(super) fn cache_bits(&self, inst: Inst, access: &Access) -> CacheBits {
@@ -212,14 +220,25 @@ impl Selector<'_> {
                         || scope == Scope::Workgroup && self.target.wgp_mode()),
                 ..none
             },
-            (CacheModel::ScopeBits, _) if access.volatile => scope_bits(Scope::System),
-            _ if access.volatile => {
-                CacheBits { glc: loads, dlc: model == CacheModel::Gl0Gl1, ..none }
-            }
+            (_, None) => self.non_atomic_cache_bits(inst, access.volatile, stores),
+        }
+    }
+
+    /// The bits of a load or store that may be volatile, or else nontemporal.
+    pub(super) fn non_atomic_cache_bits(
+        &self,
+        inst: Inst,
+        volatile: bool,
+        stores: bool,
+    ) -> CacheBits {
+        let (model, none) = (self.target.processor.caches, CacheBits::default());
+        match model {
+            CacheModel::ScopeBits if volatile => scope_bits(Scope::System),
+            _ if volatile => CacheBits { glc: !stores, dlc: model == CacheModel::Gl0Gl1, ..none },
             _ if !self.clif.facts[inst].has(Flags::NONTEMPORAL) => none,
-            (CacheModel::VectorL1, _) => CacheBits { glc: true, slc: true, ..none },
-            (CacheModel::ScopeBits, _) => CacheBits { slc: true, ..none },
-            (CacheModel::Gl0Gl1, _) => CacheBits { glc: stores, slc: true, dlc: true },
+            CacheModel::VectorL1 => CacheBits { glc: true, slc: true, ..none },
+            CacheModel::ScopeBits => CacheBits { slc: true, ..none },
+            CacheModel::Gl0Gl1 => CacheBits { glc: stores, slc: true, dlc: true },
         }
     }
 

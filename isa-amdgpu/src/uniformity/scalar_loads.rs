@@ -54,7 +54,9 @@ impl ScalarLoads {
                 let access = function.access(inst);
                 let atomicity =
                     access.and_then(|access| access.atomicity).or_else(|| function.fence(inst));
-                if atomicity.is_some() || intrinsic == Some(Intrinsic::ExecutionBarrier) {
+                if atomicity.is_some()
+                    || matches!(intrinsic, Some(Intrinsic::ExecutionBarrier | Intrinsic::Waitcnt))
+                {
                     synchronised = synchronised.min(time);
                 }
                 let sees_others =

@@ -11,7 +11,7 @@ use crate::types::{Scalar, Type};
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::{self, InstBuilder, Opcode, Value, types};
 use halfwave_gpu_ir::{
-    AddressSpace, Atomicity, Error, Facts, Intrinsic, Ordering, Result, Scope, Slot, TypeSet,
+    AddressSpace, Atomicity, Error, Facts, Flags, Intrinsic, Ordering, Result, Scope, Slot, TypeSet,
 };
 use smallvec::SmallVec;
 
@@ -242,6 +242,8 @@ impl Body<'_> {
             policy: self.immediate(policy)?,
         };
         // The intrinsic is one access, which the hardware wants aligned as far as a word.
-        Ok(Place::new(offset, memory, self.context.layouts.of(ty)?.align.min(4)))
+        let mut place = Place::new(offset, memory, self.context.layouts.of(ty)?.align.min(4));
+        place.facts.flags = call.facts.flags & Flags::NONTEMPORAL;
+        Ok(place)
     }
 }

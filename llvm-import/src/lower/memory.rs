@@ -9,10 +9,9 @@ use crate::layout::Piece;
 use crate::types::{Scalar, Type};
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::{self, InstBuilder, MemFlagsData, Opcode, Value};
-use halfwave_gpu_ir::{AddressSpace, Atomicity, Error, Facts, Flags, Intrinsic, Result, RmwOp};
-
-/// The bit of a buffer access's cache policy that makes it volatile.
-const VOLATILE_POLICY: u32 = 1 << 31;
+use halfwave_gpu_ir::{
+    AddressSpace, Atomicity, Error, Facts, Flags, Intrinsic, Result, RmwOp, VOLATILE_POLICY,
+};
 
 #[derive(Clone, Copy)]
 pub enum Memory {

@@ -219,7 +219,6 @@ fn amdgcn(name: &str) -> Option<Builtin> {
         "class" => return Some(Builtin::Classify),
         "ldexp" => return Some(Builtin::Ldexp),
         "wave.barrier" => Fence(Scope::Wave),
-        "s.waitcnt" => Fence(Scope::Workgroup),
         "mov.dpp" => MoveDpp,
         "frexp.exp" => FrexpExponent,
         "ubfe" => BitField(Unsigned),
@@ -253,6 +252,7 @@ fn direct(name: &str) -> Option<Intrinsic> {
         "dispatch.ptr" => DispatchPacket,
         "s.barrier" => ExecutionBarrier,
         "s.sleep" => Sleep,
+        "s.waitcnt" => Waitcnt,
 
         "rcp" => Rcp,
         "rsq" => Rsq,
