@@ -6,7 +6,8 @@
 use crate::case::Values;
 use crate::simulate::device;
 use cranelift_codegen::ir::ArgumentPurpose;
-use halfwave_gpu_ir::{FloatMode, Function};
+use halfwave_gpu_ir::Function;
+use halfwave_isa_amdgpu::hardware_mode;
 use halfwave_simulator::{Call, Error, Lanes, Program};
 
 /// Arguments past this many words go on the stack.
@@ -14,15 +15,10 @@ const ARGUMENT_REGISTERS: usize = 31;
 /// Calls use every second lane, of as many as the narrowest wave has.
 pub(crate) const ROWS: usize = 16;
 
-/// Whether [`call`] can pass the function's arguments, and gives it the mode that it expects.
+/// Whether [`call`] can pass the function's arguments.
 pub(crate) fn is_plain(function: &Function) -> bool {
-    function.float_mode == FloatMode::default()
-        && function
-            .body
-            .signature
-            .params
-            .iter()
-            .all(|param| !matches!(param.purpose, ArgumentPurpose::StructArgument(_)))
+    let params = &function.body.signature.params;
+    params.iter().all(|param| !matches!(param.purpose, ArgumentPurpose::StructArgument(_)))
 }
 
 fn lane(row: usize) -> usize {
@@ -52,6 +48,7 @@ pub(crate) fn call(
         exec,
         vgprs,
         stack,
+        mode: hardware_mode(function.float_mode),
         lds: &[0xa5; 1 << 16],
         ..Call::new(symbol)
     })?;

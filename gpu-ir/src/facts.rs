@@ -28,7 +28,8 @@ flags! {
     DISJOINT = 3 "disjoint",
     /// The operand of `uextend` or `fcvt_from_uint` is not negative.
     NNEG = 4 "nneg",
-    /// `iadd` adds a signed offset, its second operand, to a pointer, and stays in its object.
+    /// `iadd` adds a signed offset, its second operand, to a pointer, and stays in its object. On
+    /// a load or store: its address is in the accessed object even without its offset.
     INBOUNDS = 5 "inbounds",
     /// The operand of `clz` or `ctz` is not zero.
     NONZERO = 6 "nonzero",
@@ -56,11 +57,15 @@ flags! {
     UNREACHABLE = 17 "unreachable",
     /// The fence orders only LDS.
     LDS_ONLY = 18 "lds_only",
+    /// What is accessed through the result of `iadd` is in the object of its first operand.
+    SAME_OBJECT = 19 "same_object",
 }
 
 impl Flags {
     /// No promise.
     pub const NONE: Self = Self(0);
+    /// The flags of a sum that name its first operand as the pointer. Either keeps its object.
+    pub const POINTER_OFFSET: Self = Self::INBOUNDS.union(Self::SAME_OBJECT);
     /// Every fast-math flag.
     pub const FAST: Self = Self::NNAN
         .union(Self::NINF)

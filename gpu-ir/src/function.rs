@@ -1,13 +1,12 @@
 //! A function: a stock CLIF body and the side table that makes it a GPU function.
 
 use crate::{
-    Access, AccessKind, AddressSpace, Error, Facts, FunctionId, GlobalId, Intrinsic, Linkage,
-    RmwOp, constant,
+    AddressSpace, Error, Facts, FloatMode, FunctionId, GlobalId, Intrinsic, Linkage, constant,
 };
 use cranelift_codegen::entity::SecondaryMap;
 use cranelift_codegen::ir::{
     self, AbiParam, ExtFuncData, ExternalName, FuncRef, GlobalValue, GlobalValueData, Inst,
-    InstructionData, Signature, Type, Value, types,
+    InstructionData, Signature, Type, Value,
 };
 use cranelift_codegen::isa::CallConv;
 
@@ -109,46 +108,6 @@ pub enum Inlining {
     Never,
 }
 
-/// What arithmetic does with denormal operands and results.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Denormals {
-    /// Keeps them.
-    #[default]
-    Keep,
-    /// May treat them as a zero of the same sign.
-    Flush,
-}
-
-/// The floating-point mode of a function.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct FloatMode {
-    /// Denormals of `f32`.
-    pub f32_denormals: Denormals,
-    /// Denormals of `f16` and `f64`.
-    pub f16_f64_denormals: Denormals,
-    /// Whether the hardware's minimum and maximum quiet a signalling NaN instead of ignoring it.
-    pub ieee: bool,
-}
-
-impl FloatMode {
-    /// The mode that a function of `kind` has unless it asks for another.
-    pub fn default_for(kind: FunctionKind) -> Self {
-        Self { ieee: kind != FunctionKind::Shader, ..Self::default() }
-    }
-
-    /// Whether arithmetic on the lanes of `ty` keeps denormals.
-    pub fn keeps_denormals(self, ty: Type) -> bool {
-        let is_f32 = ty.lane_type() == types::F32;
-        Denormals::Keep == if is_f32 { self.f32_denormals } else { self.f16_f64_denormals }
-    }
-}
-
-impl Default for FloatMode {
-    fn default() -> Self {
-        Self { f32_denormals: Denormals::Keep, f16_f64_denormals: Denormals::Keep, ieee: true }
-    }
-}
-
 /// What is known about a parameter beyond its type.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Param {
@@ -246,21 +205,6 @@ impl Function {
             },
             _ => None,
         }
-    }
-
-    /// Whether it declares a bf16 intrinsic, or has a float atomic on bf16. It then keeps f32
-    /// denormals, whatever its mode asks for.
-    pub fn uses_bf16(&self) -> bool {
-        let is_bf16 = |callee: &Callee| matches!(callee, Callee::Intrinsic(i) if i.is_bf16());
-        let updates_bf16 = |access: Access| {
-            use RmwOp::{Fadd, Fmax, Fmin, Fsub};
-            matches!(access.kind, AccessKind::Rmw(Fadd | Fsub | Fmin | Fmax, _))
-                && access.ty.lane_type().is_int()
-        };
-        let layout = &self.body.layout;
-        let insts = layout.blocks().flat_map(|block| layout.block_insts(block));
-        self.callees.values().any(is_bf16)
-            || insts.filter_map(|inst| self.access(inst)).any(updates_bf16)
     }
 
     /// The bits of `value`, zero-extended, if it is a scalar constant.

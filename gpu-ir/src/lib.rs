@@ -11,6 +11,7 @@ mod builder;
 pub mod constant;
 mod error;
 mod facts;
+mod float_mode;
 mod frontend;
 mod function;
 mod intrinsic;
@@ -18,6 +19,7 @@ mod limits;
 mod memory;
 mod module;
 mod prototype;
+mod specialize;
 mod struct_argument;
 mod text;
 mod verify;
@@ -28,10 +30,9 @@ pub use cranelift_codegen;
 pub use cranelift_frontend;
 pub use error::{Error, ErrorKind, Location, Result};
 pub use facts::{Facts, Flags};
+pub use float_mode::{Denormals, FloatMode};
 pub use frontend::GpuBuilder;
-pub use function::{
-    Callee, Denormals, FloatMode, Function, FunctionKind, Inlining, Kernel, Param, ParamKind,
-};
+pub use function::{Callee, Function, FunctionKind, Inlining, Kernel, Param, ParamKind};
 pub use intrinsic::{
     Effect, Intrinsic, IntrinsicInfo, Slot, TypeSet, VOLATILE_POLICY, Variance, class, relation,
 };

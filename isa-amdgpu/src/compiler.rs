@@ -88,6 +88,7 @@ impl Compiler {
         timer.resume();
         module.link()?;
         halfwave_gpu_ir::verify(module)?;
+        module.resolve_modes()?;
         timer.lap("verify");
         let used = optimizer.optimize_module(module, self.options.passes);
         timer.lap("inline");

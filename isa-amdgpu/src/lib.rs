@@ -53,6 +53,7 @@ pub use halfwave_machine_code::{Feature, Target, TargetError};
 pub use halfwave_optimize::{Pass, Passes};
 pub use link::{Compiled, FunctionInfo};
 pub use options::{Options, Stage};
+pub use plan::hardware_mode;
 pub use stock::to_stock_clif;
 pub use target_lexicon::Triple;
 

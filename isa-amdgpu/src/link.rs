@@ -5,9 +5,7 @@ use crate::pipeline::Generated;
 use crate::plan::{self, Needs, Plan};
 use cranelift_entity::SecondaryMap;
 use halfwave_gpu_ir::{Error, Function, Module, Result};
-use halfwave_machine_code::object::{
-    self, Argument, Denormals, Descriptor, FloatMode, Input, Program, WriteError,
-};
+use halfwave_machine_code::object::{self, Argument, Descriptor, Input, Program, WriteError};
 use halfwave_machine_code::{Resources, SpecialSgprs, Target};
 
 /// A compiled module.
@@ -157,17 +155,9 @@ fn complete(
     usage: Usage,
     target: Target,
 ) -> Descriptor {
-    // Flushing is only ever allowed, so a callee that keeps denormals decides for its kernel.
-    let denormals = |kept| if kept { Denormals::Keep } else { Denormals::Flush };
-    let float_mode = FloatMode {
-        denormals_32: denormals(needs.f32_denormals),
-        denormals_16_64: denormals(needs.f16_f64_denormals),
-        ieee: function.float_mode.ieee,
-        ..FloatMode::default()
-    };
     let descriptor = Descriptor {
         last_workitem_id: needs.last_workitem_id() as u32,
-        float_mode,
+        float_mode: plan::hardware_mode(function.float_mode),
         dynamic_stack: usage.recursion,
         ..inputs
     };

@@ -118,6 +118,7 @@ impl Pipeline {
         let capabilities = capabilities(self.target);
         let (passes, packed_halves) = (self.options.passes, capabilities.packed16);
         let settings = Settings { passes, globals, registers, packed_halves };
+        let declared_mode = function.float_mode;
         self.laps.start(function);
         self.optimizer.optimize(function, &settings);
         self.laps.end("optimize", &mut self.optimizer);
@@ -130,7 +131,7 @@ impl Pipeline {
                 halfwave_legalize::check(function, &capabilities)?;
             }
         }
-        Ok(Summary::of(id, function, globals, self.target))
+        Ok(Summary::of(id, function, declared_mode, globals, self.target))
     }
 
     /// From legal form to machine code. The function's body is used up.
@@ -154,7 +155,7 @@ impl Pipeline {
             discard_body(unit.function);
         }
         let call_clobbers = self.mir.call_clobbers;
-        let finished = self.finish(&frame, plan)?;
+        let finished = self.finish(unit.id, &frame, plan)?;
         let clobbers = finished.vgprs.max(call_clobbers);
         Ok(Generated { id: unit.id, finished, frame, clobbers, arguments })
     }
@@ -185,8 +186,8 @@ impl Pipeline {
     }
 
     /// Lowers, and then sees to short forms, pairs, waits, hazards and `s_delay_alu`.
-    fn finish(&mut self, frame: &Frame, plan: &Plan) -> Result<Finished> {
-        lower::run(&self.mir, frame, plan, &mut self.code)?;
+    fn finish(&mut self, id: FunctionId, frame: &Frame, plan: &Plan) -> Result<Finished> {
+        lower::run(&self.mir, frame, plan, plan.modes[id], &mut self.code)?;
         if self.laps.frees_memory {
             self.mir = mir::Function::new(self.target);
         }

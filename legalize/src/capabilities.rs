@@ -21,8 +21,12 @@ pub struct Capabilities {
     pub fast_f64: bool,
     /// An access of LDS or private memory, and so a flat one, must be aligned to its size or to 4.
     pub aligned_local_access: bool,
+    /// A flat access of over 32 bits can reach private memory.
+    pub wide_flat_private: bool,
     /// `gpu_sin_turns` and `gpu_cos_turns` need an operand that is already reduced.
     pub trig_needs_fract: bool,
+    /// Minimum and maximum flush denormals where the mode says so.
+    pub min_max_flush: bool,
     /// The float atomics in LDS.
     pub lds_atomics: FloatAtomics,
     /// The float atomics in global and flat memory.
@@ -70,7 +74,9 @@ impl Capabilities {
         half_registers: false,
         fast_f64: true,
         aligned_local_access: true,
+        wide_flat_private: false,
         trig_needs_fract: true,
+        min_max_flush: false,
         lds_atomics: FloatAtomics::MIN_MAX,
         global_atomics: FloatAtomics::MIN_MAX,
         fine_grained_atomics: false,
@@ -84,7 +90,9 @@ impl Capabilities {
         perm: true,
         fast_f64: false,
         aligned_local_access: false,
+        wide_flat_private: true,
         trig_needs_fract: false,
+        min_max_flush: true,
         lds_atomics: FloatAtomics { add_f32: true, ..FloatAtomics::MIN_MAX },
         global_atomics: FloatAtomics::NONE,
         ..Self::HAWAII

@@ -12,6 +12,7 @@ mod bf16;
 mod capabilities;
 mod check;
 mod control;
+mod denormals;
 mod emit;
 mod float;
 mod integer;
@@ -27,7 +28,7 @@ pub use capabilities::{Capabilities, FloatAtomics};
 pub use check::check;
 use emit::{Emitter, Machine, Scratch};
 use halfwave_gpu_ir::analysis::Flow;
-use halfwave_gpu_ir::{Denormals, Function, Result};
+use halfwave_gpu_ir::{Function, Result};
 
 /// Rewrites functions, keeping its scratch memory between them.
 #[derive(Default)]
@@ -37,8 +38,8 @@ pub struct Legalizer {
 }
 
 impl Legalizer {
-    /// Rewrites `function`, which is valid, into the legal form of a target. If it uses bf16, its
-    /// mode changes to keep f32 denormals.
+    /// Rewrites `function`, which is valid, into the legal form of a target. Its float mode
+    /// becomes the one that the hardware must run it in.
     ///
     /// # Errors
     /// If it uses a feature that has no form on a GPU. The function is then left invalid.
@@ -63,10 +64,7 @@ impl Legalizer {
         caps: Capabilities,
         machine: Machine,
     ) -> Result<()> {
-        // bf16 keeps its denormals, and is computed in f32.
-        if function.float_mode.f32_denormals == Denormals::Flush && function.uses_bf16() {
-            function.float_mode.f32_denormals = Denormals::Keep;
-        }
+        denormals::settle_mode(function, &caps, machine);
         function.body.dfg.resolve_all_aliases();
         self.flow.compute(&function.body);
         Emitter::new(function, caps, machine, &mut self.scratch).rewrite(self.flow.order())

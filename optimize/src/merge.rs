@@ -121,7 +121,8 @@ impl Merger {
 
     fn add(&mut self, function: &mut Function, sweep: &Simplifier, inst: Inst, access: Access) {
         let footprint = Footprint::of(function, &sweep.analysis, &access);
-        let (loads, flags) = (access.kind == AccessKind::Load, function.facts[inst].flags);
+        let loads = access.kind == AccessKind::Load;
+        let flags = function.facts[inst].flags.without(Flags::INBOUNDS);
         let invariant = loads && sweep.analysis.is_invariant(function, &access);
         let is_own = |group: &Group| {
             (
@@ -239,7 +240,9 @@ fn chunk(
 fn replace(function: &mut Function, access: &Access, flags: Flags, members: &[Member]) {
     let turns = members.iter().map(|member| (member.turn, member.inst));
     let (Some((_, first)), Some((_, last))) = (turns.clone().min(), turns.max()) else { return };
-    let facts = Facts::from(flags);
+    // The members share their base, so what one promises of it holds for all.
+    let of_base = |member: &Member| function.facts[member.inst].flags & Flags::INBOUNDS;
+    let facts = Facts::from(members.iter().map(of_base).fold(flags, Flags::union));
     if access.kind == AccessKind::Load {
         let whole = bytes::load(&mut Builder::before(function, first), access, facts);
         for member in members {

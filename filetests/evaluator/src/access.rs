@@ -37,6 +37,7 @@ impl Machine {
         plan: &Plan,
         step: &Step,
         values: &[Element],
+        mode: FloatMode,
     ) -> Result<Lanes> {
         let dfg = &plan.function.body.dfg;
         let Access { space, ty, .. } = *access;
@@ -87,7 +88,6 @@ impl Machine {
             }
             AccessKind::Store(value) => Lanes::from_slice(lanes(value)),
             AccessKind::Rmw(op, value) => {
-                let mode = plan.function.float_mode;
                 let pairs = old.iter().zip(lanes(value));
                 pairs
                     .map(|(&old, &operand)| combine(op, [old, operand], ty.lane_type(), mode))
@@ -184,11 +184,16 @@ fn combine(op: RmwOp, operands: [Element; 2], ty: Type, mode: FloatMode) -> Resu
         Ok(Integer { op: IntegerOp::Clif(opcode), width: ty.bits(), result: ty, facts }
             .apply(operands)?[0])
     };
+    // The memory system's own arithmetic keeps denormals whatever the mode.
     let float = |op| {
-        let arithmetic = Arithmetic::new(op, (ty, ty), facts, mode, None);
-        Ok(arithmetic
-            .ok_or_else(|| Stop::unsupported(format!("{ty} is not a float")))?
-            .apply(&operands)?[0])
+        let arithmetic = Arithmetic::new(op, (ty, ty), facts, None)
+            .ok_or_else(|| Stop::unsupported(format!("{ty} is not a float")))?;
+        let own = arithmetic.in_mode(mode).apply(&operands)?[0];
+        if mode.keeps_denormals(ty) {
+            return Ok(own);
+        }
+        let keeping = FloatMode { ieee: mode.ieee, ..FloatMode::default() };
+        Ok(own.or(arithmetic.in_mode(keeping).apply(&operands)?[0]))
     };
     let [old, operand] = operands;
     let counted = |bits| Ok(derived(&operands, bits, ty.bits()));

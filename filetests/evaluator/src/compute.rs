@@ -8,7 +8,7 @@ use crate::plan::{Action, Plan, Step, scatter};
 use crate::stop::{Result, Stop};
 use crate::vector::rearrange;
 use cranelift_codegen::ir::types;
-use halfwave_gpu_ir::{AddressSpace, Facts};
+use halfwave_gpu_ir::{AddressSpace, Facts, FloatMode};
 
 /// What a step needs of the work-item that runs it.
 pub(crate) struct Context<'a> {
@@ -16,12 +16,13 @@ pub(crate) struct Context<'a> {
     /// Where the frame's stack slots start.
     pub stack: u32,
     pub lane: u32,
+    pub mode: FloatMode,
 }
 
 impl Machine {
     /// Runs a step that neither changes the flow of control nor waits.
     pub fn compute(&mut self, plan: &Plan, step: &Step, context: Context) -> Result<()> {
-        let Context { values, stack, lane } = context;
+        let Context { values, stack, lane, mode } = context;
         let mut kept = true;
         match &step.action {
             Action::Integer(integer) => {
@@ -30,6 +31,7 @@ impl Machine {
                 kept = by_lane(step, values, |lanes| integer.apply(lanes), breaks)?;
             }
             Action::Float(float) => {
+                let float = float.in_mode(mode);
                 self.require_defined(float.may_trap(), step, values)?;
                 let breaks = |lanes: &_, result| float.breaks_promise(lanes, result);
                 kept = by_lane(step, values, |lanes| float.apply(lanes), breaks)?;
@@ -45,7 +47,7 @@ impl Machine {
                 scatter(&[Element::known(address)], &step.results, values);
             }
             Action::Access(access) => {
-                scatter(&self.access(access, plan, step, values)?, &step.results, values);
+                scatter(&self.access(access, plan, step, values, mode)?, &step.results, values);
             }
             Action::Intrinsic(intrinsic) => {
                 scatter(&self.intrinsic(*intrinsic, step, values, lane)?, &step.results, values);

@@ -4,7 +4,7 @@ use crate::datum::{Byte, Datum};
 use crate::element::Element;
 use crate::machine::Machine;
 use crate::options::{Grid, Options};
-use crate::plan::{self, Action, Plan, Setting};
+use crate::plan::{Action, Plan, Setting};
 use crate::races::History;
 use crate::stop::{Result, Stop};
 use crate::vector::Lanes;
@@ -26,8 +26,7 @@ impl<'m> Evaluator<'m> {
     /// An evaluator of a module that is linked and verified.
     pub fn new(module: &'m Module, options: Options) -> Self {
         let machine = Machine::new(module, options);
-        let modes_stand = plan::modes_stand(module);
-        let setting = Setting { memory: &machine.memory, perturb: options.perturb, modes_stand };
+        let setting = Setting { memory: &machine.memory, perturb: options.perturb };
         let plan = |function| Plan::new(function, setting);
         let plans = module.functions.values().map(plan).collect();
         Self { module, plans, machine, spare: Vec::new() }

@@ -22,6 +22,8 @@ pub(crate) enum Kind {
     Plain,
     /// Whatever its open bits are, it is a NaN.
     Nan(Format),
+    /// It is zero, or the denormal that has all its open bits set.
+    Flushable,
     /// It comes from a broken promise, and so is everything computed from it.
     Poison,
 }
@@ -65,6 +67,7 @@ impl Element {
     pub fn or(self, other: Self) -> Self {
         let kind = match (self.kind, other.kind) {
             (Kind::Poison, _) | (_, Kind::Poison) => Kind::Poison,
+            (Kind::Flushable, _) if self != other => Kind::Plain,
             (a, b) if a == b => a,
             _ => Kind::Plain,
         };

@@ -177,8 +177,6 @@ pub(crate) struct Arithmetic {
     result: Type,
     facts: Facts,
     mode: FloatMode,
-    /// Whether a mode that flushes leaves no choice. Only canonicalizing is held to that.
-    pub must_flush: bool,
     /// The seed of the error of approximate instructions.
     perturb: Option<u64>,
 }
@@ -196,7 +194,6 @@ impl Arithmetic {
         op: FloatOp,
         (operand, result): (Type, Type),
         facts: Facts,
-        mode: FloatMode,
         perturb: Option<u64>,
     ) -> Option<Self> {
         let from = Format::of(if op.float_operands() == 0 { result } else { operand })?;
@@ -208,10 +205,13 @@ impl Arithmetic {
             operand_width: operand.lane_bits(),
             result,
             facts,
-            mode,
-            must_flush: matches!(op, FloatOp::Canonicalize),
+            mode: FloatMode::default(),
             perturb,
         })
+    }
+
+    pub fn in_mode(self, mode: FloatMode) -> Self {
+        Self { mode, ..self }
     }
 
     /// Whether the operands or the result break a promise.
@@ -283,17 +283,18 @@ impl Arithmetic {
         }
     }
 
-    fn flushes(&self, format: Format) -> bool {
-        let denormals = match format {
-            Format::Bf16 => Denormals::Keep,
-            Format::F32 => self.mode.f32_denormals,
-            Format::F16 | Format::F64 => self.mode.f16_f64_denormals,
-        };
-        denormals == Denormals::Flush && !matches!(self.op, FloatOp::Class(_))
+    fn denormals(&self, format: Format) -> Denormals {
+        match (self.op, format) {
+            (FloatOp::Class(_) | FloatOp::Hardware(HardwareOp::DivFmas), _) => Denormals::Keep,
+            (_, Format::Bf16) => self.mode.bf16_denormals,
+            (_, Format::F32) => self.mode.f32_denormals,
+            (_, Format::F16 | Format::F64) => self.mode.f16_f64_denormals,
+        }
     }
 
     fn as_read(&self, index: usize, bits: u128) -> u128 {
-        let flushes = index < self.op.float_operands() && self.flushes(self.from);
+        let flushes =
+            index < self.op.float_operands() && self.denormals(self.from).flushes_operands();
         if flushes { self.from.float(bits).flushed().bits } else { bits }
     }
 
@@ -303,18 +304,12 @@ impl Arithmetic {
         let is_float = index < self.op.float_operands();
         let mut values = SmallVec::new();
         values.push(self.as_read(index, operand.bits));
-        if values[0] != operand.bits {
-            values.push(operand.bits);
-        }
         if is_float && operand.kind == Kind::Nan(format) {
             if operand.open & format.quiet() != 0 {
                 values.push((operand.bits ^ format.quiet()) | 1);
             }
-        } else if operand.open.is_power_of_two() {
-            values.extend([
-                operand.bits ^ operand.open,
-                self.as_read(index, operand.bits ^ operand.open),
-            ]);
+        } else if operand.open.is_power_of_two() || operand.kind == Kind::Flushable {
+            values.push(self.as_read(index, operand.bits ^ operand.open));
         } else if operand.open != 0 {
             return None;
         }
@@ -329,10 +324,12 @@ impl Arithmetic {
             return result;
         }
         let mut written = result;
-        if self.flushes(self.to) {
-            written.bits = self.to.float(result.bits).flushed().bits;
-            if !self.must_flush {
+        let float = self.to.float(result.bits);
+        if self.denormals(self.to).flushes_results() && float.is_denormal() {
+            written.bits = float.flushed().bits;
+            if !matches!(self.op, FloatOp::Canonicalize) {
                 written = written.or(result);
+                written.kind = if result.open == 0 { Kind::Flushable } else { written.kind };
             }
         }
         let any_zero = self.facts.has(Flags::NSZ) && self.to.float(written.bits).is_zero();
@@ -368,7 +365,11 @@ impl Arithmetic {
             }
             FloatOp::Fmuladd => {
                 let product = self.to.float(rounded(a * b).bits);
-                let flushed = if self.flushes(self.to) { product.flushed() } else { product };
+                let flushed = if self.denormals(self.to) == Denormals::Keep {
+                    product
+                } else {
+                    product.flushed()
+                };
                 let unfused = rounded(product.value() + c).or(rounded(flushed.value() + c));
                 rounded(fused(self.to, a, b, c)).or(unfused)
             }

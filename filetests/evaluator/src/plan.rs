@@ -12,7 +12,7 @@ use cranelift_codegen::ir::{
     Value,
 };
 use halfwave_gpu_ir::{
-    Access, Callee, Facts, Flags, Function, FunctionId, Intrinsic, Module, Symbol, relation,
+    Access, Callee, Facts, Flags, Function, FunctionId, Intrinsic, Symbol, relation,
 };
 use smallvec::SmallVec;
 use std::ops::Range;
@@ -94,15 +94,6 @@ pub(crate) struct Step {
 pub(crate) struct Setting<'a> {
     pub memory: &'a Memory,
     pub perturb: Option<u64>,
-    pub modes_stand: bool,
-}
-
-/// Whether each function runs in the mode that it asks for. A kernel keeps denormals if any of its
-/// functions does, or uses bf16.
-pub(crate) fn modes_stand(module: &Module) -> bool {
-    let functions = module.functions.values().as_slice();
-    !functions.iter().any(Function::uses_bf16)
-        && functions.windows(2).all(|pair| pair[0].float_mode == pair[1].float_mode)
 }
 
 pub(crate) struct Plan<'m> {
@@ -208,18 +199,13 @@ impl<'m> Plan<'m> {
 
     /// None if the instruction has no meaning here.
     fn action(&mut self, step: &Step, setting: Setting) -> Option<Action> {
-        let Setting { memory, perturb, modes_stand } = setting;
+        let Setting { memory, perturb } = setting;
         let function = self.function;
         let dfg = &function.body.dfg;
         let data = &dfg.insts[step.inst];
         let opcode = data.opcode();
         let types = || Some((step.operands.first()?.ty, step.results.first()?.ty));
-        let float = |op| {
-            let mut arithmetic =
-                Arithmetic::new(op, types()?, step.facts, function.float_mode, perturb)?;
-            arithmetic.must_flush &= modes_stand;
-            Some(Action::Float(arithmetic))
-        };
+        let float = |op| Some(Action::Float(Arithmetic::new(op, types()?, step.facts, perturb)?));
         let integer = |op| {
             let (operand, result) = types()?;
             Some(Action::Integer(Integer {

@@ -8,7 +8,7 @@ use crate::memory::Memory;
 use crate::plan::{Action, Place, Plan, Step, gather, scatter};
 use crate::stop::{Result, Stop, StopKind};
 use cranelift_codegen::entity::PrimaryMap;
-use halfwave_gpu_ir::{AddressSpace, Effect, FunctionId, Intrinsic, StructArgument};
+use halfwave_gpu_ir::{AddressSpace, Effect, FloatMode, FunctionId, Intrinsic, StructArgument};
 
 pub(crate) type Plans<'m> = PrimaryMap<FunctionId, Plan<'m>>;
 
@@ -28,6 +28,7 @@ pub(crate) struct Frame {
     values: usize,
     /// Where its stack slots start.
     stack: usize,
+    mode: FloatMode,
 }
 
 /// What a work-item waits for.
@@ -75,7 +76,7 @@ impl WorkItem {
         (self.state, self.steps) = (State::Ready, 0);
         self.frames.clear();
         std::mem::swap(&mut self.stack, &mut memory.stack);
-        let entered = self.enter(plans, function, memory);
+        let entered = self.enter(plans, function, FloatMode::default(), memory);
         std::mem::swap(&mut self.stack, &mut memory.stack);
         entered
     }
@@ -108,7 +109,13 @@ impl WorkItem {
         result
     }
 
-    fn enter(&mut self, plans: &Plans, function: FunctionId, memory: &mut Memory) -> Result<()> {
+    fn enter(
+        &mut self,
+        plans: &Plans,
+        function: FunctionId,
+        caller_mode: FloatMode,
+        memory: &mut Memory,
+    ) -> Result<()> {
         let plan = &plans[function];
         let values = self
             .frames
@@ -128,7 +135,8 @@ impl WorkItem {
         let stack = memory.allocate(AddressSpace::Private, slots, plan.stack_align) as usize;
         self.copy_objects(plan, memory);
         let (step, parameters) = plan.entry();
-        self.frames.push(Frame { function, step: *step, values, stack });
+        let mode = plan.function.float_mode.within(caller_mode);
+        self.frames.push(Frame { function, step: *step, values, stack, mode });
         scatter(&self.passed, parameters, &mut self.values[values..]);
         Ok(())
     }
@@ -167,11 +175,11 @@ impl WorkItem {
                 }
                 Next::Call(callee) => {
                     self.frames.push(frame);
-                    return self.enter(plans, callee, &mut machine.memory);
+                    return self.enter(plans, callee, frame.mode, &mut machine.memory);
                 }
                 Next::TailCall(callee) => {
                     machine.memory.stack.truncate(frame.stack);
-                    return self.enter(plans, callee, &mut machine.memory);
+                    return self.enter(plans, callee, frame.mode, &mut machine.memory);
                 }
                 Next::Return => break,
             }
@@ -233,7 +241,12 @@ impl WorkItem {
                 return Ok(Next::Wait(State::Wave));
             }
             _ => {
-                let context = Context { values, stack: frame.stack as u32, lane: self.lane };
+                let context = Context {
+                    values,
+                    stack: frame.stack as u32,
+                    lane: self.lane,
+                    mode: frame.mode,
+                };
                 return machine.compute(plan, step, context).map(|()| Next::Step);
             }
         };

@@ -11,7 +11,7 @@ use cranelift_codegen::ir::{
     Endianness, Inst, InstBuilder, MemFlagsData, Opcode, Type, Value, types,
 };
 use halfwave_gpu_ir::cranelift_frontend::{FunctionBuilder, Variable};
-use halfwave_gpu_ir::{Facts, GpuBuilder, Intrinsic};
+use halfwave_gpu_ir::{Facts, FloatMode, GpuBuilder, Intrinsic};
 
 /// What a value may depend on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -62,6 +62,7 @@ pub(crate) struct Body<'a> {
     pub builder: FunctionBuilder<'a>,
     pub rng: &'a mut Rng,
     pub theme: &'a Theme,
+    pub float_mode: FloatMode,
     /// The functions that it may call.
     pub helpers: &'a [Helper],
     pub variables: Vec<Typed<Variable>>,

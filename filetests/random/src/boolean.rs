@@ -49,20 +49,15 @@ impl Body<'_> {
     /// A comparison of two expressions: a boolean, or a mask for vectors.
     pub fn mask(&mut self, sort: Sort, want: Want) -> Value {
         let (a, b) = (self.expression(sort, want), self.operand(sort, want));
-        self.comparison(sort, a, b, want)
+        self.comparison(sort, a, b)
     }
 
-    pub fn comparison(&mut self, sort: Sort, a: Value, b: Value, want: Want) -> Value {
+    pub fn comparison(&mut self, sort: Sort, a: Value, b: Value) -> Value {
         if !sort.lane.is_float() {
             let condition = self.rng.pick(IntCC::all());
             return self.builder.ins().icmp(condition, a, b);
         }
-        let exact = want.is_loose() || self.theme.keeps_denormals();
-        let condition = self.rng.pick(if exact {
-            FloatCC::all()
-        } else {
-            &[FloatCC::Ordered, FloatCC::Unordered]
-        });
+        let condition = self.rng.pick(FloatCC::all());
         self.float_comparison(sort, condition, a, b)
     }
 

@@ -7,8 +7,8 @@ use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::{
     Block, ExtFuncData, ExternalName, InstBuilder, JumpTableData, Opcode, TrapCode, Value, types,
 };
-use halfwave_gpu_ir::AddressSpace;
 use halfwave_gpu_ir::cranelift_frontend::Variable;
+use halfwave_gpu_ir::{AddressSpace, GpuBuilder};
 use std::ops::RangeInclusive;
 
 /// Loops nest no deeper, which bounds the running time.
@@ -213,7 +213,9 @@ impl Body<'_> {
         };
         let (tests_first, area) = (self.rng.one_in(2), self.rng.pick(&self.areas));
         let cursor = self.builder.declare_var(area.space.pointer_type());
-        self.builder.def_var(cursor, area.base);
+        let behind = self.theme.straying(self.rng);
+        let start = self.with_constant(Opcode::Isub, area.base, behind.into());
+        self.builder.def_var(cursor, start);
         self.builder.ins().jump(header, &[]);
         self.builder.switch_to_block(header);
         let count =
@@ -229,7 +231,7 @@ impl Body<'_> {
         self.builder.switch_to_block(body);
         let outer = self.converged;
         self.converged = converged;
-        self.scoped(|this| this.walk(area, cursor, count.it));
+        self.scoped(|this| this.walk(area, cursor, behind, count.it));
         self.converged = outer;
         let rest = self.builder.create_block();
         self.builder.ins().jump(rest, &[]);
@@ -251,8 +253,9 @@ impl Body<'_> {
         Some(())
     }
 
-    /// Visits an array's next element, by its index or through a pointer that moves along.
-    fn walk(&mut self, area: Area, cursor: Variable, count: Value) -> Option<()> {
+    /// Visits an array's next element, by its index or through a pointer that moves along,
+    /// `behind` bytes before the element.
+    fn walk(&mut self, area: Area, cursor: Variable, behind: u32, count: Value) -> Option<()> {
         let sort = Some(self.any_sort())
             .filter(|sort| sort.ty().bytes() <= PART / 8 && self.rng.one_in(2))?;
         let size = self.word(sort.ty().bytes());
@@ -261,9 +264,13 @@ impl Body<'_> {
             self.advance(area.base, offset)
         } else {
             let address = self.builder.use_var(cursor);
-            let next = self.advance(address, size);
+            let next = if behind == 0 {
+                self.advance(address, size)
+            } else {
+                self.with_constant(Opcode::Iadd, address, sort.ty().bytes().into())
+            };
             self.builder.def_var(cursor, next);
-            address
+            self.with_constant(Opcode::Iadd, address, behind.into())
         };
         self.element(area, sort, address);
         Some(())
@@ -367,12 +374,8 @@ impl Body<'_> {
         let helper = self.rng.any(self.helpers)?;
         let mut arguments = vec![self.areas[0].base];
         if let Some(space) = helper.area {
-            let own = self
-                .areas
-                .iter()
-                .filter(|area| area.space == space && area.usage != Usage::ReadOnly);
-            let own = self.rng.any(own.map(|area| area.base));
-            arguments.push(if space == AddressSpace::Flat { self.flat_pointer()? } else { own? });
+            let base = if helper.views { self.first_part()? } else { self.own_base(space)? };
+            arguments.push(self.with_constant(Opcode::Isub, base, helper.straying.into()));
         }
         for &(sort, variance) in &helper.parameters {
             // An argument in scalar registers is one that the compiler can see is uniform.
@@ -388,12 +391,18 @@ impl Body<'_> {
             colocated: true,
             patchable: false,
         });
+        if helper.views {
+            self.builder.barrier();
+        }
         let call = if self.has(Feature::IndirectCalls) && self.rng.one_in(2) {
             let address = self.builder.ins().func_addr(types::I64, callee);
             self.builder.ins().call_indirect(signature, address, &arguments)
         } else {
             self.builder.ins().call(callee, &arguments)
         };
+        if helper.views {
+            self.builder.barrier();
+        }
         for (index, &sort) in helper.results.iter().enumerate() {
             let it = self.builder.inst_results(call)[index];
             self.deliver(Typed { it, sort, variance: Variance::Divergent });
@@ -401,13 +410,25 @@ impl Body<'_> {
         Some(())
     }
 
-    /// A trap whose condition no square meets: none is 2 modulo 4.
+    fn own_base(&mut self, space: AddressSpace) -> Option<Value> {
+        let own = |area: &&Area| area.space == space && area.usage != Usage::ReadOnly;
+        let base = self.rng.any(self.areas.iter().filter(own).map(|area| area.base));
+        if space == AddressSpace::Flat { self.flat_pointer() } else { base }
+    }
+
+    /// The part of global memory that the workgroup's first work-item writes, if all are here.
+    fn first_part(&self) -> Option<Value> {
+        self.areas.iter().find_map(|area| match (area.space, area.usage) {
+            (AddressSpace::Global, Usage::Part(parts)) if self.converged => Some(parts),
+            _ => None,
+        })
+    }
+
     fn trap_not_taken(&mut self) -> Option<()> {
         let variance = self.any_variance();
         let value = self.expression(WORD, self.want(variance));
-        let square = self.op(Opcode::Imul, &[value, value]);
-        let bit = self.with_constant(Opcode::Band, square, 2);
-        self.builder.ins().trapnz(bit, TrapCode::unwrap_user(1));
+        let zero = self.unknown_zero(value);
+        self.builder.ins().trapnz(zero, TrapCode::unwrap_user(1));
         Some(())
     }
 }

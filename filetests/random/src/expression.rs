@@ -95,7 +95,7 @@ impl Body<'_> {
     fn selection(&mut self, sort: Sort, want: Want) -> Value {
         let [a, b] = [(); 2].map(|()| self.operand(sort, want));
         let condition = match self.rng.below(3) {
-            0 if sort.count == 1 && sort != BOOL => self.comparison(sort, a, b, want),
+            0 if sort.count == 1 && sort != BOOL => self.comparison(sort, a, b),
             _ => {
                 let variance = self.any_variance().min(want.variance);
                 self.condition(Want { variance, ..want })

@@ -4,7 +4,7 @@ use crate::body::{Body, Want};
 use crate::theme::{BOOL, Feature, Lane, Sort};
 use cranelift_codegen::ir::condcodes::FloatCC;
 use cranelift_codegen::ir::{InstBuilder, Opcode, Value};
-use halfwave_gpu_ir::{Flags, GpuBuilder, Intrinsic};
+use halfwave_gpu_ir::{Denormals, Flags, GpuBuilder, Intrinsic};
 
 /// How floats other than bf16 spell an operation.
 #[derive(Clone, Copy)]
@@ -27,6 +27,8 @@ const MAX: Operation = (Gpu(I::Maxnum), I::Bf16Maxnum, 2);
 const MIN_NUMBER: Operation = (Gpu(I::Minimumnum), I::Bf16Minimumnum, 2);
 const MAX_NUMBER: Operation = (Gpu(I::Maximumnum), I::Bf16Maximumnum, 2);
 
+const CANONICALIZE: Operation = (Gpu(I::Canonicalize), I::Bf16Canonicalize, 1);
+
 const COMMON: [Operation; 4] = [
     (Clif(Opcode::Fadd), I::Bf16Add, 2),
     (Clif(Opcode::Fsub), I::Bf16Sub, 2),
@@ -44,7 +46,7 @@ const RARE: [Operation; 11] = [
     (Clif(Opcode::Nearest), I::Bf16Rint, 1),
     (Gpu(I::Round), I::Bf16Round, 1),
     (Gpu(I::Sign), I::Bf16Sign, 1),
-    (Gpu(I::Canonicalize), I::Bf16Canonicalize, 1),
+    CANONICALIZE,
 ];
 const LONG: [Operation; 4] = [
     (Clif(Opcode::Fdiv), I::Bf16Div, 2),
@@ -70,6 +72,18 @@ const HARDWARE: [(Intrinsic, usize); 9] = [
 
 impl Body<'_> {
     pub fn float(&mut self, sort: Sort, want: Want) -> Option<Value> {
+        let value = self.float_operation(sort, want)?;
+        // Whether a result is flushed is open, until it is canonicalized.
+        let denormals = self.float_mode.denormals(sort.ty());
+        let is_open = denormals.flushes_results() || denormals == Denormals::Dynamic;
+        Some(if is_open && !want.is_loose() {
+            self.emit(CANONICALIZE, sort, &[value])
+        } else {
+            value
+        })
+    }
+
+    fn float_operation(&mut self, sort: Sort, want: Want) -> Option<Value> {
         let operation = match self.rng.below(20) {
             0..=2 => self.rng.pick(&[NEG, NEG, ABS]),
             3 => {
@@ -77,7 +91,6 @@ impl Body<'_> {
                 return Some(self.emit(COPYSIGN, sort, &operands));
             }
             4 | 5 => return self.converted_integer(sort, want),
-            _ if !want.is_loose() && !self.theme.keeps_denormals() => return None,
             6..=8 => return self.converted(sort, want),
             9 => return Some(self.scaled(sort, want)),
             10 => return Some(self.clamped(sort, want)),

@@ -9,6 +9,7 @@ mod atomic;
 mod body;
 mod boolean;
 mod control;
+mod disguise;
 mod expression;
 mod float;
 mod hashes;

@@ -65,7 +65,8 @@ impl Body<'_> {
         let extension = self.rng.pick(&[Opcode::Uextend, Opcode::Uextend, Opcode::Sextend]);
         let offset = self.resize(offset, lane, extension);
         let sum = self.op(Opcode::Iadd, &[base, offset]);
-        self.promise(sum, Flags::INBOUNDS)
+        let flag = self.rng.pick(&[Flags::INBOUNDS, Flags::INBOUNDS, Flags::SAME_OBJECT]);
+        self.promise(sum, flag)
     }
 
     /// `base` plus the bits of `mask` that `index` chooses, spelled as an offset in bytes, as a
@@ -88,10 +89,11 @@ impl Body<'_> {
         };
         let index = self.resize(index, lane, extension);
         let offset = self.with_constant(Opcode::Ishl, index, scale.into());
-        self.op(Opcode::Iadd, &[base, offset])
+        let sum = self.op(Opcode::Iadd, &[base, offset]);
+        self.promise(sum, Flags::SAME_OBJECT)
     }
 
-    fn address_lane(&self, address: Value) -> Lane {
+    pub fn address_lane(&self, address: Value) -> Lane {
         if self.builder.type_of(address) == types::I64 { Lane::I64 } else { Lane::I32 }
     }
 
@@ -128,12 +130,14 @@ impl Body<'_> {
 
     /// A place for `size` bytes in `area`, at an offset that may depend on `index`.
     fn pointer(&mut self, area: Area, size: u32, align: u32, index: Option<Value>) -> Pointer {
-        let mut pointer = Pointer { space: area.space, base: area.base, offset: 0, align };
+        let base =
+            if area.usage == Usage::ReadOnly { area.base } else { self.disguised_base(area) };
+        let mut pointer = Pointer { space: area.space, base, offset: 0, align };
         let mut room = area.size - size;
         if let Some(index) = index {
             let mask =
                 (area.size / 2 - 1).min((room + 1).next_power_of_two() / 2 - 1) & !(align - 1);
-            pointer.base = self.indexed(area.base, index, mask);
+            pointer.base = self.indexed(base, index, mask);
             room -= mask;
         }
         let offset = self.rng.below(room / align + 1) * align;
@@ -217,7 +221,19 @@ impl Body<'_> {
             self.with_constant(Opcode::Imul, id, size.into())
         });
         let pointer = self.pointer(area, size, size.min(16), index);
-        self.read(sort, pointer)
+        let value = self.read(sort, pointer);
+        if self.has(Feature::Facts) && self.rng.one_in(4) {
+            self.mark_readonly(value);
+        }
+        value
+    }
+
+    fn mark_readonly(&mut self, loaded: Value) -> Option<()> {
+        let dfg = &mut self.builder.func.dfg;
+        let inst = dfg.value_def(loaded).inst()?;
+        let flags = dfg.insts[inst].memflags_mut()?;
+        *flags = dfg.mem_flags.insert_unchecked(dfg.mem_flags[*flags].with_readonly());
+        Some(())
     }
 
     pub fn load(&mut self, sort: Sort, want: Want) -> Option<Value> {
@@ -370,15 +386,19 @@ impl Body<'_> {
         Some(())
     }
 
-    /// A flat address of one of the work-item's own areas, or of either of two.
-    pub fn flat_pointer(&mut self) -> Option<Value> {
-        let [a, b] = [self.own_area()?, self.own_area()?].map(|area| match area.space {
+    pub fn flat_base(&mut self, area: Area) -> Value {
+        match area.space {
             AddressSpace::Lds | AddressSpace::Private => {
                 let space = self.word(area.space as u32);
                 self.builder.apply(Intrinsic::ToFlat, &[area.base, space], types::I64)
             }
             _ => area.base,
-        });
+        }
+    }
+
+    /// A flat address of one of the work-item's own areas, or of either of two.
+    pub fn flat_pointer(&mut self) -> Option<Value> {
+        let [a, b] = [self.own_area()?, self.own_area()?].map(|area| self.flat_base(area));
         let variance = self.any_variance();
         let condition = self.condition(self.want(variance));
         Some(if self.rng.one_in(2) { a } else { self.builder.ins().select(condition, a, b) })

@@ -42,6 +42,10 @@ impl fmt::Display for Program {
 pub(crate) struct Helper {
     pub name: String,
     pub area: Option<AddressSpace>,
+    /// How many bytes before the area its address is.
+    pub straying: u32,
+    /// Whether the area is one that the whole workgroup only reads, for the time of the call.
+    pub views: bool,
     pub parameters: Vec<(Sort, Variance)>,
     pub results: Vec<Sort>,
 }
@@ -112,7 +116,9 @@ impl Generator {
             size: INPUT_SIZE,
             usage: Usage::ReadOnly,
         };
+        let float_mode = self.theme.float_mode(&mut self.rng, kind);
         let mut body = Body {
+            float_mode,
             builder,
             rng: &mut self.rng,
             theme: &self.theme,
@@ -135,7 +141,7 @@ impl Generator {
         // The builder may define a value by itself there, which text cannot express.
         remove_unreachable_blocks(&mut code);
         let mut function = Function::new(name, kind, code);
-        function.float_mode = self.theme.float_mode;
+        function.float_mode = float_mode;
         for (inst, facts) in facts {
             function.facts[inst] = facts;
         }
@@ -156,18 +162,19 @@ impl Generator {
             results.pop();
         }
         let area = rng.any(theme.spaces.iter().copied());
-        let helper =
-            Helper { name: format!("helper{}", self.helpers.len()), area, parameters, results };
+        let views = area == Some(AddressSpace::Global) && theme.has(Feature::Barriers);
+        let straying = if views { 0 } else { theme.straying(rng) };
+        let name = format!("helper{}", self.helpers.len());
+        let helper = Helper { name, area, straying, views, parameters, results };
         let first_value = 1 + usize::from(area.is_some());
         let identity = (helper.name.as_str(), FunctionKind::Callable);
         let mut function =
             self.function(identity, helper.signature(), &helper.results, |body, values| {
-                body.areas.extend(area.map(|space| Area {
-                    space,
-                    base: values[1],
-                    size: PART,
-                    usage: Usage::Own,
-                }));
+                if let Some(space) = area {
+                    let base = body.with_constant(Opcode::Iadd, values[1], straying.into());
+                    let usage = if views { Usage::ReadOnly } else { Usage::Own };
+                    body.areas.push(Area { space, base, size: PART, usage });
+                }
                 body.add_table();
                 if body.theme.spaces.contains(&AddressSpace::Private) {
                     body.add_stack_area();
@@ -179,11 +186,20 @@ impl Generator {
                 }
                 body.fill(body.theme.variables / 2, body.theme.statements / 3 + 1);
             });
+        // An indirect call cannot tell which parameters are in scalar registers.
+        let has_inreg = !self.theme.has(Feature::IndirectCalls);
+        for param in &mut function.params[..1 + usize::from(views)] {
+            let (inreg, known) = (has_inreg && !self.rng.one_in(4), !self.rng.one_in(4));
+            let pointer = Param::pointer(AddressSpace::Global);
+            *param = Param { inreg, noalias: known, readonly: known, ..pointer };
+        }
+        if let Some(space) = area.filter(|_| !views && self.rng.one_in(2)) {
+            function.params[1] = Param::pointer(space);
+        }
         for (param, (_, variance)) in
             function.params[first_value..].iter_mut().zip(&helper.parameters)
         {
-            // An indirect call cannot tell which parameters are in scalar registers.
-            param.inreg = *variance == Variance::Uniform && !self.theme.has(Feature::IndirectCalls);
+            param.inreg = *variance == Variance::Uniform && has_inreg;
         }
         function.inlining =
             self.rng.pick(&[Inlining::Never, Inlining::Never, Inlining::Auto, Inlining::Always]);

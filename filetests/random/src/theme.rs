@@ -2,7 +2,7 @@
 
 use crate::Rng;
 use cranelift_codegen::ir::{Type, types};
-use halfwave_gpu_ir::{AddressSpace, Denormals, FloatMode};
+use halfwave_gpu_ir::{AddressSpace, Denormals, FloatMode, FunctionKind};
 
 /// What a scalar means. Unlike a CLIF type, this tells a boolean or a bf16 from an integer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -119,12 +119,16 @@ pub(crate) enum Feature {
     /// Operations that expand to long sequences.
     Division,
     Facts,
+    /// Pointers that leave their object on the way, and addresses made from those of other objects.
+    Disguises,
+    /// Denormals that are flushed, in ways that may differ from one function to the next.
+    Flushing,
     /// Traps that are never taken.
     Traps,
 }
 
 /// Each feature, and how many programs there are for one that has it.
-const RARITY: [(Feature, u32); 20] = [
+const RARITY: [(Feature, u32); 22] = [
     (Feature::Branches, 2),
     (Feature::Loops, 2),
     (Feature::Switches, 6),
@@ -144,6 +148,8 @@ const RARITY: [(Feature, u32); 20] = [
     (Feature::FarOffsets, 8),
     (Feature::Division, 4),
     (Feature::Facts, 3),
+    (Feature::Disguises, 4),
+    (Feature::Flushing, 5),
     (Feature::Traps, 8),
 ];
 
@@ -151,7 +157,8 @@ pub(crate) struct Theme {
     pub sorts: Vec<Sort>,
     /// The kinds of memory that are written and read back.
     pub spaces: Vec<AddressSpace>,
-    pub float_mode: FloatMode,
+    /// The mode that most functions have.
+    float_mode: FloatMode,
     pub variables: u32,
     pub statements: u32,
     /// How deep expressions are.
@@ -175,12 +182,6 @@ impl Theme {
                 sorts.push(Sort { lane, count });
             }
         }
-        let mut denormals = || if rng.one_in(20) { Denormals::Flush } else { Denormals::Keep };
-        let float_mode = FloatMode {
-            f32_denormals: denormals(),
-            f16_f64_denormals: denormals(),
-            ieee: !rng.one_in(20),
-        };
         let crowded = rng.one_in(12);
         let longest = if rng.one_in(50) {
             200
@@ -191,6 +192,10 @@ impl Theme {
         };
         let drawn = RARITY.into_iter().filter(|&(_, rarity)| rng.one_in(rarity));
         let mut features: Vec<_> = drawn.map(|(feature, _)| feature).collect();
+        if features.contains(&Feature::Flushing) {
+            sorts.push(rng.pick(&[Bf16, F16, F32, F32, F64]).scalar());
+            features.extend(rng.one_in(2).then_some(Feature::Calls));
+        }
         let hashed = features.contains(&Feature::Hashes);
         if hashed {
             features.extend([Feature::Loops, rng.pick(&[Feature::Branches, Feature::Graphs])]);
@@ -198,7 +203,7 @@ impl Theme {
         Self {
             sorts,
             spaces: [Global, Lds, Private, Flat].into_iter().filter(|_| rng.one_in(4)).collect(),
-            float_mode,
+            float_mode: any_mode(rng, features.contains(&Feature::Flushing), false),
             variables: if crowded { 20 + rng.below(100) } else { 2 + rng.below(10) },
             statements: if hashed { 10 } else { 2 } + rng.below(longest),
             depth: 1 + rng.below(4),
@@ -224,8 +229,35 @@ impl Theme {
         self.has(Feature::Barriers) || self.has(Feature::CrossLane)
     }
 
-    /// Whether arithmetic on denormals has one result.
-    pub fn keeps_denormals(&self) -> bool {
-        FloatMode { ieee: true, ..self.float_mode } == FloatMode::default()
+    /// How many bytes before its object a pointer strays.
+    pub fn straying(&self, rng: &mut Rng) -> u32 {
+        if self.has(Feature::Disguises) { rng.pick(&[0, 4, 16, 64, 1024]) } else { 0 }
+    }
+
+    /// The mode of a new function.
+    pub fn float_mode(&self, rng: &mut Rng, kind: FunctionKind) -> FloatMode {
+        if kind != FunctionKind::Callable || rng.one_in(2) {
+            return self.float_mode;
+        }
+        // One address cannot stand for a function in several modes.
+        any_mode(rng, self.has(Feature::Flushing), !self.has(Feature::IndirectCalls))
+    }
+}
+
+fn any_mode(rng: &mut Rng, may_flush: bool, may_inherit: bool) -> FloatMode {
+    use Denormals::*;
+    let choices = [Keep, Flush, Flush, FlushOperands, FlushResults, Dynamic, Dynamic, Dynamic];
+    let choices = &choices[..if !may_flush {
+        1
+    } else if may_inherit {
+        8
+    } else {
+        5
+    }];
+    FloatMode {
+        f32_denormals: rng.pick(choices),
+        f16_f64_denormals: rng.pick(choices),
+        bf16_denormals: if rng.one_in(3) { rng.pick(choices) } else { Keep },
+        ieee: !rng.one_in(20),
     }
 }

@@ -134,7 +134,7 @@ impl Analysis {
                 origin: other.origin.union(entry.origin),
             }));
         }
-        joined
+        joined.map(|entry| Entry { origin: entry.origin.chosen(), ..entry })
     }
 
     fn around(&mut self, cycle: &Cycle, first: Entry, back: &[Value]) -> Entry {

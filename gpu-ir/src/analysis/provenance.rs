@@ -1,16 +1,17 @@
 //! Which object an address points into, and whether two accesses can touch the same bytes.
 //!
-//! An address stays in its object when an integer is added to it, unless that integer may be the
-//! distance to another object: it is computed from an address, or subtracted and not a constant.
+//! Any integer that comes from memory, a parameter or an address may be the distance to another
+//! object. So a sum keeps the object of its pointer only if a fact says so, or if the offset is
+//! [`Origin::Plain`].
 
 use super::{Analysis, Globals};
-use crate::{Access, AddressSpace, Flags, Function, GlobalId, Intrinsic, ParamKind};
+use crate::{Access, AddressSpace, Effect, Flags, Function, GlobalId, Intrinsic, ParamKind};
 use cranelift_codegen::ir::{Inst, InstructionData, Opcode, StackSlot};
 
 /// What a value derives from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Origin {
-    /// No visible pointer: an offset, or an address from memory or a call, which may be any.
+    /// Constants and the work-item's position alone, so no address has a part in it.
     Plain,
     /// The pointer parameter with this index.
     Param(u32),
@@ -20,7 +21,7 @@ pub enum Origin {
     Global(GlobalId),
     /// A stack slot.
     Slot(StackSlot),
-    /// Several pointers, or one in a way that may leave its object.
+    /// Anything: several pointers, one in a way that may leave its object, or a value from elsewhere.
     Mixed,
 }
 
@@ -43,9 +44,14 @@ impl Origin {
         }
     }
 
+    /// This, where a choice that may depend on any address has picked the value.
+    pub(super) fn chosen(self) -> Self {
+        if self == Self::Plain { Self::Mixed } else { self }
+    }
+
     pub(super) fn of_param(function: &Function, index: usize) -> Self {
         match function.params[index].kind {
-            ParamKind::Value => Self::Plain,
+            ParamKind::Value => Self::Mixed,
             _ => Self::Param(index as u32),
         }
     }
@@ -57,21 +63,33 @@ pub(super) fn origin(
     globals: &Globals,
     inst: Inst,
 ) -> Origin {
+    use Intrinsic::*;
+    let dfg = &function.body.dfg;
     let of = |value| analysis.origin(function, value);
-    match function.body.dfg.insts[inst] {
+    let computed = || {
+        let is_plain = dfg.inst_args(inst).iter().all(|&arg| of(arg) == Origin::Plain);
+        if is_plain { Origin::Plain } else { Origin::Mixed }
+    };
+    match dfg.insts[inst] {
         InstructionData::Binary { opcode: Opcode::Iadd, args: [a, b] } => match (of(a), of(b)) {
-            (origin, _) if function.facts[inst].has(Flags::INBOUNDS) => origin,
-            (origin, Origin::Plain) | (Origin::Plain, origin) => origin,
+            (origin, Origin::Plain) => origin,
+            (origin, _) if function.facts[inst].flags.intersects(Flags::POINTER_OFFSET) => {
+                origin.chosen()
+            }
+            (Origin::Plain, origin) => origin,
             _ => Origin::Mixed,
         },
         InstructionData::Binary { opcode: Opcode::Isub, args: [a, b] }
-            if function.constant(b).is_some() =>
+            if of(b) == Origin::Plain =>
         {
             of(a)
         }
-        InstructionData::Binary { args: [a, b], .. } => Origin::Plain.union(of(a)).union(of(b)),
-        InstructionData::Unary { arg, .. } => Origin::Plain.union(of(arg)),
-        InstructionData::Ternary { opcode: Opcode::Select, args } => of(args[1]).union(of(args[2])),
+        InstructionData::Ternary { opcode: Opcode::Select, args } => {
+            match of(args[1]).union(of(args[2])) {
+                Origin::Plain => computed(),
+                origin => origin,
+            }
+        }
         InstructionData::StackAddr { stack_slot, .. } => Origin::Slot(stack_slot),
         InstructionData::UnaryGlobalValue { global_value, .. } => {
             let id = function.globals[global_value];
@@ -84,19 +102,18 @@ pub(super) fn origin(
             }
         }
         InstructionData::Call { .. } => match function.intrinsic(inst) {
-            Some(Intrinsic::ToFlat | Intrinsic::FromFlat | Intrinsic::Freeze) => {
-                of(function.body.dfg.inst_args(inst)[0])
+            Some(ToFlat | FromFlat | Freeze) => of(dfg.inst_args(inst)[0]),
+            None | Some(KernelArguments | HiddenArguments | DispatchPacket | Aperture) => {
+                Origin::Mixed
             }
-            Some(_) if function.access(inst).is_none() => function
-                .body
-                .dfg
-                .inst_args(inst)
-                .iter()
-                .map(|&arg| of(arg))
-                .fold(Origin::Plain, Origin::union),
-            _ => Origin::Plain,
+            Some(intrinsic) => match intrinsic.info().effect {
+                Effect::Pure | Effect::Elementwise => computed(),
+                Effect::Convergent | Effect::Reads | Effect::Writes => Origin::Mixed,
+            },
         },
-        _ => Origin::Plain,
+        InstructionData::FuncAddr { .. } | InstructionData::CallIndirect { .. } => Origin::Mixed,
+        data if data.opcode().can_load() => Origin::Mixed,
+        _ => computed(),
     }
 }
 

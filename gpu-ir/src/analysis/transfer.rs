@@ -3,7 +3,7 @@
 use super::float::{self, Format, POSITIVE, negated, when};
 use super::known::{Known, low_bits};
 use super::{Analysis, Globals};
-use crate::{AddressSpace, Denormals, Flags, Function, Intrinsic, Kernel, class, constant};
+use crate::{AddressSpace, Flags, Function, Intrinsic, Kernel, class, constant};
 use cranelift_codegen::ir::{GlobalValueData, Inst, InstructionData, Opcode, Type, Value, types};
 use std::convert::identity;
 
@@ -241,8 +241,7 @@ impl Transfer<'_> {
 
     /// The result of arithmetic that gives one of `classes` where denormals are kept.
     fn computed(&self, mut classes: u32) -> Option<Known> {
-        let mode = self.function.float_mode;
-        if mode.f32_denormals == Denormals::Flush || mode.f16_f64_denormals == Denormals::Flush {
+        if !self.function.float_mode.keeps_all_denormals() {
             classes = float::flushed(classes);
         }
         classes |= when(self.flags.contains(Flags::NSZ) && classes & class::ZERO != 0, class::ZERO);

@@ -283,10 +283,22 @@ fn read_param(param: &mut Param, word: &Word) -> Result<()> {
     Ok(())
 }
 
+fn read_denormals(word: &Word) -> Result<Denormals> {
+    if word.is_bare() {
+        return Ok(Denormals::Flush);
+    }
+    word.value("`operands`, `results` or `dynamic`", |value| {
+        Denormals::QUALIFIED.into_iter().find(|named| named.0 == value).map(|named| named.1)
+    })
+}
+
 fn read_attribute(function: &mut Function, word: &Word) -> Result<()> {
     let mode = &mut function.float_mode;
     match (word.key, &mut function.kind) {
         ("name", _) => function.name = word.text()?,
+        ("flush_f32", _) => mode.f32_denormals = read_denormals(word)?,
+        ("flush_f16_f64", _) => mode.f16_f64_denormals = read_denormals(word)?,
+        ("flush_bf16", _) => mode.bf16_denormals = read_denormals(word)?,
         ("ieee", _) => mode.ieee = word.value("`true` or `false`", |value| value.parse().ok())?,
         ("workgroup_size", FunctionKind::Kernel(kernel)) => {
             let size = word.value("X,Y,Z", |value| {
@@ -314,8 +326,6 @@ fn read_attribute(function: &mut Function, word: &Word) -> Result<()> {
         ("internal", _) => function.linkage = Linkage::Internal,
         ("inline", _) => function.inlining = Inlining::Always,
         ("noinline", _) => function.inlining = Inlining::Never,
-        ("flush_f32", _) => mode.f32_denormals = Denormals::Flush,
-        ("flush_f16_f64", _) => mode.f16_f64_denormals = Denormals::Flush,
         _ => return Err(word.unknown()),
     }
     Ok(())

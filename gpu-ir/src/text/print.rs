@@ -47,6 +47,13 @@ impl Words {
         self
     }
 
+    fn add_denormals(&mut self, key: &str, denormals: Denormals) -> &mut Self {
+        match Denormals::QUALIFIED.into_iter().find(|named| named.1 == denormals) {
+            Some((value, _)) => self.add(true, format_args!("{key}={value}")),
+            None => self.add(denormals == Denormals::Flush, key),
+        }
+    }
+
     /// Writes a line of `prefix` and the words, if there are any.
     fn write(&self, w: &mut dyn Write, prefix: impl fmt::Display) -> fmt::Result {
         if self.0.is_empty() { Ok(()) } else { writeln!(w, "{prefix} {}", self.0.join(" ")) }
@@ -139,8 +146,9 @@ impl Decorator<'_> {
             .add(*linkage == Linkage::Internal, "internal")
             .add(*inlining == Inlining::Always, "inline")
             .add(*inlining == Inlining::Never, "noinline")
-            .add(mode.f32_denormals == Denormals::Flush, "flush_f32")
-            .add(mode.f16_f64_denormals == Denormals::Flush, "flush_f16_f64")
+            .add_denormals("flush_f32", mode.f32_denormals)
+            .add_denormals("flush_f16_f64", mode.f16_f64_denormals)
+            .add_denormals("flush_bf16", mode.bf16_denormals)
             .add(mode.ieee == shader, format_args!("ieee={}", mode.ieee));
         words
     }

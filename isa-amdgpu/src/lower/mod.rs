@@ -7,9 +7,10 @@ mod stack;
 use crate::finish::{Code, Kind, Order};
 use crate::frame::Frame;
 use crate::mir::{self, BlockId, Effect, Exit, Op, Place, Test, high_variant};
-use crate::plan::Plan;
+use crate::plan::{ModeSwitches, Plan};
 use cranelift_entity::EntityRef;
 use halfwave_gpu_ir::{Error, FunctionKind, Result};
+use halfwave_machine_code::object::FloatMode;
 use halfwave_machine_code::{Inst, Opcode, Operand, Part, Special, Target, slot};
 
 /// The trap handler's number for an abort.
@@ -20,6 +21,7 @@ struct Lowering<'a> {
     target: Target,
     frame: &'a Frame,
     plan: &'a Plan,
+    modes: ModeSwitches,
     code: &'a mut Code,
 }
 
@@ -27,6 +29,7 @@ pub(crate) fn run(
     function: &mir::Function,
     frame: &Frame,
     plan: &Plan,
+    modes: ModeSwitches,
     code: &mut Code,
 ) -> Result<()> {
     code.reset(match frame.outline.kind {
@@ -34,7 +37,7 @@ pub(crate) fn run(
         FunctionKind::Callable => Kind::Callable,
         FunctionKind::Shader => Kind::Shader,
     });
-    let mut lowering = Lowering { function, target: function.target, frame, plan, code };
+    let mut lowering = Lowering { function, target: function.target, frame, plan, modes, code };
     // Two more blocks follow the function's own: where a wave halts after a trap, and the very end.
     let halt = BlockId::new(function.blocks.len());
     let mut halts = false;
@@ -85,13 +88,28 @@ impl Lowering<'_> {
         Operand::inline_integer((value as i32).into()).unwrap_or(Operand::Literal(value))
     }
 
+    fn switch_mode(&mut self, mode: Option<FloatMode>) {
+        let Some((field, bits)) = mode.map(FloatMode::as_setreg) else { return };
+        let set = Inst::new(Opcode::SSetregImm32B32).with_srcs([Operand::Literal(bits)]);
+        self.code.push(set.with_imm(field.into()));
+    }
+
     fn inst(&mut self, inst: &mir::Inst) -> Result<()> {
         let operands = &self.function.operands[inst.operands()];
         match inst.op {
             Op::Machine(opcode) => self.machine(opcode, inst)?,
-            Op::Entry => self.prologue(),
-            Op::Return => self.epilogue(),
-            Op::Call => self.call(self.function.uses(inst))?,
+            Op::Entry => {
+                self.switch_mode(self.modes.on_entry);
+                self.prologue();
+            }
+            Op::Return => {
+                self.switch_mode(self.modes.before_return);
+                self.epilogue();
+            }
+            Op::Call => {
+                self.call(self.function.uses(inst))?;
+                self.switch_mode(self.modes.after_calls);
+            }
             Op::Spill | Op::Reload | Op::StackArgument => {
                 self.frame_access(inst, physical(operands[0])?, operands[0].part)
             }

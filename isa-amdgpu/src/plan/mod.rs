@@ -4,11 +4,14 @@
 mod call_graph;
 mod kernel_arguments;
 mod lds;
+mod modes;
 mod needs;
 
 pub(crate) use call_graph::CallGraph;
 pub(crate) use kernel_arguments::KernelArguments;
 pub(crate) use lds::LdsLayout;
+pub(crate) use modes::ModeSwitches;
+pub use modes::hardware_mode;
 pub(crate) use needs::{Needs, Summary};
 
 use cranelift_entity::SecondaryMap;
@@ -28,6 +31,7 @@ pub(crate) struct Plan {
     /// Which parameters of each function are `inreg`; empty if none is.
     pub inreg: SecondaryMap<FunctionId, Vec<bool>>,
     pub lds: LdsLayout,
+    pub modes: SecondaryMap<FunctionId, ModeSwitches>,
     /// For each function that is compiled already: no VGPR from this one up changes in a call of it.
     clobbers: SecondaryMap<FunctionId, Option<u32>>,
     /// The variables that go in the code object.
@@ -69,6 +73,7 @@ impl Plan {
         }
         let lds = LdsLayout::new(module, summaries, &calls, &needs, target)?;
         let mut plan = Self {
+            modes: modes::switches(module, summaries, &calls),
             calls,
             needs,
             inreg,

@@ -2,7 +2,7 @@
 
 use cranelift_codegen::ir::{DataFlowGraph, Inst, InstructionData, Value};
 use halfwave_gpu_ir::analysis::Globals;
-use halfwave_gpu_ir::{AddressSpace, Callee, Denormals, Function, FunctionId, GlobalId, Intrinsic};
+use halfwave_gpu_ir::{AddressSpace, Callee, FloatMode, Function, FunctionId, GlobalId, Intrinsic};
 use halfwave_machine_code::Target;
 use halfwave_machine_code::object::Hidden;
 
@@ -16,8 +16,6 @@ pub(crate) struct Needs {
     pub flat_scratch: bool,
     /// LDS variables, outside a kernel's own code.
     pub shared_lds: bool,
-    pub f32_denormals: bool,
-    pub f16_f64_denormals: bool,
     /// The hidden arguments that are read, by their position in [`Hidden::ALL`].
     hidden: u32,
 }
@@ -31,8 +29,6 @@ impl Needs {
             dispatch_packet: self.dispatch_packet || other.dispatch_packet,
             flat_scratch: self.flat_scratch || other.flat_scratch,
             shared_lds: self.shared_lds || other.shared_lds,
-            f32_denormals: self.f32_denormals || other.f32_denormals,
-            f16_f64_denormals: self.f16_f64_denormals || other.f16_f64_denormals,
             hidden: self.hidden | other.hidden,
         }
     }
@@ -62,6 +58,8 @@ impl Needs {
 pub(crate) struct Summary {
     pub function: FunctionId,
     pub needs: Needs,
+    /// The mode that it had before legalization chose the hardware's.
+    pub declared_mode: FloatMode,
     pub callees: Vec<FunctionId>,
     /// One of its indirect calls, if it has any.
     pub indirect_call: Option<Inst>,
@@ -70,15 +68,17 @@ pub(crate) struct Summary {
 }
 
 impl Summary {
-    pub fn of(id: FunctionId, function: &Function, globals: &Globals, target: Target) -> Self {
-        let mode = function.float_mode;
+    pub fn of(
+        id: FunctionId,
+        function: &Function,
+        declared_mode: FloatMode,
+        globals: &Globals,
+        target: Target,
+    ) -> Self {
         let mut summary = Self {
             function: id,
-            needs: Needs {
-                f32_denormals: mode.f32_denormals == Denormals::Keep,
-                f16_f64_denormals: mode.f16_f64_denormals == Denormals::Keep,
-                ..Needs::default()
-            },
+            needs: Needs::default(),
+            declared_mode,
             callees: Vec::new(),
             indirect_call: None,
             takes_address_of: Vec::new(),

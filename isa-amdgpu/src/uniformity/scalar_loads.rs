@@ -118,7 +118,10 @@ impl ScalarLoads {
         if !fits || access.volatile || access.atomicity.is_some() {
             return;
         }
-        if analysis.is_invariant(function, &access) {
+        // What stays unchanged during a call may still have been written before it.
+        let is_never_written = access.space == AddressSpace::Constant
+            || function.kernel().is_some() && analysis.is_invariant(function, &access);
+        if is_never_written {
             self.allowed.insert(inst);
         } else {
             self.candidates.push((inst, access, time));

@@ -11,12 +11,13 @@ mod convert;
 mod payload;
 mod refine;
 
-use crate::emit::{Emitter, Note, Operand, Values};
+use crate::emit::{Emitter, Machine, Note, Operand, Values};
 use crate::float::strict;
 use crate::op::{Op, Signedness};
 use crate::vector::Lane;
 use cranelift_codegen::ir::types::{F32, I8, I16, I32};
 use cranelift_codegen::ir::{Opcode, Type, Value};
+use halfwave_gpu_ir::analysis::Format;
 use halfwave_gpu_ir::{Facts, Flags, Intrinsic, relation};
 pub(crate) use payload::Payload;
 
@@ -127,8 +128,15 @@ impl Emitter<'_> {
             Bf16Log => approximate(self, Log),
             Bf16Log2 => approximate(self, Log2),
             Bf16Log10 => approximate(self, Log10),
-            Bf16Sin => approximate(self, Sin),
-            Bf16Cos => approximate(self, Cos),
+            Bf16Sin | Bf16Cos => {
+                let function = if intrinsic == Bf16Sin { Sin } else { Cos };
+                // A CPU has no quicker way.
+                if facts.has(Flags::AFN) && self.machine == Machine::Gpu {
+                    return approximate(self, function);
+                }
+                let result = self.sinusoid(function, x, Format::BF16);
+                self.round_half_up(result)
+            }
             Bf16Class => other(self, Class.into()),
             Bf16ToFloat => Lane::Alone(self.reformat(ty, x)),
             Bf16ToSint => other(self, ToSint.into()),

@@ -10,8 +10,8 @@ use crate::op::Op;
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::{F32, I16, I32};
 use cranelift_codegen::ir::{Inst, Opcode, Value};
-use halfwave_gpu_ir::Intrinsic;
 use halfwave_gpu_ir::analysis::Format;
+use halfwave_gpu_ir::{Denormals, Intrinsic};
 
 impl Emitter<'_> {
     pub fn refine_roundings(&mut self) {
@@ -134,10 +134,13 @@ impl Emitter<'_> {
         }
         let single = self.bitcast(F32, x);
         // The payload of a NaN from arithmetic is unspecified, so its low half may as well be zero.
-        if matches!(
-            self.maker(single),
-            Some(Op::Clif(Fadd | Fsub | Fmul | Fma) | Op::Gpu(Intrinsic::Fmuladd))
-        ) {
+        // The guard is arithmetic too, and must not flush what was kept.
+        if self.function.float_mode.f32_denormals != Denormals::FlushOperands
+            && matches!(
+                self.maker(single),
+                Some(Op::Clif(Fadd | Fsub | Fmul | Fma) | Op::Gpu(Intrinsic::Fmuladd))
+            )
+        {
             return self.round_any(single);
         }
         // For NaN, 0xffff carries exactly if a low bit is set, and becomes 0 if bit 16 is set.

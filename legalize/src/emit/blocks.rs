@@ -68,6 +68,23 @@ impl Emitter<'_> {
         results
     }
 
+    /// Gives `usual`, or the results of `rare` if `condition` is not zero.
+    pub fn unless<const N: usize>(
+        &mut self,
+        condition: Value,
+        usual: [Value; N],
+        rare: impl FnOnce(&mut Self) -> [Value; N],
+    ) -> [Value; N] {
+        let (detour, []) = self.block([]);
+        let (rest, results) = self.block(usual.map(|value| self.type_of(value)));
+        self.branch(condition, (detour, &[]), (rest, &usual));
+        self.enter(detour);
+        let values = rare(self);
+        self.jump(rest, &values);
+        self.enter(rest);
+        results
+    }
+
     /// Runs `body`, which gives the next state and whether to run again, and gives the last state.
     pub fn repeat<const N: usize>(
         &mut self,

@@ -5,11 +5,12 @@ use crate::legal::is_split;
 use crate::op::Op;
 use cranelift_codegen::ir::Opcode::*;
 use cranelift_codegen::ir::condcodes::IntCC;
-use cranelift_codegen::ir::types::F32;
+use cranelift_codegen::ir::types::{F16, F32};
 use cranelift_codegen::ir::{Opcode, Type, Value};
 use half::f16;
 use halfwave_gpu_ir::analysis::{low_bits, sign_extend};
 use halfwave_gpu_ir::constant;
+use std::num::FpCategory;
 
 impl Emitter<'_> {
     /// The result of `op`, if it is a constant or a value that exists.
@@ -24,8 +25,10 @@ impl Emitter<'_> {
                 self.fold_cast(opcode, x, ty)
             }
             (Op::Clif(Fpromote), &[x]) if ty == F32 => {
-                let single = f16::from_bits(self.bits(x)? as u16).to_f32();
-                Some(self.constant(F32, single.to_bits().into()))
+                let half = f16::from_bits(self.bits(x)? as u16);
+                let is_flushed =
+                    half.classify() == FpCategory::Subnormal && !self.keeps_denormals(F16);
+                (!is_flushed).then(|| self.constant(F32, half.to_f32().to_bits().into()))
             }
             (Op::Clif(Iconcat), &[low, high]) => self.fold_concat(low, high, ty),
             (Op::Clif(opcode), &[a, b]) if ty.is_int() && !is_split(ty) => {

@@ -48,7 +48,7 @@ impl Emitter<'_> {
         let reciprocal = match (self.made_by(Intrinsic::SqrtApprox, b), self.scratch.notes[b]) {
             (Some([square]), _) => rsq(self, square),
             (_, Note::Root(square)) if !self.may_be_denormal(square) => rsq(self, square),
-            (_, Note::Root(square)) => self.on_raised(square, f32::MIN_POSITIVE, 16, rsq),
+            (_, Note::Root(square)) => self.on_raised(square, f32::MIN_POSITIVE, 32, rsq),
             _ => self.rcp(b),
         };
         match self.bits(a) {
@@ -169,7 +169,9 @@ impl Emitter<'_> {
         let magnitude = self.ldexp(fraction, low);
         let remainder = self.copysign(magnitude, a);
         let is_smaller = self.fcmp(FloatCC::LessThan, dividend, divisor);
-        let result = self.select(is_smaller, a, remainder);
+        let read =
+            if self.keeps_denormals(ty) { a } else { self.apply(Intrinsic::Canonicalize, &[a]) };
+        let result = self.select(is_smaller, read, remainder);
         let is_finite = self.fcmp(FloatCC::LessThan, dividend, f64::INFINITY);
         let can_divide = self.fcmp(FloatCC::GreaterThan, divisor, 0.0);
         let (is_defined, nan) = (self.and(is_finite, can_divide), self.nan(ty));
@@ -192,10 +194,10 @@ impl Emitter<'_> {
             F32 if facts.has(Flags::AFN) || is_rough && !self.may_be_denormal(x) => {
                 approximate(self, x)
             }
-            F32 if is_rough => self.on_raised(x, f32::MIN_POSITIVE, -16, approximate),
+            F32 if is_rough => self.on_raised(x, f32::MIN_POSITIVE, -32, approximate),
             F32 => {
-                // Below this, the residuals could underflow.
-                let root = self.on_raised(x, 2_f32.powi(-96), -16, Self::single_root);
+                // Below this, the residuals could be denormal.
+                let root = self.on_raised(x, 2_f32.powi(-64), -32, Self::single_root);
                 self.scratch.notes[root] = Note::Root(x);
                 root
             }
@@ -210,7 +212,7 @@ impl Emitter<'_> {
         }
     }
 
-    /// `function` of the f32 `x`. Below `least`, `x` is first raised by 2^32, which the factor
+    /// `function` of the f32 `x`. Below `least`, `x` is first raised by 2^64, which the factor
     /// 2 to the power `undo` makes up for.
     fn on_raised(
         &mut self,
@@ -219,7 +221,7 @@ impl Emitter<'_> {
         undo: i32,
         function: fn(&mut Self, Value) -> Value,
     ) -> Value {
-        let raise = |e: &mut Self, x| e.fmul(x, 2_f64.powi(32));
+        let raise = |e: &mut Self, x| e.fmul(x, 2_f64.powi(64));
         self.around_small(x, least.into(), raise, function, |e, y| e.fmul(y, 2_f64.powi(undo)))
     }
 

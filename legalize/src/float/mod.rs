@@ -3,6 +3,7 @@
 mod convert;
 mod divide;
 mod transcendental;
+mod trigonometric;
 
 use crate::emit::{Emitter, Operand, Values};
 use crate::op::Op;
@@ -39,6 +40,11 @@ impl Emitter<'_> {
             (Op::Clif(Fdiv), &[a, b]) => self.float_divide(a, b, facts),
             (Op::Clif(Sqrt), &[x]) => self.square_root(x, facts),
             (Op::Gpu(Class), &[x, classes]) => self.classify(x, classes),
+            (Op::Gpu(function @ (Sin | Cos)), &[x]) if !facts.has(Flags::AFN) => {
+                let wide = self.reformat(F32, x);
+                let result = self.sinusoid(function, wide, format_of(ty));
+                self.reformat(ty, result)
+            }
             // One rounding in f32 and another to f16 would be neither fused nor unfused.
             (Op::Gpu(Fmuladd), &[a, b, c])
                 if operand == F16 && !self.caps.alu16 && !facts.has(Flags::AFN) =>

@@ -1,6 +1,6 @@
-//! Exponentials, logarithms, sine and cosine of `f16` and `f32`.
+//! Exponentials and logarithms of `f16` and `f32`.
 //!
-//! The hardware has base 2 and whole turns, and flushes f32 denormals whatever the mode.
+//! The hardware has base 2, and flushes f32 denormals whatever the mode.
 
 use crate::emit::Emitter;
 use crate::op::Signedness;
@@ -8,7 +8,7 @@ use cranelift_codegen::ir::types::{F16, F32};
 use cranelift_codegen::ir::{Opcode, Value};
 use halfwave_gpu_ir::analysis::NEGATIVE;
 use halfwave_gpu_ir::{Facts, Flags, Intrinsic};
-use std::f64::consts::{LOG2_10, LOG2_E, TAU};
+use std::f64::consts::{LOG2_10, LOG2_E};
 
 /// The base of an exponential or a logarithm.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -49,8 +49,7 @@ impl Emitter<'_> {
             Intrinsic::Log2 => self.logarithm(Base::Two, x, facts),
             Intrinsic::Log => self.logarithm(Base::E, x, facts),
             Intrinsic::Log10 => self.logarithm(Base::Ten, x, facts),
-            Intrinsic::Sin => self.of_turns(Intrinsic::SinTurns, x),
-            Intrinsic::Cos => self.of_turns(Intrinsic::CosTurns, x),
+            Intrinsic::Sin | Intrinsic::Cos => self.approximate_sinusoid(intrinsic, x),
             _ => return None,
         })
     }
@@ -122,15 +121,5 @@ impl Emitter<'_> {
         let (high, low) = split(factor);
         let correction = self.fmul(log2, low);
         self.fma(log2, high, correction)
-    }
-
-    fn of_turns(&mut self, intrinsic: Intrinsic, radians: Value) -> Value {
-        let mut turns = self.fmul(radians, TAU.recip());
-        if self.caps.trig_needs_fract {
-            // A fraction that keeps the sign loses no bits of a small negative angle.
-            let whole = self.nearest(turns);
-            turns = self.fsub(turns, whole);
-        }
-        self.apply(intrinsic, &[turns])
     }
 }

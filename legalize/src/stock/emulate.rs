@@ -53,8 +53,11 @@ impl Emitter<'_> {
             Op::Gpu(Ldexp) => self.in_double(x, |e, x| e.scale_double(x, args[1])),
             Op::Gpu(Exp2Approx) => self.in_double(x, Self::exp2_series),
             Op::Gpu(Log2Approx) => self.log2_series(x),
-            Op::Gpu(SinTurns) => self.in_double(x, Self::sine_series),
-            Op::Gpu(CosTurns) => self.in_double(x, Self::cosine_series),
+            Op::Gpu(FunnelRight) => {
+                let (pair, amount) = (self.concat(args[1], x), self.and(args[2], ty.bits() - 1));
+                let shifted = self.ushr(pair, amount);
+                self.low(shifted)
+            }
             _ => return None,
         })
     }

@@ -6,7 +6,7 @@ use cranelift_codegen::ir::Value;
 use cranelift_codegen::ir::condcodes::FloatCC;
 use cranelift_codegen::ir::types::{F32, F64};
 use halfwave_gpu_ir::Intrinsic;
-use std::f64::consts::{FRAC_1_SQRT_2, LN_2, TAU};
+use std::f64::consts::{FRAC_1_SQRT_2, LN_2};
 
 /// The terms of each series.
 const TERMS: i32 = 10;
@@ -30,12 +30,6 @@ impl Emitter<'_> {
         let square = self.fmul(x, x);
         let even = self.series(square, coefficient);
         self.fmul(even, x)
-    }
-
-    /// The distance from the nearest integer, with its sign.
-    fn offset_from_integer(&mut self, x: Value) -> Value {
-        let whole = self.nearest(x);
-        self.fsub(x, whole)
     }
 
     pub(super) fn exp2_series(&mut self, x: Value) -> Value {
@@ -67,28 +61,5 @@ impl Emitter<'_> {
         let (result, is_zero) =
             (self.select(is_finite, logarithm, root), self.fcmp(FloatCC::Equal, x, 0.0));
         self.choose(F32, is_zero, f64::NEG_INFINITY, result)
-    }
-
-    /// The sine of at most a quarter of a turn either way.
-    fn quarter_sine(&mut self, turns: Value) -> Value {
-        self.odd_series(turns, |n| (-1_f64).powi(n) * TAU.powi(2 * n + 1) / factorial(2 * n + 1))
-    }
-
-    pub(super) fn sine_series(&mut self, turns: Value) -> Value {
-        let offset = self.offset_from_integer(turns);
-        let (distance, half) = (self.fabs(offset), 0.5.value(self, F64));
-        let (is_far, half) =
-            (self.fcmp(FloatCC::GreaterThan, distance, 0.25), self.copysign(half, offset));
-        let mirrored = self.fsub(half, offset);
-        let near = self.select(is_far, mirrored, offset);
-        let (sine, is_zero) = (self.quarter_sine(near), self.fcmp(FloatCC::Equal, turns, 0.0));
-        self.select(is_zero, turns, sine)
-    }
-
-    pub(super) fn cosine_series(&mut self, turns: Value) -> Value {
-        let offset = self.offset_from_integer(turns);
-        let (distance, quarter) = (self.fabs(offset), 0.25.value(self, F64));
-        let complement = self.fsub(quarter, distance);
-        self.quarter_sine(complement)
     }
 }

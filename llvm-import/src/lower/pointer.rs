@@ -128,7 +128,8 @@ impl Body<'_> {
                 let factor = self.constant(pointer.clif(), factor);
                 self.operate(Native(opcode), &[steps, factor], scaling)
             });
-            address = self.operate(Native(Opcode::Iadd), &[address, bytes], flags.into());
+            let facts = Facts::from(flags | Flags::SAME_OBJECT);
+            address = self.operate(Native(Opcode::Iadd), &[address, bytes], facts);
         }
         if offset.constant != 0 {
             let bytes = self.int(pointer.clif(), offset.constant.into());

@@ -117,6 +117,7 @@ impl<'t> Attributes<'t> {
         let mode = &mut function.float_mode;
         mode.ieee = self.ieee.unwrap_or(mode.ieee);
         mode.f16_f64_denormals = self.denormals.unwrap_or_default();
+        mode.bf16_denormals = mode.f16_f64_denormals;
         mode.f32_denormals = self.f32_denormals.unwrap_or(mode.f16_f64_denormals);
         if let FunctionKind::Kernel(kernel) = &mut function.kind {
             kernel.max_workgroup_size =
@@ -202,14 +203,18 @@ fn promise(key: &str) -> Flags {
     }
 }
 
-/// Flushing results is only allowed, but flushing operands is required.
+/// Flushing results is only allowed, so keeping them serves where the hardware has no other way.
 fn denormals(results: &str, operands: &str) -> Result<Denormals> {
     let keeps_sign = |mode| matches!(mode, "preserve-sign" | "preservesign");
     match operands {
-        "ieee" | "dynamic" | "" => Ok(Denormals::Keep),
-        _ if keeps_sign(results) && keeps_sign(operands) => Ok(Denormals::Flush),
+        "dynamic" => Ok(Denormals::Dynamic),
+        "ieee" | "" if keeps_sign(results) => Ok(Denormals::FlushResults),
+        "ieee" | "" => Ok(Denormals::Keep),
+        _ if keeps_sign(operands) && keeps_sign(results) => Ok(Denormals::Flush),
+        _ if keeps_sign(operands) => Ok(Denormals::FlushOperands),
         _ => Err(Error::unsupported(format!(
-            "the denormal mode {results:?} for results with {operands:?} for operands is not supported"
-        ))),
+            "the denormal mode {operands:?} for operands is not supported"
+        ))
+        .with_help("the hardware flushes to a zero of the same sign, which is `preserve-sign`")),
     }
 }

@@ -72,7 +72,7 @@ fn launch_bounds() {
 
 #[test]
 fn denormal_modes() {
-    use Denormals::{Flush, Keep};
+    use Denormals::{Dynamic, Flush, FlushOperands, FlushResults, Keep};
     let cases = [
         (r#""denormal-fp-math"="preserve-sign""#, Flush, Flush),
         (
@@ -80,13 +80,16 @@ fn denormal_modes() {
             Keep,
             Flush,
         ),
-        (r#""denormal-fp-math-f32"="preserve-sign,ieee""#, Keep, Keep),
+        (r#""denormal-fp-math-f32"="preserve-sign,ieee""#, FlushResults, Keep),
+        (r#""denormal-fp-math-f32"="ieee,preserve-sign""#, FlushOperands, Keep),
+        (r#""denormal-fp-math"="positive-zero,ieee""#, Keep, Keep),
         ("denormal_fpenv(float: preservesign)", Flush, Keep),
-        ("denormal_fpenv(preservesign|preservesign, float: dynamic)", Keep, Flush),
+        ("denormal_fpenv(preservesign|preservesign, float: dynamic)", Dynamic, Flush),
     ];
     for (attributes, single, others) in cases {
         let mode = function(&format!("define void @f() {attributes} {{ ret void }}")).float_mode;
         assert_eq!((mode.f32_denormals, mode.f16_f64_denormals), (single, others), "{attributes}");
+        assert_eq!(mode.bf16_denormals, others, "{attributes}");
     }
 }
 

@@ -14,7 +14,7 @@ use cranelift_codegen::ir::{
 };
 use halfwave_gpu_ir::analysis::{Flow, destinations};
 use halfwave_gpu_ir::{
-    AddressSpace, Builder, Denormals, Function, FunctionId, Inlining, Intrinsic, Linkage, Module,
+    AddressSpace, Builder, Function, FunctionId, Inlining, Intrinsic, Linkage, Module,
     StructArgument,
 };
 use import::{Importer, Symbols};
@@ -39,16 +39,20 @@ const MOST_STACK: u64 = 32 << 10;
 struct Cost {
     instructions: usize,
     stack: u64,
+    /// Whether a copy needs the function's own float mode.
+    has_floats: bool,
 }
 
 impl Cost {
-    fn of(body: &ir::Function) -> Self {
+    fn of(function: &Function) -> Self {
+        let body = &function.body;
         let parts = |inst| body.dfg.inst_values(inst).count() + destinations(body, inst).len();
         let code: usize = edit::instructions(body).map(|inst| 1 + parts(inst) / PARTS).sum();
         let sizes = body.sized_stack_slots.values().map(|slot| slot.size);
         Self {
             instructions: code + sizes.len() / PARTS,
             stack: sizes.filter(|&size| size > SMALL_SLOT).map(u64::from).sum(),
+            has_floats: has_floats(function),
         }
     }
 }
@@ -124,7 +128,7 @@ impl Inliner {
                 && let Ok([caller, source]) = module.functions.get_disjoint_mut([id, callee])
                 && caller.body.dfg.insts[call].opcode() == Opcode::Call
                 && self.pays(source, callee, cost.instructions)
-                && may_run_in(source, caller)
+                && (source.float_mode == caller.float_mode || !cost.has_floats)
             {
                 self.budget -= cost.instructions;
                 stack += cost.stack;
@@ -137,7 +141,7 @@ impl Inliner {
             && function.body.dfg.dynamic_types.is_empty()
             && edit::instructions(&function.body).all(copyable);
         self.progress[id] =
-            if is_ready { Progress::Ready(Cost::of(&function.body)) } else { Progress::Fixed };
+            if is_ready { Progress::Ready(Cost::of(function)) } else { Progress::Fixed };
     }
 
     fn pays(&self, callee: &Function, id: FunctionId, size: usize) -> bool {
@@ -204,13 +208,13 @@ fn leave(body: &mut ir::Function, inst: Inst, after: Block) {
     edit::set_jump(body, inst, call);
 }
 
-/// Whether the callee's results stay right in the caller's float mode.
-fn may_run_in(callee: &Function, caller: &Function) -> bool {
-    let (inner, outer) = (callee.float_mode, caller.float_mode);
-    let allows = |inner, outer| inner == Denormals::Flush || outer == Denormals::Keep;
-    inner.ieee == outer.ieee
-        && allows(inner.f32_denormals, outer.f32_denormals)
-        && allows(inner.f16_f64_denormals, outer.f16_f64_denormals)
+/// Whether any instruction takes or gives a float, so that the float mode may matter.
+fn has_floats(function: &Function) -> bool {
+    let dfg = &function.body.dfg;
+    dfg.values().any(|value| dfg.value_type(value).lane_type().is_float())
+        || edit::instructions(&function.body).any(|inst| {
+            function.intrinsic(inst).is_some_and(|i| i.is_bf16() || i == Intrinsic::AtomicRmw)
+        })
 }
 
 /// Whether `inst` means the same in another function.

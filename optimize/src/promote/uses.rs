@@ -7,7 +7,7 @@ use cranelift_codegen::entity::EntitySet;
 use cranelift_codegen::ir::{
     self, Inst, InstBuilder, InstructionData, Opcode, StackSlot, Type, Value,
 };
-use halfwave_gpu_ir::analysis::Analysis;
+use halfwave_gpu_ir::analysis::{Analysis, Origin};
 use halfwave_gpu_ir::{Access, AccessKind, AddressSpace, Builder, Facts, Function, Intrinsic};
 use smallvec::SmallVec;
 
@@ -25,10 +25,10 @@ pub struct Place {
     pub index: Option<Value>,
 }
 
-/// Where `address` points, if it is a slot, or an index plus a slot.
+/// Where `address` points, if it is a slot, or a slot plus an index.
 pub fn place(body: &ir::Function, address: Value) -> Option<Place> {
     let (index, anchor) = match edit::definition(body, address)? {
-        InstructionData::Binary { opcode: Opcode::Iadd, args: [index, anchor] } => {
+        InstructionData::Binary { opcode: Opcode::Iadd, args: [anchor, index] } => {
             (Some(index), edit::definition(body, anchor)?)
         }
         data => (None, data),
@@ -140,7 +140,11 @@ impl Uses {
                 .filter(|&start| u64::from(start) + size <= declared.size.into())
         };
         match (function.body.dfg.insts[inst].opcode(), position) {
-            (Opcode::Iadd, 1) if index.is_none() => {}
+            // Any other sum may be an address in another object.
+            (Opcode::Iadd, 0) if index.is_none() => {
+                let sum = function.body.dfg.first_result(inst);
+                (analysis.origin(function, sum) == Origin::Slot(slot)).then_some(())?;
+            }
             (Opcode::Load, 0) | (Opcode::Store, 1) if bytes::is_plain_access(function, inst) => {
                 let access =
                     function.access(inst).filter(|access| access.space == AddressSpace::Private)?;

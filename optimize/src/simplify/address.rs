@@ -1,7 +1,7 @@
 //! Puts addresses into the shapes that the hardware adds up for nothing.
 //!
 //! A 64-bit address becomes a uniform base, plus a lane's unsigned 32-bit offset, plus a constant.
-//! A 32-bit one becomes a value, plus a variable or stack slot, plus a constant. Accesses that
+//! A 32-bit one becomes a variable or stack slot, plus a value, plus a constant. Accesses that
 //! differ only in the constant then share the rest.
 
 use super::{Key, Sweep};
@@ -9,7 +9,7 @@ use crate::expr::Expr;
 use cranelift_codegen::ir::Opcode::*;
 use cranelift_codegen::ir::{Type, Value, types};
 use halfwave_gpu_ir::Flags;
-use halfwave_gpu_ir::analysis::{low_bits, sign_extend};
+use halfwave_gpu_ir::analysis::{Origin, low_bits, sign_extend};
 
 /// How deep in an address constants are looked for.
 const DEPTH: u32 = 7;
@@ -66,13 +66,49 @@ impl Sweep<'_> {
         let Some((base, lane)) = self.base_and_lane(address) else {
             return self.binary(Iadd, address, distance);
         };
+        let object = self.object_flag(address);
         if self.adds_within_word(lane, distance) {
             let lane = self.binary(Iadd, lane, distance);
-            self.binary(Iadd, base, lane)
+            self.sum(base, lane, object)
         } else {
             let base = self.binary(Iadd, base, distance);
-            self.binary(Iadd, base, lane)
+            self.sum(base, lane, object)
         }
+    }
+
+    pub(super) fn sum(&mut self, pointer: Value, offset: Value, flags: Flags) -> Value {
+        self.make(self.ty(pointer), Expr::Bin(Iadd, pointer, offset), flags)
+    }
+
+    fn is_plain(&self, value: Value) -> bool {
+        self.tables.analysis.origin(self.function, value) == Origin::Plain
+    }
+
+    /// `same_object`, if the sum `address` has a fact that says as much.
+    pub(super) fn object_flag(&self, address: Value) -> Flags {
+        let promised = self.facts(address).flags.intersects(Flags::POINTER_OFFSET);
+        if promised { Flags::SAME_OBJECT } else { Flags::NONE }
+    }
+
+    /// `same_object`, if `(pointer + first) + second` may have it once it is regrouped. The inner
+    /// sum is `inner`, and the outer one has `flags`.
+    fn regrouped_flag(&self, inner: Value, [first, second]: [Value; 2], flags: Flags) -> Flags {
+        let steps = [(first, self.facts(inner).flags), (second, flags)];
+        let promises = |flags: Flags| flags.intersects(Flags::POINTER_OFFSET);
+        let keeps = steps.iter().all(|&(offset, flags)| promises(flags) || self.is_plain(offset));
+        let is_promised = keeps && steps.iter().any(|step| promises(step.1));
+        if is_promised { Flags::SAME_OBJECT } else { Flags::NONE }
+    }
+
+    /// Whether `address` is `base` plus constants that stay in its object.
+    pub(super) fn is_inbounds_of(&self, address: Value, base: Value) -> bool {
+        let step_back = |&sum: &Value| match self.expr(sum) {
+            Expr::Bin(Iadd, pointer, offset) if self.facts(sum).has(Flags::INBOUNDS) => {
+                self.constant(offset).map(|_| pointer)
+            }
+            _ => None,
+        };
+        std::iter::successors(Some(address), step_back).take(DEPTH as usize).any(|at| at == base)
     }
 
     /// The terms of a sum whose second is the extension of an unsigned word.
@@ -90,29 +126,40 @@ impl Sweep<'_> {
     }
 
     /// `a + b` with its terms in a better order, if it may be an address.
-    pub(super) fn regroup_address(&mut self, ty: Type, a: Value, b: Value) -> Option<Value> {
+    pub(super) fn regroup_address(
+        &mut self,
+        ty: Type,
+        a: Value,
+        b: Value,
+        flags: Flags,
+    ) -> Option<Value> {
         if self.constant(b).is_some() {
             return None;
         }
         if ty == types::I32 {
-            let (x, anchor, other) =
-                [(a, b), (b, a)].into_iter().find_map(|(sum, other)| match self.expr(sum) {
-                    Expr::Bin(Iadd, x, anchor) if self.is_anchor(anchor) => {
-                        Some((x, anchor, other))
+            let orders = [(a, b, flags), (b, a, Flags::NONE)];
+            let (anchor, offsets, object) =
+                orders.into_iter().find_map(|(inner, other, flags)| match self.expr(inner) {
+                    Expr::Bin(Iadd, anchor, x)
+                        if self.is_anchor(anchor) && self.constant(x).is_none() =>
+                    {
+                        Some((anchor, [x, other], self.regrouped_flag(inner, [x, other], flags)))
                     }
                     _ => None,
                 })?;
-            let sum = (!self.is_anchor(other)).then(|| self.binary(Iadd, x, other))?;
-            return Some(self.binary(Iadd, sum, anchor));
+            let [x, other] = offsets;
+            let offset = (!self.is_anchor(other)).then(|| self.binary(Iadd, x, other))?;
+            return Some(self.sum(anchor, offset, object));
         }
         let (base, lane) = self.base_and_lane(a)?;
+        let object = self.regrouped_flag(a, [lane, b], flags);
         let words = self.operand_of(Uextend, b).is_some() && self.adds_within_word(lane, b);
         if words && (self.is_divergent(lane) || !self.is_divergent(b) || self.used_once(a)) {
             let lane = self.binary(Iadd, lane, b);
-            Some(self.binary(Iadd, base, lane))
+            Some(self.sum(base, lane, object))
         } else if self.is_divergent(lane) && !self.is_divergent(base) && !self.is_divergent(b) {
-            let base = self.binary(Iadd, base, b);
-            Some(self.binary(Iadd, base, lane))
+            let base = self.sum(base, b, object);
+            Some(self.sum(base, lane, object))
         } else {
             None
         }
@@ -155,7 +202,9 @@ impl Sweep<'_> {
             Expr::Slot(slot, offset) if offset != 0 && reading == Reading::Wrapping => {
                 Some((self.make(ty, Expr::Slot(slot, 0), Flags::NONE), offset.into()))
             }
-            Expr::Bin(Iadd, a, b) if is_exact(self) => self.split_sum([a, b], reading, depth),
+            Expr::Bin(Iadd, a, b) if is_exact(self) => {
+                self.split_sum([a, b], self.object_flag(value), reading, depth)
+            }
             // The sum may wrap, but not by the part of a constant that only fills low zeros.
             Expr::Bin(Iadd, a, b) => {
                 let c = self.constant(b)?;
@@ -163,7 +212,7 @@ impl Sweep<'_> {
                 (filling != 0).then(|| (self.immediate(Iadd, a, c - filling), filling as i64))
             }
             Expr::Bin(Bor, a, b) if self.facts(value).has(Flags::DISJOINT) => {
-                self.split_sum([a, b], reading, depth)
+                self.split_sum([a, b], Flags::NONE, reading, depth)
             }
             Expr::Bin(Ishl | Imul, ..) if is_exact(self) => {
                 let (x, factor) = self.scaled(value)?;
@@ -217,6 +266,7 @@ impl Sweep<'_> {
     fn split_sum(
         &mut self,
         terms: [Value; 2],
+        object: Flags,
         reading: Reading,
         depth: u32,
     ) -> Option<(Value, i64)> {
@@ -230,6 +280,6 @@ impl Sweep<'_> {
         let bounded_below =
             reading == Reading::Unsigned || x.is_non_negative() || y.is_non_negative();
         let exact = constant >= 0 && bounded_below || x.sum_flags(y).contains(reading.exactness());
-        exact.then(|| (self.make(self.ty(a), Expr::Bin(Iadd, a, b), reading.exactness()), constant))
+        exact.then(|| (self.sum(a, b, object | reading.exactness()), constant))
     }
 }

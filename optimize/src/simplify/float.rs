@@ -8,7 +8,7 @@ use crate::{Stage, edit};
 use cranelift_codegen::ir::Opcode::{self, *};
 use cranelift_codegen::ir::{Type, Value, types};
 use halfwave_gpu_ir::analysis::{Format, NEGATIVE, NORMAL, POSITIVE, absolute, negated};
-use halfwave_gpu_ir::{Facts, Flags, Intrinsic, class, relation};
+use halfwave_gpu_ir::{Denormals, Facts, Flags, Intrinsic, class, relation};
 
 /// Every relation that two numbers can have.
 pub const ORDERED: u32 = relation::LESS | relation::EQUAL | relation::GREATER;
@@ -112,16 +112,23 @@ impl Sweep<'_> {
         let classes = self.classes(value);
         let computed =
             matches!(self.expr(value), Expr::Bin(Fadd | Fsub | Fmul, ..) | Expr::Ter(Fma, ..));
+        let denormals = self.function.float_mode.denormals(self.ty(value));
+        let is_flushed = computed && denormals.flushes_results();
         (classes & class::SIGNALLING_NAN == 0 || facts.has(Flags::NNAN))
-            && (classes & class::DENORMAL == 0 || computed || self.keeps_denormals(self.ty(value)))
+            && (classes & class::DENORMAL == 0 || is_flushed || denormals == Denormals::Keep)
     }
 
     /// `value` with sign operations as `fneg` and `fabs`, which the backend makes modifiers. If its
     /// user `quiets` a NaN by itself, also without arithmetic that does no more than that.
     fn plain_operand(&mut self, value: Value, quiets: bool) -> Value {
+        // The user must also flush an operand wherever canonicalizing would.
+        let flushes_alike = || {
+            let denormals = self.function.float_mode.denormals(self.ty(value));
+            denormals == Denormals::Keep || denormals.flushes_operands()
+        };
         match self.expr(value) {
             Expr::Un(Bitcast, bits) => self.signed_float(self.ty(value), bits).unwrap_or(value),
-            Expr::Gpu1(Intrinsic::Canonicalize, x) if quiets => x,
+            Expr::Gpu1(Intrinsic::Canonicalize, x) if quiets && flushes_alike() => x,
             Expr::Bin(Fmul, x, c) if quiets && self.number(c) == Some(1.0) => x,
             Expr::Bin(Fmul, x, c) if quiets && self.number(c) == Some(-1.0) => self.unary(Fneg, x),
             Expr::Bin(Fsub, zero, x)

@@ -98,7 +98,7 @@ impl Sweep<'_> {
                 _ => {}
             }
         }
-        self.combine_halves(Iadd, a, b).or_else(|| self.regroup_address(ty, a, b))
+        self.combine_halves(Iadd, a, b).or_else(|| self.regroup_address(ty, a, b, flags))
     }
 
     fn fold_difference(&mut self, ty: Type, a: Value, b: Value, flags: Flags) -> Option<Value> {

@@ -26,8 +26,7 @@ impl Sweep<'_> {
         self.fuel = self.fuel.saturating_sub(1);
         let expr = if folds { self.normalized(written) } else { written };
         if expr != written {
-            // It names the first operand as the pointer.
-            facts.flags = facts.flags.without(Flags::INBOUNDS);
+            facts.flags = facts.flags.without(Flags::POINTER_OFFSET);
         }
         if folds && let Some(value) = self.fold(ty, expr, facts) {
             return value;
@@ -37,6 +36,9 @@ impl Sweep<'_> {
         if self.runs(Pass::Gvn)
             && let Some(earlier) = self.find(&key)
         {
+            if self.expr(earlier) != expr {
+                facts.flags = facts.flags.without(Flags::POINTER_OFFSET);
+            }
             self.share(earlier, facts);
             return earlier;
         }
@@ -128,13 +130,21 @@ impl Sweep<'_> {
         }
     }
 
-    /// Constants go to the right, and next to them addresses that the backend makes constants.
+    /// Constants go to the right, and next to them addresses that the backend makes constants. In a
+    /// sum, such an address comes first, as the pointer.
     fn normalized(&mut self, expr: Expr) -> Expr {
         let rank = |value| match self.expr(value) {
             Expr::Const(_) | Expr::Undef => 2,
             _ => u8::from(self.is_anchor(value)),
         };
         match expr {
+            Expr::Bin(Opcode::Iadd, a, b) if rank(a) + rank(b) == 1 => {
+                if self.is_anchor(a) {
+                    expr
+                } else {
+                    Expr::Bin(Opcode::Iadd, b, a)
+                }
+            }
             Expr::Bin(opcode, a, b) if commutes(opcode) && rank(a) > rank(b) => {
                 Expr::Bin(opcode, b, a)
             }

@@ -46,12 +46,19 @@ impl Sweep<'_> {
         let known = self.known(base);
         let aligned = known.plus(Known::exactly(known.width(), distance as u64), Flags::NONE);
         let align_log2 = aligned.trailing_zeros().min(USEFUL_ALIGNMENT);
+        // Only these memories mind an address that is outside its object before the offset.
+        let is_inbounds = matches!(access.space, AddressSpace::Flat | AddressSpace::Private)
+            && (access.offset == 0 || self.function.facts[inst].has(Flags::INBOUNDS))
+            && self.is_inbounds_of(access.address, base);
         let facts = &mut self.function.facts[inst];
+        facts.flags = facts.flags.without(Flags::INBOUNDS);
         facts.align_log2 = facts.align_log2.max(align_log2 as u8);
         match &mut self.function.body.dfg.insts[inst] {
             InstructionData::Load { arg: address, offset, .. }
             | InstructionData::Store { args: [_, address], offset, .. } => {
                 (*address, *offset) = (base, distance.into());
+                facts.flags |=
+                    if is_inbounds && distance != 0 { Flags::INBOUNDS } else { Flags::NONE };
             }
             InstructionData::Call { .. } => {
                 let address = self.immediate(Opcode::Iadd, base, distance as u64);
@@ -111,7 +118,8 @@ impl Sweep<'_> {
             }
         };
         let (promised, own) = (self.facts(earlier), self.function.facts[inst]);
-        (promised.leading_zeros <= own.leading_zeros && own.has(promised.flags)).then_some(earlier)
+        let of_value = promised.flags.without(Flags::INBOUNDS);
+        (promised.leading_zeros <= own.leading_zeros && own.has(of_value)).then_some(earlier)
     }
 
     /// What a load reads from a constant that only the module can name.

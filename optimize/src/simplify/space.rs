@@ -5,7 +5,7 @@ use crate::edit;
 use crate::expr::Expr;
 use cranelift_codegen::ir::{Inst, InstructionData, Opcode, Value, types};
 use halfwave_gpu_ir::analysis::Origin;
-use halfwave_gpu_ir::{AddressSpace, Intrinsic, ParamKind, Slot};
+use halfwave_gpu_ir::{AddressSpace, Flags, Intrinsic, ParamKind, Slot};
 
 /// How many operations are looked through for the conversion that made an address flat.
 const DEPTH: u32 = 6;
@@ -76,7 +76,7 @@ impl Sweep<'_> {
             Expr::Gpu2(Intrinsic::ToFlat, address, _) => address,
             Expr::Bin(Opcode::Iadd, a, b) if depth > 0 => {
                 let [a, b] = [a, b].map(|term| self.segment_address(term, depth - 1));
-                self.binary(Opcode::Iadd, a, b)
+                self.sum(a, b, self.facts(flat).flags & Flags::POINTER_OFFSET)
             }
             _ => self.low(flat),
         }
