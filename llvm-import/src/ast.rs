@@ -1,11 +1,12 @@
 //! An LLVM module as the parser leaves it: flat arrays, with every name resolved to an index.
 
+use crate::data_layout::DataLayout;
 use crate::types::{Aggregates, Type};
 use cranelift_codegen::entity::{PrimaryMap, entity_impl};
 use cranelift_codegen::ir::ArgumentExtension;
 use cranelift_codegen::ir::condcodes::IntCC;
 use halfwave_gpu_ir::{
-    Atomicity, Error, Facts, Flags, FloatMode, FunctionKind, Inlining, Linkage, Location, RmwOp,
+    Atomicity, Error, Facts, Flags, FloatMode, FunctionKind, Inlining, Location, RmwOp,
 };
 use std::ops::Range;
 
@@ -59,6 +60,7 @@ entity_impl!(SymbolId, "symbol");
 #[derive(Default)]
 pub struct Module<'t> {
     pub text: &'t str,
+    pub data_layout: DataLayout,
     pub aggregates: Aggregates,
     pub symbols: PrimaryMap<SymbolId, Symbol<'t>>,
     /// The symbols that have a body, in the order of the text.
@@ -77,6 +79,12 @@ pub struct Module<'t> {
     pub references: Vec<SymbolId>,
     pub wide_constants: Vec<u128>,
     pub strings: Vec<Vec<u8>>,
+    /// The calls that have a convergence token.
+    pub token_uses: Vec<TokenUse>,
+    /// The index in `instructions` of each `musttail` call.
+    pub tail_calls: Vec<u32>,
+    /// Why some definitions are not supported, which matters only if they are reached.
+    pub refusals: Vec<Error>,
     /// The processors that functions name.
     pub processors: Vec<&'t str>,
     /// The version of code objects whose hidden arguments it expects, times 100, if it says.
@@ -96,13 +104,26 @@ pub struct Symbol<'t> {
     pub references: Span,
 }
 
+/// Who can name a symbol.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Linkage {
+    /// The host can.
+    External,
+    /// The host can, but the symbol may be dropped if nothing uses it.
+    LinkOnce,
+    /// Only the module can.
+    Internal,
+}
+
 #[derive(Clone, Copy)]
 pub enum Definition {
     Missing,
     Declaration,
     Function(u32),
     Variable(Variable),
-    Alias(Operand),
+    Alias(Alias),
+    /// With an index in `refusals`.
+    Refused(u32),
 }
 
 #[derive(Clone, Copy)]
@@ -112,6 +133,21 @@ pub struct Variable {
     pub align_log2: Option<u8>,
     /// It always holds its initial value.
     pub constant: bool,
+}
+
+#[derive(Clone, Copy)]
+pub struct Alias {
+    /// The type of what it points to.
+    pub ty: Type,
+    pub aliasee: Operand,
+}
+
+/// `[ "convergencectrl"(token %name) ]`
+pub struct TokenUse {
+    /// The index of the call in `instructions`.
+    pub call: u32,
+    /// The token's index among the function's locals.
+    pub token: u32,
 }
 
 pub struct Function {
@@ -126,6 +162,8 @@ pub struct Function {
     pub variadic: bool,
     pub locals: Span,
     pub blocks: Span,
+    pub token_uses: Span,
+    pub tail_calls: Span,
 }
 
 /// A parameter or a result.

@@ -1,8 +1,10 @@
-//! Where the parts of a type lie: in memory, by the AMDGPU data layout, and in CLIF values.
+//! Where the parts of a type lie: in memory, by the module's data layout, and in CLIF values.
 //!
 //! A value is a flat list of scalars. Runs of them form [`Piece`]s, each one CLIF value: a vector
 //! splits into powers of two, largest first, unless its elements are padded integers.
 
+use crate::ast::Module;
+use crate::data_layout::DataLayout;
 use crate::limits;
 use crate::types::{Aggregate, AggregateId, Aggregates, Scalar, Type};
 use cranelift_codegen::entity::SecondaryMap;
@@ -54,7 +56,9 @@ enum Measured {
 
 /// The layouts of a module's types.
 pub struct Layouts<'m> {
+    data_layout: &'m DataLayout,
     aggregates: &'m Aggregates,
+    refusals: &'m [Error],
     measured: SecondaryMap<AggregateId, Measured>,
 }
 
@@ -82,8 +86,8 @@ impl Piece {
 }
 
 impl<'m> Layouts<'m> {
-    pub fn new(aggregates: &'m Aggregates) -> Self {
-        let mut layouts = Self { aggregates, measured: SecondaryMap::new() };
+    pub fn new(Module { data_layout, aggregates, refusals, .. }: &'m Module) -> Self {
+        let mut layouts = Self { data_layout, aggregates, refusals, measured: SecondaryMap::new() };
         for id in aggregates.keys() {
             layouts.measure(Type::Aggregate(id), 0);
         }
@@ -105,7 +109,7 @@ impl<'m> Layouts<'m> {
             Aggregate::Struct { fields, .. } => {
                 fields.iter().for_each(|&field| self.measure(field, depth + 1));
             }
-            Aggregate::Opaque => {}
+            Aggregate::Opaque | Aggregate::Refused(_) => {}
         }
         self.measured[id] = self.arrange(&self.aggregates[id]).unwrap_or_else(Measured::Refused);
     }
@@ -117,12 +121,14 @@ impl<'m> Layouts<'m> {
         let mut members = Vec::new();
         match aggregate {
             Aggregate::Opaque => return Err(Error::invalid("an opaque type has no size")),
+            Aggregate::Refused(reason) => return Err(self.refusals[*reason as usize].clone()),
             Aggregate::Array(element, count) => {
                 whole = self.of(*element)?;
                 whole.size = whole.size.saturating_mul(*count);
                 whole.scalars = whole.scalars.saturating_mul(*count);
             }
             Aggregate::Struct { fields, packed } => {
+                whole.align = if *packed { 1 } else { self.data_layout.structs };
                 for &ty in fields {
                     let field = self.of(ty)?;
                     let align = if *packed { 1 } else { field.align };
@@ -144,17 +150,14 @@ impl<'m> Layouts<'m> {
     }
 
     pub fn of(&self, ty: Type) -> Result<Layout> {
-        let (size, align, scalars) = match ty {
-            Type::Scalar(scalar) => {
-                let (bytes, widest_alignment) = (scalar.clif().bytes(), 8);
-                (bytes, bytes.min(widest_alignment), 1)
-            }
+        let (bits, align, scalars) = match ty {
+            Type::Scalar(scalar) => (scalar.bits(), self.data_layout.scalar_alignment(scalar), 1),
             Type::Vector(scalar, count) => {
-                let size = (scalar.bits() * u32::from(count)).div_ceil(8).next_power_of_two();
-                (size, size, count.into())
+                let bits = scalar.bits() * u32::from(count);
+                (bits, self.data_layout.vector_alignment(bits), count.into())
             }
-            Type::Resource => (16, 16, 4),
-            Type::FatPointer => (32, 32, 5),
+            Type::Resource => (128, 16, 4),
+            Type::FatPointer => (160, 32, 5),
             Type::Aggregate(id) => match &self.measured[id] {
                 Measured::Sized(layout, _) => return Ok(*layout),
                 Measured::Refused(error) => return Err(error.clone()),
@@ -164,7 +167,12 @@ impl<'m> Layouts<'m> {
                 return Err(Error::invalid(format!("{ty} has no size")));
             }
         };
-        Ok(Layout { size: size.into(), align, scalars, depth: 0 })
+        Ok(Layout {
+            size: bits.div_ceil(8).next_multiple_of(align).into(),
+            align,
+            scalars,
+            depth: 0,
+        })
     }
 
     /// How many scalars a value has. A call's `void` or token result has none.
@@ -181,15 +189,15 @@ impl<'m> Layouts<'m> {
 
     /// The element of an array or a vector, and the bytes from one to the next.
     pub fn element(&self, ty: Type) -> Result<Option<(Type, u64)>> {
-        let element = match ty {
-            Type::Vector(scalar, _) if scalar.padding() == 0 => Type::Scalar(scalar),
-            Type::Aggregate(id) => match self.aggregates[id] {
-                Aggregate::Array(element, _) => element,
-                _ => return Ok(None),
-            },
-            _ => return Ok(None),
-        };
-        Ok(Some((element, self.of(element)?.size)))
+        Ok(match ty {
+            Type::Vector(scalar, _) if scalar.padding() == 0 => {
+                Some((Type::Scalar(scalar), (scalar.bits() / 8).into()))
+            }
+            Type::Aggregate(id) if let Aggregate::Array(element, _) = self.aggregates[id] => {
+                Some((element, self.of(element)?.size))
+            }
+            _ => None,
+        })
     }
 
     /// The member of an aggregate at `index`.

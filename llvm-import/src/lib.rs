@@ -15,6 +15,7 @@
 //! ```
 
 mod ast;
+mod data_layout;
 mod layout;
 mod limits;
 mod lower;

@@ -11,6 +11,8 @@ pub const TEXT_BYTES: Limit = Limit::new(1 << 27, "bytes of text", SPLIT_MODULE)
 pub const TOKENS: Limit = Limit::new(1 << 24, "tokens outside metadata", SPLIT_MODULE);
 pub const NESTING: Limit =
     Limit::new(64, "levels of nesting in a type or constant", "flatten it, or use a pointer");
+pub const ALIAS_STEPS: Limit =
+    Limit::new(64, "steps from an alias to what it stands for", "name the definition directly");
 pub const INTEGER_BITS: Limit = Limit::new(128, "bits in an integer", "use several integers");
 pub const LITERAL_BYTES: Limit =
     Limit::new(1024, "characters in a number", "write its bits in hex");

@@ -50,6 +50,8 @@ pub enum Aggregate {
     },
     /// A named type with no body, or none so far.
     Opaque,
+    /// A named type that is not supported, with the index of the reason among the module's.
+    Refused(u32),
 }
 
 pub type Aggregates = PrimaryMap<AggregateId, Aggregate>;
@@ -157,7 +159,7 @@ impl Type {
             Self::Aggregate(id) => match &aggregates[id] {
                 Aggregate::Array(element, count) => (index < *count).then_some(*element),
                 Aggregate::Struct { fields, .. } => fields.get(index as usize).copied(),
-                Aggregate::Opaque => None,
+                Aggregate::Opaque | Aggregate::Refused(_) => None,
             },
             _ => None,
         }

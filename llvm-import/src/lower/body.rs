@@ -50,7 +50,7 @@ pub fn lower(
     source: &ast::Function,
 ) -> Result<Function> {
     let mut function = Function::new(name, source.kind, ir::Function::new());
-    function.linkage = symbol.linkage;
+    function.linkage = super::linkage(symbol);
     function.inlining = source.inlining;
     function.float_mode = source.float_mode;
     function.line = symbol.position.line;
@@ -80,7 +80,9 @@ pub fn lower(
     body.receive_parameters()?;
     let order = body.reverse_postorder()?;
     body.refuse_repeated_allocas(&order)?;
-    order.into_iter().try_for_each(|block| body.lower_block(block))?;
+    order.iter().try_for_each(|&block| body.lower_block(block))?;
+    body.check_convergence(&order)?;
+    body.check_tail_calls()?;
     body.settle_frozen_values();
     scratch.instructions += function.body.dfg.num_insts() as u64;
     Ok(function)

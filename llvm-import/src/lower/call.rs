@@ -97,6 +97,26 @@ impl<'a> Body<'a> {
         self.call_function(None, operands, &written[0], &written[1..])
     }
 
+    /// A tail call takes stack as any other does. That is bounded unless such calls form a chain.
+    pub fn check_tail_calls(&self) -> Result<()> {
+        let ast = self.context.ast;
+        for &index in &ast.tail_calls[self.source.tail_calls.range()] {
+            let call = &ast.instructions[index as usize];
+            let ends_chain = self.callee(call).is_some_and(|id| match ast.symbols[id].definition {
+                Definition::Function(callee) => {
+                    ast.functions[callee as usize].tail_calls.range().is_empty()
+                }
+                _ => true,
+            });
+            if !ends_chain {
+                let error = Error::unsupported("a `musttail` call that may lead to another")
+                    .with_help("tail calls take stack: write a loop, or drop `musttail`");
+                return Err(self.locate(call, error));
+            }
+        }
+        Ok(())
+    }
+
     /// Calls `direct`, or else the first of `operands`, with the others.
     fn call_function(
         &mut self,

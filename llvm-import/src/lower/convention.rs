@@ -319,8 +319,12 @@ impl Body<'_> {
                 return Err(Error::invalid("a kernel takes an object as `ptr addrspace(4) byref`"));
             }
         };
-        let layout = self.context.layouts.of(object)?;
+        let mut layout = self.context.layouts.of(object)?;
         let is_direct = matches!(parameter.attributes.passing, Passing::Direct);
+        if ty == Type::FatPointer {
+            // LLVM passes it as a struct of a resource and an offset.
+            layout.align = self.context.layouts.of(Type::Resource)?.align;
+        }
         if is_direct && let Some(widened) = natural_type(ty, layout.align) {
             let value = self.add_parameter(AbiParam::new(widened), describe(parameter))?;
             let value =

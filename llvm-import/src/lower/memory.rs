@@ -72,7 +72,6 @@ impl Body<'_> {
                     "an atomic must be of 1, 2, 4 or 8 bytes, aligned to its size, and not in a buffer",
                 ));
             }
-            facts.flags |= self.source.flags & (Flags::COARSE_GRAINED | Flags::LOCAL_DEVICE);
         }
         if !matches!(ty, Type::Scalar(scalar) if scalar.padding() == 0) {
             facts.leading_zeros = 0;
@@ -230,7 +229,10 @@ impl Body<'_> {
             (_, ty) => matches!(ty, Type::Scalar(Scalar::Int(_))),
         };
         require(is_valid, || format!("`atomicrmw {}` does not take {}", op.name(), operand.ty))?;
-        let place = self.place(operands[0], operand.ty, access, facts)?;
+        let mut place = self.place(operands[0], operand.ty, access, facts)?;
+        if op.is_float() {
+            place.facts.flags |= self.source.flags & (Flags::COARSE_GRAINED | Flags::LOCAL_DEVICE);
+        }
         let value = self.pieces(operand)?[0];
         let ty = self.builder.type_of(value);
         let exchanged = if op == RmwOp::Xchg { ir::Type::int(ty.bits() as u16) } else { None };

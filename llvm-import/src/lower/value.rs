@@ -5,6 +5,7 @@
 //! every later use can share it.
 
 use super::body::{Body, same_types};
+use super::symbols::Address;
 use crate::ast::{Datum, Operand, Span, SymbolId};
 use crate::layout::Piece;
 use crate::limits;
@@ -150,19 +151,24 @@ impl Body<'_> {
     }
 
     fn symbol_address(&mut self, id: SymbolId, operand: Operand) -> Result<Value> {
-        match self.context.address_of(id, operand)? {
+        let Address { id, symbol, offset } = self.context.address_of(id, operand)?;
+        let start = match symbol {
             Symbol::Function(_) => {
-                let reference = self.function_reference(self.context.unaliased(id))?;
-                Ok(self.builder.ins().func_addr(ir::types::I64, reference))
+                let reference = self.function_reference(id)?;
+                self.builder.ins().func_addr(ir::types::I64, reference)
             }
             Symbol::Global(global) => {
                 let function = &mut *self.builder.function;
                 let reference =
                     *self.globals.entry(global).or_insert_with(|| function.import_global(global));
                 let ty = self.context.layouts.pieces(operand.ty)?[0].clif();
-                Ok(self.builder.ins().symbol_value(ty, reference))
+                self.builder.ins().symbol_value(ty, reference)
             }
+        };
+        if offset == 0 {
+            return Ok(start);
         }
+        Ok(self.with_constant(ir::Opcode::Iadd, start, offset.into()))
     }
 
     /// A new value with these scalars.

@@ -35,7 +35,7 @@ pub fn lower(
         _ => AddressSpace::Global,
     };
     let size = context.layouts.object_size(variable.ty, 1)?;
-    let natural = context.layouts.of(variable.ty)?.align;
+    let natural = context.layouts.of(variable.ty)?.align.max(context.ast.data_layout.preferred);
     // More alignment than was asked for lets neighbouring elements be accessed together.
     let useful = size.next_power_of_two().min(16);
     let align = variable.align_log2.map_or(natural, |log2| 1 << log2).max(useful);
@@ -50,7 +50,8 @@ pub fn lower(
     }
     totals.bytes += global.data.len() as u64;
     limits::INITIAL_BYTES.check(totals.bytes)?;
-    global.linkage = if space == AddressSpace::Lds { Linkage::Internal } else { symbol.linkage };
+    global.linkage =
+        if space == AddressSpace::Lds { Linkage::Internal } else { super::linkage(symbol) };
     Ok(global)
 }
 
@@ -121,7 +122,8 @@ impl Writer<'_> {
         let Type::Scalar(scalar) = operand.ty else { return Err(not_constant()) };
         let constant = match operand.datum {
             Datum::Symbol(id) => {
-                Constant { symbol: Some(self.context.address_of(id, operand)?), bits: 0 }
+                let address = self.context.address_of(id, operand)?;
+                Constant { symbol: Some(address.symbol), bits: address.offset.into() }
             }
             Datum::Expression(index) => self.expression(&ast.expressions[index as usize])?,
             _ => Constant { symbol: None, bits: ast.bits(operand).ok_or_else(not_constant)? },

@@ -3,10 +3,10 @@
 
 use super::lexer::Kind;
 use super::{Parser, types};
-use crate::ast::{Datum, Parameter, Passing, ValueAttributes};
+use crate::ast::{Datum, Linkage, Parameter, Passing, ValueAttributes};
 use crate::types::{Scalar, Type};
 use cranelift_codegen::ir::ArgumentExtension;
-use halfwave_gpu_ir::{FunctionKind, Kernel, Linkage, Result};
+use halfwave_gpu_ir::{FunctionKind, Kernel, Result};
 
 /// What comes before a function's result type.
 #[derive(Clone, Copy)]
@@ -17,23 +17,33 @@ pub struct Prefix {
     pub space: u8,
 }
 
-/// Whether a symbol of this linkage can be dropped when it is unused.
-pub fn is_discardable(linkage: &str) -> bool {
-    matches!(linkage, "internal" | "private" | "linkonce" | "linkonce_odr" | "available_externally")
+/// The linkage that `word` names, if that lets a symbol be dropped when it is unused.
+pub fn discardable_linkage(word: &str) -> Option<Linkage> {
+    match word {
+        "internal" | "private" | "available_externally" => Some(Linkage::Internal),
+        "linkonce" | "linkonce_odr" => Some(Linkage::LinkOnce),
+        _ => None,
+    }
+}
+
+/// The kind of entry point whose calling convention `word` names.
+pub fn entry_point(word: &str) -> Option<FunctionKind> {
+    match word {
+        "amdgpu_kernel" | "spir_kernel" => Some(FunctionKind::Kernel(Kernel::default())),
+        "amdgpu_ps" => Some(FunctionKind::Shader),
+        _ => None,
+    }
 }
 
 impl<'t> Parser<'t> {
     /// The linkage, convention, attributes and type that start a function or a call.
     pub(super) fn result_and_prefix(&mut self) -> Result<(Parameter, Prefix)> {
         let mut prefix =
-            Prefix { linkage: Linkage::Export, kind: FunctionKind::Callable, space: 0 };
+            Prefix { linkage: Linkage::External, kind: FunctionKind::Callable, space: 0 };
         let mut attributes = ValueAttributes::default();
         while self.lex.token.kind == Kind::Word && !types::is_type(self.lex.word()) {
             match self.lex.word() {
-                "amdgpu_kernel" | "spir_kernel" => {
-                    prefix.kind = FunctionKind::Kernel(Kernel::default());
-                }
-                "amdgpu_ps" => prefix.kind = FunctionKind::Shader,
+                word if let Some(kind) = entry_point(word) => prefix.kind = kind,
                 "addrspace" => {
                     self.lex.advance();
                     prefix.space = self.address_space()?;
@@ -46,8 +56,7 @@ impl<'t> Parser<'t> {
                 {
                     return Err(self.lex.unsupported("calling convention"));
                 }
-                word if is_discardable(word) => prefix.linkage = Linkage::Internal,
-                _ => {}
+                word => prefix.linkage = discardable_linkage(word).unwrap_or(prefix.linkage),
             }
             self.value_attribute(&mut attributes)?;
         }
@@ -60,6 +69,9 @@ impl<'t> Parser<'t> {
         loop {
             match self.lex.token.kind {
                 Kind::Word if !ends(self.lex.word()) => self.value_attribute(&mut attributes)?,
+                Kind::String if self.lex.token.text == "amdgpu-hidden-argument" => {
+                    return Err(self.lex.unsupported("attribute"));
+                }
                 Kind::String | Kind::Mark(b'=') => self.lex.advance(),
                 _ => return Ok(attributes),
             }
@@ -78,7 +90,10 @@ impl<'t> Parser<'t> {
             "inreg" => attributes.inreg = true,
             "noalias" => attributes.noalias = true,
             "readonly" | "readnone" => attributes.readonly = true,
-            "align" if !self.lex.is(b'(') => attributes.align_log2 = Some(self.lex.alignment()?),
+            "align" if self.lex.is(b'(') => {
+                attributes.align_log2 = Some(self.parenthesized(|parser| parser.lex.alignment())?);
+            }
+            "align" => attributes.align_log2 = Some(self.lex.alignment()?),
             "byval" => attributes.passing = Passing::Copy(self.parenthesized(Self::ty)?),
             "byref" => attributes.passing = Passing::Reference(self.parenthesized(Self::ty)?),
             "range" => attributes.leading_zeros = self.parenthesized(Self::range_attribute)?,

@@ -4,9 +4,9 @@ use super::Parser;
 use super::lexer::Kind;
 use super::opcode::is_opcode;
 use super::operand::starts_value;
-use crate::ast::{Datum, Operand, ValueAttributes};
+use crate::ast::{Datum, Operand, TokenUse, ValueAttributes};
 use crate::types::Type;
-use halfwave_gpu_ir::{Facts, Result};
+use halfwave_gpu_ir::{Error, Facts, Result};
 
 impl Parser<'_> {
     /// Pushes the callee and the arguments, and gives the type of the result.
@@ -21,7 +21,7 @@ impl Parser<'_> {
             match self.lex.token.kind {
                 Kind::Word if is_opcode(self.lex.word()) || self.lex.is_followed_by(b':') => break,
                 Kind::Word | Kind::Hash | Kind::String | Kind::Mark(b'=') => {
-                    self.lex.advance();
+                    self.mentions.group(self.lex.take());
                     self.lex.skip_arguments()?;
                 }
                 Kind::Mark(b'[') => self.operand_bundles()?,
@@ -52,19 +52,34 @@ impl Parser<'_> {
         self.value(wrapped).and(Ok(()))
     }
 
-    /// Skips the bundles of `llvm.assume` and of convergence control, which only promise things.
+    /// Notes a convergence token, and skips the bundles of `llvm.assume`, which only promise things.
     fn operand_bundles(&mut self) -> Result<()> {
         let callee = match self.stack[0].datum {
             Datum::Symbol(symbol) => self.module.symbols[symbol].spelling,
             _ => "",
         };
         self.list(b'[', b']', |parser| {
-            if callee != "llvm.assume" && parser.lex.token.text != "convergencectrl" {
+            if parser.lex.token.text == "convergencectrl" {
+                return parser.convergence_token();
+            }
+            if callee != "llvm.assume" {
                 return Err(parser.lex.unsupported("operand bundle"));
             }
             parser.lex.advance();
             parser.lex.skip_group()
         })?;
         Ok(())
+    }
+
+    fn convergence_token(&mut self) -> Result<()> {
+        self.lex.advance();
+        self.lex.expect(b'(')?;
+        self.lex.expect_word("token")?;
+        let token = self.value(Type::Token)?.local();
+        let token =
+            token.ok_or_else(|| Error::invalid("a convergence token cannot be a constant"))?;
+        let call = self.module.instructions.len() as u32;
+        self.module.token_uses.push(TokenUse { call, token });
+        self.lex.expect(b')')
     }
 }

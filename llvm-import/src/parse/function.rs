@@ -3,10 +3,10 @@
 use super::function_attributes::Written;
 use super::lexer::{Kind, Token};
 use super::{Parser, decimal};
-use crate::ast::{Definition, Function, Local, Parameter, Position, Span};
+use crate::ast::{Definition, Function, Linkage, Local, Parameter, Position, Span};
 use crate::limits;
 use crate::types::Type;
-use halfwave_gpu_ir::{Error, Flags, FloatMode, FunctionKind, Inlining, Linkage, Result};
+use halfwave_gpu_ir::{Error, Flags, FloatMode, FunctionKind, Inlining, Result};
 use rustc_hash::FxHashMap;
 
 /// Numbers below this index a table; higher ones are hashed.
@@ -34,6 +34,15 @@ pub struct Scope<'t> {
 impl Scope<'_> {
     pub fn is_open(&self) -> bool {
         self.first.is_some()
+    }
+
+    pub fn close(&mut self) {
+        self.first = None;
+        // Clearing costs the table's size, which small functions should not pay for a large one.
+        if self.named.capacity() > 4 * self.named.len() + 256 {
+            self.named = FxHashMap::default();
+        }
+        self.named.clear();
     }
 }
 
@@ -95,6 +104,7 @@ impl<'t> Parser<'t> {
                 Kind::End | Kind::Mark(b'/') => {
                     return Err(self.lex.expected("the function's name"));
                 }
+                Kind::Metadata => self.skip_metadata()?,
                 _ => self.lex.advance(),
             }
         }
@@ -104,7 +114,7 @@ impl<'t> Parser<'t> {
             Kind::Word => !super::starts_entity(self.lex.word()),
             kind => matches!(kind, Kind::Hash | Kind::String | Kind::Mark(b'=')),
         } {
-            self.lex.advance();
+            self.mentions.group(self.lex.take());
             self.lex.skip_arguments()?;
         }
         let symbol = self.symbol(name);
@@ -126,11 +136,13 @@ impl<'t> Parser<'t> {
         let written = self.written_attributes(name.position)?;
         let (first_block, first_reference) =
             (self.module.blocks.len(), self.module.references.len());
+        let (first_token_use, first_tail_call) =
+            (self.module.token_uses.len(), self.module.tail_calls.len());
         let body = self.blocks().and_then(|()| self.close_scope(first_local));
         body.map_err(|error| error.in_function(name.text))?;
 
         let is_callable = prefix.kind == FunctionKind::Callable;
-        let linkage = if is_callable { prefix.linkage } else { Linkage::Export };
+        let linkage = if is_callable { prefix.linkage } else { Linkage::External };
         let definition = Definition::Function(self.module.functions.len() as u32);
         self.define_symbol(name, definition, linkage, 0, first_reference)?;
         self.function_attributes.push(written);
@@ -144,6 +156,8 @@ impl<'t> Parser<'t> {
             variadic,
             locals: Span::since(first_local, &self.module.locals),
             blocks: Span::since(first_block, &self.module.blocks),
+            token_uses: Span::since(first_token_use, &self.module.token_uses),
+            tail_calls: Span::since(first_tail_call, &self.module.tail_calls),
         });
         Ok(())
     }
@@ -171,6 +185,7 @@ impl<'t> Parser<'t> {
     fn written_attributes(&mut self, position: Position) -> Result<Written<'t>> {
         let mut written = Written::at(position);
         while !self.lex.eat(b'{') {
+            self.mentions.group(self.lex.token);
             match self.lex.token.kind {
                 Kind::Metadata => self.function_attachment()?,
                 _ => written.read(&mut self.lex)?,
@@ -206,7 +221,7 @@ impl<'t> Parser<'t> {
         let name = match self.lex.token.kind {
             Kind::Hash => {
                 self.lex.advance();
-                return self.lex.skip_group().and(Ok(false));
+                return self.skip_metadata_group().and(Ok(false));
             }
             Kind::Local => {
                 let name = self.lex.take();
@@ -233,12 +248,7 @@ impl<'t> Parser<'t> {
     }
 
     fn close_scope(&mut self, first_local: usize) -> Result<()> {
-        self.scope.first = None;
-        // Clearing costs the table's size, which small functions should not pay for a large one.
-        if self.scope.named.capacity() > 4 * self.scope.named.len() + 256 {
-            self.scope.named = FxHashMap::default();
-        }
-        self.scope.named.clear();
+        self.scope.close();
         match self.module.locals[first_local..].iter().find(|local| local.ty.is_none()) {
             None => Ok(()),
             Some(local) => {

@@ -63,7 +63,7 @@ static IN_WORD: [bool; 256] = {
     }
     set
 };
-static ENDS_FILLER: [bool; 256] = byte_set(b"(){}[]\";\n");
+static ENDS_FILLER: [bool; 256] = byte_set(b"(){}[]\";\n!");
 
 /// The bytes that quoted text stands for.
 pub fn unescape(text: &str) -> Vec<u8> {
@@ -92,6 +92,11 @@ impl<'t> Lexer<'t> {
         let mut lexer = Self { text, offset, line, tokens: 0, token };
         lexer.advance();
         lexer
+    }
+
+    /// Goes back to the token at `position`. The tokens since then still count toward the limit.
+    pub fn rewind(&mut self, position: Position) {
+        *self = Self { tokens: self.tokens, ..Self::new(self.text, position) };
     }
 
     /// Moves to the next token. Past the limit of tokens, the text seems to end.
@@ -173,7 +178,12 @@ impl<'t> Lexer<'t> {
 
     /// Skips the bracket that is the current token and all up to its partner, making no tokens.
     pub fn skip_group(&mut self) -> Result<()> {
-        if !matches!(self.token.kind, Kind::Mark(b'(' | b'{' | b'[')) {
+        self.skip_group_noting(|_, _| {})
+    }
+
+    /// The same, and tells `note` the digits after each `!` in the group, and where that is.
+    pub fn skip_group_noting(&mut self, mut note: impl FnMut(&str, Position)) -> Result<()> {
+        if !self.is_at_group() {
             return Err(self.expected("an opening bracket"));
         }
         let bytes = self.text.as_bytes();
@@ -187,6 +197,11 @@ impl<'t> Lexer<'t> {
                 b'"' => in_string = !in_string,
                 _ if in_string => {}
                 b';' => at = self.end_of_line(at) - 1,
+                b'!' => {
+                    let digits = bytes[at + 1..].iter().take_while(|byte| byte.is_ascii_digit());
+                    let position = Position { offset: at as u32, line: self.line };
+                    note(&self.text[at + 1..][..digits.count()], position);
+                }
                 b'(' | b'{' | b'[' => depth += 1,
                 _ => depth -= 1,
             }
@@ -195,6 +210,11 @@ impl<'t> Lexer<'t> {
         self.offset = at;
         self.advance();
         Ok(())
+    }
+
+    #[inline]
+    pub fn is_at_group(&self) -> bool {
+        matches!(self.token.kind, Kind::Mark(b'(' | b'{' | b'['))
     }
 
     /// Skips the parentheses at the current token, if there are any.

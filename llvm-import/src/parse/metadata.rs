@@ -4,7 +4,7 @@ use super::attributes::leading_zeros;
 use super::lexer::{Kind, Lexer};
 use super::{Parser, decimal};
 use crate::ast::{Datum, Op, Position};
-use halfwave_gpu_ir::{Facts, Flags, FunctionKind, Result};
+use halfwave_gpu_ir::{Error, Facts, Flags, FunctionKind, Result};
 
 /// What a node says, and of which instruction or function.
 #[derive(Clone, Copy)]
@@ -13,6 +13,8 @@ pub enum Subject {
     Accuracy(usize),
     FencedSpaces(usize),
     WorkgroupSize(usize),
+    /// The types or the qualifiers of an OpenCL kernel's arguments.
+    ArgumentTypes,
     ModuleFlags,
 }
 
@@ -33,13 +35,20 @@ impl Parser<'_> {
         } else if name == "llvm.module.flags" {
             self.read_later(Subject::ModuleFlags);
         }
-        self.skip_metadata()
+        self.lex.expect_kind(Kind::Metadata, "metadata")?;
+        self.skip_metadata_group()
     }
 
     pub(super) fn skip_metadata(&mut self) -> Result<()> {
         let has_body = self.lex.is_followed_by(b'{') || self.lex.is_followed_by(b'(');
-        self.lex.expect_kind(Kind::Metadata, "metadata")?;
-        if has_body { self.lex.skip_group() } else { Ok(()) }
+        let token = self.lex.expect_kind(Kind::Metadata, "metadata")?;
+        if has_body {
+            return self.skip_metadata_group();
+        }
+        if !token.quoted {
+            self.mentions.node(token.text, token.position);
+        }
+        Ok(())
     }
 
     /// `!name !node` after an instruction that is not yet in the module.
@@ -60,8 +69,18 @@ impl Parser<'_> {
 
     /// `!name !node` after the header of a function that is not yet in the module.
     pub(super) fn function_attachment(&mut self) -> Result<()> {
-        if self.lex.take().text == "reqd_work_group_size" {
-            self.read_later(Subject::WorkgroupSize(self.module.functions.len()));
+        // This ties a kernel to the handle through which other kernels enqueue it.
+        if self.lex.token.text == "associated" {
+            return Err(self.lex.unsupported("metadata"));
+        }
+        match self.lex.take().text {
+            "reqd_work_group_size" => {
+                self.read_later(Subject::WorkgroupSize(self.module.functions.len()));
+            }
+            "kernel_arg_base_type" | "kernel_arg_type_qual" => {
+                self.read_later(Subject::ArgumentTypes);
+            }
+            _ => {}
         }
         self.skip_metadata()
     }
@@ -69,33 +88,53 @@ impl Parser<'_> {
     fn read_later(&mut self, subject: Subject) {
         let token = self.lex.token;
         let node = decimal(token.text).map_or(Node::Inline(token.position), Node::Numbered);
-        self.promises.push((subject, node));
+        self.attachments.push((subject, node));
     }
 
-    /// Reads the nodes that make promises. A promise is safe to drop, so one that is missing or
-    /// of an unknown form is.
-    pub(super) fn apply_metadata(&mut self) {
-        self.nodes.sort_by_key(|&(number, _)| number);
-        for (subject, node) in std::mem::take(&mut self.promises) {
-            self.apply_node(subject, node);
+    /// Reads the nodes that matter.
+    pub(super) fn apply_metadata(&mut self) -> Result<()> {
+        for (subject, node) in std::mem::take(&mut self.attachments) {
+            let is_read = self.enter(node).and_then(|()| self.apply_node(subject)).is_some();
+            match subject {
+                _ if is_read => {}
+                // A promise is safe to drop, so one of an unknown form is.
+                Subject::Range(_) | Subject::Accuracy(_) | Subject::FencedSpaces(_) => {}
+                Subject::WorkgroupSize(_) => {
+                    return Err(self
+                        .lex
+                        .error(Error::invalid("a workgroup's size is three numbers")));
+                }
+                Subject::ArgumentTypes => return Err(self.lex.unsupported("kind of argument")),
+                Subject::ModuleFlags => return Err(self.lex.expected("a module flag")),
+            }
         }
+        Ok(())
+    }
+
+    /// Where the node of this number is, once the nodes are sorted.
+    #[inline]
+    pub(super) fn node(&self, number: u32) -> Option<Position> {
+        // LLVM numbers them from 0, and leaves no gaps.
+        let index = match self.nodes.get(number as usize) {
+            Some(&(found, _)) if found == number => number as usize,
+            _ => self.nodes.binary_search_by_key(&number, |node| node.0).ok()?,
+        };
+        Some(self.nodes[index].1)
     }
 
     /// Moves the lexer to the first item of `node`.
     fn enter(&mut self, node: Node) -> Option<()> {
         let position = match node {
             Node::Inline(position) => position,
-            Node::Numbered(number) => {
-                self.nodes[self.nodes.binary_search_by_key(&number, |node| node.0).ok()?].1
-            }
+            Node::Numbered(number) => self.node(number)?,
         };
         self.lex = Lexer::new(self.module.text, position);
         self.lex.advance();
         self.lex.eat(b'{').then_some(())
     }
 
-    fn apply_node(&mut self, subject: Subject, node: Node) -> Option<()> {
-        self.enter(node)?;
+    /// Reads the items of a node, or stops at one that it cannot take.
+    fn apply_node(&mut self, subject: Subject) -> Option<()> {
         match subject {
             Subject::Range(index) => {
                 let [low, high] = self.numbers()?.map(Datum::Bits);
@@ -114,20 +153,31 @@ impl Parser<'_> {
             }
             Subject::WorkgroupSize(index) => {
                 let size = self.numbers()?.map(|extent| extent.try_into().unwrap_or(u32::MAX));
-                if let FunctionKind::Kernel(kernel) =
-                    &mut self.module.functions.get_mut(index)?.kind
-                {
+                if let FunctionKind::Kernel(kernel) = &mut self.module.functions[index].kind {
                     kernel.set_workgroup_size(size);
                 }
             }
-            Subject::ModuleFlags => {
-                let mut flags = self.lex.clone();
-                while flags.token.kind == Kind::Metadata {
-                    self.enter(Node::Numbered(decimal(flags.take().text)?))?;
-                    self.module_flag();
-                    flags.eat(b',');
+            Subject::ArgumentTypes => {
+                while self.lex.token.kind == Kind::Metadata {
+                    if is_runtime_object(self.lex.token.text) {
+                        return None;
+                    }
+                    self.lex.advance();
+                    self.lex.eat(b',');
                 }
             }
+            Subject::ModuleFlags => self.for_each_node(Self::module_flag)?,
+        }
+        Some(())
+    }
+
+    /// Runs `read` at the first item of each node that the current one lists.
+    fn for_each_node(&mut self, read: fn(&mut Self)) -> Option<()> {
+        let mut list = self.lex.clone();
+        while list.token.kind == Kind::Metadata {
+            self.enter(Node::Numbered(decimal(list.take().text)?))?;
+            read(self);
+            list.eat(b',');
         }
         Some(())
     }
@@ -151,4 +201,10 @@ impl Parser<'_> {
         }
         self.lex.is(b'}').then_some(numbers)
     }
+}
+
+/// Whether the runtime must be told that an argument of this OpenCL type or qualifier is no buffer.
+fn is_runtime_object(name: &str) -> bool {
+    let is_image = ["image1d_", "image2d_", "image3d_"].iter().any(|kind| name.starts_with(kind));
+    is_image && name.ends_with("_t") || matches!(name, "sampler_t" | "queue_t" | "pipe")
 }

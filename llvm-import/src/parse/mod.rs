@@ -10,16 +10,20 @@ mod function_attributes;
 mod instruction;
 mod lexer;
 mod literal;
+mod mentions;
 mod metadata;
 mod opcode;
 mod operand;
+mod set_aside;
+mod target;
 mod types;
+mod variable;
 
-use crate::ast::{Definition, Module, Operand, Position, Span, Symbol, SymbolId, Variable};
+use crate::ast::{Definition, Linkage, Module, Operand, Position, Span, Symbol, SymbolId};
 use crate::limits;
 use crate::types::{Aggregate, AggregateId, Type};
 use function_attributes::{Group, Written};
-use halfwave_gpu_ir::{Error, Limit, Linkage, Result};
+use halfwave_gpu_ir::{Error, Limit, Result};
 pub use lexer::unescape;
 use lexer::{Kind, Lexer, Token};
 use rustc_hash::FxHashMap;
@@ -52,7 +56,11 @@ struct Parser<'t> {
     function_attributes: Vec<Written<'t>>,
     /// Where each numbered metadata node is.
     nodes: Vec<(u32, Position)>,
-    promises: Vec<(metadata::Subject, metadata::Node)>,
+    /// The nodes to read once all are known.
+    attachments: Vec<(metadata::Subject, metadata::Node)>,
+    mentions: mentions::Mentions,
+    /// The sum of the columns of the module's refusals.
+    refused_columns: u64,
 }
 
 /// The value of a few decimal digits.
@@ -92,14 +100,24 @@ impl<'t> Parser<'t> {
             groups: FxHashMap::default(),
             function_attributes: Vec::new(),
             nodes: Vec::new(),
-            promises: Vec::new(),
+            attachments: Vec::new(),
+            mentions: mentions::Mentions::default(),
+            refused_columns: 0,
         }
     }
 
     fn entities(&mut self) -> Result<()> {
         while self.lex.token.kind != Kind::End {
-            let position = self.lex.token.position;
-            self.entity().map_err(|error| position.locate(self.module.text, error))?;
+            let (start, attachments) = (self.lex.token.position, self.attachments.len());
+            if let Err(error) = self.entity() {
+                let text = self.module.text;
+                let locate = |error| start.locate(text, error);
+                if self.lex.is_past_limit() {
+                    return Err(error);
+                }
+                self.attachments.truncate(attachments);
+                self.set_aside(start, locate(error)).map_err(locate)?;
+            }
         }
         Ok(())
     }
@@ -118,8 +136,7 @@ impl<'t> Parser<'t> {
             "define" => self.definition(),
             "declare" => self.declaration(),
             "attributes" => self.attribute_group(),
-            "target" if self.lex.eat_word("triple") => self.triple(),
-            "target" => self.lex.expect_word("datalayout").and_then(|()| self.assigned().map(drop)),
+            "target" => self.target(),
             "source_filename" => self.assigned().map(drop),
             "module" => Err(Error::unsupported("module-level assembly is not supported")),
             _ => self.comdat(),
@@ -129,15 +146,6 @@ impl<'t> Parser<'t> {
     fn assigned(&mut self) -> Result<Token<'t>> {
         self.lex.expect(b'=')?;
         self.lex.expect_kind(Kind::String, "text in quotes")
-    }
-
-    fn triple(&mut self) -> Result<()> {
-        let triple = self.assigned()?.text;
-        if triple.is_empty() || triple.starts_with("amdgcn") || triple.starts_with("amdgpu") {
-            return Ok(());
-        }
-        Err(Error::unsupported(format!("the module is for {triple:?}, which is not an AMD GPU"))
-            .with_help("compile the source for amdgcn-amd-amdhsa"))
     }
 
     /// The rest of `$name = comdat KIND`, which means nothing without a linker.
@@ -157,65 +165,6 @@ impl<'t> Parser<'t> {
         self.lex.skip_group()
     }
 
-    /// `@name = ...`
-    fn variable(&mut self) -> Result<()> {
-        let name = self.lex.take();
-        self.lex.expect(b'=')?;
-        let (mut linkage, mut space) = (Linkage::Export, 0);
-        let (mut is_external, mut is_set_by_host) = (false, false);
-        let keyword = loop {
-            if matches!(self.lex.word(), "thread_local" | "ifunc") {
-                return Err(self.lex.unsupported("kind of symbol"));
-            }
-            match self.lex.expect_kind(Kind::Word, "`global` or `constant`")?.text {
-                keyword @ ("global" | "constant" | "alias") => break keyword,
-                "addrspace" => space = self.address_space()?,
-                "external" | "extern_weak" => is_external = true,
-                "externally_initialized" => is_set_by_host = true,
-                word if attributes::is_discardable(word) => linkage = Linkage::Internal,
-                _ => {}
-            }
-        };
-        if is_set_by_host {
-            // The host finds it by name, even if it is a template's and so `linkonce_odr`.
-            linkage = Linkage::Export;
-        }
-        let first_reference = self.module.references.len();
-        let mut ty = self.ty()?;
-        if keyword == "alias" {
-            self.lex.expect(b',')?;
-            ty = self.ty()?;
-        }
-        let initial = if is_external { None } else { Some(self.value(ty)?) };
-        let align_log2 = self.variable_properties()?;
-        let definition = match (keyword, initial) {
-            ("alias", Some(aliasee)) => Definition::Alias(aliasee),
-            _ => {
-                let constant = keyword == "constant" && !is_set_by_host;
-                Definition::Variable(Variable { ty, initial, align_log2, constant })
-            }
-        };
-        self.define_symbol(name, definition, linkage, space, first_reference)
-    }
-
-    /// Skips what follows a variable's initial value, and gives its alignment.
-    fn variable_properties(&mut self) -> Result<Option<u8>> {
-        let mut align_log2 = None;
-        while self.lex.eat(b',') {
-            let property = self.lex.take();
-            match (property.kind, property.text) {
-                (Kind::Metadata, _) => self.skip_metadata()?,
-                (_, "align") => align_log2 = Some(self.lex.alignment()?),
-                _ if self.lex.token.kind == Kind::String => self.lex.advance(),
-                _ => self.lex.skip_arguments()?,
-            }
-        }
-        while matches!(self.lex.token.kind, Kind::Hash | Kind::String | Kind::Mark(b'=')) {
-            self.lex.advance();
-        }
-        Ok(align_log2)
-    }
-
     /// The symbol `name`, which is made at its first mention.
     fn symbol(&mut self, name: Token<'t>) -> SymbolId {
         *self.symbols.entry(name.text).or_insert_with(|| {
@@ -223,7 +172,7 @@ impl<'t> Parser<'t> {
                 spelling: name.text,
                 definition: Definition::Missing,
                 position: name.position,
-                linkage: Linkage::Export,
+                linkage: Linkage::External,
                 space: 0,
                 references: Span::default(),
             })
@@ -284,11 +233,18 @@ impl<'t> Parser<'t> {
     }
 
     fn finish(mut self) -> Result<Module<'t>> {
+        self.nodes.sort_by_key(|&(number, _)| number);
+        self.check_mentions()?;
         let written = std::mem::take(&mut self.function_attributes);
-        for (function, written) in written.iter().enumerate() {
-            self.apply_attributes(function, written)?;
+        for id in self.module.defined.clone() {
+            if let Definition::Function(index) = self.module.symbols[id].definition
+                && let Err(error) = self.apply_attributes(index as usize, &written[index as usize])
+            {
+                let reason = self.keep_for_later(error)?;
+                self.module.symbols[id].definition = Definition::Refused(reason);
+            }
         }
-        self.apply_metadata();
+        self.apply_metadata()?;
         Ok(self.module)
     }
 }

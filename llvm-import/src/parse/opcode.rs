@@ -115,6 +115,9 @@ impl Parser<'_> {
         self.lex.advance();
         if matches!(op, Op::Call(_)) && word != "call" {
             self.lex.expect_word("call")?;
+            if word == "musttail" {
+                self.module.tail_calls.push(self.module.instructions.len() as u32);
+            }
         }
         let mut flags = Flags::NONE;
         while let Some(flag) = flag(self.lex.word()).filter(|_| op != Op::Unreachable) {

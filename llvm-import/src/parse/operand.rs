@@ -93,7 +93,7 @@ impl Parser<'_> {
             ("blockaddress" | "dso_local_equivalent" | "no_cfi" | "ptrauth", _) => {
                 Err(self.lex.unsupported("constant"))
             }
-            _ if is_opcode(word) => self.nested(|parser| parser.expression(ty)),
+            _ if is_opcode(word) => self.nested(|parser| parser.expression_of(ty)),
             (_, Type::Scalar(scalar)) if scalar.is_float() => self.float(scalar).map(Datum::Bits),
             _ => Err(self.lex.expected(format_args!("a value of {ty}"))),
         }
@@ -165,8 +165,16 @@ impl Parser<'_> {
         Err(position.locate(self.module.text, Error::invalid(message)))
     }
 
+    fn expression_of(&mut self, wanted: Type) -> Result<Datum> {
+        let Operand { ty, datum } = self.expression()?;
+        if ty != wanted {
+            return Err(Error::invalid(format!("this expression is {ty}, not {wanted}")));
+        }
+        Ok(datum)
+    }
+
     /// An instruction with constant operands, in parentheses.
-    fn expression(&mut self, wanted: Type) -> Result<Datum> {
+    pub(super) fn expression(&mut self) -> Result<Operand> {
         let position = self.lex.token.position;
         let base = self.stack.len();
         let (mut op, facts) = self.opcode()?;
@@ -189,12 +197,9 @@ impl Parser<'_> {
             _ => return Err(Error::invalid("this instruction cannot be a constant expression")),
         };
         self.lex.expect(b')')?;
-        if ty != wanted {
-            return Err(Error::invalid(format!("this expression is {ty}, not {wanted}")));
-        }
         let operands = self.pop_operands(base);
         let expressions = &mut self.module.expressions;
         expressions.push(Instruction { op, ty, operands, result: None, facts, position });
-        Ok(Datum::Expression(expressions.len() as u32 - 1))
+        Ok(Operand { ty, datum: Datum::Expression(expressions.len() as u32 - 1) })
     }
 }

@@ -3,7 +3,7 @@
 use super::Parser;
 use super::lexer::{Kind, Token};
 use crate::limits;
-use crate::types::{Aggregate, Scalar, Type};
+use crate::types::{Aggregate, RESOURCE_SPACE, Scalar, Type};
 use halfwave_gpu_ir::{Error, Result};
 
 /// Whether `word` is a type, supported or not.
@@ -43,7 +43,7 @@ impl<'t> Parser<'t> {
             Kind::Word => self.keyword_type()?,
             Kind::Local => {
                 let name = self.lex.take();
-                self.named_type(name)
+                self.supported_type(name)?
             }
             Kind::Mark(b'<' | b'[' | b'{') => self.nested(Self::bracketed_type)?,
             _ => return Err(self.lex.expected("a type")),
@@ -87,13 +87,17 @@ impl<'t> Parser<'t> {
     /// The parenthesis after `addrspace`.
     pub(super) fn address_space(&mut self) -> Result<u8> {
         self.lex.expect(b'(')?;
+        let layout = &self.module.data_layout;
         let space = match self.lex.token.text.as_bytes() {
-            [digit @ b'0'..=b'8'] => digit - b'0',
-            b"A" => 5,
-            b"G" => 1,
-            b"P" => 0,
-            _ => return Err(self.lex.unsupported("address space")),
+            [digit @ b'0'..=b'9'] => Some(u32::from(digit - b'0')),
+            b"A" => Some(layout.alloca_space),
+            b"G" => Some(layout.global_space),
+            b"P" => Some(0),
+            _ => None,
         };
+        let space = space.filter(|&space| space <= RESOURCE_SPACE.into());
+        let space = space.ok_or_else(|| self.lex.unsupported("address space"))? as u8;
+        layout.check_pointers(space).map_err(|error| self.lex.error(error))?;
         self.lex.advance();
         self.lex.expect(b')')?;
         Ok(space)
@@ -155,7 +159,16 @@ impl<'t> Parser<'t> {
         Type::Aggregate(*entry.or_insert_with_key(|key| self.module.aggregates.push(key.clone())))
     }
 
-    fn named_type(&mut self, name: Token<'t>) -> Type {
+    fn supported_type(&mut self, name: Token<'t>) -> Result<Type> {
+        match self.named_type(name) {
+            Type::Aggregate(id) if let Aggregate::Refused(reason) = self.module.aggregates[id] => {
+                Err(self.module.refusals[reason as usize].clone())
+            }
+            ty => Ok(ty),
+        }
+    }
+
+    pub(super) fn named_type(&mut self, name: Token<'t>) -> Type {
         let opaque = || Type::Aggregate(self.module.aggregates.push(Aggregate::Opaque));
         *self.named_types.entry(name.text).or_insert_with(opaque)
     }

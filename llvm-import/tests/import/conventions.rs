@@ -45,6 +45,17 @@ fn kernel_arguments_keep_their_size_and_alignment() {
 }
 
 #[test]
+fn kernel_arguments_are_aligned_as_llvm_aligns_them() {
+    let kernel = function(
+        "define amdgpu_kernel void @k(ptr addrspace(7), ptr addrspace(4) byref(i8) align(64)) {
+           ret void
+         }",
+    );
+    let alignments: Vec<_> = kernel.params.iter().map(|param| 1 << param.align_log2).collect();
+    assert_eq!(alignments, [16, 64]);
+}
+
+#[test]
 fn a_shader_drops_unused_inputs() {
     assert_signature(
         "amdgpu_ps half @s(float, i32 inreg, half %x)",

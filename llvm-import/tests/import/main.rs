@@ -2,19 +2,39 @@
 
 mod attributes;
 mod conventions;
+mod convergence;
+mod data_layouts;
 mod integers;
 mod programs;
 mod refusals;
+mod symbols;
 mod syntax;
 
 use halfwave_evaluator::{Datum, Evaluator, Options};
-use halfwave_gpu_ir::{AddressSpace, Function, Module};
+use halfwave_gpu_ir::{AddressSpace, ErrorKind, Function, Module};
 
 #[track_caller]
 fn import(text: &str) -> Module {
     let module = halfwave_llvm_import::import(text).unwrap_or_else(|e| panic!("{e}, in\n{text}"));
     halfwave_gpu_ir::verify(&module).unwrap_or_else(|e| panic!("{e}, in\n{text}"));
     module
+}
+
+/// Imports `marked`, in which `^` comes just before the place of the error.
+#[track_caller]
+fn assert_refused(marked: &str, kind: ErrorKind, cause: &str) {
+    let (before, after) = marked.split_once('^').unwrap();
+    let error = halfwave_llvm_import::import(&format!("{before}{after}")).expect_err(cause);
+    assert!(error.message().contains(cause), "{error}");
+    assert_eq!(error.kind(), kind, "{error}");
+    assert!(
+        matches!(kind, ErrorKind::Syntax | ErrorKind::Invalid) || error.help().is_some(),
+        "{error}"
+    );
+    let lines: Vec<_> = before.split('\n').collect();
+    let location = error.location().unwrap();
+    let expected = (lines.len() as u32, Some(lines[lines.len() - 1].len() as u32 + 1));
+    assert_eq!((location.line, location.column), expected, "{error}");
 }
 
 /// The last function of `text`.

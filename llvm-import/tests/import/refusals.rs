@@ -1,21 +1,8 @@
 //! Bad, unsupported and oversized input gets an error that names the cause, at its place.
 
-use halfwave_gpu_ir::ErrorKind::{self, Invalid, Limit, Syntax, Unsupported};
+use crate::assert_refused;
+use halfwave_gpu_ir::ErrorKind::{Invalid, Limit, Syntax, Unsupported};
 use halfwave_llvm_import::import;
-
-/// Imports `marked`, in which `^` comes just before the place of the error.
-#[track_caller]
-fn assert_refused(marked: &str, kind: ErrorKind, cause: &str) {
-    let (before, after) = marked.split_once('^').unwrap();
-    let error = import(&format!("{before}{after}")).expect_err(cause);
-    assert!(error.message().contains(cause), "{error}");
-    assert_eq!(error.kind(), kind, "{error}");
-    assert!(matches!(kind, Syntax | Invalid) || error.help().is_some(), "{error}");
-    let lines: Vec<_> = before.split('\n').collect();
-    let location = error.location().unwrap();
-    let expected = (lines.len() as u32, Some(lines[lines.len() - 1].len() as u32 + 1));
-    assert_eq!((location.line, location.column), expected, "{error}");
-}
 
 fn in_function(body: &str) -> String {
     format!("define void @f(i32 %n, ptr %p) {{\nentry:\n  {body}\n  ret void\n}}")
@@ -108,10 +95,81 @@ fn modules() {
         ),
         ("^@g = addrspace(3) global i8 0", Unsupported, "LDS"),
         ("@g = ^thread_local global i8 0", Unsupported, "`thread_local`"),
+        (
+            "@g = addrspace(3) global i8 poison, ^!absolute_symbol !{i32 0, i32 1}",
+            Unsupported,
+            "absolute_symbol",
+        ),
+        (
+            "define void @f(i32 ^\"amdgpu-hidden-argument\") { ret void }",
+            Unsupported,
+            "hidden-argument",
+        ),
+        ("define amdgpu_kernel void @k() ^!associated !{} { ret void }", Unsupported, "associated"),
+        (
+            "define amdgpu_kernel void @k() !reqd_work_group_size !{i32 8, i32 8^} { ret void }",
+            Invalid,
+            "three numbers",
+        ),
+        (
+            "define amdgpu_kernel void @k(i32, ptr) !kernel_arg_base_type !0 { ret void }
+             !0 = !{!\"int\", ^!\"image2d_array_t\"}",
+            Unsupported,
+            "image2d_array_t",
+        ),
         ("^@llvm.global_ctors = appending global [1 x ptr] [ptr @f]", Unsupported, "constructors"),
     ];
     for (text, kind, cause) in cases {
         assert_refused(text, kind, cause);
+    }
+}
+
+#[test]
+fn a_chain_of_tail_calls() {
+    let calling = |callee: &str| format!("define void @f(ptr %p) {{ {callee}(ptr %p)\nret void }}");
+    assert_refused(&calling("^musttail call void @f"), Unsupported, "`musttail`");
+    assert_refused(&calling("^musttail call void %p"), Unsupported, "`musttail`");
+    assert!(import(&calling("tail call void @f")).is_ok());
+    let leaf = "define void @leaf(ptr) { ret void }";
+    assert!(import(&format!("{leaf}\n{}", calling("musttail call void @leaf"))).is_ok());
+}
+
+#[test]
+fn what_is_named_must_be_there() {
+    let cases = [
+        "define void @f() ^#0 { ret void }",
+        "define void @f() #0 { call void @f() ^#1\nret void }\nattributes #0 = {}",
+        "declare void @f() ^#0",
+        "@g = global i8 0 ^#0",
+        "define void @f() !dbg ^!0 { ret void }",
+        "define void @f() { ret void, !unknown ^!7 }\n!8 = !{}",
+        "define void @f() { #dbg_value(i8 0, ^!1, !DIExpression(), !1)\nret void }",
+        "declare !dbg ^!0 void @f()",
+        "@g = global i8 0, !dbg ^!0",
+        "!llvm.module.flags = !{^!0}",
+        "!0 = !DILocation(line: 1,\n scope: ^!1)",
+    ];
+    for text in cases {
+        assert_refused(text, Invalid, "is not defined");
+    }
+    assert!(import("!0 = !{!\"1\", !\"!2\"} ; !3").is_ok());
+    assert!(import("define void @f() #0 { ret void }\nattributes #1 = {}").is_ok());
+}
+
+#[test]
+fn a_module_cannot_be_cut_short_after_its_first_function() {
+    let function = "define void @f(ptr %p) #0 {\n  store i8 0, ptr %p, !tbaa !1\n  ret void\n}";
+    let rest = r#"
+        declare void @g() #1
+        attributes #0 = { nounwind "amdgpu-ieee"="false" }
+        attributes #1 = { nounwind }
+        !llvm.module.flags = !{!0}
+        !0 = !{i32 1, !"amdhsa_code_object_version", i32 500}
+        !1 = !{!2, !2, i64 0}
+        !2 = distinct !DIBasicType(name: "char")"#;
+    for end in 0..=rest.len() {
+        let text = format!("{function}{}", &rest[..end]);
+        assert_eq!(import(&text).is_ok(), end == rest.len(), "{text}");
     }
 }
 
@@ -151,6 +209,7 @@ fn limits() {
         (in_function("%a = ^alloca [4294967296 x [4294967296 x i8]]"), "bytes in a variable"),
         (in_function(&format!("%a = ^fneg half 0.{}", "1".repeat(1024))), "characters"),
         (format!("@g = global {deep_type}"), "nesting"),
+        ("@a = internal alias i8, ptr @a\n^@g = global ptr @a".to_owned(), "steps from an alias"),
         (format!("{chain}^@g = global %t0 poison"), "nesting"),
         ("%t = type { %t }\n^@g = global %t poison".to_owned(), "nesting"),
         ("define void ^@f([4096 x i8], i8) { ret void }".to_owned(), "4096 arguments"),

@@ -1,6 +1,6 @@
 //! The spellings that different versions of LLVM and different front ends print.
 
-use crate::{function, import, result, result_with};
+use crate::{function, result, result_with};
 
 #[test]
 fn float_literals() {
@@ -79,16 +79,17 @@ fn values_without_names_are_counted() {
 fn debug_information_and_unknown_promises_are_skipped() {
     let others = r#"
         $f = comdat any
-        declare !dbg !3 void @llvm.dbg.value(metadata, metadata, metadata) nounwind "a"="b" #9
+        declare !dbg !3 void @llvm.dbg.value(metadata, metadata, metadata) nounwind "a"="b" #1
         define linkonce_odr hidden noundef nofpclass(nan inf) float @f(float noundef shiny(1, "(") %x)
             local_unnamed_addr #0 comdat align 4 !dbg !3 !odd !{!"}"} {
           call void @llvm.dbg.value(metadata float %later, metadata !3, metadata !DIExpression(DW_OP_deref)), !dbg !4
             #dbg_value(!DIArgList(float %x), !3, !DIExpression(), !4)
           call void @llvm.assume(i1 true) [ "align"(ptr null, i64 8) ]
-          %later = tail call fast float @llvm.fabs.f32(float %x) nounwind readnone #9, !unheard.of !4
+          %later = tail call fast float @llvm.fabs.f32(float %x) nounwind readnone #1, !unheard.of !4
           ret float %later /* the end */, !dbg !4
         }
         attributes #0 = { brand_new memory(argmem: read) "key"="} ;" alignstack=8 }
+        attributes #1 = { nounwind }
         !3 = distinct !DISubprogram(name: "f(", ; a comment with )
                                     flags: DIFlagA | DIFlagB)
         !4 = !{}"#;
@@ -106,14 +107,4 @@ fn names_stay_text() {
 #[test]
 fn a_carriage_return_ends_a_comment() {
     assert_eq!(function("; a comment\rdefine void @f() { ret void }").name, "f");
-}
-
-#[test]
-fn only_what_is_reached_must_be_supported() {
-    let text = "define internal void @unused() { call void @missing()\n ret void }
-        declare fp128 @also_unused(x86_fp80)
-        @llvm.compiler.used = appending global [1 x ptr] [ptr @kept], section \"llvm.metadata\"
-        define void @kept() { ret void }";
-    let module = import(text);
-    assert_eq!(module.symbols().map(|symbol| module.name(symbol)).collect::<Vec<_>>(), ["kept"]);
 }

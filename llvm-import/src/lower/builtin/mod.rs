@@ -99,6 +99,7 @@ impl Body<'_> {
     fn builtin(&mut self, builtin: Builtin, call: Call) -> Result<Span> {
         let Call { ty, facts, .. } = call;
         match builtin {
+            Builtin::LoopToken => Ok(Span::default()),
             Builtin::Hint if ty == Type::Void => Ok(Span::default()),
             Builtin::Hint => self.parts(Operand { ty, datum: Datum::Zero }),
             Builtin::Identity => self.parts(call.like_result(call.args.len().max(1))?[0]),

@@ -14,6 +14,8 @@ use halfwave_gpu_ir::{AddressSpace, Intrinsic, Scope};
 pub enum Builtin {
     /// Nothing: it is a hint, and its result, if any, is zero.
     Hint,
+    /// Gives the convergence token of a loop's turn.
+    LoopToken,
     /// Gives its first argument.
     Identity,
     /// Says that an object's size is not known.
@@ -101,8 +103,8 @@ fn generic(name: &str) -> Option<Builtin> {
         | "debugtrap"
         | "experimental.noalias.scope.decl"
         | "experimental.convergence.entry"
-        | "experimental.convergence.loop"
         | "experimental.convergence.anchor" => Hint,
+        "experimental.convergence.loop" => LoopToken,
         "expect"
         | "expect.with.probability"
         | "ssa.copy"

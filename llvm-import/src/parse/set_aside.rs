@@ -1,0 +1,100 @@
+//! A library may carry definitions that halfwave cannot read, as long as nothing reaches them.
+//! Each is skipped, and keeps its error for whatever does reach it.
+
+use super::lexer::{Kind, Token};
+use super::{Parser, attributes, starts_entity};
+use crate::ast::{Definition, Linkage, Position};
+use crate::limits;
+use crate::types::{Aggregate, Type};
+use halfwave_gpu_ir::{Error, ErrorKind, Result};
+
+/// What can be told of a definition without reading its types.
+struct Outline<'t> {
+    name: Token<'t>,
+    linkage: Linkage,
+}
+
+impl<'t> Parser<'t> {
+    /// Skips the entity at `start`, or gives `error` back if the module cannot do without it.
+    #[cold]
+    pub(super) fn set_aside(&mut self, start: Position, error: Error) -> Result<()> {
+        self.stack.clear();
+        self.scope.close();
+        self.lex.rewind(start);
+        let Some(Outline { name, linkage }) = self.skip_entity() else { return Err(error) };
+        if name.kind == Kind::Global && linkage == Linkage::External {
+            return Err(error);
+        }
+        let reason = self.keep_for_later(error)?;
+        if name.kind == Kind::Global {
+            let no_references = self.module.references.len();
+            return self.define_symbol(
+                name,
+                Definition::Refused(reason),
+                linkage,
+                0,
+                no_references,
+            );
+        }
+        let Type::Aggregate(id) = self.named_type(name) else {
+            return Err(self.defined_twice('%', name));
+        };
+        match std::mem::replace(&mut self.module.aggregates[id], Aggregate::Refused(reason)) {
+            Aggregate::Opaque => Ok(()),
+            _ => Err(self.defined_twice('%', name)),
+        }
+    }
+
+    /// The index of `error` among the module's refusals. Text that is wrong is refused at once.
+    pub(super) fn keep_for_later(&mut self, error: Error) -> Result<u32> {
+        // Finding an error's column takes a pass over its line, which many errors may share.
+        let column = error.location().and_then(|location| location.column);
+        self.refused_columns += u64::from(column.unwrap_or_default());
+        if !matches!(error.kind(), ErrorKind::Unsupported | ErrorKind::Limit)
+            || self.refused_columns > limits::TEXT_BYTES.most
+        {
+            return Err(error);
+        }
+        self.module.refusals.push(error);
+        Ok(self.module.refusals.len() as u32 - 1)
+    }
+
+    /// Moves past a function, variable or type.
+    fn skip_entity(&mut self) -> Option<Outline<'t>> {
+        let (mut name, mut linkage, mut is_for_host) = (None, None, false);
+        if self.lex.token.kind == Kind::Word && !self.lex.eat_word("define") {
+            return None;
+        }
+        while name.is_none() || !self.is_at_entity() {
+            match self.lex.token.kind {
+                Kind::End => return None,
+                _ if self.lex.is_at_group() => self.lex.skip_group().ok()?,
+                _ => {
+                    let (word, is_first) = (self.lex.word(), name.is_none());
+                    linkage = linkage.or(attributes::discardable_linkage(word));
+                    is_for_host |=
+                        word == "externally_initialized" || attributes::entry_point(word).is_some();
+                    let token = self.lex.take();
+                    if is_first && (token.kind == Kind::Global || self.lex.is(b'=')) {
+                        name = Some(token).filter(|token| token.kind != Kind::String);
+                    }
+                }
+            }
+        }
+        let linkage = linkage.filter(|_| !is_for_host).unwrap_or(Linkage::External);
+        name.filter(|name| name.kind != Kind::Metadata).map(|name| Outline { name, linkage })
+    }
+
+    fn is_at_entity(&self) -> bool {
+        match self.lex.token.kind {
+            Kind::Local | Kind::Global | Kind::Metadata => {
+                let mut ahead = self.lex.clone();
+                ahead.advance();
+                ahead.is(b'=')
+            }
+            // `target(...)` is a type.
+            Kind::Word => starts_entity(self.lex.word()) && !self.lex.is_followed_by(b'('),
+            kind => kind == Kind::End,
+        }
+    }
+}

@@ -1,0 +1,93 @@
+//! Variables and aliases.
+
+use super::lexer::{Kind, Token};
+use super::opcode::is_opcode;
+use super::{Parser, attributes};
+use crate::ast::{Alias, Definition, Linkage, Variable};
+use crate::types::{Scalar, Type};
+use halfwave_gpu_ir::{Error, Result};
+
+impl<'t> Parser<'t> {
+    /// `@name = ...`
+    pub(super) fn variable(&mut self) -> Result<()> {
+        let name = self.lex.take();
+        self.lex.expect(b'=')?;
+        let (mut linkage, mut space) = (Linkage::External, 0);
+        let (mut is_external, mut is_copy, mut is_set_by_host) = (false, false, false);
+        let is_constant = loop {
+            if matches!(self.lex.word(), "thread_local" | "ifunc") {
+                return Err(self.lex.unsupported("kind of symbol"));
+            }
+            match self.lex.expect_kind(Kind::Word, "`global` or `constant`")?.text {
+                "alias" => return self.alias(name, linkage),
+                keyword @ ("global" | "constant") => break keyword == "constant",
+                "addrspace" => space = self.address_space()?,
+                "external" | "extern_weak" => is_external = true,
+                "externally_initialized" => is_set_by_host = true,
+                word => {
+                    is_copy |= word == "available_externally";
+                    linkage = attributes::discardable_linkage(word).unwrap_or(linkage);
+                }
+            }
+        };
+        if is_set_by_host {
+            // The host finds it by name, even if it is a template's and so `linkonce_odr`.
+            linkage = Linkage::External;
+        }
+        let constant = is_constant && !is_set_by_host;
+        let first_reference = self.module.references.len();
+        let ty = self.ty()?;
+        let initial = if is_external { None } else { Some(self.value(ty)?) };
+        // A copy of another module's variable can stand in for it only if neither changes.
+        let initial = initial.filter(|_| constant || !is_copy);
+        let align_log2 = self.variable_properties()?;
+        let definition = Definition::Variable(Variable { ty, initial, align_log2, constant });
+        self.define_symbol(name, definition, linkage, space, first_reference)
+    }
+
+    /// What follows `alias`.
+    fn alias(&mut self, name: Token<'t>, linkage: Linkage) -> Result<()> {
+        let first_reference = self.module.references.len();
+        let ty = self.ty()?;
+        self.lex.expect(b',')?;
+        // LLVM prints an expression here without its type.
+        let aliasee = if is_opcode(self.lex.word()) {
+            self.nested(Self::expression)?
+        } else {
+            self.ty().and_then(|pointer| self.value(pointer))?
+        };
+        let Type::Scalar(Scalar::Pointer(space)) = aliasee.ty else {
+            return Err(Error::invalid(format!("an alias cannot stand for {}", aliasee.ty)));
+        };
+        self.variable_properties()?;
+        let definition = Definition::Alias(Alias { ty, aliasee });
+        self.define_symbol(name, definition, linkage, space, first_reference)
+    }
+
+    /// Skips what follows a variable's initial value, and gives its alignment.
+    fn variable_properties(&mut self) -> Result<Option<u8>> {
+        let mut align_log2 = None;
+        while self.lex.eat(b',') {
+            let at_property = self.lex.clone();
+            let property = self.lex.take();
+            match (property.kind, property.text) {
+                (Kind::Metadata, "absolute_symbol") => {
+                    return Err(at_property.unsupported("metadata"));
+                }
+                (Kind::Metadata, _) => self.skip_metadata()?,
+                (_, "align") => align_log2 = Some(self.lex.alignment()?),
+                // Only a linker's symbols, such as `__start_NAME`, could show where a variable is.
+                (_, "section" | "partition" | "code_model") => {
+                    self.lex.expect_kind(Kind::String, "text in quotes")?;
+                }
+                (_, "comdat") => self.lex.skip_arguments()?,
+                (Kind::Word, word) if word.contains("sanitize_") => {}
+                _ => return Err(at_property.expected("a property of the variable")),
+            }
+        }
+        while matches!(self.lex.token.kind, Kind::Hash | Kind::String | Kind::Mark(b'=')) {
+            self.mentions.group(self.lex.take());
+        }
+        Ok(align_log2)
+    }
+}
