@@ -121,6 +121,12 @@ impl Operand {
         Some(truncate(bits, ty))
     }
 
+    /// The f16 inline constant that has exactly the value of the f32 `bits`. 1/(2 pi) has none.
+    pub fn inline_as_half(bits: u32) -> Option<u16> {
+        let exact = &F32[..usize::from(INVERSE_TWO_PI - FIRST_FLOAT)];
+        exact.iter().position(|&single| single == bits.into()).map(|index| F16[index] as u16)
+    }
+
     /// The assembly text of a float inline constant, for an f64 operand or a narrower one.
     pub(crate) fn float_text(self, ty: OperandType) -> Option<&'static str> {
         match self {

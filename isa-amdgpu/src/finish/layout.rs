@@ -42,14 +42,14 @@ pub(super) fn run(body: &Body, kind: Kind, target: Target) -> Result<Finished, N
 }
 
 #[derive(Default)]
-struct UsedRegisters {
+pub(super) struct UsedRegisters {
     scalars: u128,
-    vgprs: u32,
+    pub vgprs: u32,
     agprs: u32,
 }
 
 impl UsedRegisters {
-    fn of(body: &Body) -> Self {
+    pub fn of(body: &Body) -> Self {
         let mut used = Self::default();
         for span in body.ops.iter().flat_map(|op| op.touches()) {
             let beyond = |first: Reg| (span.indices().end - first.index()) as u32;

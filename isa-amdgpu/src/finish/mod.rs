@@ -14,6 +14,7 @@ mod layout;
 mod op;
 mod pairing;
 mod schedule;
+mod shifts;
 #[cfg(test)]
 mod tests;
 mod tidy;
@@ -75,6 +76,7 @@ impl Finisher {
         body.close(target, |inst| forms::shorten(inst, target));
         lap("forms");
         self.tidier.run(body, target);
+        shifts::run(body, target);
         lap("tidy");
         self.scheduler.run(body, target);
         lap("schedule and pair");

@@ -8,9 +8,9 @@ use super::wide::Pair;
 use crate::mir::Operand;
 use crate::uniformity::Bank;
 use crate::{convention, frame};
-use cranelift_codegen::ir::{InstructionData, Opcode as Clif, Value, ValueDef};
-use halfwave_gpu_ir::analysis::{Origin, sign_extend};
-use halfwave_gpu_ir::{Access, AddressSpace, Flags};
+use cranelift_codegen::ir::{Inst, InstructionData, Opcode as Clif, Value, ValueDef};
+use halfwave_gpu_ir::analysis::sign_extend;
+use halfwave_gpu_ir::{Access, AddressSpace, Flags, Intrinsic};
 use halfwave_machine_code::{self as mc, ScratchStyle, Space, slot};
 use smallvec::{SmallVec, smallvec};
 use std::ops::RangeInclusive;
@@ -20,6 +20,8 @@ pub(super) const BASE: u8 = slot::BASE as u8;
 pub(super) const OFFSET: u8 = slot::OFFSET as u8;
 /// How many sums and selects a flat address is followed through.
 const POINTER_DEPTH: u32 = 5;
+/// The most bytes that one vector instruction moves.
+const WIDEST_ACCESS: u32 = 16;
 
 /// The address operands of a memory instruction, in their slots.
 #[derive(Clone)]
@@ -36,18 +38,63 @@ fn split_offset(offset: i64, range: &RangeInclusive<i32>) -> (i32, i64) {
     (imm as i32, offset - imm)
 }
 
+/// The most bytes that an instruction moves, and what its address is known to be a multiple of.
+#[derive(Clone, Copy)]
+struct Extent {
+    bytes: u32,
+    align: u32,
+}
+
+/// An address as a value and the bytes after it.
+#[derive(Clone, Copy)]
+struct Displaced {
+    base: Value,
+    offset: i64,
+    /// Whether the hardware, which judges the register before it adds the immediate, takes `base`.
+    is_valid_base: bool,
+}
+
+impl Displaced {
+    /// The immediate for byte `extra` of the access, and what must be added to the base first.
+    fn split(self, extra: u32, reach: &RangeInclusive<i32>) -> (i32, i64) {
+        let folded = if self.is_valid_base { self.offset.max(0) } else { 0 };
+        let (imm, rest) = split_offset(folded + i64::from(extra), reach);
+        (imm, self.offset - folded + rest)
+    }
+}
+
 impl Selector<'_> {
-    /// The address of byte `extra` of an access.
-    pub(super) fn address(&mut self, access: &Access, extra: u32) -> Address {
+    /// The address of byte `extra` of the access that `inst` makes.
+    pub(super) fn address(&mut self, inst: Inst, access: &Access, extra: u32) -> Address {
+        let is_inside = access.offset == 0 || self.clif.facts[inst].has(Flags::INBOUNDS);
         let (base, offset) = self.peel(access.address, i64::from(access.offset) + i64::from(extra));
         match access.space {
             AddressSpace::Lds => self.lds_address(base, offset),
-            AddressSpace::Private => self.private_address(base, offset),
+            AddressSpace::Private => {
+                let bytes = (access.ty.bytes() - extra).min(WIDEST_ACCESS);
+                let align = 1 << (access.align | extra).trailing_zeros();
+                let place = self.private_base(access.address, access.offset.into(), is_inside);
+                self.private_address(place, extra, Extent { bytes, align })
+            }
             AddressSpace::Flat => {
-                self.flat_address(base, offset, self.stays_in_aperture(base, POINTER_DEPTH))
+                let place = self.flat_base(access.address, access.offset.into(), is_inside);
+                self.flat_address(place, extra)
             }
             _ if self.target.processor.global_instructions => self.global_address(base, offset),
-            _ => self.flat_address(base, offset, true),
+            _ => self.flat_address(Displaced { base, offset, is_valid_base: true }, 0),
+        }
+    }
+
+    /// Whether an instruction can move no more than a dword of `space`. Scratch memory is
+    /// interleaved by dwords, and not every way to reach it allows for that.
+    pub(super) fn moves_single_dwords(&self, space: AddressSpace) -> bool {
+        let processor = self.target.processor;
+        let may_reach_scratch =
+            self.clif.kernel().is_none() || self.subject.plan.needs[self.subject.id].flat_scratch;
+        match space {
+            AddressSpace::Private => processor.scratch == ScratchStyle::Buffer,
+            AddressSpace::Flat => processor.errata.narrow_flat_scratch && may_reach_scratch,
+            _ => false,
         }
     }
 
@@ -78,27 +125,61 @@ impl Selector<'_> {
         })
     }
 
-    /// Whether `base` is where some object is, and not just before one: a flat access picks its
-    /// memory before it adds the immediate.
-    fn stays_in_aperture(&self, base: Value, depth: u32) -> bool {
-        let stays = |value| depth > 0 && self.stays_in_aperture(value, depth - 1);
-        match self.dfg.value_def(base).inst().map(|inst| self.dfg.insts[inst]) {
-            Some(InstructionData::Binary { opcode: Clif::Iadd, args: [pointer, offset] }) => {
-                self.known(offset).is_non_negative() && stays(pointer)
+    /// Whether `address` is a sum that promises to stay in its object. With an offset of zero,
+    /// that says nothing of where the pointer is.
+    fn is_inbounds_step(&self, address: Value) -> bool {
+        self.promises(address, Flags::INBOUNDS)
+            && self.operands(address, Clif::Iadd).is_some_and(|[_, by]| self.known(by).is_nonzero())
+    }
+
+    /// Whether the flat `pointer` cannot lie just before the memory that it is meant for. That is
+    /// not known of one from a callable's parameter, a load, a call or a block's parameter.
+    fn is_in_aperture(&self, pointer: Value, depth: u32) -> bool {
+        let is_inside = |value| depth > 0 && self.is_in_aperture(value, depth - 1);
+        match self.dfg.value_def(pointer) {
+            // The host can name only global memory.
+            ValueDef::Param(block, _) => {
+                self.clif.kernel().is_some() && self.clif.body.layout.entry_block() == Some(block)
             }
-            Some(InstructionData::Binary { opcode, .. }) => opcode == Clif::Iconcat,
-            Some(InstructionData::Ternary { args: [_, a, b], .. }) => stays(a) && stays(b),
-            _ => true,
+            ValueDef::Result(inst, _) => match self.dfg.insts[inst] {
+                InstructionData::Binary { opcode: Clif::Iadd, args: [base, by] } => {
+                    let stays =
+                        self.promises(pointer, Flags::INBOUNDS) || self.known(by).fits_unsigned(32);
+                    self.is_inbounds_step(pointer) || stays && is_inside(base)
+                }
+                InstructionData::Binary { opcode: Clif::Iconcat, args: [_, high] } => {
+                    self.operands::<1>(high, Intrinsic::Aperture).is_some()
+                }
+                InstructionData::Ternary { opcode: Clif::Select, args: [_, a, b] } => {
+                    is_inside(a) && is_inside(b)
+                }
+                InstructionData::UnaryGlobalValue { .. } => true,
+                _ => self.clif.constant(pointer) == Some(0),
+            },
+            ValueDef::Union(..) => false,
         }
     }
 
-    fn flat_address(&mut self, base: Value, offset: i64, may_fold: bool) -> Address {
-        let (imm, rest) = if may_fold && offset >= 0 {
-            split_offset(offset, &self.target.processor.offsets.flat)
-        } else {
-            (0, offset)
+    /// The base for a flat access, which picks its memory before it adds the immediate. `is_inside`
+    /// says that `address` is in the object that is accessed `offset` bytes after it.
+    fn flat_base(&self, address: Value, offset: i64, is_inside: bool) -> Displaced {
+        let is_valid = |base, offset: i64| {
+            let only_fills_zeros = offset >> self.known(base).trailing_zeros().min(32) == 0;
+            only_fills_zeros || self.is_in_aperture(base, POINTER_DEPTH)
         };
-        let pair = self.pair(base);
+        let (base, total) = self.peel(address, offset);
+        if self.is_inbounds_step(address) || is_valid(base, total) {
+            Displaced { base, offset: total, is_valid_base: true }
+        } else if is_inside {
+            Displaced { base: address, offset, is_valid_base: true }
+        } else {
+            Displaced { base, offset: total, is_valid_base: false }
+        }
+    }
+
+    fn flat_address(&mut self, place: Displaced, extra: u32) -> Address {
+        let (imm, rest) = place.split(extra, &self.target.processor.offsets.flat);
+        let pair = self.pair(place.base);
         let pair = self.displaced_pair(pair, rest);
         Address { space: Space::Flat, uses: self.tuple(&pair, ADDRESS).into_iter().collect(), imm }
     }
@@ -198,31 +279,53 @@ impl Selector<'_> {
         Address { space: Space::Lds, uses: self.tuple(&[word], ADDRESS).into_iter().collect(), imm }
     }
 
-    /// Each register of a scratch address must be non-negative by itself.
-    fn is_valid_base(&self, value: Value) -> bool {
-        let entry = self.clif.body.layout.entry_block();
-        let is_argument =
-            matches!(self.dfg.value_def(value), ValueDef::Param(block, _) if Some(block) == entry);
-        self.known(value).is_non_negative()
-            || is_argument && self.subject.analysis.origin(self.clif, value) != Origin::Plain
+    /// Whether `sum` promises to be at least each of its terms.
+    fn adds_without_carry(&self, sum: Value) -> bool {
+        self.promises(sum, Flags::NUW) || self.promises(sum, Flags::DISJOINT)
     }
 
-    pub(super) fn private_address(&mut self, address: Value, offset: i64) -> Address {
-        if let Some(slot) =
-            self.offset_from_stack_pointer(address).filter(|slot| slot + offset >= 0)
-        {
-            return self.stack_address(slot + offset);
+    /// The base for a scratch access, whose register must be non-negative by itself. `is_inside` is
+    /// as for [`Self::flat_base`].
+    fn private_base(&self, address: Value, offset: i64, is_inside: bool) -> Displaced {
+        let (base, total) = self.peel(address, offset);
+        let is_inside = is_inside || self.known(address).is_non_negative();
+        let is_valid_base = self.is_inbounds_step(address)
+            || self.known(base).is_non_negative()
+            || is_inside && self.adds_without_carry(address)
+            || self.offset_from_stack_pointer(base).is_some_and(|slot| slot >= 0);
+        if is_inside && !is_valid_base {
+            Displaced { base: address, offset, is_valid_base: true }
+        } else {
+            Displaced { base, offset: total, is_valid_base }
         }
-        let (variable, constant) = self.variable_and_constant(address);
-        let (word, offset, may_fold) = match variable {
-            Some(variable) if self.is_valid_base(variable) && offset + constant >= 0 => {
-                (self.piece(variable), offset + constant, true)
-            }
-            None if offset + constant >= 0 => (Operand::ZERO, offset + constant, true),
-            _ => (self.piece(address), offset, self.is_valid_base(address) && offset >= 0),
+    }
+
+    /// The address of the dword `offset` bytes into the private object at `start`.
+    pub(super) fn object_address(&mut self, start: Value, offset: u32) -> Address {
+        let place = self.private_base(start, 0, true);
+        self.private_address(place, offset, Extent { bytes: 4, align: 1 })
+    }
+
+    fn private_address(&mut self, place: Displaced, extra: u32, extent: Extent) -> Address {
+        let offset = place.offset + i64::from(extra);
+        if let Some(slot) =
+            self.offset_from_stack_pointer(place.base).filter(|slot| slot + offset >= 0)
+        {
+            return self.stack_address(slot + offset, extent.bytes);
+        }
+        let (reach, (variable, constant)) =
+            (self.scratch_reach(), self.variable_and_constant(place.base));
+        let is_non_negative = |variable| {
+            self.known(variable).is_non_negative()
+                || place.is_valid_base && self.adds_without_carry(place.base)
         };
-        let (imm, rest) =
-            if may_fold { split_offset(offset, &self.scratch_reach()) } else { (0, offset) };
+        let (word, (imm, rest)) = if offset + constant >= 0 && variable.is_none_or(is_non_negative)
+        {
+            let word = variable.map_or(Operand::ZERO, |variable| self.piece(variable));
+            (word, split_offset(offset + constant, &reach))
+        } else {
+            (self.piece(place.base), place.split(extra, &reach))
+        };
         let word = self.displaced(word, rest);
         match word {
             Operand::ZERO => self.scratch_address(None, None, imm),
@@ -231,22 +334,41 @@ impl Selector<'_> {
                 self.scratch_address(Some(word), None, imm)
             }
             _ => {
+                let zeros = self.known(place.base).trailing_zeros().min(offset.trailing_zeros());
+                let align = extent.align.max(1 << zeros.min(2));
                 let word = self.scalar_tuple(&[word]);
-                self.scratch_address(None, Some(word), imm)
+                self.scalar_scratch_address(word, imm, Extent { align, ..extent })
             }
         }
+    }
+
+    /// Whether a scratch access of `bytes` can have this immediate beside an SGPR and no VGPR.
+    pub(super) fn suits_scalar_scratch(&self, imm: i32, bytes: u32) -> bool {
+        imm.unsigned_abs()
+            .is_multiple_of(self.target.processor.errata.scalar_scratch_alignment(bytes))
+    }
+
+    /// An address from the SGPR `base`, which goes through a VGPR unless the access is aligned.
+    fn scalar_scratch_address(&mut self, base: Operand, imm: i32, extent: Extent) -> Address {
+        let is_aligned = extent.align >= self.target.processor.errata.scalar_scratch_alignment(4);
+        if is_aligned && self.suits_scalar_scratch(imm, extent.bytes) {
+            return self.scratch_address(None, Some(base), imm);
+        }
+        let word = self.in_vector(base);
+        self.scratch_address(Some(word), None, imm)
     }
 
     fn scratch_reach(&self) -> RangeInclusive<i32> {
         0..=frame::reach(self.target) as i32
     }
 
-    /// The address `offset` bytes above a callable function's stack pointer.
-    pub(super) fn stack_address(&mut self, offset: i64) -> Address {
+    /// The address of `bytes` that lie `offset` bytes above a callable function's stack pointer.
+    pub(super) fn stack_address(&mut self, offset: i64, bytes: u32) -> Address {
         let (imm, rest) = split_offset(offset, &self.scratch_reach());
         let pointer = mc::Operand::Sgpr(convention::STACK_POINTER).into();
         let base = self.displaced(pointer, rest * i64::from(frame::pointer_scale(self.target)));
-        self.scratch_address(None, Some(base), imm)
+        let align = 1 << (imm | 4).trailing_zeros();
+        self.scalar_scratch_address(base, imm, Extent { bytes, align })
     }
 
     fn scratch_address(
@@ -282,7 +404,16 @@ impl Selector<'_> {
             .filter(fits)
             .filter(no_wrap)
             .unwrap_or((lane, extra.into()));
-        let (lane, wave, descriptor) = (self.piece(lane), self.piece(wave), self.words(descriptor));
+        let (lane, mut wave, mut descriptor) =
+            (self.piece(lane), self.piece(wave), self.words(descriptor));
+        // In the descriptor's base, the offset stays out of the range check.
+        if self.target.processor.errata.buffer_scalar_offset && wave != Operand::ZERO {
+            let (base, by) = ([descriptor[0], descriptor[1]], [wave, Operand::ZERO]);
+            let key = Made::BufferBase(base, wave);
+            let moved = self.shared_pair(key, |this| this.add_pairs(base, by));
+            descriptor[..2].copy_from_slice(&moved);
+            wave = Operand::ZERO;
+        }
         let mut uses = SmallVec::new();
         uses.extend((lane != Operand::ZERO).then(|| self.in_vector(lane).in_slot(ADDRESS)));
         let key = Made::Descriptor([descriptor[0], descriptor[1], descriptor[2], descriptor[3]]);

@@ -79,7 +79,8 @@ impl Selector<'_> {
             Passed::Sgpr(number) => self.incoming(Class::Scalar(1), number),
             Passed::Vgpr(number) => self.incoming(class, number),
             Passed::Stack(offset) => {
-                let (word, address) = (self.temp(Class::Word), self.stack_address(offset.into()));
+                let (word, address) =
+                    (self.temp(Class::Word), self.stack_address(offset.into(), 4));
                 let effect = Effect::Invariant(AddressSpace::Private);
                 self.load_words(
                     &[word],
@@ -202,7 +203,7 @@ impl Selector<'_> {
         for batch in positions.chunks(BATCH) {
             let words: Words = batch.iter().map(|_| self.temp(Class::Word)).collect();
             for (&word, &position) in words.iter().zip(batch) {
-                let source = self.private_address(address, position.into());
+                let source = self.object_address(address, position);
                 self.load_words(&[word], source, transfer);
             }
             for (&word, &position) in words.iter().zip(batch) {

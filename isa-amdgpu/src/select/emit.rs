@@ -21,6 +21,8 @@ pub(super) enum Made {
     /// A register or a pair, plus a constant.
     Displaced([Operand; 2], i64),
     ScalarSum(Value, Value),
+    /// The first words of a buffer descriptor, plus a scalar offset.
+    BufferBase([Operand; 2], Operand),
 }
 
 /// How the bits above a narrow value in its register relate to it.

@@ -21,7 +21,11 @@ impl Selector<'_> {
     ) -> Option<[Operand; 2]> {
         use {Operation::Intrinsic as Call, Operation::Plain};
         let word = match operation {
-            Plain(Clif::Fdemote) if self.type_of(result) == types::F16 && self.is_sole(args[0]) => {
+            Plain(Clif::Fdemote)
+                if self.type_of(result) == types::F16
+                    && self.is_sole(args[0])
+                    && self.may_round_once_or_twice(args[0], result) =>
+            {
                 self.mix(args[0], types::F16)?
             }
             Plain(Clif::Fadd | Clif::Fsub | Clif::Fmul | Clif::Fma) | Call(Intrinsic::Fmuladd) => {
@@ -73,6 +77,25 @@ impl Selector<'_> {
             && self.operands::<3>(result, Clif::Fma).is_none()
     }
 
+    /// The same for `v_mad_mix`, which flushes f16 denormals too.
+    fn may_use_mad_mix(&self, result: Value) -> bool {
+        self.may_use_mad(result) && self.clif.float_mode.f16_f64_denormals == Denormals::Flush
+    }
+
+    /// Whether the f16 `narrowed` may come from the exact result of `single`'s operation as well as
+    /// from the rounded one. Sources disagree on which of them `v_fma_mixlo_f16` takes.
+    fn may_round_once_or_twice(&self, single: Value, narrowed: Value) -> bool {
+        let is_half = |value: Value| {
+            self.operands::<1>(self.modified(value.into()).value, Clif::Fpromote).is_some()
+        };
+        // An f32 is over twice as wide as an f16, so rounding one of these to it changes nothing.
+        let mut harmless = [Clif::Fadd, Clif::Fsub, Clif::Fmul].into_iter();
+        [single, narrowed].into_iter().all(|value| self.promises(value, Flags::CONTRACT))
+            || harmless.any(|opcode| {
+                self.operands(single, opcode).is_some_and(|[a, b]| is_half(a) && is_half(b))
+            })
+    }
+
     fn fused_multiply_add(&mut self, result: Value, terms: [Term; 3]) -> [Operand; 2] {
         use Opcode::*;
         let mut sources = terms.map(|term| self.float_source(term));
@@ -108,7 +131,7 @@ impl Selector<'_> {
         let opcode = if self.target.has(fused) { fused } else { unfused };
         if self.type_of(value) != types::F32
             || !self.target.has(opcode)
-            || opcode == unfused && !self.may_use_mad(value)
+            || opcode == unfused && !self.may_use_mad_mix(value)
         {
             return None;
         }

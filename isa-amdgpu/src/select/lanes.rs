@@ -199,9 +199,14 @@ impl Selector<'_> {
                 }
                 word => word.into(),
             });
-            let mut draft = self.draft(opcode, &sources, controls[0] != 0);
+            let (clamps, ignores_clamp) = (controls[0] != 0, opcode.ignores_clamp(self.target));
+            let mut draft = self.draft(opcode, &sources, clamps && !ignores_clamp);
             draft.mods.neg = if opcode == Opcode::VDot4I32Iu8 { 0b11 } else { 0 };
-            return Some(Words::from_elem(self.complete(draft).words[0], 1));
+            let mut sum = self.complete(draft).words[0];
+            if clamps && ignores_clamp {
+                sum = self.valu_clamped(Opcode::VMaxF32, &[sum.into(); 2]);
+            }
+            return Some(Words::from_elem(sum, 1));
         }
         let mut uses = Vec::new();
         for (&arg, slot) in args[..3].iter().zip(0..) {

@@ -8,7 +8,7 @@ use cranelift_codegen::entity::EntityRef;
 use cranelift_codegen::ir::{Inst, Value};
 use halfwave_gpu_ir::analysis::Origin;
 use halfwave_gpu_ir::{Access, AccessKind, AddressSpace, FunctionKind, Result, VOLATILE_POLICY};
-use halfwave_machine_code::{self as mc, CacheBits, Opcode, Part, ScratchStyle, Space, slot};
+use halfwave_machine_code::{self as mc, CacheBits, Opcode, Part, Space, slot};
 
 pub(super) const DATA: u8 = slot::DATA as u8;
 
@@ -51,7 +51,7 @@ impl<'a> Selector<'a> {
             _ => {}
         }
         let transfer = self.transfer(inst, &access);
-        let locate = |this: &mut Self, extra| this.address(&access, extra);
+        let locate = |this: &mut Self, extra| this.address(inst, &access, extra);
         self.before_access(&access);
         match (access.kind, result) {
             (AccessKind::Store(value), _) => self.store(value, transfer, &locate),
@@ -67,7 +67,7 @@ impl<'a> Selector<'a> {
             self.known(access.address).trailing_zeros().min(access.offset.trailing_zeros()).min(4);
         let align = access.align.max(1 << base);
         let widest = match access.space {
-            AddressSpace::Private if self.target.processor.scratch == ScratchStyle::Buffer => 1,
+            space if access.atomicity.is_none() && self.moves_single_dwords(space) => 1,
             // A wider LDS access than its alignment is slow; pairs of narrower ones are merged.
             AddressSpace::Lds if align >= 4 => align as usize / 4,
             // The address may be in LDS, which some targets reach only at natural alignment.

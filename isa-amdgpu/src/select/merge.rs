@@ -2,10 +2,11 @@
 //! adjacent, or a two-address one in LDS.
 
 use super::Selector;
+use super::address::{ADDRESS, BASE};
 use super::memory::DATA;
 use crate::buffers::NONE;
 use crate::mir::{Effect, Inst, Operand};
-use halfwave_machine_code::{Access, Opcode, ScratchStyle, Space, slot};
+use halfwave_machine_code::{Access, Opcode, Space, slot};
 use smallvec::SmallVec;
 
 /// How far back a partner is sought, in accesses and in instructions.
@@ -76,6 +77,15 @@ impl Selector<'_> {
         })
     }
 
+    /// Whether an access in `space` can move `bytes` from the address of `inst`.
+    fn may_widen(&self, inst: &Inst, space: Space, bytes: u8) -> bool {
+        let has = |slot| self.mir.uses(inst).iter().any(|operand| operand.slot == slot);
+        if space == Space::Scratch && has(BASE) && !has(ADDRESS) {
+            return self.suits_scalar_scratch(inst.mods.imm, bytes.into());
+        }
+        !inst.effect.space().is_some_and(|space| self.moves_single_dwords(space))
+    }
+
     /// The opcode and the immediate of an instruction that does both accesses.
     fn merged_shape(&self, a: &Inst, b: &Inst) -> Option<(Opcode, i32)> {
         let address = |inst| self.mir.uses(inst).iter().filter(|operand| operand.slot != DATA);
@@ -106,10 +116,8 @@ impl Selector<'_> {
                 .filter(|_| first == second && low.mods.imm != high.mods.imm)?
         } else {
             let total = bytes + second.access.bytes();
-            let by_dwords = first.space == Space::Buffer
-                && self.target.processor.scratch == ScratchStyle::Buffer;
-            let adjacent = low.mods.imm + i32::from(bytes) == high.mods.imm && !by_dwords;
-            adjacent.then_some((
+            let adjacent = low.mods.imm + i32::from(bytes) == high.mods.imm;
+            (adjacent && self.may_widen(low, first.space, total)).then_some((
                 if loads { Access::load(total) } else { Access::store(total) },
                 low.mods.imm,
             ))?

@@ -251,7 +251,7 @@ impl Selector<'_> {
     ) -> Result<()> {
         let result = self.dfg.first_result(inst);
         let returns = self.tables.demand.uses[result].count > 0;
-        let address = self.address(access, 0);
+        let address = self.address(inst, access, 0);
         let (op, mut data, expected) = match access.kind {
             AccessKind::Rmw(op, value) => {
                 (atomic_op(op, access.ty), self.words(value), Words::new())

@@ -139,6 +139,7 @@ impl Selector<'_> {
         for (slot, source) in sources.iter_mut().enumerate() {
             self.select_half(draft.opcode, slot, source);
             self.negate_to_inline(&draft, slot, source);
+            self.narrow_to_inline(&draft, slot, source);
             let mods = &mut draft.mods;
             mods.neg |= u8::from(source.neg) << slot;
             mods.abs |= u8::from(source.abs) << slot;
@@ -192,6 +193,8 @@ impl Selector<'_> {
         if draft.opcode.format(target) != Format::Vop2
             || sources.len() != 2
             || !sources.iter().all(is_plain_word)
+            // The result may get the other half, and sources disagree on whether DPP allows that.
+            || target.processor.true16 && draft.opcode.info().dsts[0].ty.is_16_bit()
         {
             return;
         }
@@ -199,6 +202,7 @@ impl Selector<'_> {
             [Some(draft.opcode), draft.opcode.swapped(target)].into_iter().enumerate()
         {
             if let Some(opcode) = opcode.filter(|opcode| opcode.has_form(target, Form::Dpp))
+                && opcode.dpp_source(target) == 0
                 && opcode.info().dsts[1].ty == OperandType::None
                 && let Some((_, moved)) = self.defining_inst(sources[slot].words[0])
                 && let (Some(Opcode::VMovB32), Extra::Dpp(dpp), &[from]) =
@@ -245,6 +249,17 @@ impl Selector<'_> {
             && opcode.modifiers(self.target, Form::Native).neg >> slot & 1 != 0
         {
             *source = Source { neg: true, ..[Operand::ZERO; 2].into() };
+        }
+    }
+
+    /// Spells an inline constant of mixed precision as an f16. Sources disagree on what one that
+    /// is marked as an f32 reads as.
+    fn narrow_to_inline(&self, draft: &Draft, slot: usize, source: &mut Source) {
+        if draft.opcode.info().srcs[slot].ty == OperandType::Mixed
+            && let Some(bits) = constant_of(source.words[0])
+            && let Some(half) = mc::Operand::inline_as_half(bits)
+        {
+            (source.words[0], source.op_sel_hi) = (Operand::constant(half.into()), Some(true));
         }
     }
 
@@ -301,19 +316,22 @@ impl Selector<'_> {
                 .take(words)
                 .then(|| if dwords == 1 { words[0] } else { self.scalar_tuple(&words) });
         };
-        let encodable = match wanted.ty {
+        let is_mixed_half = wanted.ty == OperandType::Mixed && source.op_sel_hi == Some(true);
+        let ty = if is_mixed_half { OperandType::F16 } else { wanted.ty };
+        let encodable = match ty {
             // The hardware takes an inline constant, but LLVM's verifier does not, and so its
             // hazard recogniser could not check the code.
             _ if draft.form == Form::Sdwa => false,
             // Only the low element of such a constant is defined.
             OperandType::PackedF32 => source.op_sel_hi == Some(false),
-            OperandType::Mixed => self.inline(bits, wanted.ty).is_some(),
+            // Only zero has the same bits in either precision.
+            OperandType::Mixed => bits == 0,
             OperandType::F64 => !source.has_modifiers(),
             ty => !ty.is_16_bit() || self.target.processor.alu16,
         };
         let encoded = match wanted.class {
             OperandClass::Literal => Some(mc::Operand::Literal(bits as u32).into()),
-            _ => self.encoded(bits, wanted.ty).filter(|_| encodable),
+            _ => self.encoded(bits, ty).filter(|_| encodable),
         };
         match encoded {
             Some(inline @ Operand { place: Place::Fixed(mc::Operand::Inline(_)), .. }) => {

@@ -72,22 +72,33 @@ impl Emitter<'_> {
     /// Makes the access, and gives the old contents; a store gives the new ones.
     fn atomic(&mut self, atomic: Atomic) -> Value {
         let Access { kind, address, space, .. } = atomic.access;
-        match (kind, space) {
-            (_, AddressSpace::Private) => self.private_atomic(atomic, address),
-            (AccessKind::Load, _) => {
-                self.atomic_call(Intrinsic::AtomicLoad, atomic, &[], &[atomic.bits])[0]
-            }
-            (AccessKind::Store(value), _) => {
-                self.atomic_call(Intrinsic::AtomicStore, atomic, &[value], &[]);
-                value
-            }
-            // The hardware drops a 64-bit update that lands in private memory.
-            (_, AddressSpace::Flat) if atomic.bits == I64 => {
+        // The hardware drops a 64-bit update that lands in private memory, and where a load or a
+        // store would have to be split for that memory, it must stay whole for any other.
+        let updates = !matches!(kind, AccessKind::Load | AccessKind::Store(_));
+        match space {
+            AddressSpace::Private => self.private_atomic(atomic, address),
+            AddressSpace::Flat
+                if atomic.bits == I64 && (updates || !self.caps.wide_flat_private) =>
+            {
                 let ((low, high), aperture) =
                     (self.halves(address), self.aperture(AddressSpace::Private));
                 let is_private = self.icmp(IntCC::Equal, high, aperture);
                 let private = |e: &mut Self| [e.private_atomic(atomic, low)];
-                self.either(is_private, [I64], private, |e| [e.update(atomic)])[0]
+                self.either(is_private, [I64], private, |e| [e.shared_atomic(atomic)])[0]
+            }
+            _ => self.shared_atomic(atomic),
+        }
+    }
+
+    /// The same in memory that other work-items can reach.
+    fn shared_atomic(&mut self, atomic: Atomic) -> Value {
+        match atomic.access.kind {
+            AccessKind::Load => {
+                self.atomic_call(Intrinsic::AtomicLoad, atomic, &[], &[atomic.bits])[0]
+            }
+            AccessKind::Store(value) => {
+                self.atomic_call(Intrinsic::AtomicStore, atomic, &[value], &[]);
+                value
             }
             _ => self.update(atomic),
         }

@@ -95,8 +95,10 @@ impl Emitter<'_> {
     /// The place `bytes` further on.
     pub fn advanced(&mut self, place: Place, bytes: u32) -> Place {
         let align = 1 << (place.align | bytes).trailing_zeros();
+        // An address that is accessed itself lies in the same object as the bytes after it.
+        let inbounds = if place.offset == 0 && bytes > 0 { Flags::INBOUNDS } else { Flags::NONE };
         match place.offset.checked_add_unsigned(bytes) {
-            Some(offset) => Place { offset, align, ..place },
+            Some(offset) => Place { offset, align, flags: place.flags | inbounds, ..place },
             None => Place { address: self.add(place.address, bytes), align, ..place },
         }
     }

@@ -1,7 +1,7 @@
 //! Rules that span several operands, and the choice of the shortest form that obeys them.
 
 use super::validate::{Fit, Misfit, require};
-use crate::{Extra, Form, Inst, Opcode, Operand, OperandClass, Target, Unit};
+use crate::{Extra, Form, Inst, Opcode, Operand, OperandClass, OperandType, Target, Unit};
 
 /// The distinct scalar values that VALU instructions read.
 #[derive(Default)]
@@ -77,6 +77,27 @@ impl Inst {
             swap_bits(&mut sdwa.sext);
         }
         Some(swapped)
+    }
+
+    /// The VGPR with the amount of a 64-bit shift, if the shift goes wrong unless the VGPR after it
+    /// is allocated.
+    #[inline]
+    pub fn exposed_shift_amount(&self, target: Target) -> Option<u8> {
+        let is_affected =
+            target.processor.errata.shift_amount_at_end && self.opcode.is_wide_shift();
+        match self.srcs[0] {
+            Operand::Vgpr(number) if is_affected && number % 8 == 7 => Some(number),
+            _ => None,
+        }
+    }
+
+    /// Whether a source of mixed precision is a float inline constant that is marked as an f32.
+    /// LLVM takes it for one; tinygrad's emulator gives it the bits of the f16 all the same.
+    #[inline]
+    pub fn has_single_constant(&self, source: usize) -> bool {
+        self.opcode.info().srcs[source].ty == OperandType::Mixed
+            && self.mods.op_sel_hi >> source & 1 == 0
+            && matches!(self.srcs[source], constant @ Operand::Inline(_) if constant.integer_value().is_none())
     }
 
     /// The instruction in its short form if it fits there, as it is or with its sources exchanged.

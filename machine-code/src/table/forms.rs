@@ -163,10 +163,34 @@ impl Opcode {
     /// `vcc` counts; `m0` as the lane of `v_writelane_b32` does not.
     #[inline]
     pub fn constant_bus(self, target: Target) -> u32 {
-        match self {
-            Self::VLshlrevB64 | Self::VLshrrevB64 | Self::VAshrrevI64 => 1,
-            _ => target.processor.constant_bus,
-        }
+        if self.is_wide_shift() { 1 } else { target.processor.constant_bus }
+    }
+
+    /// Whether it shifts 64 bits by the amount in its first source.
+    #[inline]
+    pub(crate) fn is_wide_shift(self) -> bool {
+        matches!(self, Self::VLshlrevB64 | Self::VLshrrevB64 | Self::VAshrrevI64)
+    }
+
+    /// The source that DPP reads from another lane. The manuals say the first, but a reversed
+    /// integer opcode exchanges its sources before that (llvm-project, pull request 216835).
+    #[inline]
+    pub fn dpp_source(self, target: Target) -> usize {
+        use Opcode::*;
+        usize::from(match self {
+            VSubrevU16 | VSubrevU32 | VSubrevCoU32 | VSubbrevCoU32 => true,
+            VLshlrevB16 | VLshrrevB16 | VAshrrevI16 | VLshlrevB32 | VLshrrevB32 | VAshrrevI32 => {
+                target.processor.errata.dpp_reversed_shifts
+            }
+            _ => false,
+        })
+    }
+
+    /// Whether it takes `clamp`, and yet does not obey it.
+    #[inline]
+    pub fn ignores_clamp(self, target: Target) -> bool {
+        let info = self.info();
+        target.processor.errata.dots_ignore_clamp && info.dot && info.dsts[0].ty.is_float()
     }
 
     /// The sources, one bit each, that the first destination must not overlap. The accumulator of

@@ -1,5 +1,6 @@
 //! A processor with its feature settings, parsed from a target id such as `gfx942:xnack-`.
 
+mod errata;
 mod models;
 mod occupancy;
 mod processor;
@@ -9,6 +10,7 @@ use std::str::FromStr;
 
 use target_lexicon::{Architecture, OperatingSystem, Triple};
 
+pub use errata::Errata;
 pub use occupancy::{Resources, SpecialSgprs};
 pub use processor::{
     CacheModel, FlatScratchSetup, Generation, Hazards, Isa, Offsets, Padding, Processor,

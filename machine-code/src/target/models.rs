@@ -1,7 +1,7 @@
 //! The supported processors, one row each. A row states only what differs from the nearest one.
 
 use super::{
-    CacheModel, FlatScratchSetup, Generation, Hazards, Isa, Offsets, Padding, Processor,
+    CacheModel, Errata, FlatScratchSetup, Generation, Hazards, Isa, Offsets, Padding, Processor,
     ScratchStyle, Timing,
 };
 use crate::Cost;
@@ -55,6 +55,7 @@ const NO_HAZARDS: Hazards = Hazards {
     cmpx_permlane: false,
     mad64_overlap: false,
     dual_source_parity: false,
+    dual_after_dpp: 0,
     scratch_carry: false,
     trap_ignored: false,
 };
@@ -116,6 +117,12 @@ pub(super) const GFX701: Processor = Processor {
     min_initial_sgprs: 0,
     max_nop: 8,
     hazards: Hazards { vccz_scalar_load: true, m0_before_movrel: false, ..GFX9_HAZARDS },
+    errata: Errata {
+        min_max_keep_denormals: true,
+        buffer_scalar_offset: true,
+        narrow_flat_scratch: true,
+        ..Errata::NONE
+    },
     end_padding: Padding { alignment: 4, bytes: 0 },
     timings: gcn_timings(2, 4, 4, 4),
 };
@@ -160,6 +167,7 @@ pub(super) const GFX900: Processor = Processor {
     lds_limit_in_m0: false,
     max_nop: 16,
     hazards: GFX9_HAZARDS,
+    errata: Errata { dpp_reversed_shifts: true, ..Errata::NONE },
     timings: gcn_timings(2, 4, 16, 16),
     ..GFX701
 };
@@ -181,6 +189,7 @@ pub(super) const GFX942: Processor = Processor {
     caches: CacheModel::ScopeBits,
     packed_workitem_ids: true,
     hazards: Hazards { forwarding: true, drain_before_barrier: false, ..GFX9_HAZARDS },
+    errata: Errata { shift_amount_at_end: true, ..GFX900.errata },
     end_padding: Padding { alignment: 64, bytes: 1024 },
     timings: gcn_timings(1, 1, 1, 4),
     ..GFX900
@@ -224,6 +233,12 @@ pub(super) const GFX1100: Processor = Processor {
         trap_ignored: true,
         ..GFX115_HAZARDS
     },
+    errata: Errata {
+        truncating_dots: true,
+        dots_ignore_clamp: true,
+        aligned_scalar_scratch: true,
+        ..Errata::NONE
+    },
     end_padding: Padding { alignment: 128, bytes: 384 },
     timings: timings(
         [(1, 5), (2, 6), (1, 5), (4, 8), (4, 10), (32, 38), (32, 40), (1, 5)],
@@ -246,8 +261,12 @@ const GFX1102: Processor = Processor {
 const GFX1103: Processor =
     Processor { name: "gfx1103", elf_machine: 0x44, min_initial_sgprs: 0, ..GFX1102 };
 
-const GFX1150: Processor =
-    Processor { name: "gfx1150", elf_machine: 0x43, hazards: GFX115_HAZARDS, ..GFX1103 };
+const GFX1150: Processor = Processor {
+    name: "gfx1150",
+    elf_machine: 0x43,
+    hazards: Hazards { dual_after_dpp: 26, ..GFX115_HAZARDS },
+    ..GFX1103
+};
 
 const GFX1151: Processor =
     Processor { name: "gfx1151", elf_machine: 0x4a, hazards: GFX115_HAZARDS, ..GFX1101 };

@@ -2,6 +2,7 @@
 
 use std::ops::RangeInclusive;
 
+use super::Errata;
 use crate::Cost;
 
 /// An architecture generation, which fixes the layout of every encoding.
@@ -100,6 +101,9 @@ pub struct Hazards {
     pub mad64_overlap: bool,
     /// The paired sources of VOPD must differ in parity, not only in bank.
     pub dual_source_parity: bool,
+    /// For so many issue slots after a DPP instruction, a VOPD pair may read a stale value in place
+    /// of its result. AMD measured this in issue 183 of ROCm/aotriton, and did not find the cause.
+    pub dual_after_dpp: u8,
     /// A scratch access with both registers goes wrong if their sum carries out of bit 1.
     pub scratch_carry: bool,
     /// `s_trap 2` can act as a no-op.
@@ -227,6 +231,8 @@ pub struct Processor {
     pub max_nop: u32,
     /// Bugs and missing interlocks.
     pub hazards: Hazards,
+    /// Departures from the manuals.
+    pub errata: Errata,
     /// What the prefetcher may read after the last instruction.
     pub end_padding: Padding,
     pub(super) timings: [Timing; Cost::COUNT],

@@ -28,6 +28,9 @@ pub(super) struct Interlocks {
     after_cmpx: bool,
     /// The results of each WMMA that may have been the last VALU instruction, sorted by [`key`].
     products: SmallVec<[Span; 2]>,
+    /// The slots until a VOPD pair may read every result of DPP. This function's own pairs read
+    /// none, but those of a callee or a caller may.
+    dpp_slots: u8,
 }
 
 fn key(span: &Span) -> (usize, u8) {
@@ -52,6 +55,7 @@ impl Interlocks {
                 cure.spacer = Some(Spacer::Nop);
             }
         } else if op.is_call() || op.is_return() {
+            cure.wait_states = self.dpp_slots;
             cure.drain = !self.transcendentals.is_empty();
             cure.spacer = (!self.products.is_empty()).then_some(Spacer::Nop);
             if self.after_cmpx {
@@ -73,6 +77,11 @@ impl Interlocks {
             self.products.clear();
             self.after_cmpx &= cure.spacer == Some(Spacer::Nop);
         }
+        self.dpp_slots = if op.inst.form.is_dpp() {
+            target.processor.hazards.dual_after_dpp
+        } else {
+            self.dpp_slots.saturating_sub(cure.wait_states + op.slots())
+        };
         if op.unit != Unit::Valu {
             return;
         }
@@ -108,7 +117,10 @@ impl Interlocks {
     }
 
     pub fn join(&mut self, other: &Self) -> bool {
-        self.note(&other.transcendentals)
+        let later_dpp = other.dpp_slots > self.dpp_slots;
+        self.dpp_slots = self.dpp_slots.max(other.dpp_slots);
+        later_dpp
+            | self.note(&other.transcendentals)
             | join_flag(&mut self.after_cmpx, other.after_cmpx)
             | join_sorted(&mut self.products, &other.products, key, |_, _| false)
     }

@@ -29,7 +29,7 @@ pub(super) struct Scheduler {
 impl Scheduler {
     pub fn run(&mut self, body: &mut Body, target: Target) {
         self.measure_heights(&body.ops, target);
-        self.window.restart();
+        self.window.restart(&body.ops, target);
         let mut list = List::new(&mut self.window, &self.heights, target);
         for block in 0..body.block_count() {
             let Range { mut start, end } = body.range(block);

@@ -102,6 +102,8 @@ pub(super) struct Window {
     /// The serial number of the next instruction. It never goes back, so `accesses` is never cleared.
     serial: u64,
     accesses: [Accesses; Reg::COUNT],
+    /// The registers that DPP writes anywhere in the function, if a pair must not read those.
+    dpp_results: [bool; Reg::COUNT],
 }
 
 impl Default for Window {
@@ -117,14 +119,22 @@ impl Default for Window {
             pairable: 0,
             serial: 0,
             accesses: [Accesses::default(); _],
+            dpp_results: [false; _],
         }
     }
 }
 
 impl Window {
-    /// Forgets everything, so that the places taken next do not depend on what came before.
-    pub fn restart(&mut self) {
+    /// Starts on the function of `ops`. The places taken next do not depend on what came before.
+    pub fn restart(&mut self, ops: &[Op], target: Target) {
         self.serial = self.serial.next_multiple_of(SIZE as u64) + SIZE as u64;
+        self.dpp_results.fill(false);
+        if target.processor.hazards.dual_after_dpp > 0 {
+            let results = ops.iter().filter(|op| op.inst.form.is_dpp()).flat_map(Op::writes);
+            for result in results.filter(|span| span.first.is_vector()) {
+                self.dpp_results[result.first.index()] = true;
+            }
+        }
     }
 
     /// The place of the next instruction, which is that of the oldest if the window is full.
@@ -172,7 +182,9 @@ impl Window {
         let ancestors = History { serial, members: remote | writers | readers };
         self.nodes[place] = Node { predecessors, successors: 0, ancestors };
         self.partners[place] = 0;
-        if let Some(half) = Half::of(&op.inst, target) {
+        if let Some(half) = Half::of(&op.inst, target)
+            && !op.reads().iter().any(|span| self.dpp_results[span.first.index()])
+        {
             // Both halves read before either writes, so a partner may be one of the `readers`.
             let independent = self.pairable & !to_places(remote | writers);
             self.partners[place] = self.halves.insert(place, half, independent, target);

@@ -100,7 +100,8 @@ impl Spiller {
         for block in walk.function.blocks.keys() {
             walk.block(block)?;
         }
-        let bytes = walk.state.slots.lay_out();
+        let alignment = walk.function.target.processor.errata.scalar_scratch_alignment(4);
+        let bytes = walk.state.slots.lay_out(alignment);
         walk.function.blocks.keys().for_each(|block| walk.finish(block));
         for block in function.blocks.keys() {
             function.blocks[block]

@@ -108,8 +108,9 @@ impl Slots {
         self.slots[slot].is_used = true;
     }
 
-    /// Gives each used slot its offset, and returns the size of the area.
-    pub fn lay_out(&mut self) -> u32 {
+    /// Gives each used slot an offset that is a multiple of its size and of `alignment`, which is at
+    /// most 4. Returns the size of the area.
+    pub fn lay_out(&mut self, alignment: u32) -> u32 {
         let mut used: Vec<_> = self.slots.values_mut().filter(|slot| slot.is_used).collect();
         used.sort_by_key(|slot| slot.points.start);
         // For each size, the offsets and the points from which they are free.
@@ -118,7 +119,8 @@ impl Slots {
         for slot in used {
             let offsets = &mut offsets[usize::from(slot.size - 1)];
             if offsets.peek().is_none_or(|&Reverse((free, _))| free > slot.points.start) {
-                let fresh = (bytes..bytes + 4).step_by(2 * usize::from(slot.size));
+                let step = alignment.max(2 * u32::from(slot.size));
+                let fresh = (bytes..bytes + 4).step_by(step as usize);
                 offsets.extend(fresh.map(|offset| Reverse((0, offset))));
                 bytes += 4;
             }
