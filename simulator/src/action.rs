@@ -41,6 +41,8 @@ pub(crate) enum Action {
     ScalarLoad(ScalarLoad),
     InvalidateScalarCache,
     Access(Access),
+    /// What the instruction does by each [`Reading`](crate::prepare::Reading).
+    Disputed(Box<[Action; 2]>),
     /// Goes to the operation at an index if `flag` is `taken_if`.
     Branch {
         flag: Uniform,

@@ -12,7 +12,8 @@ pub struct Options {
     /// Decides the junk in registers and memory, the order of waves and the perturbation.
     pub seed: u64,
     /// Takes the liberties that hardware may: approximate instructions err within their documented
-    /// bounds, and a trap that can be ignored is.
+    /// bounds, and a trap that can be ignored is. Where sources disagree on an instruction, an even
+    /// seed takes the side that LLVM does not.
     pub perturb: bool,
     /// The instructions after which a wave counts as looping for ever.
     pub step_limit: u64,

@@ -7,7 +7,7 @@ use halfwave_machine_code::{Inst, Target, Undecodable, Unit, decode};
 
 use crate::action::{Action, Operation};
 use crate::memory::Global;
-use crate::prepare::Context;
+use crate::prepare::{Context, Reading};
 use crate::wave::RegisterCounts;
 use crate::{Error, Fault, Location};
 
@@ -174,8 +174,14 @@ impl Program {
                 |index| match &self.sites[index].content {
                     Content::Code(inst, second) => {
                         let next = self.sites[index + 1].address;
-                        Context { inst, target: self.target(), next, resolve: &resolve }
-                            .operation(second.as_ref())
+                        Context {
+                            inst,
+                            target: self.target(),
+                            reading: Reading::Usual,
+                            next,
+                            resolve: &resolve,
+                        }
+                        .operation(second.as_ref())
                     }
                     Content::Undecodable { why, .. } => {
                         inert(Action::Invalid(Fault::UnknownInstruction(why.to_string().into())))

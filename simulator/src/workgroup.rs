@@ -192,6 +192,10 @@ impl Workgroup<'_, '_> {
                     );
                 }
             }
+            Action::Disputed(readings) => {
+                let takes_rival = self.options.perturb && self.options.seed.is_multiple_of(2);
+                self.execute(&readings[usize::from(takes_rival)], wave, datapath)?;
+            }
             Action::OffEnd => return Err(Fault::RanOffEnd),
             Action::Invalid(fault) => return Err(fault.clone()),
             Action::Nothing

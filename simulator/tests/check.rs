@@ -6,7 +6,8 @@ use halfwave_machine_code::object::{
     self, AddressHalf, CodeObject, Function, Linkage, Reference, Referent,
 };
 use halfwave_machine_code::{
-    Depctr, Dpp, Extra, Form, Inst, Opcode, Operand, Sdwa, Select, Special, Target, Waitcnt,
+    Depctr, Dpp, Extra, Form, Inst, Opcode, Operand, OperandType, Sdwa, Select, Special, Target,
+    Waitcnt,
 };
 use halfwave_simulator::check::{Finding, Rule, check};
 
@@ -505,4 +506,112 @@ fn paths_that_multiply_end_the_check() {
     let code = [vec![bare(STrap, 2); 100_000], vec![bare(SSethalt, 5)]].concat();
     let [finding] = findings(GFX1100, &code).try_into().unwrap();
     assert_eq!(finding.message, "the code has too many paths, and the check stops here");
+}
+
+fn with_dpp(inst: Inst, form: Form) -> Inst {
+    let mut inst = inst.with_form(form);
+    inst.mods.extra = Extra::Dpp(Dpp { row_mask: 15, bank_mask: 15, ..Dpp::default() });
+    inst
+}
+
+#[test]
+fn dpp_on_a_reversed_integer_opcode() {
+    let code = |opcode| [with_dpp(op(opcode, Vgpr(0), [Vgpr(1), Vgpr(2)]), Form::Dpp)];
+    for target in [GFX900, GFX942, GFX1100] {
+        breaks(Rule::ReversedDpp, target, &code(VSubrevU32));
+        passes(target, &code(VSubU32));
+        passes(target, &code(VSubrevF32));
+    }
+    for shift in [VLshlrevB32, VLshrrevB32, VAshrrevI32] {
+        breaks(Rule::ReversedDpp, GFX942, &code(shift));
+        passes(GFX1100, &code(shift));
+    }
+    breaks(Rule::ReversedDpp, GFX900, &code(VLshlrevB16));
+}
+
+#[test]
+fn a_shift_amount_in_the_last_vgpr() {
+    let shift = |amount| op(VLshrrevB64, Vgpr(0), [Vgpr(amount), Vgpr(2)]);
+    needs(Rule::ShiftAmount, GFX942, 0, &[mov(16, 0), shift(15)]);
+    passes(GFX942, &[shift(14)]);
+    passes(GFX900, &[shift(15)]);
+
+    let in_kernel = |vgprs| {
+        let descriptor = object::Descriptor { vgprs, ..Default::default() };
+        let kernel = Some(object::Kernel {
+            descriptor,
+            arguments: Vec::new(),
+            kernarg_alignment: 4,
+            max_workgroup_size: 64,
+            required_workgroup_size: None,
+        });
+        let code = function("k", &[shift(7), bare(SEndpgm, 0)]);
+        rules(check(&build(GFX942, vec![Function { kernel, ..code }])))
+    };
+    assert_eq!(in_kernel(8), [Rule::ShiftAmount]);
+    assert_eq!(in_kernel(9), []);
+}
+
+#[test]
+fn a_pair_after_dpp_on_gfx1150() {
+    let moved = with_dpp(mov(0, 1), Form::Dpp);
+    let [x, y] = [mov(2, 0).with_form(Form::DualX), mov(3, 5).with_form(Form::DualY)];
+    let gfx1150 = "gfx1150".parse().unwrap();
+    needs(
+        Rule::DualAfterDpp,
+        gfx1150,
+        3,
+        &[moved, bare(SNop, 15), bare(SNop, 8), bare(SNop, 0), x, y],
+    );
+    needs(Rule::DualAfterDpp, gfx1150, 1, &[moved, mov(0, 1), x, y]);
+    passes("gfx1151".parse().unwrap(), &[moved, x, y]);
+}
+
+#[test]
+fn immediates_that_must_be_aligned() {
+    let scalar = |imm| [scalar_load(SLoadDword, 0).with_imm(imm)];
+    passes(GFX1100, &scalar(4));
+    breaks(Rule::Offset, GFX1100, &scalar(2));
+
+    let scratch =
+        |lanes, imm| [op(ScratchStoreDwordx4, OFF, [lanes, Vgpr(0), Sgpr(32)]).with_imm(imm)];
+    passes(GFX1100, &scratch(OFF, 16));
+    breaks(Rule::Offset, GFX1100, &scratch(OFF, 8));
+    passes(GFX1100, &scratch(Vgpr(4), 8));
+    passes(GFX942, &scratch(OFF, 8));
+}
+
+#[test]
+fn a_clamp_that_does_nothing() {
+    let mut dot = op(VDot2F32F16, Vgpr(0), [Vgpr(1), Vgpr(2), Vgpr(3)]);
+    dot.mods.clamp = true;
+    passes(GFX942, &[dot]);
+    breaks(Rule::IgnoredClamp, GFX1100, &[dot]);
+}
+
+#[test]
+fn disputed_operands() {
+    let one = Operand::inline(1f32.to_bits().into(), OperandType::F32, GFX942).unwrap();
+    let mut mix = op(VFmaMixF32, Vgpr(0), [Vgpr(1), one, Operand::ZERO]);
+    breaks(Rule::Disputed, GFX942, &[mix]);
+    mix.mods.op_sel_hi = 2;
+    passes(GFX942, &[mix]);
+
+    let mut add = with_dpp(op(VAddF16, Vgpr(0), [Vgpr(1), Vgpr(2)]), Form::LongDpp);
+    passes(GFX1100, &[add]);
+    add.mods.op_sel = 8;
+    breaks(Rule::Disputed, GFX1100, &[add]);
+}
+
+#[test]
+fn an_invalidation_counts_after_a_load() {
+    let code = [load(GlobalLoadDword, 1), bare(BufferInv, 0), vmcnt(1, GFX942), mov(2, 1)];
+    needs(Rule::Wait, GFX942, 1, &code);
+}
+
+#[test]
+fn writes_of_the_mode_keep_their_distance() {
+    let set_mode = op(SSetregImm32B32, OFF, [Literal(3)]).with_imm(1 | 4 << 6 | 1 << 11);
+    separated(Rule::ControlRegister, [2, 2, 2], set_mode, set_mode);
+    passes(GFX1100, &[set_mode, set_mode, mov(0, 1)]);
 }

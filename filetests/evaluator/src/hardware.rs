@@ -1,7 +1,7 @@
 //! The intrinsics that stand for one floating-point instruction, after AMD's pseudocode.
 //!
 //! Taken to the letter, the pseudocode of the division helpers makes AMD's own division sequence
-//! give wrong quotients. They are defined here by what that sequence needs.
+//! give wrong quotients. They follow the measurements that AMD's emulator, rocjitsu, records.
 
 use crate::element::{Element, ones};
 use crate::float::{NanRule, Results, extreme, only};
@@ -130,34 +130,26 @@ fn division_scale(format: Format) -> i64 {
 /// says that the quotient moves too.
 fn div_scale(value: Float, numerator: Float, denominator: Float) -> Results {
     let format = value.format;
-    if numerator.is_zero() || denominator.is_zero() {
-        return only(format.result(f64::NAN, &[value]));
-    }
-    // `div_fixup` ignores the quotient of these.
-    if !numerator.value().is_finite() || !denominator.value().is_finite() {
-        return [Element::known(value.bits).opened(ones(format.width())), Element::undefined(1)];
-    }
-    let up = division_scale(format);
-    let only_for = |operand: Float, by| if value.bits == operand.bits { by } else { 0 };
-    let fraction = |a: Float| a.scaled(format, -a.binade()).magnitude();
-    let quotient_exponent = numerator.binade()
-        - denominator.binade()
-        - i64::from(fraction(numerator) < fraction(denominator));
-    let denormal_quotient = quotient_exponent <= (-format.bias()).into();
-    let denormal_reciprocal = denominator.value().abs() > 2f64.powi(format.bias() - 1);
-    let huge = if format == Format::F64 { 768 } else { 96 };
-    let tiny = if format == Format::F64 { 53 } else { 23 };
-    let (by, flag) = match (denormal_reciprocal, denormal_quotient) {
-        _ if numerator.exponent_field() - denominator.exponent_field() >= huge => {
-            (only_for(denominator, up), true)
-        }
-        _ if denominator.is_denormal() => (up, false),
-        (true, true) => (only_for(denominator, -up), true),
+    let (huge, tiny) = if format == Format::F64 { (768, 53) } else { (96, 24) };
+    let (top, bottom) = (numerator.exponent_field(), denominator.exponent_field());
+    let (up, is_denominator) = (division_scale(format), value.bits == denominator.bits);
+    let either = |denominator, numerator| if is_denominator { denominator } else { numerator };
+    let (by, flag) = match (bottom >= 2 * format.bias() - 1, bottom - top >= huge) {
+        _ if top - bottom >= huge => (either(up, 0), true),
+        _ if bottom == 0 => (up, false),
+        (true, true) => (either(-up, 0), true),
         (true, false) => (-up, false),
-        (false, true) => (only_for(numerator, up), true),
-        (false, false) => (if numerator.exponent_field() <= tiny { up } else { 0 }, false),
+        (false, true) => (either(0, up), true),
+        (false, false) => (if top <= tiny { up } else { 0 }, false),
     };
-    [Element::known(value.scaled(format, by).bits), Element::known(flag)]
+    let moved = if numerator.is_zero() || denominator.is_zero() || value.is_nan() {
+        format.result(f64::NAN, &[value])
+    } else if value.value().is_infinite() {
+        Element::known(value.bits)
+    } else {
+        Element::known(value.scaled(format, by).bits)
+    };
+    [moved, Element::known(flag)]
 }
 
 /// `a * b + c`, moved back if `div_scale` moved the quotient `c`, and rounded once.
@@ -165,7 +157,7 @@ fn div_fmas(operands: [Float; 3], moved: bool) -> Element {
     let format = operands[0].format;
     let [a, b, c] = operands.map(Float::value);
     let sum = fused(format, a, b, c);
-    if !moved || !sum.is_finite() || sum == 0.0 {
+    if !moved || ![a, b, c].iter().all(|term| term.is_finite()) || sum == 0.0 {
         return format.result(sum, &operands);
     }
     let wide = |a: f64| -> Quad { Double::from_bits(a.to_bits().into()).convert(&mut false).value };
@@ -189,8 +181,7 @@ fn div_fixup(quotient: Float, denominator: Float, numerator: Float) -> Element {
     let underflows =
         format != Format::F16 && numerator.exponent_field() - denominator.exponent_field() < least;
     let magnitude = if underflows { 0 } else { quotient.magnitude().min(format.infinity()) };
-    let result = Element::known(magnitude | (numerator.bits ^ denominator.bits) & format.sign());
-    result.opened(if quotient.is_nan() { format.fraction() } else { 0 })
+    Element::known(magnitude | (numerator.bits ^ denominator.bits) & format.sign())
 }
 
 /// An f32 as the f16 that is next to it toward zero.

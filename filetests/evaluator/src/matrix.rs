@@ -1,5 +1,6 @@
 //! Dot products, WMMA and MFMA. AMD fixes neither their order of summation nor their inner
-//! rounding, so a result is defined only if every order gives the same.
+//! rounding, so a result is defined only if every order gives the same. gfx11 loses a unit on each
+//! term whose sign differs from the addend's, so what it may compute needs terms of one sign too.
 
 use crate::element::{Element, ones};
 use crate::format::{Float, Format};
@@ -9,8 +10,16 @@ use crate::vector::Lanes;
 use crate::wave::Wave;
 use halfwave_gpu_ir::Intrinsic;
 
+/// Whether terms of both signs add up exactly.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum MixedSigns {
+    Exact,
+    Inexact,
+}
+
 /// `addend` plus the products of the pairs.
 fn accumulate(
+    mixed_signs: MixedSigns,
     addend: Element,
     to: Format,
     pairs: impl Iterator<Item = [Element; 2]>,
@@ -33,6 +42,9 @@ fn accumulate(
     open |= !total.value().is_finite()
         || total.binade() - unit > i64::from(to.fraction_bits()) + 1
         || unit < (1 - to.bias()).into();
+    // Zeros count, and a partial sum of zero is positive.
+    let has_one_sign = terms.iter().all(|term| term.is_sign_negative() == (terms[0] < 0.0));
+    open |= mixed_signs == MixedSigns::Inexact && !has_one_sign;
     let sum: f64 = terms.iter().sum();
     let zero_sign = if sum == 0.0 { to.sign() } else { 0 };
     to.result(sum, &[]).opened(if open { ones(to.width()) } else { zero_sign })
@@ -48,7 +60,8 @@ fn formats(step: &Step) -> (Format, Format) {
 pub(crate) fn dot2(step: &Step, values: &[Element]) -> Element {
     let lane = |index: usize, lane| values[step.operands[index].lane(lane)];
     let (from, to) = formats(step);
-    let sum = accumulate(lane(2, 0), to, (0..2).map(|k| [lane(0, k), lane(1, k)]), from);
+    let pairs = (0..2).map(|k| [lane(0, k), lane(1, k)]);
+    let sum = accumulate(MixedSigns::Inexact, lane(2, 0), to, pairs, from);
     if lane(3, 0).bits == 0 {
         return sum;
     }
@@ -96,12 +109,8 @@ impl Product<'_> {
             let repeated = |lane: usize, matrix: usize, k: usize| {
                 self.lanes[lane][matrix][k].or(self.lanes[lane ^ 16][matrix][k])
             };
-            accumulate(
-                addend,
-                to,
-                (0..16).map(|k| [repeated(row, 0, k), repeated(self.lane, 1, k)]),
-                from,
-            )
+            let pairs = (0..16).map(|k| [repeated(row, 0, k), repeated(self.lane, 1, k)]);
+            accumulate(MixedSigns::Inexact, addend, to, pairs, from)
         };
         own[2].iter().enumerate().map(element).collect()
     }
@@ -131,7 +140,7 @@ impl Product<'_> {
                 };
                 [self.lanes[holder(broadcast, row)][0][k % 4], self.lanes[b_lane][1][k % 4]]
             };
-            accumulate(addend, to, (0..depth).map(pair), from)
+            accumulate(MixedSigns::Exact, addend, to, (0..depth).map(pair), from)
         };
         own[2].iter().enumerate().map(element).collect()
     }

@@ -151,6 +151,12 @@ impl State {
         }
     }
 
+    /// Counts one more operation after those that are pending.
+    fn age(&mut self, counter: Counter) {
+        let older = self.pending.iter_mut().filter(|pending| pending.counter == counter);
+        older.for_each(|pending| pending.age = OLDEST.min(pending.age + 1));
+    }
+
     fn execute(&mut self, index: usize, node: &Node, target: Target) {
         let imm = node.inst.mods.imm as u16;
         match node.inst.opcode {
@@ -162,6 +168,9 @@ impl State {
             Opcode::SWaitcntVscnt if imm < Waitcnt::VSCNT_LIMIT.into() => {
                 self.wait(Counter::Vs, imm as u8, target)
             }
+            // It counts in order with loads, and nothing needs to wait for it (llvm-project, pull
+            // request 220694).
+            Opcode::BufferInv => self.age(Counter::Vm),
             // The callee drains the other counters.
             _ if matches!(node.exit, Exit::Call(_)) => {
                 self.pending.retain(|pending| pending.counter == Counter::Vs)
@@ -170,8 +179,7 @@ impl State {
         }
         if let Some((kind, counters)) = operation(node, target) {
             for &counter in counters {
-                let older = self.pending.iter_mut().filter(|pending| pending.counter == counter);
-                older.for_each(|pending| pending.age = OLDEST.min(pending.age + 1));
+                self.age(counter);
                 let registers = node
                     .writes
                     .iter()

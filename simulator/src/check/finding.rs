@@ -38,6 +38,18 @@ rules! {
     Overlap "overlap",
     /// The halves of a VOPD pair read different banks, of different parity.
     DualBanks "vopd-banks",
+    /// A VOPD pair does not read a recent result of DPP.
+    DualAfterDpp "vopd-after-dpp",
+    /// DPP is not applied to an opcode that exchanges its sources first.
+    ReversedDpp "dpp-reversed",
+    /// The amount of a 64-bit shift is not in the last allocated VGPR.
+    ShiftAmount "shift-amount",
+    /// `clamp` is not asked of an instruction that ignores it.
+    IgnoredClamp "ignored-clamp",
+    /// Some immediate offsets must be aligned by themselves.
+    Offset "offset",
+    /// No operand has a form on whose meaning the sources disagree.
+    Disputed "disputed",
     /// A register is left alone until its load has returned.
     Wait "wait",
     /// Counters are drained at returns, before barriers on older targets, and after a write-back.

@@ -9,12 +9,14 @@
 //! - `sequences`: the hazards of gfx11;
 //! - `clauses`: what XNACK replay demands;
 //! - `operands`: what one instruction, or one VOPD pair, must obey;
+//! - `errata`: forms that do not do what the manuals say;
 //! - `layout`: alignment, padding and descriptors.
 
 mod addresses;
 mod clauses;
 mod counters;
 mod effort;
+mod errata;
 mod finding;
 mod graph;
 mod layout;
@@ -34,6 +36,7 @@ pub fn check(object: &CodeObject) -> Vec<Finding> {
     let graph = graph::Graph::new(object, &mut report);
     layout::check(object, &mut report);
     operands::check(&graph, &mut report);
+    errata::check(object, &graph, &mut report);
     counters::check(&graph, &mut report);
     clauses::check(&graph, &mut report);
     wait_states::check(&graph, &mut report);

@@ -1,4 +1,4 @@
-//! The hazards of gfx11. They are counted in VALU instructions, so `s_nop` cures none of them.
+//! The hazards of gfx11. Most are counted in VALU instructions, so `s_nop` does not cure them.
 
 use halfwave_machine_code::{Depctr, Opcode, Part, Span, Unit};
 
@@ -22,12 +22,22 @@ struct Checker<'a> {
     report: &'a mut Report,
     counting: Walker<Between>,
     plain: Walker<()>,
+    timed: Walker<u8>,
 }
 
 pub fn check(graph: &Graph, report: &mut Report) {
     let hazards = graph.target.processor.hazards;
-    let mut checker = Checker { graph, report, counting: Walker::new(), plain: Walker::new() };
+    let mut checker = Checker {
+        graph,
+        report,
+        counting: Walker::new(),
+        plain: Walker::new(),
+        timed: Walker::new(),
+    };
     for (index, node) in graph.nodes.iter().enumerate() {
+        if hazards.dual_after_dpp > 0 && node.inst.form.is_dpp() {
+            checker.after_dpp(index, hazards.dual_after_dpp);
+        }
         if hazards.transcendental_use && node.info().is_transcendental() {
             checker.after_transcendental(index);
         } else if hazards.cmpx_permlane && node.is(Unit::Valu) && node.info().writes_exec {
@@ -84,6 +94,27 @@ impl Checker<'_> {
             let safe = between.valu == SAFE_AFTER.valu
                 || between.transcendentals == SAFE_AFTER.transcendentals;
             (!safe && !drains_valu(node)).then_some(between)
+        });
+    }
+
+    fn after_dpp(&mut self, start: usize, slots: u8) {
+        let (graph, Some(result)) = (self.graph, self.graph.nodes[start].vector_result()) else {
+            return;
+        };
+        self.timed.walk(graph, start, slots, |visit| {
+            let node = &graph.nodes[visit.index];
+            if node.inst.form.is_dual() && touches(node.sources(), result) {
+                let message = format!("a pair reads {} within {slots} slots of DPP", result.first);
+                let violation = Violation::new(Rule::DualAfterDpp, message).after(start);
+                self.report.add(graph, visit.index, violation.beyond_llvm(true));
+            }
+            let passed = match node.inst.opcode {
+                Opcode::SNop => (node.inst.mods.imm & 15) as u8 + 1,
+                _ => node.issues().into(),
+            };
+            let replaces = |span: Span| span.part == Part::Whole && span.overlaps(result);
+            let is_replaced = node.issues() && node.writes.into_iter().any(replaces);
+            visit.state.checked_sub(passed).filter(|&left| left > 0 && !is_replaced)
         });
     }
 

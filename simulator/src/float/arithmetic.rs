@@ -1,6 +1,6 @@
 //! The exact floating-point operations, for any format.
 
-use super::{F16, Float, convert, power_of_two, propagate};
+use super::{F16, Float, convert, power_of_two, propagate, sum_to_odd};
 
 // Narrow sums and products go through f64, which is more than twice as wide as any of them, so
 // that the second rounding changes nothing.
@@ -22,6 +22,15 @@ pub(crate) fn mul<F: Float>(a: F, b: F) -> F {
 #[inline]
 pub(crate) fn fma<F: Float>(a: F, b: F, c: F) -> F {
     propagate(F::fused(a, b, c), [a, b, c])
+}
+
+/// `a * b + c`, rounded once to a narrower format.
+#[inline]
+pub(crate) fn fma_to_half(a: f32, b: f32, c: f32) -> F16 {
+    match fma(a, b, c) {
+        nan if nan.is_nan() => convert(nan),
+        _ => F16::nearest(sum_to_odd(a.widen() * b.widen(), c.widen())),
+    }
 }
 
 /// The unfused multiply-add, which knows no denormals whatever the mode.

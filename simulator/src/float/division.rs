@@ -1,17 +1,18 @@
 //! The helpers of IEEE division and of argument reduction.
 //!
-//! AMD's pseudocode for the division helpers cannot be what the hardware does: followed to the
-//! letter, the documented sequence gives wrong quotients. The three departures are marked; with
-//! them the sequence is correctly rounded, which the tests check.
+//! AMD's pseudocode for the division helpers is not what the hardware does: followed to the letter,
+//! the documented sequence gives wrong quotients. These follow the measurements on gfx1100 and
+//! gfx1201 that AMD's emulator, rocjitsu, records. The tests check that the sequence then rounds
+//! correctly.
 
-use super::arithmetic::{fma, frexp, ldexp};
+use super::arithmetic::{fma, ldexp};
 use super::{F16, Float, power_of_two, sum_to_odd};
 
 /// A format that has `v_div_scale` and `v_div_fmas`.
 pub(crate) trait Divisible: Float {
     /// The power of two by which operands are moved away from the ends of the range.
     const SCALE: i32;
-    /// The difference of exponents from which a quotient counts as huge.
+    /// The difference of exponents from which a quotient counts as huge, or as tiny.
     const HUGE: i32;
     /// The exponent field up to which a numerator counts as tiny.
     const TINY: i32;
@@ -23,7 +24,7 @@ pub(crate) trait Divisible: Float {
 impl Divisible for f32 {
     const SCALE: i32 = 64;
     const HUGE: i32 = 96;
-    const TINY: i32 = 23;
+    const TINY: i32 = 24;
 
     fn fused_scaled_down(a: f32, b: f32, c: f32) -> f32 {
         (sum_to_odd(a.widen() * b.widen(), c.widen()) * power_of_two(-Self::SCALE)) as f32
@@ -39,6 +40,11 @@ impl Divisible for f64 {
         // Adding the number that scales to the smallest normal makes the sum round where a
         // denormal result does. `c` is split so that this addition loses nothing of it.
         let sum = a.mul_add(b, c);
+        if sum.is_infinite() {
+            // Beside a product that overflows, `c` can only break a tie, whatever its scale.
+            let [small, large] = if a.abs() < b.abs() { [a, b] } else { [b, a] };
+            return (large * power_of_two(-Self::SCALE)).mul_add(small, c);
+        }
         let anchor = power_of_two(1 - f64::BIAS + Self::SCALE).copysign(sum);
         if sum.abs() >= anchor.abs() || sum.is_nan() {
             return sum * power_of_two(-Self::SCALE);
@@ -55,39 +61,29 @@ impl Divisible for f64 {
 /// Scales `value`, which is the numerator or the denominator, so that the iteration meets no
 /// denormal. The flag says that only one of them is scaled, and so the quotient is too.
 pub(crate) fn scale<F: Divisible>(value: F, denominator: F, numerator: F) -> (F, bool) {
-    if numerator.zero() || denominator.zero() {
-        return (F::default_nan(), false);
-    }
-    let scale_if =
-        |operand: F, by| if value.widen() == operand.widen() { ldexp(value, by) } else { value };
-    let tiny_reciprocal = denominator.widen().abs() > power_of_two(F::BIAS - 1);
-    let tiny_quotient = {
-        let ((top, top_exponent), (bottom, bottom_exponent)) =
-            (frexp(numerator), frexp(denominator));
-        let below_one = top.magnitude() < bottom.magnitude();
-        top_exponent - bottom_exponent - i32::from(below_one) < 1 - F::BIAS
+    let difference = numerator.exponent() - denominator.exponent();
+    let (tiny_quotient, tiny_reciprocal) =
+        (difference <= -F::HUGE, denominator.exponent() >= 2 * F::BIAS - 1);
+    // The direction for the denominator, and for the numerator.
+    let (below, above) = match () {
+        () if difference >= F::HUGE => (1, 0),
+        () if denominator.exponent() == 0 => (1, 1),
+        () if tiny_reciprocal && tiny_quotient => (-1, 0),
+        () if tiny_reciprocal => (-1, -1),
+        () if tiny_quotient => (0, 1),
+        () if numerator.exponent() <= F::TINY => (1, 1),
+        () => (0, 0),
     };
-    if numerator.exponent() - denominator.exponent() >= F::HUGE {
-        (scale_if(denominator, F::SCALE), true)
-    } else if denominator.exponent() == 0 {
-        (ldexp(value, F::SCALE), false)
-    } else if tiny_reciprocal && tiny_quotient {
-        // Departure: the pseudocode scales this huge denominator up.
-        (scale_if(denominator, -F::SCALE), true)
-    } else if tiny_reciprocal {
-        (ldexp(value, -F::SCALE), false)
-    } else if tiny_quotient {
-        (scale_if(numerator, F::SCALE), true)
-    } else if numerator.exponent() <= F::TINY {
-        (ldexp(value, F::SCALE), false)
-    } else {
-        (value, false)
-    }
+    let direction = if value.bits() == denominator.bits() { below } else { above };
+    let scaled = match numerator.zero() || denominator.zero() {
+        true => F::default_nan(),
+        false => ldexp(value, direction * F::SCALE),
+    };
+    (scaled, below != above)
 }
 
 /// The last step of the iteration, which undoes the scaling of the quotient `c`.
 pub(crate) fn fmas<F: Divisible>(a: F, b: F, c: F, scaled: bool) -> F {
-    // Departure: the pseudocode always multiplies, and by half of the scale.
     let sum = fma(a, b, c);
     if !scaled || sum.nan() {
         sum
@@ -110,18 +106,15 @@ pub(crate) fn fixup<F: Float>(quotient: F, denominator: F, numerator: F) -> F {
     {
         return F::default_nan();
     }
-    let underflow = -F::BIAS - F::FRACTION_BITS as i32;
+    // The f16 instruction has no such test.
+    let underflows = F::SIGN != F16::SIGN
+        && numerator.exponent() - denominator.exponent() < -F::BIAS - F::FRACTION_BITS as i32;
     let magnitude = if denominator.zero() || numerator.infinite() {
         F::INFINITE
-    } else if denominator.infinite() || numerator.zero() {
-        0
-    } else if F::SIGN == F16::SIGN {
-        // The f16 instruction has no tests of range.
-        quotient.magnitude()
-    } else if numerator.exponent() - denominator.exponent() < underflow {
+    } else if denominator.infinite() || numerator.zero() || underflows {
         0
     } else {
-        // Departure: the pseudocode looks for overflow in the denominator, not in the quotient.
+        // An iteration that overflowed leaves a NaN.
         quotient.magnitude().min(F::INFINITE)
     };
     F::with_bits((denominator.bits() ^ numerator.bits()) & F::SIGN | magnitude)

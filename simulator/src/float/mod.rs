@@ -6,6 +6,7 @@
 pub(crate) mod approximate;
 pub(crate) mod arithmetic;
 pub(crate) mod division;
+pub(crate) mod products;
 #[cfg(test)]
 mod tests;
 

@@ -185,3 +185,34 @@ fn edges_of_the_small_operations() {
         assert!(in_class(value, 1 << class) && !in_class(value, !(1 << class)), "class {class}");
     }
 }
+
+#[test]
+fn div_scale_goes_by_exponent_fields() {
+    let with_field = |field: u32| f32::from_bits(field << 23 | 1);
+    // The fields of the numerator and the denominator, the steps that each takes, and the flag.
+    for (fields, steps, flag) in [
+        ([196, 100], [0, 1], true),
+        ([195, 100], [0, 0], false),
+        ([200, 253], [-1, -1], false),
+        ([157, 253], [0, -1], true),
+        ([100, 196], [1, 0], true),
+        ([24, 100], [1, 1], false),
+        ([25, 100], [0, 0], false),
+        ([50, 0], [1, 1], false),
+    ] {
+        let [numerator, denominator] = fields.map(with_field);
+        for (value, step) in [numerator, denominator].into_iter().zip(steps) {
+            let expected = (value * 2f32.powi(64 * step), flag);
+            assert_eq!(scale(value, denominator, numerator), expected, "{fields:?}");
+        }
+    }
+    assert!(scale(1f32, 1.0, 0.0).0.is_nan());
+}
+
+#[test]
+fn div_fmas_scales_before_it_overflows_and_div_fixup_makes_a_nan_infinite() {
+    let power = |exponent| 2f64.powi(exponent);
+    assert_eq!(fmas(power(1000), power(100), 1.0, true), power(972));
+    assert_eq!(fixup(f32::NAN, -2.0, 3.0), f32::NEG_INFINITY);
+    assert_eq!(fixup(F16(0x7e00), F16(0x4000), F16(0x4200)).0, 0x7c00);
+}

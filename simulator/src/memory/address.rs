@@ -39,6 +39,8 @@ pub(crate) enum Address {
         index: Option<VectorRegister>,
         lanes: Option<VectorRegister>,
         wave_offset: Uniform,
+        /// Whether `wave_offset` is taken off the size that the range check goes by.
+        checks_wave_offset: bool,
     },
     /// gfx7's `addr64`: a descriptor's base plus 64 bits for each lane, with no range check.
     BufferPointer {
@@ -151,7 +153,7 @@ impl Address {
                 Space::Global,
                 buffer_base(descriptor, wave_offset, wave).wrapping_add(pair(lanes)),
             ),
-            Self::Buffer { descriptor, index, lanes, wave_offset } => {
+            Self::Buffer { descriptor, index, lanes, wave_offset, checks_wave_offset } => {
                 let words = [0, 1, 2, 3].map(|word| wave.dword(descriptor.plus(word)));
                 let base = buffer_base(descriptor, wave_offset, wave);
                 let vector = lanes.map_or(0, dword);
@@ -161,11 +163,10 @@ impl Address {
                     let address = base
                         + u64::from(index.unwrap_or(0)) * u64::from(stride(words[1]))
                         + u64::from(total);
-                    Place {
-                        space: Space::Global,
-                        address,
-                        in_range: record_size(words, index, processor).saturating_sub(total),
-                    }
+                    let counted =
+                        if checks_wave_offset { wave.uniform(wave_offset) as u32 } else { 0 };
+                    let size = record_size(words, index, processor).wrapping_sub(counted);
+                    Place { space: Space::Global, address, in_range: size.saturating_sub(total) }
                 } else if index.is_some() {
                     return Err(Fault::Unsupported("an index into a swizzled buffer"));
                 } else if processor.generation == Generation::Gfx7 && vector.cast_signed() < 0 {

@@ -34,7 +34,8 @@ impl ScalarLoad {
         };
         let address = base.wrapping_add_signed(offset);
         // The hardware drops the low bits of each part, not of their sum.
-        if let Some(address) = [address, base].into_iter().find(|part| !part.is_multiple_of(4)) {
+        let parts = [address, base, self.immediate.cast_unsigned()];
+        if let Some(address) = parts.into_iter().find(|part| !part.is_multiple_of(4)) {
             return Err(Fault::Misaligned { space: Space::Global, address, alignment: 4 });
         }
         let loaded = &mut wave.scalars[self.to.0.into()..][..self.dwords];

@@ -38,6 +38,8 @@ pub(crate) struct Access {
     pub address: Address,
     /// The bytes that each lane moves in each transfer.
     pub size: usize,
+    /// What the form of its address demands, beside what the memory does.
+    pub alignment: u8,
     /// Each transfer with its immediate offset. Only two-address DS instructions have a second.
     pub transfers: [Option<(i32, Transfer)>; 2],
 }
@@ -111,6 +113,8 @@ impl Access {
     fn is_restricted(&self, transfer: Transfer, processor: &Processor) -> bool {
         matches!(transfer, Transfer::Atomic(_))
             || matches!(self.address, Address::Buffer { .. })
+            || self.alignment > 1
+            || processor.errata.narrow_flat_scratch
             || processor.lds_limit_in_m0
             || !processor.unaligned_lds_and_scratch
     }
@@ -129,11 +133,16 @@ impl Access {
             _ if atomic => self.size,
             Space::Lds if !processor.unaligned_lds_and_scratch => self.size.next_power_of_two(),
             Space::Private if !processor.unaligned_lds_and_scratch => self.size.min(4),
-            _ => 1,
+            _ => self.alignment.into(),
         };
         if address & (alignment as u64 - 1) != 0 {
             return Err(Fault::Misaligned { space, address, alignment });
         }
+        let moves_one_dword = match self.address {
+            Address::Buffer { .. } => true,
+            Address::Flat(_) => processor.errata.narrow_flat_scratch,
+            _ => false,
+        };
         let wrong = match space {
             Space::Lds
                 if processor.lds_limit_in_m0
@@ -144,8 +153,8 @@ impl Access {
             Space::Private if atomic && self.size == 8 => {
                 "a 64-bit atomic on scratch memory is dropped"
             }
-            Space::Private if self.size > 4 && matches!(self.address, Address::Buffer { .. }) => {
-                "scratch memory is interleaved by dwords, so a buffer access cannot move more than one"
+            Space::Private if self.size > 4 && moves_one_dword => {
+                "scratch memory is interleaved by dwords, and this access cannot move more than one"
             }
             _ => return Ok(()),
         };

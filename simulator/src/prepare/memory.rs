@@ -5,8 +5,8 @@ use halfwave_machine_code::{
     Access as Kind, AtomicOp, BufferAddress, Extra, Memory, Part, Space, slot,
 };
 
-use super::Context;
 use super::operands::{optional, scalar_register, vector_register};
+use super::{Context, Reading};
 use crate::Fault;
 use crate::action::Action;
 use crate::memory::{Access, Address, Atomic, ScalarLoad, Transfer};
@@ -51,8 +51,14 @@ impl Context<'_> {
             },
             Space::Buffer => {
                 let (descriptor, wave_offset) = (base()?, self.uniform(slot::OFFSET)?);
-                let buffer =
-                    |index, lanes| Address::Buffer { descriptor, index, lanes, wave_offset };
+                let checks_wave_offset = self.reading == Reading::Rival;
+                let buffer = |index, lanes| Address::Buffer {
+                    descriptor,
+                    index,
+                    lanes,
+                    wave_offset,
+                    checks_wave_offset,
+                };
                 match inst.mods.extra {
                     Extra::Buffer(BufferAddress::Addr64) => Address::BufferPointer {
                         descriptor,
@@ -67,7 +73,14 @@ impl Context<'_> {
                 }
             }
         };
-        Ok(Action::Access(Access { address, size, transfers: self.transfers(space, access)? }))
+        let alignment = match (space, self.reading) {
+            (Space::Scratch, Reading::Rival) => {
+                self.target.processor.errata.scalar_scratch_alignment(4) as u8
+            }
+            _ => 1,
+        };
+        let transfers = self.transfers(space, access)?;
+        Ok(Action::Access(Access { address, size, alignment, transfers }))
     }
 
     fn transfers(self, space: Space, access: Kind) -> Result<[Option<(i32, Transfer)>; 2], Fault> {

@@ -3,6 +3,7 @@
 //! Nothing fails here: what cannot be simulated becomes an action that faults if it is reached.
 
 mod cross_lane;
+mod disputes;
 mod memory;
 mod operands;
 mod scalar;
@@ -12,6 +13,7 @@ mod vector;
 
 use halfwave_machine_code::{Inst, Operand, Target, Unit};
 
+pub(crate) use self::disputes::Reading;
 use crate::Fault;
 use crate::action::{Action, Operation};
 use crate::wave::RegisterCounts;
@@ -23,6 +25,7 @@ const NO_SEMANTICS: Fault = Fault::Unsupported("this opcode");
 pub(crate) struct Context<'a> {
     pub inst: &'a Inst,
     pub target: Target,
+    pub reading: Reading,
     /// The address of the next instruction.
     pub next: u64,
     /// The index of the operation at an address in the same function, or failing that in any.
@@ -33,19 +36,28 @@ impl Context<'_> {
     /// `second` is the other half of a VOPD pair.
     pub fn operation(self, second: Option<&Inst>) -> Operation {
         let unit = self.inst.opcode.info().unit;
+        let mut action = self.action(second);
+        if self.is_disputed() {
+            let rival = Self { reading: Reading::Rival, ..self }.action(second);
+            action = Action::Disputed(Box::new([action, rival]));
+        }
         let second = second.map(|inst| Context { inst, ..self });
-        let action = match unit {
-            Unit::Salu | Unit::Control => self.scalar(),
-            Unit::Valu => self.vector(second),
-            Unit::Smem | Unit::Lds | Unit::Vmem => self.memory(),
-        };
         let per_lane = matches!(unit, Unit::Valu | Unit::Lds | Unit::Vmem);
         Operation {
-            action: action.unwrap_or_else(Action::Invalid),
+            action,
             needs: second.map_or(self.needs(), |second| self.needs().max(second.needs())),
             unit,
             lane_operations: u8::from(per_lane) + u8::from(second.is_some()),
         }
+    }
+
+    fn action(self, second: Option<&Inst>) -> Action {
+        let action = match self.inst.opcode.info().unit {
+            Unit::Salu | Unit::Control => self.scalar(),
+            Unit::Valu => self.vector(second.map(|inst| Context { inst, ..self })),
+            Unit::Smem | Unit::Lds | Unit::Vmem => self.memory(),
+        };
+        action.unwrap_or_else(Action::Invalid)
     }
 
     fn needs(self) -> RegisterCounts {

@@ -26,13 +26,16 @@ fn each_action(mut visit: impl FnMut(&Inst, Target, Action)) {
                 .with_srcs(info.srcs.map(operand));
             for clamp in [false, info.saturates] {
                 inst.mods.clamp = clamp;
-                visit(
-                    &inst,
-                    target,
-                    Context { inst: &inst, target, next: 0, resolve: &|_| Some(0) }
-                        .operation(None)
-                        .action,
-                );
+                let (reading, resolve) = (Reading::Usual, &|_| Some(0));
+                match (Context { inst: &inst, target, reading, next: 0, resolve })
+                    .operation(None)
+                    .action
+                {
+                    Action::Disputed(readings) => {
+                        readings.into_iter().for_each(|action| visit(&inst, target, action))
+                    }
+                    action => visit(&inst, target, action),
+                }
             }
         }
     }

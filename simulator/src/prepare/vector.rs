@@ -7,7 +7,7 @@ use halfwave_machine_code::{
 };
 
 use super::operands::{optional, scalar_register, vector_register};
-use super::{Context, NO_SEMANTICS};
+use super::{Context, NO_SEMANTICS, Reading};
 use crate::action::Action;
 use crate::vector::datapath::{
     Destination, Field, INDEXED_DESTINATION, Origin, Part, Rest, Source,
@@ -66,7 +66,7 @@ impl Context<'_> {
     ) -> Result<Part, Fault> {
         let Self { inst, target, .. } = self;
         let info = inst.opcode.info();
-        let kernel: Kernel = semantics::kernel(inst, target).ok_or(NO_SEMANTICS)?;
+        let kernel: Kernel = semantics::kernel(inst, target, self.reading).ok_or(NO_SEMANTICS)?;
         let float_result = kernel.value.is_some_and(Kind::is_float);
         if (inst.mods.clamp || inst.mods.omod != 0) && info.dsts[0].ty.is_float() && !float_result {
             return Err(Fault::Unsupported("an output modifier on a packed result"));
@@ -92,7 +92,8 @@ impl Context<'_> {
                 )),
                 _ => None,
             },
-            clamp: inst.mods.clamp,
+            dpp_source: inst.opcode.dpp_source(target) as u8,
+            clamp: inst.mods.clamp && !inst.opcode.ignores_clamp(target),
             omod: inst.mods.omod,
             indexed: match inst.opcode {
                 VMovrelsB32 => 1,
@@ -121,6 +122,9 @@ impl Context<'_> {
             // A selection can reach the high half of a constant.
             (Kind::Int16, _) => self.origin(slot, OperandType::PackedI16)?,
             (Kind::F16, _) => self.origin(slot, OperandType::PackedF16)?,
+            _ if self.reading == Reading::Rival && self.inst.has_single_constant(slot) => {
+                self.origin(slot, OperandType::F16)?
+            }
             _ => self.origin(slot, ty)?,
         };
         let mut source = Source::plain(origin, kind);
@@ -141,7 +145,9 @@ impl Context<'_> {
         } else if ty.is_float() && ty.is_packed() {
             source.flip = sign_if(neg, Kind::F16) | sign_if(abs, Kind::F32);
         } else if ty.is_float() {
-            source.flip = sign_if(neg, kind);
+            // On the addend, `neg_hi` has been measured only on gfx11.
+            let abs = abs && self.target.processor.errata.truncating_dots;
+            (source.clear, source.flip) = (sign_if(abs, kind), sign_if(neg, kind));
         }
         Ok(source)
     }

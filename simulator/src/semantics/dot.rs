@@ -1,28 +1,48 @@
-//! Dot products. Float ones add each product to the sum in turn, as the pseudocode does; AMD
-//! documents nothing more of their rounding.
+//! Dot products. Nothing is known of how gfx942 rounds float ones, so there they add each product
+//! to the sum in turn, as the pseudocode does.
 
-use halfwave_machine_code::Inst;
 use halfwave_machine_code::Opcode::*;
+use halfwave_machine_code::{Inst, Processor};
 
 use super::bits::{ones, sign_extend};
 use super::integer::{saturate_i32, saturate_u32};
 use crate::float::arithmetic::fma;
+use crate::float::products::{Accumulator, truncating_dot};
 use crate::float::{Bf16, F16, Float, convert};
-use crate::vector::kernel::{Kernel, lanewise};
+use crate::prepare::Reading;
+use crate::vector::kernel::{Flushing, Kernel, Outcome, Parameter, lanewise};
 
-fn float_dot<Half: Float, Sum: Float>(a: u32, b: u32, sum: Sum) -> Sum {
-    let element =
-        |dword: u32, shift: u32| convert::<Half, Sum>(Half::with_bits((dword >> shift).into()));
-    [0, 16].into_iter().fold(sum, |sum, shift| fma(element(a, shift), element(b, shift), sum))
+/// The low elements of two packed operands, then the high ones.
+fn pairs<Half: Float>(a: u32, b: u32) -> [[Half; 2]; 2] {
+    [0, 16].map(|shift| [a, b].map(|dword| Half::with_bits((dword >> shift).into())))
 }
 
-pub(super) fn kernel(inst: &Inst) -> Option<Kernel> {
+fn truncating<Half: Float, Sum: Accumulator + Parameter + Outcome>() -> Kernel {
+    let dot = |a: u32, b: u32, sum: Sum| {
+        truncating_dot::<Half, Sum>(pairs(a, b).map(|pair| pair.map(Half::widen)), sum)
+    };
+    lanewise(dot).flushing(Flushing::Never)
+}
+
+/// gfx90a flushes denormal factors and gfx950 keeps them. gfx942 has not been measured.
+fn fused(reading: Reading) -> Kernel {
+    let factor =
+        move |half: F16| convert(if reading == Reading::Rival { half.flushed() } else { half });
+    lanewise(move |a: u32, b: u32, sum: f32| {
+        pairs(a, b).into_iter().fold(sum, |sum, [a, b]| fma(factor(a), factor(b), sum))
+    })
+}
+
+pub(super) fn kernel(inst: &Inst, processor: &Processor, reading: Reading) -> Option<Kernel> {
     let chosen = [inst.mods.neg & 1 != 0, inst.mods.neg & 2 != 0];
     let (bits, signed) = match inst.opcode {
-        VDot2F32F16 | VDot2cF32F16 => return Some(lanewise(float_dot::<F16, f32>)),
-        VDot2F32Bf16 => return Some(lanewise(float_dot::<Bf16, f32>)),
-        VDot2F16F16 => return Some(lanewise(float_dot::<F16, F16>)),
-        VDot2Bf16Bf16 => return Some(lanewise(float_dot::<Bf16, Bf16>)),
+        VDot2F32F16 | VDot2cF32F16 if !processor.errata.truncating_dots => {
+            return Some(fused(reading));
+        }
+        VDot2F32F16 | VDot2cF32F16 => return Some(truncating::<F16, f32>()),
+        VDot2F32Bf16 => return Some(truncating::<Bf16, f32>()),
+        VDot2F16F16 => return Some(truncating::<F16, F16>()),
+        VDot2Bf16Bf16 => return Some(truncating::<Bf16, Bf16>()),
         VDot2I32I16 | VDot2cI32I16 => (16, Some([true; 2])),
         VDot4I32I8 | VDot4cI32I8 => (8, Some([true; 2])),
         VDot8I32I4 | VDot8cI32I4 => (4, Some([true; 2])),

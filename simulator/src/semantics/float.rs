@@ -1,14 +1,15 @@
 //! Vector floating-point arithmetic.
 
 use halfwave_machine_code::Opcode::{self, *};
-use halfwave_machine_code::{Generation, Processor};
+use halfwave_machine_code::Processor;
 
 use crate::float::approximate::Approximate;
 use crate::float::arithmetic::{
-    add, fma, fract, frexp, integral, ldexp, mad, mul, mul_legacy, sub,
+    add, fma, fma_to_half, fract, frexp, integral, ldexp, mad, mul, mul_legacy, sub,
 };
 use crate::float::division::{fixup, fmas, scale, trig_preop};
 use crate::float::{F16, convert};
+use crate::prepare::Reading;
 use crate::vector::kernel::{Environment, Flushing, Kernel, Outcome, Parameter, lanewise};
 
 /// An operation that exists in more than one format.
@@ -128,7 +129,7 @@ fn common(opcode: Opcode) -> Option<Kernel> {
                    [VFmaF32 VFmacF32 VFmaakF32 VFmamkF32 VPkFmaF32 VFmaMixF32]
                    [VFmaF64 VFmacF64]
         Mad:       [VMadF16 VMadLegacyF16 VMacF16 VMadakF16 VMadmkF16]
-                   [VMadF32 VMacF32 VMadakF32 VMadmkF32 VMadMixF32]
+                   [VMadF32 VMacF32 VMadakF32 VMadmkF32]
                    []
     }
 }
@@ -138,7 +139,7 @@ fn within_range(turns: f32) -> f32 {
     if turns.is_finite() && turns.abs() > 256.0 { 0.0 } else { turns }
 }
 
-pub(super) fn kernel(opcode: Opcode, processor: &Processor) -> Option<Kernel> {
+pub(super) fn kernel(opcode: Opcode, processor: &Processor, reading: Reading) -> Option<Kernel> {
     Some(match opcode {
         VSinF32 if processor.narrow_trig_range => {
             lanewise(|a: f32, at: Environment| at.accuracy.sin(within_range(a)))
@@ -147,7 +148,7 @@ pub(super) fn kernel(opcode: Opcode, processor: &Processor) -> Option<Kernel> {
             lanewise(|a: f32, at: Environment| at.accuracy.cos(within_range(a)))
         }
         VMinF32 | VMaxF32 | VMinF64 | VMaxF64 | VMin3F32 | VMax3F32 | VMed3F32
-            if processor.generation == Generation::Gfx7 =>
+            if processor.errata.min_max_keep_denormals =>
         {
             common(opcode)?.flushing(Flushing::Never)
         }
@@ -158,11 +159,14 @@ pub(super) fn kernel(opcode: Opcode, processor: &Processor) -> Option<Kernel> {
             lanewise(|a: f32, b: f32| if a > b { a } else { b }).flushing(Flushing::Never)
         }
         VMulLegacyF32 => lanewise(mul_legacy),
+        VFmaMixloF16 | VFmaMixhiF16 if reading == Reading::Rival => lanewise(fma_to_half),
         VFmaMixloF16 | VFmaMixhiF16 => {
             lanewise(|a: f32, b: f32, c: f32| convert::<f32, F16>(fma(a, b, c)))
         }
+        VMadMixF32 => lanewise(mad::<f32>).flushing(Flushing::Always),
         VMadMixloF16 | VMadMixhiF16 => {
             lanewise(|a: f32, b: f32, c: f32| convert::<f32, F16>(mad(a, b, c)))
+                .flushing(Flushing::Always)
         }
         VLdexpF16 => lanewise(|a: F16, exponent: i16| ldexp(a, exponent.into())),
         VLdexpF32 => lanewise(ldexp::<f32>),

@@ -14,23 +14,24 @@ pub(crate) mod scalar;
 
 use halfwave_machine_code::{Inst, Opcode, Target};
 
+use crate::prepare::Reading;
 use crate::vector::kernel::Kernel;
 
 /// What a lanewise instruction does to one element.
-pub(crate) fn kernel(inst: &Inst, target: Target) -> Option<Kernel> {
+pub(crate) fn kernel(inst: &Inst, target: Target, reading: Reading) -> Option<Kernel> {
     let opcode = inst.opcode;
     if let Some(compare) = opcode.info().compare {
         return Some(compare::kernel(compare));
     }
     if opcode.info().dot {
-        return dot::kernel(inst);
+        return dot::kernel(inst, target.processor, reading);
     }
     if inst.mods.clamp && opcode.info().saturates {
         return integer::saturating(opcode);
     }
     integer::moves_and_logic(opcode)
         .or_else(|| integer::arithmetic(opcode))
-        .or_else(|| float::kernel(opcode, target.processor))
+        .or_else(|| float::kernel(opcode, target.processor, reading))
         .or_else(|| convert::kernel(opcode))
 }
 

@@ -95,6 +95,8 @@ pub(crate) struct Part {
     /// The masks that receive the kernel's flag.
     pub flags: [Option<ScalarRegister>; 2],
     pub dpp: Option<(DppPattern, Dpp)>,
+    /// The source that DPP applies to.
+    pub dpp_source: u8,
     pub clamp: bool,
     pub omod: u8,
     /// Bit `n` adds m0 to the register number of source `n`.
@@ -135,7 +137,8 @@ impl Datapath {
         let first = &parts[0];
         let index = Index::of(parts, wave)?;
         let mut enabled = wave.exec();
-        let moved = match (first.dpp, first.sources[0]) {
+        let permuted = usize::from(first.dpp_source);
+        let moved = match (first.dpp, first.sources[permuted]) {
             (Some(pattern), Some(Source { origin: Origin::Vector(register), .. })) => {
                 Some(dpp::gather(pattern, register, wave, &mut enabled))
             }
@@ -155,7 +158,7 @@ impl Datapath {
                     let Some(source) = source else { break };
                     let value = &mut self.inputs.sources[slot];
                     match &moved {
-                        Some(moved) if slot == 0 => *value = moved[row],
+                        Some(moved) if slot == permuted => *value = moved[row],
                         _ => fetch(source, index.of_operand(1 << slot), wave, row, value),
                     }
                     shape(source, part.kernel.flushing, wave.mode, value);
@@ -301,9 +304,7 @@ fn shape(source: &Source, flushing: Flushing, mode: FloatMode, value: &mut Value
             *dword = *dword & !source.clear ^ source.flip;
         }
     }
-    if flushing == Flushing::ByMode
-        && matches!(denormals(source.kind, mode), Denormals::Flush | Denormals::FlushInputs)
-    {
+    if flushing.takes_operands(denormals(source.kind, mode)) {
         match source.kind {
             Kind::F16 => map(value, F16::flushed),
             Kind::F32 => map(value, f32::flushed),
@@ -315,14 +316,13 @@ fn shape(source: &Source, flushing: Flushing, mode: FloatMode, value: &mut Value
 /// Applies the output multiplier, the denormal mode and the clamp to a float result.
 #[inline]
 fn finish<F: Float + Element>(part: &Part, mode: FloatMode, value: &mut Value) {
-    if matches!(denormals(F::KIND, mode), Denormals::Flush | Denormals::FlushResults) {
-        if part.omod != 0 && !mode.ieee {
-            let factor = F::nearest([1.0, 2.0, 4.0, 0.5][usize::from(part.omod & 3)]);
-            map(value, |result: F| mul(result, factor));
-        }
-        if part.kernel.flushing != Flushing::Never {
-            map(value, F::flushed);
-        }
+    let denormals = denormals(F::KIND, mode);
+    if part.omod != 0 && !mode.ieee && Flushing::ByMode.takes_result(denormals) {
+        let factor = F::nearest([1.0, 2.0, 4.0, 0.5][usize::from(part.omod & 3)]);
+        map(value, |result: F| mul(result, factor));
+    }
+    if part.kernel.flushing.takes_result(denormals) {
+        map(value, F::flushed);
     }
     if part.clamp {
         map(value, |result: F| saturate(result, mode.dx10_clamp));

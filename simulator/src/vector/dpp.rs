@@ -1,4 +1,4 @@
-//! Data-parallel primitives: which lane each lane reads its first source from.
+//! Data-parallel primitives: which lane each lane reads one of its sources from.
 
 use halfwave_machine_code::{Dpp, DppPattern};
 

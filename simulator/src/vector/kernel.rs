@@ -3,6 +3,8 @@
 //! The function's own signature says how wide each operand is and whether it is a float, and so
 //! how constants, halves, modifiers and denormal modes apply to it.
 
+use halfwave_machine_code::object::Denormals;
+
 use crate::float::approximate::Accuracy;
 use crate::float::arithmetic::NanRules;
 use crate::float::{Bf16, F16};
@@ -189,12 +191,28 @@ pub(crate) struct Kernel {
     pub flushing: Flushing,
 }
 
-/// Which denormals of an operation the mode can flush.
+/// Which denormals of an operation are flushed.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Flushing {
     ByMode,
+    /// The result by the mode, and no operand.
     ResultOnly,
     Never,
+    Always,
+}
+
+impl Flushing {
+    #[inline]
+    pub fn takes_operands(self, mode: Denormals) -> bool {
+        self == Self::Always
+            || self == Self::ByMode && matches!(mode, Denormals::Flush | Denormals::FlushInputs)
+    }
+
+    #[inline]
+    pub fn takes_result(self, mode: Denormals) -> bool {
+        self == Self::Always
+            || self != Self::Never && matches!(mode, Denormals::Flush | Denormals::FlushResults)
+    }
 }
 
 impl Kernel {

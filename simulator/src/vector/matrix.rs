@@ -1,9 +1,10 @@
 //! WMMA and MFMA: `D = A * B + C`, with the matrices spread over the lanes of a wave.
 //!
-//! Both ignore EXEC. AMD does not document the order or the rounding of the sums; here they are
-//! kept in `f64` and rounded once.
+//! Both ignore EXEC. [`products`](crate::float::products) has the sums of 16-bit floats. Those of
+//! f32 are kept in `f64` and rounded once, as nothing is known of their rounding.
 
 use super::datapath::Origin;
+use crate::float::products::{Pair, mfma, wmma};
 use crate::float::{Bf16, F16, Float};
 use crate::wave::{VectorRegister, Wave};
 
@@ -40,17 +41,6 @@ impl Entry {
             Self::I32 => (bits as i32).into(),
         }
     }
-
-    fn encode(self, value: f64, saturate: bool) -> u64 {
-        match self {
-            Self::F16 => F16::nearest(value).bits(),
-            Self::Bf16 => Bf16::nearest(value).bits(),
-            Self::F32 => f32::nearest(value).bits(),
-            Self::F64 => value.bits(),
-            _ if saturate => (value as i32).cast_unsigned().into(),
-            _ => (value as i64 as u32).into(),
-        }
-    }
 }
 
 /// How the matrices lie in the registers.
@@ -75,19 +65,15 @@ pub(crate) struct Matrix {
     pub saturate: bool,
 }
 
-/// Reads the element that starts `bit` bits into a lane's registers.
+/// The bits from `bit` on in a lane's registers, for at least one element.
 fn element(
     wave: &Wave,
     (register, entry): (VectorRegister, Entry),
     lane: usize,
     bit: usize,
-) -> f64 {
+) -> u64 {
     let dword = |index| u64::from(wave.lanes(register.plus(bit / 32 + index))[lane]);
-    entry.value(if entry == Entry::F64 {
-        dword(0) | dword(1) << 32
-    } else {
-        dword(0) >> (bit % 32)
-    })
+    if entry == Entry::F64 { dword(0) | dword(1) << 32 } else { dword(0) >> (bit % 32) }
 }
 
 impl Matrix {
@@ -101,14 +87,10 @@ impl Matrix {
         lane_of: impl Fn(usize) -> usize,
     ) -> Vec<f64> {
         let per_lane = self.depth * lines / wave.size();
-        let bits = self.factors[factor].1.bits();
+        let entry = self.factors[factor].1;
         let at = |line, k: usize| {
-            element(
-                wave,
-                self.factors[factor],
-                lane_of(line + k / per_lane * lines),
-                k % per_lane * bits,
-            )
+            let lane = lane_of(line + k / per_lane * lines);
+            entry.value(element(wave, self.factors[factor], lane, k % per_lane * entry.bits()))
         };
         (0..lines * self.depth).map(|index| at(index / self.depth, index % self.depth)).collect()
     }
@@ -128,6 +110,29 @@ impl Matrix {
         };
         let shared = block >> cbsz << cbsz | usize::from(abid) & ((1 << cbsz) - 1);
         (shared * self.size + row, block * self.size + lane % self.size)
+    }
+
+    /// The bits of one element of D, from those of C.
+    fn sum(&self, pairs: &[Pair], addend: u64) -> u64 {
+        use Entry::{Bf16 as B, F16 as H, F32 as S};
+        let (entry, single) = (self.result.1, f32::with_bits(addend));
+        match (self.layout, self.factors[0].1, entry) {
+            (Layout::Wmma { .. }, H, S) => wmma::<F16, f32>(pairs, single).bits(),
+            (Layout::Wmma { .. }, B, S) => wmma::<Bf16, f32>(pairs, single).bits(),
+            (_, _, H) => wmma::<F16, _>(pairs, F16::with_bits(addend)).bits(),
+            (_, _, B) => wmma::<Bf16, _>(pairs, Bf16::with_bits(addend)).bits(),
+            (_, H, _) => mfma::<F16>(pairs, single).bits(),
+            (_, B, _) => mfma::<Bf16>(pairs, single).bits(),
+            _ => {
+                let sum = pairs.iter().fold(entry.value(addend), |sum, &[a, b]| a.mul_add(b, sum));
+                match entry {
+                    S => f32::nearest(sum).bits(),
+                    Entry::F64 => sum.bits(),
+                    _ if self.saturate => (sum as i32).cast_unsigned().into(),
+                    _ => (sum as i64 as u32).into(),
+                }
+            }
+        }
     }
 
     pub fn execute(&self, wave: &mut Wave) {
@@ -151,27 +156,27 @@ impl Matrix {
         let dwords = entry.bits().div_ceil(32);
         let places =
             |lanes| (0..items).flat_map(move |item| (0..lanes).map(move |lane| (item, lane)));
+        let mut pairs = Vec::with_capacity(self.depth);
         let sums: Vec<_> = places(wave.size())
             .map(|(item, lane)| {
                 let addend = match self.addend {
                     Origin::Vector(addend) => {
                         element(wave, (addend, entry), lane, 32 * dwords * item + shift)
                     }
-                    Origin::Uniform(constant) => entry.value(wave.uniform(constant)),
+                    Origin::Uniform(constant) => wave.uniform(constant),
                 };
                 let (row, column) = self.lines_of(lane, item);
-                let pairs =
+                let factors =
                     a[row * self.depth..][..self.depth].iter().zip(&b[column * self.depth..]);
-                match entry {
-                    Entry::F64 => pairs.fold(addend, |sum, (a, b)| a.mul_add(*b, sum)),
-                    _ => pairs.fold(addend, |sum, (a, b)| sum + a * b),
-                }
+                pairs.clear();
+                pairs.extend(factors.map(|(&a, &b)| [a, b]));
+                self.sum(&pairs, addend)
             })
             .collect();
 
         let kept = if entry.bits() == 16 { !(0xffff << shift) } else { 0 };
         for ((item, lane), sum) in places(wave.size()).zip(sums) {
-            let bits = entry.encode(sum, self.saturate) << shift;
+            let bits = sum << shift;
             for dword in 0..dwords {
                 let old = &mut wave.lanes_mut(register.plus(dwords * item + dword))[lane];
                 *old = *old & kept | (bits >> (32 * dword)) as u32;

@@ -3,10 +3,12 @@
 mod calls;
 mod cycles;
 mod damage;
+mod errata;
 mod kernels;
 mod lanes;
 mod launch;
 mod limits;
 mod memory;
+mod products;
 mod support;
 mod vector;
