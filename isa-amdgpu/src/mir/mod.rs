@@ -19,6 +19,8 @@ mod display;
 mod inst;
 mod mask;
 mod operand;
+#[cfg(test)]
+pub(crate) mod testing;
 
 pub(crate) use inst::{Alias, Effect, Inst, Op, high_variant, runs};
 pub(crate) use mask::MaskOp;

@@ -4,9 +4,12 @@
 //! partition of the file that is made for each function. It sees only the instructions that touch
 //! a scalar temporary. What it spills goes to the lanes of a VGPR.
 
+mod check;
 mod long_lived;
 mod partition;
 mod program;
+#[cfg(test)]
+mod tests;
 mod vcc;
 
 use crate::convention;
@@ -45,6 +48,15 @@ pub(crate) struct Allocator {
 impl Allocator {
     /// Gives how many spill lanes it took.
     pub fn run(&mut self, function: &mut Function, request: &Request) -> Result<u32> {
+        let original = request.validate.then(|| function.clone());
+        let lanes = self.allocate(function, request)?;
+        if let Some(original) = original {
+            check::check(&original, function, request, lanes)?;
+        }
+        Ok(lanes)
+    }
+
+    fn allocate(&mut self, function: &mut Function, request: &Request) -> Result<u32> {
         self.vcc.run(function);
         let available =
             pin_wide_temps(function, request.available, partition::fixed_registers(function))?;

@@ -162,7 +162,7 @@ impl Assigner {
                 demanded_use(function, &inst).filter(|&index| !is_chosen(&function.operands[index]))
             {
                 let mask = function.operands[index];
-                if copied.replace(mask.place) != Some(mask.place) {
+                if copied.replace(mask.in_slot(0)) != Some(mask.in_slot(0)) {
                     insts.push(function.plain_inst(copy, &[Operand::VCC], &[mask]));
                 }
                 function.operands[index] = Operand::VCC.in_slot(mask.slot);
@@ -177,8 +177,11 @@ impl Assigner {
                 let register = function.temp(Class::Scalar(1));
                 insts.extend(literal_into(function, &inst, register));
             }
-            is_exact &= !function.defs(&inst).contains(&Operand::EXEC)
-                && inst.opcode().is_none_or(|opcode| !opcode.info().writes_exec);
+            if function.defs(&inst).contains(&Operand::EXEC)
+                || inst.opcode().is_some_and(|opcode| opcode.info().writes_exec)
+            {
+                (copied, is_exact) = (copied.filter(|&mask| mask != Operand::EXEC), false);
+            }
             insts.push(inst);
         }
         if let Exit::Branch(Test::Uniform(mask), targets) = function.blocks[id].exit {

@@ -1,8 +1,8 @@
 //! The scheduler keeps the meaning of random functions, and moves what it should.
 
 use super::Scheduler;
+use crate::mir::testing::{Generator, seeds};
 use crate::mir::{Alias, Class, Effect, Function, Inst, Op, Operand};
-use crate::vector_alloc::tests::{random::Generator, seeds};
 use crate::vector_alloc::{Allocator, Request};
 use halfwave_gpu_ir::AddressSpace;
 use halfwave_machine_code::{Opcode, Target};
@@ -26,7 +26,8 @@ fn depends(function: &Function, earlier: &Inst, later: &Inst) -> bool {
 fn random_functions_keep_their_instructions_and_dependences() {
     let mut scheduler = Scheduler::default();
     for seed in seeds() {
-        let (mut function, _) = Generator::function(Target::PRIMARY[seed as usize % 4], seed);
+        let (mut function, _) =
+            Generator::vector_function(Target::PRIMARY[seed as usize % 4], seed);
         let before: Vec<_> = function.blocks.values().map(|block| block.insts.clone()).collect();
         scheduler.run(&mut function, [8, 24, 96][seed as usize % 3], 256);
         for (old, block) in before.iter().zip(function.blocks.values()) {

@@ -29,7 +29,7 @@ mod plan;
 mod preferences;
 mod spill;
 #[cfg(test)]
-pub(crate) mod tests;
+mod tests;
 mod units;
 mod window;
 mod wishes;

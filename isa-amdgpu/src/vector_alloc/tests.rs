@@ -1,17 +1,9 @@
-//! Random functions under tight limits, judged by the checker.
+//! Random functions under tight limits, judged by the checker, and the checker by planted faults.
 
-pub(crate) mod random;
-
-use self::random::Generator;
-use super::{Allocator, Request, check, units};
+use super::{Allocator, Request, Usage, check};
+use crate::mir::testing::{Audit, Generator, seeds};
 use crate::mir::{Block, Class, Function, Inst, Op, Operand};
-use halfwave_machine_code::{Opcode, Target};
-
-/// How many seeds to try. `HALFWAVE_SEEDS` sets it for a long run.
-pub(crate) fn seeds() -> std::ops::Range<u64> {
-    0..std::env::var("HALFWAVE_SEEDS")
-        .map_or(150, |count| count.parse().expect("a number of seeds"))
-}
+use halfwave_machine_code::{self as mc, Opcode, Target};
 
 fn request(limit: u32, hints: bool) -> Request {
     Request { limit, goal: 0, preserves_callee_saved: false, hints, validate: true }
@@ -27,7 +19,7 @@ fn random_functions_are_allocated_correctly() {
     let mut spilled = 0;
     for seed in seeds() {
         for target in [Target::HAWAII, Target::GFX942, Target::GFX1100] {
-            let (mut function, least) = Generator::function(target, seed);
+            let (mut function, least) = Generator::vector_function(target, seed);
             let limit = [least, least + 1, least + 6, 43, 140, 256][seed as usize % 6];
             let request =
                 Request { preserves_callee_saved: seed % 5 == 0, ..request(limit, seed % 7 > 1) };
@@ -49,14 +41,13 @@ fn hints_save_copies_and_cost_no_spill_or_wave() {
     let mut copies = [0; 2];
     for seed in 0..60 {
         let [without, with] = [false, true].map(|hints| {
-            let (mut function, _) = Generator::function(Target::GFX1100, seed);
+            let (mut function, _) = Generator::vector_function(Target::GFX1100, seed);
             let usage = allocator.run(&mut function, &request(256, hints), None).unwrap();
             copies[usize::from(hints)] +=
                 count(&function, |inst| inst.inserted && inst.op == Opcode::VMovB16.into());
-            let waves = function.target.occupancy(halfwave_machine_code::Resources {
-                vgprs: usage.vgprs,
-                ..Default::default()
-            });
+            let waves = function
+                .target
+                .occupancy(mc::Resources { vgprs: usage.vgprs, ..Default::default() });
             (count(&function, |inst| matches!(inst.op, Op::Spill | Op::Reload)), waves)
         });
         assert!(
@@ -68,26 +59,21 @@ fn hints_save_copies_and_cost_no_spill_or_wave() {
 }
 
 #[test]
-fn the_checker_notices_a_source_in_the_wrong_half() {
+fn the_checker_catches_every_planted_fault_that_does_harm() {
     let mut allocator = Allocator::default();
-    let (mut planted, mut caught) = (0, 0);
-    for seed in 0..60 {
-        let (mut function, _) = Generator::function(Target::GFX1100, seed);
-        let original = check::Original::of(&function);
-        let usage = allocator.run(&mut function, &request(256, true), None).unwrap();
-        let mut insts = function.blocks.values().flat_map(|block| &block.insts);
-        let Some(index) =
-            insts.find(|inst| inst.op == Opcode::VAddF16.into()).map(|inst| inst.uses().start)
-        else {
-            continue;
-        };
-        function.operands[index] =
-            units::register(units::named_by(function.operands[index]).start ^ 1, 1);
-        planted += 1;
-        caught += usize::from(original.check(&function, 256, &usage).is_err());
+    let mut audit = Audit::new(|register| matches!(register, mc::Operand::Vgpr(_)));
+    let targets = [Target::GFX1100, Target::HAWAII, Target::GFX1100, Target::GFX942];
+    for (seed, target) in seeds().zip(targets.into_iter().cycle()) {
+        let (original, least) = Generator::vector_function(target, seed);
+        let (mut allocated, checker) = (original.clone(), check::Original::of(&original));
+        let request = request([least, least + 6, 256][seed as usize % 3], seed % 7 > 1);
+        let spill_bytes = allocator.run(&mut allocated, &request, None).unwrap().spill_bytes;
+        audit.run(&format!("seed {seed} on {target}"), &original, &allocated, |function| {
+            // With a usage that covers the fault, only following the values can find it.
+            checker.check(function, 256, &Usage::measure(function, spill_bytes + 8)).is_ok()
+        });
     }
-    // A source may be undefined, or have the same bits in both halves.
-    assert!(planted > 30 && caught * 10 >= planted * 8, "caught {caught} of {planted}");
+    assert_eq!(audit.harmful_kinds(), 11);
 }
 
 #[test]

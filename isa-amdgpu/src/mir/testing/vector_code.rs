@@ -1,54 +1,19 @@
-//! Seeded random functions that exercise every constraint of the allocator and the scheduler.
+//! Random instructions that exercise every constraint of the vector allocator and the scheduler.
 
-use crate::mir::{Alias, BlockId, Class, Effect, Exit, Function, Op, Operand, Temp, Test};
+use super::generator::{File, Generator};
+use crate::mir::{Alias, Class, Effect, Function, Op, Operand};
 use halfwave_gpu_ir::AddressSpace;
 use halfwave_machine_code::{self as mc, Opcode, Part, Target};
-use proptest::prelude::Rng;
-use proptest::test_runner::{RngAlgorithm, TestRng};
-
-pub(crate) struct Generator {
-    function: Function,
-    rng: TestRng,
-    block: BlockId,
-    depth: u32,
-    /// The vector temporaries whose definitions dominate the current point.
-    pool: Vec<Temp>,
-    /// How far back in the pool sources are picked, which sets the pressure.
-    reach: usize,
-    scalars: [Temp; 2],
-    /// Recent tuples, to be used again.
-    tuples: Vec<Vec<Operand>>,
-    wide: bool,
-    calls: bool,
-}
 
 fn in_slot(operands: &[Operand], slot: u8) -> Vec<Operand> {
     operands.iter().map(|operand| operand.in_slot(slot)).collect()
 }
 
 impl Generator {
-    /// A function, and the fewest VGPRs that it can be allocated in.
-    pub fn function(target: Target, seed: u64) -> (Function, u32) {
-        let key: Vec<_> = (0..4).flat_map(|_| seed.to_le_bytes()).collect();
-        let mut function = Function::new(target);
-        let block = function.blocks.push(Default::default());
-        let scalars = [(); 2].map(|()| function.temp(Class::Scalar(1)));
-        let rng = TestRng::from_seed(RngAlgorithm::ChaCha, &key);
-        let (pool, tuples) = (Vec::new(), Vec::new());
-        let mut this = Self {
-            function,
-            rng,
-            block,
-            depth: 0,
-            pool,
-            reach: 0,
-            scalars,
-            tuples,
-            wide: false,
-            calls: false,
-        };
-        this.reach = [3, 8, 20, 60, 400][this.below(5)];
-        (this.wide, this.calls) = (this.below(3) == 0, this.below(4) == 0);
+    /// A function of vector temporaries, and the fewest VGPRs that it can be allocated in.
+    pub fn vector_function(target: Target, seed: u64) -> (Function, u32) {
+        let mut this = Self::new(File::Vector, target, seed);
+        let scalars = this.scalars;
         let mut arguments: Vec<_> =
             (0..2 + this.below(4) as u8).map(|slot| this.any_result().in_slot(slot)).collect();
         arguments.extend(
@@ -71,35 +36,16 @@ impl Generator {
         (this.function, if this.wide { 40 } else { 10 })
     }
 
-    fn below(&mut self, bound: usize) -> usize {
-        self.rng.next_u32() as usize % bound
-    }
-
     fn true16(&self) -> bool {
         self.function.target.processor.true16
     }
 
-    fn push(
-        &mut self,
-        op: impl Into<Op>,
-        results: &[Operand],
-        sources: &[Operand],
-    ) -> &mut crate::mir::Inst {
-        let inst = self.function.inst(op, results, sources);
-        self.pool.extend(results.iter().filter_map(|&result| self.function.vector_temp(result)));
-        self.function.blocks[self.block].insts.push_mut(inst)
-    }
-
-    fn result(&mut self, class: Class) -> Operand {
-        self.function.temp(class).into()
-    }
-
-    fn any_class(&mut self) -> Class {
+    pub(super) fn vector_class(&mut self) -> Class {
         if self.true16() && self.below(2) == 0 { Class::Half } else { Class::Word }
     }
 
     fn any_result(&mut self) -> Operand {
-        let class = self.any_class();
+        let class = self.vector_class();
         self.result(class)
     }
 
@@ -130,7 +76,7 @@ impl Generator {
         self.constant(class)
     }
 
-    fn source_or_undefined(&mut self, class: Class) -> Operand {
+    pub(super) fn source_or_undefined(&mut self, class: Class) -> Operand {
         if self.below(10) == 0 { Operand::UNDEFINED } else { self.source(class) }
     }
 
@@ -151,7 +97,7 @@ impl Generator {
 
     fn arguments(&mut self) -> Vec<Operand> {
         let argument = |this: &mut Self, slot| {
-            let class = this.any_class();
+            let class = this.vector_class();
             this.source(class).in_slot(slot)
         };
         (0..self.below(7) as u8).map(|slot| argument(self, slot)).collect()
@@ -184,9 +130,9 @@ impl Generator {
         source.in_slot(slot)
     }
 
-    fn instruction(&mut self) {
+    pub(super) fn vector_instruction(&mut self) {
         use Opcode::*;
-        let (class, target) = (self.any_class(), self.function.target);
+        let (class, target) = (self.vector_class(), self.function.target);
         let by_class = |half, word| if class == Class::Half { half } else { word };
         let sources = |this: &mut Self, slots: &[u8]| -> Vec<_> {
             slots.iter().map(|&slot| this.source(class).in_slot(slot)).collect()
@@ -258,82 +204,5 @@ impl Generator {
             ),
         };
         self.push(op, &results, &sources);
-    }
-
-    fn start_block(&mut self, predecessors: &[BlockId]) -> BlockId {
-        self.block = self.function.blocks.push(Default::default());
-        let block = &mut self.function.blocks[self.block];
-        (block.predecessors, block.loop_depth) = (predecessors.to_vec(), self.depth);
-        self.block
-    }
-
-    fn classes(&mut self) -> Vec<Class> {
-        (0..self.below(self.reach.min(14))).map(|_| self.any_class()).collect()
-    }
-
-    /// Gives the current block arguments, and returns it.
-    fn pass(&mut self, classes: &[Class]) -> BlockId {
-        self.function.blocks[self.block].vector_args =
-            classes.iter().map(|&class| self.source_or_undefined(class)).collect();
-        self.block
-    }
-
-    /// Starts a block with parameters, to which `predecessors` jump.
-    fn join(&mut self, predecessors: &[BlockId], classes: &[Class]) -> BlockId {
-        let block = self.start_block(predecessors);
-        predecessors.iter().for_each(|&from| self.function.blocks[from].exit = Exit::Jump(block));
-        let params: Vec<_> = classes.iter().map(|&class| self.function.temp(class)).collect();
-        self.pool.extend(&params);
-        self.function.blocks[block].vector_params = params;
-        block
-    }
-
-    fn region(&mut self, length: usize, nesting: u32) {
-        for _ in 0..length {
-            match self.below(if nesting == 0 { 1 } else { 14 }) {
-                1 => self.diamond(nesting - 1),
-                2 => self.repeat(nesting - 1),
-                _ => self.instruction(),
-            }
-        }
-    }
-
-    fn short_region(&mut self, nesting: u32) {
-        let length = self.below(4) * self.below(5);
-        self.region(length, nesting);
-    }
-
-    fn diamond(&mut self, nesting: u32) {
-        let (top, scope, classes) = (self.block, self.pool.len(), self.classes());
-        let arms = [(); 2].map(|()| {
-            let first = self.start_block(&[top]);
-            self.short_region(nesting);
-            let last = self.pass(&classes);
-            self.pool.truncate(scope);
-            (first, last)
-        });
-        self.function.blocks[top].exit =
-            Exit::Branch(Test::Divergent(self.scalars[0].into()), arms.map(|arm| arm.0));
-        self.join(&arms.map(|arm| arm.1), &classes);
-    }
-
-    fn repeat(&mut self, nesting: u32) {
-        let classes = self.classes();
-        let before = self.pass(&classes);
-        self.depth += 1;
-        let header = self.join(&[before], &classes);
-        self.short_region(nesting);
-        let (test, scope) = (self.block, self.pool.len());
-        let stay = self.start_block(&[test]);
-        self.short_region(nesting);
-        let latch = self.pass(&classes);
-        self.function.blocks[latch].exit = Exit::Jump(header);
-        self.function.blocks[header].predecessors.push(latch);
-        self.function.blocks[header].latch = Some(latch);
-        self.pool.truncate(scope);
-        self.depth -= 1;
-        let leave = self.start_block(&[test]);
-        self.function.blocks[test].exit =
-            Exit::Branch(Test::Divergent(self.scalars[1].into()), [stay, leave]);
     }
 }
