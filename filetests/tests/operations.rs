@@ -1,5 +1,5 @@
-//! Every arithmetic opcode and intrinsic, on every type that it takes, against the evaluator;
-//! and branches that are too long for a filetest.
+//! Every arithmetic opcode and intrinsic, on every type that it takes and in each denormal mode,
+//! against the evaluator; and branches that are too long for a filetest.
 
 use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
 use cranelift_codegen::ir::{Type, types};
@@ -11,6 +11,19 @@ const INTEGERS: [&str; 5] = ["i8", "i16", "i32", "i64", "i128"];
 const INTEGER_VECTORS: [&str; 4] = ["i8x4", "i16x2", "i32x2", "i64x2"];
 const FLOATS: [&str; 3] = ["f16", "f32", "f64"];
 const FLOAT_VECTORS: [&str; 3] = ["f16x2", "f32x2", "f64x2"];
+
+/// The denormal modes beside the default, by name.
+const MODES: [(&str, &str); 4] = [
+    ("flush", "flush_f32 flush_f16_f64 flush_bf16"),
+    ("flush_f32", "flush_f32"),
+    ("operands", "flush_f32=operands flush_f16_f64=operands flush_bf16=operands"),
+    ("results", "flush_f32=results flush_f16_f64=results flush_bf16=results"),
+];
+
+/// The functions of `text`, each with the directive `words`.
+fn in_mode(text: &str, words: &str) -> String {
+    text.replace("{\n", &format!("{{\n;! {words}\n"))
+}
 
 /// A function whose results are those of `operation` on its parameters.
 fn function(
@@ -118,12 +131,12 @@ fn opcodes() -> Vec<(&'static str, String)> {
     .concat()
 }
 
-/// Whether an intrinsic is arithmetic with a relative error. Sines have an absolute one instead,
-/// and a filetest.
+/// Whether an intrinsic is arithmetic with a relative error. The hardware's sines have an
+/// absolute one instead.
 fn is_compared(intrinsic: Intrinsic) -> bool {
     use Intrinsic::*;
     match intrinsic {
-        Sin | Cos | SinTurns | CosTurns | Bf16Sin | Bf16Cos => false,
+        SinTurns | CosTurns => false,
         Perm | PackF16TowardZero | DivScale => true,
         _ => intrinsic.info().effect == Effect::Elementwise,
     }
@@ -136,8 +149,9 @@ fn tolerance(intrinsic: Intrinsic, ty: Type) -> &'static str {
         // 2^29 units, which count double just below a power of two.
         Rcp | Rsq | SqrtApprox if ty == types::F64 => "ulps=1073741824",
         Log | Log10 => "ulps=2",
-        Exp | Exp10 if ty == types::F32 => "ulps=2",
+        Exp | Exp10 | Sin | Cos if ty == types::F32 => "ulps=2",
         Rcp | Rsq | SqrtApprox | Exp2Approx | Log2Approx | Exp | Exp2 | Exp10 | Log2 => "ulps=1",
+        Sin | Cos | Bf16Sin | Bf16Cos => "ulps=1",
         Bf16Exp | Bf16Exp2 | Bf16Exp10 | Bf16Log | Bf16Log2 | Bf16Log10 => "ulps=1",
         _ => "",
     }
@@ -257,8 +271,14 @@ fn main() -> std::process::ExitCode {
         .copied()
         .filter(|&it| is_compared(it))
         .map(|it| (it.info().name, intrinsic(it)));
-    let texts = opcodes().into_iter().chain(intrinsics);
-    let texts = texts.chain([("long_branches", long_branches())]);
+    let plain: Vec<_> = opcodes().into_iter().chain(intrinsics).collect();
+    let on_floats =
+        plain.iter().filter(|(name, text)| name.starts_with("bf16") || text.contains("f32"));
+    let flushing = on_floats.flat_map(|(name, text)| {
+        MODES.map(|(mode, words)| (format!("{name}::{mode}"), in_mode(text, words)))
+    });
+    let texts = plain.iter().map(|(name, text)| ((*name).to_owned(), text.clone())).chain(flushing);
+    let texts = texts.chain([("long_branches".to_owned(), long_branches())]);
     let trials = texts.map(|(name, text)| Trial::test(name, move || check(&text))).collect();
     libtest_mimic::run(&Arguments::from_args(), trials).exit_code()
 }

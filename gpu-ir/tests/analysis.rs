@@ -51,9 +51,13 @@ fn a_counter_is_bounded_only_by_what_it_reaches() {
 fn a_distance_between_addresses_can_leave_an_object() {
     // `v0` and `v1` are pointers, `v2` may be any number or address, and `v3` is 8.
     let cases = [
-        ("v9 = iadd v2, v0", Origin::Param(0)),
+        ("v9 = iadd v2, v0", Origin::Mixed),
+        ("v9 = iadd v0, v2 ;! same_object", Origin::Param(0)),
+        ("v9 = iadd v3, v0 ;! same_object", Origin::Mixed),
+        ("v4 = load.i64 v1\nv9 = iadd v0, v4", Origin::Mixed),
+        ("v4 = icmp eq v1, v2\nv5 = uextend.i64 v4\nv9 = iadd v0, v5", Origin::Mixed),
         ("v9 = isub v1, v3", Origin::Param(1)),
-        ("v4 = imul v2, v3\nv9 = iadd v0, v4", Origin::Param(0)),
+        ("v4 = imul v3, v3\nv9 = iadd v4, v0", Origin::Param(0)),
         ("v4 = isub v1, v0\nv9 = iadd v0, v4 ;! inbounds", Origin::Param(0)),
         ("v4 = isub v0, v2\nv5 = load.i64 v1\nv9 = iadd v5, v4", Origin::Mixed),
         ("v4 = isub v1, v0\nv5 = imul v4, v2\nv9 = iadd v0, v5", Origin::Mixed),

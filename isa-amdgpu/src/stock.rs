@@ -12,6 +12,7 @@ use halfwave_legalize::Legalizer;
 pub fn to_stock_clif(mut module: Module) -> Result<Module> {
     module.link()?;
     halfwave_gpu_ir::verify(&module)?;
+    module.resolve_modes()?;
     let mut legalizer = Legalizer::default();
     module.functions.values_mut().try_for_each(|function| legalizer.to_stock_clif(function))?;
     Ok(module)

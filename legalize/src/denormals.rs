@@ -120,8 +120,7 @@ fn updates_bf16(function: &Function, inst: Inst) -> bool {
 /// Changes the mode of `function` to the one that the hardware is to run it in, and keeps its
 /// meaning.
 pub(crate) fn settle_mode(function: &mut Function, caps: &Capabilities, machine: Machine) {
-    let asked = function.float_mode.within(FloatMode::default());
-    function.float_mode = asked;
+    let asked = function.float_mode;
     if asked.keeps_all_denormals() {
         return;
     }

@@ -28,7 +28,7 @@ pub use capabilities::{Capabilities, FloatAtomics};
 pub use check::check;
 use emit::{Emitter, Machine, Scratch};
 use halfwave_gpu_ir::analysis::Flow;
-use halfwave_gpu_ir::{Function, Result};
+use halfwave_gpu_ir::{Error, Function, Result};
 
 /// Rewrites functions, keeping its scratch memory between them.
 #[derive(Default)]
@@ -64,6 +64,11 @@ impl Legalizer {
         caps: Capabilities,
         machine: Machine,
     ) -> Result<()> {
+        if function.float_mode.is_dynamic() {
+            let error = Error::invalid("the float mode is still dynamic")
+                .with_help("call `Module::resolve_modes` first");
+            return Err(function.locate(error));
+        }
         denormals::settle_mode(function, &caps, machine);
         function.body.dfg.resolve_all_aliases();
         self.flow.compute(&function.body);

@@ -80,7 +80,8 @@ pub struct Optimizer {
 }
 
 impl Optimizer {
-    /// Inlines calls throughout a linked, verified module, and finds what is still used.
+    /// Inlines calls throughout a linked, verified module whose float modes are resolved, and finds
+    /// what is still used.
     pub fn optimize_module(&mut self, module: &mut Module, passes: Passes) -> Used {
         if passes.contains(Pass::Inline) {
             self.inliner.run(module);

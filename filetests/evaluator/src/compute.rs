@@ -50,7 +50,11 @@ impl Machine {
                 scatter(&self.access(access, plan, step, values, mode)?, &step.results, values);
             }
             Action::Intrinsic(intrinsic) => {
-                scatter(&self.intrinsic(*intrinsic, step, values, lane)?, &step.results, values);
+                scatter(
+                    &self.intrinsic(*intrinsic, step, values, lane, mode)?,
+                    &step.results,
+                    values,
+                );
             }
             Action::Nothing => {}
             _ => return Err(Stop::unsupported("an operation that the evaluator lacks")),

@@ -378,7 +378,7 @@ impl Arithmetic {
             FloatOp::Min(rule) => extreme(x, all[1], Ordering::Less, rule, self.mode),
             FloatOp::Max(rule) => extreme(x, all[1], Ordering::Greater, rule, self.mode),
             FloatOp::Integral(function) => rounded(function(a)),
-            FloatOp::Transcendental(_) if x.is_nan() => rounded(a),
+            FloatOp::Transcendental(function) if function(a).is_nan() => rounded(function(a)),
             FloatOp::Transcendental(function) => rounded(function(a)).opened(ones(self.to.width())),
             FloatOp::Ldexp => scaled(signed(bits[1], 32) as i64),
             FloatOp::Frexp => {

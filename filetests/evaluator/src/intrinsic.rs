@@ -2,6 +2,7 @@
 
 use crate::access::space_named;
 use crate::element::{Element, derived, ones};
+use crate::format::Format;
 use crate::hardware::half_toward_zero;
 use crate::machine::Machine;
 use crate::matrix::dot2;
@@ -9,7 +10,7 @@ use crate::memory::aperture;
 use crate::plan::Step;
 use crate::stop::{Result, Stop};
 use crate::vector::Lanes;
-use halfwave_gpu_ir::Intrinsic;
+use halfwave_gpu_ir::{FloatMode, Intrinsic};
 
 impl Machine {
     /// The result of `intrinsic` in the work-item whose turn it is, which is in `lane`.
@@ -19,6 +20,7 @@ impl Machine {
         step: &Step,
         values: &[Element],
         lane: u32,
+        mode: FloatMode,
     ) -> Result<Lanes> {
         use Intrinsic as I;
         let operand = |index: usize| values[step.operands[index].lane(0)];
@@ -57,7 +59,14 @@ impl Machine {
             I::FromFlat if operand(0).bits == 0 => computed(u64::MAX),
             I::FromFlat => computed(operand(0).bits as u64),
             I::Dot2F16 | I::Dot2Bf16 => dot2(step, values),
-            I::PackF16TowardZero => return Ok((0..2).map(operand).map(half_toward_zero).collect()),
+            I::PackF16TowardZero => {
+                let may_flush = mode.f16_f64_denormals.flushes_results();
+                let written = |half: Element| {
+                    let flushed = Element::known(Format::F16.float(half.bits).flushed().bits);
+                    if may_flush && flushed.bits != half.bits { half.or(flushed) } else { half }
+                };
+                return Ok((0..2).map(operand).map(half_toward_zero).map(written).collect());
+            }
             I::Undef => {
                 let ty = step.results[0].ty;
                 return Ok(Lanes::from_elem(

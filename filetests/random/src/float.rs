@@ -73,14 +73,14 @@ const HARDWARE: [(Intrinsic, usize); 9] = [
 impl Body<'_> {
     pub fn float(&mut self, sort: Sort, want: Want) -> Option<Value> {
         let value = self.float_operation(sort, want)?;
-        // Whether a result is flushed is open, until it is canonicalized.
+        Some(self.settled(sort, value, want))
+    }
+
+    /// Whether a result is flushed is open, until it is canonicalized.
+    fn settled(&mut self, sort: Sort, value: Value, want: Want) -> Value {
         let denormals = self.float_mode.denormals(sort.ty());
         let is_open = denormals.flushes_results() || denormals == Denormals::Dynamic;
-        Some(if is_open && !want.is_loose() {
-            self.emit(CANONICALIZE, sort, &[value])
-        } else {
-            value
-        })
+        if is_open && !want.is_loose() { self.emit(CANONICALIZE, sort, &[value]) } else { value }
     }
 
     fn float_operation(&mut self, sort: Sort, want: Want) -> Option<Value> {
@@ -184,9 +184,10 @@ impl Body<'_> {
         let [max, min] = if want.is_loose() { [MAX, MIN] } else { [MAX_NUMBER, MIN_NUMBER] };
         let mut steps = [(max, bounds[0]), (min, bounds[1])];
         steps.rotate_left(self.rng.below(2) as usize);
-        steps
-            .into_iter()
-            .fold(value, |value, (operation, bound)| self.emit(operation, sort, &[value, bound]))
+        steps.into_iter().fold(value, |value, (operation, bound)| {
+            let extreme = self.emit(operation, sort, &[value, bound]);
+            self.settled(sort, extreme, want)
+        })
     }
 
     fn one(&mut self, sort: Sort) -> Value {

@@ -326,8 +326,7 @@ fn conversions_of_every_input() {
     }
 }
 
-/// The result is that of a value within 2^-15 of the host's f64 one, relatively. For the sine and
-/// the cosine, the angle may be off by 2^-23 of itself and the value by 2^-21.
+/// The result is that of a value within 2^-15 of the host's f64 one, relatively.
 #[test]
 fn transcendentals_of_every_input() {
     let functions = [
@@ -344,11 +343,7 @@ fn transcendentals_of_every_input() {
         every_input(call(name, &[I16], &[I16]), |bits| {
             let x = f64::from(f32::from_bits((bits as u32) << 16));
             let exact = function(x);
-            let slack = match name {
-                _ if !exact.is_finite() => 0.0,
-                "sin" | "cos" => x.abs() * 2_f64.powi(-23) + 2_f64.powi(-21),
-                _ => exact.abs() * 2_f64.powi(-15),
-            };
+            let slack = if exact.is_finite() { exact.abs() * 2_f64.powi(-15) } else { 0.0 };
             let [low, high] = [exact - slack, exact + slack]
                 .map(|y| BF16.encode(DOUBLE.decode(y.to_bits().into())));
             Expected::Between(low, high)

@@ -45,6 +45,7 @@ fn check(seeds: Range<u64>, passes: Passes, name: &str) {
         let target = &TARGETS[seed as usize % TARGETS.len()];
         let settings = settings(passes, &program.module.globals, target);
         let mut module = program.module.clone();
+        module.resolve_modes().unwrap();
         optimizer.optimize_module(&mut module, passes);
         module.functions.values_mut().for_each(|function| optimizer.optimize(function, &settings));
         assert_agrees(&program, &expected, &module, &format!("seed {seed}, optimised by {name}"));
@@ -137,6 +138,7 @@ fn the_analyses_hold_for_every_evaluated_value() {
     let mut checked = 0;
     for seed in 2000..2300 {
         let Program { mut module, launch } = generate(seed);
+        module.resolve_modes().unwrap();
         if seed % 2 == 0 {
             let globals = module.globals.clone();
             let settings = settings(Passes::ALL, &globals, &Capabilities::GFX1100);

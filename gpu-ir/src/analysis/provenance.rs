@@ -2,11 +2,11 @@
 //!
 //! Any integer that comes from memory, a parameter or an address may be the distance to another
 //! object. So a sum keeps the object of its pointer only if a fact says so, or if the offset is
-//! [`Origin::Plain`].
+//! [`Origin::Plain`] or too small to leave it.
 
-use super::{Analysis, Globals};
+use super::{Analysis, Globals, Known};
 use crate::{Access, AddressSpace, Effect, Flags, Function, GlobalId, Intrinsic, ParamKind};
-use cranelift_codegen::ir::{Inst, InstructionData, Opcode, StackSlot};
+use cranelift_codegen::ir::{GlobalValueData, Inst, InstructionData, Opcode, StackSlot, Value};
 
 /// What a value derives from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -77,6 +77,11 @@ pub(super) fn origin(
                 origin.chosen()
             }
             (Origin::Plain, origin) => origin,
+            (origin @ (Origin::Slot(_) | Origin::Global(_)), _)
+                if stays_inside(function, globals, a, analysis.known(function, b)) =>
+            {
+                origin
+            }
             _ => Origin::Mixed,
         },
         InstructionData::Binary { opcode: Opcode::Isub, args: [a, b] }
@@ -115,6 +120,25 @@ pub(super) fn origin(
         data if data.opcode().can_load() => Origin::Mixed,
         _ => computed(),
     }
+}
+
+/// Whether `pointer` is a fixed place in a slot or a variable, which `offset` cannot leave.
+fn stays_inside(function: &Function, globals: &Globals, pointer: Value, offset: Known) -> bool {
+    let body = &function.body;
+    let (start, size) = match body.dfg.value_def(pointer).inst().map(|inst| body.dfg.insts[inst]) {
+        Some(InstructionData::StackAddr { stack_slot, offset, .. }) => {
+            (i64::from(offset), body.sized_stack_slots[stack_slot].size)
+        }
+        Some(InstructionData::UnaryGlobalValue { global_value, .. })
+            if let GlobalValueData::Symbol { offset, .. } = body.global_values[global_value]
+                && let Some(global) =
+                    function.globals[global_value].and_then(|id| globals.get(id)) =>
+        {
+            (offset.bits(), global.size)
+        }
+        _ => return false,
+    };
+    start.saturating_add(offset.min) >= 0 && start.saturating_add(offset.max) < size.into()
 }
 
 impl Analysis {

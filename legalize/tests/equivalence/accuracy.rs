@@ -55,7 +55,9 @@ fn declaration(name: &str, ty: Type) -> String {
 /// A name, its function, and its bounds in ulps for bf16, f16 and f32.
 pub type Bounds = (&'static str, fn(f64) -> f64, [f64; 3]);
 
-pub const EXPONENTIALS_AND_LOGARITHMS: [Bounds; 6] = [
+pub const TRANSCENDENTALS: [Bounds; 8] = [
+    ("sin", f64::sin, [0.51, 0.54, 1.6]),
+    ("cos", f64::cos, [0.51, 0.54, 1.6]),
     ("exp2", f64::exp2, [0.51, 0.51, 1.0]),
     ("exp", f64::exp, [0.51, 0.51, 1.5]),
     ("exp10", |x| 10_f64.powf(x), [0.51, 0.51, 1.5]),
@@ -65,8 +67,8 @@ pub const EXPONENTIALS_AND_LOGARITHMS: [Bounds; 6] = [
 ];
 
 #[test]
-fn exponentials_and_logarithms() {
-    for (name, exact, bounds) in EXPONENTIALS_AND_LOGARITHMS {
+fn transcendentals() {
+    for (name, exact, bounds) in TRANSCENDENTALS {
         for (ty, bound) in [I16, F16, F32].into_iter().zip(bounds) {
             let error = worst(ty, &declaration(name, ty), "v2 = call fn0(v0)", |x, _, y| {
                 ulps(ty, y, exact(x))
@@ -76,12 +78,11 @@ fn exponentials_and_logarithms() {
     }
 }
 
-/// Beyond the result's own rounding, the error is that of the angle, which is rounded twice.
 #[test]
-fn sines_and_cosines() {
-    for (name, exact) in [("sin", f64::sin as fn(f64) -> f64), ("cos", f64::cos)] {
+fn approximate_sines_and_cosines_err_by_the_rounding_of_the_angle() {
+    for (name, exact, _) in &TRANSCENDENTALS[..2] {
         for (ty, angle_error, bound) in [(I16, -23, 0.51), (F16, -10, 1.0), (F32, -23, 1.0)] {
-            let error = worst(ty, &declaration(name, ty), "v2 = call fn0(v0)", |x, _, y| {
+            let error = worst(ty, &declaration(name, ty), "v2 = call fn0(v0) ;! afn", |x, _, y| {
                 let slack = if x.is_finite() {
                     (x.abs() + 2_f64.powi(-10)) * 2_f64.powi(angle_error)
                 } else {
@@ -95,6 +96,33 @@ fn sines_and_cosines() {
                 ulps(ty, y, nearest)
             });
             assert!(error <= bound, "{name} of {ty} errs by {error} ulps");
+        }
+    }
+}
+
+/// Every half, and for each exponent of f32 an angle that is near a multiple of π/2.
+#[test]
+fn sines_and_cosines_of_the_hardest_angles() {
+    let singles = (127..255_u32).flat_map(|exponent| {
+        let angle = |digits: u32| f32::from_bits(exponent << 23 | digits & 0x7f_ffff);
+        let nearness = |x: &f32| (f64::from(*x) * 2.0).sin().abs();
+        let samples = (0..1 << 23).step_by(509).map(angle);
+        samples.min_by(|a, b| nearness(a).total_cmp(&nearness(b))).map(f32::to_bits)
+    });
+    // This one is within 2^-29.
+    let singles: Vec<_> = singles.chain([(16_367_173.0 * 2_f32.powi(72)).to_bits()]).collect();
+    let halves: Vec<_> = (0..=0x8000).collect();
+    for (name, exact, [_, half, single]) in &TRANSCENDENTALS[..2] {
+        for (ty, bound, angles) in [(F16, half, &halves), (F32, single, &singles)] {
+            let body = "v1 = call fn0(v0)\nreturn v1";
+            let module = module(&function(&[ty], &[ty], &declaration(name, ty), body));
+            let legal = legalized(&module, &TARGETS[1]);
+            let mut evaluator = hardware(&legal, 0);
+            for angle in angles.iter().copied().map(u128::from) {
+                let result = evaluator.call("f", &[Datum::scalar(ty, angle)]).unwrap();
+                let error = ulps(ty, value(ty, result[0].bits()), exact(value(ty, angle)));
+                assert!(error <= *bound, "{name} of {ty} {angle:#x} errs by {error} ulps");
+            }
         }
     }
 }

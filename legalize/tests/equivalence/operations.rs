@@ -190,6 +190,13 @@ fn float_division_and_roots_are_correctly_rounded() {
     }
 }
 
+/// Flushed residuals of a small root would choose the wrong neighbour.
+#[test]
+fn small_roots_are_correctly_rounded_when_flushing() {
+    let module = module(&function(&[F32], &[F32], ";! flush_f32", "v1 = sqrt v0\nreturn v1"));
+    compare_on(&module, 20_000, |rng| vec![Datum::scalar(F32, rng.below(72 << 23).into())]);
+}
+
 #[test]
 fn roots_and_reciprocals_of_every_half() {
     let body = "v1 = f16const -0x1.0p0\nv2 = fdiv v1, v0\nv3 = sqrt v0\nreturn v2, v3";

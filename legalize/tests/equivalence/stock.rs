@@ -1,6 +1,6 @@
 //! The stock form, under Cranelift's own interpreter.
 
-use crate::accuracy::{EXPONENTIALS_AND_LOGARITHMS, ulps, value};
+use crate::accuracy::{TRANSCENDENTALS, ulps, value};
 use crate::harness::{function, list, main_function, module, rounds};
 use crate::inputs;
 use crate::operations::calls;
@@ -81,18 +81,12 @@ fn every_bf16_intrinsic_gives_the_same_bits() {
 
 #[test]
 fn transcendentals_keep_their_bounds() {
-    let on_turns = [("sin", f64::sin as fn(f64) -> f64), ("cos", f64::cos)];
-    let others = EXPONENTIALS_AND_LOGARITHMS.map(|(name, exact, _)| (name, exact));
-    for (name, exact) in others.into_iter().chain(on_turns) {
+    for (name, exact, _) in TRANSCENDENTALS {
         let preamble = format!("fn0 = %bf16_{name}(i16) -> i16");
         let body =
             stock(&module(&function(&[I16], &[I16], &preamble, "v1 = call fn0(v0)\nreturn v1")));
         for bits in (0..=0xffff).step_by(61).chain([0x7f80, 0xff80, 0x8000, 0x3f80]) {
             let x = value(I16, bits);
-            let is_periodic = on_turns.iter().any(|&(other, _)| other == name);
-            if is_periodic && x.is_finite() && x.abs() > 3.0 {
-                continue;
-            }
             let result = &interpret(&body, &[Datum::scalar(I16, bits)])[0];
             let error = ulps(I16, value(I16, Datum::new(result).bits()), exact(x));
             assert!(error <= 0.53, "{name} of {x} errs by {error} ulps");
