@@ -163,17 +163,20 @@ impl Flusher<'_> {
             _ => Denormals::Keep,
         };
         let (of_operands, of_result) = (undone(from), undone(to));
-        let hardware_flushes = self.hardware.denormals(from).flushes_operands();
+        // Rounding to bf16 is done on the bits, and so are the minimum and maximum of some targets.
+        let ignores_mode = from == F32 && op == Op::Gpu(Intrinsic::Bf16FromFloat)
+            || arithmetic.is_extremum() && !self.caps.min_max_flush;
         if arithmetic.is_float(from) && of_operands.flushes_operands() {
             self.map_operands(arithmetic, flush);
-        } else if hardware_flushes && from == F32 && op == Op::Gpu(Intrinsic::Bf16FromFloat) {
-            // Rounding to bf16 is done on the bits.
-            self.map_operands(arithmetic, canonicalize);
+        } else if ignores_mode && self.hardware.denormals(from).flushes_operands() {
+            // The median tells a signalling NaN from a quiet one.
+            match op {
+                Op::Gpu(Intrinsic::Med3) => self.map_result(inst, canonicalize),
+                _ => self.map_operands(arithmetic, canonicalize),
+            }
         }
         if arithmetic.gives_float() && of_result.flushes_results() {
             self.map_result(inst, flush);
-        } else if hardware_flushes && arithmetic.is_extremum() && !self.caps.min_max_flush {
-            self.map_result(inst, canonicalize);
         }
     }
 

@@ -84,6 +84,15 @@ impl Sweep<'_> {
         self.tables.analysis.origin(self.function, value) == Origin::Plain
     }
 
+    /// `same_object`, if `offset` is plain. It may not look so once it is legalized.
+    pub(super) fn proven_object(&self, pointer: Value, offset: Value) -> Flags {
+        let origin = self.tables.analysis.origin(self.function, pointer);
+        let is_proven = !matches!(origin, Origin::Plain | Origin::Mixed)
+            && self.is_plain(offset)
+            && self.constant(offset).is_none();
+        if is_proven { Flags::SAME_OBJECT } else { Flags::NONE }
+    }
+
     /// `same_object`, if the sum `address` has a fact that says as much.
     pub(super) fn object_flag(&self, address: Value) -> Flags {
         let promised = self.facts(address).flags.intersects(Flags::POINTER_OFFSET);

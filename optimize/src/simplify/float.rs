@@ -110,8 +110,13 @@ impl Sweep<'_> {
     /// Whether arithmetic that changes no number would leave `value` as it is.
     fn is_canonical(&self, value: Value, facts: Facts) -> bool {
         let classes = self.classes(value);
-        let computed =
-            matches!(self.expr(value), Expr::Bin(Fadd | Fsub | Fmul, ..) | Expr::Ter(Fma, ..));
+        let computed = matches!(
+            self.expr(value),
+            Expr::Bin(Fadd | Fsub | Fmul, ..)
+                | Expr::Ter(Fma, ..)
+                | Expr::Gpu2(Intrinsic::Minnum | Intrinsic::Maxnum, ..)
+                | Expr::Gpu3(Intrinsic::Fmuladd, ..)
+        );
         let denormals = self.function.float_mode.denormals(self.ty(value));
         let is_flushed = computed && denormals.flushes_results();
         (classes & class::SIGNALLING_NAN == 0 || facts.has(Flags::NNAN))

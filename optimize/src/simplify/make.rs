@@ -197,7 +197,7 @@ impl Sweep<'_> {
         let (x, y) = (|| self.known(a), || self.known(b));
         match opcode {
             _ if !is_small(ty) => Flags::NONE,
-            Opcode::Iadd => x().sum_flags(y()),
+            Opcode::Iadd => x().sum_flags(y()) | self.proven_object(a, b),
             Opcode::Isub => x().difference_flags(y()),
             Opcode::Imul => x().product_flags(y()),
             Opcode::Ishl if let Some(amount) = self.amount(a, b) => x().shift_flags(amount),
