@@ -37,6 +37,17 @@ impl Place {
         Self { address, memory, access: Access::default(), facts }
     }
 
+    /// How a load or store is made. No other work-item sees private memory, so there one that is
+    /// both atomic and volatile is only volatile.
+    fn transfer(&self) -> Access {
+        match (self.memory, self.access) {
+            (Memory::Space(AddressSpace::Private), access @ Access { volatile: true, .. }) => {
+                Access { atomicity: None, ..access }
+            }
+            (_, access) => access,
+        }
+    }
+
     fn facts_at(&self, offset: u32) -> Facts {
         Facts { align_log2: self.facts.align_log2.min(offset.trailing_zeros() as u8), ..self.facts }
     }
@@ -147,7 +158,7 @@ impl Body<'_> {
 
     pub fn load_one(&mut self, place: &Place, ty: ir::Type, offset: u32) -> Value {
         let facts = place.facts_at(offset);
-        let inst = match (place.memory, place.access) {
+        let inst = match (place.memory, place.transfer()) {
             (Memory::Buffer { resource, uniform_offset, policy }, _) => {
                 let args = [resource, self.moved(place.address, offset), uniform_offset];
                 self.call_with_codes(Intrinsic::BufferLoad, &args, &[policy], &[ty])
@@ -175,7 +186,7 @@ impl Body<'_> {
 
     pub fn store_one(&mut self, place: &Place, value: Value, offset: u32) {
         let facts = place.facts_at(offset);
-        let inst = match (place.memory, place.access) {
+        let inst = match (place.memory, place.transfer()) {
             (Memory::Buffer { resource, uniform_offset, policy }, _) => {
                 let args = [value, resource, self.moved(place.address, offset), uniform_offset];
                 self.call_with_codes(Intrinsic::BufferStore, &args, &[policy], &[])
