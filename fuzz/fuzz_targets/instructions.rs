@@ -14,8 +14,9 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         let Some(code) = decode(bytes, target) else { continue };
         assert_eq!(listing(&code, target).is_empty(), code.is_empty());
         let (name, linkage) = ("f".into(), Linkage::Global);
-        let function = Function { name, linkage, kernel: None, code, references: vec![] };
-        let program = Program { target, functions: vec![function], data: vec![] };
+        let function =
+            Function { name, linkage, alignment: 4, kernel: None, code, references: vec![] };
+        let program = Program::new(target, vec![function]);
         // The decoder accepts what breaks the constant bus or VOPD's banks; the encoder does not.
         let Ok(file) = program.code_object() else { continue };
         let object = CodeObject::parse(&file).expect("our own code object loads");

@@ -1,7 +1,8 @@
 //! A function: a stock CLIF body and the side table that makes it a GPU function.
 
 use crate::{
-    AddressSpace, Error, Facts, FloatMode, FunctionId, GlobalId, Intrinsic, Linkage, constant,
+    AddressSpace, Error, Facts, FloatMode, FunctionId, GlobalId, Intrinsic, Linkage, Services,
+    constant,
 };
 use cranelift_codegen::entity::SecondaryMap;
 use cranelift_codegen::ir::{
@@ -21,6 +22,8 @@ pub struct Function {
     pub linkage: Linkage,
     /// Whether calls of it are inlined.
     pub inlining: Inlining,
+    /// What its address is a multiple of: a power of two. The target may align it further.
+    pub align: u32,
     /// The floating-point mode that it runs in.
     pub float_mode: FloatMode,
     /// One entry for each parameter of the body's signature.
@@ -61,6 +64,12 @@ pub struct Kernel {
     pub max_workgroup_size: u32,
     /// The fewest waves that must fit on a SIMD, which bounds the registers.
     pub min_waves_per_eu: u32,
+    /// Every workgroup is whole, so the runtime must refuse a grid that ends in part of one.
+    pub uniform_workgroups: bool,
+    /// Each workgroup stays on one compute unit, even where it could spread over two.
+    pub cumode: bool,
+    /// A promise that neither it nor its callees read the hidden arguments of these.
+    pub unused_services: Services,
 }
 
 impl Kernel {
@@ -92,6 +101,9 @@ impl Default for Kernel {
             workgroup_size: None,
             max_workgroup_size: Self::WORKGROUP_LIMIT,
             min_waves_per_eu: 1,
+            uniform_workgroups: false,
+            cumode: false,
+            unused_services: Services::default(),
         }
     }
 }
@@ -169,6 +181,7 @@ impl Function {
             kind,
             linkage: Linkage::Export,
             inlining: Inlining::Auto,
+            align: 1,
             float_mode: FloatMode::default_for(kind),
             params: vec![Param::default(); body.signature.params.len()],
             scalar_results: vec![false; body.signature.returns.len()],

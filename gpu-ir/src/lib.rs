@@ -19,6 +19,7 @@ mod limits;
 mod memory;
 mod module;
 mod prototype;
+mod services;
 mod specialize;
 mod struct_argument;
 mod text;
@@ -38,8 +39,12 @@ pub use intrinsic::{
 };
 pub use limits::Limit;
 pub use memory::{AddressSpace, Atomicity, Ordering, RmwOp, Scope};
-pub use module::{FunctionId, Global, GlobalId, Linkage, Module, Relocation, Symbol};
+pub use module::{
+    Alias, FunctionId, Global, GlobalId, Linkage, Module, Relocation, Requirement, Symbol,
+    TargetProperty,
+};
 pub use prototype::Prototype;
+pub use services::{Service, Services};
 pub use struct_argument::StructArgument;
 pub use text::{parse, print};
 pub use verify::{verify, verify_function};

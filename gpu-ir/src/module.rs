@@ -4,6 +4,7 @@ use crate::{AddressSpace, Callee, Error, Function, Intrinsic, Result};
 use cranelift_codegen::entity::{PrimaryMap, entity_impl};
 use cranelift_codegen::ir::{ExternalName, GlobalValueData};
 use rustc_hash::FxHashMap;
+use std::ops::Range;
 
 /// A function of a [`Module`].
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -32,6 +33,8 @@ pub enum Linkage {
     Export,
     /// Only the module can; it is dropped if nothing uses it.
     Internal,
+    /// Only the module can, but it is always kept, and may be reached from outside.
+    Retained,
 }
 
 /// The functions and variables that become one code object.
@@ -41,8 +44,45 @@ pub struct Module {
     pub functions: PrimaryMap<FunctionId, Function>,
     /// The variables.
     pub globals: PrimaryMap<GlobalId, Global>,
-    /// The processors that the text names, with their features.
+    /// Further names that the code object exports.
+    pub aliases: Vec<Alias>,
+    /// The formats with which the runtime decodes the `printf` buffer, as `amdhsa.printf` has them.
+    pub printf_formats: Vec<String>,
+    /// What the code is written for. It is refused for any other target.
+    pub requirements: Vec<Requirement>,
+    /// The processors that the text names, with their features. They do not bind the compiler.
     pub targets: Vec<String>,
+}
+
+/// An exported name for a function, or for part of a variable.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Alias {
+    /// The symbol's name, which may be any text.
+    pub name: String,
+    /// What it names, which is neither [`Linkage::Internal`] nor in LDS.
+    pub symbol: Symbol,
+    /// The bytes that it names of a variable, if not all of them.
+    pub part: Option<Range<u32>>,
+    /// The line that defines it, or 0.
+    pub line: u32,
+}
+
+/// Something that a module relies on of its target.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Requirement {
+    /// What the target must have.
+    pub property: TargetProperty,
+    /// The line that asks for it, or 0.
+    pub line: u32,
+}
+
+/// Something in which targets differ, and that code can tell.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum TargetProperty {
+    /// So many lanes in a wave.
+    WaveSize(u32),
+    /// The instruction set of the processor that LLVM knows by this name.
+    InstructionSet(String),
 }
 
 /// A variable in global or constant memory, or in LDS.
@@ -129,6 +169,14 @@ impl Module {
         }
     }
 
+    /// Who can name a function or variable.
+    pub fn linkage(&self, symbol: Symbol) -> Linkage {
+        match symbol {
+            Symbol::Function(id) => self.functions[id].linkage,
+            Symbol::Global(id) => self.globals[id].linkage,
+        }
+    }
+
     /// The input line that defines a function or variable, or 0.
     pub fn line(&self, symbol: Symbol) -> u32 {
         match symbol {
@@ -149,6 +197,12 @@ impl Module {
     pub fn symbols(&self) -> impl Iterator<Item = Symbol> + use<> {
         let functions = self.functions.keys().map(Symbol::Function);
         functions.chain(self.globals.keys().map(Symbol::Global))
+    }
+
+    /// The name and line of every function, variable and alias.
+    pub(crate) fn names(&self) -> impl Iterator<Item = (&str, u32)> {
+        let aliases = self.aliases.iter().map(|alias| (alias.name.as_str(), alias.line));
+        self.symbols().map(|symbol| (self.name(symbol), self.line(symbol))).chain(aliases)
     }
 
     /// Resolves each reference that is still only a name.

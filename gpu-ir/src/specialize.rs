@@ -60,7 +60,7 @@ impl Module {
         let (instances, pointed_at) = self.instances()?;
         let mut homes: FxHashMap<Instance, FunctionId> = FxHashMap::default();
         let mut original_modes = pointed_at;
-        let mut names = self.symbols().map(|symbol| self.name(symbol).to_owned()).collect();
+        let mut names = self.names().map(|(name, _)| name.to_owned()).collect();
         let mut copied = 0;
         for &(id, mode) in &instances {
             let mut home = id;
@@ -107,7 +107,7 @@ impl Module {
         let mut add =
             |instances: &mut Vec<_>, new| instances.extend(seen.insert(new).then_some(new));
         for (id, function) in self.functions.iter() {
-            if function.linkage == Linkage::Export || !function.float_mode.is_dynamic() {
+            if function.linkage != Linkage::Internal || !function.float_mode.is_dynamic() {
                 add(&mut instances, called_in(FloatMode::default(), id));
             }
         }

@@ -3,19 +3,25 @@
 use halfwave_gpu_ir::cranelift_codegen::ir::Opcode;
 use halfwave_gpu_ir::{
     AddressSpace, Denormals, ErrorKind, Facts, Flags, Function, FunctionKind, Inlining, Intrinsic,
-    Kernel, Linkage, Module, Param, ParamKind, Symbol, parse, print, verify,
+    Kernel, Linkage, Module, Param, ParamKind, Service, Symbol, TargetProperty, parse, print,
+    verify,
 };
 
 /// Every directive, and a name that CLIF cannot spell.
 const EVERYTHING: &str = r#"test compile
 target x86_64
 ;! target amdgcn-amd-amdhsa gfx942:xnack-
+;! require wave_size=64 instruction_set="gfx9-4-generic"
+;! printf format="1:1:4:%d\20items"
+;! alias %count name="low" part=0,2
+;! alias %pixel name="fragment"
 ;! lds %staged size=64 align=4
-;! constant %table align=8 size=24 bytes=01ff address=8,%scale,-4 address=16,%table,0
+;! constant %table align=8 size=24 retain bytes=01ff address=8,%scale,-4 address=16,%table,0
 ;! global %count size=4 align=4 export name="the\20\22count\22\0a"
 
 function %halve(i64, i64, i16) {
     ;! kernel workgroup_size=8,4,1 min_waves_per_eu=2 flush_f32
+    ;! uniform_workgroups cumode unused=hostcall,queue
     ;! param 0 pointer=global noalias readonly align=16
     ;! param 1 by_reference=12 align=4
     region0 = 1 "global"
@@ -41,7 +47,7 @@ block0(v0: i16):
 }
 
 function %pixel(i32) -> i32, i32 {
-    ;! shader inline
+    ;! shader inline retain align=64
     ;! result 1 inreg
 block0(v0: i32):
     return v0, v0
@@ -51,12 +57,13 @@ block0(v0: i32):
 fn check_everything(module: &Module) {
     verify(module).unwrap();
     assert_eq!(module.targets, ["gfx942:xnack-"]);
+    check_directives_of_file(module);
     let globals: Vec<_> = module.globals.values().collect();
     let described: Vec<_> =
         globals.iter().map(|g| (&*g.name, g.space, g.size, g.align, g.linkage)).collect();
     let expected = [
         ("staged", AddressSpace::Lds, 64, 4, Linkage::Internal),
-        ("table", AddressSpace::Constant, 24, 8, Linkage::Internal),
+        ("table", AddressSpace::Constant, 24, 8, Linkage::Retained),
         ("the \"count\"\n", AddressSpace::Global, 4, 4, Linkage::Export),
     ];
     assert_eq!(described, expected);
@@ -72,12 +79,29 @@ fn check_everything(module: &Module) {
     assert_eq!(callee.float_mode.f16_f64_denormals, Denormals::Flush);
     assert!(!callee.float_mode.ieee && callee.params[0].inreg);
     assert_eq!((shader.kind, shader.inlining), (FunctionKind::Shader, Inlining::Always));
+    assert_eq!((shader.linkage, shader.align), (Linkage::Retained, 64));
     assert_eq!(shader.scalar_results, [false, true]);
 }
 
+fn check_directives_of_file(module: &Module) {
+    let required: Vec<_> = module.requirements.iter().map(|r| r.property.clone()).collect();
+    let family = TargetProperty::InstructionSet("gfx9-4-generic".into());
+    assert_eq!(required, [TargetProperty::WaveSize(64), family]);
+    assert_eq!(module.printf_formats, ["1:1:4:%d items"]);
+    let aliases = module.aliases.iter().map(|a| (&*a.name, module.name(a.symbol), a.part.clone()));
+    let expected = [("low", "the \"count\"\n", Some(0..2)), ("fragment", "pixel", None)];
+    assert_eq!(aliases.collect::<Vec<_>>(), expected);
+}
+
 fn check_kernel(kernel: &Function) {
-    let launch =
-        Kernel { workgroup_size: Some([8, 4, 1]), max_workgroup_size: 32, min_waves_per_eu: 2 };
+    let launch = Kernel {
+        workgroup_size: Some([8, 4, 1]),
+        max_workgroup_size: 32,
+        min_waves_per_eu: 2,
+        uniform_workgroups: true,
+        cumode: true,
+        unused_services: [Service::Hostcall, Service::Queue].into_iter().collect(),
+    };
     assert_eq!(kernel.kernel(), Some(&launch));
     assert_eq!(kernel.float_mode.f32_denormals, Denormals::Flush);
     let input = Param {
@@ -114,7 +138,7 @@ fn directives_fill_the_side_table() {
     let kernel = module.functions.values().next().unwrap();
     let load =
         kernel.lines.keys().find(|&inst| kernel.body.dfg.insts[inst].opcode() == Opcode::Load);
-    assert_eq!((kernel.line, kernel.lines[load.unwrap()]), (8, 19));
+    assert_eq!((kernel.line, kernel.lines[load.unwrap()]), (12, 24));
 }
 
 #[test]

@@ -130,3 +130,25 @@ fn a_block_with_many_parameters_is_still_checked() {
     verify(&parse(&format!("{header}\nreturn\n}}")).unwrap()).unwrap();
     assert_refused(&format!("{header}\nreturn v99 ; here\n}}"), "must match function signature");
 }
+
+#[test]
+fn an_alias_names_bytes_that_are_kept() {
+    let symbols =
+        ";! global %kept size=4 export\n;! global %unkept size=4\n;! lds %tile size=4 export";
+    let cases = [
+        (r#"%unkept name="a""#, "exports or retains"),
+        (r#"%tile name="a""#, "in LDS"),
+        (r#"%kept name="a" part=2,5"#, "lies outside"),
+        (r#"%kept name="a" part=2,1"#, "lies outside"),
+        (r#"%f name="a" part=0,4"#, "part of a function"),
+        (r#"%kept name="f""#, "defined twice"),
+        (r#"%missing name="a""#, "not defined"),
+        ("%kept", "expected"),
+    ];
+    for (alias, cause) in cases {
+        let text = format!(";! alias {alias}\n{symbols}\nfunction %f() {{\nblock0:\n return\n}}");
+        let error = parse(&text).and_then(|module| verify(&module)).unwrap_err();
+        assert!(error.message().contains(cause), "{error}");
+        assert_eq!(error.location().unwrap().line, 1, "{error}");
+    }
+}

@@ -4,7 +4,7 @@ use crate::link::{self, Compiled};
 use crate::pipeline::{Laps, Pipeline, Unit};
 use crate::plan::{Plan, Summary};
 use crate::timer::Timer;
-use crate::{Options, Stage};
+use crate::{Options, Stage, check_requirements};
 use halfwave_gpu_ir::{Error, Function, FunctionId, Limit, Module, Result, Symbol};
 use halfwave_machine_code::Target;
 use halfwave_optimize::Used;
@@ -86,6 +86,7 @@ impl Compiler {
     fn prepare(&mut self, module: &mut Module, last: Stage) -> Result<(Used, Vec<Summary>)> {
         let Pipeline { laps: Laps { timer, .. }, optimizer, .. } = &mut self.pipelines[0];
         timer.resume();
+        check_requirements(module, self.target)?;
         module.link()?;
         halfwave_gpu_ir::verify(module)?;
         module.resolve_modes()?;

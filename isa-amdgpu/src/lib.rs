@@ -33,6 +33,7 @@ mod mir;
 mod options;
 mod pipeline;
 mod plan;
+mod requirements;
 mod scalar_alloc;
 mod schedule;
 mod select;
@@ -54,6 +55,7 @@ pub use halfwave_optimize::{Pass, Passes};
 pub use link::{Compiled, FunctionInfo};
 pub use options::{Options, Stage};
 pub use plan::hardware_mode;
+pub use requirements::check_requirements;
 pub use stock::to_stock_clif;
 pub use target_lexicon::Triple;
 

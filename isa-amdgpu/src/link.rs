@@ -4,7 +4,7 @@ use crate::frame;
 use crate::pipeline::Generated;
 use crate::plan::{self, Needs, Plan};
 use cranelift_entity::SecondaryMap;
-use halfwave_gpu_ir::{Error, Function, Module, Result};
+use halfwave_gpu_ir::{Alias, Error, Function, Module, Result};
 use halfwave_machine_code::object::{self, Argument, Descriptor, Input, Program, WriteError};
 use halfwave_machine_code::{Resources, SpecialSgprs, Target};
 
@@ -90,7 +90,7 @@ impl Usage {
 
 pub(crate) fn link(
     module: &Module,
-    plan: Plan,
+    mut plan: Plan,
     generated: Vec<Generated>,
     target: Target,
 ) -> Result<Compiled> {
@@ -109,10 +109,16 @@ pub(crate) fn link(
     let usages = plan.calls.accumulate(&usages, Usage::union);
     let stacks = plan.calls.stack_depths(&frames);
 
-    let mut program = Program { target, functions: Vec::new(), data: plan.data };
+    let mut program = Program {
+        data: std::mem::take(&mut plan.data),
+        aliases: module.aliases.iter().map(|written| alias(written, &plan)).collect(),
+        printf_formats: module.printf_formats.clone(),
+        ..Program::new(target, Vec::new())
+    };
     let (mut functions, mut code) = (Vec::new(), Vec::new());
     for generated in generated {
         let (id, function) = (generated.id, &module.functions[generated.id]);
+        let launched = plan.as_launched(function, target);
         // With recursion the depth is only a guess, and no reason to refuse.
         let stack =
             if usages[id].recursion { stacks[id].min(frame::SCRATCH_LIMIT) } else { stacks[id] };
@@ -121,6 +127,7 @@ pub(crate) fn link(
             scratch_bytes: frame::check_size(stack.into())
                 .map_err(|error| function.locate(error))?,
             kernarg_bytes: generated.arguments.bytes,
+            cumode: launched.cumode,
             ..complete(generated.frame.descriptor, function, plan.needs[id], usages[id], target)
         };
         let kernel = function.kernel().map(|kernel| object::Kernel {
@@ -129,22 +136,30 @@ pub(crate) fn link(
             kernarg_alignment: generated.arguments.alignment,
             max_workgroup_size: kernel.max_workgroup_size,
             required_workgroup_size: kernel.workgroup_size,
+            uniform_workgroups: kernel.uniform_workgroups,
         });
         let (name, linkage) = (function.name.clone(), plan::linkage(function.linkage));
+        let alignment = plan::alignment(&name, function.align).map_err(|e| function.locate(e))?;
         let written = object::Function {
             name,
             linkage,
+            alignment,
             kernel,
             code: generated.finished.insts,
             references: generated.finished.references,
         };
         let encoded = code
             .push_mut(written.encode(target).map_err(|error| function.locate(refusal(&error)))?);
-        functions.push(report(&written, &descriptor, encoded.bytes(), target));
+        functions.push(report(&written, &descriptor, encoded.bytes(), launched));
         program.functions.push(written);
     }
     let code_object = program.link(&code).map_err(|error| refusal(&error))?;
     Ok(Compiled { code_object, program, functions })
+}
+
+fn alias(Alias { name, symbol, part, .. }: &Alias, plan: &Plan) -> object::Alias {
+    let part = part.as_ref().map(|part| part.start.into()..part.end.into());
+    object::Alias { name: name.clone(), referent: plan.referent(*symbol), part }
 }
 
 /// Adds the registers and the float mode to a descriptor that has the inputs.

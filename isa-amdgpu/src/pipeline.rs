@@ -214,7 +214,8 @@ impl Pipeline {
     }
 
     fn budget(&self, unit: &Unit, plan: &Plan) -> Budget {
-        Budget::new(unit.function, plan.lds.bytes(unit.id), self.target, &self.options)
+        let target = plan.as_launched(unit.function, self.target);
+        Budget::new(unit.function, plan.lds.bytes(unit.id), target, &self.options)
     }
 
     fn analyze(&mut self, unit: &mut Unit) -> Result<()> {

@@ -188,6 +188,7 @@ impl Generator {
         Function {
             name: format!("f{number}"),
             linkage: Linkage::Global,
+            alignment: 4,
             kernel: None,
             code: finished.insts,
             references: finished.references,
@@ -203,7 +204,7 @@ fn the_checker_finds_nothing() {
             Generator { rng: TestRng::deterministic_rng(RngAlgorithm::XorShift), target };
         let functions =
             (0..FUNCTIONS).map(|number| generator.function(number, &mut finisher)).collect();
-        let program = Program { target, functions, data: Vec::new() };
+        let program = Program::new(target, functions);
         // Kept for a look at a failure, and for other checkers.
         let path = format!("{}/random-hazards-{}.s", env!("CARGO_TARGET_TMPDIR"), target.name());
         std::fs::write(&path, program.assembly().unwrap()).unwrap();

@@ -65,7 +65,7 @@ pub struct Module<'t> {
     pub symbols: PrimaryMap<SymbolId, Symbol<'t>>,
     /// The symbols that have a body, in the order of the text.
     pub defined: Vec<SymbolId>,
-    pub functions: Vec<Function>,
+    pub functions: Vec<Function<'t>>,
     pub parameters: Vec<Parameter>,
     pub locals: Vec<Local<'t>>,
     /// Each block's instructions, of which only the last is a terminator.
@@ -85,10 +85,28 @@ pub struct Module<'t> {
     pub tail_calls: Vec<u32>,
     /// Why some definitions are not supported, which matters only if they are reached.
     pub refusals: Vec<Error>,
-    /// The processors that functions name.
-    pub processors: Vec<&'t str>,
+    pub triple: Triple<'t>,
+    /// The strings of `!llvm.printf.fmts`, as they are written.
+    pub printf_formats: Vec<(&'t str, Position)>,
     /// The version of code objects whose hidden arguments it expects, times 100, if it says.
     pub code_object_version: Option<u32>,
+}
+
+/// What `target triple` says.
+#[derive(Default)]
+pub struct Triple<'t> {
+    /// The processor that it names, spelled as in `"target-cpu"`.
+    pub processor: Option<String>,
+    pub system: &'t str,
+    pub line: u32,
+}
+
+/// What a function's attributes say that it was made for.
+#[derive(Clone, Copy, Default)]
+pub struct NamedTarget<'t> {
+    pub processor: Option<&'t str>,
+    pub wave32: bool,
+    pub wave64: bool,
 }
 
 pub struct Symbol<'t> {
@@ -150,10 +168,12 @@ pub struct TokenUse {
     pub token: u32,
 }
 
-pub struct Function {
+pub struct Function<'t> {
     pub kind: FunctionKind,
     pub inlining: Inlining,
     pub float_mode: FloatMode,
+    pub align_log2: u8,
+    pub target: NamedTarget<'t>,
     /// What its attributes promise of every floating-point operation and atomic.
     pub flags: Flags,
     pub result: Parameter,

@@ -51,8 +51,7 @@ fn what_is_written_loads_back() {
 
 #[test]
 fn an_empty_program_loads() {
-    let file =
-        Program { target: Target::GFX900, functions: vec![], data: vec![] }.code_object().unwrap();
+    let file = Program::new(Target::GFX900, vec![]).code_object().unwrap();
     assert_eq!(CodeObject::parse(&file).unwrap().symbols, []);
 }
 
@@ -118,12 +117,16 @@ fn malformed_programs_are_refused() {
     refused(|p| p.data[1].name = "1.kd".into(), "symbol \"1.kd\" is defined twice");
     refused(|p| p.data[1].name = "a\0b".into(), "NUL");
     refused(|p| p.data[1].alignment = 512, "alignment");
+    refused(|p| p.functions[0].alignment = 3, "alignment");
+    refused(|p| p.aliases[0].name = "zeros".into(), "symbol \"zeros\" is defined twice");
+    refused(|p| p.aliases[0].part = Some(0..4), "lies in no data");
+    refused(|p| p.aliases[1].part = Some(30..33), "lies in no data");
     refused(|p| p.data[1].pointers[0].offset = 12, "a pointer that overlaps");
     refused(|p| p.data[1].pointers[0].referent = Referent::Data(9), "a pointer to nothing");
     refused(|p| p.data[2].size = u64::MAX, "more than");
     refused(|p| p.functions[0].references[0].inst = 1, "wrong instruction");
     refused(
-        |p| p.functions[0].references[0].referent = Referent::Function(3),
+        |p| p.functions[0].references[0].referent = Referent::Function(4),
         "a reference to nothing",
     );
     refused(

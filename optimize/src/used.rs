@@ -1,11 +1,11 @@
-//! Finds the functions and variables that an exported one can reach.
+//! Finds the functions and variables that an exported or retained one can reach.
 
 use crate::edit;
 use cranelift_codegen::entity::EntitySet;
 use cranelift_codegen::ir::{Inst, InstructionData};
 use halfwave_gpu_ir::{Callee, Function, FunctionId, GlobalId, Linkage, Module, Symbol};
 
-/// The functions and variables that an exported one can reach.
+/// The functions and variables that an exported or retained one can reach.
 #[derive(Clone, Debug, Default)]
 pub struct Used {
     functions: EntitySet<FunctionId>,
@@ -15,11 +15,8 @@ pub struct Used {
 impl Used {
     /// What is used in a linked module.
     pub fn of(module: &Module) -> Self {
-        let exported = |&symbol: &Symbol| match symbol {
-            Symbol::Function(id) => module.functions[id].linkage == Linkage::Export,
-            Symbol::Global(id) => module.globals[id].linkage == Linkage::Export,
-        };
-        let mut pending: Vec<_> = module.symbols().filter(exported).collect();
+        let is_root = |&symbol: &Symbol| module.linkage(symbol) != Linkage::Internal;
+        let mut pending: Vec<_> = module.symbols().filter(is_root).collect();
         let mut used = Self::default();
         while let Some(symbol) = pending.pop() {
             match symbol {

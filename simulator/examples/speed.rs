@@ -71,10 +71,12 @@ fn program(target: Target, body: &[Inst], iterations: u32) -> Result<Program, Bo
         kernarg_alignment: 4,
         max_workgroup_size: 64,
         required_workgroup_size: None,
+        uniform_workgroups: false,
     };
     let function = |name: &str, kernel, code| Function {
         name: name.into(),
         linkage: Linkage::Global,
+        alignment: 4,
         kernel,
         code,
         references: Vec::new(),
@@ -83,7 +85,7 @@ fn program(target: Target, body: &[Inst], iterations: u32) -> Result<Program, Bo
         function("loop", Some(kernel), [&start, &repeated[..], &[Inst::new(SEndpgm)]].concat()),
         function("nothing", None, vec![inst(SSetpcB64, Operand::None, &[Sgpr(30)])]),
     ];
-    Ok(Program::load(&object::Program { target, functions, data: Vec::new() }.code_object()?)?)
+    Ok(Program::load(&object::Program::new(target, functions).code_object()?)?)
 }
 
 /// The shortest time that `job` takes on a new device.

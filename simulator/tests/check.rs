@@ -62,6 +62,7 @@ fn function(name: &str, code: &[Inst]) -> Function {
     Function {
         name: name.into(),
         linkage: Linkage::Global,
+        alignment: 4,
         kernel: None,
         code: code.into(),
         references: vec![],
@@ -69,8 +70,7 @@ fn function(name: &str, code: &[Inst]) -> Function {
 }
 
 fn build(target: Target, functions: Vec<Function>) -> CodeObject {
-    CodeObject::parse(&object::Program { target, functions, data: vec![] }.code_object().unwrap())
-        .unwrap()
+    CodeObject::parse(&object::Program::new(target, functions).code_object().unwrap()).unwrap()
 }
 
 fn findings(target: Target, code: &[Inst]) -> Vec<Finding> {
@@ -437,6 +437,7 @@ fn kernels_are_aligned_padded_and_given_enough_sgprs() {
         kernarg_alignment: 16,
         max_workgroup_size: 64,
         required_workgroup_size: None,
+        uniform_workgroups: false,
     };
     let damaged = |damage: fn(&mut CodeObject)| {
         let mut object = build(
@@ -544,6 +545,7 @@ fn a_shift_amount_in_the_last_vgpr() {
             kernarg_alignment: 4,
             max_workgroup_size: 64,
             required_workgroup_size: None,
+            uniform_workgroups: false,
         });
         let code = function("k", &[shift(7), bare(SEndpgm, 0)]);
         rules(check(&build(GFX942, vec![Function { kernel, ..code }])))

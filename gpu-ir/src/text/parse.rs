@@ -3,14 +3,16 @@
 use super::directive::{self, Word};
 use super::guard;
 use crate::{
-    AddressSpace, Denormals, Error, Facts, Flags, Function, FunctionKind, Global, GlobalId,
-    Inlining, Kernel, Limit, Linkage, Module, Param, ParamKind, Relocation, Result, Symbol,
+    AddressSpace, Alias, Denormals, Error, Facts, Flags, Function, FunctionKind, Global, GlobalId,
+    Inlining, Kernel, Limit, Linkage, Module, Param, ParamKind, Relocation, Requirement, Result,
+    Service, Symbol, TargetProperty,
 };
 use cranelift_codegen::ir::UserFuncName;
 use cranelift_codegen::ir::entities::AnyEntity;
 use cranelift_reader::{Comment, Details, ParseError, ParseOptions};
 use rustc_hash::FxHashMap;
 use std::borrow::Cow;
+use std::ops::Range;
 
 /// Reads CLIF text into a linked module. `test`, `target` and `set` lines are ignored.
 pub fn parse(text: &str) -> Result<Module> {
@@ -83,6 +85,7 @@ struct Reader {
     module: Module,
     symbols: FxHashMap<String, Symbol>,
     addresses: Vec<StoredAddress>,
+    aliases: Vec<WrittenAlias>,
     /// How many bytes of the text have had their lines counted, and how many lines end in them.
     counted_bytes: usize,
     counted_lines: u32,
@@ -94,6 +97,14 @@ struct StoredAddress {
     offset: u32,
     symbol: String,
     addend: i64,
+}
+
+/// An alias, whose symbol may be defined later.
+struct WrittenAlias {
+    name: String,
+    symbol: String,
+    part: Option<Range<u32>>,
+    line: u32,
 }
 
 impl StoredAddress {
@@ -130,6 +141,9 @@ impl Reader {
         let Some((first, rest)) = words.split_first() else { return Ok(()) };
         match (first.key, function, entity) {
             ("target", ..) => self.target(rest),
+            ("require", ..) => rest.iter().try_for_each(|word| self.requirement(word, line)),
+            ("alias", ..) => self.alias(rest, line),
+            ("printf", ..) => rest.iter().try_for_each(|word| self.printf_format(word)),
             ("lds", ..) => self.global(AddressSpace::Lds, rest, line),
             ("constant", ..) => self.global(AddressSpace::Constant, rest, line),
             ("global", ..) => self.global(AddressSpace::Global, rest, line),
@@ -172,6 +186,45 @@ impl Reader {
         }
     }
 
+    fn requirement(&mut self, word: &Word, line: u32) -> Result<()> {
+        let property = match word.key {
+            "wave_size" => TargetProperty::WaveSize(word.number()?),
+            "instruction_set" => TargetProperty::InstructionSet(word.text()?),
+            _ => return Err(word.unknown()),
+        };
+        self.module.requirements.push(Requirement { property, line });
+        Ok(())
+    }
+
+    fn printf_format(&mut self, word: &Word) -> Result<()> {
+        if word.key != "format" {
+            return Err(word.unknown());
+        }
+        self.module.printf_formats.push(word.text()?);
+        Ok(())
+    }
+
+    fn alias(&mut self, words: &[Word], line: u32) -> Result<()> {
+        let expected = || Error::syntax("expected `;! alias %SYMBOL name=\"TEXT\"`");
+        let symbol = words.first().and_then(|word| word.key.strip_prefix('%'));
+        let symbol = symbol.ok_or_else(expected)?.to_owned();
+        let (mut name, mut part) = (None, None);
+        for word in &words[1..] {
+            match word.key {
+                "name" => name = Some(word.text()?),
+                "part" => {
+                    part = Some(word.value("START,END", |value| {
+                        let [start, end] = fields(value)?.map(|field| field.parse().ok());
+                        Some(start?..end?)
+                    })?);
+                }
+                _ => return Err(word.unknown()),
+            }
+        }
+        self.aliases.push(WrittenAlias { name: name.ok_or_else(expected)?, symbol, part, line });
+        Ok(())
+    }
+
     fn global(&mut self, space: AddressSpace, words: &[Word], line: u32) -> Result<()> {
         let name = words.first().and_then(|word| word.key.strip_prefix('%'));
         let name = name.ok_or_else(|| Error::syntax("expected the variable's `%name`"))?;
@@ -185,6 +238,7 @@ impl Reader {
                 "bytes" => global.data = word.bytes()?,
                 "name" => global.name = word.text()?,
                 "export" if word.is_bare() => global.linkage = Linkage::Export,
+                "retain" if word.is_bare() => global.linkage = Linkage::Retained,
                 "address" => {
                     let parse = |value| StoredAddress::parse(id, value);
                     self.addresses.push(word.value("OFFSET,%SYMBOL,ADDEND", parse)?);
@@ -207,11 +261,17 @@ impl Reader {
     }
 
     fn finish(mut self) -> Result<Module> {
+        let find = |identifier: String, line| {
+            let undefined =
+                || Error::invalid(format!("%{identifier} is not defined")).at_line(line);
+            self.symbols.get(&identifier).copied().ok_or_else(undefined)
+        };
+        for WrittenAlias { name, symbol, part, line } in self.aliases {
+            self.module.aliases.push(Alias { name, symbol: find(symbol, line)?, part, line });
+        }
         for StoredAddress { variable, offset, symbol, addend } in self.addresses {
             let global = &mut self.module.globals[variable];
-            let undefined =
-                || Error::invalid(format!("%{symbol} is not defined")).at_line(global.line);
-            let symbol = *self.symbols.get(&symbol).ok_or_else(undefined)?;
+            let symbol = find(symbol, global.line)?;
             global.relocations.push(Relocation { offset, symbol, addend });
         }
         self.module.link_by(&self.symbols)?;
@@ -292,28 +352,42 @@ fn read_denormals(word: &Word) -> Result<Denormals> {
     })
 }
 
+fn is_of_kernel(key: &str) -> bool {
+    matches!(key, "workgroup_size" | "max_workgroup_size" | "min_waves_per_eu")
+        || matches!(key, "uniform_workgroups" | "cumode" | "unused")
+}
+
+fn read_launch<'w>(kernel: &mut Kernel, word: &Word<'w>) -> Result<()> {
+    match word.key {
+        "workgroup_size" => kernel.set_workgroup_size(word.value("X,Y,Z", |value| {
+            let [x, y, z] = fields(value)?.map(|field| field.parse().ok());
+            Some([x?, y?, z?])
+        })?),
+        "max_workgroup_size" => kernel.max_workgroup_size = word.number()?,
+        "min_waves_per_eu" => kernel.min_waves_per_eu = word.number()?,
+        "uniform_workgroups" if word.is_bare() => kernel.uniform_workgroups = true,
+        "cumode" if word.is_bare() => kernel.cumode = true,
+        "unused" => {
+            let service = |name| Some(Service::NAMED.iter().find(|named| named.0 == name)?.1);
+            let services = |value: &'w str| value.split(',').map(service).collect();
+            kernel.unused_services = word.value("services, such as `hostcall,heap`", services)?;
+        }
+        _ => return Err(word.unknown()),
+    }
+    Ok(())
+}
+
 fn read_attribute(function: &mut Function, word: &Word) -> Result<()> {
     let mode = &mut function.float_mode;
     match (word.key, &mut function.kind) {
         ("name", _) => function.name = word.text()?,
+        ("align", _) => function.align = word.alignment()?,
         ("flush_f32", _) => mode.f32_denormals = read_denormals(word)?,
         ("flush_f16_f64", _) => mode.f16_f64_denormals = read_denormals(word)?,
         ("flush_bf16", _) => mode.bf16_denormals = read_denormals(word)?,
         ("ieee", _) => mode.ieee = word.value("`true` or `false`", |value| value.parse().ok())?,
-        ("workgroup_size", FunctionKind::Kernel(kernel)) => {
-            let size = word.value("X,Y,Z", |value| {
-                let [x, y, z] = fields(value)?.map(|field| field.parse().ok());
-                Some([x?, y?, z?])
-            })?;
-            kernel.set_workgroup_size(size);
-        }
-        ("max_workgroup_size", FunctionKind::Kernel(kernel)) => {
-            kernel.max_workgroup_size = word.number()?;
-        }
-        ("min_waves_per_eu", FunctionKind::Kernel(kernel)) => {
-            kernel.min_waves_per_eu = word.number()?
-        }
-        ("workgroup_size" | "max_workgroup_size" | "min_waves_per_eu", _) => {
+        (key, FunctionKind::Kernel(kernel)) if is_of_kernel(key) => read_launch(kernel, word)?,
+        (key, _) if is_of_kernel(key) => {
             return Err(word.unknown().with_help("it must come after `kernel`"));
         }
         _ if !word.is_bare() => return Err(word.unknown()),
@@ -324,6 +398,7 @@ fn read_attribute(function: &mut Function, word: &Word) -> Result<()> {
         ("kernel", kind) => *kind = FunctionKind::Kernel(Kernel::default()),
         ("shader", kind) => (*kind, mode.ieee) = (FunctionKind::Shader, false),
         ("internal", _) => function.linkage = Linkage::Internal,
+        ("retain", _) => function.linkage = Linkage::Retained,
         ("inline", _) => function.inlining = Inlining::Always,
         ("noinline", _) => function.inlining = Inlining::Never,
         _ => return Err(word.unknown()),

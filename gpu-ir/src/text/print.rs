@@ -2,8 +2,8 @@
 
 use super::directive::quote;
 use crate::{
-    Callee, Denormals, Facts, Flags, Function, FunctionKind, Global, Inlining, Intrinsic, Kernel,
-    Linkage, Module, Param, ParamKind, Relocation, Symbol,
+    Alias, Callee, Denormals, Facts, Flags, Function, FunctionKind, Global, Inlining, Intrinsic,
+    Kernel, Linkage, Module, Param, ParamKind, Relocation, Service, Symbol, TargetProperty,
 };
 use cranelift_codegen::entity::SecondaryMap;
 use cranelift_codegen::ir::entities::AnyEntity;
@@ -65,6 +65,18 @@ impl fmt::Display for Printer<'_> {
         for target in &self.module.targets {
             writeln!(f, ";! target amdgcn-amd-amdhsa {target}")?;
         }
+        for requirement in &self.module.requirements {
+            match &requirement.property {
+                TargetProperty::WaveSize(lanes) => writeln!(f, ";! require wave_size={lanes}")?,
+                TargetProperty::InstructionSet(processor) => {
+                    writeln!(f, ";! require instruction_set={}", quote(processor))?;
+                }
+            }
+        }
+        for format in &self.module.printf_formats {
+            writeln!(f, ";! printf format={}", quote(format))?;
+        }
+        self.module.aliases.iter().try_for_each(|alias| self.alias(f, alias))?;
         for (id, global) in self.module.globals.iter() {
             self.global(f, global, &self.identifiers[&Symbol::Global(id)])?;
         }
@@ -79,12 +91,22 @@ impl fmt::Display for Printer<'_> {
 }
 
 impl Printer<'_> {
+    fn alias(&self, w: &mut dyn Write, Alias { name, symbol, part, .. }: &Alias) -> fmt::Result {
+        write!(w, ";! alias %{} name={}", self.identifiers[symbol], quote(name))?;
+        if let Some(part) = part {
+            write!(w, " part={},{}", part.start, part.end)?;
+        }
+        writeln!(w)
+    }
+
     fn global(&self, w: &mut dyn Write, global: &Global, identifier: &str) -> fmt::Result {
         let Global { name, size, align, .. } = global;
         write!(w, ";! {} %{identifier} size={size} align={align}", global.space.name())?;
-        if global.linkage == Linkage::Export {
-            w.write_str(" export")?;
-        }
+        w.write_str(match global.linkage {
+            Linkage::Export => " export",
+            Linkage::Retained => " retain",
+            Linkage::Internal => "",
+        })?;
         if name != identifier {
             write!(w, " name={}", quote(name))?;
         }
@@ -126,24 +148,32 @@ struct Decorator<'a> {
 
 impl Decorator<'_> {
     fn attributes(&self) -> Words {
-        let Function { name, kind, float_mode: mode, inlining, linkage, .. } = self.function;
+        let Function { name, kind, float_mode: mode, inlining, linkage, align, .. } = self.function;
         let mut words = Words::default();
         if let FunctionKind::Kernel(kernel) = kind {
             let implied =
                 kernel.workgroup_size.map(Kernel::with_workgroup_size).unwrap_or_default();
             let [x, y, z] = kernel.workgroup_size.unwrap_or_default();
             let (most, waves) = (kernel.max_workgroup_size, kernel.min_waves_per_eu);
+            let unused =
+                Service::NAMED.iter().filter(|named| kernel.unused_services.contains(named.1));
+            let unused = unused.map(|named| named.0).collect::<Vec<_>>().join(",");
             words
                 .add(true, "kernel")
                 .add(kernel.workgroup_size.is_some(), format_args!("workgroup_size={x},{y},{z}"))
                 .add(most != implied.max_workgroup_size, format_args!("max_workgroup_size={most}"))
-                .add(waves != implied.min_waves_per_eu, format_args!("min_waves_per_eu={waves}"));
+                .add(waves != implied.min_waves_per_eu, format_args!("min_waves_per_eu={waves}"))
+                .add(kernel.uniform_workgroups, "uniform_workgroups")
+                .add(kernel.cumode, "cumode")
+                .add(!unused.is_empty(), format_args!("unused={unused}"));
         }
         let shader = *kind == FunctionKind::Shader;
         words
             .add(shader, "shader")
             .add(name != self.identifier, format_args!("name={}", quote(name)))
             .add(*linkage == Linkage::Internal, "internal")
+            .add(*linkage == Linkage::Retained, "retain")
+            .add(*align > 1, format_args!("align={align}"))
             .add(*inlining == Inlining::Always, "inline")
             .add(*inlining == Inlining::Never, "noinline")
             .add_denormals("flush_f32", mode.f32_denormals)

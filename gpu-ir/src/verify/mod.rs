@@ -1,6 +1,7 @@
 //! The verifier: Cranelift's own rules, and these.
 //!
 //! - Names are unique, and every reference is resolved.
+//! - An alias names bytes that the code object keeps.
 //! - An intrinsic is declared with a signature of its pattern, and its constants are in range.
 //! - A call matches its callee, which is neither a kernel nor a shader.
 //! - An address has the type of its address space, and constant memory is not written.
@@ -13,8 +14,8 @@ mod instruction;
 mod stock;
 
 use crate::{
-    AddressSpace, Callee, Error, Function, FunctionKind, Global, Kernel, Module, ParamKind, Result,
-    StructArgument, Symbol, limits,
+    AddressSpace, Alias, Callee, Error, Function, FunctionKind, Global, Kernel, Linkage, Module,
+    ParamKind, Result, StructArgument, Symbol, limits,
 };
 use cranelift_codegen::ir::AbiParam;
 use rustc_hash::FxHashSet;
@@ -25,13 +26,12 @@ const ADDRESS_BYTES: u32 = 8;
 /// Checks a linked module.
 pub fn verify(module: &Module) -> Result<()> {
     let mut names = FxHashSet::default();
-    for symbol in module.symbols() {
-        let name = module.name(symbol);
+    for (name, line) in module.names() {
         require(!name.is_empty() && !name.contains('\0'), || {
             format!("{name:?} cannot be a symbol's name: it is empty or holds a NUL")
         })
         .and_then(|()| require(names.insert(name), || format!("{name:?} is defined twice")))
-        .map_err(|error| error.at_line(module.line(symbol)))?;
+        .map_err(|error| error.at_line(line))?;
     }
     for kernel in module.functions.values().filter(|function| function.kernel().is_some()) {
         let descriptor = format!("{}.kd", kernel.name);
@@ -42,6 +42,9 @@ pub fn verify(module: &Module) -> Result<()> {
     }
     for global in module.globals.values() {
         verify_global(module, global).map_err(|error| error.at_line(global.line))?;
+    }
+    for alias in &module.aliases {
+        verify_alias(module, alias).map_err(|error| error.at_line(alias.line))?;
     }
     module.functions.values().try_for_each(|function| verify_function(module, function))
 }
@@ -91,9 +94,27 @@ fn verify_global(module: &Module, global: &Global) -> Result<()> {
     })
 }
 
+fn verify_alias(module: &Module, Alias { name, symbol, part, .. }: &Alias) -> Result<()> {
+    require(module.contains(*symbol) && module.linkage(*symbol) != Linkage::Internal, || {
+        format!("{name:?} must be an alias of something that the module exports or retains")
+    })?;
+    let Symbol::Global(id) = *symbol else {
+        return require(part.is_none(), || format!("{name:?} cannot name part of a function"));
+    };
+    let global = &module.globals[id];
+    require(global.space != AddressSpace::Lds, || {
+        format!("{name:?} cannot be an alias of a variable in LDS, which has no symbol")
+    })?;
+    require(
+        part.as_ref().is_none_or(|part| part.start <= part.end && part.end <= global.size),
+        || format!("{name:?} lies outside {:?}", global.name),
+    )
+}
+
 fn verify_attributes(function: &Function) -> Result<()> {
     let signature = &function.body.signature;
     require(function.body.layout.entry_block().is_some(), || "the function has no body".into())?;
+    require(function.align.is_power_of_two(), || "its alignment is not a power of two".into())?;
     require(
         function.params.len() == signature.params.len()
             && function.scalar_results.len() == signature.returns.len(),

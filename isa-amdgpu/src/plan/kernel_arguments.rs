@@ -40,7 +40,7 @@ impl KernelArguments {
         }
         let block = arguments.bytes.next_multiple_of(Hidden::BLOCK_ALIGNMENT);
         arguments.hidden_offset = block;
-        arguments.list.extend(needs.hidden().map(|hidden| Argument::hidden(hidden, block)));
+        arguments.list.extend(needs.hidden.iter().map(|hidden| Argument::hidden(hidden, block)));
         arguments.bytes = if needs.reads_hidden() {
             block + Hidden::BLOCK_BYTES
         } else {

@@ -2,6 +2,7 @@
 //! inputs that callers pass on, the layout of LDS, and the index of each symbol.
 
 mod call_graph;
+mod hidden;
 mod kernel_arguments;
 mod lds;
 mod modes;
@@ -15,7 +16,9 @@ pub use modes::hardware_mode;
 pub(crate) use needs::{Needs, Summary};
 
 use cranelift_entity::SecondaryMap;
-use halfwave_gpu_ir::{AddressSpace, Error, FunctionId, GlobalId, Limit, Module, Result, Symbol};
+use halfwave_gpu_ir::{
+    AddressSpace, Error, Function, FunctionId, GlobalId, Limit, Module, Result, Symbol,
+};
 use halfwave_machine_code::Target;
 use halfwave_machine_code::object::{Data, Linkage, Pointer, Referent};
 use halfwave_optimize::Used;
@@ -36,6 +39,7 @@ pub(crate) struct Plan {
     clobbers: SecondaryMap<FunctionId, Option<u32>>,
     /// The variables that go in the code object.
     pub data: Vec<Data>,
+    has_cumode_kernel: bool,
     function_indices: SecondaryMap<FunctionId, u32>,
     data_indices: SecondaryMap<GlobalId, u32>,
 }
@@ -66,7 +70,14 @@ impl Plan {
                 inreg[summary.function] = params.iter().map(|param| param.inreg).collect();
             }
         }
-        let needs = calls.accumulate(&needs, Needs::union);
+        let mut needs = calls.accumulate(&needs, Needs::union);
+        let mut has_cumode_kernel = false;
+        for &Summary { function: id, .. } in summaries {
+            if let Some(kernel) = module.functions[id].kernel() {
+                needs[id].hidden.narrow(kernel.unused_services, !module.printf_formats.is_empty());
+                has_cumode_kernel |= kernel.cumode;
+            }
+        }
         let mut data_indices = SecondaryMap::new();
         for ((id, _), index) in stored().zip(0..) {
             data_indices[id] = index;
@@ -80,6 +91,7 @@ impl Plan {
             lds,
             clobbers: SecondaryMap::new(),
             data: Vec::new(),
+            has_cumode_kernel,
             function_indices,
             data_indices,
         };
@@ -109,6 +121,15 @@ impl Plan {
         self.calls.callees(function).iter().map(clobbers).max().unwrap_or(0)
     }
 
+    /// `target` in the mode that `function` may be launched in, which bounds its registers.
+    pub fn as_launched(&self, function: &Function, target: Target) -> Target {
+        let cumode = function.kernel().map_or(self.has_cumode_kernel, |kernel| kernel.cumode);
+        Target {
+            cumode: target.cumode || cumode && target.processor.workgroup_processors,
+            ..target
+        }
+    }
+
     /// How the code object refers to a symbol.
     pub fn referent(&self, symbol: Symbol) -> Referent {
         match symbol {
@@ -121,13 +142,6 @@ impl Plan {
     fn data(&self, module: &Module, id: GlobalId, total_bytes: u64) -> Result<Data> {
         let global = &module.globals[id];
         DATA.check(total_bytes)?;
-        if global.align > Data::MAX_ALIGNMENT {
-            let most = Data::MAX_ALIGNMENT;
-            return Err(Error::unsupported(format!(
-                "the loader aligns {:?} to at most {most} bytes",
-                global.name
-            )));
-        }
         let pointer = |relocation: &halfwave_gpu_ir::Relocation| match relocation.symbol {
             Symbol::Global(other) if module.globals[other].space == AddressSpace::Lds => {
                 Err(Error::unsupported("an LDS address in a variable's initial value"))
@@ -143,7 +157,7 @@ impl Plan {
             linkage: linkage(global.linkage),
             writable: global.space == AddressSpace::Global,
             // A scalar load reads whole dwords.
-            alignment: global.align.max(4),
+            alignment: alignment(&global.name, global.align)?.max(4),
             size: global.size.into(),
             bytes: global.data.clone(),
             pointers: global.relocations.iter().map(pointer).collect::<Result<_>>()?,
@@ -165,9 +179,18 @@ fn check_indirect_calls(module: &Module, summaries: &[Summary], calls: &CallGrap
     Err(module.functions[caller].locate_at(call, error))
 }
 
+/// Refuses an alignment that the symbol `name` would lose when it is loaded.
+pub(crate) fn alignment(name: &str, bytes: u32) -> Result<u32> {
+    let most = Data::MAX_ALIGNMENT;
+    if bytes <= most {
+        return Ok(bytes);
+    }
+    Err(Error::unsupported(format!("the loader aligns {name:?} to at most {most} bytes")))
+}
+
 pub(crate) fn linkage(linkage: halfwave_gpu_ir::Linkage) -> Linkage {
     match linkage {
         halfwave_gpu_ir::Linkage::Export => Linkage::Global,
-        halfwave_gpu_ir::Linkage::Internal => Linkage::Local,
+        halfwave_gpu_ir::Linkage::Internal | halfwave_gpu_ir::Linkage::Retained => Linkage::Local,
     }
 }

@@ -42,7 +42,7 @@ pub(super) fn switches(
     for &Summary { function: id, declared_mode, .. } in summaries {
         let (function, declared) = (&module.functions[id], hardware_mode(declared_mode));
         let is_open =
-            (function.kind, function.linkage) == (FunctionKind::Callable, Linkage::Export);
+            function.kind == FunctionKind::Callable && function.linkage != Linkage::Internal;
         if is_open && declared != own(id) {
             (switches[id].on_entry, switches[id].before_return) = (Some(own(id)), Some(declared));
         }

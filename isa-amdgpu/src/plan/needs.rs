@@ -1,6 +1,8 @@
 //! What a function takes from the dispatch, and what else it refers to.
 
-use cranelift_codegen::ir::{DataFlowGraph, Inst, InstructionData, Value};
+use super::KernelArguments;
+use super::hidden::HiddenReads;
+use cranelift_codegen::ir::{Inst, InstructionData};
 use halfwave_gpu_ir::analysis::Globals;
 use halfwave_gpu_ir::{AddressSpace, Callee, FloatMode, Function, FunctionId, GlobalId, Intrinsic};
 use halfwave_machine_code::Target;
@@ -16,8 +18,7 @@ pub(crate) struct Needs {
     pub flat_scratch: bool,
     /// LDS variables, outside a kernel's own code.
     pub shared_lds: bool,
-    /// The hidden arguments that are read, by their position in [`Hidden::ALL`].
-    hidden: u32,
+    pub hidden: HiddenReads,
 }
 
 impl Needs {
@@ -29,16 +30,12 @@ impl Needs {
             dispatch_packet: self.dispatch_packet || other.dispatch_packet,
             flat_scratch: self.flat_scratch || other.flat_scratch,
             shared_lds: self.shared_lds || other.shared_lds,
-            hidden: self.hidden | other.hidden,
+            hidden: self.hidden.union(other.hidden),
         }
     }
 
-    pub fn hidden(self) -> impl Iterator<Item = Hidden> {
-        Hidden::ALL.iter().copied().filter(move |&hidden| self.hidden >> hidden as u32 & 1 != 0)
-    }
-
     pub fn reads_hidden(self) -> bool {
-        self.hidden != 0
+        self.hidden != HiddenReads::default()
     }
 
     /// The highest axis whose work-item id is needed.
@@ -46,11 +43,8 @@ impl Needs {
         self.workitem_ids.iter().rposition(|&needed| needed).unwrap_or(0)
     }
 
-    fn read_hidden(&mut self, reads: impl Fn(Hidden) -> bool) {
-        // Listing one that nothing reads is harmless, and marks the block as present.
-        let read =
-            Hidden::ALL.iter().filter(|&&hidden| reads(hidden)).map(|&hidden| 1 << hidden as u32);
-        self.hidden |= read.sum::<u32>().max(1);
+    fn read_hidden(&mut self, reads: HiddenReads) {
+        self.hidden = self.hidden.union(reads);
     }
 }
 
@@ -85,13 +79,13 @@ impl Summary {
             lds: Vec::new(),
         };
         let (dfg, layout) = (&function.body.dfg, &function.body.layout);
-        let insts = || layout.blocks().flat_map(|block| layout.block_insts(block));
-        let mut reads_hidden = false;
-        for inst in insts() {
+        let (mut has_hidden_block, mut has_segment) = (false, false);
+        for inst in layout.blocks().flat_map(|block| layout.block_insts(block)) {
             match dfg.insts[inst] {
                 InstructionData::Call { func_ref, .. } => match function.callees[func_ref] {
                     Callee::Function(callee) => summary.callees.push(callee),
-                    Callee::Intrinsic(Intrinsic::HiddenArguments) => reads_hidden = true,
+                    Callee::Intrinsic(Intrinsic::HiddenArguments) => has_hidden_block = true,
+                    Callee::Intrinsic(Intrinsic::KernelArguments) => has_segment = true,
                     Callee::Intrinsic(Intrinsic::Aperture) => {
                         summary.aperture(function.constant(dfg.inst_args(inst)[0]), target);
                     }
@@ -112,33 +106,14 @@ impl Summary {
             }
         }
         summary.needs.shared_lds = function.kernel().is_none() && !summary.lds.is_empty();
-        if reads_hidden {
-            let is_block = |value: Value| {
-                let inst = dfg.value_def(value).inst();
-                inst.and_then(|inst| function.intrinsic(inst)) == Some(Intrinsic::HiddenArguments)
-            };
-            insts()
-                .filter(|&inst| dfg.inst_values(inst).any(is_block))
-                .for_each(|user| summary.hidden_use(dfg, user));
+        if has_hidden_block {
+            summary.needs.read_hidden(HiddenReads::through_block(function, globals));
+        }
+        if has_segment && let Ok(explicit) = KernelArguments::of(function, Needs::default()) {
+            let block = explicit.hidden_offset;
+            summary.needs.read_hidden(HiddenReads::through_segment(function, globals, block));
         }
         summary
-    }
-
-    /// Notes what an instruction that is given the address of the hidden arguments may read.
-    fn hidden_use(&mut self, dfg: &DataFlowGraph, user: Inst) {
-        match dfg.insts[user] {
-            InstructionData::Load { offset, .. } => {
-                let start = i64::from(offset);
-                let end = start + i64::from(dfg.value_type(dfg.first_result(user)).bytes());
-                self.needs.read_hidden(|hidden| {
-                    start < (hidden.offset() + hidden.size()).into() && end > hidden.offset().into()
-                });
-            }
-            // The others ask the runtime for services, which can make a launch fail.
-            _ => self.needs.read_hidden(|hidden| {
-                hidden <= Hidden::GridDims || hidden == Hidden::DynamicLdsSize
-            }),
-        }
     }
 
     fn input(&mut self, intrinsic: Intrinsic) {
@@ -159,9 +134,8 @@ impl Summary {
         let private = space == Some(AddressSpace::Private as u64);
         self.needs.flat_scratch |= private;
         if !target.processor.aperture_registers {
-            self.needs.read_hidden(|h| {
-                h == if private { Hidden::PrivateBase } else { Hidden::SharedBase }
-            });
+            let base = if private { Hidden::PrivateBase } else { Hidden::SharedBase };
+            self.needs.read_hidden(HiddenReads::only(base));
         }
     }
 }

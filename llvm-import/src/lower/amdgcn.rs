@@ -66,6 +66,13 @@ impl Body<'_> {
                 ))
                 .with_help("compile the source with -mcode-object-version=5"));
             }
+            Hardware::Direct(Intrinsic::HiddenArguments)
+                if let system @ ("amdpal" | "mesa3d") = self.context.ast.triple.system =>
+            {
+                let message = format!("the hidden arguments of {system} are not supported");
+                return Err(Error::unsupported(message)
+                    .with_help("compile the source for amdgcn-amd-amdhsa"));
+            }
             Hardware::Direct(intrinsic) => return self.direct(intrinsic, call),
             Hardware::Fence(scope) => {
                 return Ok(

@@ -15,7 +15,7 @@ use rustc_hash::FxHashMap;
 /// The state of lowering one function.
 pub struct Body<'a> {
     pub context: &'a Context<'a>,
-    pub source: &'a ast::Function,
+    pub source: &'a ast::Function<'a>,
     pub locals: &'a [ast::Local<'a>],
     pub scratch: &'a mut Scratch,
     pub builder: Builder<'a>,
@@ -50,7 +50,7 @@ pub fn lower(
     source: &ast::Function,
 ) -> Result<Function> {
     let mut function = Function::new(name, source.kind, ir::Function::new());
-    function.linkage = super::linkage(symbol);
+    function.align = 1 << source.align_log2;
     function.inlining = source.inlining;
     function.float_mode = source.float_mode;
     function.line = symbol.position.line;

@@ -14,11 +14,13 @@ mod control;
 mod convention;
 mod convergence;
 mod emit;
+mod exports;
 mod float;
 mod freeze;
 mod integer;
 mod memory;
 mod pointer;
+mod requirements;
 mod symbols;
 mod value;
 mod variable;
@@ -29,7 +31,7 @@ use crate::layout::Layouts;
 use crate::parse::unescape;
 use builtin::Builtin;
 use cranelift_codegen::entity::SecondaryMap;
-use halfwave_gpu_ir::{Error, Linkage, Module, Result, Symbol};
+use halfwave_gpu_ir::{Error, Module, Result, Symbol};
 
 /// What all of a module's functions share.
 struct Context<'m> {
@@ -57,7 +59,7 @@ pub fn lower(ast: &ast::Module) -> Result<Module> {
     for id in kept {
         let symbol = &ast.symbols[id];
         let locate = |error| symbol.position.locate(ast.text, error);
-        let name = name(symbol.spelling).map_err(locate)?;
+        let name = unescaped_name(symbol.spelling).map_err(locate)?;
         match symbol.definition {
             Definition::Function(index) => {
                 let source = &ast.functions[index as usize];
@@ -71,18 +73,17 @@ pub fn lower(ast: &ast::Module) -> Result<Module> {
             _ => unreachable!("only functions and variables are kept"),
         }
     }
-    module.targets = ast.processors.iter().map(|&processor| processor.to_owned()).collect();
-    module.targets.sort();
-    module.targets.dedup();
+    context.export(&mut module)?;
+    context.record_targets(&mut module);
+    for &(format, position) in &ast.printf_formats {
+        let not_text = |_| position.locate(ast.text, Error::unsupported("a format must be UTF-8"));
+        module.printf_formats.push(String::from_utf8(unescape(format)).map_err(not_text)?);
+    }
     Ok(module)
 }
 
-fn linkage(symbol: &ast::Symbol) -> Linkage {
-    if symbol.linkage == ast::Linkage::External { Linkage::Export } else { Linkage::Internal }
-}
-
 /// The symbol's name in the code object.
-fn name(spelling: &str) -> Result<String> {
+fn unescaped_name(spelling: &str) -> Result<String> {
     let mut bytes = unescape(spelling);
     // A first byte of 1 only asks that the name not be mangled.
     if bytes.first() == Some(&1) {

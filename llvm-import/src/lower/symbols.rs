@@ -16,6 +16,11 @@ pub struct Address {
     pub offset: u64,
 }
 
+/// Whether `symbol` lists others that must be kept, although nothing may seem to use them.
+pub fn is_retention_list(symbol: &ast::Symbol) -> bool {
+    matches!(symbol.spelling, "llvm.used" | "llvm.compiler.used")
+}
+
 impl Context<'_> {
     /// Gives each symbol its meaning, and lists those to lower in the order of the text.
     pub fn resolve_symbols(&mut self) -> Result<Vec<SymbolId>> {
@@ -56,9 +61,11 @@ impl Context<'_> {
                 let error = Error::unsupported("constructors of variables are not supported");
                 return Err(symbol.position.locate(ast.text, error));
             }
-            let is_root =
-                symbol.linkage == Linkage::External && !symbol.spelling.starts_with("llvm.");
-            pending.extend(is_root.then_some(id));
+            if is_retention_list(symbol) {
+                pending.extend(&ast.references[symbol.references.range()]);
+            } else if symbol.linkage == Linkage::External && !symbol.spelling.starts_with("llvm.") {
+                pending.push(id);
+            }
         }
         let mut reached = SecondaryMap::with_capacity(ast.symbols.len());
         while let Some(id) = pending.pop() {

@@ -4,7 +4,7 @@ use super::{Context, pointer};
 use crate::ast::{self, Cast, Datum, Op, Operand, Variable};
 use crate::limits;
 use crate::types::{Scalar, Type};
-use halfwave_gpu_ir::{AddressSpace, Error, Global, Linkage, Relocation, Result, Symbol};
+use halfwave_gpu_ir::{AddressSpace, Error, Global, Relocation, Result, Symbol};
 
 /// Whether the module gives the variable its memory. LDS needs no definition.
 pub fn is_in_module(symbol: &ast::Symbol, variable: Variable) -> bool {
@@ -50,8 +50,6 @@ pub fn lower(
     }
     totals.bytes += global.data.len() as u64;
     limits::INITIAL_BYTES.check(totals.bytes)?;
-    global.linkage =
-        if space == AddressSpace::Lds { Linkage::Internal } else { super::linkage(symbol) };
     Ok(global)
 }
 

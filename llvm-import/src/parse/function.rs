@@ -3,7 +3,7 @@
 use super::function_attributes::Written;
 use super::lexer::{Kind, Token};
 use super::{Parser, decimal};
-use crate::ast::{Definition, Function, Linkage, Local, Parameter, Position, Span};
+use crate::ast::{Definition, Function, Linkage, Local, NamedTarget, Parameter, Position, Span};
 use crate::limits;
 use crate::types::Type;
 use halfwave_gpu_ir::{Error, Flags, FloatMode, FunctionKind, Inlining, Result};
@@ -150,6 +150,8 @@ impl<'t> Parser<'t> {
             kind: prefix.kind,
             inlining: Inlining::Auto,
             float_mode: FloatMode::default_for(prefix.kind),
+            align_log2: 0,
+            target: NamedTarget::default(),
             flags: Flags::NONE,
             result,
             parameters,

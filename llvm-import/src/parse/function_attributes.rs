@@ -3,8 +3,8 @@
 
 use super::lexer::{Kind, Lexer};
 use super::{Parser, decimal};
-use crate::ast::{Function, Position};
-use halfwave_gpu_ir::{Denormals, Error, Flags, FunctionKind, Inlining, Result};
+use crate::ast::{Function, NamedTarget, Position};
+use halfwave_gpu_ir::{Denormals, Error, Flags, FunctionKind, Inlining, Result, Service, Services};
 use smallvec::SmallVec;
 
 /// What some attributes say about a function.
@@ -19,7 +19,35 @@ pub struct Attributes<'t> {
     f32_denormals: Option<Denormals>,
     promises: Flags,
     processor: Option<&'t str>,
+    features: Option<Features>,
+    align_log2: Option<u8>,
+    uniform_workgroups: Option<bool>,
+    unused_services: Services,
+}
+
+/// The `"target-features"` that code can depend on. The others allow intrinsics, which are checked
+/// where they are called, or say how to make code, which is for the `Target` to say.
+#[derive(Clone, Copy, Default)]
+struct Features {
+    wave32: bool,
     wave64: bool,
+    cumode: bool,
+}
+
+impl Features {
+    fn parse(list: &str) -> Self {
+        let mut features = Self::default();
+        for feature in list.split(',').map(str::trim) {
+            let is_on = !feature.starts_with('-');
+            match feature.trim_start_matches(['+', '-']) {
+                "wavefrontsize32" => features.wave32 = is_on,
+                "wavefrontsize64" => features.wave64 = is_on,
+                "cumode" => features.cumode = is_on,
+                _ => {}
+            }
+        }
+        features
+    }
 }
 
 /// `attributes #N = { ... }`, which is read when a definition first needs it.
@@ -62,15 +90,13 @@ impl<'t> Parser<'t> {
         for &number in &written.groups {
             attributes = self.group(number)?.or(attributes);
         }
-        if let Some(processor) = attributes.processor {
-            if attributes.wave64 && processor.starts_with("gfx1") {
-                let error = Error::unsupported(format!("wave64 is not supported on {processor}"))
-                    .with_help("compile the source for wave32, which is the default");
-                return Err(written.position.locate(self.module.text, error));
-            }
-            if self.module.processors.last() != Some(&processor) {
-                self.module.processors.push(processor);
-            }
+        if let Some(processor) = attributes.processor
+            && attributes.features.is_some_and(|features| features.wave64)
+            && processor.starts_with("gfx1")
+        {
+            let error = Error::unsupported(format!("wave64 is not supported on {processor}"))
+                .with_help("compile the source for wave32, which is the default");
+            return Err(written.position.locate(self.module.text, error));
         }
         attributes.apply(&mut self.module.functions[function]);
         Ok(())
@@ -106,14 +132,20 @@ impl<'t> Attributes<'t> {
             f32_denormals: self.f32_denormals.or(other.f32_denormals),
             promises: self.promises | other.promises,
             processor: self.processor.or(other.processor),
-            wave64: self.wave64 || other.wave64,
+            features: self.features.or(other.features),
+            align_log2: self.align_log2.or(other.align_log2),
+            uniform_workgroups: self.uniform_workgroups.or(other.uniform_workgroups),
+            unused_services: self.unused_services.union(other.unused_services),
         }
     }
 
-    fn apply(self, function: &mut Function) {
+    fn apply(self, function: &mut Function<'t>) {
         // At -O0 clang marks every function `noinline optnone`, whatever the source says.
         function.inlining = self.inlining.filter(|_| !self.unoptimized).unwrap_or_default();
         function.flags = self.promises;
+        function.align_log2 = self.align_log2.unwrap_or_default();
+        let Features { wave32, wave64, cumode } = self.features.unwrap_or_default();
+        function.target = NamedTarget { processor: self.processor, wave32, wave64 };
         let mode = &mut function.float_mode;
         mode.ieee = self.ieee.unwrap_or(mode.ieee);
         mode.f16_f64_denormals = self.denormals.unwrap_or_default();
@@ -123,15 +155,26 @@ impl<'t> Attributes<'t> {
             kernel.max_workgroup_size =
                 self.max_workgroup_size.unwrap_or(kernel.max_workgroup_size);
             kernel.min_waves_per_eu = self.min_waves_per_eu.unwrap_or_default().max(1);
+            kernel.uniform_workgroups = self.uniform_workgroups.unwrap_or_default();
+            kernel.cumode = cumode;
+            kernel.unused_services = self.unused_services;
         }
     }
 
     /// Reads one attribute.
     fn read(&mut self, lex: &mut Lexer<'t>) -> Result<()> {
+        if lex.eat_word("align") {
+            lex.eat(b'=');
+            self.align_log2 = Some(lex.alignment()?);
+            return Ok(());
+        }
         let start = lex.clone();
         let token = lex.take();
         let value = if lex.eat(b'=') { lex.take().text } else { "" };
         match (token.kind, token.text) {
+            (Kind::String, key) if is_refused(key, value) => {
+                return Err(start.unsupported("attribute"));
+            }
             (Kind::String, key) => self.set(key, value).map_err(|error| start.error(error))?,
             (Kind::Word, "noinline") => self.inlining = Some(Inlining::Never),
             (Kind::Word, "alwaysinline") => self.inlining = Some(Inlining::Always),
@@ -162,10 +205,13 @@ impl<'t> Attributes<'t> {
             "amdgpu-ieee" => self.ieee = Some(value == "true"),
             "denormal-fp-math" => self.denormals = Some(mode()?),
             "denormal-fp-math-f32" => self.f32_denormals = Some(mode()?),
-            "target-cpu" if is_processor(value) => self.processor = Some(value),
-            "target-features" => self.wave64 = value.contains("+wavefrontsize64"),
+            // Newer versions of LLVM print it without a value.
+            "uniform-work-group-size" => self.uniform_workgroups = Some(value != "false"),
+            "target-cpu" if matches!(value, "" | "generic" | "generic-hsa") => {}
+            "target-cpu" => self.processor = Some(value),
+            "target-features" => self.features = Some(Features::parse(value)),
             _ if value == "true" => self.promises |= promise(key),
-            _ => {}
+            _ => self.unused_services = self.unused_services.union(unused_services(key)),
         }
         Ok(())
     }
@@ -186,8 +232,31 @@ impl<'t> Attributes<'t> {
     }
 }
 
-fn is_processor(name: &str) -> bool {
-    name.starts_with("gfx") && name.bytes().all(|byte| byte.is_ascii_alphanumeric())
+/// The services that the attribute `key` promises that a function does not use.
+fn unused_services(key: &str) -> Services {
+    match key {
+        "amdgpu-no-implicitarg-ptr" => Services::ALL,
+        "amdgpu-no-hostcall-ptr" => Service::Hostcall.into(),
+        "amdgpu-no-multigrid-sync-arg" => Service::MultigridSync.into(),
+        "amdgpu-no-heap-ptr" => Service::Heap.into(),
+        "amdgpu-no-default-queue" => Service::DefaultQueue.into(),
+        "amdgpu-no-completion-action" => Service::CompletionAction.into(),
+        "amdgpu-no-queue-ptr" => Service::Queue.into(),
+        _ => Services::default(),
+    }
+}
+
+/// Whether `"key"="value"` asks for something that halfwave does not do.
+fn is_refused(key: &str, value: &str) -> bool {
+    match key {
+        // Memory that is laid out already, and registers of a shader's inputs.
+        "amdgpu-lds-size" | "amdgpu-gds-size" | "InitialPSInputAddr" => value != "0",
+        "amdgpu-dx10-clamp" => value == "false",
+        // Kernels that the runtime or another kernel starts.
+        "device-init" | "device-fini" | "runtime-handle" | "enqueued-block" => true,
+        // Calls that the backend is to add.
+        _ => key.starts_with("instrument-function-"),
+    }
 }
 
 /// What `"key"="true"` promises of each of the function's operations.

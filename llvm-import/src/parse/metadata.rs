@@ -16,6 +16,7 @@ pub enum Subject {
     /// The types or the qualifiers of an OpenCL kernel's arguments.
     ArgumentTypes,
     ModuleFlags,
+    PrintfFormats,
 }
 
 #[derive(Clone, Copy)]
@@ -34,6 +35,8 @@ impl Parser<'_> {
             self.nodes.push((number, self.lex.token.position));
         } else if name == "llvm.module.flags" {
             self.read_later(Subject::ModuleFlags);
+        } else if name == "llvm.printf.fmts" {
+            self.read_later(Subject::PrintfFormats);
         }
         self.lex.expect_kind(Kind::Metadata, "metadata")?;
         self.skip_metadata_group()
@@ -105,7 +108,9 @@ impl Parser<'_> {
                         .error(Error::invalid("a workgroup's size is three numbers")));
                 }
                 Subject::ArgumentTypes => return Err(self.lex.unsupported("kind of argument")),
-                Subject::ModuleFlags => return Err(self.lex.expected("a module flag")),
+                Subject::ModuleFlags | Subject::PrintfFormats => {
+                    return Err(self.lex.expected("a list of numbered nodes"));
+                }
             }
         }
         Ok(())
@@ -167,6 +172,13 @@ impl Parser<'_> {
                 }
             }
             Subject::ModuleFlags => self.for_each_node(Self::module_flag)?,
+            Subject::PrintfFormats => self.for_each_node(|parser| {
+                let format = Some(parser.lex.token).filter(|token| token.quoted);
+                parser
+                    .module
+                    .printf_formats
+                    .extend(format.map(|token| (token.text, token.position)));
+            })?,
         }
         Some(())
     }

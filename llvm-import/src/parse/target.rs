@@ -1,6 +1,8 @@
 //! What the module says of its target: the triple and the data layout.
 
 use super::Parser;
+use super::lexer::Token;
+use crate::ast::Triple;
 use crate::data_layout::DataLayout;
 use crate::types::RESOURCE_SPACE;
 use halfwave_gpu_ir::{Error, Result};
@@ -12,12 +14,21 @@ impl Parser<'_> {
     }
 
     fn triple(&mut self) -> Result<()> {
-        let triple = self.assigned()?.text;
-        if triple.is_empty() || triple.starts_with("amdgcn") || triple.starts_with("amdgpu") {
-            return Ok(());
-        }
-        Err(Error::unsupported(format!("the module is for {triple:?}, which is not an AMD GPU"))
-            .with_help("compile the source for amdgcn-amd-amdhsa"))
+        let Token { text, position, .. } = self.assigned()?;
+        let mut parts = text.split('-');
+        let architecture = parts.next().unwrap_or_default();
+        let version = match architecture.strip_prefix("amdgpu") {
+            Some(version) => version,
+            None if text.is_empty() || architecture == "amdgcn" => "",
+            None => {
+                let message = format!("the module is for {text:?}, which is not an AMD GPU");
+                return Err(Error::unsupported(message)
+                    .with_help("compile the source for amdgcn-amd-amdhsa"));
+            }
+        };
+        let system = parts.nth(1).unwrap_or_default();
+        self.module.triple = Triple { processor: processor(version), system, line: position.line };
+        Ok(())
     }
 
     fn data_layout(&mut self) -> Result<()> {
@@ -30,4 +41,14 @@ impl Parser<'_> {
         self.module.data_layout = layout;
         Ok(())
     }
+}
+
+/// The processor of the architecture `amdgpuVERSION`. Without a stepping, that is a family.
+fn processor(version: &str) -> Option<String> {
+    Some(match version.split_once('.') {
+        None if version.is_empty() => return None,
+        None => format!("gfx{version}-generic"),
+        Some((major, minor)) if minor.len() == 1 => format!("gfx{major}-{minor}-generic"),
+        Some((major, rest)) => format!("gfx{major}{rest}"),
+    })
 }

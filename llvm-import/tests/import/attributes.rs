@@ -30,7 +30,7 @@ fn promises_become_facts() {
         "param 0 pointer=global noalias readonly align=16",
         "nuw nsw",
         "nsw",
-        "inbounds",
+        "inbounds same_object",
         "nontemporal align=8 leading_zeros=5",
         "nnan arcp ulps=2.5",
         "leading_zeros=26",
@@ -52,6 +52,17 @@ fn a_constant_moved_past_an_index_is_not_in_bounds() {
 }
 
 #[test]
+fn unsafe_atomics_are_only_those_of_floats() {
+    let text = r#"define void @f(ptr %p) "amdgpu-unsafe-fp-atomics"="true" {
+          atomicrmw fadd ptr %p, float 1.0 monotonic
+          atomicrmw xor ptr %p, i32 1 monotonic
+          ret void
+        }"#;
+    let printed = halfwave_gpu_ir::print(&import(text));
+    assert_eq!(printed.matches("coarse_grained local_device").count(), 1);
+}
+
+#[test]
 fn launch_bounds() {
     let kernel = |rest: &str| {
         *function(&format!("define amdgpu_kernel void @k() {rest} {{ ret void }}"))
@@ -62,7 +73,7 @@ fn launch_bounds() {
     let bounded = kernel(r#""amdgpu-flat-work-group-size"="1,256" "amdgpu-waves-per-eu"="4,8""#);
     assert_eq!(
         bounded,
-        Kernel { workgroup_size: None, max_workgroup_size: 256, min_waves_per_eu: 4 }
+        Kernel { max_workgroup_size: 256, min_waves_per_eu: 4, ..Kernel::default() }
     );
     assert_eq!(
         kernel("!reqd_work_group_size !{i32 8, i32 4, i32 2}"),

@@ -125,6 +125,31 @@ fn modules() {
 }
 
 #[test]
+fn attributes_that_are_not_obeyed() {
+    let attributes = [
+        r#""amdgpu-dx10-clamp"="false""#,
+        r#""amdgpu-lds-size"="64""#,
+        r#""amdgpu-gds-size"="4""#,
+        r#""InitialPSInputAddr"="2""#,
+        r#""device-init""#,
+        r#""runtime-handle"="handle""#,
+        r#""instrument-function-entry-inlined"="mcount""#,
+    ];
+    for attribute in attributes {
+        let text =
+            format!("define void @f() #0 {{ ret void }}\nattributes #0 = {{ ^{attribute} }}");
+        assert_refused(&text, Unsupported, attribute.split('"').nth(1).unwrap());
+    }
+}
+
+#[test]
+fn hidden_arguments_of_another_system() {
+    let function = in_function("^call ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr()");
+    let text = format!("target triple = \"amdgcn-mesa-mesa3d\"\n{function}");
+    assert_refused(&text, Unsupported, "mesa3d");
+}
+
+#[test]
 fn a_chain_of_tail_calls() {
     let calling = |callee: &str| format!("define void @f(ptr %p) {{ {callee}(ptr %p)\nret void }}");
     assert_refused(&calling("^musttail call void @f"), Unsupported, "`musttail`");

@@ -5,8 +5,8 @@ use std::fmt::{self, Display, Formatter};
 
 use super::link::{Area, Linked, end_filler};
 use super::{
-    AddressHalf, Code, Data, Descriptor, Function, Input, Linkage, Program, Referent, WriteError,
-    metadata,
+    AddressHalf, Alias, Code, Data, Descriptor, Function, Input, Linkage, Program, Referent,
+    WriteError, metadata,
 };
 use crate::print::Listing;
 use crate::{FlatScratchSetup, Generation, Padding, ScratchStyle};
@@ -66,6 +66,7 @@ impl Display for Assembly<'_> {
         for (index, data) in program.data.iter().enumerate() {
             self.data(f, index, data)?;
         }
+        program.aliases.iter().try_for_each(|alias| self.alias(f, alias))?;
         let yaml = metadata::yaml(program.metadata());
         writeln!(f, "\n    .amdgpu_metadata\n---\n{yaml}\n...\n    .end_amdgpu_metadata")
     }
@@ -97,14 +98,21 @@ impl Assembly<'_> {
             .map(|reference| reference.referent);
         let pointers =
             program.data.iter().flat_map(|data| &data.pointers).map(|pointer| pointer.referent);
+        let aliased = program.aliases.iter().map(|alias| alias.referent);
         let mut referred_to = vec![false; program.functions.len()];
-        for referent in references.chain(pointers) {
+        for referent in references.chain(pointers).chain(aliased) {
             if let Referent::Function(index) = referent {
                 referred_to[index as usize] = true;
             }
         }
         for (index, function) in program.functions.iter().enumerate() {
-            declare(f, &function.name, function.visibility(), "function", function.alignment())?;
+            declare(
+                f,
+                &function.name,
+                function.visibility(),
+                "function",
+                function.entry_alignment(),
+            )?;
             if referred_to[index] {
                 writeln!(f, "{}:", self.label(Referent::Function(index as u32)))?;
             }
@@ -244,7 +252,7 @@ impl Assembly<'_> {
             ("dx10_clamp", Some(mode.dx10_clamp.into())),
             ("ieee_mode", Some(mode.ieee.into())),
             ("fp16_overflow", only(processor.alu16, Some(mode.f16_overflow_clamp.into()))),
-            ("workgroup_processor_mode", only(gfx11, Some(target.wgp_mode().into()))),
+            ("workgroup_processor_mode", only(gfx11, Some(descriptor.wgp_mode(target).into()))),
             ("memory_ordered", only(gfx11, Some(1))),
             ("forward_progress", only(gfx11, Some(1))),
         ];
@@ -253,6 +261,14 @@ impl Assembly<'_> {
             value.map_or(Ok(()), |value| writeln!(f, "        .amdhsa_{field} {value}"))?;
         }
         writeln!(f, "    .end_amdhsa_kernel")
+    }
+
+    fn alias(&self, f: &mut Formatter<'_>, alias: &Alias) -> fmt::Result {
+        let (name, (area, bytes)) = (symbol(&alias.name), self.linked.extent(alias));
+        let kind = if area == Area::Text { "function" } else { "object" };
+        writeln!(f, "\n    .globl {name}\n    .protected {name}\n    .type {name},@{kind}")?;
+        writeln!(f, "    .set {name}, {}+{}", self.label(alias.referent), bytes.start)?;
+        writeln!(f, "    .size {name}, {}", bytes.end - bytes.start)
     }
 
     fn data(&self, f: &mut Formatter<'_>, index: usize, data: &Data) -> fmt::Result {

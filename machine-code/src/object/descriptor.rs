@@ -32,6 +32,8 @@ pub struct Descriptor {
     pub float_mode: FloatMode,
     /// Whether the stack can grow beyond `scratch_bytes`.
     pub dynamic_stack: bool,
+    /// Whether each workgroup stays on one compute unit, whatever the target's own setting.
+    pub cumode: bool,
 }
 
 /// The fields of a descriptor that the target decides, or that only other compilers set.
@@ -142,6 +144,11 @@ impl Descriptor {
         self.sgprs + target.extra_sgprs(self.special_sgprs)
     }
 
+    /// Whether a workgroup may spread over two compute units.
+    pub fn wgp_mode(&self, target: Target) -> bool {
+        target.wgp_mode() && !self.cumode
+    }
+
     /// Where the AGPRs start in the vector file.
     pub(super) fn accumulation_offset(&self) -> u32 {
         self.vgprs.max(1).next_multiple_of(ACCUMULATION_GRANULE)
@@ -210,7 +217,7 @@ impl Descriptor {
         set(Field::DX10_CLAMP, mode.dx10_clamp.into());
         set(Field::IEEE, mode.ieee.into());
         set(Field::F16_OVERFLOW_CLAMP, mode.f16_overflow_clamp.into());
-        set(Field::WGP_MODE, target.wgp_mode().into());
+        set(Field::WGP_MODE, self.wgp_mode(target).into());
         set(Field::MEMORY_ORDERED, gfx11.into());
         set(Field::FORWARD_PROGRESS, gfx11.into());
         set(Field::USER_SGPRS, self.user_sgprs);
@@ -257,6 +264,7 @@ impl Descriptor {
                 f16_overflow_clamp: flag(Field::F16_OVERFLOW_CLAMP),
             },
             dynamic_stack: flag(Field::DYNAMIC_STACK),
+            cumode: p.workgroup_processors && !flag(Field::WGP_MODE),
         };
         let launch = Launch {
             entry_offset: i64::from(get(Field::ENTRY_LOW))

@@ -100,6 +100,11 @@ impl Symbols {
         for (data, &(area, offset)) in linked.program.data.iter().zip(&placement.data) {
             symbols.add(&data.name, data.linkage, area, offset, data.size);
         }
+        for alias in &linked.program.aliases {
+            let (area, bytes) = linked.extent(alias);
+            let offset = linked.address(alias.referent, [0; 4]) + bytes.start;
+            symbols.add(&alias.name, Linkage::Global, area, offset, bytes.end - bytes.start);
+        }
         symbols.list.sort_by_key(|symbol| symbol.linkage == Linkage::Global);
         symbols.locals = symbols.list.partition_point(|symbol| symbol.linkage == Linkage::Local);
         symbols

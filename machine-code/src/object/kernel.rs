@@ -15,6 +15,8 @@ pub struct Kernel {
     pub max_workgroup_size: u32,
     /// The only workgroup size that it works with, if there is one.
     pub required_workgroup_size: Option<[u32; 3]>,
+    /// Whether a grid that ends in part of a workgroup is refused.
+    pub uniform_workgroups: bool,
 }
 
 impl Kernel {

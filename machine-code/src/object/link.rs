@@ -1,9 +1,11 @@
 //! From a [`Program`] to the bytes of its sections: gives everything a place, and resolves the
 //! references.
 
+use std::ops::Range;
+
 use super::{
-    AddressHalf, Code, Data, Descriptor, MAX_IMAGE_BYTES, Program, Referent, WriteError, elf,
-    metadata,
+    AddressHalf, Alias, Code, Data, Descriptor, MAX_IMAGE_BYTES, Program, Referent, WriteError,
+    elf, metadata,
 };
 use crate::{Inst, Opcode, Padding, Target, encode};
 
@@ -80,7 +82,7 @@ impl Program {
             .iter()
             .filter_map(|f| Some((f.name.as_str(), f.kernel.as_ref()?)))
             .collect();
-        metadata::write(self.target, &kernels)
+        metadata::write(self.target, &kernels, &self.printf_formats)
     }
 
     pub(super) fn place<'a>(&'a self, code: &'a [Code]) -> Result<Linked<'a>, WriteError> {
@@ -88,7 +90,7 @@ impl Program {
         let mut placement = Placement::default();
         for (function, code) in self.functions.iter().zip(code) {
             let descriptor_bytes = if function.kernel.is_some() { Descriptor::BYTES } else { 0 };
-            let entry = placement.place(Area::Text, code.bytes(), function.alignment());
+            let entry = placement.place(Area::Text, code.bytes(), function.entry_alignment());
             let descriptor = placement.place(Area::Constants, descriptor_bytes as u64, 1);
             placement.functions.push(entry);
             placement.descriptors.push(descriptor);
@@ -135,6 +137,18 @@ impl Linked<'_> {
                 "only code refers to instructions, and it does so through its function"
             ),
         }
+    }
+
+    /// The area that an alias lies in, and its bytes from the start of what it names.
+    pub fn extent(&self, alias: &Alias) -> (Area, Range<u64>) {
+        let (area, size) = match alias.referent {
+            Referent::Function(index) => (Area::Text, self.code[index as usize].bytes()),
+            Referent::Data(index) => {
+                (self.placement.data[index as usize].0, self.program.data[index as usize].size)
+            }
+            Referent::Inst(_) => unreachable!("an alias names a function or data"),
+        };
+        (area, alias.part.clone().unwrap_or(0..size))
     }
 
     /// Writes code, descriptors and data into an image of zeros.

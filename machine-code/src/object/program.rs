@@ -1,5 +1,7 @@
 //! What a code object is made from: functions, data, and the references between them.
 
+use std::ops::Range;
+
 use super::Kernel;
 use crate::{Inst, Target};
 
@@ -12,6 +14,34 @@ pub struct Program {
     pub functions: Vec<Function>,
     /// Global variables and constants.
     pub data: Vec<Data>,
+    /// Further global symbols.
+    pub aliases: Vec<Alias>,
+    /// The formats with which the runtime decodes the `printf` buffer.
+    pub printf_formats: Vec<String>,
+}
+
+impl Program {
+    /// A program of only these functions.
+    pub fn new(target: Target, functions: Vec<Function>) -> Self {
+        Self {
+            target,
+            functions,
+            data: Vec::new(),
+            aliases: Vec::new(),
+            printf_formats: Vec::new(),
+        }
+    }
+}
+
+/// A global symbol for a function, or for part of some data.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Alias {
+    /// Its symbol: any text without a NUL.
+    pub name: String,
+    /// A function or data.
+    pub referent: Referent,
+    /// The bytes that it names of data, if not all of them.
+    pub part: Option<Range<u64>>,
 }
 
 /// Who can see a symbol.
@@ -30,6 +60,8 @@ pub struct Function {
     pub name: String,
     /// Who can see it.
     pub linkage: Linkage,
+    /// A power of two up to [`Data::MAX_ALIGNMENT`]. Code is aligned further where it must be.
+    pub alignment: u32,
     /// How it is launched, if it is a kernel.
     pub kernel: Option<Kernel>,
     /// Its instructions. Each branch has its final distance in `mods.imm`.
@@ -45,8 +77,9 @@ impl Function {
     }
 
     /// What its address is a multiple of.
-    pub(super) fn alignment(&self) -> u64 {
-        if self.kernel.is_some() { Kernel::ENTRY_ALIGNMENT } else { 4 }
+    pub(super) fn entry_alignment(&self) -> u64 {
+        let least = if self.kernel.is_some() { Kernel::ENTRY_ALIGNMENT } else { 4 };
+        least.max(self.alignment.into())
     }
 }
 

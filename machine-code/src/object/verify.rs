@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::metadata::descriptor_symbol;
-use super::{Argument, Data, Function, Kernel, MAX_IMAGE_BYTES, Program, Referent};
+use super::{Alias, Argument, Data, Function, Kernel, MAX_IMAGE_BYTES, Program, Referent};
 use crate::{EncodeError, Processor, Target};
 
 /// Why a program cannot be written.
@@ -37,6 +37,11 @@ pub(super) fn malformed(symbol: &str, fault: &'static str) -> WriteError {
     WriteError::Malformed { symbol: symbol.into(), fault }
 }
 
+fn alignment_fault(alignment: u32) -> Option<&'static str> {
+    (!alignment.is_power_of_two() || alignment > Data::MAX_ALIGNMENT)
+        .then_some("an alignment that is not a power of two up to 256")
+}
+
 impl Kernel {
     fn fault(&self, target: Target) -> Option<&'static str> {
         let outside = |a: &Argument| {
@@ -53,12 +58,14 @@ impl Kernel {
 }
 
 impl Program {
-    /// Checks the names, kernels, references and data.
+    /// Checks the names, kernels, references, data and aliases.
     pub(super) fn verify(&self) -> Result<(), WriteError> {
         self.check_names()?;
         let functions = self.functions.iter().map(|f| (&f.name, self.function_fault(f)));
         let data = self.data.iter().map(|data| (&data.name, self.data_fault(data)));
-        let first = functions.chain(data).find_map(|(name, fault)| Some(malformed(name, fault?)));
+        let aliases = self.aliases.iter().map(|alias| (&alias.name, self.alias_fault(alias)));
+        let mut faults = functions.chain(data).chain(aliases);
+        let first = faults.find_map(|(name, fault)| Some(malformed(name, fault?)));
         first.map_or(Ok(()), Err)
     }
 
@@ -67,6 +74,7 @@ impl Program {
             .iter()
             .map(|f| f.name.as_str())
             .chain(self.data.iter().map(|data| data.name.as_str()))
+            .chain(self.aliases.iter().map(|alias| alias.name.as_str()))
     }
 
     fn check_names(&self) -> Result<(), WriteError> {
@@ -99,15 +107,26 @@ impl Program {
         if !function.references.iter().all(|reference| resolves(reference.referent)) {
             return Some("a reference to nothing");
         }
-        function.kernel.as_ref()?.fault(self.target)
+        alignment_fault(function.alignment).or_else(|| function.kernel.as_ref()?.fault(self.target))
+    }
+
+    fn alias_fault(&self, alias: &Alias) -> Option<&'static str> {
+        let is_inside = match (alias.referent, &alias.part) {
+            (referent, _) if !self.defines(referent) => false,
+            (Referent::Data(index), Some(part)) => {
+                part.start <= part.end && part.end <= self.data[index as usize].size
+            }
+            (_, part) => part.is_none(),
+        };
+        (!is_inside).then_some("a place that is no function, and lies in no data")
     }
 
     fn data_fault(&self, data: &Data) -> Option<&'static str> {
         let mut pointers: Vec<_> = data.pointers.iter().map(|pointer| pointer.offset).collect();
         pointers.sort_unstable();
         pointers.push(data.size);
-        if !data.alignment.is_power_of_two() || data.alignment > Data::MAX_ALIGNMENT {
-            Some("an alignment that is not a power of two up to 256")
+        if let Some(fault) = alignment_fault(data.alignment) {
+            Some(fault)
         } else if data.bytes.len() as u64 > data.size {
             Some("more initial bytes than its size")
         } else if pointers.windows(2).any(|pair| pair[0].saturating_add(8) > pair[1]) {

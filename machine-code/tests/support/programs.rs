@@ -8,7 +8,7 @@ pub const CALLEE: &str = "v0";
 pub const TABLE: &str = ".Ldata0";
 pub const TABLE_BYTES: [u8; 20] = *b"twenty bytes of data";
 
-fn kernel(target: Target) -> Kernel {
+fn kernel(target: Target, cumode: bool) -> Kernel {
     let mut inputs: Inputs =
         [Input::KernargSegmentPtr, Input::WorkgroupIdX, Input::WorkgroupIdZ, Input::Scratch]
             .into_iter()
@@ -36,6 +36,7 @@ fn kernel(target: Target) -> Kernel {
                 ..FloatMode::default()
             },
             dynamic_stack: true,
+            cumode: target.processor.workgroup_processors && cumode,
         },
         arguments: vec![
             argument("true", 0, 8, ArgumentKind::GlobalBuffer(BufferSpace::Constant)),
@@ -46,6 +47,7 @@ fn kernel(target: Target) -> Kernel {
         kernarg_alignment: 16,
         max_workgroup_size: 256,
         required_workgroup_size: Some([64, 4, 1]),
+        uniform_workgroups: true,
     }
 }
 
@@ -56,8 +58,14 @@ fn function(
     kernel: Option<Kernel>,
     referents: &[Referent],
 ) -> Function {
-    let mut function =
-        Function { name: name.into(), linkage, kernel, code: vec![], references: vec![] };
+    let mut function = Function {
+        name: name.into(),
+        linkage,
+        alignment: 4,
+        kernel,
+        code: vec![],
+        references: vec![],
+    };
     for &referent in referents {
         let getpc = function.code.len() as u32;
         let add = |opcode, sgpr| {
@@ -110,16 +118,22 @@ pub fn program(target: Target) -> Program {
             function(
                 KERNEL,
                 Linkage::Global,
-                Some(kernel(target)),
+                Some(kernel(target, true)),
                 &[Referent::Function(0), Referent::Data(0), Referent::Data(2)],
             ),
-            function("1", Linkage::Global, Some(kernel(target)), &[]),
+            function("1", Linkage::Global, Some(kernel(target, false)), &[]),
+            Function { alignment: 128, ..function("aligned", Linkage::Local, None, &[]) },
         ],
         data: vec![
             data(TABLE, Linkage::Local, false, 32, &TABLE_BYTES, vec![]),
             data("pointers", Linkage::Global, true, 40, &[1, 2, 3], pointers),
             data("zeros", Linkage::Global, true, 5000, &[], vec![]),
         ],
+        aliases: vec![
+            Alias { name: "s0".into(), referent: Referent::Function(3), part: None },
+            Alias { name: "in a table".into(), referent: Referent::Data(0), part: Some(7..12) },
+        ],
+        printf_formats: vec!["1:1:4:\"%d\"\n".into(), "2".into()],
     }
 }
 
@@ -150,4 +164,7 @@ pub fn assert_linked(object: &CodeObject) {
     let words = [0x03_02_01, BASE + table - 4 - 3, BASE + address(CALLEE), 0, 0];
     assert_eq!(at(address("pointers"), 40), words.map(u64::to_le_bytes).as_flattened());
     assert_eq!(at(address("zeros"), 5000), [0; 5000]);
+    assert_eq!([address("s0"), address("aligned") % 128], [address("aligned"), 0]);
+    let part = object.symbol("in a table").unwrap();
+    assert_eq!((part.linkage, object.bytes(part)), (Linkage::Global, &b"bytes"[..]));
 }

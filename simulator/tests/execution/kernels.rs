@@ -37,6 +37,7 @@ pub fn kernel_object(target: Target, body: &[Inst]) -> Vec<u8> {
         kernarg_alignment: 8,
         max_workgroup_size: 128,
         required_workgroup_size: None,
+        uniform_workgroups: false,
     };
     let entry = [
         op(SMovB32, [s(6)], [s(user_sgprs as u8 + 1)]),

@@ -40,11 +40,12 @@ pub fn code_object(target: Target, code: Vec<Inst>, kernel: Option<Kernel>) -> V
     let function = Function {
         name: "f".into(),
         linkage: Linkage::Global,
+        alignment: 4,
         kernel,
         code,
         references: Vec::new(),
     };
-    object::Program { target, functions: vec![function], data: Vec::new() }.code_object().unwrap()
+    object::Program::new(target, vec![function]).code_object().unwrap()
 }
 
 /// The function `f`: `body`, then a return.

@@ -112,6 +112,7 @@ impl<'a> Node<'a> {
             kernarg_alignment: self.number(".kernarg_segment_align")?,
             max_workgroup_size: self.number(".max_flat_workgroup_size")?,
             required_workgroup_size: required.try_into().ok(),
+            uniform_workgroups: self.number(".uniform_work_group_size") == Ok(1),
         };
         let reported = Reported {
             kernarg_bytes: self.number(".kernarg_segment_size")?,

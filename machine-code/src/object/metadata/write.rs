@@ -13,6 +13,7 @@ enum Item<'a> {
     Number(u32),
     Numbers(&'a [u32]),
     Text(&'a str),
+    Texts(&'a [String]),
     Arguments(&'a [Argument]),
     Kernels(&'a [(&'a str, &'a Kernel)]),
 }
@@ -54,6 +55,7 @@ impl Writer {
             Item::Numbers(values) => {
                 self.array(values, |writer, &value| writer.item(&Item::Number(value)))
             }
+            Item::Texts(texts) => self.array(texts, |writer, text| writer.item(&Item::Text(text))),
             Item::Arguments(arguments) => self.array(arguments, Self::argument),
             Item::Kernels(kernels) => {
                 self.array(kernels, |writer, (name, kernel)| writer.kernel(name, kernel))
@@ -104,13 +106,17 @@ impl Writer {
             ),
             (".sgpr_count", Number(descriptor.total_sgprs(target))),
             (".symbol", Text(&descriptor_symbol(name))),
+            (
+                ".uniform_work_group_size",
+                if kernel.uniform_workgroups { Number(1) } else { Absent },
+            ),
             (".uses_dynamic_stack", Bool(descriptor.dynamic_stack)),
             (".vgpr_count", Number(target.vector_registers(descriptor.vgprs, descriptor.agprs))),
             (".wavefront_size", Number(processor.wave_size)),
             (
                 ".workgroup_processor_mode",
                 if processor.workgroup_processors {
-                    Number(target.wgp_mode().into())
+                    Number(descriptor.wgp_mode(target).into())
                 } else {
                     Absent
                 },
@@ -119,11 +125,12 @@ impl Writer {
     }
 }
 
-/// The note's contents for these named kernels.
-pub fn write(target: Target, kernels: &[(&str, &Kernel)]) -> Vec<u8> {
+/// The note's contents for these named kernels, and the formats of their `printf` calls.
+pub fn write(target: Target, kernels: &[(&str, &Kernel)], formats: &[String]) -> Vec<u8> {
     let mut writer = Writer { out: ByteBuf::with_capacity(1024 * kernels.len() + 128), target };
     writer.map(&[
         (KERNELS, Item::Kernels(kernels)),
+        ("amdhsa.printf", if formats.is_empty() { Item::Absent } else { Item::Texts(formats) }),
         ("amdhsa.target", Item::Text(&target_name(target))),
         ("amdhsa.version", Item::Numbers(&[1, 2])),
     ]);

@@ -1,0 +1,93 @@
+//! What the code object keeps and exports, by linkage, `llvm.used` and aliases.
+
+use super::symbols::{Address, is_retention_list};
+use super::{Context, Meaning, unescaped_name};
+use crate::ast::{self, Definition, SymbolId};
+use halfwave_gpu_ir::{AddressSpace, Alias, Error, Linkage, Module, Result, Symbol};
+
+impl Context<'_> {
+    /// Gives the symbols of `module` their linkage, and adds its aliases.
+    pub fn export(&self, module: &mut Module) -> Result<()> {
+        let ast = self.ast;
+        let mut linkages: Vec<_> =
+            ast.symbols.values().map(|symbol| linkage(symbol, false)).collect();
+        let lists = ast.symbols.values().filter(|symbol| is_retention_list(symbol));
+        for &id in lists.flat_map(|list| &ast.references[list.references.range()]) {
+            linkages[id.as_u32() as usize] = linkage(&ast.symbols[id], true);
+        }
+        let linkage_of = |id: SymbolId| linkages[id.as_u32() as usize];
+        for &id in &ast.defined {
+            if let Meaning::Defined(symbol) = self.meanings[id] {
+                set_linkage(module, symbol, linkage_of(id));
+            }
+        }
+        for &id in ast.defined.iter().filter(|&&id| linkage_of(id) != Linkage::Internal) {
+            let symbol = &ast.symbols[id];
+            if let Definition::Alias(alias) = symbol.definition {
+                self.keep_alias(module, id, alias, linkage_of(id))
+                    .map_err(|error| symbol.position.locate(ast.text, error))?;
+            }
+        }
+        Ok(())
+    }
+
+    fn keep_alias(
+        &self,
+        module: &mut Module,
+        id: SymbolId,
+        alias: ast::Alias,
+        linkage: Linkage,
+    ) -> Result<()> {
+        let Address { symbol, offset, .. } = self.address(id)?;
+        if module.linkage(symbol) == Linkage::Internal {
+            set_linkage(module, symbol, Linkage::Retained);
+        }
+        if linkage != Linkage::Export || is_in_lds(module, symbol) {
+            return Ok(());
+        }
+        let ast::Symbol { spelling, position, .. } = self.ast.symbols[id];
+        let part = match symbol {
+            Symbol::Function(_) if offset == 0 => None,
+            Symbol::Global(global) if offset <= module.globals[global].size.into() => {
+                // An alias's type may be opaque, or larger than what is left of the variable.
+                let size = self.layouts.of(alias.ty).map_or(u64::MAX, |layout| layout.size);
+                let end = offset.saturating_add(size).min(module.globals[global].size.into());
+                Some(offset as u32..end as u32)
+            }
+            _ => {
+                return Err(Error::unsupported(format!(
+                    "the alias @{spelling} must stand for a function, or a place in a variable"
+                )));
+            }
+        };
+        module.aliases.push(Alias {
+            name: unescaped_name(spelling)?,
+            symbol,
+            part,
+            line: position.line,
+        });
+        Ok(())
+    }
+}
+
+/// `is_listed` says whether `llvm.used` or `llvm.compiler.used` names the symbol.
+fn linkage(symbol: &ast::Symbol, is_listed: bool) -> Linkage {
+    match (symbol.linkage, is_listed) {
+        (ast::Linkage::External, _) | (ast::Linkage::LinkOnce, true) => Linkage::Export,
+        (ast::Linkage::Internal, true) => Linkage::Retained,
+        (_, false) => Linkage::Internal,
+    }
+}
+
+/// LDS has no symbols, and is allocated only for the kernels that use it.
+fn is_in_lds(module: &Module, symbol: Symbol) -> bool {
+    matches!(symbol, Symbol::Global(id) if module.globals[id].space == AddressSpace::Lds)
+}
+
+fn set_linkage(module: &mut Module, symbol: Symbol, linkage: Linkage) {
+    match symbol {
+        _ if is_in_lds(module, symbol) => {}
+        Symbol::Function(id) => module.functions[id].linkage = linkage,
+        Symbol::Global(id) => module.globals[id].linkage = linkage,
+    }
+}
