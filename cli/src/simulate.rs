@@ -5,6 +5,7 @@ use std::path::Path;
 use halfwave_gpu_ir::Module;
 use halfwave_machine_code::object::CodeObject;
 use halfwave_machine_code::{Processor, Target};
+use halfwave_simulator::check::{Finding, check as check_object};
 use halfwave_simulator::launch::Launch;
 use halfwave_simulator::{Options, Program};
 
@@ -19,7 +20,8 @@ pub fn run(arguments: &Run) -> Result<(), Failure> {
     let input = &arguments.input;
     let bytes = files::read(input)?;
     let launch = Launch::read(&arguments.launch).map_err(Failure::new)?;
-    let elf = if bytes.starts_with(ELF_MAGIC) {
+    let is_foreign = bytes.starts_with(ELF_MAGIC);
+    let elf = if is_foreign {
         bytes
     } else {
         let source = Source::new(input, bytes)?;
@@ -36,12 +38,17 @@ pub fn run(arguments: &Run) -> Result<(), Failure> {
         return Err(Failure::in_file(input, message).with_help("leave out --target"));
     }
     require_allowed(&launch, target, &arguments.launch)?;
-    let findings = print_findings(program.code_object())?;
+    // Other compilers cannot be held to rules that LLVM lacks, but halfwave's own code is.
+    let (warnings, errors): (Vec<_>, Vec<_>) = check_object(program.code_object())
+        .into_iter()
+        .partition(|finding| is_foreign && finding.beyond_llvm);
+    files::print_to_stderr(&lines("warning: ", &warnings));
+    files::print(lines("", &errors))?;
     let (seed, perturb, model_cycles) = (arguments.seed, arguments.perturb, arguments.cycles);
     let options = Options { seed, perturb, model_cycles, ..Options::default() };
     let report = launch.run(&program, options).map_err(Failure::new)?;
     files::print(format!("{} on {}: {report}\n", launch.kernel().escape_debug(), target.name()))?;
-    Failure::unless(report.passed() && findings == 0)
+    Failure::unless(report.passed() && errors.is_empty())
 }
 
 fn default_target(module: &Module, launch: &Launch) -> Target {
@@ -61,22 +68,20 @@ fn require_allowed(launch: &Launch, target: Target, path: &Path) -> Result<(), F
 pub fn check(path: &Path) -> Result<(), Failure> {
     let object =
         CodeObject::parse(&files::read(path)?).map_err(|error| Failure::in_file(path, error))?;
-    let findings = print_findings(&object)?;
+    let findings = check_object(&object);
+    files::print(lines("", &findings))?;
     let count = |number: usize, noun: &str| {
         format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
     };
     let functions = count(object.functions().count(), "function");
     files::print(format!(
         "{} in {functions} for {}\n",
-        count(findings, "finding"),
+        count(findings.len(), "finding"),
         object.target.name()
     ))?;
-    Failure::unless(findings == 0)
+    Failure::unless(findings.is_empty())
 }
 
-/// Runs the static checker, and returns how much it found.
-fn print_findings(object: &CodeObject) -> Result<usize, Failure> {
-    let findings = halfwave_simulator::check::check(object);
-    files::print(findings.iter().map(|finding| format!("{finding}\n")).collect::<String>())?;
-    Ok(findings.len())
+fn lines(prefix: &str, findings: &[Finding]) -> String {
+    findings.iter().map(|finding| format!("{prefix}{finding}\n")).collect()
 }

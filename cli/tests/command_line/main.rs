@@ -229,3 +229,39 @@ fn output_goes_through_a_link_even_if_its_target_is_missing() {
     assert!(link.is_symlink());
     assert!(folder.read("missing.co").starts_with(b"\x7fELF"));
 }
+
+#[test]
+fn a_rule_that_llvm_lacks_only_warns_when_an_object_is_run() {
+    use halfwave_machine_code::object::{Descriptor, Function, Kernel, Linkage, Program};
+    use halfwave_machine_code::{Form, Inst, Opcode, Operand::Vgpr, Target};
+
+    let copy = |to, from| Inst::new(Opcode::VMovB32).with_dsts([Vgpr(to)]).with_srcs([Vgpr(from)]);
+    let same_parity = [copy(4, 0).with_form(Form::DualX), copy(5, 2).with_form(Form::DualY)];
+    let kernel = Kernel {
+        descriptor: Descriptor { vgprs: 6, ..Descriptor::default() },
+        arguments: Vec::new(),
+        kernarg_alignment: 4,
+        max_workgroup_size: 64,
+        required_workgroup_size: None,
+    };
+    let function = Function {
+        name: "k".into(),
+        linkage: Linkage::Global,
+        kernel: Some(kernel),
+        code: [&same_parity[..], &[Inst::new(Opcode::SEndpgm)]].concat(),
+        references: Vec::new(),
+    };
+    let program = Program {
+        target: "gfx1101".parse::<Target>().unwrap(),
+        functions: vec![function],
+        data: Vec::new(),
+    };
+    let folder = Folder::new();
+    folder.write("k.hsaco", program.code_object().unwrap()).write(
+        "k.json",
+        r#"{"kernel": "k", "workgroups": [1, 1, 1], "workgroup_size": [32, 1, 1], "args": []}"#,
+    );
+    let stderr = folder.run("run k.hsaco --launch k.json", 0).stderr;
+    assert!(stderr.starts_with("warning: k+0x0") && stderr.contains("vopd-banks"), "{stderr}");
+    assert!(folder.run("check k.hsaco", 1).stdout.contains("vopd-banks"));
+}
