@@ -23,4 +23,4 @@ pub use registers::{Part, Reg, Span, Spans};
 pub use special::Special;
 pub use table::*;
 pub use target::*;
-pub use waits::{Delay, DelayAlu, Depctr, Waitcnt};
+pub use waits::{Accesses, Delay, DelayAlu, Depctr, Waitcnt};

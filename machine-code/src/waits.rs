@@ -2,6 +2,32 @@
 
 use crate::{Generation, Inst, Opcode, Target};
 
+/// Kinds of memory access, as a wait for their completion names them. The default is none.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Accesses {
+    /// Vector memory operations that return data.
+    pub loads: bool,
+    /// Vector memory operations that return none.
+    pub stores: bool,
+    /// LDS accesses and scalar loads.
+    pub lds: bool,
+}
+
+impl Accesses {
+    /// No access: a wait for it only keeps order.
+    pub const NONE: Self = Self { loads: false, stores: false, lds: false };
+    /// Every access.
+    pub const ALL: Self = Self { loads: true, stores: true, lds: true };
+
+    /// The accesses that count in the counters which this immediate of `s_waitcnt` limits.
+    pub fn of_waitcnt(imm: u16, target: Target) -> Self {
+        let wait = Waitcnt::decode(imm, target);
+        let loads = wait.vm != Waitcnt::ANY;
+        let stores = loads && !target.processor.store_counter;
+        Self { loads, stores, lds: wait.lgkm != Waitcnt::ANY }
+    }
+}
+
 /// How many operations may still be pending after an `s_waitcnt`. [`Waitcnt::ANY`] sets no limit.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Waitcnt {

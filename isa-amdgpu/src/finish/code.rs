@@ -2,7 +2,7 @@
 
 use halfwave_gpu_ir::AddressSpace;
 use halfwave_machine_code::object::Referent;
-use halfwave_machine_code::{Inst, Opcode, Operand};
+use halfwave_machine_code::{Accesses, Inst, Opcode, Operand};
 
 use super::body::Body;
 use super::op::Op;
@@ -42,6 +42,8 @@ pub(super) enum Note {
         addend: i32,
     },
     Access(AddressSpace, Order),
+    /// An `s_waitcnt` that stands for whatever makes these accesses complete.
+    Wait(Accesses),
     /// The end of a function that runs off it. It is no instruction.
     End,
 }
@@ -83,6 +85,12 @@ impl Code {
     /// Appends a load, a store or an atomic.
     pub fn push_access(&mut self, inst: Inst, space: AddressSpace, order: Order) {
         self.body.ops.push(Op::bare(inst, Note::Access(space, order)));
+    }
+
+    /// Requires all earlier accesses of these kinds to have completed. No access moves past the
+    /// requirement, which may be merged with other waits or found to hold already.
+    pub fn push_wait(&mut self, accesses: Accesses) {
+        self.body.ops.push(Op::bare(Inst::new(Opcode::SWaitcnt), Note::Wait(accesses)));
     }
 
     /// Appends `s_branch` or a conditional branch.

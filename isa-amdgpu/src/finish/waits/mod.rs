@@ -9,7 +9,7 @@ mod scoreboard;
 
 use halfwave_gpu_ir::AddressSpace;
 use halfwave_machine_code::{
-    Cost, Format, Inst, Opcode, Operand, Reg, Special, Target, Unit, Waitcnt,
+    Accesses, Cost, Format, Inst, Opcode, Operand, Reg, Special, Target, Unit, Waitcnt,
 };
 
 use self::scoreboard::{Counter, InFlight, Scoreboard, Traits};
@@ -158,13 +158,18 @@ impl Walk<'_> {
         let scalar_loads = self.scoreboard.traits(Counter::Lgkm);
         match op.inst.opcode {
             Opcode::SWaitcnt => {
-                let wait = Waitcnt::decode(op.inst.mods.imm as u16, self.target);
-                let zero_or_any = |count| if count == Waitcnt::ANY { count } else { 0 };
+                let accesses = match op.note {
+                    Note::Wait(accesses) => accesses,
+                    _ => Accesses::of_waitcnt(op.inst.mods.imm as u16, self.target),
+                };
+                let store_counter = self.target.processor.store_counter;
+                let count = |waits| if waits { 0 } else { Waitcnt::ANY };
                 let wait = Waitcnt {
-                    vm: zero_or_any(wait.vm),
-                    lgkm: zero_or_any(wait.lgkm),
+                    vm: count(accesses.loads || accesses.stores && !store_counter),
+                    lgkm: count(accesses.lds),
                     ..Waitcnt::NONE
                 };
+                self.required.drain_stores |= accesses.stores && store_counter;
                 self.required.wait = self.required.wait.min(wait);
             }
             Opcode::SWaitcntVscnt => self.required.drain_stores = true,
