@@ -116,7 +116,9 @@ impl Emitter<'_> {
 
     /// The address and the space, as the intrinsics take them.
     fn volatile_operands(&mut self, place: Place) -> (Value, Value) {
-        (self.add(place.address, place.offset), self.space_code(place.space))
+        let (ty, facts) = (self.type_of(place.address), (place.flags & Flags::INBOUNDS).into());
+        let terms = [place.address, place.offset.value(self, ty)];
+        (self.compute(Opcode::Iadd.into(), &terms, ty, facts), self.space_code(place.space))
     }
 
     fn space_code(&mut self, space: AddressSpace) -> Value {
