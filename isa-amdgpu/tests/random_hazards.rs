@@ -199,7 +199,7 @@ impl Generator {
 #[test]
 fn the_checker_finds_nothing() {
     let mut finisher = Finisher::default();
-    for target in Target::PRIMARY {
+    for target in Target::PRIMARY.into_iter().chain("gfx1150".parse()) {
         let mut generator =
             Generator { rng: TestRng::deterministic_rng(RngAlgorithm::XorShift), target };
         let functions =

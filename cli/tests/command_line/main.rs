@@ -243,10 +243,12 @@ fn a_rule_that_llvm_lacks_only_warns_when_an_object_is_run() {
         kernarg_alignment: 4,
         max_workgroup_size: 64,
         required_workgroup_size: None,
+        uniform_workgroups: false,
     };
     let function = Function {
         name: "k".into(),
         linkage: Linkage::Global,
+        alignment: 4,
         kernel: Some(kernel),
         code: [&same_parity[..], &[Inst::new(Opcode::SEndpgm)]].concat(),
         references: Vec::new(),
@@ -255,6 +257,8 @@ fn a_rule_that_llvm_lacks_only_warns_when_an_object_is_run() {
         target: "gfx1101".parse::<Target>().unwrap(),
         functions: vec![function],
         data: Vec::new(),
+        aliases: Vec::new(),
+        printf_formats: Vec::new(),
     };
     let folder = Folder::new();
     folder.write("k.hsaco", program.code_object().unwrap()).write(
