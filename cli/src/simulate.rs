@@ -53,8 +53,10 @@ pub fn run(arguments: &Run) -> Result<(), Failure> {
 
 fn default_target(module: &Module, launch: &Launch) -> Target {
     let named = module.targets.iter().filter_map(|name| name.parse().ok());
-    let mut candidates = named.chain([Target::GFX1100]).chain(Processor::ALL.map(Target::new));
-    candidates.find(|&target| launch.allows(target)).unwrap_or(Target::GFX1100)
+    let candidates = named.chain([Target::GFX1100]).chain(Processor::ALL.map(Target::new));
+    let suits = |&target: &Target| halfwave_isa_amdgpu::check_requirements(module, target).is_ok();
+    let allowed = candidates.filter(|&target| launch.allows(target));
+    allowed.clone().find(suits).or(allowed.clone().next()).unwrap_or(Target::GFX1100)
 }
 
 fn require_allowed(launch: &Launch, target: Target, path: &Path) -> Result<(), Failure> {

@@ -269,3 +269,13 @@ fn a_rule_that_llvm_lacks_only_warns_when_an_object_is_run() {
     assert!(stderr.starts_with("warning: k+0x0") && stderr.contains("vopd-banks"), "{stderr}");
     assert!(folder.run("check k.hsaco", 1).stdout.contains("vopd-banks"));
 }
+
+#[test]
+fn a_source_runs_on_a_target_that_it_is_written_for() {
+    let folder = Folder::new();
+    let kernel = String::from_utf8(folder.read("kernel.clif")).unwrap();
+    folder.write("wide.clif", format!(";! require instruction_set=\"gfx9-4-generic\"\n{kernel}"));
+    assert!(folder.run("run wide.clif --launch launch.json", 0).stdout.contains("on gfx942"));
+    let refused = folder.run("run wide.clif --launch launch.json --target gfx1100", 1);
+    assert!(refused.stderr.contains("or compile it for gfx942"), "{}", refused.stderr);
+}
