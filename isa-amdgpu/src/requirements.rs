@@ -38,7 +38,7 @@ fn first_unmet(module: &Module, target: Target) -> Option<&Requirement> {
     })
 }
 
-/// The names beside the supported ones are those of LLVM's AMDGPU guide.
+/// The names are those of LLVM's AMDGPU guide, but for `gfx7-generic`, which is `amdgpu7`.
 fn instruction_set(processor: &str) -> Option<Isa> {
     Some(match processor {
         "gfx7-generic" | "gfx700" | "gfx702" | "gfx703" | "gfx704" | "gfx705" => Isa::Gfx7,

@@ -5,6 +5,11 @@ use crate::types::{FAT_POINTER_SPACE, RESOURCE_SPACE, Scalar};
 use halfwave_gpu_ir::{Error, Result};
 use smallvec::{SmallVec, smallvec};
 
+/// The default, as LLVM 22 spells it. Most modules have it, so it is not parsed.
+const USUAL: &str = "e-m:e-p:64:64-p1:64:64-p2:32:32-p3:32:32-p4:64:64-p5:32:32-p6:32:32-\
+    p7:160:256:256:32-p8:128:128:128:48-p9:192:256:256:32-i64:64-v16:16-v24:32-v32:32-v48:64-\
+    v96:128-v192:256-v256:256-v512:512-v1024:1024-v2048:2048-n32:64-S32-A5-G1-ni:7:8:9";
+
 /// Pairs of a size in bits and an alignment in bytes, by rising size.
 type Alignments = SmallVec<[(u32, u32); 8]>;
 
@@ -49,7 +54,7 @@ pub fn refusal(says: impl std::fmt::Display) -> Error {
 impl DataLayout {
     pub fn parse(text: &str) -> Result<Self> {
         let mut layout = Self::default();
-        if text.is_empty() {
+        if text.is_empty() || text == USUAL {
             return Ok(layout);
         }
         // What a layout leaves out is as in LLVM's default, and not as in AMDGPU's.
