@@ -13,7 +13,9 @@ import struct
 import sys
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
+from typing import cast
 
 os.environ.update(DEV="NULL", CACHELEVEL="0", NO_COLOR="1")
 
@@ -27,7 +29,7 @@ from tinygrad.runtime.support import compiler_llvm
 from tinygrad.uop.ops import Ops, UOp
 
 # Only the text is wanted, so tinygrad need not find an LLVM library.
-compiler_llvm.AMDLLVMCompiler = lambda _processor: Compiler()  # type: ignore[assignment,misc]
+compiler_llvm.AMDLLVMCompiler = lambda _processor: Compiler()  # type: ignore[assignment,misc,return-value]
 
 Make = Callable[..., Tensor]
 """Gives a new tensor of the shape in its arguments."""
@@ -54,7 +56,7 @@ NUMBERS: dict[str, Operation] = {
     "cumsum": lambda t: t(4, 30).cumsum(1),
     "argmax": lambda t: t(10, 37).argmax(1),
     "matmul": lambda t: t(12, 20) @ t(20, 24),
-    "max_pool": lambda t: t(1, 2, 12, 12).max_pool2d(3, stride=2, padding=1),
+    "max_pool": lambda t: cast(Tensor, t(1, 2, 12, 12).max_pool2d((3, 3), stride=2, padding=1)),
     "to_f16": lambda t: t(96).cast(dtypes.half),
 }
 
@@ -181,7 +183,7 @@ def main(directory: Path) -> None:
     bodies: set[str] = set()
     for name, dtype, operation, processor in operations():
         renderer = AMDLLVMRenderer(Target(device="AMD", arch=processor))
-        result = operation(lambda *shape: Tensor.empty(*shape, dtype=dtype))
+        result = operation(partial(Tensor.empty, dtype=dtype))
         result = result.cast(dtypes.int) if result.dtype in dtypes.weaks else result
         calls = [call for call in result.schedule_linear().src if call.src[0].op is Ops.SINK]
         for index, call in enumerate(calls):
