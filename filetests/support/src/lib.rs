@@ -1,10 +1,14 @@
-//! What tests and benchmarks need from outside the workspace: [LLVM's tools](llvm) and
-//! [the corpus](corpus). A missing tool or file is an error, never a reason to skip.
+//! What tests and benchmarks need from outside the workspace: [LLVM's tools](llvm),
+//! [two releases of its code generator](Peer) and [the corpus](corpus).
+//! A missing tool or file is an error, never a reason to skip.
 //!
 //! It depends on no other crate of the workspace, so any of them can use it in tests.
 
 pub mod corpus;
 pub mod llvm;
+mod peer;
+
+pub use peer::Peer;
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io::{Seek, Write};
@@ -64,6 +68,17 @@ pub fn pipe(command: &mut Command, input: impl AsRef<[u8]>) -> Result<Vec<u8>> {
     file.write_all(input.as_ref())?;
     file.rewind()?;
     run(command.stdin(file))
+}
+
+/// [`pipe`] for a tool whose output depends only on its `version`, arguments and input, and is kept.
+fn pipe_cached_by(
+    version: &[u8],
+    command: &mut Command,
+    input: impl AsRef<[u8]>,
+) -> Result<Vec<u8>> {
+    let key = (version, format!("{command:?}"), input.as_ref());
+    let folder = cached(key, |folder| Ok(fs::write(folder.join("out"), pipe(command, &input)?)?))?;
+    Ok(fs::read(folder.join("out"))?)
 }
 
 /// A folder in `target/tool-cache` that `fill` has filled for `key`, now or in an earlier run.

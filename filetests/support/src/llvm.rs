@@ -5,7 +5,7 @@ use std::fs;
 use std::process::Command;
 use std::sync::OnceLock;
 
-use crate::{Result, cached, pipe, run};
+use crate::{Result, pipe, pipe_cached_by, run};
 
 /// One of LLVM's programs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -51,14 +51,20 @@ impl Tool {
         let mut command = self.command();
         command.arg(if self == Self::Mc { "-triple" } else { "-mtriple" });
         command.arg(if triple == Triple::Hsa { "amdgcn-amd-amdhsa" } else { "amdgcn" });
-        let id = target.to_string();
-        let mut parts = id.split(':');
-        command.arg("-mcpu").args(parts.next());
-        for (name, sign) in parts.map(|feature| feature.split_at(feature.len() - 1)) {
-            command.arg(format!("-mattr={sign}{name}"));
-        }
+        let (processor, features) = split_target(target);
+        command.args(["-mcpu", &processor]);
+        command.args(features.iter().map(|feature| format!("-mattr={feature}")));
         command
     }
+}
+
+/// The processor of a target id, and its features as LLVM spells them, such as `-xnack`.
+pub(crate) fn split_target(target: impl Display) -> (String, Vec<String>) {
+    let id = target.to_string();
+    let mut parts = id.split(':');
+    let processor = parts.next().unwrap_or_default().to_owned();
+    let features = parts.map(|feature| feature.split_at(feature.len() - 1));
+    (processor, features.map(|(name, sign)| format!("{sign}{name}")).collect())
 }
 
 /// What `llc --version` prints.
@@ -73,9 +79,7 @@ pub fn version() -> Result<&'static [u8]> {
 
 /// [`pipe`] for a tool whose output depends on its arguments and input alone, and is kept.
 pub fn pipe_cached(command: &mut Command, input: impl AsRef<[u8]>) -> Result<Vec<u8>> {
-    let key = (version()?, format!("{command:?}"), input.as_ref());
-    let folder = cached(key, |folder| Ok(fs::write(folder.join("out"), pipe(command, &input)?)?))?;
-    Ok(fs::read(folder.join("out"))?)
+    pipe_cached_by(version()?, command, input)
 }
 
 /// `llc -O2`, which reads IR and writes an object. A later `-filetype=asm` asks for assembly.

@@ -1,7 +1,7 @@
 //! Judges one function on each target.
 //!
 //! The evaluator says which inputs have a meaning and which bits of the result are fixed. In those
-//! bits our code must give what it gives, and so must LLVM's, unless LLVM is known to differ there.
+//! bits our code must give what it gives, and so must LLVM's, unless an exception accounts for it.
 //! LLVM's agreement is what vouches for the importer, which the evaluator and the backend share.
 
 use std::fmt::Write;
@@ -13,10 +13,12 @@ use halfwave_filetests::is_near;
 use halfwave_filetests::simulate::build;
 use halfwave_gpu_ir::Module;
 use halfwave_isa_amdgpu::Passes;
+use halfwave_llvm_import::import;
 use halfwave_machine_code::Target;
 use halfwave_simulator::{Options, Program};
+use halfwave_test_support::Peer;
 
-use crate::exceptions::{self, Exception};
+use crate::exceptions::Exception;
 use crate::inputs::Inputs;
 use crate::source::{Definition, File};
 use crate::trial::{Expected, Place, Subject, Trial, Value};
@@ -25,7 +27,7 @@ use crate::trial::{Expected, Place, Subject, Trial, Value};
 pub enum Verdict {
     AgreesWithLlvm,
     /// It agrees with the evaluator; LLVM does not, for this reason.
-    AgreesWithEvaluator(&'static str),
+    AgreesWithEvaluator(Exception),
     NotCompared(&'static str),
     Failed(String),
 }
@@ -46,12 +48,37 @@ pub struct Settings {
     no_optimize: bool,
 }
 
-/// What the trials of one function on one target have shown so far.
-struct Comparison<'a> {
-    ours: Program,
-    theirs: &'a Program,
+/// The code of each peer for one target.
+pub type Programs<'a> = [&'a Program; Peer::ALL.len()];
+
+/// What the trials have shown so far of one peer's code.
+struct Record<'a> {
+    peer: Peer,
+    program: &'a Program,
     exception: Option<Exception>,
-    llvm_agreed: bool,
+    /// Whether it has matched a fixed bit, of the IR's result or of a model's.
+    has_shown_something: bool,
+    failure: Option<String>,
+}
+
+impl Record<'_> {
+    fn verdict(self) -> Verdict {
+        match self {
+            Self { failure: Some(failure), .. } => Verdict::Failed(failure),
+            Self { exception: None, .. } => Verdict::AgreesWithLlvm,
+            Self { exception: Some(exception), has_shown_something: true, .. } => {
+                Verdict::AgreesWithEvaluator(exception)
+            }
+            _ => Verdict::Failed("an exception leaves nothing of LLVM's code to compare".into()),
+        }
+    }
+}
+
+/// One function on one target.
+struct Comparison<'a> {
+    /// Our code, until it fails.
+    ours: Result<Program, String>,
+    records: [Record<'a>; Peer::ALL.len()],
 }
 
 /// Our code, once the static checker has passed it.
@@ -69,85 +96,78 @@ fn compile(module: &Module, target: Target, settings: Settings) -> Result<Progra
     built.map_err(|_| "the compiler panics")?.map_err(|problem| problem.to_string())
 }
 
-/// One verdict for each of LLVM's programs.
+/// One verdict for each peer on each target.
 pub fn judge(
     file: &File,
     definition: &Definition,
-    llvm: &[&Program],
+    llvm: &[Programs<'_>],
     settings: Settings,
 ) -> Vec<Verdict> {
-    let module = match halfwave_llvm_import::import(&file.module_of(definition)) {
+    let module = match import(&file.module_of(definition)) {
         Ok(module) => module,
         Err(error) => {
-            return vec![Verdict::Failed(format!("does not import: {error}")); llvm.len()];
+            let failure = Verdict::Failed(format!("does not import: {error}"));
+            return vec![failure; llvm.as_flattened().len()];
         }
     };
-    let function = module
-        .functions
-        .values()
-        .find(|function| function.name == definition.name)
-        .expect(&definition.name);
-    let subject = Subject { definition, module: &module, function };
+    let subject = Subject::new(file, definition, &module);
     // Targets with one wave size share their trials.
-    let by_wave_size = llvm.chunk_by(|a, b| a.wave_size() == b.wave_size());
+    let by_wave_size = llvm.chunk_by(|a, b| a[0].wave_size() == b[0].wave_size());
     by_wave_size.flat_map(|llvm| subject.judge(llvm, settings)).collect()
 }
 
 impl Subject<'_> {
-    fn judge<'a>(&self, llvm: &[&'a Program], settings: Settings) -> Vec<Verdict> {
-        let start = |&theirs: &&'a Program| {
-            Ok(Comparison {
-                ours: compile(self.module, theirs.target(), settings)?,
-                theirs,
+    fn judge<'a>(&self, llvm: &[Programs<'a>], settings: Settings) -> Vec<Verdict> {
+        let start = |programs: &Programs<'a>| Comparison {
+            ours: compile(self.module, programs[0].target(), settings),
+            records: std::array::from_fn(|index| Record {
+                peer: Peer::ALL[index],
+                program: programs[index],
                 exception: None,
-                llvm_agreed: false,
-            })
+                has_shown_something: false,
+                failure: None,
+            }),
         };
-        let mut comparisons: Vec<Result<_, String>> = llvm.iter().map(start).collect();
+        let mut comparisons: Vec<_> = llvm.iter().map(start).collect();
         let (wave_size, mut compared, mut obstacle) =
-            (llvm[0].wave_size(), false, "it has undefined behaviour on every input tried");
+            (llvm[0][0].wave_size(), false, "it has undefined behaviour on every input tried");
         for number in 0..settings.trials {
             let mut trial = self.trial(&mut Inputs::new(settings.seed, number), wave_size);
             let expected = match self.expect(&mut trial, wave_size) {
                 Ok(expected) => expected,
                 Err(stop) if stop.kind == StopKind::Unsupported => {
-                    return vec![
-                        Verdict::Failed(format!("the evaluator fails: {stop}"));
-                        llvm.len()
-                    ];
+                    let failure = Verdict::Failed(format!("the evaluator fails: {stop}"));
+                    return vec![failure; llvm.as_flattened().len()];
                 }
                 Err(_) => continue,
             };
             compared |= expected.shows_something || self.is_approximate();
             obstacle = "it has no result, or the IR leaves every bit of it open";
             let options = Options {
-                seed: settings.seed + number as u64,
+                // Of the perturbed trials, every other one takes each side of a disputed fact.
+                seed: settings.seed + (number + number / 2) as u64,
                 perturb: number % 2 == 1,
                 step_limit: 1_000_000,
                 ..Options::default()
             };
-            for state in &mut comparisons {
-                if let Ok(comparison) = state
-                    && let Err(failure) = self.run(comparison, &trial, &expected, options)
+            let run = Run { subject: self, number, trial: &trial, expected: &expected, options };
+            for Comparison { ours, records } in &mut comparisons {
+                let theirs: Vec<_> = records.iter_mut().filter_map(|it| run.peer(it)).collect();
+                if let Ok(program) = ours
+                    && let Err(failure) = run.ours(program, &theirs)
                 {
-                    *state = Err(format!("trial {number}: {failure}"));
+                    *ours = Err(format!("trial {number}: {failure}"));
                 }
             }
         }
-        let verdict = |state: Result<Comparison<'_>, String>| match state {
-            Err(failure) => Verdict::Failed(failure),
-            Ok(_) if !compared => Verdict::NotCompared(obstacle),
-            Ok(Comparison { exception: None, .. }) => Verdict::AgreesWithLlvm,
-            Ok(Comparison { exception: Some(exception), llvm_agreed, .. })
-                if llvm_agreed || !exception.only_some_inputs =>
-            {
-                Verdict::AgreesWithEvaluator(exception.reason)
-            }
-            Ok(_) => {
-                Verdict::Failed("LLVM's code differs from the evaluator in every trial".into())
-            }
+        let verdicts = |Comparison { ours, records }| {
+            records.map(|record: Record<'_>| match &ours {
+                Err(failure) => Verdict::Failed(failure.clone()),
+                Ok(_) if !compared && record.failure.is_none() => Verdict::NotCompared(obstacle),
+                Ok(_) => record.verdict(),
+            })
         };
-        comparisons.into_iter().map(verdict).collect()
+        comparisons.into_iter().flat_map(verdicts).collect()
     }
 
     /// Whether the evaluator leaves the result open only because it is an approximation.
@@ -162,53 +182,87 @@ impl Subject<'_> {
             is_near(u16::from_le_bytes(a).into(), u16::from_le_bytes(b).into(), ty, 1)
         })
     }
+}
 
-    fn run(
-        &self,
-        comparison: &mut Comparison<'_>,
-        trial: &Trial,
-        expected: &Expected,
-        options: Options,
-    ) -> Result<(), String> {
-        let target = comparison.ours.target();
-        let execute = |program| {
-            let outputs = self
-                .execute(program, trial, options, expected.outputs.iter().map(|output| output.0))
-                .map_err(|error| error.to_string())?;
-            expected
-                .outputs
-                .iter()
-                .zip(&outputs)
-                .try_for_each(|((place, want), got)| check(trial, *place, want, got))?;
-            Ok::<_, String>(outputs)
+/// The bytes that a program leaves in each place that is expected.
+type Outputs = Vec<Vec<u8>>;
+
+/// One trial, which each program goes through.
+struct Run<'a> {
+    subject: &'a Subject<'a>,
+    number: usize,
+    trial: &'a Trial,
+    expected: &'a Expected,
+    options: Options,
+}
+
+impl Run<'_> {
+    fn execute(&self, program: &Program, options: Options) -> Result<Outputs, String> {
+        let places = self.expected.outputs.iter().map(|output| output.0);
+        let outputs = self.subject.execute(program, self.trial, options, places);
+        outputs.map_err(|error| error.to_string())
+    }
+
+    fn check(&self, expected: &Expected, outputs: &Outputs) -> Result<(), String> {
+        let mut pairs = expected.outputs.iter().zip(outputs);
+        pairs.try_for_each(|((place, want), got)| check(self.trial, *place, want, got))
+    }
+
+    /// Adds to a peer's record, and gives its outputs if the evaluator allows them.
+    fn peer(&self, record: &mut Record<'_>) -> Option<Outputs> {
+        // An odd seed takes LLVM's side of every disputed fact about the hardware.
+        let options = Options { seed: self.options.seed | 1, ..self.options };
+        let failure = match self.execute(record.program, options) {
+            Ok(outputs) => {
+                let Err(difference) = self.check(self.expected, &outputs) else {
+                    record.has_shown_something |= self.expected.shows_something;
+                    return Some(outputs);
+                };
+                if let Some((exception, shows_something)) = self.excuse(record, &outputs) {
+                    record.exception = record.exception.max(Some(exception));
+                    record.has_shown_something |= shows_something;
+                    return None;
+                }
+                format!("LLVM's code differs from the evaluator: {difference}")
+            }
+            Err(error) => format!("LLVM's code stops: {error}"),
         };
-        let foreign = exceptions::other_convention(self.definition, target);
-        let theirs = match foreign.is_none().then(|| execute(comparison.theirs)) {
-            None => {
-                comparison.exception = foreign;
-                None
+        record.failure.get_or_insert(format!("trial {}: {failure}", self.number));
+        None
+    }
+
+    /// The exception whose model allows a peer's outputs, and whether it fixes any bit of them.
+    fn excuse(&self, record: &Record<'_>, outputs: &Outputs) -> Option<(Exception, bool)> {
+        let Subject { file, definition, .. } = *self.subject;
+        let known = |it: &Exception| it.applies(record.peer, record.program, &definition.name);
+        Exception::ALL.into_iter().filter(known).find_map(|exception| {
+            let text = exception.model(&file.module_of(definition));
+            let module = import(&text).unwrap_or_else(|error| panic!("{error} in\n{text}"));
+            let model = Subject::new(file, definition, &module);
+            match model.evaluate(self.trial, record.program.wave_size()) {
+                Ok(expected) => self
+                    .check(&expected, outputs)
+                    .ok()
+                    .map(|()| (exception, expected.shows_something)),
+                // Poison may reach a divisor or an address, and then these inputs have no meaning.
+                Err((stop, _)) => (exception == Exception::Poison
+                    && stop.kind == StopKind::Undefined)
+                    .then_some((exception, false)),
             }
-            Some(Err(failure)) => {
-                let known = exceptions::known_difference(self.definition, target);
-                comparison.exception =
-                    Some(known.ok_or_else(|| {
-                        format!("LLVM's code differs from the evaluator: {failure}")
-                    })?);
-                None
-            }
-            Some(Ok(outputs)) => {
-                comparison.llvm_agreed |= expected.shows_something;
-                Some(outputs)
-            }
-        };
-        let ours = execute(&comparison.ours)?;
-        if self.is_approximate() {
-            for (index, ((place, want), got)) in expected.outputs.iter().zip(&ours).enumerate() {
+        })
+    }
+
+    /// An approximation must be next to the nearest result, or to one of `theirs`.
+    fn ours(&self, program: &Program, theirs: &[Outputs]) -> Result<(), String> {
+        let ours = self.execute(program, self.options)?;
+        self.check(self.expected, &ours)?;
+        if self.subject.is_approximate() {
+            for (index, ((place, want), got)) in self.expected.outputs.iter().zip(&ours).enumerate()
+            {
                 let nearest = want.bytes();
-                let near_llvm =
-                    theirs.as_ref().is_some_and(|theirs| self.adjacent(got, &theirs[index]));
-                if !self.adjacent(got, &nearest) && !near_llvm {
-                    check(trial, *place, &Datum::new(&nearest), got)?;
+                let mut references = theirs.iter().map(|it| &it[index]).chain([&nearest]);
+                if !references.any(|reference| self.subject.adjacent(got, reference)) {
+                    check(self.trial, *place, &Datum::new(&nearest), got)?;
                 }
             }
         }

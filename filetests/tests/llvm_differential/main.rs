@@ -1,14 +1,16 @@
-//! Runs every function of LLVM's own tests, compiled by halfwave and by `llc-22 -O2`, on the
+//! Runs every function of LLVM's own tests, compiled by halfwave, LLVM 22 and LLVM 24, on the
 //! simulator with random and special inputs, and prints how many were compared and why not the rest.
 //!
 //! `cargo test -p halfwave-filetests --test llvm_differential -- --help` lists the options.
 
 mod compare;
+mod convention;
 mod exceptions;
 mod execute;
 mod inputs;
-mod llc;
+mod peers;
 mod source;
+mod syntax;
 mod trial;
 
 use std::collections::BTreeMap;
@@ -17,10 +19,11 @@ use std::process::ExitCode;
 
 use clap::Parser;
 use halfwave_machine_code::Target;
-use halfwave_test_support::corpus;
+use halfwave_test_support::{Peer, corpus};
 use rayon::prelude::*;
 
 use compare::{Settings, Verdict};
+use peers::Compiled;
 use source::{Definition, File};
 
 /// A whole run fails if less of the corpus has a meaning, as it would if the importer lost results.
@@ -43,11 +46,16 @@ struct Arguments {
 struct Judged {
     label: String,
     amended: bool,
-    /// One for each target.
+    /// One for each target and peer.
     verdicts: Vec<Verdict>,
 }
 
 impl Arguments {
+    /// Each peer on each target.
+    fn pairings(&self) -> Vec<(Target, Peer)> {
+        self.targets.iter().flat_map(|&target| Peer::ALL.map(|peer| (target, peer))).collect()
+    }
+
     fn judge(&self, file: &File) -> Vec<Judged> {
         let labelled = file
             .functions
@@ -61,10 +69,11 @@ impl Arguments {
         if chosen.is_empty() {
             return Vec::new();
         }
-        let llvm: Vec<_> =
-            self.targets.par_iter().map(|&target| llc::Compiled::new(file, target)).collect();
+        let compile = |&target| Peer::ALL.map(|peer| Compiled::new(file, peer, target));
+        let llvm: Vec<_> = self.targets.par_iter().map(compile).collect();
         let judge = |(label, function): (_, &Definition)| {
-            let programs: Vec<_> = llvm.iter().map(|compiled| compiled.holding(function)).collect();
+            let programs: Vec<_> =
+                llvm.iter().map(|peers| peers.each_ref().map(|it| it.holding(function))).collect();
             Judged {
                 label,
                 amended: function.amended,
@@ -85,20 +94,22 @@ fn main() -> Result<ExitCode, Box<dyn Error>> {
     }
     let mut passed = true;
     for Judged { label, verdicts, .. } in &judged {
-        for (verdict, target) in verdicts.iter().zip(&arguments.targets) {
+        for (verdict, (target, peer)) in verdicts.iter().zip(arguments.pairings()) {
             if let Verdict::Failed(failure) = verdict {
-                println!("FAILED {label} on {}: {failure}", target.name());
+                println!("FAILED {label} on {} beside {peer}: {failure}", target.name());
                 passed = false;
             }
         }
     }
-    for (index, target) in arguments.targets.iter().enumerate() {
-        println!("{}: {} functions", target.name(), judged.len());
+    for (index, (target, peer)) in arguments.pairings().into_iter().enumerate() {
+        println!("{} beside {peer}: {} functions", target.name(), judged.len());
         let mut groups = BTreeMap::<_, Vec<_>>::new();
         for Judged { label, verdicts, .. } in &judged {
             let heading = match verdicts[index] {
                 Verdict::AgreesWithLlvm => "agree with LLVM's code and the evaluator".into(),
-                Verdict::AgreesWithEvaluator(why) => format!("agree with the evaluator: {why}"),
+                Verdict::AgreesWithEvaluator(exception) => {
+                    format!("agree with the evaluator: {}", exception.reason())
+                }
                 Verdict::NotCompared(why) => format!("not compared: {why}"),
                 Verdict::Failed(_) => "FAILED".into(),
             };

@@ -4,7 +4,7 @@ use halfwave_evaluator::{Datum, Evaluator, Grid, Options, Stop, StopKind};
 use halfwave_gpu_ir::{AddressSpace, Function, FunctionKind, Module, ParamKind};
 
 use crate::inputs::Inputs;
-use crate::source::{Definition, SINK, SINK_BYTES};
+use crate::source::{Definition, File, SINK, SINK_BYTES};
 
 /// Bytes of a buffer before the first address that is passed, for negative offsets.
 const MARGIN: usize = 4096;
@@ -18,6 +18,7 @@ const STEP_LIMIT: u64 = 5000;
 
 /// The function under test.
 pub struct Subject<'a> {
+    pub file: &'a File,
     pub definition: &'a Definition,
     pub module: &'a Module,
     pub function: &'a Function,
@@ -69,7 +70,13 @@ pub struct Expected {
     pub shows_something: bool,
 }
 
-impl Subject<'_> {
+impl<'a> Subject<'a> {
+    /// The function of `module` that `definition` was imported as.
+    pub fn new(file: &'a File, definition: &'a Definition, module: &'a Module) -> Self {
+        let function = module.functions.values().find(|function| function.name == definition.name);
+        Self { file, definition, module, function: function.expect(&definition.name) }
+    }
+
     pub fn is_kernel(&self) -> bool {
         self.function.kernel().is_some()
     }
@@ -175,7 +182,11 @@ impl Subject<'_> {
     }
 
     /// Fails with the last reason, and the lanes that stopped.
-    fn evaluate(&self, trial: &Trial, wave_size: usize) -> Result<Expected, (Stop, Vec<usize>)> {
+    pub fn evaluate(
+        &self,
+        trial: &Trial,
+        wave_size: usize,
+    ) -> Result<Expected, (Stop, Vec<usize>)> {
         let options = Options {
             wave_size: wave_size as u32,
             step_limit: STEP_LIMIT,
