@@ -192,6 +192,13 @@ impl Generator {
                 self.push(Op::Call, &results, &sources).effect = Effect::Ordered(None);
                 return;
             }
+            11 if self.true16() => {
+                // The moves of this pack must stay behind the scalar's definition.
+                let (scalar, source) = (self.result(Class::Scalar(1)), self.source(Class::Word));
+                self.push(VReadfirstlaneB32, &[scalar], &[source]);
+                let sources = [scalar.with_part(Part::Low), self.pack_source(1)];
+                (Op::Pack, vec![self.result(Class::Word)], sources.into())
+            }
             8..=10 if self.true16() => (
                 Op::Pack,
                 vec![self.result(Class::Word)],

@@ -137,6 +137,9 @@ impl Restater<'_> {
                 None if originals.peek().is_some_and(|next| next.glued) => {
                     Err("a run is broken".to_owned())
                 }
+                None if originals.peek().is_some_and(|next| next.op == Op::Entry) => {
+                    Err("it comes before the entry".to_owned())
+                }
                 None => self.added_inst(inst),
             };
             restated.map_err(|why| format!("at `{}`, {why}", self.allocated.display(inst)))?;

@@ -4,6 +4,7 @@
 //! their sources. Every other instruction must appear in the same order, and on every path:
 //!
 //! - each half of each source is where the operand says;
+//! - no move comes before the entry, or before the scalar that it reads is defined;
 //! - tuples are aligned, ties hold, and results avoid the sources that they must;
 //! - operands of the convention are in their registers, and calls clobber what they may;
 //! - the [`Usage`] covers every register and slot, and is within the limit.
@@ -18,7 +19,7 @@ use crate::mir::{BlockId, Class, Exit, Function, Inst, Op, Operand, Place, Temp}
 use cranelift_entity::{EntityRef, PrimaryMap};
 use halfwave_gpu_ir::{Error, Result};
 use halfwave_machine_code::{self as mc, Form, Modifiers, Opcode, OperandType, Part};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use std::ops::Range;
 
 /// The halves that an operand names, if it is a VGPR.
@@ -68,6 +69,8 @@ pub(super) struct Original {
     operands: Vec<Operand>,
     /// What the halves of packs and constants are.
     aliases: FxHashMap<Temp, [Option<Symbol>; 2]>,
+    /// The scalar temporaries among those. Moves read them wherever they stand.
+    packed_scalars: FxHashSet<Temp>,
 }
 
 /// An operand, or a tuple of them: what it held, and where it is now.
@@ -80,8 +83,8 @@ struct Placed {
 impl Original {
     pub fn of(function: &Function) -> Self {
         let (classes, operands) = (function.temps.clone(), function.operands.clone());
-        let mut this =
-            Self { blocks: PrimaryMap::new(), classes, operands, aliases: FxHashMap::default() };
+        let (blocks, aliases, packed_scalars) = Default::default();
+        let mut this = Self { blocks, classes, operands, aliases, packed_scalars };
         for block in function.blocks.values() {
             let mut insts = Vec::new();
             for inst in &block.insts {
@@ -97,6 +100,8 @@ impl Original {
                         continue;
                     }
                 };
+                let sources = function.uses(inst).iter().filter_map(|source| source.temp());
+                this.packed_scalars.extend(sources.filter(|&it| !function.temps[it].is_vector()));
                 this.aliases.extend(function.defs(inst)[0].temp().map(|temp| (temp, halves)));
             }
             let (params, args) = (block.vector_params.clone(), block.vector_args.clone());
@@ -135,6 +140,7 @@ impl Original {
                 self.check_block(function, id, &mut state).map_err(|reason| fault(id, reason))?;
                 if let Exit::Jump(target) = block.exit {
                     state.pass(&self.bindings(id, target));
+                    self.define_scalars(function.blocks[target].scalar_params.clone(), &mut state);
                 }
                 for &target in block.exit.successors() {
                     if target <= id {
@@ -150,6 +156,13 @@ impl Original {
             }
         }
         Ok(())
+    }
+
+    /// What was moved out of a scalar's registers before its definition is not that scalar.
+    fn define_scalars(&self, temps: impl IntoIterator<Item = Temp>, state: &mut State) {
+        for temp in temps.into_iter().filter(|temp| self.packed_scalars.contains(temp)) {
+            state.forget(|_, symbol| matches!(symbol, Symbol::Half(it, _) if it == temp));
+        }
     }
 
     fn bindings(&self, from: BlockId, to: BlockId) -> Vec<(Symbol, Option<Symbol>)> {
@@ -169,6 +182,9 @@ impl Original {
         let block = &function.blocks[id];
         let mut originals = self.blocks[id].insts.iter();
         let mut rest = &block.insts[..];
+        if rest.iter().skip(1).any(|inst| inst.op == Op::Entry) {
+            return Err("something comes before the entry".to_owned());
+        }
         while let Some(inst) = rest.first() {
             let moves = inst.inserted
                 || matches!(inst.op, Op::Spill | Op::Reload)
@@ -273,10 +289,11 @@ impl Original {
             }
         }
         if inst.op == Op::Call {
-            state.forget(|place| {
+            state.forget(|place, _| {
                 place / 2 < function.call_clobbers && !convention::saves_vgpr(place / 2)
             });
         }
+        self.define_scalars(function.defs(inst).iter().filter_map(|def| def.temp()), state);
         for result in results {
             result
                 .places

@@ -3,7 +3,7 @@
 use super::state::{Location, SPILL_AREA, State, Symbol};
 use super::{constant, locations, scalar_half};
 use crate::mir::{Function, Inst, Op, Operand};
-use halfwave_machine_code::{Opcode, Part};
+use halfwave_machine_code::{Opcode, Part, Slot};
 
 /// The names of some 16 bits.
 type Names = Vec<Symbol>;
@@ -15,6 +15,26 @@ fn halves(state: &State, source: Operand) -> [Names; 2] {
         Some(places) => state.read(places.start / 2 * 2 + Location::from(half)),
         None => Vec::from_iter(scalar_half(source, half)),
     })
+}
+
+/// Whether the operands say what the hardware will do: each slot names adjacent halves, as many as
+/// the opcode takes, and a swap writes the two places that it reads.
+fn is_well_formed(function: &Function, inst: &Inst, opcode: Opcode) -> bool {
+    let (results, sources, info) = (function.defs(inst), function.uses(inst), opcode.info());
+    let fill = |operands: &[Operand], slots: &[Slot]| {
+        operands.chunk_by(|a, b| a.slot == b.slot).all(|tuple| {
+            let Some(first) = locations(tuple[0]) else { return true };
+            let bits =
+                slots.get(usize::from(tuple[0].slot)).map_or(0, |it| it.ty.bits(function.target));
+            let named = tuple.iter().filter_map(|&operand| locations(operand)).flatten();
+            named.eq(first.start..first.start + bits / 16)
+        })
+    };
+    let places = |operand: &Operand| locations(*operand);
+    let swaps = matches!(opcode, Opcode::VSwapB16 | Opcode::VSwapB32);
+    fill(results, &info.dsts)
+        && fill(sources, &info.srcs)
+        && (!swaps || results.iter().map(places).eq(sources.iter().rev().map(places)))
 }
 
 /// Applies the first of `insts`, or the three that make up a swap, and returns how many that was.
@@ -39,6 +59,7 @@ pub(super) fn apply(state: &mut State, function: &Function, insts: &[Inst]) -> O
         Op::Spill => ((slot..slot + 2).collect(), contents(sources)?),
         Op::Reload => (targets, (slot..slot + 2).map(|place| state.read(place)).collect()),
         Op::Machine(opcode) if !function.target.has(opcode) => return None,
+        Op::Machine(opcode) if !is_well_formed(function, inst, opcode) => return None,
         Op::Machine(VMovB16 | VMovB32) => (targets, source(0).into()),
         Op::Machine(VMovB64) if !aligned(results) || !aligned(sources) => return None,
         Op::Machine(VMovB64) if number(0) == Some(0) => (targets, vec![zero(); 4]),

@@ -47,8 +47,8 @@ impl State {
         self.facts.extend(symbols.into_iter().map(|symbol| (location, symbol)));
     }
 
-    pub fn forget(&mut self, clobbered: impl Fn(Location) -> bool) {
-        self.facts.retain(|&(location, _)| !clobbered(location));
+    pub fn forget(&mut self, is_lost: impl Fn(Location, Symbol) -> bool) {
+        self.facts.retain(|&(location, symbol)| !is_lost(location, symbol));
     }
 
     /// Gives each parameter the places of its argument, all at once.
