@@ -13,7 +13,7 @@ pub fn table() -> String {
     let rows = Processor::ALL.map(|p| {
         let name = p.alias.map_or(p.name.into(), |alias| format!("{alias}, {}", p.name));
         let [wave, sgprs, vgprs, agprs] =
-            [p.wave_size, p.sgprs, p.vgprs, p.agprs].map(|count| count.to_string());
+            [p.default_wave.lanes(), p.sgprs, p.vgprs, p.agprs].map(|count| count.to_string());
         let features =
             [(p.xnack, "xnack"), (p.sramecc, "sramecc"), (p.workgroup_processors, "cumode")];
         let features: Vec<_> =

@@ -43,7 +43,7 @@ pub(crate) const LIST_WORDS: Limit = Limit::new(
     "words in a list of parameters or results",
     "keep the values in memory, and pass a pointer",
 );
-/// All of LDS is no larger.
+/// More than any access gains from.
 pub(crate) const ALIGNMENT: Limit =
     Limit::new(1 << 16, "bytes of alignment for a variable or stack slot", "ask for less");
 const TABLE_ENTRIES: Limit =

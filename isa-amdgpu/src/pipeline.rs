@@ -14,7 +14,7 @@ use cranelift_codegen::ir;
 use halfwave_gpu_ir::analysis::{Analysis, Globals};
 use halfwave_gpu_ir::{Error, Function, FunctionId, FunctionKind, Limit, Result};
 use halfwave_legalize::{Capabilities, Legalizer};
-use halfwave_machine_code::{Isa, Target};
+use halfwave_machine_code::Target;
 use halfwave_optimize::{Optimizer, Settings};
 
 /// From this many instructions on, each pass frees its memory instead of keeping it for the next
@@ -115,7 +115,7 @@ impl Pipeline {
         last: Stage,
     ) -> Result<Summary> {
         let registers = Budget::new(function, 0, self.target, &self.options).vgprs;
-        let capabilities = capabilities(self.target);
+        let capabilities = Capabilities::of(self.target);
         let (passes, packed_halves) = (self.options.passes, capabilities.packed16);
         let settings = Settings { passes, globals, registers, packed_halves };
         let declared_mode = function.float_mode;
@@ -291,13 +291,4 @@ impl Pipeline {
 
 fn discard_body(Function { body, facts, lines, .. }: &mut Function) {
     (*body, *facts, *lines) = (ir::Function::new(), SecondaryMap::new(), SecondaryMap::new());
-}
-
-fn capabilities(target: Target) -> Capabilities {
-    match target.processor.isa {
-        Isa::Gfx7 => Capabilities::HAWAII,
-        Isa::Gfx900 => Capabilities::GFX900,
-        Isa::Gfx942 => Capabilities::GFX942,
-        Isa::Gfx11 => Capabilities::GFX1100,
-    }
 }

@@ -1,16 +1,31 @@
 //! Whether a target is one that a module is written for.
 
+use halfwave_gpu_ir::analysis::MAX_LDS_BYTES;
 use halfwave_gpu_ir::{Error, Module, Requirement, Result, TargetProperty};
 use halfwave_machine_code::{Isa, Processor, Target};
+
+// The analyses know no target, so their bound on LDS addresses must hold for all.
+const _: () = {
+    let mut index = 0;
+    while index < Processor::ALL.len() {
+        assert!(Processor::ALL[index].lds_bytes <= MAX_LDS_BYTES);
+        index += 1;
+    }
+};
 
 /// Checks that `target` meets the [requirements](Module::requirements) of `module`, as
 /// [`Compiler::compile`](crate::Compiler::compile) does.
 ///
 /// # Errors
-/// Names the first one that it does not meet, and the targets that meet them all.
+/// Names the first one that it does not meet, and the targets that meet them all. A target
+/// whose wave size is not its processor's default is refused too.
 pub fn check_requirements(module: &Module, target: Target) -> Result<()> {
-    let Some(Requirement { property, line }) = first_unmet(module, target) else { return Ok(()) };
     let name = target.name();
+    if target.wave != target.processor.default_wave {
+        let lanes = target.wave_size();
+        return Err(Error::unsupported(format!("waves of {lanes} lanes on {name}")));
+    }
+    let Some(Requirement { property, line }) = first_unmet(module, target) else { return Ok(()) };
     let message = match property {
         TargetProperty::WaveSize(lanes) => format!(
             "the module is written for waves of {lanes} lanes, and those of {name} have {}",
@@ -34,18 +49,8 @@ pub fn check_requirements(module: &Module, target: Target) -> Result<()> {
 fn first_unmet(module: &Module, target: Target) -> Option<&Requirement> {
     module.requirements.iter().find(|requirement| match &requirement.property {
         TargetProperty::WaveSize(lanes) => *lanes != target.wave_size(),
-        TargetProperty::InstructionSet(name) => instruction_set(name) != Some(target.processor.isa),
-    })
-}
-
-/// The names are those of LLVM's AMDGPU guide, but for `gfx7-generic`, which is `amdgpu7`.
-fn instruction_set(processor: &str) -> Option<Isa> {
-    Some(match processor {
-        "gfx7-generic" | "gfx700" | "gfx702" | "gfx703" | "gfx704" | "gfx705" => Isa::Gfx7,
-        "kaveri" | "kabini" | "mullins" | "bonaire" => Isa::Gfx7,
-        "gfx9-generic" | "gfx902" | "gfx909" | "gfx90c" => Isa::Gfx900,
-        "gfx9-4-generic" | "gfx940" | "gfx941" => Isa::Gfx942,
-        "gfx11-generic" | "gfx1152" | "gfx1153" => Isa::Gfx11,
-        _ => Processor::named(processor)?.isa,
+        TargetProperty::InstructionSet(name) => {
+            Isa::of_processor(name) != Some(target.processor.isa)
+        }
     })
 }

@@ -1,6 +1,11 @@
 //! What a target's hardware can do, as far as legalization must know.
 
-/// What a target's hardware can do.
+use halfwave_machine_code::{AtomicOp, Cost, Opcode, Space, Target};
+
+/// `f64` arithmetic counts as fast if it issues at least once in so many slots.
+const FAST_F64_SLOTS: u16 = 4;
+
+/// What a target's hardware can do. [`Capabilities::of`] derives it from a GPU's description.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Capabilities {
     /// Lanes in a wave.
@@ -58,61 +63,49 @@ impl FloatAtomics {
         min_max_f32: false,
         min_max_f64: false,
     };
-    const MIN_MAX: Self = Self { min_max_f32: true, min_max_f64: true, ..Self::NONE };
-    const ALL: Self = Self { add_f32: true, add_f64: true, add_pairs: true, ..Self::MIN_MAX };
+
+    /// Those that the instructions of all these spaces have.
+    fn of(target: Target, spaces: &[Space]) -> Self {
+        let has = |op, bytes| {
+            spaces.iter().all(|&space| {
+                Opcode::atomic(space, op, bytes, true).is_some_and(|opcode| target.has(opcode))
+            })
+        };
+        Self {
+            add_f32: has(AtomicOp::FAdd, 4),
+            add_f64: has(AtomicOp::FAdd, 8),
+            add_pairs: has(AtomicOp::PackedAddF16, 4) && has(AtomicOp::PackedAddBf16, 4),
+            min_max_f32: has(AtomicOp::FMin, 4) && has(AtomicOp::FMax, 4),
+            min_max_f64: has(AtomicOp::FMin, 8) && has(AtomicOp::FMax, 8),
+        }
+    }
 }
 
 impl Capabilities {
-    /// hawaii (gfx701).
-    pub const HAWAII: Self = Self {
-        wave_size: 64,
-        alu16: false,
-        packed16: false,
-        packed_f32: false,
-        clamped_add: false,
-        perm: false,
-        half_registers: false,
-        fast_f64: true,
-        aligned_local_access: true,
-        wide_flat_private: false,
-        trig_needs_fract: true,
-        min_max_flush: false,
-        lds_atomics: FloatAtomics::MIN_MAX,
-        global_atomics: FloatAtomics::MIN_MAX,
-        fine_grained_atomics: false,
-    };
-
-    /// gfx900.
-    pub const GFX900: Self = Self {
-        alu16: true,
-        packed16: true,
-        clamped_add: true,
-        perm: true,
-        fast_f64: false,
-        aligned_local_access: false,
-        wide_flat_private: true,
-        trig_needs_fract: false,
-        min_max_flush: true,
-        lds_atomics: FloatAtomics { add_f32: true, ..FloatAtomics::MIN_MAX },
-        global_atomics: FloatAtomics::NONE,
-        ..Self::HAWAII
-    };
-
-    /// gfx942.
-    pub const GFX942: Self = Self {
-        packed_f32: true,
-        fast_f64: true,
-        lds_atomics: FloatAtomics::ALL,
-        global_atomics: FloatAtomics { min_max_f32: false, ..FloatAtomics::ALL },
-        fine_grained_atomics: true,
-        ..Self::GFX900
-    };
-
-    /// gfx1100, in wave32.
-    pub const GFX1100: Self = Self {
-        wave_size: 32,
-        half_registers: true,
-        global_atomics: FloatAtomics { add_f32: true, min_max_f32: true, ..FloatAtomics::NONE },
-        ..Self::GFX900
-    };
+    /// Those of a target.
+    pub fn of(target: Target) -> Self {
+        let processor = target.processor;
+        let global: &[Space] = if processor.global_instructions {
+            &[Space::Flat, Space::Global]
+        } else {
+            &[Space::Flat]
+        };
+        Self {
+            wave_size: target.wave_size(),
+            alu16: processor.alu16,
+            packed16: processor.packed16,
+            packed_f32: processor.packed_f32,
+            clamped_add: processor.integer_clamp,
+            perm: target.has(Opcode::VPermB32),
+            half_registers: processor.true16,
+            fast_f64: processor.timing(Cost::Double).issue <= FAST_F64_SLOTS,
+            aligned_local_access: !processor.unaligned_lds_and_scratch,
+            wide_flat_private: !processor.errata.narrow_flat_scratch,
+            trig_needs_fract: processor.narrow_trig_range,
+            min_max_flush: !processor.errata.min_max_keep_denormals,
+            lds_atomics: FloatAtomics::of(target, &[Space::Lds]),
+            global_atomics: FloatAtomics::of(target, global),
+            fine_grained_atomics: processor.fine_grained_atomics,
+        }
+    }
 }

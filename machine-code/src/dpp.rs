@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::{Generation, Isa, Target};
+use crate::Target;
 
 /// Which lane each lane reads. A row is 16 lanes; "left" is towards lane 0.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -43,7 +43,7 @@ impl DppPattern {
     /// The pattern with this code, if the target has it.
     pub fn decode(control: u16, target: Target) -> Option<Self> {
         let amount = control as u8 & 15;
-        let gfx9 = target.generation() == Generation::Gfx9;
+        let rdna = target.generation().is_rdna();
         Some(match control {
             0..=0xff => {
                 Self::QuadPerm(std::array::from_fn(|lane| (control >> (2 * lane)) as u8 & 3))
@@ -51,17 +51,17 @@ impl DppPattern {
             0x101..=0x10f => Self::RowShiftLeft(amount),
             0x111..=0x11f => Self::RowShiftRight(amount),
             0x121..=0x12f => Self::RowRotateRight(amount),
-            0x130 if gfx9 => Self::WaveShiftLeft,
-            0x134 if gfx9 => Self::WaveRotateLeft,
-            0x138 if gfx9 => Self::WaveShiftRight,
-            0x13c if gfx9 => Self::WaveRotateRight,
+            0x130 if !rdna => Self::WaveShiftLeft,
+            0x134 if !rdna => Self::WaveRotateLeft,
+            0x138 if !rdna => Self::WaveShiftRight,
+            0x13c if !rdna => Self::WaveRotateRight,
             0x140 => Self::RowMirror,
             0x141 => Self::RowHalfMirror,
-            0x142 if gfx9 => Self::RowBroadcast15,
-            0x143 if gfx9 => Self::RowBroadcast31,
-            0x150..=0x15f if target.processor.isa == Isa::Gfx942 => Self::RowNewBroadcast(amount),
-            0x150..=0x15f if !gfx9 => Self::RowShare(amount),
-            0x160..=0x16f if !gfx9 => Self::RowXorMask(amount),
+            0x142 if !rdna => Self::RowBroadcast15,
+            0x143 if !rdna => Self::RowBroadcast31,
+            0x150..=0x15f if target.processor.dpp_new_broadcast => Self::RowNewBroadcast(amount),
+            0x150..=0x15f if rdna => Self::RowShare(amount),
+            0x160..=0x16f if rdna => Self::RowXorMask(amount),
             _ => return None,
         })
     }

@@ -1,7 +1,7 @@
 //! One machine instruction, exactly as it is encoded: decoding an encoded [`Inst`] gives it back.
 
-use crate::codec::GFX7_SCALAR_LITERAL_OFFSET;
-use crate::{Format, Generation, Opcode, OperandType, Special, Target};
+use crate::codec::Layouts;
+use crate::{Format, Opcode, OperandType, Special, Target};
 
 /// A machine instruction with physical operands.
 ///
@@ -94,20 +94,7 @@ impl Inst {
     /// a literal that both halves use is encoded once, which [`offsets`](crate::offsets) knows.
     #[inline]
     pub fn dwords(&self, target: Target) -> u32 {
-        let base = match self.form {
-            Form::DualX | Form::DualY => 1,
-            Form::Long | Form::Sdwa | Form::Dpp => 2,
-            Form::LongDpp => 3,
-            Form::Native => match self.opcode.format(target) {
-                Format::Sop1 | Format::Sop2 | Format::Sopc | Format::Sopk | Format::Sopp => 1,
-                Format::Vop1 | Format::Vop2 | Format::Vopc => 1,
-                Format::Smem if target.generation() == Generation::Gfx7 => {
-                    1 + u32::from(self.mods.imm >= GFX7_SCALAR_LITERAL_OFFSET)
-                }
-                _ => 2,
-            },
-        };
-        base + u32::from(self.literal().is_some())
+        Layouts::of(target).dwords(self, target) + u32::from(self.literal().is_some())
     }
 }
 

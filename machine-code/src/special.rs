@@ -1,6 +1,7 @@
-//! The named scalar registers and sources, one row each.
+//! The named scalar registers and sources, one row each. A row gives the operand code in each
+//! instruction set where it changes, as those of the instruction table do.
 
-use crate::{Generation, Reg};
+use crate::{Isa, Reg};
 
 /// What a [`Special`] is, apart from its operand codes.
 #[derive(Clone, Copy)]
@@ -30,15 +31,15 @@ const fn constant(name: &'static str) -> Row {
 }
 
 macro_rules! specials {
-    ($($variant:ident [$($code:tt)*] $row:expr;)*) => {
+    ($($variant:ident [$($isa:ident $code:tt),*] $row:expr;)*) => {
         /// A named scalar register or source. The low register also names the pair.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
         #[expect(missing_docs, reason = "the names are the hardware's")]
         pub enum Special { $($variant,)* }
 
         static ROWS: [Row; Special::ALL.len()] = [$($row,)*];
-        static CODES: [[Option<u8>; 3]; Special::ALL.len()] =
-            [$([$(crate::table::number!($code)),*],)*];
+        static CODES: [[Option<u8>; Isa::COUNT]; Special::ALL.len()] =
+            [$(Isa::inherit(None, &[$((Isa::$isa, crate::table::optional!($code))),*]),)*];
 
         impl Special {
             /// All of them.
@@ -48,23 +49,22 @@ macro_rules! specials {
 }
 
 specials! {
-    //           gfx7   9  11
-    VccLo         [106 106 106] pair("vcc_lo", "vcc", Reg::VCC);
-    VccHi         [107 107 107] register("vcc_hi", Reg::VCC.plus(1));
-    ExecLo        [126 126 126] pair("exec_lo", "exec", Reg::EXEC);
-    ExecHi        [127 127 127] register("exec_hi", Reg::EXEC.plus(1));
-    M0            [124 124 125] register("m0", Reg::M0);
-    Null          [  _   _ 124] Row { writable: true, ..constant("null") };
-    FlatScratchLo [104 102   _] pair("flat_scratch_lo", "flat_scratch", Reg::FLAT_SCRATCH);
-    FlatScratchHi [105 103   _] register("flat_scratch_hi", Reg::FLAT_SCRATCH.plus(1));
-    Ttmp2         [114 110 110] register("ttmp2", Reg::TTMP2);
-    SharedBase    [  _ 235 235] constant("src_shared_base");
-    SharedLimit   [  _ 236 236] constant("src_shared_limit");
-    PrivateBase   [  _ 237 237] constant("src_private_base");
-    PrivateLimit  [  _ 238 238] constant("src_private_limit");
-    Vccz          [251 251   _] flag("src_vccz", Reg::VCC);
-    Execz         [252 252   _] flag("src_execz", Reg::EXEC);
-    Scc           [253 253 253] flag("src_scc", Reg::SCC);
+    VccLo         [Gfx7 106]                      pair("vcc_lo", "vcc", Reg::VCC);
+    VccHi         [Gfx7 107]                      register("vcc_hi", Reg::VCC.plus(1));
+    ExecLo        [Gfx7 126]                      pair("exec_lo", "exec", Reg::EXEC);
+    ExecHi        [Gfx7 127]                      register("exec_hi", Reg::EXEC.plus(1));
+    M0            [Gfx7 124, Gfx11 125]           register("m0", Reg::M0);
+    Null          [Gfx11 124]                     Row { writable: true, ..constant("null") };
+    FlatScratchLo [Gfx7 104, Gfx900 102, Gfx11 _] pair("flat_scratch_lo", "flat_scratch", Reg::FLAT_SCRATCH);
+    FlatScratchHi [Gfx7 105, Gfx900 103, Gfx11 _] register("flat_scratch_hi", Reg::FLAT_SCRATCH.plus(1));
+    Ttmp2         [Gfx7 114, Gfx900 110]          register("ttmp2", Reg::TTMP2);
+    SharedBase    [Gfx900 235]                    constant("src_shared_base");
+    SharedLimit   [Gfx900 236]                    constant("src_shared_limit");
+    PrivateBase   [Gfx900 237]                    constant("src_private_base");
+    PrivateLimit  [Gfx900 238]                    constant("src_private_limit");
+    Vccz          [Gfx7 251, Gfx11 _]             flag("src_vccz", Reg::VCC);
+    Execz         [Gfx7 252, Gfx11 _]             flag("src_execz", Reg::EXEC);
+    Scc           [Gfx7 253]                      flag("src_scc", Reg::SCC);
 }
 
 impl Special {
@@ -73,10 +73,10 @@ impl Special {
         &ROWS[self as usize]
     }
 
-    /// Its operand code, if the generation has it.
+    /// Its operand code, if the instruction set has it.
     #[inline]
-    pub(crate) fn code(self, generation: Generation) -> Option<u8> {
-        CODES[self as usize][generation as usize]
+    pub(crate) fn code(self, isa: Isa) -> Option<u8> {
+        CODES[self as usize][isa as usize]
     }
 
     /// Its name as an operand of this many dwords, if it can be one.

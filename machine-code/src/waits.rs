@@ -1,6 +1,6 @@
 //! The immediates of `s_waitcnt`, `s_waitcnt_depctr` and `s_delay_alu`, as structs.
 
-use crate::{Generation, Inst, Opcode, Target};
+use crate::{Counter, Counts, Event, Inst, Opcode, Target};
 
 /// Kinds of memory access, as a wait for their completion names them. The default is none.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -23,15 +23,26 @@ impl Accesses {
     pub fn of_waitcnt(imm: u16, target: Target) -> Self {
         let wait = Waitcnt::decode(imm, target);
         let loads = wait.vm != Waitcnt::ANY;
-        let stores = loads && !target.processor.store_counter;
+        let stores = loads && !target.processor.counters.has_store_counter();
         Self { loads, stores, lds: wait.lgkm != Waitcnt::ANY }
+    }
+
+    /// The events that must have completed.
+    #[inline]
+    pub fn events(self) -> impl Iterator<Item = Event> {
+        Event::ALL.into_iter().filter(move |event| match event {
+            Event::Load => self.loads,
+            Event::Store => self.stores,
+            Event::Lds | Event::ScalarLoad | Event::Message => self.lds,
+            Event::Export => false,
+        })
     }
 }
 
 /// How many operations may still be pending after an `s_waitcnt`. [`Waitcnt::ANY`] sets no limit.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Waitcnt {
-    /// Vector memory operations; on gfx11 only those that return data.
+    /// Vector memory operations, but for those that have a counter of their own.
     pub vm: u8,
     /// LDS and scalar memory operations, and messages.
     pub lgkm: u8,
@@ -41,61 +52,27 @@ pub struct Waitcnt {
 
 impl Waitcnt {
     /// The count that sets no limit.
-    pub const ANY: u8 = u8::MAX;
+    pub const ANY: u8 = Counts::ANY;
     /// Waits for nothing.
     pub const NONE: Self = Self { vm: Self::ANY, lgkm: Self::ANY, exp: Self::ANY };
     /// Waits for everything.
     pub const ALL: Self = Self { vm: 0, lgkm: 0, exp: 0 };
-    /// The value of `s_waitcnt_vscnt` that sets no limit.
-    pub const VSCNT_LIMIT: u8 = 63;
 
-    /// Each field with all its bits set, which the hardware takes as no limit.
-    pub fn limits(target: Target) -> Self {
-        match target.generation() {
-            Generation::Gfx7 => Self { vm: 15, lgkm: 15, exp: 7 },
-            Generation::Gfx9 => Self { vm: 63, lgkm: 15, exp: 7 },
-            Generation::Gfx11 => Self { vm: 63, lgkm: 63, exp: 7 },
-        }
+    /// The target's counters for `vm`, `lgkm` and `exp`.
+    fn counters(target: Target) -> [&'static Counter; 3] {
+        [Event::Load, Event::Lds, Event::Export].map(|event| target.processor.counters.of(event))
     }
 
     /// The immediate. A count too large for its field becomes the largest that still waits.
     pub fn encode(self, target: Target) -> u16 {
-        let limits = Self::limits(target);
-        let field = |count: u8, limit: u8| {
-            u16::from(if count == Self::ANY { limit } else { count.min(limit - 1) })
-        };
-        let (vm, lgkm, exp) =
-            (field(self.vm, limits.vm), field(self.lgkm, limits.lgkm), field(self.exp, limits.exp));
-        match target.generation() {
-            Generation::Gfx7 | Generation::Gfx9 => vm & 15 | exp << 4 | lgkm << 8 | vm >> 4 << 14,
-            Generation::Gfx11 => exp | lgkm << 4 | vm << 10,
-        }
+        let [vm, lgkm, exp] = Self::counters(target);
+        vm.encode(self.vm) | lgkm.encode(self.lgkm) | exp.encode(self.exp)
     }
 
     /// The counts in an immediate.
     pub fn decode(imm: u16, target: Target) -> Self {
-        let limits = Self::limits(target);
-        let (vm, lgkm, exp) = match target.generation() {
-            Generation::Gfx7 | Generation::Gfx9 => (imm & 15 | imm >> 14 << 4, imm >> 8, imm >> 4),
-            Generation::Gfx11 => (imm >> 10, imm >> 4, imm),
-        };
-        let count = |bits: u16, limit: u8| {
-            if bits as u8 & limit == limit { Self::ANY } else { bits as u8 & limit }
-        };
-        Self {
-            vm: count(vm, limits.vm),
-            lgkm: count(lgkm, limits.lgkm),
-            exp: count(exp, limits.exp),
-        }
-    }
-
-    /// The wait that does the job of both.
-    pub fn min(self, other: Self) -> Self {
-        Self {
-            vm: self.vm.min(other.vm),
-            lgkm: self.lgkm.min(other.lgkm),
-            exp: self.exp.min(other.exp),
-        }
+        let [vm, lgkm, exp] = Self::counters(target).map(|counter| counter.decode(imm));
+        Self { vm, lgkm, exp }
     }
 
     /// The instruction.

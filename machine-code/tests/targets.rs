@@ -81,3 +81,58 @@ fn a_workgroup_must_fit_whole() {
         [64, 64, 128, 192]
     );
 }
+
+#[test]
+fn longer_waves_share_the_same_vector_file() {
+    let long = Target { wave: WaveSize::Wave64, ..Target::GFX1100 };
+    assert_ne!(long, Target::GFX1100);
+    assert_eq!((long.wave_size(), long.mask_dwords()), (64, 2));
+    assert_eq!(
+        (long.vector_file(), long.vgpr_granule(), long.vgpr_descriptor_granule()),
+        (768, 12, 4)
+    );
+}
+
+#[test]
+fn every_mfma_has_wait_states() {
+    for target in Processor::ALL.map(Target::new) {
+        for &opcode in Opcode::ALL.iter().filter(|&&op| op.info().is_mfma() && target.has(op)) {
+            let states = target.processor.hazards.wait_states;
+            let row = states.and_then(|states| states.after_matrix(opcode, target));
+            assert!(row.is_some(), "{opcode:?} on {target}");
+        }
+    }
+}
+
+#[test]
+fn a_wait_is_encoded_as_the_counters_say() {
+    let text = |target: Target| {
+        let counters = target.processor.counters;
+        let waits = counters.encode(counters.drain(Accesses::ALL.events()));
+        waits.map(|inst| inst.display(target).to_string()).collect::<Vec<_>>()
+    };
+    let both = "s_waitcnt vmcnt(0) lgkmcnt(0)";
+    assert_eq!(text(Target::GFX900), [both]);
+    assert_eq!(text(Target::GFX1100), [both, "s_waitcnt_vscnt null, 0x0"]);
+
+    for target in Target::PRIMARY {
+        let counters = target.processor.counters;
+        for (index, counter) in counters.all.iter().enumerate() {
+            for count in 0..counter.limit() {
+                let mut counts = Counts::NONE;
+                counts[index] = count;
+                let decoded: Vec<_> =
+                    counters.encode(counts).map(|inst| counters.decode(&inst)).collect();
+                assert_eq!(decoded, [counts], "{}({count}) on {target}", counter.name);
+            }
+        }
+    }
+}
+
+#[test]
+fn vmcnt_covers_stores_unless_they_have_their_own_counter() {
+    let accesses =
+        |target| Accesses::of_waitcnt(Waitcnt { vm: 3, ..Waitcnt::NONE }.encode(target), target);
+    assert_eq!(accesses(Target::GFX900), Accesses { lds: false, ..Accesses::ALL });
+    assert_eq!(accesses(Target::GFX1100), Accesses { loads: true, ..Accesses::NONE });
+}

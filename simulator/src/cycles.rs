@@ -9,8 +9,7 @@
 use std::collections::VecDeque;
 
 use halfwave_machine_code::{
-    Access, Cost, Delay, DelayAlu, Depctr, Generation, Inst, Opcode, Operand, Reg, Space, Target,
-    Unit, Waitcnt,
+    Access, Cost, Delay, DelayAlu, Depctr, Inst, Opcode, Operand, Reg, Space, Target, Unit, Waitcnt,
 };
 
 use crate::program::Site;
@@ -83,9 +82,9 @@ impl Clock {
         }
     }
 
-    /// The clock cycles so far. Before RDNA a wave issues every fourth cycle.
+    /// The clock cycles so far.
     pub fn cycles(&self) -> u64 {
-        self.now * if self.target.generation() == Generation::Gfx11 { 1 } else { 4 }
+        self.now * u64::from(self.target.processor.clocks_per_slot)
     }
 
     /// Accounts for one instruction or VOPD pair, which `jumped` or fell through.
@@ -119,7 +118,7 @@ impl Clock {
         let done = start + u64::from(timing.latency);
         if let Some(pipe) = pipe {
             self.free[pipe as usize] =
-                start + info.matrix.map_or(timing.issue.into(), |matrix| u64::from(matrix.passes));
+                start + inst.opcode.passes(target).map_or(timing.issue.into(), u64::from);
             let results = &mut self.results[usize::from(info.is_transcendental())];
             results.rotate_right(1);
             results[0] = done;
@@ -186,7 +185,7 @@ impl Clock {
         let processor = self.target.processor;
         let Some(memory) = inst.opcode.info().memory else { return };
         let returns = matches!(memory.access, Access::Load { .. }) || inst.dsts[0] != Operand::None;
-        let in_vmcnt = returns || !processor.store_counter;
+        let in_vmcnt = returns || !processor.counters.has_store_counter();
         let counter = if in_vmcnt { &mut self.vm } else { &mut self.stores };
         counter.push(done);
         if memory.space == Space::Flat {

@@ -1,6 +1,6 @@
 //! Runs the waves of one workgroup, in turns, until all have ended.
 
-use halfwave_machine_code::{Generation, Unit};
+use halfwave_machine_code::Unit;
 
 use crate::action::Action;
 use crate::cycles::Clock;
@@ -62,10 +62,8 @@ impl Workgroup<'_, '_> {
     pub fn run(&mut self, waves: &mut [Wave]) -> Result<(), Error> {
         let Options { seed, perturb, model_cycles, .. } = self.options;
         let target = self.program.target();
-        let mut datapath = Datapath::new(
-            Accuracy(perturb.then_some(seed)),
-            target.generation() == Generation::Gfx11,
-        );
+        let mut datapath =
+            Datapath::new(Accuracy(perturb.then_some(seed)), target.generation().is_rdna());
         let mut clocks =
             if model_cycles { vec![Clock::new(target); waves.len()] } else { Vec::new() };
         let mut states = vec![State::Running; waves.len()];

@@ -67,7 +67,11 @@ fn counters(inst: &Inst, action: Action, space: Space, target: Target) -> Vec<Co
         return Vec::from_iter((action == Action::WriteBack).then_some(Counter::Vm));
     };
     let returns = inst.dsts[0] != mc::Operand::None;
-    let vector = if target.processor.store_counter && !returns { Counter::Vs } else { Counter::Vm };
+    let vector = if target.processor.counters.has_store_counter() && !returns {
+        Counter::Vs
+    } else {
+        Counter::Vm
+    };
     match memory.space {
         mc::Space::Lds => vec![Counter::Lgkm],
         _ if space == Space::Flat && !matches!(action, Action::Probe(_)) => {

@@ -5,6 +5,7 @@ use halfwave_evaluator::{Datum, Evaluator, Options};
 use halfwave_gpu_ir::analysis::Globals;
 use halfwave_gpu_ir::{Function, Module, parse, verify};
 use halfwave_legalize::Capabilities;
+use halfwave_machine_code::Target;
 use halfwave_optimize::{Optimizer, Passes};
 use std::ops::Range;
 
@@ -19,7 +20,7 @@ fn optimized(text: &str) -> Module {
     let (mut module, mut optimizer, globals) =
         (original.clone(), Optimizer::default(), Globals::new());
     optimizer.optimize_module(&mut module, Passes::ALL);
-    let settings = settings(Passes::ALL, &globals, &Capabilities::GFX1100);
+    let settings = settings(Passes::ALL, &globals, &Capabilities::of(Target::GFX1100));
     module.functions.values_mut().for_each(|function| optimizer.optimize(function, &settings));
     verify(&module).unwrap();
     for argument in [0u32, 1] {

@@ -13,12 +13,14 @@ use halfwave_evaluator::{Datum, Evaluator, OnUndefined, Options};
 use halfwave_gpu_ir::analysis::{Analysis, Flow, Globals, Known};
 use halfwave_gpu_ir::{AddressSpace, Builder, Flags, Intrinsic, Module, class, print, verify};
 use halfwave_legalize::{Capabilities, Legalizer};
+use halfwave_machine_code::Target;
 use halfwave_optimize::{Optimizer, Pass, Passes, Settings};
 use halfwave_random::{Program, generate};
 use std::ops::Range;
+use std::sync::LazyLock;
 
-const TARGETS: [Capabilities; 4] =
-    [Capabilities::HAWAII, Capabilities::GFX900, Capabilities::GFX942, Capabilities::GFX1100];
+static TARGETS: LazyLock<[Capabilities; 4]> =
+    LazyLock::new(|| Target::PRIMARY.map(Capabilities::of));
 
 fn settings<'a>(passes: Passes, globals: &'a Globals, target: &Capabilities) -> Settings<'a> {
     Settings { passes, globals, registers: 128, packed_halves: target.packed16 }
@@ -141,10 +143,12 @@ fn the_analyses_hold_for_every_evaluated_value() {
         module.resolve_modes().unwrap();
         if seed % 2 == 0 {
             let globals = module.globals.clone();
-            let settings = settings(Passes::ALL, &globals, &Capabilities::GFX1100);
+            let settings = settings(Passes::ALL, &globals, &Capabilities::of(Target::GFX1100));
             for function in module.functions.values_mut() {
                 Optimizer::default().optimize(function, &settings);
-                Legalizer::default().legalize(function, &Capabilities::GFX1100).unwrap();
+                Legalizer::default()
+                    .legalize(function, &Capabilities::of(Target::GFX1100))
+                    .unwrap();
             }
         }
         let claims = instrument(&mut module);

@@ -19,6 +19,7 @@ pub use float::{Format, NEGATIVE, NORMAL, POSITIVE, absolute, negated};
 pub use flow::{Edge, Flow, destinations};
 pub use known::{Known, low_bits, sign_extend};
 pub use provenance::Origin;
+pub use transfer::MAX_LDS_BYTES;
 
 /// A module's variables. An empty table is allowed, and leaves their addresses unknown.
 pub type Globals = PrimaryMap<GlobalId, Global>;

@@ -7,8 +7,9 @@ use crate::{AddressSpace, Flags, Function, Intrinsic, Kernel, class, constant};
 use cranelift_codegen::ir::{GlobalValueData, Inst, InstructionData, Opcode, Type, Value, types};
 use std::convert::identity;
 
-/// No LDS variable starts above this address.
-const LDS_LIMIT: u64 = 1 << 16;
+/// The most LDS that a workgroup has on any AMD GPU, as far as the analyses assume. No LDS
+/// variable starts above this address.
+pub const MAX_LDS_BYTES: u32 = 160 * 1024;
 /// No stack slot starts above this private address.
 const STACK_LIMIT: u64 = 1 << 30;
 
@@ -58,7 +59,7 @@ pub(super) fn transfer(
             match (global, &function.body.global_values[global_value]) {
                 (Some(global), &GlobalValueData::Symbol { offset, .. }) => {
                     let lds = global.space == AddressSpace::Lds;
-                    let limit = if lds { LDS_LIMIT } else { u64::MAX };
+                    let limit = if lds { MAX_LDS_BYTES.into() } else { u64::MAX };
                     Some(this.address(limit, global.align.trailing_zeros(), offset.into()))
                 }
                 _ => None,

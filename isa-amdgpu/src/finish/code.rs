@@ -53,7 +53,7 @@ pub(super) enum Note {
 /// A block falls through unless it ends in a jump, a return or `s_endpgm`. Its branches come last:
 /// a conditional one, a jump, or both. SCC is never live between blocks. A VALU instruction in
 /// [`Form::Native`](halfwave_machine_code::Form::Native) stands for whichever plain form fits it.
-/// Waits with zeroed counters are requirements, which may be merged or found to hold already.
+/// A wait instruction counts as a [requirement](Self::push_wait) that its counters be zero.
 /// Registers must not be indexed through `m0`.
 #[derive(Clone, Debug, Default)]
 pub struct Code {

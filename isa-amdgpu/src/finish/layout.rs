@@ -4,13 +4,12 @@
 //! unused, after a branch with the opposite condition.
 
 use halfwave_machine_code::object::{AddressHalf, Reference, Referent};
-use halfwave_machine_code::{
-    DelayAlu, Inst, Opcode, Operand, Reg, SpecialSgprs, Target, Waitcnt, offsets,
-};
+use halfwave_machine_code::{DelayAlu, Inst, Opcode, Operand, Reg, SpecialSgprs, Target, offsets};
 
 use super::body::Body;
 use super::code::{Kind, Note};
 use super::tidy::inverted;
+use super::waits;
 use super::{Finished, NeedsPair};
 use crate::convention::saves_sgpr;
 
@@ -98,7 +97,7 @@ impl Layout {
             branches: Vec::new(),
         };
         if kind == Kind::Callable {
-            layout.insts.push(Waitcnt::ALL.inst(target));
+            layout.insts.extend(waits::on_entry(target));
         }
         let mut long_pairs =
             long.into_iter().flat_map(|(far, pair)| far.iter().map(move |far| far.then_some(pair)));

@@ -4,7 +4,7 @@
 
 use crate::mir::{BlockId, Class, Exit, Function, Inst, MaskOp, Op, Operand, Temp, Test};
 use cranelift_entity::SecondaryMap;
-use halfwave_machine_code::{self as mc, Form, Generation, Opcode, OperandType, Special, Unit};
+use halfwave_machine_code::{self as mc, Form, Opcode, OperandType, Special, Unit};
 
 #[derive(Clone, Copy, Default)]
 struct Mask {
@@ -57,7 +57,7 @@ impl Assigner {
             self.choose(function, id);
             self.apply(function, id);
         }
-        let has_null = function.target.generation() >= Generation::Gfx11;
+        let has_null = function.target.has_special(Special::Null);
         function.rewrite_temps(|temp, dword| match self.masks[temp] {
             Mask { chosen: true, .. } => {
                 Some(mc::Operand::Special(if dword == 0 { Special::VccLo } else { Special::VccHi }))
@@ -119,7 +119,7 @@ impl Assigner {
     /// Of two masks that overlap, the one that is demanded wins, and else the one that ends first.
     fn choose(&mut self, function: &Function, id: BlockId) {
         // Where a mask needs wait states before it is read, one register for all leaves nothing to fill them.
-        let only_on_demand = function.target.processor.hazards.forwarding;
+        let only_on_demand = function.target.mask_wait_states() > 0;
         let mut holder: Option<Temp> = None;
         for (position, inst) in function.blocks[id].insts.iter().enumerate() {
             let demanded =

@@ -71,7 +71,7 @@ pub(super) struct Graph {
 
 /// The cycles from an instruction to a use of `value`, counting the wait states that it would need.
 fn latency(target: Target, maker: &Node, value: &Value) -> u16 {
-    maker.latency.max(if value.is_mask && target.processor.hazards.forwarding { 3 } else { 0 })
+    maker.latency.max(if value.is_mask { 1 + u16::from(target.mask_wait_states()) } else { 0 })
 }
 
 impl Graph {

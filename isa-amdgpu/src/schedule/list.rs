@@ -226,7 +226,7 @@ impl<'a> Pass<'a> {
             cost += UNPAIRED;
         }
         // Where a mask needs wait states, another mask's instructions are what fills them.
-        let masks_are_scarce = self.masks > 0 && !self.aim.target.processor.hazards.forwarding;
+        let masks_are_scarce = self.masks > 0 && self.aim.target.mask_wait_states() == 0;
         for &value in self.graph.sources(self.node(index)) {
             let state = self.list.values[usize::from(value)];
             if state.awaits.is_some_and(|heir| heir != index) {

@@ -72,7 +72,7 @@ impl Selector<'_> {
     }
 
     fn drain(&mut self, drain: Drain) {
-        let own_counter = self.target.processor.store_counter;
+        let own_counter = self.target.processor.counters.has_store_counter();
         let count = |waits: bool| if waits { 0 } else { Waitcnt::ANY };
         let wait = Waitcnt {
             vm: count(drain.loads || drain.stores && !own_counter),

@@ -75,7 +75,7 @@ impl Builder<'_> {
     fn compare_into_exec(&mut self, condition: Operand, negated: bool) -> Option<()> {
         let target = self.function.target;
         let may_change =
-            !target.processor.hazards.wait_states && self.sources.is_only_tested(condition.temp()?);
+            target.exec_wait_states() == 0 && self.sources.is_only_tested(condition.temp()?);
         let position = self.compare_behind(condition).filter(|_| may_change)?;
         let (inst, later) = self.function.blocks[self.current].insts[position..].split_first()?;
         let compare = inst.opcode()?.info().compare?;

@@ -16,12 +16,21 @@ use smallvec::SmallVec;
 
 /// What the expansions may assume of any CPU.
 pub(crate) const CAPABILITIES: Capabilities = Capabilities {
-    aligned_local_access: false,
-    trig_needs_fract: false,
+    wave_size: 64,
+    alu16: false,
+    packed16: false,
+    packed_f32: false,
+    clamped_add: false,
+    perm: false,
     half_registers: true,
+    fast_f64: true,
+    aligned_local_access: false,
+    wide_flat_private: false,
+    trig_needs_fract: false,
+    min_max_flush: false,
     lds_atomics: FloatAtomics::NONE,
     global_atomics: FloatAtomics::NONE,
-    ..Capabilities::HAWAII
+    fine_grained_atomics: false,
 };
 
 /// Whether all of Cranelift's backends have `op` with this first operand and result.

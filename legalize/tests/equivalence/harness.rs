@@ -5,11 +5,13 @@ use cranelift_codegen::ir::Type;
 use halfwave_evaluator::{Datum, Evaluator, OnUndefined, Options, StopKind};
 use halfwave_gpu_ir::{Function, Module, parse, print, verify};
 use halfwave_legalize::{Capabilities, Legalizer, check};
+use halfwave_machine_code::Target;
 use halfwave_random::Rng;
 use std::fmt::Display;
+use std::sync::LazyLock;
 
-pub const TARGETS: [Capabilities; 4] =
-    [Capabilities::HAWAII, Capabilities::GFX900, Capabilities::GFX942, Capabilities::GFX1100];
+pub static TARGETS: LazyLock<[Capabilities; 4]> =
+    LazyLock::new(|| Target::PRIMARY.map(Capabilities::of));
 
 pub fn list(items: impl IntoIterator<Item = impl Display>) -> String {
     items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(", ")

@@ -1,12 +1,14 @@
 //! Dwords to instructions. Any input gives a valid instruction or an error, never a panic.
 
-use super::layout::{self, ABSENT, dpp, dual, long, mfma, salu, sdwa, short};
+use super::layout::{
+    self, ABSENT, Bits, Layouts, ScalarOffset, dpp, dual, long, mfma, salu, sdwa, short,
+};
 use super::operand::{self, FIRST_VGPR, LITERAL};
 use super::rules::second_field_source;
 use super::validate::Misfit;
 use crate::{
-    BufferAddress, CacheBits, Dpp, Extra, Form, Format, Generation, Inst, Opcode, Operand,
-    OperandClass, OperandType, Sdwa, Select, Target, Unused, slot,
+    BufferAddress, CacheBits, Dpp, Extra, Form, Format, Inst, Opcode, Operand, OperandClass,
+    OperandType, Sdwa, Select, Target, Unused, slot,
 };
 
 /// What some dwords encode.
@@ -60,9 +62,16 @@ const FORMATS: [Format; 14] = {
 
 /// Decodes the instruction at the start of `words`.
 pub fn decode(words: &[u32], target: Target) -> Result<Decoded, DecodeError> {
-    let mut decoder = Decoder { words, used: 0, target, generation: target.generation() };
     let word = words.first().copied().unwrap_or(0);
-    decoder.decode().map_err(|reason| DecodeError { offset: 0, word, reason })
+    decode_in(words, target, Layouts::of(target)).map_err(|reason| DecodeError {
+        offset: 0,
+        word,
+        reason,
+    })
+}
+
+pub(super) fn decode_in(words: &[u32], target: Target, layouts: &Layouts) -> Step<Decoded> {
+    Decoder { words, used: 0, target, layouts }.decode()
 }
 
 /// Decodes all of `bytes`, giving each instruction's offset in bytes. Both halves of a VOPD pair
@@ -87,20 +96,25 @@ struct Decoder<'a> {
     words: &'a [u32],
     used: usize,
     target: Target,
-    generation: Generation,
+    layouts: &'a Layouts,
 }
 
 impl Decoder<'_> {
-    fn next(&mut self) -> Step<u64> {
+    fn next(&mut self) -> Step<Bits> {
         self.used += 1;
         self.words.get(self.used - 1).map(|&word| word.into()).ok_or(Undecodable::Truncated)
+    }
+
+    /// The first dword with the others of its format.
+    fn complete(&mut self, first: Bits, frame: &layout::Frame) -> Step<Bits> {
+        (1..frame.dwords).try_fold(first, |bits, dword| Ok(bits | self.next()? << (32 * dword)))
     }
 
     fn decode(&mut self) -> Step<Decoded> {
         let first = self.next()?;
         let (mut inst, mut second) =
             if self.target.processor.dual_issue && dual::FRAME.matches(first as u32) {
-                let bits = first | self.next()? << 32;
+                let bits = self.complete(first, &dual::FRAME)?;
                 (self.dual_half(bits, Form::DualX)?, Some(self.dual_half(bits, Form::DualY)?))
             } else {
                 (self.single(first)?, None)
@@ -134,34 +148,29 @@ impl Decoder<'_> {
         inst.validate(self.target).map_err(|misfit| Undecodable::Invalid(inst.opcode, misfit))
     }
 
-    fn single(&mut self, first: u64) -> Step<Inst> {
-        let matches =
-            |&format: &Format| layout::frame(format, self.generation).matches(first as u32);
+    fn single(&mut self, first: Bits) -> Step<Inst> {
+        let layouts = self.layouts;
+        let matches = |&format: &Format| layouts.frame(format).matches(first as u32);
         let mut format = FORMATS.into_iter().find(matches).ok_or(Undecodable::Opcode)?;
         if format == Format::Flat {
-            let segment = layout::memory(format, self.target).segment.get(first);
+            let segment = layouts.memory(format).segment.get(first);
             format = *layout::SEGMENTS.get(segment as usize).ok_or(Undecodable::Field)?;
         }
-        let number = layout::frame(format, self.generation).opcode.get(first);
+        let number = layouts.frame(format).opcode.get(first);
         let native = Opcode::from_number(self.target, format, number).map(Inst::new);
         let mut inst =
             native.or_else(|| self.promoted(format, number)).ok_or(Undecodable::Opcode)?;
+        let bits = self.complete(first, layouts.frame(format))?;
         match format {
             Format::Sop1 | Format::Sop2 | Format::Sopc | Format::Sopk | Format::Sopp => {
-                self.scalar(&mut inst, format, first)?
+                self.scalar(&mut inst, format, bits)?
             }
-            Format::Vop1 | Format::Vop2 | Format::Vopc => self.short(&mut inst, format, first)?,
-            Format::Smem if self.generation == Generation::Gfx7 => {
-                self.scalar_memory(&mut inst, first)?
-            }
-            _ => {
-                let bits = first | self.next()? << 32;
-                match format {
-                    Format::Vop3 => self.long(&mut inst, bits)?,
-                    Format::Vop3p => self.packed(&mut inst, bits)?,
-                    Format::Smem => self.scalar_memory(&mut inst, bits)?,
-                    _ => self.vector_memory(&mut inst, format, bits)?,
-                }
+            Format::Vop1 | Format::Vop2 | Format::Vopc => self.short(&mut inst, format, bits)?,
+            Format::Vop3 => self.long(&mut inst, bits)?,
+            Format::Vop3p => self.packed(&mut inst, bits)?,
+            Format::Smem => self.scalar_memory(&mut inst, bits)?,
+            Format::Ds | Format::Flat | Format::Global | Format::Scratch | Format::Mubuf => {
+                self.vector_memory(&mut inst, format, bits)?
             }
         }
         Ok(inst)
@@ -174,7 +183,7 @@ impl Decoder<'_> {
         }
         let mut ranges = [(Format::Vopc, 256), (Format::Vop2, 64), (Format::Vop1, 128)].into_iter();
         let opcode = ranges.find_map(|(short, size)| {
-            let own = number.checked_sub(layout::promotion(short, self.generation).into());
+            let own = number.checked_sub(self.layouts.promotion(short).into());
             Opcode::from_number(self.target, short, own.filter(|&own| own < size)?)
         })?;
         Some(Inst::new(opcode).with_form(Form::Long))
@@ -197,7 +206,7 @@ impl Decoder<'_> {
         self.operand(class, if scalar { field } else { FIRST_VGPR + field })
     }
 
-    fn scalar(&self, inst: &mut Inst, format: Format, bits: u64) -> Step {
+    fn scalar(&self, inst: &mut Inst, format: Format, bits: Bits) -> Step {
         let info = inst.opcode.info();
         inst.dsts[0] = self.operand(info.dsts[0].class, salu::DST.get(bits))?;
         let fields = if format == Format::Sopk { [salu::DST, ABSENT] } else { salu::SRCS };
@@ -234,7 +243,7 @@ impl Decoder<'_> {
         Ok(())
     }
 
-    fn dual_half(&self, bits: u64, form: Form) -> Step<Inst> {
+    fn dual_half(&self, bits: Bits, form: Form) -> Step<Inst> {
         let (half, dst_x) = (usize::from(form == Form::DualY), dual::DST_X.get(bits));
         let opcode =
             Opcode::from_dual_number(dual::OPCODES[half].get(bits)).ok_or(Undecodable::Opcode)?;
@@ -249,7 +258,7 @@ impl Decoder<'_> {
         Ok(inst)
     }
 
-    fn short(&mut self, inst: &mut Inst, format: Format, bits: u64) -> Step {
+    fn short(&mut self, inst: &mut Inst, format: Format, bits: Bits) -> Step {
         let (dst, mut first, second) =
             (short::DST.get(bits), short::SRCS[0].get(bits), short::SRCS[1].get(bits));
         if first == sdwa::MARKER {
@@ -279,7 +288,7 @@ impl Decoder<'_> {
         Ok(())
     }
 
-    fn sdwa(&self, inst: &mut Inst, format: Format, bits: u64) -> Step {
+    fn sdwa(&self, inst: &mut Inst, format: Format, bits: Bits) -> Step {
         let select = |field: layout::Field| {
             Select::ALL.get(field.get(bits) as usize).copied().ok_or(Undecodable::Field)
         };
@@ -309,7 +318,7 @@ impl Decoder<'_> {
     }
 
     /// The operands of VOP3 and VOP3P.
-    fn long_operands(&mut self, inst: &mut Inst, bits: u64) -> Step {
+    fn long_operands(&mut self, inst: &mut Inst, bits: Bits) -> Step {
         let info = inst.opcode.info();
         if !inst.opcode.writes_only_exec(self.target) {
             inst.dsts[0] = self.narrow_operand(info.dsts[0].class, long::DST.get(bits))?;
@@ -326,23 +335,23 @@ impl Decoder<'_> {
         Ok(())
     }
 
-    fn long(&mut self, inst: &mut Inst, bits: u64) -> Step {
+    fn long(&mut self, inst: &mut Inst, bits: Bits) -> Step {
         self.long_operands(inst, bits)?;
         let carries = inst.opcode.info().dsts[1].ty == OperandType::Mask;
-        let gfx7 = self.generation == Generation::Gfx7;
         inst.mods.neg = long::NEG.byte(bits);
         inst.mods.omod = long::OMOD.byte(bits);
-        inst.mods.clamp = !(carries && gfx7) && long::clamp(self.generation).is_set(bits);
+        inst.mods.clamp =
+            (!carries || self.layouts.clamp_with_carry) && self.layouts.clamp.is_set(bits);
         if carries {
             inst.dsts[1] = self.operand(OperandClass::Sgpr, long::CARRY.get(bits))?;
         } else {
             inst.mods.abs = long::ABS.byte(bits);
-            inst.mods.op_sel = if gfx7 { 0 } else { long::OP_SEL.byte(bits) };
+            inst.mods.op_sel = self.layouts.op_sel.byte(bits);
         }
         Ok(())
     }
 
-    fn packed(&mut self, inst: &mut Inst, bits: u64) -> Step {
+    fn packed(&mut self, inst: &mut Inst, bits: Bits) -> Step {
         self.long_operands(inst, bits)?;
         if inst.opcode.info().is_mfma() {
             for (src, field) in inst.srcs.iter_mut().zip(mfma::AGPRS) {
@@ -365,12 +374,12 @@ impl Decoder<'_> {
         inst.mods.op_sel = long::PACKED_OP_SEL.byte(bits);
         inst.mods.neg = long::NEG.byte(bits);
         inst.mods.abs = long::ABS.byte(bits);
-        inst.mods.clamp = long::clamp(self.generation).is_set(bits);
+        inst.mods.clamp = self.layouts.clamp.is_set(bits);
         Ok(())
     }
 
-    fn scalar_memory(&mut self, inst: &mut Inst, bits: u64) -> Step {
-        let (info, fields) = (inst.opcode.info(), layout::memory(Format::Smem, self.target));
+    fn scalar_memory(&mut self, inst: &mut Inst, bits: Bits) -> Step {
+        let (info, fields) = (inst.opcode.info(), self.layouts.memory(Format::Smem));
         inst.dsts[0] = self.operand(info.dsts[0].class, fields.dst.get(bits))?;
         if info.memory.is_none() {
             return Ok(());
@@ -379,22 +388,23 @@ impl Decoder<'_> {
             self.operand(OperandClass::Sgpr, fields.base.get(bits) << fields.base_shift)?;
         inst.mods.cache = cache_bits(fields, bits);
         let (offset, second) = (fields.offset.get(bits), fields.scalar_offset.get(bits));
-        let (imm, register) = match (self.generation, fields.offset_enable.is_set(bits)) {
-            (Generation::Gfx7, true) => (4 * offset as i32, None),
-            (Generation::Gfx7, false) if offset == LITERAL => {
+        let (imm, register) = match (self.layouts.scalar_offset, fields.offset_enable.is_set(bits))
+        {
+            (ScalarOffset::Dwords, true) => (4 * offset as i32, None),
+            (ScalarOffset::Dwords, false) if offset == LITERAL => {
                 (i32::try_from(4 * self.next()?).map_err(|_| Undecodable::Field)?, None)
             }
-            (Generation::Gfx9, true) => (
+            (ScalarOffset::Enabled, true) => (
                 fields.offset.signed(bits),
                 fields.scalar_offset_enable.is_set(bits).then_some(second),
             ),
-            (Generation::Gfx9, false) if fields.scalar_offset_enable.is_set(bits) => {
+            (ScalarOffset::Enabled, false) if fields.scalar_offset_enable.is_set(bits) => {
                 (0, Some(second))
             }
-            (Generation::Gfx7 | Generation::Gfx9, false) => (0, Some(offset)),
-            (Generation::Gfx11, _) => (
+            (ScalarOffset::Dwords | ScalarOffset::Enabled, false) => (0, Some(offset)),
+            (ScalarOffset::Both, _) => (
                 fields.offset.signed(bits),
-                (second != operand::off(self.generation)).then_some(second),
+                (second != operand::off(self.target.processor.isa)).then_some(second),
             ),
         };
         inst.mods.imm = imm;
@@ -404,8 +414,8 @@ impl Decoder<'_> {
         Ok(())
     }
 
-    fn vector_memory(&self, inst: &mut Inst, format: Format, bits: u64) -> Step {
-        let (info, fields) = (inst.opcode.info(), layout::memory(format, self.target));
+    fn vector_memory(&self, inst: &mut Inst, format: Format, bits: Bits) -> Step {
+        let (info, fields) = (inst.opcode.info(), self.layouts.memory(format));
         if bits & fields.unsupported != 0 {
             return Err(Undecodable::Field);
         }
@@ -423,7 +433,7 @@ impl Decoder<'_> {
         if inst.opcode.compares_first(self.target) {
             codes.swap(slot::DATA, slot::DATA2);
         }
-        let has_base = unsigned || codes[slot::BASE] != operand::off(self.generation);
+        let has_base = unsigned || codes[slot::BASE] != operand::off(self.target.processor.isa);
         let (offset, index) = (fields.offset_enable.is_set(bits), fields.index_enable.is_set(bits));
         inst.mods.extra = match (fields.addr64.is_set(bits), index, offset) {
             (true, false, false) => Extra::Buffer(BufferAddress::Addr64),
@@ -451,7 +461,7 @@ impl Decoder<'_> {
 }
 
 /// Reads the lane pattern, and gives the code of the first source.
-fn dpp_fields(inst: &mut Inst, form: Form, bits: u64) -> u32 {
+fn dpp_fields(inst: &mut Inst, form: Form, bits: Bits) -> u32 {
     inst.form = form;
     inst.mods.extra = Extra::Dpp(Dpp {
         control: dpp::CONTROL.get(bits) as u16,
@@ -464,11 +474,11 @@ fn dpp_fields(inst: &mut Inst, form: Form, bits: u64) -> u32 {
 }
 
 /// Two one-bit fields as a mask.
-fn pair(fields: [layout::Field; 2], bits: u64) -> u8 {
+fn pair(fields: [layout::Field; 2], bits: Bits) -> u8 {
     fields[0].byte(bits) | fields[1].byte(bits) << 1
 }
 
-fn cache_bits(fields: &layout::MemoryLayout, bits: u64) -> CacheBits {
+fn cache_bits(fields: &layout::MemoryLayout, bits: Bits) -> CacheBits {
     let [glc, slc, dlc] = fields.cache.map(|field| field.is_set(bits));
     CacheBits { glc, slc, dlc }
 }

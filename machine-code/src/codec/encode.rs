@@ -1,12 +1,12 @@
 //! Instructions to dwords. Every instruction is validated first, in every build, so no field is
 //! ever cut short.
 
-use super::layout::{self, GFX7_SCALAR_LITERAL_OFFSET, dpp, dual, long, mfma, salu, sdwa, short};
+use super::layout::{self, Bits, Layouts, ScalarOffset, dpp, dual, long, mfma, salu, sdwa, short};
 use super::operand::{self, FIRST_VGPR, LITERAL};
 use super::rules::{second_field_source, validate_pair};
 use super::validate::{Fit, Misfit, is_agpr, require};
 use crate::{
-    BufferAddress, Dpp, Extra, Form, Format, Generation, Immediate, Inst, Modifiers, Operand,
+    BufferAddress, Dpp, Extra, Form, Format, Immediate, Inst, Isa, Modifiers, Operand,
     OperandClass, Sdwa, Target, slot,
 };
 
@@ -27,6 +27,7 @@ pub struct EncodeError {
 /// Appends the encoding of `code` to `out`.
 pub fn encode(code: &[Inst], target: Target, out: &mut Vec<u32>) -> Result<(), EncodeError> {
     out.reserve(2 * code.len());
+    let layouts = Layouts::of(target);
     let mut index = 0;
     while let Some(inst) = code.get(index) {
         let blame =
@@ -39,7 +40,7 @@ pub fn encode(code: &[Inst], target: Target, out: &mut Vec<u32>) -> Result<(), E
                 index += 2;
             }
             _ => {
-                encode_single(inst, target, out).map_err(blame(index))?;
+                encode_single(inst, target, layouts, out).map_err(blame(index))?;
                 index += 1;
             }
         }
@@ -49,7 +50,7 @@ pub fn encode(code: &[Inst], target: Target, out: &mut Vec<u32>) -> Result<(), E
 
 fn encode_pair(halves: [&Inst; 2], target: Target, out: &mut Vec<u32>) -> Fit {
     validate_pair(halves[0], halves[1], target)?;
-    let code = |operand| operand::code(operand, target.generation());
+    let code = |operand| operand::code(operand, target.processor.isa);
     let mut bits = dual::FRAME.put(0)
         | dual::DST_X.put(code(halves[0].dsts[0]))
         | dual::DST_Y.put(code(halves[1].dsts[0]) >> 1);
@@ -58,21 +59,24 @@ fn encode_pair(halves: [&Inst; 2], target: Target, out: &mut Vec<u32>) -> Fit {
             | dual::SRCS[index][0].put(code(half.srcs[0]))
             | dual::SRCS[index][1].put(code(half.srcs[second_field_source(half.opcode)]));
     }
-    out.extend([bits as u32, (bits >> 32) as u32]);
+    push_dwords(bits, dual::FRAME.dwords.into(), out);
     out.extend(halves[0].literal().or(halves[1].literal()));
     Ok(())
 }
 
-fn encode_single(inst: &Inst, target: Target, out: &mut Vec<u32>) -> Fit {
+pub(super) fn encode_single(
+    inst: &Inst,
+    target: Target,
+    layouts: &Layouts,
+    out: &mut Vec<u32>,
+) -> Fit {
     require(!inst.form.is_dual(), Misfit::Unpaired)?;
     require(inst.fits_constant_bus(target), Misfit::ConstantBus)?;
-    let encoder = Encoder { inst, target, generation: target.generation() };
+    let encoder = Encoder { inst, target, isa: target.processor.isa, layouts };
     let native = inst.opcode.format(target);
     let number = inst.opcode.number(target).ok_or(Misfit::Opcode)?;
     let (format, number) = match inst.form {
-        Form::Long | Form::LongDpp => {
-            (Format::Vop3, number + layout::promotion(native, encoder.generation))
-        }
+        Form::Long | Form::LongDpp => (Format::Vop3, number + layouts.promotion(native)),
         _ => (native, number),
     };
     let fields = match format {
@@ -87,20 +91,20 @@ fn encode_single(inst: &Inst, target: Target, out: &mut Vec<u32>) -> Fit {
             encoder.vector_memory(format)
         }
     };
-    let bits = layout::frame(format, encoder.generation).put(number) | fields;
-    let literal = inst.literal();
-    out.push(bits as u32);
-    if inst.dwords(target) - u32::from(literal.is_some()) > 1 {
-        out.push((bits >> 32) as u32);
-    }
-    if let (Form::LongDpp, Extra::Dpp(pattern)) = (inst.form, inst.mods.extra) {
-        out.push((dpp_fields(pattern) | dpp::SRC0.put(encoder.src(0))) as u32);
-    }
-    out.extend(literal);
+    push_dwords(layouts.frame(format).put(number) | fields, layouts.dwords(inst, target), out);
+    out.extend(inst.literal());
     Ok(())
 }
 
-fn dpp_fields(pattern: Dpp) -> u64 {
+#[inline]
+fn push_dwords(mut bits: Bits, count: u32, out: &mut Vec<u32>) {
+    for _ in 0..count {
+        out.push(bits as u32);
+        bits >>= 32;
+    }
+}
+
+fn dpp_fields(pattern: Dpp) -> Bits {
     dpp::CONTROL.put(pattern.control)
         | dpp::FETCH_INACTIVE.put(pattern.fetch_inactive)
         | dpp::BOUND_CTRL.put(pattern.bound_ctrl)
@@ -112,23 +116,24 @@ fn dpp_fields(pattern: Dpp) -> u64 {
 struct Encoder<'a> {
     inst: &'a Inst,
     target: Target,
-    generation: Generation,
+    isa: Isa,
+    layouts: &'a Layouts,
 }
 
 impl Encoder<'_> {
     #[inline]
     fn dst(&self, index: usize) -> u32 {
-        operand::code(self.inst.dsts[index], self.generation)
+        operand::code(self.inst.dsts[index], self.isa)
     }
 
     /// A source's code; 0 for a tied one, which has no field.
     #[inline]
     fn src(&self, index: usize) -> u32 {
         let tied = self.inst.opcode.info().is_tied(index);
-        if tied { 0 } else { operand::code(self.inst.srcs[index], self.generation) }
+        if tied { 0 } else { operand::code(self.inst.srcs[index], self.isa) }
     }
 
-    fn scalar(&self, format: Format) -> u64 {
+    fn scalar(&self, format: Format) -> Bits {
         let info = self.inst.opcode.info();
         let immediate = if info.immediate == Immediate::None {
             0
@@ -147,7 +152,7 @@ impl Encoder<'_> {
             }
     }
 
-    fn short(&self, format: Format) -> u64 {
+    fn short(&self, format: Format) -> Bits {
         let mods = &self.inst.mods;
         let half = |bit: usize| u32::from(mods.picks_high(bit)) * short::HIGH_HALF;
         let second = second_field_source(self.inst.opcode);
@@ -166,14 +171,15 @@ impl Encoder<'_> {
             Extra::Dpp(pattern) => {
                 let modifiers =
                     (0..2).map(|n| dpp::NEG[n].put(mods.neg >> n) | dpp::ABS[n].put(mods.abs >> n));
-                let extension = dpp_fields(pattern) | dpp::SRC0.put(first) | modifiers.sum::<u64>();
+                let extension =
+                    dpp_fields(pattern) | dpp::SRC0.put(first) | modifiers.sum::<Bits>();
                 bits | short::SRCS[0].put(dpp::MARKER) | extension << 32
             }
             _ => bits | short::SRCS[0].put(first),
         }
     }
 
-    fn sdwa(&self, format: Format, selects: Sdwa) -> u64 {
+    fn sdwa(&self, format: Format, selects: Sdwa) -> Bits {
         let mods = &self.inst.mods;
         let mut bits = sdwa::SRC0.put(self.src(0));
         for n in 0..if format == Format::Vop1 { 1 } else { 2 } {
@@ -197,34 +203,39 @@ impl Encoder<'_> {
 
     /// The fields that VOP3 and VOP3P share.
     #[inline]
-    fn long_operands(&self) -> u64 {
+    fn long_operands(&self) -> Bits {
         let (inst, mods) = (self.inst, &self.inst.mods);
         // A `v_cmpx` that writes only EXEC names it in the destination field.
         let dst = if inst.dsts[0] == Operand::None { Operand::EXEC } else { inst.dsts[0] };
-        long::DST.put(operand::code(dst, self.generation))
+        long::DST.put(operand::code(dst, self.isa))
             | long::SRCS[0].put(if inst.form == Form::LongDpp { dpp::MARKER } else { self.src(0) })
             | long::SRCS[1].put(self.src(1))
             | long::SRCS[2].put(self.src(2))
             | long::NEG.put(mods.neg)
             | long::ABS.put(mods.abs)
-            | long::clamp(self.generation).put(mods.clamp)
+            | self.layouts.clamp.put(mods.clamp)
     }
 
-    fn long(&self) -> u64 {
+    fn long(&self) -> Bits {
         let mods = &self.inst.mods;
         // A tied source takes its half from the destination, and has no bit of its own.
         let tied = self.inst.opcode.info().tied.map_or(0, |source| 1 << source) & 0b111;
+        let extension = match mods.extra {
+            Extra::Dpp(pattern) => dpp_fields(pattern) | dpp::SRC0.put(self.src(0)),
+            _ => 0,
+        };
         self.long_operands()
+            | extension << 64
             | long::CARRY.put(self.dst(1))
-            | long::OP_SEL.put(mods.op_sel & !tied)
+            | self.layouts.op_sel.put(mods.op_sel & !tied)
             | long::OMOD.put(mods.omod)
     }
 
-    fn packed(&self) -> u64 {
+    fn packed(&self) -> Bits {
         let (inst, info) = (self.inst, self.inst.opcode.info());
         if info.is_mfma() {
             let files = [inst.srcs[0], inst.srcs[1], inst.dsts[0]];
-            let agprs: u64 = files
+            let agprs: Bits = files
                 .into_iter()
                 .zip(mfma::AGPRS)
                 .map(|(operand, field)| field.put(is_agpr(operand)))
@@ -247,15 +258,15 @@ impl Encoder<'_> {
     }
 
     #[inline]
-    fn cache_bits(&self, fields: &layout::MemoryLayout) -> u64 {
+    fn cache_bits(&self, fields: &layout::MemoryLayout) -> Bits {
         let cache = self.inst.mods.cache;
         fields.cache[0].put(cache.glc)
             | fields.cache[1].put(cache.slc)
             | fields.cache[2].put(cache.dlc)
     }
 
-    fn scalar_memory(&self) -> u64 {
-        let fields = layout::memory(Format::Smem, self.target);
+    fn scalar_memory(&self) -> Bits {
+        let fields = self.layouts.memory(Format::Smem);
         let bits = fields.dst.put(self.dst(0))
             | fields.base.put(self.src(slot::BASE) >> fields.base_shift)
             | self.cache_bits(fields);
@@ -266,17 +277,17 @@ impl Encoder<'_> {
             (self.inst.srcs[slot::OFFSET] != Operand::None).then(|| self.src(slot::OFFSET));
         let imm = self.inst.mods.imm as u32;
         let immediate = |value: u32| fields.offset.put(value) | fields.offset_enable.put(true);
-        bits | match (self.generation, register) {
-            (Generation::Gfx7, None) if self.inst.mods.imm >= GFX7_SCALAR_LITERAL_OFFSET => {
-                fields.offset.put(LITERAL) | u64::from(imm / 4) << 32
+        let style = self.layouts.scalar_offset;
+        bits | match (style, register) {
+            (ScalarOffset::Dwords, None) if style.needs_literal(self.inst.mods.imm) => {
+                fields.offset.put(LITERAL) | Bits::from(imm / 4) << 32
             }
-            (Generation::Gfx7, None) => immediate(imm / 4),
-            (Generation::Gfx7 | Generation::Gfx9, Some(register)) if imm == 0 => {
-                fields.offset.put(register)
-            }
-            (Generation::Gfx9, None) => immediate(imm),
-            (_, register) => {
-                let register = register.unwrap_or(operand::off(self.generation));
+            (ScalarOffset::Dwords, None) => immediate(imm / 4),
+            (ScalarOffset::Dwords, Some(register)) => fields.offset.put(register),
+            (ScalarOffset::Enabled, Some(register)) if imm == 0 => fields.offset.put(register),
+            (ScalarOffset::Enabled, None) => immediate(imm),
+            (ScalarOffset::Enabled | ScalarOffset::Both, register) => {
+                let register = register.unwrap_or(operand::off(self.isa));
                 immediate(imm)
                     | fields.scalar_offset.put(register)
                     | fields.scalar_offset_enable.put(true)
@@ -284,18 +295,17 @@ impl Encoder<'_> {
         }
     }
 
-    fn vector_memory(&self, format: Format) -> u64 {
-        let (inst, fields) = (self.inst, layout::memory(format, self.target));
+    fn vector_memory(&self, format: Format) -> Bits {
+        let (inst, fields) = (self.inst, self.layouts.memory(format));
         let (mut data, mut base) = (self.src(slot::DATA), self.src(slot::BASE));
         match format {
             Format::Ds if inst.opcode.compares_first(self.target) => {
                 std::mem::swap(&mut data, &mut base)
             }
-            Format::Flat if self.generation != Generation::Gfx11 => {}
             Format::Flat | Format::Global | Format::Scratch
                 if inst.srcs[slot::BASE] == Operand::None =>
             {
-                base = operand::off(self.generation);
+                base = operand::off(self.isa);
             }
             _ => {}
         }

@@ -12,6 +12,6 @@ mod validate;
 
 pub use decode::{DecodeError, Decoded, Undecodable, decode, decode_all};
 pub use encode::{EncodeError, encode};
-pub(crate) use layout::GFX7_SCALAR_LITERAL_OFFSET;
+pub(crate) use layout::Layouts;
 pub use rules::validate_dual;
 pub use validate::Misfit;

@@ -1,13 +1,13 @@
 //! Whether an instruction can be written in its form: every operand and modifier has a field, and
 //! fits it. What passes here encodes without loss.
 
-use super::layout::{self, ABSENT};
+use super::layout::{self, ABSENT, Layouts};
 use super::rules::second_field_source;
 use crate::constant::is_inline_code;
 use crate::{
-    BufferAddress, CacheBits, DppPattern, Extra, Form, Format, Generation, Inst, Isa, MatrixClass,
-    Modifiers, Opcode, Operand, OperandClass, OperandType, Sdwa, Select, Slot, Space, Special,
-    Target, Unit, slot,
+    BufferAddress, CacheBits, DppPattern, Extra, Form, Format, Inst, MatrixClass, Modifiers,
+    Opcode, Operand, OperandClass, OperandType, Sdwa, Select, Slot, Space, Special, Target, Unit,
+    slot,
 };
 
 /// Why an instruction cannot be encoded.
@@ -244,7 +244,7 @@ impl Inst {
             (Form::Dpp | Form::LongDpp, Extra::Dpp(dpp)) => {
                 let fits = DppPattern::decode(dpp.control, target).is_some()
                     && dpp.row_mask | dpp.bank_mask < 16
-                    && (!dpp.fetch_inactive || target.generation() == Generation::Gfx11);
+                    && (!dpp.fetch_inactive || target.generation().is_rdna());
                 require(fits, Misfit::Modifier("dpp"))
             }
             (Form::Native, Extra::Mfma { cbsz, abid, blgp }) => {
@@ -269,7 +269,7 @@ impl Inst {
             Misfit::Modifier("modifiers"),
         )?;
         let (info, format) = (self.opcode.info(), self.opcode.format(target));
-        let fields = &layout::memory(format, target).cache;
+        let fields = &Layouts::of(target).memory(format).cache;
         let scoped = matches!(self.opcode, Opcode::BufferWbl2 | Opcode::BufferInv) && !cache.slc;
         let takes = |set: bool, index: usize| {
             !set || fields[index] != ABSENT && (info.memory.is_some() || scoped)
@@ -309,9 +309,10 @@ impl Inst {
             }
             Some(Space::Flat) => (&p.offsets.flat, has(slot::ADDRESS)),
             Some(Space::Global) => (&p.offsets.global, has(slot::ADDRESS)),
-            Some(Space::Scratch) => {
-                (&p.offsets.scratch, p.isa != Isa::Gfx900 || has(slot::ADDRESS) != has(slot::BASE))
-            }
+            Some(Space::Scratch) => (
+                &p.offsets.scratch,
+                p.scratch_any_registers || has(slot::ADDRESS) != has(slot::BASE),
+            ),
             Some(Space::Lds) => {
                 let needs_second = info.srcs[slot::DATA2].ty != OperandType::None;
                 (&p.offsets.lds, has(slot::ADDRESS) && has(slot::DATA2) == needs_second)
@@ -320,7 +321,7 @@ impl Inst {
                 let mode = match extra {
                     Extra::None => true,
                     Extra::Buffer(BufferAddress::Addr64) => {
-                        has(slot::ADDRESS) && p.generation == Generation::Gfx7
+                        has(slot::ADDRESS) && Layouts::of(target).memory(format).addr64 != ABSENT
                     }
                     Extra::Buffer(_) => has(slot::ADDRESS),
                     _ => false,
@@ -375,7 +376,7 @@ fn validate_operand(
             in_file(first, p.sgprs, if dwords > 2 { 4 } else { 2 })
         }
         (Operand::Special(special), Any | Sgpr | Scalar | SgprOrInline) => {
-            let exists = special.code(p.generation).is_some() && special.name(dwords).is_some();
+            let exists = target.has_special(special) && special.name(dwords).is_some();
             require(exists && (class != Sgpr || special.row().writable), wrong_kind)
         }
         (Operand::Inline(code), Any | Scalar | SgprOrInline | VectorOrInline) => {

@@ -9,7 +9,7 @@ use super::{
     WriteError, metadata,
 };
 use crate::print::Listing;
-use crate::{FlatScratchSetup, Generation, Padding, ScratchStyle};
+use crate::{FlatScratchSetup, Generation, Padding, ScratchStyle, WaveSize};
 
 impl Program {
     /// The program as assembly. It is refused in the same cases as the code object.
@@ -209,7 +209,8 @@ impl Assembly<'_> {
         let only = |present: bool, value: Option<u32>| value.filter(|_| present);
         let buffer_scratch = processor.scratch == ScratchStyle::Buffer;
         let own_flat_scratch = processor.flat_scratch != FlatScratchSetup::Automatic;
-        let gfx11 = processor.generation == Generation::Gfx11;
+        let rdna = target.generation().is_rdna();
+        let f16_modes = target.generation() >= Generation::Gfx9;
         let fields = [
             ("group_segment_fixed_size", Some(descriptor.lds_bytes)),
             ("private_segment_fixed_size", Some(descriptor.scratch_bytes)),
@@ -225,7 +226,7 @@ impl Assembly<'_> {
             ("user_sgpr_dispatch_id", input(Input::DispatchId)),
             ("user_sgpr_flat_scratch_init", only(own_flat_scratch, input(Input::FlatScratchInit))),
             ("user_sgpr_private_segment_size", input(Input::PrivateSegmentSize)),
-            ("wavefront_size32", only(gfx11, Some(u32::from(processor.wave_size == 32)))),
+            ("wavefront_size32", only(rdna, Some(u32::from(target.wave == WaveSize::Wave32)))),
             ("uses_dynamic_stack", Some(descriptor.dynamic_stack.into())),
             (
                 "system_sgpr_private_segment_wavefront_offset",
@@ -251,10 +252,10 @@ impl Assembly<'_> {
             ("float_denorm_mode_16_64", Some(mode.denormals_16_64 as u32)),
             ("dx10_clamp", Some(mode.dx10_clamp.into())),
             ("ieee_mode", Some(mode.ieee.into())),
-            ("fp16_overflow", only(processor.alu16, Some(mode.f16_overflow_clamp.into()))),
-            ("workgroup_processor_mode", only(gfx11, Some(descriptor.wgp_mode(target).into()))),
-            ("memory_ordered", only(gfx11, Some(1))),
-            ("forward_progress", only(gfx11, Some(1))),
+            ("fp16_overflow", only(f16_modes, Some(mode.f16_overflow_clamp.into()))),
+            ("workgroup_processor_mode", only(rdna, Some(descriptor.wgp_mode(target).into()))),
+            ("memory_ordered", only(rdna, Some(1))),
+            ("forward_progress", only(rdna, Some(1))),
         ];
         writeln!(f, "\n    .p2align 6\n    .amdhsa_kernel {}", symbol(name))?;
         for (field, value) in fields {

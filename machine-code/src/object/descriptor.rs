@@ -1,7 +1,7 @@
 //! The 64-byte kernel descriptor, written and read.
 
 use super::{Denormals, FloatMode, Input, Inputs, Rounding};
-use crate::{Generation, ScratchStyle, SpecialSgprs, Target};
+use crate::{Generation, ScratchStyle, SpecialSgprs, Target, WaveSize};
 
 /// What the hardware needs to start a kernel. Every count covers the kernel's callees.
 ///
@@ -169,7 +169,10 @@ impl Descriptor {
                 !(self.inputs.user_sgprs(target)..=MAX_USER_SGPRS).contains(&self.user_sgprs),
                 "a user SGPR count that does not fit its inputs",
             ),
-            (self.float_mode.f16_overflow_clamp && !p.alu16, "an f16 mode that the target lacks"),
+            (
+                self.float_mode.f16_overflow_clamp && target.generation() < Generation::Gfx9,
+                "an f16 mode that the target lacks",
+            ),
             (
                 p.scratch == ScratchStyle::Architected
                     && set_up_by_hand.iter().any(|&i| self.inputs.contains(i)),
@@ -193,7 +196,7 @@ impl Descriptor {
 
     pub(super) fn encode(&self, target: Target, entry_offset: i64) -> [u8; Self::BYTES] {
         let (p, mode) = (target.processor, self.float_mode);
-        let gfx11 = p.generation == Generation::Gfx11;
+        let rdna = target.generation().is_rdna();
         let blocks = |count: u32, granule: u32| count.max(1).div_ceil(granule) - 1;
         let mut dwords = [0; Self::BYTES / 4];
         let mut set = |field: Field, value: u32| dwords[field.dword] |= value << field.low;
@@ -206,8 +209,8 @@ impl Descriptor {
             set(Field::ACCUMULATION_OFFSET, blocks(self.vgprs, ACCUMULATION_GRANULE));
         }
         let vector_registers = target.vector_registers(self.vgprs, self.agprs);
-        set(Field::VECTOR_BLOCKS, blocks(vector_registers, p.vgpr_descriptor_granule));
-        if !gfx11 {
+        set(Field::VECTOR_BLOCKS, blocks(vector_registers, target.vgpr_descriptor_granule()));
+        if !rdna {
             set(Field::SCALAR_BLOCKS, blocks(self.total_sgprs(target), SGPR_GRANULE));
         }
         set(Field::ROUNDING_32, mode.rounding_32 as u32);
@@ -218,11 +221,11 @@ impl Descriptor {
         set(Field::IEEE, mode.ieee.into());
         set(Field::F16_OVERFLOW_CLAMP, mode.f16_overflow_clamp.into());
         set(Field::WGP_MODE, self.wgp_mode(target).into());
-        set(Field::MEMORY_ORDERED, gfx11.into());
-        set(Field::FORWARD_PROGRESS, gfx11.into());
+        set(Field::MEMORY_ORDERED, rdna.into());
+        set(Field::FORWARD_PROGRESS, rdna.into());
         set(Field::USER_SGPRS, self.user_sgprs);
         set(Field::LAST_WORKITEM_ID, self.last_workitem_id);
-        set(Field::WAVE32, (p.wave_size == 32).into());
+        set(Field::WAVE32, (target.wave == WaveSize::Wave32).into());
         set(Field::DYNAMIC_STACK, self.dynamic_stack.into());
         for input in Input::all() {
             set(Field::enabling(input), self.inputs.contains(input).into());
@@ -232,13 +235,13 @@ impl Descriptor {
 
     pub(super) fn decode(bytes: &[u8; Self::BYTES], target: Target) -> (Self, Launch) {
         let p = target.processor;
-        let gfx11 = p.generation == Generation::Gfx11;
+        let rdna = target.generation().is_rdna();
         let get = |Field { dword, low, width }| {
             u32::from_le_bytes(bytes.as_chunks().0[dword]) >> low & u32::MAX >> (32 - width)
         };
         let flag = |field| get(field) != 0;
         let count = |blocks, granule| (get(blocks) + 1) * granule;
-        let vector = count(Field::VECTOR_BLOCKS, p.vgpr_descriptor_granule);
+        let vector = count(Field::VECTOR_BLOCKS, target.vgpr_descriptor_granule());
         let first_agpr = count(Field::ACCUMULATION_OFFSET, ACCUMULATION_GRANULE);
         let vgprs = vector.min(if p.agprs > 0 { first_agpr } else { p.vgprs });
         let scalar =
@@ -247,7 +250,7 @@ impl Descriptor {
             lds_bytes: get(Field::LDS_BYTES),
             scratch_bytes: get(Field::SCRATCH_BYTES),
             kernarg_bytes: get(Field::KERNARG_BYTES),
-            sgprs: if gfx11 { p.sgprs } else { scalar.min(p.sgprs) },
+            sgprs: if rdna { p.sgprs } else { scalar.min(p.sgprs) },
             special_sgprs: SpecialSgprs::default(),
             vgprs,
             agprs: (vector - vgprs).min(p.agprs),
@@ -270,7 +273,7 @@ impl Descriptor {
             entry_offset: i64::from(get(Field::ENTRY_LOW))
                 | i64::from(get(Field::ENTRY_HIGH)) << 32,
             wave_size: if flag(Field::WAVE32) { 32 } else { 64 },
-            wgp_mode: gfx11 && flag(Field::WGP_MODE),
+            wgp_mode: rdna && flag(Field::WGP_MODE),
             preload_dwords: get(Field::PRELOAD_DWORDS),
             preload_offset: get(Field::PRELOAD_OFFSET),
         };

@@ -3,7 +3,7 @@
 use std::fmt::{self, Formatter};
 
 use super::Printer;
-use crate::{Delay, DelayAlu, Flow, Format, Opcode, Waitcnt};
+use crate::{Counts, Delay, DelayAlu, Flow, Format, Opcode};
 
 impl Printer<'_> {
     pub(super) fn immediate(&self, f: &mut Formatter<'_>) -> fmt::Result {
@@ -22,14 +22,17 @@ impl Printer<'_> {
     }
 
     fn waitcnt(&self, f: &mut Formatter<'_>, bits: u16) -> fmt::Result {
-        let wait = Waitcnt::decode(bits, self.target);
-        if wait == Waitcnt::NONE || wait.encode(self.target) != bits {
+        let counters = self.target.processor.counters;
+        let counts = counters.decode(self.inst);
+        if counters.encode(counts).next().is_none_or(|exact| exact.mods.imm != bits.into()) {
             return write!(f, "{bits:#x}");
         }
-        let counters = [("vmcnt", wait.vm), ("expcnt", wait.exp), ("lgkmcnt", wait.lgkm)];
         let mut separator = "";
-        for (name, count) in counters.into_iter().filter(|&(_, count)| count != Waitcnt::ANY) {
-            write!(f, "{}{name}({count})", std::mem::replace(&mut separator, " "))?;
+        for (index, counter) in counters.all.iter().enumerate() {
+            let (name, count) = (counter.name, counts[index]);
+            if count != Counts::ANY {
+                write!(f, "{}{name}({count})", std::mem::replace(&mut separator, " "))?;
+            }
         }
         Ok(())
     }

@@ -11,9 +11,10 @@ use std::fmt::{self, Display, Formatter};
 pub(crate) use listing::Listing;
 pub use listing::listing;
 
+use crate::codec::Layouts;
 use crate::{
-    Access, BufferAddress, CacheModel, DppPattern, Extra, Form, Format, Generation, Immediate,
-    Inst, Modifiers, Opcode, Operand, OperandType, Select, Target, Unit, Unused, slot,
+    Access, BufferAddress, CacheModel, DppPattern, Extra, Form, Format, Immediate, Inst, Modifiers,
+    Opcode, Operand, OperandType, Select, Target, Unit, Unused, slot,
 };
 
 impl Inst {
@@ -202,7 +203,7 @@ impl Printer<'_> {
         {
             if format == Format::Smem && index == slot::OFFSET && inst.srcs[index] == Operand::None
             {
-                let scale = if self.target.generation() == Generation::Gfx7 { 4 } else { 1 };
+                let scale = Layouts::of(self.target).scalar_offset.unit();
                 list.push(hexadecimal(inst.mods.imm / scale))?;
             } else {
                 list.push(self.src(index))?;

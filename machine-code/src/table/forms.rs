@@ -30,7 +30,8 @@ impl Opcode {
         let (info, processor) = (self.info(), target.processor);
         let format = self.format(target);
         let short = format.is_short_valu() && !info.native_only;
-        let gfx11 = processor.generation == Generation::Gfx11;
+        // VOP3 and the compares have DPP from gfx11 on.
+        let wide_dpp = target.generation() >= Generation::Gfx11;
         let selects_lanes = || !info.whole_lanes && !info.native_only && !self.has_64_bit_operand();
         target.has(self)
             && match form {
@@ -38,9 +39,12 @@ impl Opcode {
                 Form::Long => short,
                 Form::Sdwa => processor.sdwa && short && selects_lanes() && info.tied.is_none(),
                 Form::Dpp => {
-                    processor.dpp && short && selects_lanes() && (gfx11 || format != Format::Vopc)
+                    processor.dpp
+                        && short
+                        && selects_lanes()
+                        && (wide_dpp || format != Format::Vopc)
                 }
-                Form::LongDpp => gfx11 && (short || format == Format::Vop3) && selects_lanes(),
+                Form::LongDpp => wide_dpp && (short || format == Format::Vop3) && selects_lanes(),
                 Form::DualX => processor.dual_issue && info.dual.is_some_and(|dual| dual.fits_x()),
                 Form::DualY => processor.dual_issue && info.dual.is_some(),
             }
@@ -75,9 +79,10 @@ impl Opcode {
         let halves = self.sources_where(OperandType::is_16_bit)
             | u8::from(dst.is_16_bit()) << Modifiers::DESTINATION;
         let clamp = !info.no_clamp
-            && match processor.generation {
-                Generation::Gfx7 => dst.is_float() && info.dsts[1].ty == OperandType::None,
-                _ => dst.is_float() || info.srcs[0].ty.is_float() || info.saturates,
+            && if processor.integer_clamp {
+                dst.is_float() || info.srcs[0].ty.is_float() || info.saturates
+            } else {
+                dst.is_float() && info.dsts[1].ty == OperandType::None
             };
         if self.format(target) == Format::Vop3p {
             return self.packed_modifiers(floats, clamp);
@@ -94,7 +99,10 @@ impl Opcode {
             },
             op_sel_hi: 0,
             clamp,
-            omod: dst.is_float() && !info.no_omod && (processor.true16 || !info.op_sel),
+            // On gfx9, the opcodes with `op_sel` have no `omod`.
+            omod: dst.is_float()
+                && !info.no_omod
+                && (target.generation().is_rdna() || !info.op_sel),
         };
         let short = AllowedModifiers {
             op_sel: if processor.true16 { halves } else { 0 },
@@ -154,7 +162,7 @@ impl Opcode {
         match self.info().memory {
             Some(_) if target.d16_loads_keep_other_half() => OtherHalf::Kept,
             Some(_) => OtherHalf::Undefined,
-            None if target.processor.true16 => OtherHalf::Kept,
+            None if target.processor.keeps_other_half => OtherHalf::Kept,
             None => self.info().other_half,
         }
     }
@@ -228,7 +236,7 @@ impl Opcode {
                     | Access::AtomicReturn { op: AtomicOp::CompareSwap, .. }
             )
         };
-        target.generation() != Generation::Gfx11
+        target.generation() < Generation::Gfx11
             && self
                 .info()
                 .memory
@@ -238,12 +246,8 @@ impl Opcode {
     /// What it costs on the target.
     #[inline]
     pub fn timing(self, target: Target) -> Timing {
-        let info = self.info();
-        let timing = target.processor.timing(info.cost);
-        match info.matrix {
-            Some(matrix) => Timing { latency: timing.latency + u16::from(matrix.passes), ..timing },
-            _ => timing,
-        }
+        let timing = target.processor.timing(self.info().cost);
+        Timing { latency: timing.latency + self.passes(target).map_or(0, u16::from), ..timing }
     }
 
     #[inline]

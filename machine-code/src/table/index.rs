@@ -1,11 +1,12 @@
 //! The table read backwards: from a name, a number or a meaning to the opcode. Every index is
 //! built at compile time, and two rows that claim one entry fail the build.
 
+use super::encoding::ENCODINGS;
 use super::{
     Access, AtomicOp, Compare, CompareKind, CompareType, Condition, Format, Opcode, Space,
     VARIANT_NAMES,
 };
-use crate::Target;
+use crate::{Isa, Target};
 
 /// An array in which each opcode is entered under the key that the expression gives, if any.
 macro_rules! index {
@@ -58,15 +59,19 @@ const fn number_key(format: Format, number: u16) -> usize {
 
 const NUMBER_KEYS: usize = number_key(Format::Vop3, 1024);
 
-const fn by_number(isa: usize) -> [Option<Opcode>; NUMBER_KEYS] {
-    index!(NUMBER_KEYS, |opcode| match opcode.info().numbers[isa] {
-        Some(number) => Some(number_key(opcode.info().formats[isa], number)),
-        None => None,
-    })
-}
-
-static BY_NUMBER: [[Option<Opcode>; NUMBER_KEYS]; 4] =
-    [by_number(0), by_number(1), by_number(2), by_number(3)];
+static BY_NUMBER: [[Option<Opcode>; NUMBER_KEYS]; Isa::COUNT] = {
+    let mut indices = [[None; NUMBER_KEYS]; Isa::COUNT];
+    let mut isa = 0;
+    while isa < Isa::COUNT {
+        let encodings = &ENCODINGS[isa];
+        indices[isa] = index!(NUMBER_KEYS, |opcode| match encodings[opcode as usize].number {
+            Some(number) => Some(number_key(encodings[opcode as usize].format, number)),
+            None => None,
+        });
+        isa += 1;
+    }
+    indices
+};
 
 static BY_DUAL_NUMBER: [Option<Opcode>; 32] = index!(32, |opcode| match opcode.info().dual {
     Some(dual) => Some(dual.number as usize),

@@ -66,7 +66,7 @@ pub enum Cost {
     Double,
     /// f64 transcendentals.
     DoubleTranscendental,
-    /// WMMA and MFMA. They keep the matrix unit for [`Matrix::passes`] slots.
+    /// WMMA and MFMA. They keep the matrix unit for [`Opcode::passes`] slots.
     Matrix,
     /// Scalar ALU.
     Salu,
@@ -190,11 +190,12 @@ pub struct Info {
     pub saturates: bool,
     /// Whether it does something that its operands, `memory` and `flow` do not tell.
     pub side_effects: bool,
-    pub(crate) numbers: [Option<u16>; 4],
-    pub(crate) formats: [Format; 4],
-    pub(crate) renamed: [Option<&'static str>; 4],
+    /// Whether it waits for a [`Counter`](crate::Counter) of memory operations.
+    pub awaits_counters: bool,
+    /// Its format wherever an entry gives no other.
+    pub(super) format: Format,
     pub(crate) reversed: Option<Opcode>,
-    /// What a 16-bit result does before True16.
+    /// What a 16-bit result does, on a processor where not all keep the other half.
     pub(crate) other_half: OtherHalf,
     /// Whether `op_sel` exists before True16.
     pub(crate) op_sel: bool,

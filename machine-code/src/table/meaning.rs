@@ -298,6 +298,4 @@ pub struct Matrix {
     pub input: Element,
     /// The elements of C and D.
     pub output: Element,
-    /// Issue slots until the pipeline takes the next one.
-    pub passes: u8,
 }

@@ -1,11 +1,21 @@
 //! The instruction table: one row per operation, which drives the encoder, decoder and printer.
 //!
-//! A row is a name, the opcode's number on gfx7, gfx900, gfx942 and gfx11 (`_` where it is absent),
-//! and a description in the words of [`row`]. The mnemonic is the name in snake case unless the row
-//! gives another. Each family's macro appends its rows and hands on to the next, so that they all
-//! end up in one enum.
+//! A row is a name, an entry for each [`Isa`] in which the opcode changes, and a description in
+//! the words of [`row`]:
+//!
+//! ```text
+//! VAddCoU32 [Gfx7 37 "v_add_i32", Gfx900 25, Gfx11 768 Vop3] vop2(I32, [I32, I32]).carries();
+//! ```
+//!
+//! An entry is the opcode's number, or `_` where it is gone. Then come its format unless that is
+//! the description's, its mnemonic unless that is the name in snake case, and for a matrix product
+//! `(8 passes)`. An instruction set with no entry takes the whole entry of its base.
+//!
+//! Each family's macro appends its rows and hands on to the next, so that they all end up in one
+//! enum.
 
 mod compare;
+mod encoding;
 mod forms;
 mod index;
 mod info;
@@ -24,25 +34,29 @@ pub use meaning::*;
 pub use operand::*;
 
 use self::{
-    compare::compare_rows, lds::lds_rows, memory::memory_rows, packed::packed_rows,
-    scalar::scalar_rows, vector::vector_rows,
+    compare::compare_rows, encoding::Entry, lds::lds_rows, memory::memory_rows,
+    packed::packed_rows, scalar::scalar_rows, vector::vector_rows,
 };
-use crate::Target;
+use crate::Isa;
 
-/// An entry of a column: a number, or `_` for none.
-macro_rules! number {
-    (_) => {
+/// A value that a row may leave out, or give as `_`.
+macro_rules! optional {
+    ($(_)?) => {
         None
     };
-    ($number:literal) => {
-        Some($number)
+    ($value:expr) => {
+        Some($value)
     };
 }
 
-pub(crate) use number;
+pub(crate) use optional;
 
 macro_rules! table {
-    (; $($name:ident [$($number:tt)*] $row:expr;)*) => {
+    (; $(
+        $name:ident
+        [$($isa:ident $number:tt $($format:ident)? $($mnemonic:literal)? $(($passes:literal passes))?),*]
+        $row:expr;
+    )*) => {
         /// An operation, under its gfx9 name where it has one.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
         #[repr(u16)]
@@ -54,11 +68,18 @@ macro_rules! table {
 
         static ROWS: [Info; Opcode::COUNT] = {
             use self::row::*;
-            use crate::{Isa, Part::*};
+            use crate::Part::*;
             use meaning::{CompareKind as Kind, CompareType as Type, Condition::*, Space::*};
             use info::{Immediate::{Signed, Unsigned}, OtherHalf::*};
-            [$($row.numbered([$(number!($number)),*]),)*]
+            [$($row,)*]
         };
+
+        const ENTRIES: &[&[(Isa, Entry)]] = &[$(&[$((Isa::$isa, Entry {
+            number: optional!($number),
+            format: optional!($(Format::$format)?),
+            mnemonic: optional!($($mnemonic)?),
+            passes: optional!($($passes)?),
+        })),*],)*];
     };
 }
 
@@ -74,22 +95,5 @@ impl Opcode {
     #[inline]
     pub const fn info(self) -> &'static Info {
         &ROWS[self as usize]
-    }
-
-    /// Its number within its native format, if the target has it.
-    #[inline]
-    pub fn number(self, target: Target) -> Option<u16> {
-        self.info().numbers[target.processor.isa as usize]
-    }
-
-    /// Its native format. Some opcodes are VOP2 on one generation and VOP3 on another.
-    #[inline]
-    pub fn format(self, target: Target) -> Format {
-        self.info().formats[target.processor.isa as usize]
-    }
-
-    /// Its mnemonic in the target's assembly.
-    pub fn mnemonic(self, target: Target) -> &'static str {
-        self.info().renamed[target.processor.isa as usize].unwrap_or_else(|| self.name())
     }
 }

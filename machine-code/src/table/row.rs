@@ -2,7 +2,7 @@
 
 use super::Opcode;
 use super::{info::*, meaning::*, operand::*};
-use crate::{Isa, Part, slot};
+use crate::{Part, slot};
 
 const fn any(ty: OperandType) -> Slot {
     Slot { ty, class: OperandClass::Any }
@@ -114,9 +114,8 @@ pub const fn op(format: Format, dst: Slot, sources: &[Slot]) -> Info {
         dot: false,
         saturates: false,
         side_effects: false,
-        numbers: [None; 4],
-        formats: [format; 4],
-        renamed: [None; 4],
+        awaits_counters: false,
+        format,
         reversed: None,
         other_half: OtherHalf::Zeroed,
         op_sel: false,
@@ -290,14 +289,8 @@ pub const fn mfma(input: Element, m: u8, k: u8, blocks: u8) -> Info {
         Element::I8 => (MatrixClass::Xdl, Element::I32),
         _ => (MatrixClass::Xdl, Element::F32),
     };
-    let passes = match (m, k, input) {
-        (4, _, Element::F64) | (16, 8.., _) => 4,
-        (4, ..) => 2,
-        (16, ..) | (_, 8.., _) => 8,
-        _ => 16,
-    };
     let rows = m as u32 * blocks as u32;
-    let shape = Matrix { class, m, k, blocks, input, output, passes };
+    let shape = Matrix { class, m, k, blocks, input, output };
     matrix(
         shape,
         rows * k as u32 * element_bytes(input) / 64,
@@ -307,8 +300,7 @@ pub const fn mfma(input: Element, m: u8, k: u8, blocks: u8) -> Info {
 
 /// A 16 by 16 by 16 WMMA. Each lane holds a whole row of A and column of B.
 pub const fn wmma(input: Element, output: Element) -> Info {
-    let shape =
-        Matrix { class: MatrixClass::Wmma, m: 16, k: 16, blocks: 1, input, output, passes: 32 };
+    let shape = Matrix { class: MatrixClass::Wmma, m: 16, k: 16, blocks: 1, input, output };
     matrix(shape, 16 * element_bytes(input), 32)
 }
 
@@ -335,16 +327,13 @@ impl Info {
         dot,
         saturates,
         side_effects,
+        awaits_counters,
         native_only,
         whole_lanes,
         no_source_modifiers,
         no_clamp,
         no_omod
     );
-
-    pub(super) const fn numbered(self, numbers: [Option<u16>; 4]) -> Self {
-        Self { numbers, ..self }
-    }
 
     pub(super) const fn immediate(self, immediate: Immediate) -> Self {
         Self { immediate, ..self }
@@ -424,31 +413,5 @@ impl Info {
     /// Has `op_sel` on gfx9 too, where it treats the other half of a 16-bit result like this.
     pub(super) const fn op_sel(self, other_half: OtherHalf) -> Self {
         Self { op_sel: true, other_half, ..self }
-    }
-
-    pub(super) const fn format_on(mut self, isa: Isa, format: Format) -> Self {
-        self.formats[isa as usize] = format;
-        self
-    }
-
-    pub(super) const fn short_on_gfx7(self) -> Self {
-        self.format_on(Isa::Gfx7, Format::Vop2)
-    }
-
-    pub(super) const fn long_on_gfx11(self) -> Self {
-        self.format_on(Isa::Gfx11, Format::Vop3)
-    }
-
-    pub(super) const fn named_on(mut self, isa: Isa, mnemonic: &'static str) -> Self {
-        self.renamed[isa as usize] = Some(mnemonic);
-        self
-    }
-
-    pub(super) const fn gfx7(self, mnemonic: &'static str) -> Self {
-        self.named_on(Isa::Gfx7, mnemonic)
-    }
-
-    pub(super) const fn gfx11(self, mnemonic: &'static str) -> Self {
-        self.named_on(Isa::Gfx11, mnemonic)
     }
 }

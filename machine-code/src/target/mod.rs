@@ -1,23 +1,30 @@
 //! A processor with its feature settings, parsed from a target id such as `gfx942:xnack-`.
 
+mod counters;
 mod errata;
+mod hazards;
+mod isa;
 mod models;
 mod occupancy;
 mod processor;
+mod wait_states;
 
 use std::fmt;
 use std::str::FromStr;
 
 use target_lexicon::{Architecture, OperatingSystem, Triple};
 
+pub use counters::{Counter, Counters, Counts, Event};
 pub use errata::Errata;
+pub use hazards::Hazards;
+pub use isa::{Generation, Isa};
 pub use occupancy::{Resources, SpecialSgprs};
 pub use processor::{
-    CacheModel, FlatScratchSetup, Generation, Hazards, Isa, Offsets, Padding, Processor,
-    ScratchStyle, Timing,
+    CacheModel, FlatScratchSetup, Offsets, Padding, Processor, ScratchStyle, Timing, WaveSize,
 };
+pub use wait_states::{MatrixWaitStates, WaitStates};
 
-use crate::Opcode;
+use crate::{Opcode, Special};
 
 /// Where each [`Feature`] lies in `e_flags`.
 const XNACK_SHIFT: u32 = 8;
@@ -52,6 +59,8 @@ impl Feature {
 pub struct Target {
     /// The GPU model.
     pub processor: &'static Processor,
+    /// The size of its waves. Only the processor's default can be compiled for.
+    pub wave: WaveSize,
     /// Replay of memory instructions after a page fault.
     pub xnack: Feature,
     /// ECC on registers, which makes d16 loads lose the other half.
@@ -105,6 +114,7 @@ impl Target {
     pub const fn new(processor: &'static Processor) -> Self {
         Self {
             processor,
+            wave: processor.default_wave,
             xnack: Feature::default_for(processor.xnack),
             sramecc: Feature::default_for(processor.sramecc),
             cumode: false,
@@ -148,28 +158,34 @@ impl Target {
         self.processor.alias.unwrap_or(self.processor.name)
     }
 
-    /// The layout of the target's encodings.
+    /// The generation of its instruction set.
     #[inline]
     pub fn generation(self) -> Generation {
-        self.processor.generation
+        self.processor.isa.generation()
     }
 
     /// Lanes in a wave.
     #[inline]
     pub fn wave_size(self) -> u32 {
-        self.processor.wave_size
+        self.wave.lanes()
     }
 
     /// Scalar registers in a lane mask.
     #[inline]
     pub fn mask_dwords(self) -> u8 {
-        (self.processor.wave_size / 32) as u8
+        (self.wave_size() / 32) as u8
     }
 
     /// Whether the target has this instruction.
     #[inline]
     pub fn has(self, opcode: Opcode) -> bool {
         opcode.number(self).is_some()
+    }
+
+    /// Whether the target has this named register or source.
+    #[inline]
+    pub fn has_special(self, special: Special) -> bool {
+        special.code(self.processor.isa).is_some()
     }
 
     /// Whether a workgroup may spread over two compute units.
@@ -185,7 +201,7 @@ impl Target {
 
 impl PartialEq for Target {
     fn eq(&self, other: &Self) -> bool {
-        self.elf_flags() == other.elf_flags() && self.cumode == other.cumode
+        (self.elf_flags(), self.wave, self.cumode) == (other.elf_flags(), other.wave, other.cumode)
     }
 }
 
@@ -226,7 +242,8 @@ impl FromStr for Target {
     }
 }
 
-/// The canonical target id, as in metadata: `gfx942:sramecc+:xnack-`. CU mode is no part of it.
+/// The canonical target id, as in metadata: `gfx942:sramecc+:xnack-`. CU mode and the wave size
+/// are no part of it.
 impl fmt::Display for Target {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(self.processor.name)?;
@@ -243,6 +260,10 @@ impl fmt::Display for Target {
 
 impl fmt::Debug for Target {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{self}{}", if self.cumode { ":cumode+" } else { "" })
+        write!(f, "{self}{}", if self.cumode { ":cumode+" } else { "" })?;
+        if self.wave != self.processor.default_wave {
+            write!(f, ":wavefrontsize{}+", self.wave_size())?;
+        }
+        Ok(())
     }
 }

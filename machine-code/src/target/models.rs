@@ -1,8 +1,8 @@
 //! The supported processors, one row each. A row states only what differs from the nearest one.
 
 use super::{
-    CacheModel, Errata, FlatScratchSetup, Generation, Hazards, Isa, Offsets, Padding, Processor,
-    ScratchStyle, Timing,
+    CacheModel, Counters, Errata, FlatScratchSetup, Hazards, Isa, Offsets, Padding, Processor,
+    ScratchStyle, Timing, WaitStates, WaveSize,
 };
 use crate::Cost;
 
@@ -43,30 +43,19 @@ const fn gcn_timings(
     )
 }
 
-const NO_HAZARDS: Hazards = Hazards {
-    wait_states: false,
-    forwarding: false,
-    m0_before_movrel: false,
-    vccz_scalar_load: false,
-    vccz_partial_write: false,
-    flat_out_of_order: false,
-    drain_before_barrier: false,
-    transcendental_use: false,
-    cmpx_permlane: false,
-    mad64_overlap: false,
-    dual_source_parity: false,
-    dual_after_dpp: 0,
-    scratch_carry: false,
-    trap_ignored: false,
+const GCN_HAZARDS: Hazards = Hazards {
+    vccz_partial_write: true,
+    flat_out_of_order: true,
+    drain_before_barrier: true,
+    ..Hazards::NONE
 };
 
 pub(super) const GFX701: Processor = Processor {
     name: "gfx701",
     alias: Some("hawaii"),
     elf_machine: 0x23,
-    generation: Generation::Gfx7,
     isa: Isa::Gfx7,
-    wave_size: 64,
+    default_wave: WaveSize::Wave64,
     xnack: false,
     sramecc: false,
     workgroup_processors: false,
@@ -88,10 +77,14 @@ pub(super) const GFX701: Processor = Processor {
     alu16: false,
     packed16: false,
     packed_f32: false,
+    integer_clamp: false,
+    keeps_other_half: false,
     true16: false,
+    transcendental_unit: false,
     dual_issue: false,
     sdwa: false,
     dpp: false,
+    dpp_new_broadcast: false,
     delay_alu: false,
     narrow_trig_range: true,
     cmpx_writes_mask: true,
@@ -107,16 +100,22 @@ pub(super) const GFX701: Processor = Processor {
     global_instructions: false,
     d16: false,
     scratch: ScratchStyle::Buffer,
+    scratch_any_registers: false,
     flat_scratch: FlatScratchSetup::SizeAndOffset,
     aperture_registers: false,
     unaligned_lds_and_scratch: false,
     lds_limit_in_m0: true,
-    store_counter: false,
+    fine_grained_atomics: false,
+    counters: &Counters::GFX7,
     caches: CacheModel::VectorL1,
     packed_workitem_ids: false,
     min_initial_sgprs: 0,
     max_nop: 8,
-    hazards: Hazards { vccz_scalar_load: true, m0_before_movrel: false, ..GFX9_HAZARDS },
+    hazards: Hazards {
+        wait_states: Some(&WaitStates::GFX7),
+        vccz_scalar_load: true,
+        ..GCN_HAZARDS
+    },
     errata: Errata {
         min_max_keep_denormals: true,
         buffer_scalar_offset: true,
@@ -124,23 +123,14 @@ pub(super) const GFX701: Processor = Processor {
         ..Errata::NONE
     },
     end_padding: Padding { alignment: 4, bytes: 0 },
+    clocks_per_slot: 4,
     timings: gcn_timings(2, 4, 4, 4),
-};
-
-const GFX9_HAZARDS: Hazards = Hazards {
-    wait_states: true,
-    m0_before_movrel: true,
-    vccz_partial_write: true,
-    flat_out_of_order: true,
-    drain_before_barrier: true,
-    ..NO_HAZARDS
 };
 
 pub(super) const GFX900: Processor = Processor {
     name: "gfx900",
     alias: None,
     elf_machine: 0x2c,
-    generation: Generation::Gfx9,
     isa: Isa::Gfx900,
     xnack: true,
     sgprs: 102,
@@ -148,6 +138,7 @@ pub(super) const GFX900: Processor = Processor {
     inline_inverse_two_pi: true,
     alu16: true,
     packed16: true,
+    integer_clamp: true,
     sdwa: true,
     dpp: true,
     narrow_trig_range: false,
@@ -165,8 +156,9 @@ pub(super) const GFX900: Processor = Processor {
     aperture_registers: true,
     unaligned_lds_and_scratch: true,
     lds_limit_in_m0: false,
+    counters: &Counters::GFX9,
     max_nop: 16,
-    hazards: GFX9_HAZARDS,
+    hazards: Hazards { wait_states: Some(&WaitStates::GFX900), ..GCN_HAZARDS },
     errata: Errata { dpp_reversed_shifts: true, ..Errata::NONE },
     timings: gcn_timings(2, 4, 16, 16),
     ..GFX701
@@ -184,26 +176,37 @@ pub(super) const GFX942: Processor = Processor {
     vgpr_tuple_alignment: 2,
     max_waves: 8,
     packed_f32: true,
+    dpp_new_broadcast: true,
     scratch: ScratchStyle::Architected,
+    scratch_any_registers: true,
     flat_scratch: FlatScratchSetup::Automatic,
+    fine_grained_atomics: true,
     caches: CacheModel::ScopeBits,
     packed_workitem_ids: true,
-    hazards: Hazards { forwarding: true, drain_before_barrier: false, ..GFX9_HAZARDS },
+    hazards: Hazards {
+        wait_states: Some(&WaitStates::GFX942),
+        drain_before_barrier: false,
+        ..GCN_HAZARDS
+    },
     errata: Errata { shift_amount_at_end: true, ..GFX900.errata },
     end_padding: Padding { alignment: 64, bytes: 1024 },
     timings: gcn_timings(1, 1, 1, 4),
     ..GFX900
 };
 
-const GFX115_HAZARDS: Hazards =
-    Hazards { cmpx_permlane: true, dual_source_parity: true, scratch_carry: true, ..NO_HAZARDS };
+const GFX115_HAZARDS: Hazards = Hazards {
+    cmpx_permlane: true,
+    wmma_factor: true,
+    dual_source_parity: true,
+    scratch_carry: true,
+    ..Hazards::NONE
+};
 
 pub(super) const GFX1100: Processor = Processor {
     name: "gfx1100",
     elf_machine: 0x41,
-    generation: Generation::Gfx11,
     isa: Isa::Gfx11,
-    wave_size: 32,
+    default_wave: WaveSize::Wave32,
     xnack: false,
     workgroup_processors: true,
     sgprs: 106,
@@ -215,15 +218,18 @@ pub(super) const GFX1100: Processor = Processor {
     lds_granule: 1024,
     constant_bus: 2,
     long_literal: true,
+    keeps_other_half: true,
     true16: true,
+    transcendental_unit: true,
     dual_issue: true,
     sdwa: false,
     delay_alu: true,
     cmpx_writes_mask: false,
     offsets: Offsets { scratch: -4096..=4095, ..GFX900.offsets },
     scratch: ScratchStyle::Architected,
+    scratch_any_registers: true,
     flat_scratch: FlatScratchSetup::Automatic,
-    store_counter: true,
+    counters: &Counters::GFX11,
     caches: CacheModel::Gl0Gl1,
     packed_workitem_ids: true,
     min_initial_sgprs: 16,
@@ -240,6 +246,7 @@ pub(super) const GFX1100: Processor = Processor {
         ..Errata::NONE
     },
     end_padding: Padding { alignment: 128, bytes: 384 },
+    clocks_per_slot: 1,
     timings: timings(
         [(1, 5), (2, 6), (1, 5), (4, 8), (4, 10), (32, 38), (32, 40), (1, 5)],
         [2, 20, 20, 320, 32],

@@ -35,8 +35,28 @@ impl Target {
             Generation::Gfx7 if flat_scratch => 4,
             Generation::Gfx9 if flat_scratch => 6,
             Generation::Gfx9 if self.xnack.may_be_on() => 4,
-            _ => 2 * u32::from(used.vcc),
+            Generation::Gfx7 | Generation::Gfx9 | Generation::Gfx11 => 2 * u32::from(used.vcc),
         }
+    }
+
+    /// Vector registers per lane of a SIMD.
+    pub fn vector_file(self) -> u32 {
+        self.in_own_waves(self.processor.vector_file)
+    }
+
+    /// The unit in which vector registers are allocated.
+    pub fn vgpr_granule(self) -> u32 {
+        self.in_own_waves(self.processor.vgpr_granule)
+    }
+
+    /// The unit in which a kernel descriptor counts them.
+    pub fn vgpr_descriptor_granule(self) -> u32 {
+        self.in_own_waves(self.processor.vgpr_descriptor_granule)
+    }
+
+    /// How many of this target's vector registers are as large as so many of the default wave size.
+    fn in_own_waves(self, registers: u32) -> u32 {
+        registers * self.processor.default_wave.lanes() / self.wave_size()
     }
 
     /// Registers of the vector file that a wave takes. AGPRs start at a multiple of 4.
@@ -48,7 +68,7 @@ impl Target {
     pub fn occupancy(self, used: Resources) -> u32 {
         let p = self.processor;
         let vector = self.vector_registers(used.vgprs, used.agprs).max(1);
-        let by_vgprs = p.vector_file / vector.next_multiple_of(p.vgpr_granule);
+        let by_vgprs = self.vector_file() / vector.next_multiple_of(self.vgpr_granule());
         let by_sgprs =
             p.sgpr_occupancy.iter().find(|step| used.sgprs <= step.0).map_or(0, |step| step.1);
         let by_registers = p.max_waves.min(by_vgprs).min(by_sgprs);
@@ -59,7 +79,7 @@ impl Target {
             return 0;
         }
         let units = 1 + u32::from(self.wgp_mode());
-        let waves = used.workgroup_size.div_ceil(p.wave_size);
+        let waves = used.workgroup_size.div_ceil(self.wave_size());
         let by_lds =
             (units * p.lds_bytes).checked_div(used.lds_bytes.next_multiple_of(p.lds_granule));
         let by_barriers = if waves == 1 { u32::MAX } else { 16 * units };
@@ -77,8 +97,8 @@ impl Target {
     /// gfx942 this may exceed the addressable VGPRs.
     pub fn vector_budget(self, waves: u32) -> u32 {
         let p = self.processor;
-        let share = p.vector_file / waves.clamp(1, p.max_waves);
-        (share - share % p.vgpr_granule).min(p.vgprs + p.agprs)
+        let share = self.vector_file() / waves.clamp(1, p.max_waves);
+        (share - share % self.vgpr_granule()).min(p.vgprs + p.agprs)
     }
 
     /// The most numbered scalar registers with which `waves` waves fit on a SIMD.

@@ -2,28 +2,23 @@
 
 use std::ops::RangeInclusive;
 
-use super::Errata;
+use super::{Counters, Errata, Hazards, Isa};
 use crate::Cost;
 
-/// An architecture generation, which fixes the layout of every encoding.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Generation {
-    /// GCN 2.
-    Gfx7,
-    /// GCN 5 and CDNA.
-    Gfx9,
-    /// RDNA 3.
-    Gfx11,
-}
-
-/// A set of opcodes: one column of the instruction table.
+/// How many lanes a wave has.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[expect(missing_docs, reason = "the names are the hardware's")]
-pub enum Isa {
-    Gfx7,
-    Gfx900,
-    Gfx942,
-    Gfx11,
+pub enum WaveSize {
+    Wave32 = 32,
+    Wave64 = 64,
+}
+
+impl WaveSize {
+    /// The number of lanes.
+    #[inline]
+    pub const fn lanes(self) -> u32 {
+        self as u32
+    }
 }
 
 /// How private memory is addressed.
@@ -75,42 +70,7 @@ pub struct Offsets {
     pub lds: RangeInclusive<i32>,
 }
 
-/// Hardware bugs and missing interlocks.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Hazards {
-    /// Dependences between units are separated by counted wait states.
-    pub wait_states: bool,
-    /// So are forwarded results: SGPRs that a VALU wrote, transcendentals, partial writes, dot
-    /// products, lane reads and MFMA. Wide stores need one wait state more.
-    pub forwarding: bool,
-    /// A write of `m0` needs a wait state before `s_movrel*`.
-    pub m0_before_movrel: bool,
-    /// A pending scalar load can corrupt `vccz`.
-    pub vccz_scalar_load: bool,
-    /// Writing one half of `vcc` leaves `vccz` stale.
-    pub vccz_partial_write: bool,
-    /// While a flat access is pending, only a wait for zero proves anything.
-    pub flat_out_of_order: bool,
-    /// Every counter must be drained before `s_barrier`.
-    pub drain_before_barrier: bool,
-    /// A transcendental's result is not interlocked against the next few VALU instructions.
-    pub transcendental_use: bool,
-    /// `v_permlane*` must not be the next VALU instruction after `v_cmpx`.
-    pub cmpx_permlane: bool,
-    /// The result of a 64-bit multiply-add must overlap none of its sources.
-    pub mad64_overlap: bool,
-    /// The paired sources of VOPD must differ in parity, not only in bank.
-    pub dual_source_parity: bool,
-    /// For so many issue slots after a DPP instruction, a VOPD pair may read a stale value in place
-    /// of its result. AMD measured this in issue 183 of ROCm/aotriton, and did not find the cause.
-    pub dual_after_dpp: u8,
-    /// A scratch access with both registers goes wrong if their sum carries out of bit 1.
-    pub scratch_carry: bool,
-    /// `s_trap 2` can act as a no-op.
-    pub trap_ignored: bool,
-}
-
-/// What an instruction costs, in issue slots: one clock on gfx11 and four before it.
+/// What an instruction costs, in issue slots of [`Processor::clocks_per_slot`] each.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Timing {
     /// How long it occupies its unit.
@@ -137,12 +97,10 @@ pub struct Processor {
     pub alias: Option<&'static str>,
     /// The processor's number in `e_flags`.
     pub elf_machine: u8,
-    /// The layout of its encodings.
-    pub generation: Generation,
-    /// Its opcodes.
+    /// Its instruction set.
     pub isa: Isa,
-    /// Lanes in a wave.
-    pub wave_size: u32,
+    /// The wave size that a [`Target`](super::Target) starts with.
+    pub default_wave: WaveSize,
     /// Whether page faults can be replayed.
     pub xnack: bool,
     /// Whether registers can be ECC-protected.
@@ -158,11 +116,11 @@ pub struct Processor {
     pub vgprs: u32,
     /// Addressable accumulation registers, which share the vector file.
     pub agprs: u32,
-    /// Vector registers per lane of a SIMD.
+    /// Vector registers per lane of a SIMD, in the default wave size.
     pub vector_file: u32,
-    /// The unit in which vector registers are allocated.
+    /// The unit in which vector registers are allocated, in the default wave size.
     pub vgpr_granule: u32,
-    /// The unit in which a kernel descriptor counts them.
+    /// The unit in which a kernel descriptor counts them, in the default wave size.
     pub vgpr_descriptor_granule: u32,
     /// What the first register of a vector tuple is a multiple of.
     pub vgpr_tuple_alignment: u32,
@@ -185,14 +143,22 @@ pub struct Processor {
     pub packed16: bool,
     /// Whether it has packed f32 arithmetic.
     pub packed_f32: bool,
-    /// Whether every 16-bit operand can name either half, and results keep the other half.
+    /// Whether `clamp` saturates integer results.
+    pub integer_clamp: bool,
+    /// Whether every 16-bit VALU result keeps the other half of its register.
+    pub keeps_other_half: bool,
+    /// Whether every 16-bit operand can name either half.
     pub true16: bool,
+    /// Whether transcendentals run beside other VALU instructions, on a unit of their own.
+    pub transcendental_unit: bool,
     /// Whether two VALU operations can issue as one VOPD pair.
     pub dual_issue: bool,
     /// Whether [`Form::Sdwa`](crate::Form::Sdwa) exists.
     pub sdwa: bool,
     /// Whether [`Form::Dpp`](crate::Form::Dpp) exists.
     pub dpp: bool,
+    /// Whether DPP has `row_newbcast`.
+    pub dpp_new_broadcast: bool,
     /// Whether `s_delay_alu` exists.
     pub delay_alu: bool,
     /// Whether `v_sin_f32` and `v_cos_f32` need `v_fract_f32` first.
@@ -210,6 +176,8 @@ pub struct Processor {
     pub d16: bool,
     /// How private memory is addressed.
     pub scratch: ScratchStyle,
+    /// Whether `scratch_*` instructions may have both address registers or neither, not just one.
+    pub scratch_any_registers: bool,
     /// How flat accesses come to reach it.
     pub flat_scratch: FlatScratchSetup,
     /// Whether `src_shared_base` and `src_private_base` exist; hidden arguments stand in otherwise.
@@ -218,8 +186,10 @@ pub struct Processor {
     pub unaligned_lds_and_scratch: bool,
     /// Whether LDS addresses are checked against `m0`.
     pub lds_limit_in_m0: bool,
-    /// Whether stores count in `vscnt` instead of `vmcnt`.
-    pub store_counter: bool,
+    /// Whether every atomic works on fine-grained memory, unless that is on another device.
+    pub fine_grained_atomics: bool,
+    /// What counts the memory operations in flight.
+    pub counters: &'static Counters,
     /// The caches.
     pub caches: CacheModel,
 
@@ -235,6 +205,8 @@ pub struct Processor {
     pub errata: Errata,
     /// What the prefetcher may read after the last instruction.
     pub end_padding: Padding,
+    /// The clock cycles from one instruction of a wave to its next.
+    pub clocks_per_slot: u32,
     pub(super) timings: [Timing; Cost::COUNT],
 }
 

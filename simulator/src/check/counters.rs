@@ -6,7 +6,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use halfwave_machine_code::{Opcode, Reg, Space, Span, Target, Unit, Waitcnt};
+use halfwave_machine_code::{Event, Generation, Opcode, Reg, Space, Span, Target, Unit, Waitcnt};
 
 use super::effort::Work;
 use super::finding::{Report, Rule, Violation};
@@ -87,7 +87,7 @@ struct State {
 fn operation(node: &Node, target: Target) -> Option<(Kind, &'static [Counter])> {
     use Counter::*;
     let opcode = node.inst.opcode;
-    let in_vscnt = target.processor.store_counter && node.writes.is_empty();
+    let in_vscnt = target.processor.counters.has_store_counter() && node.writes.is_empty();
     let vector: &[Counter] = if in_vscnt { &[Vs] } else { &[Vm] };
     Some(match (node.info().unit, node.info().memory.map(|memory| memory.space)) {
         _ if matches!(opcode, Opcode::SSendmsgRtnB32 | Opcode::SSendmsgRtnB64) => {
@@ -165,7 +165,9 @@ impl State {
                 self.wait(Counter::Vm, counts.vm, target);
                 self.wait(Counter::Lgkm, counts.lgkm, target);
             }
-            Opcode::SWaitcntVscnt if imm < Waitcnt::VSCNT_LIMIT.into() => {
+            Opcode::SWaitcntVscnt
+                if imm < target.processor.counters.of(Event::Store).limit().into() =>
+            {
                 self.wait(Counter::Vs, imm as u8, target)
             }
             // It counts in order with loads, and nothing needs to wait for it (llvm-project, pull
@@ -270,7 +272,7 @@ impl State {
 
 /// Whether this is the message that gives a wave's VGPRs back before it ends.
 pub fn releases_vgprs(node: &Node, target: Target) -> bool {
-    target.processor.store_counter
+    target.generation() >= Generation::Gfx11
         && node.inst.opcode == Opcode::SSendmsg
         && node.inst.mods.imm == MESSAGE_DEALLOC_VGPRS
 }

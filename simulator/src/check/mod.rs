@@ -6,7 +6,7 @@
 //!
 //! - `counters`: results that are used while their load is in flight, by data flow;
 //! - `wait_states`: the counted distances of gfx7 and gfx9, with `matrix` for MFMA;
-//! - `sequences`: the hazards of gfx11;
+//! - `sequences`: the hazards of RDNA;
 //! - `clauses`: what XNACK replay demands;
 //! - `operands`: what one instruction, or one VOPD pair, must obey;
 //! - `errata`: forms that do not do what the manuals say;

@@ -1,4 +1,4 @@
-//! The hazards of gfx11. Most are counted in VALU instructions, so `s_nop` does not cure them.
+//! The hazards of RDNA. Most are counted in VALU instructions, so `s_nop` does not cure them.
 
 use halfwave_machine_code::{Depctr, Opcode, Part, Span, Unit};
 
@@ -42,7 +42,7 @@ pub fn check(graph: &Graph, report: &mut Report) {
             checker.after_transcendental(index);
         } else if hazards.cmpx_permlane && node.is(Unit::Valu) && node.info().writes_exec {
             checker.after_cmpx(index);
-        } else if node.info().is_wmma() {
+        } else if hazards.wmma_factor && node.info().is_wmma() {
             checker.after_wmma(index);
         } else if hazards.trap_ignored
             && node.inst.opcode == Opcode::STrap

@@ -1,11 +1,11 @@
-//! The wait states of gfx7 and gfx9: how many instructions must lie between two others.
+//! The target's wait states: how many instructions must lie between two others.
 //!
 //! Each rule looks at a pair. From every instruction that can start a hazard, all paths are walked
 //! until no rule could ask for more.
 
 use halfwave_machine_code::{
     Extra, Format, Generation, Modifiers, Opcode, Operand, Reg, Select, Span, Special, Target,
-    Unit, slot,
+    Unit, WaitStates, slot,
 };
 
 use super::finding::{Report, Rule, Violation};
@@ -41,7 +41,7 @@ impl Needs {
         llvm_states: u8,
         what: &'static str,
     ) {
-        if applies {
+        if applies && states > 0 {
             self.0.push(Need { rule, states, llvm_states, what });
         }
     }
@@ -56,15 +56,13 @@ struct Progress {
 
 pub fn check(graph: &Graph, report: &mut Report) {
     let target = graph.target;
-    if !target.processor.hazards.wait_states {
-        return;
-    }
+    let Some(table) = target.processor.hazards.wait_states else { return };
     let (mut walker, mut needs) = (Walker::new(), Needs::default());
     for (start, first) in graph.nodes.iter().enumerate() {
-        let Some(horizon) = horizon(first) else { continue };
+        let Some(horizon) = horizon(first, table, target) else { continue };
         walker.walk(graph, start, Progress { elapsed: 0, rewritten: 0 }, |visit| {
             let (then, Progress { elapsed, rewritten }) = (&graph.nodes[visit.index], visit.state);
-            pair(first, then, target, &mut needs);
+            pair(first, then, table, target, &mut needs);
             for need in needs.0.drain(..).filter(|need| need.states > elapsed) {
                 let beyond_llvm = visit.crossed || need.llvm_states <= elapsed;
                 // A value that has been replaced is no hazard, though LLVM still pads for it.
@@ -99,13 +97,25 @@ fn scalar_results_among(node: &Node, spans: &[Span]) -> u8 {
 }
 
 /// The most that any rule asks after this instruction.
-fn horizon(node: &Node) -> Option<u8> {
+fn horizon(node: &Node, table: &WaitStates, target: Target) -> Option<u8> {
+    let vector = table.after_vector_result().max(table.dot_result);
     match node.info().unit {
-        Unit::Valu if node.info().matrix.is_some() => Some(matrix::HORIZON),
-        Unit::Valu => Some(if scalar_results(node).next().is_some() { 5 } else { 3 }),
-        Unit::Vmem | Unit::Lds => node.vector_result().or(wide_store_data(node)).map(|_| 2),
-        Unit::Salu => (is_setreg(node) || writes(node, Reg::M0)).then_some(2),
-        _ => None,
+        Unit::Valu => Some(match table.after_matrix(node.inst.opcode, target) {
+            Some(matrix) => matrix.most(),
+            None if scalar_results(node).next().is_some() => {
+                vector.max(table.after_scalar_result())
+            }
+            None => vector,
+        }),
+        Unit::Vmem | Unit::Lds => {
+            let states = table.vector_to_dpp.max(table.store_data);
+            node.vector_result().or(wide_store_data(node)).map(|_| states)
+        }
+        Unit::Salu => {
+            let states = table.setreg.max(table.m0_to_message).max(table.m0_to_relative);
+            (is_setreg(node) || writes(node, Reg::M0)).then_some(states)
+        }
+        Unit::Control | Unit::Smem => None,
     }
 }
 
@@ -129,39 +139,47 @@ fn is_dpp(node: &Node) -> bool {
     matches!(node.inst.mods.extra, Extra::Dpp(_))
 }
 
-fn pair(first: &Node, then: &Node, target: Target, needs: &mut Needs) {
+fn pair(first: &Node, then: &Node, table: &WaitStates, target: Target, needs: &mut Needs) {
+    if let Some(states) = table.after_matrix(first.inst.opcode, target) {
+        return matrix::after_mfma(first, then, states, needs);
+    }
     match first.info().unit {
-        Unit::Valu if first.info().matrix.is_some() => matrix::after_mfma(first, then, needs),
         Unit::Valu => {
             scalar_results(first)
-                .for_each(|written| after_scalar_result(written, then, target, needs));
+                .for_each(|written| after_scalar_result(written, then, table, target, needs));
             for written in first.writes.into_iter().filter(|span| span.first.is_vector()) {
-                after_vector_result(first, written, then, target, needs);
+                after_vector_result(first, written, then, table, target, needs);
             }
         }
         Unit::Vmem | Unit::Lds => {
-            after_store(first, then, target, needs);
+            after_store(first, then, table, needs);
             let read = first.vector_result().is_some_and(|loaded| touches(then.reads, loaded));
             needs.add(
                 read && is_dpp(then),
                 Rule::VectorResult,
-                2,
+                table.vector_to_dpp,
                 "DPP reads what was just loaded",
             );
         }
-        _ => after_control_register(first, then, target, needs),
+        _ => after_control_register(first, then, table, target, needs),
     }
 }
 
-fn after_scalar_result(written: Span, then: &Node, target: Target, needs: &mut Needs) {
+fn after_scalar_result(
+    written: Span,
+    then: &Node,
+    table: &WaitStates,
+    target: Target,
+    needs: &mut Needs,
+) {
     let (rule, opcode) = (Rule::ScalarResult, then.inst.opcode);
     let exec = written.contains(Reg::EXEC) || written.contains(Reg::EXEC.plus(1));
     let read = touches(then.reads, written);
-    let llvm_states = if target.generation() == Generation::Gfx7 { 0 } else { 5 };
+    let llvm_states = if target.generation() < Generation::Gfx9 { 0 } else { table.scalar_to_vmem };
     needs.add_beyond_llvm(
         then.is(Unit::Vmem) && read,
         rule,
-        5,
+        table.scalar_to_vmem,
         llvm_states,
         "a memory access reads what a VALU wrote",
     );
@@ -172,61 +190,83 @@ fn after_scalar_result(written: Span, then: &Node, target: Target, needs: &mut N
     needs.add(
         picks_lane && touches(then.source(1), written),
         rule,
-        4,
+        table.scalar_to_lane_select,
         "a VALU wrote the lane number",
     );
     let mask = then.reads.into_iter().filter(|span| span.slot.is_none() && span.first == Reg::VCC);
-    needs.add(touches(mask, written), rule, 4, "a VALU wrote the vcc that it reads");
-    needs.add(exec && is_dpp(then), rule, 5, "DPP follows a VALU write of EXEC");
+    needs.add(
+        touches(mask, written),
+        rule,
+        table.vcc_to_div_fmas,
+        "a VALU wrote the vcc that it reads",
+    );
+    needs.add(exec && is_dpp(then), rule, table.exec_to_dpp, "DPP follows a VALU write of EXEC");
     let is_flag = |slot: usize| {
         matches!(then.inst.srcs[slot], Operand::Special(Special::Vccz | Special::Execz))
     };
     let flags = (0..3).filter(|&slot| is_flag(slot)).filter_map(|slot| then.source(slot));
-    needs.add_beyond_llvm(touches(flags, written), rule, 5, 0, "vccz or execz is read as data");
-    if target.processor.hazards.forwarding {
-        needs.add(touches(then.sources(), written), rule, 2, "a VALU wrote this scalar operand");
-        needs.add(
-            exec && (picks_lane || opcode == Opcode::VReadfirstlaneB32),
-            rule,
-            4,
-            "a lane access follows a VALU write of EXEC",
-        );
-        needs.add(
-            exec && then.info().matrix.is_some(),
-            Rule::Matrix,
-            4,
-            "an MFMA follows a VALU write of EXEC",
-        );
-    }
+    needs.add_beyond_llvm(
+        touches(flags, written),
+        rule,
+        table.scalar_to_zero_flag,
+        0,
+        "vccz or execz is read as data",
+    );
+    needs.add(
+        touches(then.sources(), written),
+        rule,
+        table.scalar_to_valu,
+        "a VALU wrote this scalar operand",
+    );
+    needs.add(
+        exec && (picks_lane || opcode == Opcode::VReadfirstlaneB32),
+        rule,
+        table.exec_to_lane_access,
+        "a lane access follows a VALU write of EXEC",
+    );
+    needs.add(
+        exec && then.info().matrix.is_some(),
+        Rule::Matrix,
+        table.exec_to_matrix,
+        "an MFMA follows a VALU write of EXEC",
+    );
 }
 
 fn after_vector_result(
     first: &Node,
     written: Span,
     then: &Node,
+    table: &WaitStates,
     target: Target,
     needs: &mut Needs,
 ) {
     let (rule, valu) = (Rule::VectorResult, then.is(Unit::Valu));
     let (read, overwritten) = (touches(then.reads, written), touches(then.writes, written));
-    needs.add(read && is_dpp(then), rule, 2, "DPP reads what a VALU wrote");
-    if !target.processor.hazards.forwarding {
-        return;
-    }
+    needs.add(read && is_dpp(then), rule, table.vector_to_dpp, "DPP reads what a VALU wrote");
     let reads_lane = matches!(then.inst.opcode, Opcode::VReadlaneB32 | Opcode::VReadfirstlaneB32);
-    needs.add(read && reads_lane, rule, 1, "a lane is read of what a VALU wrote");
+    needs.add(
+        read && reads_lane,
+        rule,
+        table.vector_to_lane_read,
+        "a lane is read of what a VALU wrote",
+    );
     needs.add(
         read && then.info().matrix.is_some(),
         Rule::Matrix,
-        2,
+        table.vector_to_matrix,
         "an MFMA reads what a VALU wrote",
     );
     let forwarded = first.info().is_transcendental() && valu && !then.info().is_transcendental();
-    needs.add(read && forwarded, Rule::Transcendental, 1, "a VALU reads a transcendental's result");
+    needs.add(
+        read && forwarded,
+        Rule::Transcendental,
+        table.transcendental_result,
+        "a VALU reads a transcendental's result",
+    );
     needs.add(
         (read || overwritten) && valu && shifts_its_result(first, target),
         rule,
-        1,
+        table.partial_result,
         "a VALU uses a partly written register",
     );
     if first.info().dot {
@@ -236,7 +276,7 @@ fn after_vector_result(
         } else {
             read || overwritten
         };
-        needs.add(clashes, rule, 3, "a dot product's result is used");
+        needs.add(clashes, rule, table.dot_result, "a dot product's result is used");
     }
 }
 
@@ -251,12 +291,14 @@ fn shifts_its_result(node: &Node, target: Target) -> bool {
     }
 }
 
-fn after_store(store: &Node, then: &Node, target: Target, needs: &mut Needs) {
+fn after_store(store: &Node, then: &Node, table: &WaitStates, needs: &mut Needs) {
     let overwritten = then.is(Unit::Valu)
         && wide_store_data(store).is_some_and(|data| touches(then.writes, data));
-    let usual = 1 + u8::from(target.processor.hazards.forwarding);
-    let (states, llvm_states) =
-        if store.source(slot::OFFSET).is_some() { (usual - 1, 0) } else { (usual, usual) };
+    let (states, llvm_states) = if store.source(slot::OFFSET).is_some() {
+        (table.store_data_with_offset, 0)
+    } else {
+        (table.store_data, table.store_data)
+    };
     needs.add_beyond_llvm(
         overwritten,
         Rule::StoreData,
@@ -266,32 +308,42 @@ fn after_store(store: &Node, then: &Node, target: Target, needs: &mut Needs) {
     );
 }
 
-fn after_control_register(first: &Node, then: &Node, target: Target, needs: &mut Needs) {
-    let (rule, gfx7) = (Rule::ControlRegister, target.generation() == Generation::Gfx7);
+fn after_control_register(
+    first: &Node,
+    then: &Node,
+    table: &WaitStates,
+    target: Target,
+    needs: &mut Needs,
+) {
+    let (rule, gfx7) = (Rule::ControlRegister, target.generation() < Generation::Gfx9);
     if writes(first, Reg::M0) {
         needs.add_beyond_llvm(
             then.inst.opcode == Opcode::SSendmsg,
             rule,
-            1,
-            u8::from(!gfx7),
+            table.m0_to_message,
+            if gfx7 { 0 } else { table.m0_to_message },
             "a message follows a write of m0",
         );
-        let relative = then.info().relative && target.processor.hazards.m0_before_movrel;
-        needs.add(relative, rule, 1, "a relative move follows a write of m0");
+        needs.add(
+            then.info().relative,
+            rule,
+            table.m0_to_relative,
+            "a relative move follows a write of m0",
+        );
     }
     // The low six bits of the immediate name the register.
     if is_setreg(first) && (first.inst.mods.imm ^ then.inst.mods.imm) & 63 == 0 {
         needs.add(
             then.inst.opcode == Opcode::SGetregB32,
             rule,
-            2,
+            table.setreg,
             "a hardware register is read after being set",
         );
         needs.add_beyond_llvm(
             is_setreg(then),
             rule,
-            2,
-            2 - u8::from(gfx7),
+            table.setreg,
+            table.setreg - u8::from(gfx7),
             "a hardware register is set again",
         );
     }

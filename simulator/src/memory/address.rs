@@ -169,7 +169,8 @@ impl Address {
                     Place { space: Space::Global, address, in_range: size.saturating_sub(total) }
                 } else if index.is_some() {
                     return Err(Fault::Unsupported("an index into a swizzled buffer"));
-                } else if processor.generation == Generation::Gfx7 && vector.cast_signed() < 0 {
+                } else if processor.isa.generation() < Generation::Gfx9 && vector.cast_signed() < 0
+                {
                     return Err(Fault::Addressing("a register of a scratch address is negative"));
                 } else {
                     Place::new(
@@ -195,10 +196,10 @@ pub(super) fn stride(word: u32) -> u32 {
 /// The offsets into the record at `index` that pass a descriptor's range check.
 fn record_size(words: [u32; 4], index: Option<u32>, processor: &Processor) -> u32 {
     let (stride, records) = (stride(words[1]), words[2]);
-    let check = match processor.generation {
-        Generation::Gfx11 => words[3] >> 28 & 3,
-        _ if index.is_some() && stride != 0 => 1,
-        _ => 3,
+    let check = match processor.isa.generation().is_rdna() {
+        true => words[3] >> 28 & 3,
+        false if index.is_some() && stride != 0 => 1,
+        false => 3,
     };
     match check {
         0 if index.unwrap_or(0) < records => stride,

@@ -1,5 +1,6 @@
 //! XNACK: after a page fault a whole run of adjacent scalar, or adjacent vector, memory
 //! instructions is replayed, so none of them may have overwritten what any of them reads.
+//! The source is LLVM's `checkSoftClauseHazards`.
 
 use halfwave_machine_code::{Reg, Span, Unit};
 

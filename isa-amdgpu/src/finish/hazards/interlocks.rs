@@ -1,4 +1,5 @@
-//! The missing interlocks of gfx11, which count VALU instructions and not wait states.
+//! The missing interlocks of the vector unit, most of which count VALU instructions and not wait
+//! states.
 
 use halfwave_machine_code::{Depctr, Opcode, Operand, Span, Target, Unit};
 use smallvec::SmallVec;
@@ -9,7 +10,7 @@ use crate::finish::op::Op;
 
 /// A transcendental's result is safe to read after this many VALU instructions,
 const SAFE_AFTER_VALUS: u8 = 6;
-/// or after this many other transcendentals.
+/// or after this many other transcendentals (LLVM's `fixVALUTransUseHazard`).
 const SAFE_AFTER_TRANSCENDENTALS: u8 = 2;
 
 /// The result of a transcendental, and how much has been issued since.
@@ -38,6 +39,16 @@ fn key(span: &Span) -> (usize, u8) {
 }
 
 impl Interlocks {
+    /// Whether the target lacks any of them.
+    #[inline]
+    pub fn apply(target: Target) -> bool {
+        let hazards = &target.processor.hazards;
+        hazards.cmpx_permlane
+            | hazards.wmma_factor
+            | hazards.transcendental_use
+            | (hazards.dual_after_dpp > 0)
+    }
+
     #[inline]
     pub fn cure(&self, op: &Op) -> Cure {
         let mut cure = Cure::default();
@@ -99,7 +110,7 @@ impl Interlocks {
             self.after_cmpx = info.writes_exec && hazards.cmpx_permlane;
         }
         self.products.clear();
-        if info.matrix.is_some() {
+        if info.matrix.is_some() && hazards.wmma_factor {
             self.products.push(op.writes()[0]);
         }
     }

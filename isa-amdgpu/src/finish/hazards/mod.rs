@@ -3,6 +3,8 @@
 //! The scheduler asks the same [`Hazards`] what each candidate would cost, so most slots hold
 //! useful work by the time this pass pads the rest. A function leaves nothing pending for its
 //! callee, and for its caller only what [`wait_states`] has the caller pad.
+//!
+//! The target says which hazards it has, and names the source of each.
 
 mod clause;
 mod interlocks;
@@ -12,7 +14,7 @@ use halfwave_machine_code::{Depctr, Form, Inst, Opcode, Operand, Special, Target
 
 use self::clause::Clause;
 use self::interlocks::Interlocks;
-use self::wait_states::WaitStates;
+use self::wait_states::{Causes, Rules};
 use super::body::{Body, Edit};
 use super::dataflow::{Solver, State};
 use super::op::{Op, issues};
@@ -20,7 +22,7 @@ use super::op::{Op, issues};
 /// What recent instructions mean for the next one.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Hazards {
-    wait_states: WaitStates,
+    causes: Causes,
     clause: Clause,
     interlocks: Interlocks,
 }
@@ -95,31 +97,35 @@ impl Hazards {
     /// What must come before `op`. `ops` is the array that issued instructions were indexed in.
     #[inline]
     pub fn cure(&self, ops: &[Op], op: &Op, target: Target) -> Cure {
-        if target.processor.hazards.wait_states {
-            let states = self.wait_states.needed(ops, op, target);
-            Cure { wait_states: states.max(self.clause.must_end(op).into()), ..Cure::default() }
-        } else {
-            self.interlocks.cure(op)
+        let mut cure =
+            if Interlocks::apply(target) { self.interlocks.cure(op) } else { Cure::default() };
+        if let Some(rules) = Rules::of(target) {
+            cure.wait_states = cure.wait_states.max(self.causes.needed(ops, op, rules));
         }
+        if target.xnack.may_be_on() {
+            cure.wait_states = cure.wait_states.max(self.clause.must_end(op).into());
+        }
+        cure
     }
 
     /// Issues the cure, then the instruction with this index.
     #[inline]
     pub fn issue(&mut self, cure: Cure, index: usize, op: &Op, target: Target) {
-        if target.processor.hazards.wait_states {
-            self.wait_states.issue(cure.wait_states, index, op, target);
-            if target.xnack.may_be_on() {
-                self.clause.issue(cure.wait_states > 0, op);
-            }
-        } else {
+        if Interlocks::apply(target) {
             self.interlocks.issue(cure, op, target);
+        }
+        if let Some(rules) = Rules::of(target) {
+            self.causes.issue(cure.wait_states, index, op, rules);
+        }
+        if target.xnack.may_be_on() {
+            self.clause.issue(cure.wait_states > 0, op);
         }
     }
 }
 
 impl State for Hazards {
     fn join(&mut self, other: &Self) -> bool {
-        self.wait_states.join(&other.wait_states)
+        self.causes.join(&other.causes)
             | self.clause.join(&other.clause)
             | self.interlocks.join(&other.interlocks)
     }

@@ -1,8 +1,9 @@
-//! The wait states of gfx7 and gfx9: how many instructions must lie between two others.
+//! Counts wait states: which of the target's [`WaitStates`] applies to a pair of instructions, and
+//! how many have passed.
 
 use halfwave_machine_code::{
-    Extra, Format, Matrix, MatrixClass, Opcode, Operand, Part, Reg, ScratchStyle, Select, Span,
-    Special, Target, Unit, slot,
+    Extra, Format, MatrixWaitStates, Opcode, Operand, Part, Reg, ScratchStyle, Select, Span,
+    Special, Target, Unit, WaitStates, slot,
 };
 use smallvec::SmallVec;
 
@@ -10,12 +11,6 @@ use crate::convention::{RETURN_ADDRESS, SCRATCH_DESCRIPTOR, saves_sgpr};
 use crate::finish::dataflow::{join_age, join_sorted};
 use crate::finish::op::Op;
 
-/// From a VALU write of a scalar register to its most distant victims: VMEM, DPP and `vccz`.
-const SCALAR_RESULT: u8 = 5;
-/// From a write of a vector register to a DPP or MFMA instruction that reads it.
-const VECTOR_RESULT: u8 = 2;
-const DOT_RESULT: u8 = 3;
-const SETREG: u8 = 2;
 /// What lies between a caller and its callee, either way: `s_swappc_b64` or `s_setpc_b64`.
 const JUMP_STATES: u8 = 1;
 
@@ -31,12 +26,12 @@ struct Cause {
 
 /// Sorted by index at the start of a block.
 #[derive(Clone, Debug, Default)]
-pub(super) struct WaitStates(SmallVec<[Cause; 8]>);
+pub(super) struct Causes(SmallVec<[Cause; 8]>);
 
-impl WaitStates {
+impl Causes {
     #[inline]
-    pub fn needed(&self, ops: &[Op], then: &Op, target: Target) -> u8 {
-        if !may_suffer(then, target) {
+    pub fn needed(&self, ops: &[Op], then: &Op, rules: Rules) -> u8 {
+        if !rules.may_suffer(then) {
             return 0;
         }
         let missing = |cause: &Cause| {
@@ -44,9 +39,9 @@ impl WaitStates {
             let states = if then.is_call() {
                 cause.reach.saturating_sub(JUMP_STATES)
             } else if then.is_return() {
-                before_return(first, cause.reach, target)
+                before_return(first, cause.reach, rules.target)
             } else {
-                between(first, then, target)
+                rules.between(first, then)
             };
             states.saturating_sub(cause.age)
         };
@@ -54,7 +49,7 @@ impl WaitStates {
     }
 
     #[inline]
-    pub fn issue(&mut self, nops: u8, index: usize, op: &Op, target: Target) {
+    pub fn issue(&mut self, nops: u8, index: usize, op: &Op, rules: Rules) {
         let passed = nops + op.slots();
         if op.is_call() {
             self.0.clear();
@@ -63,7 +58,7 @@ impl WaitStates {
             cause.age += passed;
             cause.age < cause.reach
         });
-        let reach = reach(op, target);
+        let reach = rules.reach(op);
         if reach > 0 {
             self.0.push(Cause { index: index as u32, age: 0, reach });
         }
@@ -75,36 +70,204 @@ impl WaitStates {
     }
 }
 
-/// A quick test that rules out most instructions as the second of a pair in [`between`].
-#[inline]
-fn may_suffer(op: &Op, target: Target) -> bool {
-    let info = op.info();
-    match op.unit {
-        Unit::Valu | Unit::Vmem => true,
-        Unit::Lds => target.processor.hazards.forwarding,
-        Unit::Salu | Unit::Control => info.side_effects || op.is_call() || op.is_return(),
-        Unit::Smem => false,
+/// A target that has wait states.
+#[derive(Clone, Copy)]
+pub(super) struct Rules {
+    target: Target,
+    states: &'static WaitStates,
+}
+
+impl Rules {
+    #[inline]
+    pub fn of(target: Target) -> Option<Self> {
+        target.processor.hazards.wait_states.map(|states| Self { target, states })
+    }
+
+    /// A quick test that rules out most instructions as the second of a pair in [`Self::between`].
+    #[inline]
+    fn may_suffer(self, op: &Op) -> bool {
+        match op.unit {
+            Unit::Valu | Unit::Vmem => true,
+            Unit::Lds => self.states.dot_result > 0 || !self.states.matrix.is_empty(),
+            Unit::Salu | Unit::Control => op.info().side_effects || op.is_call() || op.is_return(),
+            Unit::Smem => false,
+        }
+    }
+
+    /// The most that [`Self::between`] asks after this instruction.
+    #[inline]
+    fn reach(self, op: &Op) -> u8 {
+        let states = self.states;
+        match op.unit {
+            Unit::Valu => match states.after_matrix(op.inst.opcode, self.target) {
+                Some(matrix) => matrix.most(),
+                None if op.writes().iter().any(|span| !span.first.is_vector()) => {
+                    states.after_scalar_result().max(states.after_vector_result())
+                }
+                None => states.after_vector_result().max(when(op.info().dot, states.dot_result)),
+            },
+            Unit::Vmem | Unit::Lds => {
+                when(op.loads(), states.vector_to_dpp).max(self.store_data(op))
+            }
+            Unit::Salu if is_setreg(op) => states.setreg,
+            Unit::Salu if op.is_call() => states
+                .after_scalar_result()
+                .max(states.after_vector_result())
+                .saturating_sub(JUMP_STATES),
+            Unit::Salu => {
+                when(op.writes().iter().any(|span| span.first == Reg::M0), states.m0_to_message)
+            }
+            Unit::Control | Unit::Smem => 0,
+        }
+    }
+
+    /// How many wait states `then` needs after `first`.
+    fn between(self, first: &Op, then: &Op) -> u8 {
+        let states = self.states;
+        match first.unit {
+            Unit::Valu => {
+                let matrix = states.after_matrix(first.inst.opcode, self.target);
+                let after = |&result: &Span| match matrix {
+                    Some(matrix) => after_matrix(first, matrix, result, then),
+                    None if result.first.is_vector() => {
+                        self.after_vector_result(first, result, then)
+                    }
+                    None => self.after_scalar_result(result, then),
+                };
+                first.writes().iter().map(after).max().unwrap_or(0)
+            }
+            Unit::Vmem | Unit::Lds => {
+                let loaded =
+                    is_dpp(then) && first.writes().iter().any(|&span| then.reads_any(span));
+                let overwritten =
+                    first.source(slot::DATA).is_some_and(|data| then.writes_any(data));
+                let store = if overwritten { self.store_data(first) } else { 0 };
+                // AMD's ISA guides ask for one state before a writer that is no VALU instruction.
+                let store = if then.unit == Unit::Valu { store } else { store.min(1) };
+                store.max(when(loaded, states.vector_to_dpp))
+            }
+            _ if first.is_call() => self.after_call(then),
+            _ if is_setreg(first) => {
+                let register = |op: &Op| op.inst.mods.imm & 63;
+                let uses = is_setreg(then) || then.inst.opcode == Opcode::SGetregB32;
+                when(uses && register(first) == register(then), states.setreg)
+            }
+            _ => when(then.inst.opcode == Opcode::SSendmsg, states.m0_to_message),
+        }
+    }
+
+    /// What a caller pads, on the assumption that its callee ended by writing every register that
+    /// it need not preserve.
+    fn after_call(self, then: &Op) -> u8 {
+        let after = |&read: &Span| match read.first.is_vector() {
+            true => self.before_vector_read(then),
+            false if is_preserved(read.first.index(), self.target) => 0,
+            false => self.after_scalar_result(read, then),
+        };
+        then.reads().iter().map(after).max().unwrap_or(0).saturating_sub(JUMP_STATES)
+    }
+
+    fn after_scalar_result(self, result: Span, then: &Op) -> u8 {
+        let states = self.states;
+        if then.unit != Unit::Valu {
+            return when(then.unit == Unit::Vmem && then.reads_any(result), states.scalar_to_vmem);
+        }
+        let opcode = then.inst.opcode;
+        let exec = result.first.index() & !1 == Reg::EXEC.index();
+        let picks_lane = matches!(opcode, Opcode::VReadlaneB32 | Opcode::VWritelaneB32);
+        let for_exec = match exec {
+            true if is_dpp(then) => states.exec_to_dpp,
+            true if picks_lane || opcode == Opcode::VReadfirstlaneB32 => states.exec_to_lane_access,
+            true if then.info().matrix.is_some() => states.exec_to_matrix,
+            _ => 0,
+        };
+        let for_read =
+            |read: &Span| match read.slot.map(|slot| (slot, then.inst.srcs[usize::from(slot)])) {
+                Some((_, Operand::Special(Special::Vccz | Special::Execz))) => {
+                    states.scalar_to_zero_flag
+                }
+                Some((1, _)) if picks_lane => states.scalar_to_lane_select,
+                Some(_) => states.scalar_to_valu,
+                // The only unnamed source other than EXEC is the `vcc` of `v_div_fmas`.
+                None => when(!exec, states.vcc_to_div_fmas),
+            };
+        then.reads()
+            .iter()
+            .filter(|read| read.overlaps(result))
+            .map(for_read)
+            .fold(for_exec, u8::max)
+    }
+
+    fn after_vector_result(self, first: &Op, result: Span, then: &Op) -> u8 {
+        let (info, states) = (first.info(), self.states);
+        let (mut on_read, mut on_touch) = (0, 0);
+        if then.unit == Unit::Valu {
+            let leaves_unit = info.is_transcendental() && !then.info().is_transcendental();
+            on_read =
+                self.before_vector_read(then).max(when(leaves_unit, states.transcendental_result));
+            if states.partial_result > 0 && is_forwarded_late(first, result, self.target) {
+                on_touch = states.partial_result;
+            }
+        }
+        if info.dot {
+            let accumulates = then.inst.opcode == first.inst.opcode
+                && then.source_overlaps(2, result)
+                && !(then.source_overlaps(0, result) || then.source_overlaps(1, result));
+            on_touch = on_touch.max(when(!accumulates, states.dot_result));
+        }
+        match on_read.max(on_touch) {
+            0 => 0,
+            most if then.reads_any(result) => most,
+            _ => when(then.writes_any(result), on_touch),
+        }
+    }
+
+    /// What an instruction needs before it reads a vector register that any VALU instruction wrote.
+    #[inline]
+    fn before_vector_read(self, op: &Op) -> u8 {
+        match op.inst.opcode {
+            Opcode::VReadlaneB32 | Opcode::VReadfirstlaneB32 => self.states.vector_to_lane_read,
+            _ if is_dpp(op) => self.states.vector_to_dpp,
+            _ => when(op.info().matrix.is_some(), self.states.vector_to_matrix),
+        }
+    }
+
+    /// How long a store of over 64 bits goes on reading its data.
+    fn store_data(self, op: &Op) -> u8 {
+        if op.unit != Unit::Vmem || op.source(slot::DATA).is_none_or(|data| data.count <= 2) {
+            0
+        } else if op.source(slot::OFFSET).is_some() {
+            self.states.store_data_with_offset
+        } else {
+            self.states.store_data
+        }
     }
 }
 
-/// The most that [`between`] asks after this instruction.
-#[inline]
-fn reach(op: &Op, target: Target) -> u8 {
-    let info = op.info();
-    let to_lanes = if target.processor.dpp { VECTOR_RESULT } else { 0 };
-    match op.unit {
-        Unit::Valu => match info.matrix {
-            Some(matrix) => MatrixStates::of(matrix).memory_read,
-            None if op.writes().iter().any(|span| !span.first.is_vector()) => SCALAR_RESULT,
-            None if info.dot => DOT_RESULT,
-            None => to_lanes,
-        },
-        Unit::Vmem | Unit::Lds if op.loads() => to_lanes.max(wide_store_states(op, target)),
-        Unit::Vmem => wide_store_states(op, target),
-        Unit::Salu if is_setreg(op) => SETREG,
-        Unit::Salu if op.is_call() => SCALAR_RESULT - JUMP_STATES,
-        Unit::Salu => op.writes().iter().any(|span| span.first == Reg::M0).into(),
-        _ => 0,
+fn after_matrix(first: &Op, states: &MatrixWaitStates, result: Span, then: &Op) -> u8 {
+    if then.info().matrix.is_some() {
+        return match then.source(2).filter(|accumulator| accumulator.overlaps(result)) {
+            _ if then.source_overlaps(0, result) || then.source_overlaps(1, result) => {
+                states.operand
+            }
+            Some(accumulator)
+                if accumulator.indices() == result.indices()
+                    && then.inst.opcode == first.inst.opcode =>
+            {
+                states.chained
+            }
+            Some(_) => states.accumulator,
+            None => 0,
+        };
+    }
+    if then.is_memory() && then.reads_any(result) {
+        states.memory
+    } else if then.reads_any(result) || then.writes_any(result) {
+        states.operand
+    } else {
+        let overwrites = first.source(2).is_some_and(|accumulator| then.writes_any(accumulator));
+        let is_fma_f64 = matches!(then.inst.opcode, Opcode::VFmaF64 | Opcode::VFmacF64);
+        when(overwrites, states.overwrite).max(when(is_fma_f64, states.fma_f64))
     }
 }
 
@@ -130,109 +293,6 @@ fn before_return(first: &Op, reach: u8, target: Target) -> u8 {
     reach.saturating_sub(JUMP_STATES)
 }
 
-/// What a caller pads, on the assumption that its callee ended by writing every such register.
-fn after_call(then: &Op, target: Target) -> u8 {
-    let across_lanes = is_dpp(then) || then.info().matrix.is_some();
-    let after = |&read: &Span| match read.first.is_vector() {
-        true if across_lanes => VECTOR_RESULT,
-        false if !is_preserved(read.first.index(), target) => {
-            after_scalar_result(read, then, target)
-        }
-        _ => 0,
-    };
-    then.reads().iter().map(after).max().unwrap_or(0).saturating_sub(JUMP_STATES)
-}
-
-/// How many wait states `then` needs after `first`.
-fn between(first: &Op, then: &Op, target: Target) -> u8 {
-    match first.unit {
-        Unit::Valu => {
-            let after = |&result: &Span| match first.info().matrix {
-                Some(matrix) => after_matrix(first, matrix, result, then),
-                None if result.first.is_vector() => {
-                    after_vector_result(first, result, then, target)
-                }
-                None => after_scalar_result(result, then, target),
-            };
-            first.writes().iter().map(after).max().unwrap_or(0)
-        }
-        Unit::Vmem | Unit::Lds => {
-            let loaded = is_dpp(then) && first.writes().iter().any(|&span| then.reads_any(span));
-            let overwritten = first.source(slot::DATA).is_some_and(|data| then.writes_any(data));
-            let store = if overwritten { wide_store_states(first, target) } else { 0 };
-            let store = if then.unit == Unit::Valu { store } else { store.min(1) };
-            store.max(if loaded { VECTOR_RESULT } else { 0 })
-        }
-        _ if first.is_call() => after_call(then, target),
-        _ if is_setreg(first) => {
-            let register = |op: &Op| op.inst.mods.imm & 63;
-            let uses = is_setreg(then) || then.inst.opcode == Opcode::SGetregB32;
-            if uses && register(first) == register(then) { SETREG } else { 0 }
-        }
-        _ => (then.inst.opcode == Opcode::SSendmsg).into(),
-    }
-}
-
-fn after_scalar_result(result: Span, then: &Op, target: Target) -> u8 {
-    if then.unit == Unit::Vmem {
-        return if then.reads_any(result) { SCALAR_RESULT } else { 0 };
-    }
-    if then.unit != Unit::Valu {
-        return 0;
-    }
-    let (opcode, forwarding) = (then.inst.opcode, target.processor.hazards.forwarding);
-    let exec = result.first.index() & !1 == Reg::EXEC.index();
-    let picks_lane = matches!(opcode, Opcode::VReadlaneB32 | Opcode::VWritelaneB32);
-    let one_lane = picks_lane || opcode == Opcode::VReadfirstlaneB32;
-    let mut states = match exec {
-        true if is_dpp(then) => SCALAR_RESULT,
-        true if forwarding && one_lane || then.info().matrix.is_some() => 4,
-        _ => 0,
-    };
-    for read in then.reads().iter().filter(|read| read.overlaps(result)) {
-        states =
-            states.max(match read.slot.map(|slot| (slot, then.inst.srcs[usize::from(slot)])) {
-                Some((_, Operand::Special(Special::Vccz | Special::Execz))) => SCALAR_RESULT,
-                Some((1, _)) if picks_lane => 4,
-                Some(_) if forwarding => 2,
-                // The only unnamed source other than EXEC is the `vcc` of `v_div_fmas`.
-                None if !exec => 4,
-                _ => 0,
-            });
-    }
-    states
-}
-
-fn after_vector_result(first: &Op, result: Span, then: &Op, target: Target) -> u8 {
-    let (info, forwarding) = (first.info(), target.processor.hazards.forwarding);
-    if !forwarding {
-        return if is_dpp(then) && then.reads_any(result) { VECTOR_RESULT } else { 0 };
-    }
-    let read = then.reads_any(result);
-    if !read && !then.writes_any(result) {
-        return 0;
-    }
-    if info.dot {
-        let accumulates = then.inst.opcode == first.inst.opcode
-            && then.source_overlaps(2, result)
-            && !(then.source_overlaps(0, result) || then.source_overlaps(1, result));
-        return if accumulates {
-            is_forwarded_late(first, result, target).into()
-        } else {
-            DOT_RESULT
-        };
-    }
-    if then.unit != Unit::Valu {
-        return 0;
-    }
-    if read && (is_dpp(then) || then.info().matrix.is_some()) {
-        return VECTOR_RESULT;
-    }
-    let reads_lane = matches!(then.inst.opcode, Opcode::VReadlaneB32 | Opcode::VReadfirstlaneB32);
-    let leaves_unit = info.is_transcendental() && !then.info().is_transcendental();
-    (read && (reads_lane || leaves_unit) || is_forwarded_late(first, result, target)).into()
-}
-
 /// Whether a result is moved into place within its register after it has been computed.
 fn is_forwarded_late(op: &Op, result: Span, target: Target) -> bool {
     match op.inst.mods.extra {
@@ -246,69 +306,9 @@ fn is_forwarded_late(op: &Op, result: Span, target: Target) -> bool {
     }
 }
 
-/// Wait states after an MFMA, by what the later instruction does with its result.
-struct MatrixStates {
-    /// The same opcode accumulates into it.
-    chained: u8,
-    /// Any other MFMA has it in its accumulator.
-    accumulator: u8,
-    /// It is a factor, or a VALU instruction touches it, or a load overwrites it.
-    other: u8,
-    memory_read: u8,
-}
-
-impl MatrixStates {
-    fn of(matrix: Matrix) -> Self {
-        let passes = matrix.passes;
-        let chained = if passes == 2 { 2 } else { 0 };
-        let [chained, accumulator, other, memory_read] = match (matrix.class, matrix.m) {
-            (MatrixClass::Dgemm, 4) => [4, 4, 6, 9],
-            (MatrixClass::Dgemm, _) => [0, 9, 11, 18],
-            (MatrixClass::Sgemm, _) => [chained, passes, passes + 2, passes + 2],
-            _ => [chained, passes + 1, passes + 3, passes + 3],
-        };
-        Self { chained, accumulator, other, memory_read }
-    }
-}
-
-fn after_matrix(first: &Op, matrix: Matrix, result: Span, then: &Op) -> u8 {
-    let states = MatrixStates::of(matrix);
-    if then.info().matrix.is_some() {
-        return match then.source(2).filter(|accumulator| accumulator.overlaps(result)) {
-            _ if then.source_overlaps(0, result) || then.source_overlaps(1, result) => states.other,
-            Some(accumulator)
-                if accumulator.indices() == result.indices()
-                    && then.inst.opcode == first.inst.opcode =>
-            {
-                states.chained
-            }
-            Some(_) => states.accumulator,
-            None => 0,
-        };
-    }
-    let still_reads =
-        |accumulator| matrix.class == MatrixClass::Xdl && then.writes_any(accumulator);
-    let shares_unit = matrix.class == MatrixClass::Dgemm
-        && matches!(then.inst.opcode, Opcode::VFmaF64 | Opcode::VFmacF64);
-    if then.is_memory() && then.reads_any(result) {
-        states.memory_read
-    } else if then.reads_any(result) || then.writes_any(result) {
-        states.other
-    } else if first.source(2).is_some_and(still_reads) {
-        matrix.passes - 1
-    } else if shares_unit {
-        2
-    } else {
-        0
-    }
-}
-
-/// How long a store of over 64 bits goes on reading its data.
-fn wide_store_states(op: &Op, target: Target) -> u8 {
-    if op.unit != Unit::Vmem || op.source(slot::DATA).is_none_or(|data| data.count <= 2) {
-        return 0;
-    }
-    u8::from(op.source(slot::OFFSET).is_none()) + u8::from(target.processor.hazards.forwarding)
+#[inline]
+fn when(applies: bool, states: u8) -> u8 {
+    if applies { states } else { 0 }
 }
 
 fn is_dpp(op: &Op) -> bool {

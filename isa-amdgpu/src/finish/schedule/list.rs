@@ -30,7 +30,7 @@ impl Pipe {
     fn of(op: &Op, target: Target) -> Self {
         match op.info().cost {
             Cost::Matrix => Self::Matrix,
-            Cost::Transcendental if target.processor.delay_alu => Self::Transcendental,
+            Cost::Transcendental if target.processor.transcendental_unit => Self::Transcendental,
             _ if op.unit == Unit::Valu => Self::Vector,
             _ => Self::Other,
         }
@@ -243,7 +243,7 @@ impl<'a> List<'a> {
         self.hazards.issue(cure, index, op, self.target);
         self.note_results(op);
         let issue = op.inst.opcode.timing(self.target).issue;
-        let busy = op.info().matrix.map_or(issue, |matrix| matrix.passes.into());
+        let busy = op.inst.opcode.passes(self.target).map_or(issue, Into::into);
         self.free_at[Pipe::of(op, self.target) as usize] = self.clock + u32::from(busy);
         self.clock += 1;
         self.last_unit = op.unit;

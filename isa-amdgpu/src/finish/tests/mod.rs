@@ -9,7 +9,7 @@ mod waits;
 use halfwave_gpu_ir::AddressSpace;
 use halfwave_machine_code::Opcode::*;
 use halfwave_machine_code::Operand::{Literal, Sgpr as S, Vgpr as V};
-use halfwave_machine_code::{Inst, Opcode, Operand, Special, Target, encode, listing};
+use halfwave_machine_code::{Accesses, Inst, Opcode, Operand, Special, Target, encode, listing};
 
 use super::{Code, Finisher, Kind, Order};
 
@@ -24,6 +24,7 @@ enum Line {
     Label,
     Branch(Opcode, u32),
     Plain(Inst),
+    Wait(Accesses),
     Access(Inst, AddressSpace, Order),
 }
 use Line::{Branch, Label};
@@ -65,6 +66,7 @@ fn code(kind: Kind, lines: &[Line]) -> Code {
             Label => drop(code.start_block()),
             Branch(opcode, block) => code.push_branch(opcode, block),
             Line::Plain(inst) => code.push(inst),
+            Line::Wait(accesses) => code.push_wait(accesses),
             Line::Access(inst, space, order) => code.push_access(inst, space, order),
         }
     }

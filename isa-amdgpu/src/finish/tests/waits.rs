@@ -102,6 +102,20 @@ fn a_fence_keeps_only_the_counters_that_are_busy() {
 }
 
 #[test]
+fn a_requirement_waits_for_the_counters_of_its_accesses() {
+    let after_both = |target, accesses| {
+        let lines = [load(0), store(), Line::Wait(accesses), store(), end()];
+        waits(target, Kind::Kernel, &lines)
+    };
+    let (vmcnt, vscnt) = ("s_waitcnt vmcnt(0)", "s_waitcnt_vscnt null, 0x0");
+    let stores = Accesses { stores: true, ..Accesses::NONE };
+    assert_eq!(after_both(Target::GFX900, stores), [vmcnt]);
+    assert_eq!(after_both(Target::GFX1100, stores), [vscnt]);
+    assert_eq!(after_both(Target::GFX1100, Accesses::ALL), [vmcnt, vscnt]);
+    assert!(after_both(Target::GFX1100, Accesses::NONE).is_empty());
+}
+
+#[test]
 fn a_callee_waits_on_entry_and_before_it_returns() {
     let expected = ["s_waitcnt vmcnt(0) expcnt(0) lgkmcnt(0)", "s_waitcnt vmcnt(0)"];
     assert_eq!(waits(Target::GFX900, Kind::Callable, &[store(), ret()]), expected);

@@ -1,18 +1,20 @@
-//! Inserts `s_waitcnt`, so that no instruction touches a register that a load has yet to write.
+//! Inserts waits, so that no instruction touches a register that a load has yet to write.
 //!
 //! A wait stands just before the first instruction that needs it, and also covers the loads that
 //! are expected back soon after, which then need none of their own. The waits of the input are
 //! requirements of the memory model: they hold by the next instruction that is not plain ALU work.
 //! A callee waits for its caller's loads on entry, and for its own before it returns.
+//! Which counters there are, and what each counts, is data of the target.
 
 mod scoreboard;
 
 use halfwave_gpu_ir::AddressSpace;
 use halfwave_machine_code::{
-    Accesses, Cost, Format, Inst, Opcode, Operand, Reg, Special, Target, Unit, Waitcnt,
+    Accesses, Cost, Counters, Counts, Event, Format, Inst, Opcode, Operand, Reg, Special, Target,
+    Unit,
 };
 
-use self::scoreboard::{Counter, InFlight, Scoreboard, Traits};
+use self::scoreboard::{InFlight, Scoreboard, Traits};
 use super::body::{Body, Edit};
 use super::code::{Kind, Note, Order};
 use super::dataflow::Solver;
@@ -21,27 +23,37 @@ use super::op::{Op, issues};
 /// The share of a global load's latency that merging two waits may add to the first.
 const PATIENCE_DIVISOR: u16 = 12;
 
+/// The accesses that have completed when a callee starts work, and when it returns. Stores are
+/// among them only where they share a counter with loads.
+const SETTLED_AT_CALLS: Accesses = Accesses { stores: false, ..Accesses::ALL };
+
+/// The waits with which a callable function begins. Its caller may be anyone's code, with exports.
+pub(super) fn on_entry(target: Target) -> impl Iterator<Item = Inst> {
+    let counters = target.processor.counters;
+    counters.encode(counters.drain(SETTLED_AT_CALLS.events().chain([Event::Export])))
+}
+
+/// The counter that may be above zero across a call or a return.
+fn unsettled_at_calls(counters: &Counters) -> Option<usize> {
+    counters.has_store_counter().then(|| counters.index_of(Event::Store))
+}
+
 /// What comes before an instruction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 struct Prefix {
-    wait: Waitcnt,
-    /// `s_waitcnt_vscnt` for zero.
-    drain_stores: bool,
+    wait: Counts,
     /// A rewrite of `vcc`, which brings `vccz` up to date.
     refresh_vccz: bool,
 }
 
 impl Prefix {
-    const NONE: Self = Self { wait: Waitcnt::NONE, drain_stores: false, refresh_vccz: false };
+    const NONE: Self = Self { wait: Counts::NONE, refresh_vccz: false };
 
     #[inline]
     fn emit(self, target: Target, out: &mut Edit) {
-        if self.wait != Waitcnt::NONE {
-            out.push(Op::plain(self.wait.inst(target), target));
-        }
-        if self.drain_stores {
-            let null = Operand::Special(Special::Null);
-            out.push(Op::plain(Inst::new(Opcode::SWaitcntVscnt).with_srcs([null]), target));
+        if self.wait != Counts::NONE {
+            let waits = target.processor.counters.encode(self.wait);
+            waits.for_each(|inst| out.push(Op::plain(inst, target)));
         }
         if self.refresh_vccz {
             let vcc = [Operand::Special(Special::VccLo)];
@@ -61,13 +73,19 @@ impl WaitInserter {
     pub fn run(&mut self, body: &mut Body, kind: Kind, target: Target) {
         self.prefixes.clear();
         self.prefixes.resize(body.ops.len(), Prefix::NONE);
-        self.solver.solve(body, InFlight::on_entry(kind == Kind::Callable), |block, state| {
+        let counters = target.processor.counters;
+        self.scoreboard.set_counters(counters.all);
+        let mut entry = InFlight::default();
+        if let Some(counter) = unsettled_at_calls(counters).filter(|_| kind == Kind::Callable) {
+            entry.assume_pending(counter);
+        }
+        self.solver.solve(body, entry, |block, state| {
             self.scoreboard.enter(state);
             let mut walk = Walk {
                 scoreboard: &mut self.scoreboard,
                 target,
-                required: Prefix::NONE,
-                stores: state.stores,
+                counters,
+                required: Counts::NONE,
                 vccz_is_current: false,
             };
             let range = body.range(block);
@@ -75,7 +93,6 @@ impl WaitInserter {
                 self.prefixes[index] = walk.prefix(issue, index + issue.len() == range.end);
                 walk.issue(&issue[0]);
             }
-            state.stores = walk.stores;
             self.scoreboard.leave(state);
         });
         body.edit_each(|index, op, out| {
@@ -88,17 +105,16 @@ impl WaitInserter {
 }
 
 pub(super) fn is_wait(op: &Op) -> bool {
-    matches!(op.inst.opcode, Opcode::SWaitcnt | Opcode::SWaitcntVscnt)
+    op.info().awaits_counters
 }
 
 /// One pass over a block.
 struct Walk<'a> {
     scoreboard: &'a mut Scoreboard,
     target: Target,
+    counters: &'static Counters,
     /// The waits of the input that have been put off.
-    required: Prefix,
-    /// Whether `vscnt` may be above zero.
-    stores: bool,
+    required: Counts,
     vccz_is_current: bool,
 }
 
@@ -108,108 +124,105 @@ impl Walk<'_> {
         let (op, target) = (&issue[0], self.target);
         let mut prefix = Prefix::NONE;
         for op in issue {
-            prefix.wait = prefix.wait.min(self.for_registers(op));
+            self.add_register_waits(op, &mut prefix.wait);
         }
         let plain_alu = op.unit == Unit::Valu
             || op.unit == Unit::Salu && op.info().cost == Cost::Salu && !op.info().side_effects;
         if !plain_alu {
-            self.for_effects(op, &mut prefix);
+            self.add_effect_waits(op, &mut prefix);
         }
-        if prefix.wait != Waitcnt::NONE || ends_block || !(plain_alu || is_wait(op)) {
-            prefix.wait = prefix.wait.min(self.required.wait);
-            prefix.drain_stores = self.required.drain_stores && self.stores;
-            self.stores &= !prefix.drain_stores;
-            self.required = Prefix::NONE;
+        if prefix.wait != Counts::NONE || ends_block || !(plain_alu || is_wait(op)) {
+            prefix.wait = prefix.wait.min(std::mem::replace(&mut self.required, Counts::NONE));
         }
-        for counter in
-            Counter::ALL.into_iter().filter(|&counter| !self.scoreboard.traits(counter).any)
-        {
-            *counter.field(&mut prefix.wait) = Waitcnt::ANY;
+        if prefix.wait != Counts::NONE {
+            prefix.wait = self.scoreboard.prune(prefix.wait);
         }
-        if prefix.wait != Waitcnt::NONE {
+        if prefix.wait != Counts::NONE {
             let patience = target.processor.timing(Cost::Vmem).latency / PATIENCE_DIVISOR;
             let widened = self.scoreboard.widen(prefix.wait, patience.into());
-            prefix.wait = self.scoreboard.wait(widened, target);
+            prefix.wait = self.scoreboard.wait(widened);
         }
         prefix
     }
 
     #[inline]
-    fn for_registers(&self, op: &Op) -> Waitcnt {
-        let mut wait = Waitcnt::NONE;
-        for counter in
-            Counter::ALL.into_iter().filter(|&counter| self.scoreboard.awaits_loads(counter))
-        {
-            // Vector loads return in order, so one may overwrite the result of another.
-            let queues_behind = counter == Counter::Vm
-                && op.unit == Unit::Vmem
+    fn add_register_waits(&self, op: &Op, wait: &mut Counts) {
+        for counter in self.scoreboard.loading() {
+            // Where vector loads write in order, one may overwrite the result of another.
+            let queues_behind = op.unit == Unit::Vmem
+                && counter == self.counters.index_of(Event::Load)
+                && self.counters.all[counter].writes_in_order
                 && op.inst.opcode.format(self.target) != Format::Flat
                 && !self.scoreboard.traits(counter).may_hit_lds
                 && self.scoreboard.is_in_order(counter);
             let spans = if queues_behind { op.named_reads() } else { op.touches() };
-            *counter.field(&mut wait) = self.scoreboard.count_for(counter, spans);
+            wait[counter] = wait[counter].min(self.scoreboard.count_for(counter, spans));
         }
-        wait
     }
 
     /// Adds what an instruction needs for reasons other than its registers.
-    fn for_effects(&mut self, op: &Op, prefix: &mut Prefix) {
-        let hazards = &self.target.processor.hazards;
-        let scalar_loads = self.scoreboard.traits(Counter::Lgkm);
+    fn add_effect_waits(&mut self, op: &Op, prefix: &mut Prefix) {
+        let (hazards, counters) = (&self.target.processor.hazards, self.counters);
+        let scalar_counter = counters.index_of(Event::ScalarLoad);
+        let scalar_loads = self.scoreboard.traits(scalar_counter);
+        let drain = |accesses: Accesses| counters.drain(accesses.events());
         match op.inst.opcode {
-            Opcode::SWaitcnt => {
-                let accesses = match op.note {
-                    Note::Wait(accesses) => accesses,
-                    _ => Accesses::of_waitcnt(op.inst.mods.imm as u16, self.target),
-                };
-                let store_counter = self.target.processor.store_counter;
-                let count = |waits| if waits { 0 } else { Waitcnt::ANY };
-                let wait = Waitcnt {
-                    vm: count(accesses.loads || accesses.stores && !store_counter),
-                    lgkm: count(accesses.lds),
-                    ..Waitcnt::NONE
-                };
-                self.required.drain_stores |= accesses.stores && store_counter;
-                self.required.wait = self.required.wait.min(wait);
+            _ if is_wait(op) => {
+                self.required = self.required.min(match op.note {
+                    Note::Wait(accesses) => drain(accesses),
+                    _ => counters.decode(&op.inst).drained(),
+                });
             }
-            Opcode::SWaitcntVscnt => self.required.drain_stores = true,
             // No later access is left for a requirement to hold back.
-            Opcode::SEndpgm if !op.is_return() => self.required = Prefix::NONE,
-            Opcode::SBarrier if hazards.drain_before_barrier => prefix.wait = Self::DRAIN,
+            Opcode::SEndpgm if !op.is_return() => self.required = Counts::NONE,
+            Opcode::SBarrier if hazards.drain_before_barrier => prefix.wait = drain(Accesses::ALL),
             Opcode::SCbranchVccz | Opcode::SCbranchVccnz => {
                 if hazards.vccz_scalar_load && scalar_loads.unordered {
-                    prefix.wait.lgkm = 0;
+                    prefix.wait[scalar_counter] = 0;
                 }
                 prefix.refresh_vccz = hazards.vccz_partial_write && !self.vccz_is_current;
             }
-            _ if op.is_return() => prefix.wait = Self::DRAIN,
+            _ if op.is_return() => prefix.wait = drain(SETTLED_AT_CALLS),
             _ if op.unit == Unit::Vmem && op.stores() && scalar_loads.mutable_scalar_load => {
-                prefix.wait.lgkm = 0;
+                prefix.wait[scalar_counter] = 0;
             }
             _ => {}
         }
     }
 
-    const DRAIN: Waitcnt = Waitcnt { vm: 0, lgkm: 0, ..Waitcnt::NONE };
+    /// Enters an operation in the counter of its event.
+    fn count(&mut self, op: &Op, event: Event, traits: Traits) {
+        let index = self.counters.index_of(event);
+        let counter = &self.counters.all[index];
+        if counter.events == [Event::Store] {
+            // No register waits on this counter, so it is only ever drained.
+            return self.scoreboard.issue_uncounted(index);
+        }
+        let traits = Traits { unordered: counter.out_of_order.contains(&event), ..traits };
+        let latency = self.target.processor.timing(op.info().cost).latency;
+        self.scoreboard.issue(index, traits, op.writes().first().copied(), latency);
+    }
 
     fn issue(&mut self, op: &Op) {
         let processor = self.target.processor;
         let timing = processor.timing(op.info().cost);
-        let result = op.writes().first().copied();
-        let mut count =
-            |counter, traits| self.scoreboard.issue(counter, traits, result, timing.latency);
-        let unordered = Traits { unordered: true, ..Traits::default() };
         match (op.unit, op.inst.opcode) {
-            (Unit::Lds, _) => count(Counter::Lgkm, Traits::default()),
+            (Unit::Lds, _) => self.count(op, Event::Lds, Traits::default()),
             (Unit::Smem, _) => {
                 let mutable_scalar_load =
                     op.loads() && !matches!(op.note, Note::Access(_, Order::Invariant));
-                count(Counter::Lgkm, Traits { mutable_scalar_load, ..unordered });
+                self.count(
+                    op,
+                    Event::ScalarLoad,
+                    Traits { mutable_scalar_load, ..Traits::default() },
+                );
             }
             (_, Opcode::SSendmsg | Opcode::SSendmsgRtnB32 | Opcode::SSendmsgRtnB64) => {
-                count(Counter::Lgkm, unordered);
+                self.count(op, Event::Message, Traits::default());
             }
-            (_, Opcode::BufferWbl2) => self.scoreboard.issue_uncounted(Counter::Vm),
+            (_, Opcode::BufferWbl2) => {
+                self.scoreboard.issue_uncounted(self.counters.index_of(Event::Store));
+            }
             (Unit::Vmem, _) if op.info().memory.is_some() => {
                 // With `global_*` at hand, a flat instruction is only used for flat addresses.
                 let may_hit_lds = op.inst.opcode.format(self.target) == Format::Flat
@@ -218,17 +231,15 @@ impl Walk<'_> {
                 let flat = may_hit_lds && processor.hazards.flat_out_of_order;
                 let traits = Traits { flat, may_hit_lds, ..Traits::default() };
                 if may_hit_lds {
-                    count(Counter::Lgkm, traits);
+                    self.count(op, Event::Lds, traits);
                 }
-                if processor.store_counter && !op.loads() {
-                    self.stores = true;
-                } else {
-                    count(Counter::Vm, traits);
-                }
+                self.count(op, if op.loads() { Event::Load } else { Event::Store }, traits);
             }
             (_, Opcode::SSwappcB64) => {
-                self.scoreboard.wait(Self::DRAIN, self.target);
-                self.stores = true;
+                self.scoreboard.wait(self.counters.drain(SETTLED_AT_CALLS.events()));
+                if let Some(counter) = unsettled_at_calls(self.counters) {
+                    self.scoreboard.issue_uncounted(counter);
+                }
             }
             _ => {}
         }
@@ -247,7 +258,8 @@ impl Walk<'_> {
         if op.is_call() || op.unit == Unit::Smem && (loads_corrupt || vcc.is_some()) {
             self.vccz_is_current = false;
         } else if let Some(vcc) = vcc {
-            let corrupted = loads_corrupt && self.scoreboard.traits(Counter::Lgkm).unordered;
+            let scalar_loads = self.scoreboard.traits(self.counters.index_of(Event::ScalarLoad));
+            let corrupted = loads_corrupt && scalar_loads.unordered;
             self.vccz_is_current = vcc.count == 2 && !corrupted;
         }
     }

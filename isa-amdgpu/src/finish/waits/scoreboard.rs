@@ -2,8 +2,9 @@
 //!
 //! Within a block each operation has a ticket, its place in the sequence of its counter, and each
 //! register the ticket of the last load into it. Between blocks that shrinks to a short list.
+//! A counter is known by its index among the target's [`Counters`].
 
-use halfwave_machine_code::{Reg, Span, Target, Waitcnt};
+use halfwave_machine_code::{Counter, Counters, Counts, Reg, Span};
 use smallvec::SmallVec;
 
 use crate::finish::dataflow::{State, join_age, join_flag, join_sorted};
@@ -11,30 +12,13 @@ use crate::finish::dataflow::{State, join_age, join_flag, join_sorted};
 /// No counter can tell more operations apart.
 const MAX_AGE: u32 = 63;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Counter {
-    Vm,
-    Lgkm,
-}
-
-impl Counter {
-    pub const ALL: [Self; 2] = [Self::Vm, Self::Lgkm];
-
-    pub fn field(self, wait: &mut Waitcnt) -> &mut u8 {
-        match self {
-            Self::Vm => &mut wait.vm,
-            Self::Lgkm => &mut wait.lgkm,
-        }
-    }
-}
-
 /// What may be pending in one counter, beyond loads into known registers.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Traits {
     pub any: bool,
-    /// An operation that can overtake others: a scalar load or a message.
+    /// An operation that can overtake others, such as a scalar load.
     pub unordered: bool,
-    /// A flat access that counts in both counters, on a target where that spoils their order.
+    /// A flat access that counts in two counters, on a target where that spoils their order.
     pub flat: bool,
     /// A flat access that may go to LDS, and so need not write its result in turn.
     pub may_hit_lds: bool,
@@ -55,7 +39,7 @@ impl Traits {
 /// A register that a load has yet to write.
 #[derive(Clone, Copy, Debug)]
 struct Awaited {
-    counter: Counter,
+    counter: u8,
     register: Reg,
     /// How many later operations the counter holds, at least.
     age: u8,
@@ -66,17 +50,15 @@ struct Awaited {
 pub(super) struct InFlight {
     /// Sorted by counter and register.
     registers: SmallVec<[Awaited; 8]>,
-    traits: [Traits; 2],
+    traits: [Traits; Counters::MAX],
     /// A guess at the cycles until each counter is empty. Correctness does not depend on it.
-    cycles_left: [u32; 2],
-    /// Whether `vscnt` may be above zero.
-    pub stores: bool,
+    cycles_left: [u32; Counters::MAX],
 }
 
 impl InFlight {
-    /// The state on entry, where a caller may have left stores pending.
-    pub fn on_entry(stores: bool) -> Self {
-        Self { stores, ..Self::default() }
+    /// Notes that a counter may hold operations that write no register.
+    pub fn assume_pending(&mut self, counter: usize) {
+        self.traits[counter].any = true;
     }
 }
 
@@ -85,11 +67,11 @@ impl State for InFlight {
         let key = |awaited: &Awaited| (awaited.counter, awaited.register);
         let join = |mine: &mut Awaited, theirs: &Awaited| join_age(&mut mine.age, theirs.age);
         let mut changed = join_sorted(&mut self.registers, &other.registers, key, join);
-        for counter in 0..Counter::ALL.len() {
+        for counter in 0..Counters::MAX {
             changed |= self.traits[counter].join(other.traits[counter]);
             self.cycles_left[counter] = self.cycles_left[counter].max(other.cycles_left[counter]);
         }
-        changed | join_flag(&mut self.stores, other.stores)
+        changed
     }
 }
 
@@ -149,12 +131,19 @@ impl Queue {
 
 #[derive(Debug, Default)]
 pub(super) struct Scoreboard {
-    queues: [Queue; 2],
+    counters: &'static [Counter],
+    /// One for each counter.
+    queues: Vec<Queue>,
     /// A guess at the cycles since the block began.
     pub clock: u64,
 }
 
 impl Scoreboard {
+    pub fn set_counters(&mut self, counters: &'static [Counter]) {
+        self.counters = counters;
+        self.queues.resize_with(counters.len(), Queue::default);
+    }
+
     pub fn enter(&mut self, state: &InFlight) {
         self.clock = 0;
         for (counter, queue) in self.queues.iter_mut().enumerate() {
@@ -165,7 +154,7 @@ impl Scoreboard {
             queue.empty_at = state.cycles_left[counter].into();
         }
         for awaited in &state.registers {
-            let queue = &mut self.queues[awaited.counter as usize];
+            let queue = &mut self.queues[usize::from(awaited.counter)];
             let ticket = queue.issued - u64::from(awaited.age);
             queue.add_load(Load { first: awaited.register, count: 1, ticket, due: queue.empty_at });
         }
@@ -173,46 +162,52 @@ impl Scoreboard {
 
     pub fn leave(&self, state: &mut InFlight) {
         state.registers.clear();
-        for (counter, queue) in Counter::ALL.into_iter().zip(&self.queues) {
-            state.traits[counter as usize] = queue.traits;
-            state.cycles_left[counter as usize] = queue.empty_at.saturating_sub(self.clock) as u32;
+        for (counter, queue) in self.queues.iter().enumerate() {
+            state.traits[counter] = queue.traits;
+            state.cycles_left[counter] = queue.empty_at.saturating_sub(self.clock) as u32;
             for load in &queue.loads {
                 let registers = (load.first.0..load.first.0 + u16::from(load.count)).map(Reg);
                 let latest =
                     registers.filter(|register| queue.tickets[register.index()] == load.ticket);
-                let age = queue.age(load.ticket);
+                let (counter, age) = (counter as u8, queue.age(load.ticket));
                 state.registers.extend(latest.map(|register| Awaited { counter, register, age }));
             }
         }
     }
 
-    pub fn traits(&self, counter: Counter) -> Traits {
-        self.queues[counter as usize].traits
+    pub fn traits(&self, counter: usize) -> Traits {
+        self.queues[counter].traits
     }
 
-    pub fn awaits_loads(&self, counter: Counter) -> bool {
-        !self.queues[counter as usize].loads.is_empty()
+    /// The counters that hold loads.
+    #[inline]
+    pub fn loading(&self) -> impl Iterator<Item = usize> {
+        self.queues
+            .iter()
+            .enumerate()
+            .filter(|(_, queue)| !queue.loads.is_empty())
+            .map(|(counter, _)| counter)
     }
 
     /// Whether the counter's value tells which operations are complete.
-    pub fn is_in_order(&self, counter: Counter) -> bool {
+    pub fn is_in_order(&self, counter: usize) -> bool {
         !self.traits(counter).unordered && !self.queues.iter().any(|queue| queue.traits.flat)
     }
 
-    /// The count to wait for before touching these registers, or [`Waitcnt::ANY`].
-    pub fn count_for(&self, counter: Counter, spans: &[Span]) -> u8 {
-        let queue = &self.queues[counter as usize];
+    /// The count to wait for before touching these registers, or [`Counts::ANY`].
+    pub fn count_for(&self, counter: usize, spans: &[Span]) -> u8 {
+        let queue = &self.queues[counter];
         let tickets = spans.iter().flat_map(|span| &queue.tickets[span.indices()]);
         match tickets.max().filter(|&&ticket| ticket > queue.complete) {
             Some(&ticket) if self.is_in_order(counter) => queue.age(ticket),
             Some(_) => 0,
-            None => Waitcnt::ANY,
+            None => Counts::ANY,
         }
     }
 
     /// Notes an operation that takes `latency` cycles, and perhaps writes a result.
-    pub fn issue(&mut self, counter: Counter, traits: Traits, result: Option<Span>, latency: u16) {
-        let queue = &mut self.queues[counter as usize];
+    pub fn issue(&mut self, counter: usize, traits: Traits, result: Option<Span>, latency: u16) {
+        let queue = &mut self.queues[counter];
         queue.issued += 1;
         queue.traits.join(Traits { any: true, ..traits });
         queue.empty_at = queue.empty_at.max(self.clock + u64::from(latency));
@@ -222,49 +217,63 @@ impl Scoreboard {
     }
 
     /// Notes an operation that a wait for zero covers, but that no other count can rely on.
-    pub fn issue_uncounted(&mut self, counter: Counter) {
-        self.queues[counter as usize].traits.any = true;
+    pub fn issue_uncounted(&mut self, counter: usize) {
+        self.queues[counter].traits.any = true;
     }
 
-    /// Tightens a wait to cover every load that is expected back within `patience` cycles of its
-    /// end, which saves their waits.
-    pub fn widen(&self, mut wait: Waitcnt, patience: u64) -> Waitcnt {
-        let horizon = self.end_of(wait) + patience;
-        for (counter, queue) in Counter::ALL.into_iter().zip(&self.queues) {
-            let prompt = queue.loads.iter().filter(|load| load.due <= horizon);
-            let count = match prompt.map(|load| queue.age(load.ticket)).min() {
-                Some(age) if self.is_in_order(counter) => age,
-                Some(_) if queue.empty_at <= horizon => 0,
-                _ => Waitcnt::ANY,
-            };
-            let field = counter.field(&mut wait);
-            *field = count.min(*field);
+    /// The wait without the counters that are empty.
+    pub fn prune(&self, mut wait: Counts) -> Counts {
+        for (counter, _) in self.queues.iter().enumerate().filter(|(_, queue)| !queue.traits.any) {
+            wait[counter] = Counts::ANY;
         }
         wait
     }
 
-    fn end_of(&self, mut wait: Waitcnt) -> u64 {
-        let due = |counter: Counter| self.queues[counter as usize].due(*counter.field(&mut wait));
-        Counter::ALL.map(due).into_iter().fold(self.clock, u64::max)
+    /// Tightens a wait to cover every load that is expected back within `patience` cycles of its
+    /// end, which saves their waits. It takes no more instructions afterwards.
+    pub fn widen(&self, wait: Counts, patience: u64) -> Counts {
+        let horizon = self.end_of(wait) + patience;
+        let is_emitted = |counter: &usize| {
+            let opcode = self.counters[*counter].opcode;
+            let mut all = self.counters.iter().enumerate();
+            all.any(|(index, other)| other.opcode == opcode && wait[index] != Counts::ANY)
+        };
+        let mut widened = wait;
+        for counter in self.loading().filter(is_emitted) {
+            let queue = &self.queues[counter];
+            let prompt = queue.loads.iter().filter(|load| load.due <= horizon);
+            let count = match prompt.map(|load| queue.age(load.ticket)).min() {
+                Some(age) if self.is_in_order(counter) => age,
+                Some(_) if queue.empty_at <= horizon => 0,
+                _ => Counts::ANY,
+            };
+            widened[counter] = count.min(wait[counter]);
+        }
+        widened
+    }
+
+    fn end_of(&self, wait: Counts) -> u64 {
+        let awaited =
+            self.queues.iter().enumerate().filter(|&(counter, _)| wait[counter] != Counts::ANY);
+        awaited.map(|(counter, queue)| queue.due(wait[counter])).fold(self.clock, u64::max)
     }
 
     /// Performs a wait, and returns it as it can be encoded, without counters that are empty.
-    pub fn wait(&mut self, mut wait: Waitcnt, target: Target) -> Waitcnt {
+    pub fn wait(&mut self, wait: Counts) -> Counts {
         self.clock = self.end_of(wait);
-        let mut limits = Waitcnt::limits(target);
-        for (counter, queue) in Counter::ALL.into_iter().zip(&mut self.queues) {
-            let count = counter.field(&mut wait);
-            if *count == Waitcnt::ANY || !queue.traits.any {
-                *count = Waitcnt::ANY;
+        let mut wait = self.prune(wait);
+        for (counter, queue) in self.queues.iter_mut().enumerate() {
+            let count = &mut wait[counter];
+            if *count == Counts::ANY {
                 continue;
             }
-            *count = (*counter.field(&mut limits) - 1).min(*count);
+            *count = (self.counters[counter].limit() - 1).min(*count);
             queue.complete = queue.complete.max(queue.issued - u64::from(*count));
             queue.loads.retain(|load| load.ticket > queue.complete);
             if *count == 0 {
                 queue.traits = Traits::default();
             }
         }
-        Waitcnt { exp: Waitcnt::ANY, ..wait }
+        wait
     }
 }

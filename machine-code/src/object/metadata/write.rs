@@ -112,7 +112,7 @@ impl Writer {
             ),
             (".uses_dynamic_stack", Bool(descriptor.dynamic_stack)),
             (".vgpr_count", Number(target.vector_registers(descriptor.vgprs, descriptor.agprs))),
-            (".wavefront_size", Number(processor.wave_size)),
+            (".wavefront_size", Number(target.wave_size())),
             (
                 ".workgroup_processor_mode",
                 if processor.workgroup_processors {
