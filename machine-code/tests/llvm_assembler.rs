@@ -161,6 +161,7 @@ fn a_code_object_without_data_lists_no_empty_section() {
     let mut program = programs::program(Target::GFX1100);
     program.functions.drain(..2);
     program.data.clear();
+    program.aliases.clear();
     let report = readelf(&program.code_object().unwrap());
     assert!(
         report.contains("1.kd")
@@ -222,6 +223,7 @@ fn objects_that_were_linked_together_keep_all_their_kernels() {
         let mut program = programs::program(Target::GFX900);
         program.functions.drain(..2);
         program.data.clear();
+        program.aliases.clear();
         program.functions[0].name = name.into();
         file_of(&assemble(&program.assembly().unwrap(), Triple::Hsa, program.target).unwrap())
     });
