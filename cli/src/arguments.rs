@@ -4,7 +4,7 @@ use std::num::{NonZeroU32, NonZeroUsize};
 use std::path::PathBuf;
 
 use clap::{Args, Parser, ValueEnum};
-use halfwave_isa_amdgpu::{Compiler, Options, Pass, Passes};
+use halfwave_isa_amdgpu::{Compiler, Options, Pass, Passes, Step, Steps, UnknownStep};
 use halfwave_machine_code::Target;
 
 /// Compiles Cranelift IR and LLVM IR to AMDGPU code objects, and runs them on a simulator
@@ -42,6 +42,9 @@ pub struct Compile {
     /// Print each pass's time and each function's registers to standard error
     #[arg(long)]
     pub stats: bool,
+    /// Print each function to standard error after these steps, separated by commas, or `all`
+    #[arg(long, value_name = "STEP", value_delimiter = ',', value_parser = steps)]
+    pub print_after: Vec<Steps>,
     /// Do the whole job N times from the text, for timing; only -o writes a result
     #[arg(long, value_name = "N")]
     pub repeat: Option<NonZeroU32>,
@@ -119,6 +122,9 @@ pub struct Tuning {
     /// Switch off these optimisation passes, separated by commas
     #[arg(long, value_name = "PASS", value_delimiter = ',')]
     disable: Vec<Pass>,
+    /// Skip these optional steps of the backend, separated by commas
+    #[arg(long, value_name = "STEP", value_delimiter = ',', value_parser = optional_step)]
+    skip: Vec<Step>,
     /// Switch off every optimisation pass
     #[arg(long)]
     no_optimize: bool,
@@ -131,12 +137,36 @@ pub struct Tuning {
 }
 
 impl Tuning {
-    pub fn compiler(&self, mut target: Target) -> Compiler {
+    pub fn compiler(&self, mut target: Target, print_after: Steps) -> Compiler {
         target.cumode |= self.cumode && target.processor.workgroup_processors;
         let all = if self.no_optimize { Passes::NONE } else { Passes::ALL };
         let passes = self.disable.iter().fold(all, |passes, &pass| passes.without(pass));
         let threads = self.threads.map_or(0, NonZeroUsize::get);
         let (hints, validate) = (!self.no_hints, self.validate);
-        Compiler::new(target, Options { hints, passes, threads, validate, ..Options::default() })
+        let skipped = self.skip.iter().copied().collect();
+        let options = Options {
+            hints,
+            passes,
+            threads,
+            validate,
+            skipped,
+            print_after,
+            ..Options::default()
+        };
+        Compiler::new(target, options)
     }
+}
+
+fn steps(name: &str) -> Result<Steps, UnknownStep> {
+    if name == "all" { Ok(Steps::ALL) } else { name.parse().map(|step| Steps::NONE.with(step)) }
+}
+
+fn optional_step(name: &str) -> Result<Step, String> {
+    let optional = || Step::ALL.iter().copied().filter(|step| step.is_optional());
+    optional().find(|step| step.name() == name).ok_or_else(|| {
+        format!(
+            "the optional steps are {}",
+            optional().map(Step::name).collect::<Vec<_>>().join(", ")
+        )
+    })
 }

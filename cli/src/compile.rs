@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use halfwave_gpu_ir::{Module, Result as IrResult};
-use halfwave_isa_amdgpu::{Compiled, Compiler, Stage};
+use halfwave_isa_amdgpu::{Compiled, Compiler, Stage, Steps};
 
 use crate::arguments::{Compile, Emit};
 use crate::failure::Failure;
@@ -15,8 +15,9 @@ use crate::{files, stats};
 pub fn run(arguments: &Compile) -> Result<(), Failure> {
     let source = Source::new(&arguments.input, files::read(&arguments.input)?)?;
     let destination = destination(arguments)?;
-    let mut job =
-        Job { compiler: arguments.tuning.compiler(arguments.target), parsing: Duration::ZERO };
+    let print_after = arguments.print_after.iter().fold(Steps::NONE, |all, &more| all.union(more));
+    let compiler = arguments.tuning.compiler(arguments.target, print_after);
+    let mut job = Job { compiler, parsing: Duration::ZERO };
     let runs = arguments.repeat.map_or(1, NonZeroU32::get);
     let start = Instant::now();
     for _ in 1..runs {
@@ -73,7 +74,9 @@ impl Job {
         let start = Instant::now();
         let module = source.parse()?;
         self.parsing += start.elapsed();
-        self.translate(module, emit).map_err(|error| source.refusal(&error))
+        let product = self.translate(module, emit);
+        files::print_to_stderr(&self.compiler.take_printed());
+        product.map_err(|error| source.refusal(&error))
     }
 
     fn translate(&mut self, module: Module, emit: Emit) -> IrResult<Product> {

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use halfwave_gpu_ir::Module;
+use halfwave_isa_amdgpu::Steps;
 use halfwave_machine_code::object::CodeObject;
 use halfwave_machine_code::{Processor, Target};
 use halfwave_simulator::check::{Finding, check as check_object};
@@ -28,7 +29,7 @@ pub fn run(arguments: &Run) -> Result<(), Failure> {
         let module = source.parse()?;
         let target = arguments.target.unwrap_or_else(|| default_target(&module, &launch));
         require_allowed(&launch, target, &arguments.launch)?;
-        let compiled = arguments.tuning.compiler(target).compile(module);
+        let compiled = arguments.tuning.compiler(target, Steps::NONE).compile(module);
         compiled.map_err(|error| source.refusal(&error))?.code_object().to_vec()
     };
     let program = Program::load(&elf).map_err(|error| Failure::in_file(input, error))?;

@@ -7,7 +7,7 @@ use crate::file::Command;
 use crate::simulate::{Problem, build, compare, dispatch};
 use halfwave_evaluator::{Datum, OnUndefined, Stop};
 use halfwave_gpu_ir::{Effect, Intrinsic, Module};
-use halfwave_isa_amdgpu::{Compiler, Options, Stage};
+use halfwave_isa_amdgpu::{Compiler, Options, Stage, Step};
 use halfwave_machine_code::{Opcode, Target};
 use halfwave_optimize::Pass;
 use halfwave_random::{Program, Rng, generate, shrink};
@@ -39,6 +39,8 @@ fn command(seed: u64) -> String {
     words.extend(rng.one_in(8).then(|| "no-hints".into()));
     words.extend(rng.one_in(4).then(|| format!("vgprs={}", rng.pick(&[16, 20, 24, 32, 48]))));
     words.extend(rng.one_in(4).then(|| format!("sgprs={}", rng.pick(&[24, 32, 48]))));
+    let optional: Vec<_> = Step::ALL.iter().copied().filter(|step| step.is_optional()).collect();
+    words.extend(rng.one_in(8).then(|| format!("skip={}", rng.pick(&optional).name())));
     words.join(" ")
 }
 

@@ -1,7 +1,7 @@
 //! Reads a test file: its `test` lines, its targets, and the comments of each function.
 
-use halfwave_gpu_ir::{Function, FunctionId, Module};
-use halfwave_isa_amdgpu::{Options, Stage};
+use halfwave_gpu_ir::{Error, Function, FunctionId, Module};
+use halfwave_isa_amdgpu::{Options, Stage, Step};
 use halfwave_machine_code::Target;
 use halfwave_optimize::Passes;
 use std::ops::Range;
@@ -22,7 +22,7 @@ impl Failure {
     }
 
     /// A failure at the place of `error`, or else at the top of the file.
-    pub fn of(error: halfwave_gpu_ir::Error) -> Self {
+    pub fn of(error: Error) -> Self {
         Self::at(error.location().map_or(1, |location| location.line as usize), error)
     }
 }
@@ -31,6 +31,7 @@ impl Failure {
 pub(crate) enum Language {
     Clif,
     Llvm,
+    Mir,
 }
 
 impl Language {
@@ -38,6 +39,7 @@ impl Language {
         match path.extension()?.to_str()? {
             "clif" => Some(Self::Clif),
             "ll" => Some(Self::Llvm),
+            "mir" => Some(Self::Mir),
             _ => None,
         }
     }
@@ -47,6 +49,7 @@ impl Language {
         let module = match self {
             Self::Clif => halfwave_gpu_ir::parse(text)?,
             Self::Llvm => halfwave_llvm_import::import(text)?,
+            Self::Mir => return Err(Error::unsupported("machine IR can only have `test step`")),
         };
         halfwave_gpu_ir::verify(&module).map(|()| module)
     }
@@ -55,12 +58,19 @@ impl Language {
 /// What a `test` line asks for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Mode {
-    /// Checks the text of a stage, or else the assembly.
-    Output(Option<Stage>, Matching),
+    Output(Text, Matching),
     Reference,
     Error,
     Interpret,
     Run,
+}
+
+/// Which text of a function is checked.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Text {
+    Of(Stage),
+    After(Step),
+    Assembly,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -80,13 +90,15 @@ pub(crate) struct Command<'a> {
 impl<'a> Command<'a> {
     pub fn parse(text: &'a str) -> Result<Self, String> {
         let mut words = text.split_whitespace();
-        let output = |stage| Mode::Output(stage, Matching::Filecheck);
+        let output = |text| Mode::Output(text, Matching::Filecheck);
+        let step = |name: &str| name.parse::<Step>().map_err(|error| error.to_string());
         let mut mode = match words.next().unwrap_or_default() {
-            "optimize" => output(Some(Stage::Optimized)),
-            "legalize" => output(Some(Stage::Legalized)),
-            "mir" => output(Some(Stage::Mir)),
-            "hints" => output(Some(Stage::Hints)),
-            "compile" => output(None),
+            "optimize" => output(Text::Of(Stage::Optimized)),
+            "legalize" => output(Text::Of(Stage::Legalized)),
+            "mir" => output(Text::Of(Stage::Mir)),
+            "hints" => output(Text::Of(Stage::Hints)),
+            "step" => output(Text::After(step(words.next().unwrap_or_default())?)),
+            "compile" => output(Text::Assembly),
             "reference" => Mode::Reference,
             "error" => Mode::Error,
             "interpret" => Mode::Interpret,
@@ -106,6 +118,9 @@ impl<'a> Command<'a> {
                 (("no-optimize", ""), _) => options.passes = Passes::NONE,
                 (("with", name), _) => options.passes = options.passes.with(pass(name)?),
                 (("without", name), _) => options.passes = options.passes.without(pass(name)?),
+                (("skip", name), _) if step(name)?.is_optional() => {
+                    options.skipped = options.skipped.with(step(name)?)
+                }
                 (("vgprs", count), _) => options.vgpr_limit = number(count)?,
                 (("sgprs", count), _) => options.sgpr_limit = number(count)?,
                 _ => return Err(format!("`{word}` is not an option of this test")),
@@ -157,7 +172,7 @@ pub(crate) struct TestFile<'a> {
 impl<'a> TestFile<'a> {
     pub fn new(language: Language, text: &'a str) -> Self {
         let lines: Vec<_> = text.trim_start_matches(BOM).lines().collect();
-        let keyword = if language == Language::Clif { "function " } else { "define " };
+        let keyword = if language == Language::Llvm { "define " } else { "function " };
         let headers = (1..).zip(&lines).filter(|(_, line)| line.trim_start().starts_with(keyword));
         let starts: Vec<_> = [1]
             .into_iter()
@@ -194,7 +209,7 @@ impl<'a> TestFile<'a> {
 
     /// The `test` lines. In LLVM IR they are comments.
     pub fn commands(&self) -> Result<Vec<Command<'a>>, Failure> {
-        let prefix = if self.language == Language::Clif { "test " } else { "; test " };
+        let prefix = if self.language == Language::Llvm { "; test " } else { "test " };
         let lines = self
             .numbered(&self.sections[0])
             .filter_map(|(number, line)| Some((number, line.trim_start().strip_prefix(prefix)?)));

@@ -1,6 +1,6 @@
 //! Tests of the compiler as a whole: filetests in Cranelift's style, and random programs.
 //!
-//! [`run`] takes `.clif` and `.ll` files whose first lines say how to test them. [`differential`]
+//! [`run`] takes `.clif`, `.ll` and `.mir` files whose first lines say how to test them. [`differential`]
 //! compiles random kernels. Both run the code on the simulator, after the static checker, and take
 //! the reference evaluator as their oracle. `docs/filetests.md` describes the files.
 

@@ -1,46 +1,66 @@
 //! The text that a stage gives for one function, and the blocks of such text that a file stores.
 
-use crate::file::{Failure, TestFile};
+use crate::file::{Failure, TestFile, Text};
 use halfwave_gpu_ir::Module;
-use halfwave_isa_amdgpu::{Compiler, Options, Stage};
+use halfwave_isa_amdgpu::{Compiler, Options, Step, Steps};
 use halfwave_machine_code::Target;
 use std::ops::Range;
 
 /// What each line of a stored block starts with.
 const MARGIN: &str = ";  ";
 
-/// The output of a stage for a whole module.
-pub(crate) struct Listing<'a> {
-    module: &'a Module,
+/// The text of all the functions of a file.
+pub(crate) struct Listing {
+    /// The line and the name of each function.
+    functions: Vec<(usize, String)>,
     text: String,
-    stage: Option<Stage>,
+    kind: Text,
 }
 
-impl<'a> Listing<'a> {
-    /// The text of `stage`, or else the assembly.
+impl Listing {
     pub fn new(
-        module: &'a Module,
-        stage: Option<Stage>,
+        module: &Module,
+        kind: Text,
+        target: Target,
+        mut options: Options,
+    ) -> Result<Self, Failure> {
+        if let Text::After(step) = kind {
+            options.print_after = Steps::NONE.with(step);
+        }
+        let mut compiler = Compiler::new(target, options);
+        let text = match kind {
+            Text::Of(stage) => compiler.dump(module.clone(), stage),
+            Text::After(_) => compiler.compile(module.clone()).map(|_| compiler.take_printed()),
+            Text::Assembly => compiler.compile(module.clone()).map(|compiled| compiled.assembly()),
+        };
+        let functions = module.functions.values().map(|it| (it.line as usize, it.name.clone()));
+        Ok(Self { functions: functions.collect(), text: text.map_err(Failure::of)?, kind })
+    }
+
+    /// What `step` makes of a file of machine IR.
+    pub fn of_machine_ir(
+        file: &TestFile,
+        step: Step,
         target: Target,
         options: Options,
     ) -> Result<Self, Failure> {
-        let mut compiler = Compiler::new(target, options);
-        let text = match stage {
-            Some(stage) => compiler.dump(module.clone(), stage),
-            None => compiler.compile(module.clone()).map(|compiled| compiled.assembly()),
+        let text = Compiler::new(target, options).run_step(file.text, Some(step));
+        let named = |section: &Range<usize>| {
+            Some((section.start, name_in(file.lines[section.start - 1].trim())?))
         };
-        Ok(Self { module, text: text.map_err(Failure::of)?, stage })
+        let functions = file.function_sections().iter().filter_map(named).collect();
+        Ok(Self { functions, text: text.map_err(Failure::of)?, kind: Text::After(step) })
     }
 
     /// The lines of a section's function, but for blank ones; none if it was dropped.
     pub fn of(&self, section: &Range<usize>) -> Vec<&str> {
-        let Some((_, function)) = TestFile::function(section, self.module) else {
+        let Some((_, name)) = self.functions.iter().find(|(line, _)| *line == section.start) else {
             return Vec::new();
         };
         let lines = self.text.lines().map(str::trim_end).filter(|line| !line.is_empty());
-        match self.stage {
-            Some(_) => from_header(lines, &function.name),
-            None => from_label(lines, &function.name),
+        match self.kind {
+            Text::Assembly => from_label(lines, name),
+            _ => from_header(lines.filter(|line| !line.starts_with("; after ")), name),
         }
     }
 }
@@ -53,16 +73,21 @@ fn from_label<'a>(lines: impl Iterator<Item = &'a str>, name: &str) -> Vec<&'a s
     rest.take_while(|line| !line.trim_start().starts_with(".size")).collect()
 }
 
-/// A function in the text of a stage, where its name may have lost its punctuation.
+fn plain(name: &str) -> String {
+    name.replace(|c: char| !c.is_ascii_alphanumeric(), "_")
+}
+
+/// The name in a function's header, which may have lost its punctuation.
+fn name_in(header: &str) -> Option<String> {
+    let name = header.strip_prefix("function ")?.split(['(', ' ', ':']).next()?;
+    Some(plain(name.trim_matches(['%', '"'])))
+}
+
+/// A function in the text of a stage or a step.
 fn from_header<'a>(lines: impl Iterator<Item = &'a str>, name: &str) -> Vec<&'a str> {
-    let plain = |name: &str| name.replace(|c: char| !c.is_ascii_alphanumeric(), "_");
-    let header = |line: &str| {
-        let name = line.strip_prefix("function ")?.split(['(', ' ', ':']).next()?;
-        Some(plain(name.trim_matches(['%', '"'])))
-    };
     let wanted = Some(plain(name));
-    let mut rest = lines.skip_while(|line| header(line) != wanted);
-    rest.next().into_iter().chain(rest.take_while(|line| header(line).is_none())).collect()
+    let mut rest = lines.skip_while(|line| name_in(line) != wanted);
+    rest.next().into_iter().chain(rest.take_while(|line| name_in(line).is_none())).collect()
 }
 
 /// Text that a file stores in comments, under a line such as `; gfx900 output:`.

@@ -1,7 +1,7 @@
 //! Finds test files, runs each one's tests on each of its targets, and reports.
 
 use crate::case::Cases;
-use crate::file::{Command, Failure, Language, Matching, Mode, TestFile};
+use crate::file::{Command, Failure, Language, Matching, Mode, TestFile, Text};
 use crate::listing::Listing;
 use crate::test_output::Rewrite;
 use crate::{stray, test_error, test_output, test_reference, test_run};
@@ -70,7 +70,7 @@ pub fn run(paths: &[PathBuf], settings: &Settings) -> io::Result<Report> {
     Ok(Report { files })
 }
 
-/// The files that `paths` name, and the `.clif` and `.ll` files in the folders among them, sorted.
+/// The files that `paths` name, and the test files in the folders among them, sorted.
 pub fn find(paths: &[PathBuf]) -> io::Result<Vec<PathBuf>> {
     let (mut pending, mut files) = (paths.to_vec(), Vec::new());
     while let Some(path) = pending.pop() {
@@ -98,7 +98,7 @@ fn naming(path: &Path) -> impl Fn(io::Error) -> io::Error {
 pub fn run_file(path: &Path, settings: &Settings) -> io::Result<FileReport> {
     let text = fs::read_to_string(path).map_err(naming(path))?;
     let language = Language::of(path)
-        .ok_or_else(|| naming(path)(io::Error::other("a test is a .clif or a .ll file")))?;
+        .ok_or_else(|| naming(path)(io::Error::other("a test is a .clif, .ll or .mir file")))?;
     let file = TestFile::new(language, &text);
     let mut run = FileRun {
         path,
@@ -143,11 +143,22 @@ impl FileRun<'_> {
     fn all(&mut self, only: Option<Target>) -> Result<(), Failure> {
         let file = self.file;
         let (commands, targets) = match only {
+            Some(_) if file.language == Language::Mir => return Ok(()),
             Some(target) => (vec![Command::parse("run").expect("it is a test")], vec![target]),
             None => (file.commands()?, file.targets()?),
         };
         if only.is_none() {
             self.report("", stray::find(file, &commands, &targets));
+        }
+        if let (Language::Mir, [command]) = (file.language, &commands[..])
+            && let Mode::Output(Text::After(step), matching) = command.mode
+        {
+            for &target in &targets {
+                let listing = Listing::of_machine_ir(file, step, target, command.options)?;
+                let failures = self.compare(&listing, matching, target);
+                self.report_on(command, target, failures);
+            }
+            return Ok(());
         }
         // A file with errors has no module as a whole.
         let (errors, others): (Vec<_>, Vec<_>) =
@@ -192,20 +203,23 @@ impl FileRun<'_> {
         module: &Module,
         target: Target,
     ) -> Result<Vec<Failure>, Failure> {
-        let Mode::Output(stage, matching) = command.mode else {
-            let listing = Listing::new(module, None, target, command.options)?;
+        let Mode::Output(text, matching) = command.mode else {
+            let listing = Listing::new(module, Text::Assembly, target, command.options)?;
             return Ok(test_reference::run(self.file, &listing, target));
         };
-        let listing = Listing::new(module, stage, target, command.options)?;
+        Ok(self.compare(&Listing::new(module, text, target, command.options)?, matching, target))
+    }
+
+    fn compare(&mut self, listing: &Listing, matching: Matching, target: Target) -> Vec<Failure> {
         if matching == Matching::Filecheck {
-            return Ok(test_output::filecheck(self.file, &listing, target));
+            return test_output::filecheck(self.file, listing, target);
         }
         let (failures, rewrites): (Vec<_>, Vec<_>) =
-            test_output::precise(self.file, &listing, target).into_iter().unzip();
+            test_output::precise(self.file, listing, target).into_iter().unzip();
         if self.bless {
             self.rewrites.extend(rewrites);
-            return Ok(Vec::new());
+            return Vec::new();
         }
-        Ok(failures)
+        failures
     }
 }

@@ -46,5 +46,5 @@ pub use module::{
 pub use prototype::Prototype;
 pub use services::{Service, Services};
 pub use struct_argument::StructArgument;
-pub use text::{parse, print};
+pub use text::{parse, print, print_function};
 pub use verify::{verify, verify_function};

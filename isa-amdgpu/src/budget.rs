@@ -1,9 +1,9 @@
 //! How many registers a function may take.
 
-use crate::frame::{self, Frame};
+use crate::frame::Frame;
 use crate::scalar_alloc::{Registers, Request};
-use crate::{Options, convention, mir};
-use halfwave_gpu_ir::{Error, Function, FunctionKind, Kernel, Result};
+use crate::{Options, convention, mir, scratch};
+use halfwave_gpu_ir::{Error, FunctionKind, Kernel, Result};
 use halfwave_machine_code::{Resources, ScratchStyle, SpecialSgprs, Target};
 use std::ops::ControlFlow;
 
@@ -34,49 +34,35 @@ pub(crate) struct Budget {
     /// The SGPRs that it may name, and how many of those the allocator is offered.
     sgprs: u32,
     forced_sgprs: u32,
-    /// Whether `vgprs` can no longer be lowered.
-    is_final: bool,
 }
 
 impl Budget {
-    pub fn new(function: &Function, lds_bytes: u32, target: Target, options: &Options) -> Self {
+    pub fn new(kind: FunctionKind, lds_bytes: u32, target: Target, options: &Options) -> Self {
         // A callable may run in any kernel, so it must fit the largest workgroup.
-        let kernel = function.kernel().copied().unwrap_or_default();
+        let is_kernel = matches!(kind, FunctionKind::Kernel(_));
+        let kernel =
+            if let FunctionKind::Kernel(kernel) = kind { kernel } else { Kernel::default() };
         let Kernel { max_workgroup_size: workgroup_size, min_waves_per_eu, .. } = kernel;
         let reachable =
             target.occupancy(Resources { lds_bytes, workgroup_size, ..Resources::default() });
-        let waves = match function.kind {
+        let waves = match kind {
             FunctionKind::Shader => 1,
             _ => target.min_waves(workgroup_size).max(min_waves_per_eu.min(reachable)),
         };
         let vectors = target.vector_budget(waves);
         let vgprs = options.vgpr_limit.unwrap_or(u32::MAX).min(vectors).min(target.processor.vgprs);
-        let goal = if function.kernel().is_some() {
-            target.vector_budget(reachable)
-        } else {
-            CALLABLE_GOAL
-        };
+        let goal = if is_kernel { target.vector_budget(reachable) } else { CALLABLE_GOAL };
         let sgprs = target.scalar_budget(waves, SpecialSgprs { vcc: true, flat_scratch: true });
         Self {
             vgprs: vgprs.max(FEWEST_VGPRS.min(vectors)),
             ceiling: vectors.min(target.processor.vgprs),
             goal: goal.min(vgprs),
-            agprs: if function.kernel().is_some() {
-                vectors.saturating_sub(target.processor.vgprs)
-            } else {
-                0
-            },
+            agprs: if is_kernel { vectors.saturating_sub(target.processor.vgprs) } else { 0 },
             sgprs,
             forced_sgprs: options
                 .sgpr_limit
                 .map_or(sgprs, |limit| limit.max(FEWEST_SGPRS).min(sgprs)),
-            is_final: false,
         }
-    }
-
-    /// Says that the function cannot be compiled again.
-    pub fn make_final(&mut self) {
-        self.is_final = true;
     }
 
     /// Spilled SGPRs take VGPRs above all others. If those do not fit, lowers the budget, and the
@@ -84,12 +70,10 @@ impl Budget {
     pub fn make_room_for_lanes(&mut self, frame: &Frame) -> Result<ControlFlow<()>> {
         let used = frame.lanes.first;
         let top = frame.lanes.holding(frame.lane_count).last().map_or(0, |register| register + 1);
-        let allowed = self.ceiling.max(if frame.outline.calls() { CALLER_VGPRS } else { 0 });
+        let allowed = self.ceiling.max(if frame.outline.calls { CALLER_VGPRS } else { 0 });
         match top.checked_sub(allowed) {
             None | Some(0) => Ok(ControlFlow::Break(())),
-            Some(excess)
-                if !self.is_final && used <= self.vgprs && used >= FEWEST_VGPRS / 2 + excess =>
-            {
+            Some(excess) if used <= self.vgprs && used >= FEWEST_VGPRS / 2 + excess => {
                 self.vgprs = used - excess;
                 Ok(ControlFlow::Continue(()))
             }
@@ -120,14 +104,14 @@ impl Budget {
         frame: &Frame,
         validate: bool,
     ) -> Request {
-        let (is_callable, calls) = (frame.outline.is_callable(), frame.outline.calls());
+        let (is_callable, calls) = (frame.outline.is_callable(), frame.outline.calls);
         let has_descriptor = function.target.processor.scratch == ScratchStyle::Buffer
             && (is_callable || frame.uses_scratch);
         let is_free = |&register: &u8| match register {
             _ if is_callable && convention::saves_sgpr(register) => false,
             convention::SCRATCH_DESCRIPTOR..4 => !has_descriptor,
             convention::RETURN_ADDRESS..=convention::STACK_POINTER => !calls,
-            frame::FAR_OFFSET => !frame.has_far_offsets,
+            scratch::FAR_OFFSET => !frame.has_far_offsets,
             _ => true,
         };
         let count = self.forced_sgprs.max(if calls { FEWEST_SGPRS_WITH_CALLS } else { 0 });

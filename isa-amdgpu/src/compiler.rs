@@ -1,11 +1,10 @@
 //! The compiler of whole modules.
 
 use crate::link::{self, Compiled};
-use crate::pipeline::{Laps, Pipeline, Unit};
+use crate::pipeline::{Pipeline, Timer, Unit};
 use crate::plan::{Plan, Summary};
-use crate::timer::Timer;
-use crate::{Options, Stage, check_requirements};
-use halfwave_gpu_ir::{Error, Function, FunctionId, Limit, Module, Result, Symbol};
+use crate::{Options, Stage, Step, check_requirements, mir, tail_calls};
+use halfwave_gpu_ir::{Error, Function, FunctionId, Limit, Location, Module, Result, Symbol};
 use halfwave_machine_code::Target;
 use halfwave_optimize::Used;
 use std::sync::Mutex;
@@ -39,7 +38,7 @@ impl Compiler {
 
     /// Compiles `module` to a code object.
     pub fn compile(&mut self, mut module: Module) -> Result<Compiled> {
-        let (used, summaries) = self.prepare(&mut module, Stage::Legalized)?;
+        let (used, summaries) = self.prepare(&mut module, Step::CleanUp)?;
         let mut plan = Plan::new(&module, &used, &summaries, self.target)?;
         // A caller keeps values in the registers that its callees turned out not to need.
         let (rounds, mut generated) = (plan.calls.rounds(), Vec::new());
@@ -52,7 +51,7 @@ impl Compiler {
             generated.extend(done);
         }
         generated.sort_by_key(|function| function.id);
-        let timer = &mut self.pipelines[0].laps.timer;
+        let timer = &mut self.pipelines[0].log.timer;
         timer.resume();
         let compiled = link::link(&module, plan, generated, self.target);
         timer.lap("encode and link");
@@ -61,34 +60,59 @@ impl Compiler {
 
     /// The text of `module` at a stage of the pipeline.
     pub fn dump(&mut self, mut module: Module, stage: Stage) -> Result<String> {
-        let (used, summaries) = self.prepare(&mut module, stage)?;
+        let last = if stage == Stage::Optimized { Step::Optimize } else { Step::CleanUp };
+        let (used, summaries) = self.prepare(&mut module, last)?;
         if let Stage::Optimized | Stage::Legalized = stage {
             return Ok(halfwave_gpu_ir::print(&module));
         }
         let plan = Plan::new(&module, &used, &summaries, self.target)?;
+        let describe = if stage == Stage::Mir { Pipeline::machine_ir } else { Pipeline::hints };
         Ok(self
             .for_each(
                 &mut module,
                 |id| used.contains(Symbol::Function(id)),
-                |pipeline, unit| pipeline.describe(unit, &plan, stage),
+                |pipeline, unit| describe(pipeline, unit, &plan),
             )?
             .join("\n"))
+    }
+
+    /// Reads functions in the text form of machine IR, and gives their text after `step`, or with
+    /// none as they are. Of the steps before it, those run that a function still needs.
+    pub fn run_step(&mut self, machine_ir: &str, step: Option<Step>) -> Result<String> {
+        let run = |parsed: mir::Parsed| {
+            let location = Location { line: parsed.line, column: None };
+            self.pipelines[0].run_step(parsed, step).map_err(|error| error.at(location))
+        };
+        let texts: Result<Vec<_>> =
+            mir::parse(machine_ir, self.target)?.into_iter().map(run).collect();
+        Ok(texts?.join("\n"))
+    }
+
+    /// What [`Options::print_after`] has printed since the last call, a function at a time. It is
+    /// there after a failure too.
+    pub fn take_printed(&mut self) -> String {
+        let logs = self.pipelines.iter_mut().map(|pipeline| &mut pipeline.log);
+        let mut printed: Vec<_> = logs.flat_map(|log| log.printed.drain(..)).collect();
+        printed.sort_by_key(|&(function, step, _)| (function, step > Step::CleanUp));
+        printed.into_iter().map(|(.., text)| text).collect()
     }
 
     /// The time of each pass in all that it has compiled, summed over threads.
     pub fn timings(&self) -> Vec<(&'static str, Duration)> {
         let mut all = Timer::default();
-        let totals = self.pipelines.iter().flat_map(|pipeline| &pipeline.laps.timer.totals);
+        let totals = self.pipelines.iter().flat_map(|pipeline| &pipeline.log.timer.totals);
         totals.for_each(|&(pass, time)| all.add(pass, time));
         all.totals
     }
 
-    fn prepare(&mut self, module: &mut Module, last: Stage) -> Result<(Used, Vec<Summary>)> {
-        let Pipeline { laps: Laps { timer, .. }, optimizer, .. } = &mut self.pipelines[0];
+    fn prepare(&mut self, module: &mut Module, last: Step) -> Result<(Used, Vec<Summary>)> {
+        let Pipeline { log, workspace, .. } = &mut self.pipelines[0];
+        let (timer, optimizer) = (&mut log.timer, &mut workspace.tools.optimizer);
         timer.resume();
         check_requirements(module, self.target)?;
         module.link()?;
         halfwave_gpu_ir::verify(module)?;
+        tail_calls::check(module)?;
         module.resolve_modes()?;
         timer.lap("verify");
         let used = optimizer.optimize_module(module, self.options.passes);

@@ -78,7 +78,7 @@ impl Placer {
     /// How many bytes above the stack pointer the copy of `object` lies.
     pub fn next_object(&mut self, object: StructArgument) -> Result<u32> {
         let offset = self.stack_bytes.next_multiple_of(1 << object.align_log2());
-        self.stack_bytes = crate::frame::check_size(u64::from(offset) + u64::from(object.size))?;
+        self.stack_bytes = crate::scratch::check_size(u64::from(offset) + u64::from(object.size))?;
         Ok(offset)
     }
 

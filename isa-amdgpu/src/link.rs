@@ -1,8 +1,8 @@
 //! Puts the functions of a module together, and describes its kernels to the runtime.
 
-use crate::frame;
 use crate::pipeline::Generated;
 use crate::plan::{self, Needs, Plan};
+use crate::scratch;
 use cranelift_entity::SecondaryMap;
 use halfwave_gpu_ir::{Alias, Error, Function, Module, Result};
 use halfwave_machine_code::object::{self, Argument, Descriptor, Input, Program, WriteError};
@@ -121,10 +121,10 @@ pub(crate) fn link(
         let launched = plan.as_launched(function, target);
         // With recursion the depth is only a guess, and no reason to refuse.
         let stack =
-            if usages[id].recursion { stacks[id].min(frame::SCRATCH_LIMIT) } else { stacks[id] };
+            if usages[id].recursion { stacks[id].min(scratch::SCRATCH_LIMIT) } else { stacks[id] };
         let descriptor = Descriptor {
             lds_bytes: plan.lds.bytes(id),
-            scratch_bytes: frame::check_size(stack.into())
+            scratch_bytes: scratch::check_size(stack.into())
                 .map_err(|error| function.locate(error))?,
             kernarg_bytes: generated.arguments.bytes,
             cumode: launched.cumode,

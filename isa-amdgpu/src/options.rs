@@ -1,5 +1,6 @@
 //! What a [`Compiler`](crate::Compiler) can be asked to do differently.
 
+use crate::Steps;
 use halfwave_optimize::Passes;
 
 /// How to compile. The default gives the best code; the rest is for measuring and finding faults.
@@ -16,8 +17,13 @@ pub struct Options {
     pub vgpr_limit: Option<u32>,
     /// Fewer SGPRs than the target has, to force spills. It is raised likewise.
     pub sgpr_limit: Option<u32>,
-    /// Whether independent checkers run between the passes.
+    /// Whether independent checkers run between the passes. Those of each pass's form also run
+    /// in any build with debug assertions.
     pub validate: bool,
+    /// The [optional](crate::Step::is_optional) steps that do not run.
+    pub skipped: Steps,
+    /// The steps after which each function is [printed](crate::Compiler::take_printed).
+    pub print_after: Steps,
 }
 
 impl Default for Options {
@@ -29,6 +35,8 @@ impl Default for Options {
             vgpr_limit: None,
             sgpr_limit: None,
             validate: false,
+            skipped: Steps::NONE,
+            print_after: Steps::NONE,
         }
     }
 }

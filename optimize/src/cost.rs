@@ -21,6 +21,7 @@ pub fn cost(function: &Function, inst: Inst) -> u32 {
         Expr::Un(Opcode::Sqrt, _) | Expr::Bin(Opcode::Fdiv, ..) => SLOW,
         Expr::Gpu2(Udiv | Sdiv | Urem | Srem | Frem | Bf16Div | Bf16Rem, ..) => SLOW,
         Expr::Gpu1(Exp | Exp10 | Log | Log10 | Bf16Sqrt | Bf16Exp | Bf16Log, _) => SLOW,
+        Expr::Gpu1(Sin | Cos | Bf16Sin | Bf16Cos, _) => SLOW,
         Expr::Gpu2(Bf16Add | Bf16Sub | Bf16Mul, ..) | Expr::Gpu3(Bf16Fma | Bf16Fmuladd, ..) => {
             ROUNDED
         }

@@ -94,7 +94,7 @@ impl<'a> Subject<'a> {
 
     fn argument(&self, inputs: &mut Inputs, size: usize) -> Vec<u8> {
         let mut bytes = inputs.argument(size);
-        // Nothing is promised of the sine of a large angle. This bit keeps a float below 2.
+        // LLVM's sine of a large angle is far off. This bit keeps a float below 2.
         if self.definition.mentions(&["@llvm.sin", "@llvm.cos"]) {
             bytes[size - 1] &= !0x40;
         }

@@ -19,11 +19,31 @@ pub fn print(module: &Module) -> String {
     Printer { module, identifiers: identifiers(module) }.to_string()
 }
 
+/// One function as CLIF text. Without its module, it names other symbols by their numbers.
+pub fn print_function(function: &Function) -> String {
+    let callees = function.callees.values().filter_map(|callee| match *callee {
+        Callee::Function(id) => Some((Symbol::Function(id), id.to_string())),
+        _ => None,
+    });
+    let globals =
+        function.globals.values().flatten().map(|&id| (Symbol::Global(id), id.to_string()));
+    let printer =
+        Printer { module: &Module::default(), identifiers: callees.chain(globals).collect() };
+    let identifier = &plain(&function.name);
+    let body = printer.named_body(function, identifier);
+    fmt::from_fn(|f| decorate_function(&mut Decorator { function, identifier }, f, &body))
+        .to_string()
+}
+
+fn plain(name: &str) -> String {
+    name.replace(|c: char| !c.is_ascii_alphanumeric(), "_")
+}
+
 /// A distinct name for each symbol, in the characters that CLIF allows.
 fn identifiers(module: &Module) -> FxHashMap<Symbol, String> {
     let mut taken = FxHashSet::default();
     let identify = |(number, symbol)| {
-        let mut name = module.name(symbol).replace(|c: char| !c.is_ascii_alphanumeric(), "_");
+        let mut name = plain(module.name(symbol));
         while Intrinsic::from_name(&name).is_some() || !taken.insert(name.clone()) {
             name = format!("{name}_{number}");
         }

@@ -13,6 +13,7 @@ mod hazards;
 mod layout;
 mod op;
 mod pairing;
+mod print;
 mod schedule;
 mod shifts;
 #[cfg(test)]
@@ -59,38 +60,50 @@ pub struct Finisher {
     delays: delays::DelayInserter,
 }
 
+impl Code {
+    /// Ends the function, and gives each instruction its shortest form.
+    pub(crate) fn close(&mut self, target: Target) {
+        self.body.close(target, |inst| forms::shorten(inst, target));
+    }
+}
+
+pub(crate) fn lay_out(code: &Code, target: Target) -> Result<Finished, NeedsPair> {
+    layout::run(&code.body, code.kind, target)
+}
+
 impl Finisher {
-    /// Runs every pass. They work in place, so `code` must be reset before it is used again.
-    pub fn finish(&mut self, code: &mut Code, target: Target) -> Result<Finished, NeedsPair> {
-        self.finish_in_laps(code, target, |_| {})
+    pub(crate) fn tidy(&mut self, code: &mut Code, target: Target) {
+        self.tidier.run(&mut code.body, target);
     }
 
-    /// As [`Self::finish`], and tells `lap` the name of each pass that has ended.
-    pub(crate) fn finish_in_laps(
-        &mut self,
-        code: &mut Code,
-        target: Target,
-        mut lap: impl FnMut(&'static str),
-    ) -> Result<Finished, NeedsPair> {
-        let body = &mut code.body;
-        body.close(target, |inst| forms::shorten(inst, target));
-        lap("forms");
-        self.tidier.run(body, target);
-        shifts::run(body, target);
-        lap("tidy");
-        self.scheduler.run(body, target);
-        lap("schedule and pair");
-        self.waits.run(body, code.kind, target);
-        lap("waits");
-        self.hazards.run(body, target);
-        lap("hazards");
+    pub(crate) fn move_shift_amounts(&mut self, code: &mut Code, target: Target) {
+        shifts::run(&mut code.body, target);
+    }
+
+    pub(crate) fn reschedule(&mut self, code: &mut Code, target: Target) {
+        self.scheduler.run(&mut code.body, target);
+    }
+
+    pub(crate) fn insert_waits(&mut self, code: &mut Code, target: Target) {
+        self.waits.run(&mut code.body, code.kind, target);
+    }
+
+    pub(crate) fn fix_hazards(&mut self, code: &mut Code, target: Target) {
+        self.hazards.run(&mut code.body, target);
+    }
+
+    pub(crate) fn insert_delays(&mut self, code: &mut Code, target: Target) {
         if target.processor.delay_alu {
-            self.delays.run(body, target);
-            lap("delays");
+            self.delays.run(&mut code.body, target);
         }
-        let finished = layout::run(body, code.kind, target);
-        lap("layout");
-        finished
+    }
+
+    /// Runs every pass, for tests that write their own code. It must be reset before it is used
+    /// again.
+    pub fn finish(&mut self, code: &mut Code, target: Target) -> Result<Finished, NeedsPair> {
+        code.close(target);
+        crate::pipeline::finish(self, code, target);
+        lay_out(code, target)
     }
 
     /// Only inserts `s_delay_alu`, into a kernel's code that is otherwise final. This lets the pass

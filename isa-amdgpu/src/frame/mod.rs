@@ -6,46 +6,14 @@
 
 mod inputs;
 mod lanes;
-mod scratch;
 
 pub(crate) use lanes::LaneRegisters;
-pub(crate) use scratch::{
-    FAR_OFFSET, SCRATCH_LIMIT, check_size, pointer_scale, reach, scratch_operands,
-};
 
-use crate::plan::Needs;
-use crate::select::Selected;
-use crate::vector_alloc::Usage;
-use crate::{convention, mir};
-use halfwave_gpu_ir::{Error, Function, FunctionKind, Result};
+use crate::mir::{self, Outline, Usage};
+use crate::{convention, scratch};
+use halfwave_gpu_ir::{Error, FunctionKind, Result};
 use halfwave_machine_code::object::Descriptor;
 use halfwave_machine_code::{self as mc, ScratchStyle};
-
-/// What is known of a function's frame before registers are allocated.
-#[derive(Clone, Copy)]
-pub(crate) struct Outline {
-    pub kind: FunctionKind,
-    /// Whether returning ends the wave. A shader with results runs off its end instead.
-    pub ends_wave: bool,
-    pub selected: Selected,
-    flat_scratch: bool,
-}
-
-impl Outline {
-    pub fn new(function: &Function, needs: Needs, selected: Selected) -> Self {
-        let ends_wave =
-            function.kind != FunctionKind::Callable && function.scalar_results.is_empty();
-        Self { kind: function.kind, ends_wave, selected, flat_scratch: needs.flat_scratch }
-    }
-
-    pub fn is_callable(&self) -> bool {
-        self.kind == FunctionKind::Callable
-    }
-
-    pub fn calls(&self) -> bool {
-        self.selected.calls
-    }
-}
 
 /// What is where in a function's frame.
 pub(crate) struct Frame {
@@ -72,23 +40,18 @@ pub(crate) struct Frame {
 impl Frame {
     /// Lays out all but the spill lanes. A kernel's inputs depend on whether it has a frame, so
     /// they get their registers here.
-    pub fn new(
-        function: &mut mir::Function,
-        outline: Outline,
-        usage: &Usage,
-        agprs: u32,
-    ) -> Result<Self> {
-        let (target, selected) = (function.target, outline.selected);
-        let agpr_bytes = if selected.calls { 0 } else { 4 * agprs };
-        let saves =
-            selected.frame_bytes + usage.spill_bytes.saturating_sub(agpr_bytes).next_multiple_of(4);
-        let is_written =
-            |register: u32| usage.written[register as usize / 64] >> (register % 64) & 1 != 0;
+    pub fn new(function: &mut mir::Function, agprs: u32) -> Result<Self> {
+        let (target, outline, usage) = (function.target, function.outline, Usage::of(function));
+        let agpr_bytes = if outline.calls { 0 } else { 4 * agprs };
+        let spills = outline.spill_bytes.saturating_sub(agpr_bytes);
+        let saves = scratch::check_size(
+            u64::from(outline.frame_bytes) + u64::from(spills).next_multiple_of(4),
+        )?;
         let must_save = |&register: &u32| {
-            outline.is_callable() && convention::saves_vgpr(register) && is_written(register)
+            outline.is_callable() && convention::saves_vgpr(register) && usage.writes(register)
         };
         let uses_scratch =
-            saves > 0 || selected.calls || selected.accesses_scratch || outline.flat_scratch;
+            saves > 0 || outline.calls || outline.accesses_scratch || outline.flat_scratch;
         let descriptor = match outline.kind {
             FunctionKind::Kernel(_) => inputs::bind(function, uses_scratch, outline.flat_scratch),
             FunctionKind::Shader
@@ -111,10 +74,12 @@ impl Frame {
                 call_clobbers: function.call_clobbers,
                 wave_size: target.wave_size(),
             },
-            lane_count: if outline.is_callable() && selected.calls { 2 } else { 0 },
+            lane_count: if outline.is_callable() && outline.calls { 2 } else { 0 },
             uses_scratch,
-            has_far_offsets: saves + selected.outgoing_bytes + 4 * target.processor.vgprs
-                > reach(target),
+            has_far_offsets: saves
+                + scratch::check_size(outline.outgoing_bytes.into())?
+                + 4 * target.processor.vgprs
+                > scratch::reach(target),
             descriptor,
             bytes: 0,
         })
@@ -135,9 +100,9 @@ impl Frame {
         } else {
             0
         };
-        let alignment = if self.outline.calls() { convention::STACK_ALIGNMENT } else { 4 };
+        let alignment = if self.outline.calls { convention::STACK_ALIGNMENT } else { 4 };
         let bytes = u64::from(self.saves) + 4 * (self.saved.len() + lane_registers) as u64;
-        self.bytes = check_size(bytes.next_multiple_of(alignment.into()))?;
+        self.bytes = scratch::check_size(bytes.next_multiple_of(alignment.into()))?;
         Ok(())
     }
 }

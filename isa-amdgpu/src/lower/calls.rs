@@ -2,7 +2,7 @@
 
 use super::{Lowering, physical};
 use crate::convention::{RETURN_ADDRESS, STACK_POINTER};
-use crate::mir::{self, Op};
+use crate::mir::{self, Bank, Role};
 use halfwave_gpu_ir::Result;
 use halfwave_machine_code::{Opcode, Operand, Special};
 
@@ -11,10 +11,12 @@ impl Lowering<'_> {
         let link = Operand::Sgpr(RETURN_ADDRESS);
         let (mut callee, mut moves) = (link, Vec::new());
         for &operand in uses {
-            match physical(operand)? {
-                address if operand.slot == Op::CALLEE => callee = address,
-                Operand::Vgpr(_) => {}
-                source => moves.push((Operand::Sgpr(operand.slot), source)),
+            match operand.role {
+                Role::Callee => callee = physical(operand)?,
+                Role::Pinned(Bank::Scalar, number) => {
+                    moves.push((Operand::Sgpr(number), physical(operand)?));
+                }
+                _ => {}
             }
         }
         let overwrites = |first: u8| {

@@ -1,13 +1,13 @@
 //! From allocated machine IR to the instructions that [`finish`](crate::finish) takes: replaces
 //! the pseudo-instructions, and adds what enters and leaves the function.
 
+mod caches;
 mod calls;
 mod stack;
 
 use crate::finish::{Code, Kind, Order};
 use crate::frame::Frame;
 use crate::mir::{self, BlockId, Effect, Exit, Op, Place, Test, high_variant};
-use crate::plan::{ModeSwitches, Plan};
 use cranelift_entity::EntityRef;
 use halfwave_gpu_ir::{Error, FunctionKind, Result};
 use halfwave_machine_code::object::FloatMode;
@@ -20,24 +20,16 @@ struct Lowering<'a> {
     function: &'a mir::Function,
     target: Target,
     frame: &'a Frame,
-    plan: &'a Plan,
-    modes: ModeSwitches,
     code: &'a mut Code,
 }
 
-pub(crate) fn run(
-    function: &mir::Function,
-    frame: &Frame,
-    plan: &Plan,
-    modes: ModeSwitches,
-    code: &mut Code,
-) -> Result<()> {
+pub(crate) fn run(function: &mir::Function, frame: &Frame, code: &mut Code) -> Result<()> {
     code.reset(match frame.outline.kind {
         FunctionKind::Kernel(_) => Kind::Kernel,
         FunctionKind::Callable => Kind::Callable,
         FunctionKind::Shader => Kind::Shader,
     });
-    let mut lowering = Lowering { function, target: function.target, frame, plan, modes, code };
+    let mut lowering = Lowering { function, target: function.target, frame, code };
     // Two more blocks follow the function's own: where a wave halts after a trap, and the very end.
     let halt = BlockId::new(function.blocks.len());
     let mut halts = false;
@@ -49,7 +41,7 @@ pub(crate) fn run(
             .position(|inst| inst.op == Op::Trap)
             .filter(|_| lowering.target.processor.hazards.trap_ignored);
         for inst in &block.insts[..trap.map_or(block.insts.len(), |trap| trap + 1)] {
-            lowering.inst(inst)?;
+            lowering.inst(inst).map_err(|error| error.at_line(inst.line))?;
         }
         halts |= trap.is_some();
         match block.exit {
@@ -64,6 +56,7 @@ pub(crate) fn run(
         lowering.abort_queue();
         lowering.code.start_block();
     }
+    code.close(function.target);
     Ok(())
 }
 
@@ -99,22 +92,29 @@ impl Lowering<'_> {
         match inst.op {
             Op::Machine(opcode) => self.machine(opcode, inst)?,
             Op::Entry => {
-                self.switch_mode(self.modes.on_entry);
+                self.switch_mode(self.frame.outline.modes.on_entry);
                 self.prologue();
             }
             Op::Return => {
-                self.switch_mode(self.modes.before_return);
+                self.switch_mode(self.frame.outline.modes.before_return);
                 self.epilogue();
             }
             Op::Call => {
                 self.call(self.function.uses(inst))?;
-                self.switch_mode(self.modes.after_calls);
+                self.switch_mode(self.frame.outline.modes.after_calls);
             }
             Op::Spill | Op::Reload | Op::StackArgument => {
                 self.frame_access(inst, physical(operands[0])?, operands[0].part)
             }
-            Op::Address(symbol) if let Operand::Sgpr(pair) = physical(operands[0])? => {
-                self.code.push_address(pair, self.plan.referent(symbol), inst.mods.imm);
+            Op::Address(referent) if let Operand::Sgpr(pair) = physical(operands[0])? => {
+                self.code.push_address(pair, referent, inst.mods.imm);
+            }
+            Op::Wait(accesses) => self.code.push_wait(accesses),
+            Op::WriteBack(scope) => {
+                caches::write_back(scope, self.target).into_iter().for_each(|it| self.code.push(it))
+            }
+            Op::Invalidate(scope) => {
+                caches::invalidate(scope, self.target).for_each(|it| self.code.push(it))
             }
             Op::Trap => self.code.push(Inst::new(Opcode::STrap).with_imm(ABORT_TRAP)),
             _ => {
@@ -132,20 +132,21 @@ impl Lowering<'_> {
         let mut lowered = Inst { form: inst.form, mods: inst.mods, ..Inst::new(opcode) };
         // Backwards, so that a tuple is named by its first register.
         for &def in self.function.defs(inst).iter().rev() {
-            lowered.dsts[usize::from(def.slot)] = physical(def)?;
+            let slot = def.role.slot().ok_or_else(|| Error::internal("a result has no slot"))?;
+            lowered.dsts[slot] = physical(def)?;
         }
         let is_high =
             |operands: &[mir::Operand]| matches!(operands, [only] if only.part == Part::High);
         let defs_high = is_high(
-            self.function.defs(inst).chunk_by(|a, b| a.slot == b.slot).next().unwrap_or_default(),
+            self.function.defs(inst).chunk_by(|a, b| a.role == b.role).next().unwrap_or_default(),
         );
         match high_variant(opcode).filter(|_| defs_high) {
             Some(variant) => lowered.opcode = variant,
             None => lowered.mods.op_sel |= u8::from(defs_high) << 3,
         }
-        for tuple in self.function.uses(inst).chunk_by(|a, b| a.slot == b.slot) {
-            let index = usize::from(tuple[0].slot);
-            let Some(wanted) = info.srcs.get(index) else { continue };
+        for tuple in self.function.uses(inst).chunk_by(|a, b| a.role == b.role) {
+            let Some(index) = tuple[0].role.slot() else { continue };
+            let wanted = info.srcs[index];
             lowered.srcs[index] = physical(tuple[0])?;
             if info.memory.is_some() {
                 lowered.opcode = high_variant(opcode)
@@ -164,6 +165,7 @@ impl Lowering<'_> {
             lowered.srcs[usize::from(tied)] = lowered.dsts[0];
             lowered.mods.op_sel |= u8::from(defs_high) << tied;
         }
+        lowered.mods.cache = caches::bits(&lowered, inst.policy, self.target);
         match inst.effect {
             _ if info.memory.is_none() => self.code.push(lowered),
             Effect::Invariant(space) => self.code.push_access(lowered, space, Order::Invariant),

@@ -3,8 +3,8 @@
 use super::Lowering;
 use crate::convention::{self, RETURN_ADDRESS, SCRATCH_DESCRIPTOR, STACK_POINTER};
 use crate::finish::Order;
-use crate::frame;
 use crate::mir::{self, MaskOp, Op, Place};
+use crate::scratch;
 use halfwave_gpu_ir::AddressSpace;
 use halfwave_machine_code::object::Input;
 use halfwave_machine_code::{Access, FlatScratchSetup, Inst, Opcode, Operand, Part, Special, slot};
@@ -46,7 +46,7 @@ impl Lowering<'_> {
                 offset,
             );
         }
-        if self.frame.outline.calls() {
+        if self.frame.outline.calls {
             self.push(Opcode::SMovB32, [Operand::Sgpr(STACK_POINTER)], [self.frame_step()]);
         }
     }
@@ -58,7 +58,7 @@ impl Lowering<'_> {
 
     /// What the stack pointer grows by to pass this frame.
     pub(super) fn frame_step(&self) -> Operand {
-        self.constant(self.frame.bytes * frame::pointer_scale(self.target))
+        self.constant(self.frame.bytes * scratch::pointer_scale(self.target))
     }
 
     pub(super) fn epilogue(&mut self) {
@@ -73,7 +73,7 @@ impl Lowering<'_> {
 
     /// A function that calls keeps its return address in the first two spill lanes.
     fn transfer_return_address(&mut self, direction: Direction) {
-        for dword in (0..2).filter(|_| self.frame.outline.calls()) {
+        for dword in (0..2).filter(|_| self.frame.outline.calls) {
             let ([register, lane], sgpr) =
                 (self.frame.lanes.locate(dword.into()), Operand::Sgpr(RETURN_ADDRESS + dword));
             match direction {
@@ -110,12 +110,9 @@ impl Lowering<'_> {
             _ if inst.op == Op::StackArgument => {
                 self.transfer(direction, register, part, frame.bytes + offset)
             }
-            (Some(offset), _) => self.transfer(
-                direction,
-                register,
-                part,
-                frame.outline.selected.frame_bytes + offset,
-            ),
+            (Some(offset), _) => {
+                self.transfer(direction, register, part, frame.outline.frame_bytes + offset)
+            }
             (None, Direction::Save) => {
                 self.push(Opcode::VAccvgprWriteB32, [accumulator], [register])
             }
@@ -126,18 +123,18 @@ impl Lowering<'_> {
     }
 
     fn transfer(&mut self, direction: Direction, register: Operand, part: Part, offset: u32) {
-        let near = offset % (frame::reach(self.target) + 1);
+        let near = offset % (scratch::reach(self.target) + 1);
         let mut base =
             (self.frame.outline.is_callable()).then_some(Operand::Sgpr(convention::STACK_POINTER));
         if near != offset {
             let (far, distance) = (
-                Operand::Sgpr(frame::FAR_OFFSET),
-                self.constant((offset - near) * frame::pointer_scale(self.target)),
+                Operand::Sgpr(scratch::FAR_OFFSET),
+                self.constant((offset - near) * scratch::pointer_scale(self.target)),
             );
             self.push(Opcode::SAddI32, [far], [base.unwrap_or(Operand::ZERO), distance]);
             base = Some(far);
         }
-        let (space, scalars) = frame::scratch_operands(self.target, base.map(Into::into));
+        let (space, scalars) = scratch::operands(self.target, base.map(Into::into));
         let bytes = if part == Part::Whole { 4 } else { 2 };
         let access = match direction {
             Direction::Restore => Access::Load { bytes, signed: false, part },
@@ -153,8 +150,8 @@ impl Lowering<'_> {
             &mut inst.dsts[0]
         } = register;
         for scalar in scalars {
-            if let Place::Fixed(physical) = scalar.place {
-                inst.srcs[usize::from(scalar.slot)] = physical;
+            if let (Place::Fixed(physical), Some(slot)) = (scalar.place, scalar.role.slot()) {
+                inst.srcs[slot] = physical;
             }
         }
         self.code.push_access(inst, AddressSpace::Private, Order::Plain);

@@ -1,7 +1,8 @@
 //! Instructions, and what limits their order.
 
-use halfwave_gpu_ir::{AddressSpace, Symbol};
-use halfwave_machine_code::{Access, Form, Modifiers, Opcode, Part};
+use halfwave_gpu_ir::{AddressSpace, Scope};
+use halfwave_machine_code::object::Referent;
+use halfwave_machine_code::{Access, Accesses, Cost, Form, Modifiers, Opcode, Part};
 use std::ops::Range;
 
 /// What an instruction does.
@@ -13,12 +14,12 @@ pub(crate) enum Op {
     /// The function's first instruction, which defines what arrives in registers. Here and in
     /// `Call` and `Return`, a 16-bit vector operand is in the low half of its register.
     Entry,
-    /// Calls the address in the scalar operand of slot [`Op::CALLEE`], and clobbers every register
+    /// Calls the address in the scalar [callee](super::Role::Callee), and clobbers every register
     /// that the convention does not save.
     Call,
     /// The function's last instruction, which uses what leaves in registers.
     Return,
-    /// True16: makes a register from a low and a high half. Each is a [`Class::Half`](super::Class),
+    /// True16: makes a register from a low and a high half. Each is a [`Class::HALF`](super::Class),
     /// a half of a register, a constant or undefined. The vector allocator replaces it.
     Pack,
     /// Stores a vector register, or half of one, at byte `mods.imm` of the spill area.
@@ -28,14 +29,31 @@ pub(crate) enum Op {
     /// Stores a vector register at byte `mods.imm` of the next call's stack arguments.
     StackArgument,
     /// Puts the address of a symbol, plus `mods.imm`, in a scalar pair. Clobbers SCC.
-    Address(Symbol),
+    Address(Referent),
     /// Stops the dispatch.
     Trap,
+    /// Waits for all earlier accesses of these kinds. No access passes it, even if it names none.
+    Wait(Accesses),
+    /// Starts to write back what the waves of a scope could not see otherwise.
+    WriteBack(Scope),
+    /// Drops the cached data that the waves of a scope may have changed.
+    Invalidate(Scope),
 }
 
 impl Op {
-    /// The slot of the address that a call goes to.
-    pub const CALLEE: u8 = u8::MAX;
+    pub fn neutral_op_sel_hi(self) -> u8 {
+        if let Self::Machine(opcode) = self { opcode.neutral_op_sel_hi() } else { 0 }
+    }
+
+    /// The timing class of what it becomes.
+    pub fn cost(self) -> Cost {
+        match self {
+            Self::Machine(opcode) => opcode.info().cost,
+            Self::Wait(_) => Cost::Control,
+            Self::WriteBack(_) | Self::Invalidate(_) => Cost::Vmem,
+            _ => Cost::Valu,
+        }
+    }
 }
 
 impl From<Opcode> for Op {
@@ -96,6 +114,40 @@ impl Effect {
     }
 }
 
+/// What a vector memory access asks of the caches.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Policy {
+    pub caching: Caching,
+    /// The `aux` operand of a buffer intrinsic, whose meaning is the target's.
+    pub aux: u8,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum Caching {
+    #[default]
+    Default,
+    /// The data will not be used again soon.
+    Nontemporal,
+    Volatile,
+    /// Coherent among the waves of a scope.
+    Atomic(Scope),
+}
+
+/// What selection knows of an instruction that its operands do not show. The
+/// [peephole passes](crate::peephole) rely on it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum Idiom {
+    #[default]
+    None,
+    /// A plain access of whole, aligned dwords, which has no range check of its own.
+    Aligned,
+    /// Only clamps its source, which no other live instruction reads. Nothing relies on the bits
+    /// above a narrow result being other than the source's.
+    Clamp,
+    /// Joins the low half of its second vector source and this half of its first.
+    Pack { high: Part },
+}
+
 /// An instruction. Its operands are in [`Function::operands`](super::Function::operands).
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Inst {
@@ -104,9 +156,13 @@ pub(crate) struct Inst {
     pub form: Form,
     pub mods: Modifiers,
     pub effect: Effect,
+    pub policy: Policy,
+    pub idiom: Idiom,
+    /// The line of the input that it comes from, or 0.
+    pub line: u32,
     /// Nothing may come between this and the instruction before it. SCC passes only along such
     /// runs, and only within one do several instructions define the parts of one scalar tuple.
-    /// A run has no vector operands.
+    /// A run has no vector temporaries.
     pub glued: bool,
     /// The vector allocator added it, to move bits between registers.
     pub inserted: bool,
@@ -119,15 +175,14 @@ impl Inst {
     pub(super) fn new(op: Op, first_operand: usize, defs: usize, uses: usize) -> Self {
         let count =
             |n: usize| u16::try_from(n).expect("each operand has a register half of its own");
-        let op_sel_hi = match op {
-            Op::Machine(opcode) => opcode.neutral_op_sel_hi(),
-            _ => 0,
-        };
         Self {
             op,
             form: Form::Native,
-            mods: Modifiers { op_sel_hi, ..Modifiers::default() },
+            mods: Modifiers { op_sel_hi: op.neutral_op_sel_hi(), ..Modifiers::default() },
             effect: Effect::None,
+            policy: Policy::default(),
+            idiom: Idiom::None,
+            line: 0,
             glued: false,
             inserted: false,
             first_operand: first_operand as u32,
@@ -158,6 +213,10 @@ impl Inst {
     /// Where its results, then its sources, are among the function's operands.
     pub fn operands(&self) -> Range<usize> {
         self.defs().start..self.uses().end
+    }
+
+    pub fn with_idiom(self, idiom: Idiom) -> Self {
+        Self { idiom, ..self }
     }
 
     /// This instruction with the operands of `other`.

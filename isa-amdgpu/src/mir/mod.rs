@@ -15,18 +15,30 @@
 //! Vector instructions change only the lanes that take the path, so vector registers are
 //! allocated on that graph as if there were one lane.
 
-mod display;
+mod flow_graph;
 mod inst;
+mod live_in;
 mod mask;
 mod operand;
+mod outline;
 #[cfg(test)]
 pub(crate) mod testing;
+mod text;
+mod usage;
+mod validate;
 
-pub(crate) use inst::{Alias, Effect, Inst, Op, high_variant, runs};
+pub(crate) use flow_graph::{FlowGraph, Successors};
+pub(crate) use inst::{Alias, Caching, Effect, Idiom, Inst, Op, Policy, high_variant, runs};
+pub(crate) use live_in::LiveIn;
 pub(crate) use mask::MaskOp;
-pub(crate) use operand::{Class, Operand, Place, Temp};
+pub(crate) use operand::{Bank, Class, Operand, Place, Role, Temp};
+pub(crate) use outline::{ModeSwitches, Outline, Phase};
+pub(crate) use text::{Parsed, parse};
+pub(crate) use usage::Usage;
+pub(crate) use validate::validate;
 
 use cranelift_entity::{PrimaryMap, entity_impl};
+use halfwave_gpu_ir::FunctionKind;
 use halfwave_machine_code::{Opcode, Target};
 
 /// A block, numbered in layout order.
@@ -38,6 +50,8 @@ entity_impl!(BlockId, "block");
 #[derive(Clone)]
 pub(crate) struct Function {
     pub target: Target,
+    pub phase: Phase,
+    pub outline: Outline,
     pub blocks: PrimaryMap<BlockId, Block>,
     pub temps: PrimaryMap<Temp, Class>,
     /// The operands of every instruction.
@@ -63,6 +77,8 @@ pub(crate) struct Block {
     pub loop_depth: u32,
     /// For a loop's header, the loop's last block.
     pub latch: Option<BlockId>,
+    /// For a loop's header, whether lanes may leave the loop in different iterations.
+    pub divergent_loop: bool,
 }
 
 impl Block {
@@ -131,6 +147,8 @@ impl Function {
     pub fn new(target: Target) -> Self {
         Self {
             target,
+            phase: Phase::Selected,
+            outline: Outline::new(FunctionKind::Callable),
             blocks: PrimaryMap::new(),
             temps: PrimaryMap::new(),
             operands: Vec::new(),
@@ -140,6 +158,7 @@ impl Function {
 
     /// Empties the function, keeping its memory.
     pub fn clear(&mut self) {
+        self.phase = Phase::Selected;
         self.blocks.clear();
         self.temps.clear();
         self.operands.clear();
@@ -151,10 +170,10 @@ impl Function {
 
     /// The class of a lane mask.
     pub fn mask_class(&self) -> Class {
-        Class::Scalar(self.target.mask_dwords())
+        Class::scalar(self.target.mask_dwords())
     }
 
-    /// A pure instruction that is in no block yet. The operands keep the slots that they have.
+    /// A pure instruction that is in no block yet. The operands keep the roles that they have.
     pub fn inst(&mut self, op: impl Into<Op>, defs: &[Operand], uses: &[Operand]) -> Inst {
         let inst = Inst::new(op.into(), self.operands.len(), defs.len(), uses.len());
         self.operands.extend_from_slice(defs);
@@ -170,6 +189,24 @@ impl Function {
                 .extend(operands.iter().zip(0..).map(|(operand, slot)| operand.in_slot(slot)));
         }
         inst
+    }
+
+    pub fn insts(&self) -> impl Iterator<Item = &Inst> {
+        self.blocks.values().flat_map(|block| &block.insts)
+    }
+
+    /// The successors of each block in turn.
+    pub fn successors(&self) -> impl ExactSizeIterator<Item = Successors> {
+        self.blocks.values().map(|block| Successors::from_slice(block.exit.successors()))
+    }
+
+    /// The bank of the register that `operand` names, if it names one.
+    pub fn bank(&self, operand: Operand) -> Option<Bank> {
+        match operand.place {
+            Place::Temp(temp) => Some(self.temps[temp].bank),
+            Place::Fixed(physical) => Bank::of(physical),
+            Place::Undefined | Place::Constant(_) => None,
+        }
     }
 
     pub fn defs(&self, inst: &Inst) -> &[Operand] {

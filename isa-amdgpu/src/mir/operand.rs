@@ -1,41 +1,138 @@
 //! Temporaries, and the operands that name them.
 
 use cranelift_entity::entity_impl;
-use halfwave_machine_code::{self as mc, OperandType, Part, Special, Target};
+use halfwave_machine_code::object::Input;
+use halfwave_machine_code::{self as mc, Info, OperandType, Part, Slot, Special, Target, slot};
 
 /// A value that will get a register.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(crate) struct Temp(u32);
 entity_impl!(Temp, "t");
 
-/// The register file and size of a temporary.
+/// A register file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) enum Bank {
+    /// SGPRs, and the registers with names, such as `vcc`.
+    Scalar,
+    /// VGPRs.
+    Vector,
+    /// AGPRs.
+    Accumulator,
+}
+
+impl Bank {
+    pub const ALL: [Self; 3] = [Self::Scalar, Self::Vector, Self::Accumulator];
+
+    /// The register of this bank that has `number`.
+    pub fn register(self, number: u8) -> mc::Operand {
+        match self {
+            Self::Scalar => mc::Operand::Sgpr(number),
+            Self::Vector => mc::Operand::Vgpr(number),
+            Self::Accumulator => mc::Operand::Agpr(number),
+        }
+    }
+
+    /// The bank of a physical operand, unless it is a constant.
+    pub fn of(operand: mc::Operand) -> Option<Self> {
+        match operand {
+            mc::Operand::Sgpr(_) | mc::Operand::Special(_) => Some(Self::Scalar),
+            mc::Operand::Vgpr(_) => Some(Self::Vector),
+            mc::Operand::Agpr(_) => Some(Self::Accumulator),
+            mc::Operand::None | mc::Operand::Inline(_) | mc::Operand::Literal(_) => None,
+        }
+    }
+}
+
+/// The bank and size of a temporary.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Class {
-    /// Either half of a VGPR. Only True16 targets have these.
-    Half,
-    /// A VGPR.
-    Word,
-    /// This many SGPRs: 1, 2, 4, 8 or 16.
-    Scalar(u8),
+pub(crate) struct Class {
+    pub bank: Bank,
+    /// In halves of a register.
+    pub size: u8,
 }
 
 impl Class {
+    /// Either half of a VGPR. Only True16 targets have these.
+    pub const HALF: Self = Self { bank: Bank::Vector, size: 1 };
+    /// A VGPR.
+    pub const WORD: Self = Self { bank: Bank::Vector, size: 2 };
+
+    /// This many SGPRs: 1, 2, 4, 8 or 16.
+    pub const fn scalar(dwords: u8) -> Self {
+        Self { bank: Bank::Scalar, size: 2 * dwords }
+    }
+
     pub fn is_vector(self) -> bool {
-        !matches!(self, Self::Scalar(_))
+        self.bank == Bank::Vector
     }
 
     /// How many halves of VGPRs it takes.
     pub fn halves(self) -> u16 {
-        match self {
-            Self::Half => 1,
-            Self::Word => 2,
-            Self::Scalar(_) => 0,
-        }
+        if self.is_vector() { self.size.into() } else { 0 }
     }
 
     /// How many SGPRs it takes.
     pub fn sgprs(self) -> u8 {
-        if let Self::Scalar(dwords) = self { dwords } else { 0 }
+        if self.bank == Bank::Scalar { self.size / 2 } else { 0 }
+    }
+}
+
+/// What an operand is to its instruction. Adjacent vector operands with one role form a tuple.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) enum Role {
+    /// The source or destination at this position of the instruction's row in the table.
+    Slot(u8),
+    /// A source that must be in the same registers as the first destination.
+    Tied,
+    /// A lane mask that the instruction reads from `vcc` without naming it.
+    ImplicitVcc,
+    /// The address that a call goes to.
+    Callee,
+    /// The calling convention has it in this register.
+    Pinned(Bank, u8),
+    /// A kernel's input, until the frame gives it registers.
+    Input(Input),
+}
+
+impl Role {
+    pub const FIRST: Self = Self::Slot(0);
+    pub const ADDRESS: Self = Self::Slot(slot::ADDRESS as u8);
+    pub const DATA: Self = Self::Slot(slot::DATA as u8);
+    pub const DATA2: Self = Self::Slot(slot::DATA2 as u8);
+    pub const BASE: Self = Self::Slot(slot::BASE as u8);
+    pub const OFFSET: Self = Self::Slot(slot::OFFSET as u8);
+    /// What a multiply-add or a matrix product adds to.
+    pub const ADDEND: Self = Self::Slot(2);
+
+    pub const fn sgpr(number: u8) -> Self {
+        Self::Pinned(Bank::Scalar, number)
+    }
+
+    pub const fn vgpr(number: u8) -> Self {
+        Self::Pinned(Bank::Vector, number)
+    }
+
+    /// Its position among the instruction's sources or destinations, if it has one.
+    pub fn slot(self) -> Option<usize> {
+        if let Self::Slot(position) = self { Some(position.into()) } else { None }
+    }
+
+    /// The register of `bank` that it is pinned to.
+    pub fn pinned_in(self, bank: Bank) -> Option<u8> {
+        match self {
+            Self::Pinned(own, number) if own == bank => Some(number),
+            _ => None,
+        }
+    }
+
+    /// What the table says of a source, or of a result, in this role.
+    pub fn described_by(self, info: &Info, is_result: bool) -> Option<Slot> {
+        match self {
+            Self::Slot(position) if is_result => info.dsts.get(usize::from(position)).copied(),
+            Self::Slot(position) => info.srcs.get(usize::from(position)).copied(),
+            Self::Tied => Some(info.dsts[0]),
+            _ => None,
+        }
     }
 }
 
@@ -56,22 +153,15 @@ pub(crate) enum Place {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Operand {
     pub place: Place,
-    /// The half of a register that is meant. A [`Class::Half`] temporary is always named whole,
+    /// The half of a register that is meant. A [`Class::HALF`] temporary is always named whole,
     /// and allocation sets this to the half that it gets.
     pub part: Part,
     /// The register of a scalar tuple at which the operand starts.
     pub dword: u8,
-    /// The machine instruction's source or destination slot. Adjacent vector operands in one slot
-    /// form a tuple. For an operation that follows the calling convention, the register's number.
-    pub slot: u8,
+    pub role: Role,
 }
 
 impl Operand {
-    /// The slot of a source that must be in the same registers as the first destination.
-    pub const TIED: u8 = 4;
-    /// The slot of a lane mask that the instruction reads from `vcc` without naming it.
-    pub const IMPLICIT_VCC: u8 = 5;
-
     pub const UNDEFINED: Self = Self::new(Place::Undefined);
     pub const ZERO: Self = Self::constant(0);
     pub const ONES: Self = Self::constant(u32::MAX);
@@ -79,7 +169,7 @@ impl Operand {
     pub const VCC: Self = Self::special(Special::VccLo);
 
     pub const fn new(place: Place) -> Self {
-        Self { place, part: Part::Whole, dword: 0, slot: 0 }
+        Self { place, part: Part::Whole, dword: 0, role: Role::FIRST }
     }
 
     pub const fn constant(bits: u32) -> Self {
@@ -100,8 +190,12 @@ impl Operand {
         Self::fixed(mc::Operand::Special(register))
     }
 
-    pub const fn in_slot(self, slot: u8) -> Self {
-        Self { slot, ..self }
+    pub const fn with_role(self, role: Role) -> Self {
+        Self { role, ..self }
+    }
+
+    pub const fn in_slot(self, position: u8) -> Self {
+        self.with_role(Role::Slot(position))
     }
 
     pub const fn with_part(self, part: Part) -> Self {

@@ -11,10 +11,10 @@ mod needs;
 pub(crate) use call_graph::CallGraph;
 pub(crate) use kernel_arguments::KernelArguments;
 pub(crate) use lds::LdsLayout;
-pub(crate) use modes::ModeSwitches;
 pub use modes::hardware_mode;
 pub(crate) use needs::{Needs, Summary};
 
+use crate::mir::ModeSwitches;
 use cranelift_entity::SecondaryMap;
 use halfwave_gpu_ir::{
     AddressSpace, Error, Function, FunctionId, GlobalId, Limit, Module, Result, Symbol,

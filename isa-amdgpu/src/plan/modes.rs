@@ -3,17 +3,10 @@
 //! A function sets its own mode wherever another may be in force: on entry, and after a call.
 
 use super::{CallGraph, Summary};
+use crate::mir::ModeSwitches;
 use cranelift_entity::SecondaryMap;
 use halfwave_gpu_ir::{self as ir, FunctionId, FunctionKind, Linkage, Module};
 use halfwave_machine_code::object::{Denormals, FloatMode};
-
-/// The modes that a function switches to.
-#[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct ModeSwitches {
-    pub on_entry: Option<FloatMode>,
-    pub after_calls: Option<FloatMode>,
-    pub before_return: Option<FloatMode>,
-}
 
 /// The hardware's mode in which a function that has `mode` is called from outside its module.
 pub fn hardware_mode(mode: ir::FloatMode) -> FloatMode {

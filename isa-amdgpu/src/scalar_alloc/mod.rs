@@ -14,7 +14,7 @@ mod vcc;
 
 use crate::convention;
 use crate::frame::LaneRegisters;
-use crate::mir::{Class, Function, Inst, Op, Operand, Place};
+use crate::mir::{Bank, Function, Inst, Op, Operand, Place};
 use cranelift_entity::EntityRef;
 use halfwave_gpu_ir::{Error, Result};
 use halfwave_machine_code::{self as mc, Opcode};
@@ -116,7 +116,7 @@ fn pin_wide_temps(
     let mut windows = Vec::new();
     for inst in function.blocks.values().flat_map(|block| &block.insts) {
         if let Some(temp) = function.defs(inst).first().and_then(|def| def.temp())
-            && let Class::Scalar(dwords @ 8..) = function.temps[temp]
+            && let dwords @ 8.. = function.temps[temp].sgprs()
         {
             let mut free = available & !fixed;
             let first = partition::take(&mut free, dwords)
@@ -204,8 +204,8 @@ impl Rewriter<'_> {
         is_fixed: bool,
     ) {
         let Some(temp) = operand.temp() else { return };
-        let first = if is_fixed {
-            operand.slot
+        let first = if is_fixed && let Some(pinned) = operand.role.pinned_in(Bank::Scalar) {
+            pinned
         } else {
             let index = self.program.operand_index(step, temp, kind);
             self.partition.first_sgpr(

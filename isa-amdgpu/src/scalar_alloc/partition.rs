@@ -2,7 +2,7 @@
 
 use super::Registers;
 use super::program::Program;
-use crate::mir::{Class, Function, Op};
+use crate::mir::{Bank, Class, Function, Op};
 use regalloc2::{MachineEnv, PReg, PRegSet, RegClass};
 
 pub(super) const CLASSES: [RegClass; 3] = [RegClass::Int, RegClass::Float, RegClass::Vector];
@@ -14,7 +14,7 @@ pub(super) fn dwords(class: RegClass) -> u8 {
 }
 
 pub(super) fn class_of(class: Class) -> Option<RegClass> {
-    CLASSES.into_iter().find(|&candidate| class == Class::Scalar(dwords(candidate)))
+    CLASSES.into_iter().find(|&candidate| class == Class::scalar(dwords(candidate)))
 }
 
 fn span(first: u8, dwords: u8) -> Registers {
@@ -41,7 +41,9 @@ fn fixed_tuples(function: &Function) -> impl Iterator<Item = (u8, RegClass)> {
         .and_then(|block| block.insts.last())
         .filter(|inst| inst.op == Op::Return);
     let operands = entry.chain(exit).flat_map(|inst| &function.operands[inst.operands()]);
-    operands.filter_map(|operand| Some((operand.slot, class_of(function.temps[operand.temp()?])?)))
+    operands.filter_map(|operand| {
+        Some((operand.role.pinned_in(Bank::Scalar)?, class_of(function.temps[operand.temp()?])?))
+    })
 }
 
 pub(super) fn fixed_registers(function: &Function) -> Registers {

@@ -2,7 +2,7 @@
 //! touches a scalar temporary, or a block's exit.
 
 use super::partition::{self, CLASSES, Partition};
-use crate::mir::{self, BlockId, Exit, Function, Op, Temp, runs};
+use crate::mir::{self, BlockId, Exit, Function, Op, Role, Temp, runs};
 use cranelift_entity::{EntityRef, SecondaryMap};
 use halfwave_machine_code::Unit;
 use regalloc2::{
@@ -249,9 +249,9 @@ impl Program {
 
     fn add_fixed_operands(&mut self, function: &Function, inst: &mir::Inst) {
         for operand in &function.operands[inst.operands()] {
-            if let Some(temp) = operand.temp() {
+            if let (Some(temp), Role::Pinned(_, register)) = (operand.temp(), operand.role) {
                 let vreg = self.mention(function, temp);
-                self.fixed.push((self.operands.len(), operand.slot));
+                self.fixed.push((self.operands.len(), register));
                 self.operands.push(if inst.op == Op::Entry {
                     Operand::reg_def(vreg)
                 } else {

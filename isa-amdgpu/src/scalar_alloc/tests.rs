@@ -3,8 +3,8 @@
 use super::{Allocator, Registers, Request, check};
 use crate::convention::{RETURN_ADDRESS, STACK_POINTER};
 use crate::frame::LaneRegisters;
-use crate::mir::testing::{Audit, Generator, seeds};
-use crate::mir::{Class, Function};
+use crate::mir::testing::{Audit, Generator, assert_valid, seeds};
+use crate::mir::{Class, Function, Phase};
 use halfwave_machine_code::{Operand, Special, Target};
 
 const TARGETS: [Target; 3] = [Target::HAWAII, Target::GFX942, Target::GFX1100];
@@ -29,7 +29,10 @@ fn allocate(target: Target, seed: u64) -> (Function, Function, u32) {
     let original = Generator::scalar_function(target, seed);
     let mut allocated = original.clone();
     match Allocator::default().run(&mut allocated, &request(&original, seed)) {
-        Ok(lanes) => (original, allocated, lanes),
+        Ok(lanes) => {
+            assert_valid(&mut allocated, Phase::Allocated);
+            (original, allocated, lanes)
+        }
         Err(error) => panic!("seed {seed} on {target}: {error}\nfrom\n{original}"),
     }
 }

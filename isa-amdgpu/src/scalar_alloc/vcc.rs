@@ -2,7 +2,7 @@
 //!
 //! Only masks that stay within a block are candidates, so `vcc` is free between blocks.
 
-use crate::mir::{BlockId, Class, Exit, Function, Inst, MaskOp, Op, Operand, Temp, Test};
+use crate::mir::{BlockId, Class, Exit, Function, Inst, MaskOp, Op, Operand, Role, Temp, Test};
 use cranelift_entity::SecondaryMap;
 use halfwave_machine_code::{self as mc, Form, Opcode, OperandType, Special, Unit};
 
@@ -29,17 +29,15 @@ fn is_mask_slot(inst: &Inst, operand: &Operand, defines: bool) -> bool {
     let Some(info) = inst.opcode().map(Opcode::info).filter(|info| info.unit == Unit::Valu) else {
         return false;
     };
-    let slots = if defines { &info.dsts[..] } else { &info.srcs };
-    slots
-        .get(usize::from(operand.slot))
-        .map_or(operand.slot == Operand::IMPLICIT_VCC, |slot| slot.ty == OperandType::Mask)
+    let slot = operand.role.described_by(info, defines);
+    operand.role == Role::ImplicitVcc || slot.is_some_and(|slot| slot.ty == OperandType::Mask)
 }
 
 /// The position among the function's operands of a mask that `inst` can read only from `vcc`.
 fn demanded_use(function: &Function, inst: &Inst) -> Option<usize> {
     inst.uses().find(|&index| {
         let operand = &function.operands[index];
-        (operand.slot == Operand::IMPLICIT_VCC || inst.form == Form::Sdwa)
+        (operand.role == Role::ImplicitVcc || inst.form == Form::Sdwa)
             && is_mask_slot(inst, operand, false)
     })
 }
@@ -165,7 +163,7 @@ impl Assigner {
                 if copied.replace(mask.in_slot(0)) != Some(mask.in_slot(0)) {
                     insts.push(function.plain_inst(copy, &[Operand::VCC], &[mask]));
                 }
-                function.operands[index] = Operand::VCC.in_slot(mask.slot);
+                function.operands[index] = Operand::VCC.with_role(mask.role);
             }
             let defs = function.defs(&inst);
             if inst.op == Op::Call || defs.iter().any(is_chosen) {
@@ -174,7 +172,7 @@ impl Assigner {
             } else if defs.iter().any(|def| is_mask_slot(&inst, def, true))
                 && demands_def(function, &inst)
             {
-                let register = function.temp(Class::Scalar(1));
+                let register = function.temp(Class::scalar(1));
                 insts.extend(literal_into(function, &inst, register));
             }
             if function.defs(&inst).contains(&Operand::EXEC)
@@ -198,6 +196,6 @@ impl Assigner {
 fn literal_into(function: &mut Function, inst: &Inst, register: Temp) -> Option<Inst> {
     let operand =
         function.operands[inst.uses()].iter_mut().find(|operand| operand.literal().is_some())?;
-    let literal = std::mem::replace(operand, Operand::from(register).in_slot(operand.slot));
+    let literal = std::mem::replace(operand, Operand::from(register).with_role(operand.role));
     Some(function.plain_inst(Opcode::SMovB32, &[register.into()], &[literal]))
 }

@@ -2,11 +2,11 @@
 
 use super::TempState;
 use super::memory::MemoryOrder;
-use super::pairs::Pairable;
 use crate::buffers::NONE;
-use crate::mir::{Effect, Function, Inst, Operand, Temp, runs};
+use crate::mir::{Effect, Function, Inst, Op, Operand, Role, Temp, runs};
+use crate::pairable::Pairable;
 use cranelift_entity::EntityRef;
-use halfwave_machine_code::{Cost, Target, Unit};
+use halfwave_machine_code::{Accesses, Target, Unit};
 use std::ops::Range;
 
 /// The kinds of load, from the one that gains least by starting early.
@@ -74,6 +74,16 @@ fn latency(target: Target, maker: &Node, value: &Value) -> u16 {
     maker.latency.max(if value.is_mask { 1 + u16::from(target.mask_wait_states()) } else { 0 })
 }
 
+/// How many instructions `run` becomes, beyond one.
+fn extra_slots(target: Target, run: &[Inst]) -> u16 {
+    match run[0].op {
+        Op::Wait(Accesses { loads, stores, lds }) => {
+            u16::from(stores && target.processor.counters.has_store_counter() && (loads || lds))
+        }
+        _ => run.len() as u16 - 1,
+    }
+}
+
 impl Graph {
     pub fn predecessors(&self, node: &Node) -> &[Edge] {
         &self.edges[node.predecessors.start as usize..node.predecessors.end as usize]
@@ -108,8 +118,7 @@ impl Graph {
             first = range.end;
             self.add(function, run, range, temps);
             let mut sources = function.uses(&run[0]).iter();
-            let in_vcc = sources
-                .find(|source| source.slot == Operand::IMPLICIT_VCC && run[0].opcode().is_some());
+            let in_vcc = sources.find(|source| source.role == Role::ImplicitVcc);
             if let Some(mask) = in_vcc.and_then(|source| source.temp()) {
                 let reader = self.nodes.len() as u16 - 1;
                 let maker = self.values[temps[mask.index()].local as usize].maker;
@@ -226,7 +235,7 @@ impl Graph {
         };
         let timing = last
             .opcode()
-            .map_or(target.processor.timing(Cost::Valu), |opcode| opcode.timing(target));
+            .map_or(target.processor.timing(last.op.cost()), |opcode| opcode.timing(target));
         self.nodes.push(Node {
             insts,
             predecessors: first_edge as u32..self.edges.len() as u32,
@@ -234,7 +243,7 @@ impl Graph {
             successors: 0,
             depth,
             width: width as u16,
-            issue: timing.issue + run.len() as u16 - 1,
+            issue: timing.issue + extra_slots(target, run),
             latency: timing.latency,
             load,
             pairable: Pairable::of(function, last),

@@ -6,8 +6,8 @@
 //! covered or registers run short.
 
 use super::graph::{Edge, Graph, Load, Node, Value};
-use super::pairs::Pairable;
 use crate::buffers::refill;
+use crate::pairable::Pairable;
 use halfwave_machine_code::Target;
 use std::cmp::Reverse;
 use std::collections::VecDeque;

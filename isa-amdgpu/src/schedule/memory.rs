@@ -1,7 +1,7 @@
 //! Which memory accesses must keep their order.
 
-use crate::mir::{Alias, Effect, Function, Inst, Operand};
-use halfwave_machine_code::{Access, Memory, slot};
+use crate::mir::{Alias, Effect, Function, Inst, Operand, Role};
+use halfwave_machine_code::{Access, Memory};
 use std::ops::Range;
 
 /// A store that follows this many accesses waits for them all, which bounds the work.
@@ -13,7 +13,7 @@ const RECENT_BASES: usize = 16;
 struct Extent {
     /// The first node that had the same address registers.
     base: u16,
-    bytes: Range<i32>,
+    bytes: Range<i64>,
 }
 
 struct Earlier {
@@ -90,7 +90,7 @@ impl MemoryOrder {
         };
         let address = |inst: &Inst| {
             let is_address =
-                |source: &&Operand| source.slot != slot::DATA as u8 && source.slot != Operand::TIED;
+                |source: &&Operand| source.role != Role::DATA && source.role != Role::Tied;
             function.operands[inst.uses()].iter().filter(is_address)
         };
         let same = self.bases.iter().rev().take(RECENT_BASES).find(|(other, _)| {
@@ -100,6 +100,7 @@ impl MemoryOrder {
         });
         let base = same.map_or(node, |&(_, first)| first);
         self.bases.extend((base == node).then_some((*inst, node)));
-        Some(Extent { base, bytes: inst.mods.imm..inst.mods.imm + i32::from(bytes) })
+        let start = i64::from(inst.mods.imm);
+        Some(Extent { base, bytes: start..start + i64::from(bytes) })
     }
 }

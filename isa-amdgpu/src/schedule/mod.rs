@@ -11,19 +11,18 @@
 mod graph;
 mod list;
 mod memory;
-mod pairs;
 mod search;
 #[cfg(test)]
 mod tests;
-
-pub(crate) use pairs::Pairable;
 
 use self::graph::Graph;
 use self::list::{Aim, Bias, Outcome};
 use self::search::Search;
 use crate::buffers::{NONE, refill};
-use crate::mir::{BlockId, Effect, Exit, Function, Inst, Op, Operand, Place, Temp, Test, runs};
-use crate::vector_alloc::LiveIn;
+use crate::mir::LiveIn;
+use crate::mir::{
+    BlockId, Effect, Exit, Function, Inst, Op, Operand, Place, Role, Temp, Test, runs,
+};
 use cranelift_entity::EntityRef;
 use cranelift_entity::packed_option::PackedOption;
 use halfwave_machine_code::{self as mc, Flow, Opcode, Resources, Special, Unit};
@@ -38,11 +37,12 @@ const WORTH_A_WAVE: f64 = 1.05;
 fn is_fixed(function: &Function, inst: &Inst) -> bool {
     let info = match inst.op {
         Op::Machine(opcode) => opcode.info(),
-        Op::Pack | Op::Address(_) => return false,
+        Op::Pack | Op::Address(_) | Op::Wait(_) | Op::WriteBack(_) | Op::Invalidate(_) => {
+            return false;
+        }
         _ => return true,
     };
-    let waits =
-        matches!(inst.opcode(), Some(Opcode::SBarrier | Opcode::SWaitcnt | Opcode::SWaitcntVscnt));
+    let waits = inst.op == Opcode::SBarrier.into();
     let only_orders_memory =
         matches!(inst.effect, Effect::Ordered(_)) && (waits || info.unit == Unit::Vmem);
     let is_fixed_register = |result: &Operand| matches!(result.place, Place::Fixed(register) if register != mc::Operand::Special(Special::Null));
@@ -86,8 +86,7 @@ pub(crate) struct Scheduler {
 
 impl Scheduler {
     /// Reorders `function`, keeping within `goal` VGPRs if that is possible, and else `limit`.
-    /// Gives the most that are then live at once.
-    pub fn run(&mut self, function: &mut Function, goal: u32, limit: u32) -> u32 {
+    pub fn run(&mut self, function: &mut Function, goal: u32, limit: u32) {
         self.live_in.compute(function);
         self.find_replacements(function);
         let target = function.target;
@@ -131,7 +130,6 @@ impl Scheduler {
             );
             block.insts.copy_from_slice(&self.insts);
         }
-        outcome.peak.div_ceil(2)
     }
 
     /// Finds the results that belong in the register of an older value: a tied source, the
@@ -156,9 +154,9 @@ impl Scheduler {
                     if inst.op == Op::Return {
                         arguments
                             .iter()
-                            .filter(|old| old.slot == source.slot)
+                            .filter(|old| old.role == source.role)
                             .for_each(|&old| note(source, old));
-                    } else if source.slot == Operand::TIED && inst.opcode().is_some() {
+                    } else if source.role == Role::Tied {
                         note(function.defs(inst)[0], source);
                         break;
                     }

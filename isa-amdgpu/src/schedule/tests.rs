@@ -1,8 +1,8 @@
 //! The scheduler keeps the meaning of random functions, and moves what it should.
 
 use super::Scheduler;
-use crate::mir::testing::{Generator, seeds};
-use crate::mir::{Alias, Class, Effect, Function, Inst, Op, Operand};
+use crate::mir::testing::{Generator, assert_valid, seeds};
+use crate::mir::{Alias, Class, Effect, Function, Inst, Op, Operand, Phase};
 use crate::vector_alloc::{Allocator, Request};
 use halfwave_gpu_ir::AddressSpace;
 use halfwave_machine_code::{Opcode, Target};
@@ -30,6 +30,7 @@ fn random_functions_keep_their_instructions_and_dependences() {
             Generator::vector_function(Target::PRIMARY[seed as usize % 4], seed);
         let before: Vec<_> = function.blocks.values().map(|block| block.insts.clone()).collect();
         scheduler.run(&mut function, [8, 24, 96][seed as usize % 3], 256);
+        assert_valid(&mut function, Phase::Selected);
         for (old, block) in before.iter().zip(function.blocks.values()) {
             let position = |inst: &Inst| {
                 block
@@ -55,7 +56,7 @@ fn random_functions_keep_their_instructions_and_dependences() {
 /// Loads `count` words, doubles each and stores it to another object, in the order of `steps`.
 fn doubling(count: usize, steps: impl Iterator<Item = (usize, usize)>) -> Function {
     let mut function = Function::new(Target::GFX900);
-    let mut temp = || Operand::from(function.temp(Class::Word));
+    let mut temp = || Operand::from(function.temp(Class::WORD));
     let address = temp();
     let words: Vec<_> = (0..count).map(|_| (temp(), temp())).collect();
     let alias = |object| Alias { space: AddressSpace::Lds, object };
@@ -102,5 +103,6 @@ fn pressure_falls_to_the_goal() {
         hints: true,
         validate: true,
     };
-    assert!(Allocator::default().run(&mut function, &request, None).unwrap().vgprs <= 24);
+    Allocator::default().run(&mut function, &request, None).unwrap();
+    assert!(crate::mir::Usage::of(&function).vgprs <= 24);
 }

@@ -5,19 +5,16 @@ use super::emit::Made;
 use super::patterns::both_orders;
 use super::values::{constant_of, split_constant};
 use super::wide::Pair;
-use crate::mir::Operand;
-use crate::uniformity::Bank;
-use crate::{convention, frame};
+use crate::mir::{Operand, Role};
+use crate::uniformity::Spread;
+use crate::{convention, scratch};
 use cranelift_codegen::ir::{Inst, InstructionData, Opcode as Clif, Value, ValueDef};
 use halfwave_gpu_ir::analysis::sign_extend;
 use halfwave_gpu_ir::{Access, AddressSpace, Flags, Intrinsic};
-use halfwave_machine_code::{self as mc, ScratchStyle, Space, slot};
+use halfwave_machine_code::{self as mc, ScratchStyle, Space};
 use smallvec::{SmallVec, smallvec};
 use std::ops::RangeInclusive;
 
-pub(super) const ADDRESS: u8 = slot::ADDRESS as u8;
-pub(super) const BASE: u8 = slot::BASE as u8;
-pub(super) const OFFSET: u8 = slot::OFFSET as u8;
 /// How many sums and selects a flat address is followed through.
 const POINTER_DEPTH: u32 = 5;
 /// The most bytes that one vector instruction moves.
@@ -82,19 +79,6 @@ impl Selector<'_> {
             }
             _ if self.target.processor.global_instructions => self.global_address(base, offset),
             _ => self.flat_address(Displaced { base, offset, is_valid_base: true }, 0),
-        }
-    }
-
-    /// Whether an instruction can move no more than a dword of `space`. Scratch memory is
-    /// interleaved by dwords, and not every way to reach it allows for that.
-    pub(super) fn moves_single_dwords(&self, space: AddressSpace) -> bool {
-        let processor = self.target.processor;
-        let may_reach_scratch =
-            self.clif.kernel().is_none() || self.subject.plan.needs[self.subject.id].flat_scratch;
-        match space {
-            AddressSpace::Private => processor.scratch == ScratchStyle::Buffer,
-            AddressSpace::Flat => processor.errata.narrow_flat_scratch && may_reach_scratch,
-            _ => false,
         }
     }
 
@@ -181,12 +165,16 @@ impl Selector<'_> {
         let (imm, rest) = place.split(extra, &self.target.processor.offsets.flat);
         let pair = self.pair(place.base);
         let pair = self.displaced_pair(pair, rest);
-        Address { space: Space::Flat, uses: self.tuple(&pair, ADDRESS).into_iter().collect(), imm }
+        Address {
+            space: Space::Flat,
+            uses: self.tuple(&pair, Role::ADDRESS).into_iter().collect(),
+            imm,
+        }
     }
 
     /// `address` as a scalar pair and a value that fits in 32 bits.
     fn base_and_index(&mut self, address: Value) -> Option<(Pair, Value)> {
-        let is_scalar = |value| self.bank(value) == Bank::Scalar;
+        let is_scalar = |value| self.spread(value) == Spread::Scalar;
         let split = |sum| {
             both_orders(self.operands(sum, Clif::Iadd)?)
                 .into_iter()
@@ -208,7 +196,7 @@ impl Selector<'_> {
         let split = match self.base_and_index(address) {
             Some((base, index)) => Some((base, self.piece(index), self.known(index).umax())),
             None if whole == [Operand::UNDEFINED; 2] => None,
-            None => (self.bank(address) == Bank::Scalar).then_some((whole, Operand::ZERO, 0)),
+            None => (self.spread(address) == Spread::Scalar).then_some((whole, Operand::ZERO, 0)),
         };
         let uses = match split {
             Some((base, index, most)) => {
@@ -219,13 +207,13 @@ impl Selector<'_> {
                     (self.displaced_pair(base, rest), index)
                 };
                 smallvec![
-                    self.in_vector(index).in_slot(ADDRESS),
-                    self.scalar_tuple(&base).in_slot(BASE)
+                    self.in_vector(index).with_role(Role::ADDRESS),
+                    self.scalar_tuple(&base).with_role(Role::BASE)
                 ]
             }
             None => {
                 let pair = self.displaced_pair(whole, rest);
-                self.tuple(&pair, ADDRESS).into_iter().collect()
+                self.tuple(&pair, Role::ADDRESS).into_iter().collect()
             }
         };
         Address { space: Space::Global, uses, imm }
@@ -242,14 +230,14 @@ impl Selector<'_> {
             Some((base, index)) => {
                 let index = self.piece(index);
                 smallvec![
-                    self.scalar_tuple(&base).in_slot(BASE),
-                    self.scalar_tuple(&[index]).in_slot(OFFSET)
+                    self.scalar_tuple(&base).with_role(Role::BASE),
+                    self.scalar_tuple(&[index]).with_role(Role::OFFSET)
                 ]
             }
             None => {
                 let base = self.pair(address);
                 let base = self.displaced_pair(base, rest);
-                smallvec![self.scalar_tuple(&base).in_slot(BASE)]
+                smallvec![self.scalar_tuple(&base).with_role(Role::BASE)]
             }
         };
         Address { space: Space::Scalar, uses, imm }
@@ -276,7 +264,11 @@ impl Selector<'_> {
         let (imm, rest) = if total >= 0 { split_offset(total, reach) } else { (0, total) };
         let word = variable.map_or(Operand::ZERO, |variable| self.piece(variable));
         let word = self.displaced(word, rest);
-        Address { space: Space::Lds, uses: self.tuple(&[word], ADDRESS).into_iter().collect(), imm }
+        Address {
+            space: Space::Lds,
+            uses: self.tuple(&[word], Role::ADDRESS).into_iter().collect(),
+            imm,
+        }
     }
 
     /// Whether `sum` promises to be at least each of its terms.
@@ -342,16 +334,10 @@ impl Selector<'_> {
         }
     }
 
-    /// Whether a scratch access of `bytes` can have this immediate beside an SGPR and no VGPR.
-    pub(super) fn suits_scalar_scratch(&self, imm: i32, bytes: u32) -> bool {
-        imm.unsigned_abs()
-            .is_multiple_of(self.target.processor.errata.scalar_scratch_alignment(bytes))
-    }
-
     /// An address from the SGPR `base`, which goes through a VGPR unless the access is aligned.
     fn scalar_scratch_address(&mut self, base: Operand, imm: i32, extent: Extent) -> Address {
         let is_aligned = extent.align >= self.target.processor.errata.scalar_scratch_alignment(4);
-        if is_aligned && self.suits_scalar_scratch(imm, extent.bytes) {
+        if is_aligned && scratch::suits_scalar_address(self.target, imm, extent.bytes) {
             return self.scratch_address(None, Some(base), imm);
         }
         let word = self.in_vector(base);
@@ -359,14 +345,14 @@ impl Selector<'_> {
     }
 
     fn scratch_reach(&self) -> RangeInclusive<i32> {
-        0..=frame::reach(self.target) as i32
+        0..=scratch::reach(self.target) as i32
     }
 
     /// The address of `bytes` that lie `offset` bytes above a callable function's stack pointer.
     pub(super) fn stack_address(&mut self, offset: i64, bytes: u32) -> Address {
         let (imm, rest) = split_offset(offset, &self.scratch_reach());
         let pointer = mc::Operand::Sgpr(convention::STACK_POINTER).into();
-        let base = self.displaced(pointer, rest * i64::from(frame::pointer_scale(self.target)));
+        let base = self.displaced(pointer, rest * i64::from(scratch::pointer_scale(self.target)));
         let align = 1 << (imm | 4).trailing_zeros();
         self.scalar_scratch_address(base, imm, Extent { bytes, align })
     }
@@ -377,11 +363,15 @@ impl Selector<'_> {
         wave: Option<Operand>,
         imm: i32,
     ) -> Address {
-        self.selected.accesses_scratch = true;
-        let (space, scalars) = frame::scratch_operands(self.target, wave);
+        self.mir.outline.accesses_scratch = true;
+        let (space, scalars) = scratch::operands(self.target, wave);
         Address {
             space,
-            uses: lane.map(|word| word.in_slot(ADDRESS)).into_iter().chain(scalars).collect(),
+            uses: lane
+                .map(|word| word.with_role(Role::ADDRESS))
+                .into_iter()
+                .chain(scalars)
+                .collect(),
             imm,
         }
     }
@@ -415,10 +405,10 @@ impl Selector<'_> {
             wave = Operand::ZERO;
         }
         let mut uses = SmallVec::new();
-        uses.extend((lane != Operand::ZERO).then(|| self.in_vector(lane).in_slot(ADDRESS)));
+        uses.extend((lane != Operand::ZERO).then(|| self.in_vector(lane).with_role(Role::ADDRESS)));
         let key = Made::Descriptor([descriptor[0], descriptor[1], descriptor[2], descriptor[3]]);
-        uses.push(self.shared(key, |this| this.scalar_tuple(&descriptor)).in_slot(BASE));
-        uses.push(self.scalar_or_inline(wave).in_slot(OFFSET));
+        uses.push(self.shared(key, |this| this.scalar_tuple(&descriptor)).with_role(Role::BASE));
+        uses.push(self.scalar_or_inline(wave).with_role(Role::OFFSET));
         Address { space: Space::Buffer, uses, imm: imm as i32 }
     }
 }

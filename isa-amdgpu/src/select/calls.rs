@@ -5,7 +5,7 @@ use super::entry::WORKGROUP_IDS;
 use super::memory::Transfer;
 use super::values::Words;
 use crate::convention::{self, Passed, Placer};
-use crate::mir::{Class, Effect, Op, Operand, Place};
+use crate::mir::{Bank, Class, Effect, Op, Operand, Place, Role};
 use crate::plan::Needs;
 use cranelift_codegen::ir::{AbiParam, ArgumentExtension, Inst, InstructionData, Value};
 use halfwave_gpu_ir::{AddressSpace, Callee, Error, FunctionKind, Result, StructArgument, Symbol};
@@ -21,7 +21,7 @@ impl Selector<'_> {
     /// The class of the temporaries for a value that arrives in VGPRs.
     fn arriving_class(&self, value: Value, abi: &AbiParam) -> Class {
         let is_half = self.type_of(value).bits() == 16 && abi.extension == ArgumentExtension::None;
-        if is_half && self.target.processor.true16 { Class::Half } else { Class::Word }
+        if is_half && self.target.processor.true16 { Class::HALF } else { Class::WORD }
     }
 
     fn define_arrived(&mut self, value: Value, abi: &AbiParam, words: &[Operand]) {
@@ -36,7 +36,7 @@ impl Selector<'_> {
     }
 
     pub(super) fn receive_arguments(&mut self) -> Result<()> {
-        let entry = self.subject.order.nodes[self.block].block;
+        let entry = self.subject.order.blocks[self.block];
         let params = self.dfg.block_params(entry);
         let mut placer = match self.clif.kind {
             FunctionKind::Kernel(_) => {
@@ -76,11 +76,11 @@ impl Selector<'_> {
 
     fn argument_word(&mut self, place: Passed, class: Class) -> Operand {
         match place {
-            Passed::Sgpr(number) => self.incoming(Class::Scalar(1), number),
+            Passed::Sgpr(number) => self.incoming(Class::scalar(1), number),
             Passed::Vgpr(number) => self.incoming(class, number),
             Passed::Stack(offset) => {
                 let (word, address) =
-                    (self.temp(Class::Word), self.stack_address(offset.into(), 4));
+                    (self.temp(Class::WORD), self.stack_address(offset.into(), 4));
                 let effect = Effect::Invariant(AddressSpace::Private);
                 self.load_words(
                     &[word],
@@ -107,7 +107,7 @@ impl Selector<'_> {
     fn passed_in_vgpr(&mut self, piece: Operand, number: u8) -> Operand {
         let stays = self.target.processor.true16 && self.is_vector(piece);
         let piece = if stays { piece } else { self.widened(piece) };
-        self.in_own_vector(piece).in_slot(number)
+        self.in_own_vector(piece).with_role(Role::vgpr(number))
     }
 
     /// Selects `return`.
@@ -128,7 +128,7 @@ impl Selector<'_> {
                     Passed::Vgpr(number) => uses.push(self.passed_in_vgpr(word, number)),
                     Passed::Sgpr(number) => {
                         let word = self.widened(word);
-                        uses.push(self.whole_scalar(&[word]).in_slot(number));
+                        uses.push(self.whole_scalar(&[word]).with_role(Role::sgpr(number)));
                     }
                 }
             }
@@ -156,7 +156,7 @@ impl Selector<'_> {
                 (self.scalar_tuple(&address), plan.needs[plan.calls.indirect], &[][..])
             }
         };
-        let mut uses = vec![callee.in_slot(Op::CALLEE)];
+        let mut uses = vec![callee.with_role(Role::Callee)];
         self.pass_inputs(needs, &mut uses);
         let mut placer = Placer::arguments(self.target);
         for (index, (&value, abi)) in args.iter().zip(&signature.params).enumerate() {
@@ -171,7 +171,7 @@ impl Selector<'_> {
                 );
             }
         }
-        self.selected.outgoing_bytes = self.selected.outgoing_bytes.max(placer.stack_bytes);
+        self.mir.outline.outgoing_bytes = self.mir.outline.outgoing_bytes.max(placer.stack_bytes);
 
         let (mut placer, mut defs) = (Placer::results(), Vec::new());
         for (&value, abi) in self.dfg.inst_results(inst).iter().zip(&signature.returns) {
@@ -182,13 +182,14 @@ impl Selector<'_> {
                 let Passed::Vgpr(number) = placer.next(false) else {
                     return Err(too_many("results"));
                 };
-                defs.push(word.in_slot(number));
+                defs.push(word.with_role(Role::vgpr(number)));
             }
             self.define_arrived(value, abi, &words);
         }
-        let named = defs.iter().chain(&uses).filter(|operand| self.is_vector(**operand));
+        let named =
+            defs.iter().chain(&uses).filter_map(|operand| operand.role.pinned_in(Bank::Vector));
         self.mir.call_clobbers =
-            named.map(|operand| u32::from(operand.slot) + 1).fold(self.mir.call_clobbers, u32::max);
+            named.map(|number| u32::from(number) + 1).fold(self.mir.call_clobbers, u32::max);
         self.emit_slotted(Op::Call, &defs, &uses).effect = Effect::Ordered(None);
         Ok(())
     }
@@ -201,7 +202,7 @@ impl Selector<'_> {
         let transfer = Transfer::single(effect);
         let positions: Vec<u32> = (0..object.size).step_by(StructArgument::UNIT as usize).collect();
         for batch in positions.chunks(BATCH) {
-            let words: Words = batch.iter().map(|_| self.temp(Class::Word)).collect();
+            let words: Words = batch.iter().map(|_| self.temp(Class::WORD)).collect();
             for (&word, &position) in words.iter().zip(batch) {
                 let source = self.object_address(address, position);
                 self.load_words(&[word], source, transfer);
@@ -216,7 +217,9 @@ impl Selector<'_> {
     fn pass_word(&mut self, piece: Operand, place: Passed) -> Option<Operand> {
         match place {
             Passed::Vgpr(number) => Some(self.passed_in_vgpr(piece, number)),
-            Passed::Sgpr(number) => Some(self.scalar_sources([piece])[0].in_slot(number)),
+            Passed::Sgpr(number) => {
+                Some(self.scalar_sources([piece])[0].with_role(Role::sgpr(number)))
+            }
             Passed::Stack(offset) => {
                 let word = self.widened(piece);
                 let word = self.in_vector(word).with_part(Part::Whole);
@@ -231,7 +234,7 @@ impl Selector<'_> {
     /// Passes on what the callee needs of the dispatch.
     fn pass_inputs(&mut self, needs: Needs, uses: &mut Vec<Operand>) {
         let mut pass_pair = |[low, high]: [Operand; 2], first: u8| {
-            uses.extend([low.in_slot(first), high.in_slot(first + 1)])
+            uses.extend([low.with_role(Role::sgpr(first)), high.with_role(Role::sgpr(first + 1))])
         };
         if needs.dispatch_packet {
             pass_pair(self.input_pair(Input::DispatchPtr), convention::DISPATCH_PACKET);
@@ -242,10 +245,10 @@ impl Selector<'_> {
         for ((input, needed), number) in
             WORKGROUP_IDS.into_iter().zip(needs.workgroup_ids).zip(convention::WORKGROUP_IDS..)
         {
-            uses.extend(needed.then(|| self.input(input).in_slot(number)));
+            uses.extend(needed.then(|| self.input(input).with_role(Role::sgpr(number))));
         }
         if needs.workitem_ids.contains(&true) {
-            uses.push(self.packed_workitem_ids().in_slot(convention::WORKITEM_IDS));
+            uses.push(self.packed_workitem_ids().with_role(Role::vgpr(convention::WORKITEM_IDS)));
         }
     }
 }

@@ -4,7 +4,7 @@ use super::Selector;
 use super::truth::Decision;
 use super::values::Words;
 use crate::mir::{Block, BlockId, Class, Effect, Exit, Op, Operand, Place, Test};
-use crate::uniformity::Bank;
+use crate::uniformity::Spread;
 use cranelift_codegen::entity::EntityRef;
 use cranelift_codegen::ir::{InstructionData, Value};
 use halfwave_machine_code::Part;
@@ -36,7 +36,7 @@ impl Selector<'_> {
                 Shape::Number
             }
             8 if uniformity.is_truth(param) => Shape::Mask,
-            _ if uniformity.bank(param) == Bank::Scalar => {
+            _ if uniformity.spread(param) == Spread::Scalar => {
                 Shape::Scalar(if bits == 64 { 2 } else { 1 })
             }
             16 if self.target.processor.true16 => Shape::Half,
@@ -49,7 +49,7 @@ impl Selector<'_> {
         if block.index() == 0 {
             &[]
         } else {
-            self.dfg.block_params(self.subject.order.nodes[block].block)
+            self.dfg.block_params(self.subject.order.blocks[block])
         }
     }
 
@@ -57,16 +57,21 @@ impl Selector<'_> {
         let order = self.subject.order;
         for (id, node) in order.nodes.iter() {
             self.block = id;
-            let mut block =
-                Block { loop_depth: node.loop_depth, latch: node.latch, ..Block::default() };
+            let divergent_loop = self.subject.uniformity.route.stops[id].divergent_loop;
+            let mut block = Block {
+                loop_depth: node.loop_depth,
+                latch: node.latch,
+                divergent_loop,
+                ..Block::default()
+            };
             for param in self.params(id).to_vec() {
                 let (class, count) = match self.shape(id, param) {
                     Shape::Mask => (self.mir.mask_class(), 1),
                     Shape::Scalar(dwords) => {
-                        (Class::Scalar(dwords), self.word_count(param) / usize::from(dwords))
+                        (Class::scalar(dwords), self.word_count(param) / usize::from(dwords))
                     }
-                    Shape::Half => (Class::Half, 1),
-                    _ => (Class::Word, self.word_count(param)),
+                    Shape::Half => (Class::HALF, 1),
+                    _ => (Class::WORD, self.word_count(param)),
                 };
                 let list = if class.is_vector() {
                     &mut block.vector_params
@@ -142,11 +147,11 @@ impl Selector<'_> {
 
     /// Prepares the arguments of blocks that only jump before the branch, so that they stay empty.
     fn branch(&mut self, condition: Value, mut targets: [BlockId; 2]) {
-        let is_divergent = self.bank(condition) == Bank::Divergent;
+        let is_divergent = self.spread(condition) == Spread::Divergent;
         let mut spare = Spare::new();
         for edge in targets {
             let layout = &self.clif.body.layout;
-            let block = self.subject.order.nodes[edge].block;
+            let block = self.subject.order.blocks[edge];
             let leaves_loop = self.subject.order.leaves_loop(self.block, edge);
             if layout.first_inst(block) == layout.last_inst(block)
                 && self.subject.order.nodes[edge].successors.len() == 1
@@ -171,9 +176,8 @@ impl Selector<'_> {
 
     /// Each argument of the jump that ends `block`, with the shape of its parameter.
     fn args(&self, block: BlockId) -> Vec<(Value, Shape)> {
-        let node = &self.subject.order.nodes[block];
-        let target = node.successors[0];
-        let jump = self.clif.body.layout.last_inst(node.block).into_iter();
+        let target = self.subject.order.nodes[block].successors[0];
+        let jump = self.clif.body.layout.last_inst(self.subject.order.blocks[block]).into_iter();
         let args = jump.flat_map(|jump| self.dfg.inst_values(jump));
         args.zip(self.params(target))
             .map(|(arg, &param)| (arg, self.shape(target, param)))

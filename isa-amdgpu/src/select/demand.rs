@@ -36,8 +36,7 @@ impl Demand {
         self.constant_loads.clear();
         self.slots.clear();
         self.calls = false;
-        for inst in order.nodes.values().rev().flat_map(|node| layout.block_insts(node.block).rev())
-        {
+        for inst in order.blocks.values().rev().flat_map(|&block| layout.block_insts(block).rev()) {
             let data = &dfg.insts[inst];
             let (opcode, args) = (data.opcode(), dfg.inst_args(inst));
             for (position, &arg) in args.iter().enumerate() {

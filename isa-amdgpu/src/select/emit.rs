@@ -2,7 +2,7 @@
 
 use super::Selector;
 use crate::buffers::NONE;
-use crate::mir::{BlockId, Class, Inst, Op, Operand};
+use crate::mir::{BlockId, Class, Idiom, Inst, Op, Operand};
 use cranelift_codegen::ir::Value;
 use cranelift_entity::EntityRef;
 
@@ -58,7 +58,8 @@ impl Selector<'_> {
         self.temp(self.mir.mask_class())
     }
 
-    pub(super) fn push(&mut self, inst: Inst) -> &mut Inst {
+    pub(super) fn push(&mut self, mut inst: Inst) -> &mut Inst {
+        inst.line = self.line;
         let insts = &mut self.mir.blocks[self.block].insts;
         for temp in self.mir.operands[inst.defs()].iter().filter_map(|def| def.temp()) {
             self.tables.provenance[temp].position = insts.len() as u32;
@@ -88,21 +89,26 @@ impl Selector<'_> {
         self.push(inst)
     }
 
-    /// The instruction of this block that defines `piece`, with its position.
-    pub(super) fn defining_inst(&self, piece: Operand) -> Option<(usize, Inst)> {
+    /// The instruction of this block that defines `piece`.
+    pub(super) fn defining_inst(&mut self, piece: Operand) -> Option<&mut Inst> {
         let provenance = self.tables.provenance[piece.temp()?];
-        let position = provenance.position as usize;
-        let inst = self.mir.blocks[self.block]
-            .insts
-            .get(position)
-            .filter(|_| provenance.block == self.block)?;
-        Some((position, *inst))
+        let inst = self.mir.blocks[self.block].insts.get_mut(provenance.position as usize);
+        inst.filter(|_| provenance.block == self.block)
+    }
+
+    /// Notes what the instruction that has just given `result` is for.
+    pub(super) fn mark_idiom(&mut self, result: Operand, idiom: Idiom) {
+        self.defining_inst(result).into_iter().for_each(|inst| inst.idiom = idiom);
     }
 
     pub(super) fn mark_extended(&mut self, word: Operand, bits: u32, signed: bool) {
         if let Some(temp) = word.temp() {
             self.tables.provenance[temp].extension = Some(Extension { bits: bits as u8, signed });
         }
+    }
+
+    pub(super) fn forget_extension(&mut self, word: Operand) {
+        word.temp().into_iter().for_each(|temp| self.tables.provenance[temp].extension = None);
     }
 
     pub(super) fn position(&self) -> u32 {

@@ -4,7 +4,7 @@ use super::Selector;
 use super::values::split_constant;
 use super::wide::Pair;
 use crate::convention;
-use crate::mir::{BlockId, Class, Effect, Op, Operand};
+use crate::mir::{BlockId, Class, Effect, Op, Operand, Role};
 use cranelift_codegen::entity::EntityRef;
 use cranelift_codegen::ir::{Inst, Opcode as Clif, Value};
 use halfwave_gpu_ir::{AddressSpace, Error, FunctionKind, Intrinsic, Result};
@@ -25,28 +25,32 @@ pub(super) struct Entry {
 }
 
 impl Selector<'_> {
-    /// What arrives in register `number`, of the file that `class` says.
+    /// What arrives in register `number` of the bank that `class` says.
     pub(super) fn incoming(&mut self, class: Class, number: u8) -> Operand {
-        let is_it =
-            |def: &&Operand| def.slot == number && self.is_vector(**def) == class.is_vector();
-        if let Some(def) = self.entry.defs.iter().find(is_it) {
-            return def.in_slot(0);
+        self.entry_value(class, Role::Pinned(class.bank, number))
+    }
+
+    fn entry_value(&mut self, class: Class, role: Role) -> Operand {
+        if let Some(def) = self.entry.defs.iter().find(|def| def.role == role) {
+            return def.with_role(Role::FIRST);
         }
         let def = Operand::from(self.mir.temp(class));
-        self.entry.defs.push(def.in_slot(number));
+        self.entry.defs.push(def.with_role(role));
         def
     }
 
-    /// A scalar input. A kernel's is numbered by its kind until the frame is laid out;
-    /// a callable has the hidden arguments in place of the whole segment.
+    /// A scalar input. A callable has the hidden arguments in place of the whole segment.
     pub(super) fn input(&mut self, input: Input) -> Operand {
+        let class = Class::scalar(input.dwords(self.target) as u8);
         let number = match input {
-            _ if self.clif.kernel().is_some() => input as u8,
+            _ if self.clif.kernel().is_some() => {
+                return self.entry_value(class, Role::Input(input));
+            }
             Input::DispatchPtr => convention::DISPATCH_PACKET,
             Input::KernargSegmentPtr => convention::HIDDEN_ARGUMENTS,
             _ => convention::WORKGROUP_IDS + (input as u8 - Input::WorkgroupIdX as u8),
         };
-        self.incoming(Class::Scalar(input.dwords(self.target) as u8), number)
+        self.incoming(class, number)
     }
 
     pub(super) fn input_pair(&mut self, input: Input) -> Pair {
@@ -62,16 +66,16 @@ impl Selector<'_> {
     /// The work-item ids as a call passes them.
     pub(super) fn packed_workitem_ids(&mut self) -> Operand {
         if self.clif.kernel().is_none() {
-            return self.incoming(Class::Word, convention::WORKITEM_IDS);
+            return self.incoming(Class::WORD, convention::WORKITEM_IDS);
         }
         let last = if self.target.processor.packed_workitem_ids {
             0
         } else {
             self.needs.last_workitem_id()
         };
-        let x = self.incoming(Class::Word, 0);
+        let x = self.incoming(Class::WORD, 0);
         (1..=last as u8).fold(x, |packed, axis| {
-            let id = self.incoming(Class::Word, axis);
+            let id = self.incoming(Class::WORD, axis);
             let id = self.shift_left(id, ID_BITS * u32::from(axis));
             self.bitwise(Clif::Bor, packed, id)
         })
@@ -82,7 +86,7 @@ impl Selector<'_> {
         if is_kernel
             && (!self.target.processor.packed_workitem_ids || self.needs.last_workitem_id() == 0)
         {
-            return self.incoming(Class::Word, axis);
+            return self.incoming(Class::WORD, axis);
         }
         let packed = self.packed_workitem_ids();
         self.extract(packed, ID_BITS * u32::from(axis), ID_BITS, false)
@@ -92,7 +96,7 @@ impl Selector<'_> {
         if self.target.processor.aperture_registers {
             let (base, pair) = (
                 if private { Special::PrivateBase } else { Special::SharedBase },
-                self.temp(Class::Scalar(2)),
+                self.temp(Class::scalar(2)),
             );
             self.emit(Opcode::SMovB64, &[pair], &[Operand::special(base)]);
             return pair.at_dword(1);

@@ -16,7 +16,7 @@ impl Selector<'_> {
             Part::High => self.shared(Made::LowHalf(piece), |this| {
                 this.shift_right(piece.with_part(Part::Whole), 16, false)
             }),
-            Part::Whole if self.class_of(piece) == Some(Class::Half) => self
+            Part::Whole if self.class_of(piece) == Some(Class::HALF) => self
                 .shared(Made::LowHalf(piece), |this| this.pack_in_place(piece, Operand::UNDEFINED)),
             _ => piece.with_part(Part::Whole),
         }
@@ -76,9 +76,9 @@ impl Selector<'_> {
 
     pub(super) fn extend_piece(&mut self, piece: Operand, bits: u32, signed: bool) -> Operand {
         let word = match self.class_of(piece) {
-            Some(Class::Half) if bits == 16 && signed => self.valu(Opcode::VCvtI32I16, [piece]),
-            Some(Class::Half) if bits == 16 => self.pack_in_place(piece, Operand::ZERO),
-            Some(Class::Half) => {
+            Some(Class::HALF) if bits == 16 && signed => self.valu(Opcode::VCvtI32I16, [piece]),
+            Some(Class::HALF) if bits == 16 => self.pack_in_place(piece, Operand::ZERO),
+            Some(Class::HALF) => {
                 let word = self.widened(piece);
                 self.extract(word, 0, bits, signed)
             }
@@ -98,7 +98,7 @@ impl Selector<'_> {
         let piece = self.piece(source);
         let loaded_as = piece.temp().and_then(|temp| self.tables.provenance[temp].extension);
         if self.type_of(result) == types::I16
-            && self.class_of(piece) == Some(Class::Half)
+            && self.class_of(piece) == Some(Class::HALF)
             && loaded_as == Some(Extension { bits: 8, signed })
         {
             return self.define(result, &[piece]);
@@ -163,7 +163,7 @@ impl Selector<'_> {
             .unwrap_or((source, offset.into()));
         let piece = self.piece(source);
         let select = match (width, offset + if piece.part == Part::High { 16 } else { 0 }) {
-            _ if self.class_of(piece) == Some(Class::Half) => return None,
+            _ if self.class_of(piece) == Some(Class::HALF) => return None,
             (16, 0) => Select::Word0,
             (16, _) => Select::Word1,
             (_, offset) => {

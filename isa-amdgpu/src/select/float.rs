@@ -5,7 +5,7 @@ use super::patterns::Operation;
 use super::sign::{Modified, Term};
 use super::valu::Source;
 use super::values::{constant_of, split_constant};
-use crate::mir::Operand;
+use crate::mir::{Operand, Role};
 use cranelift_codegen::ir::{Inst, Opcode as Clif, Type, Value, types};
 use halfwave_gpu_ir::analysis::Format;
 use halfwave_gpu_ir::{Intrinsic, Result};
@@ -131,7 +131,7 @@ impl Selector<'_> {
                     &sources,
                     false,
                 );
-                draft.uses.push(mask.in_slot(Operand::IMPLICIT_VCC));
+                draft.uses.push(mask.with_role(Role::ImplicitVcc));
                 return Some(self.complete(draft).words);
             }
             _ => return None,

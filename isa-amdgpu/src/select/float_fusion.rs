@@ -6,11 +6,11 @@ use super::patterns::{Operation, both_orders};
 use super::sign::{Modified, Term};
 use super::valu::Source;
 use super::values::constant_of;
-use crate::mir::Operand;
+use crate::mir::{Idiom, Operand};
 use cranelift_codegen::ir::{Opcode as Clif, Type, Value, types};
 use halfwave_gpu_ir::analysis::Format;
 use halfwave_gpu_ir::{Denormals, Flags, Intrinsic};
-use halfwave_machine_code::{Form, Opcode, OperandClass, OperandType, Part, Slot};
+use halfwave_machine_code::{Opcode, OperandClass, OperandType, Part, Slot};
 
 impl Selector<'_> {
     pub(super) fn fuse_float(
@@ -219,7 +219,7 @@ impl Selector<'_> {
         (fits && self.target.has(opcode)).then(|| self.valu(opcode, sources))
     }
 
-    /// `value` clamped to [0, 1], by its own instruction if that has no other use.
+    /// `value` clamped to [0, 1].
     fn saturate(&mut self, value: Value) -> Operand {
         let (piece, source) = (self.piece(value), self.float_source(value));
         // Other instructions may only pass on a piece that is shared.
@@ -233,28 +233,15 @@ impl Selector<'_> {
                 ];
                 direct(operation).is_some() || others.contains(&operation)
             });
-        if let Some(clamped) =
-            self.clamp_in_place(piece).filter(|_| is_arithmetic && self.is_sole(value))
-        {
-            self.mir.blocks[self.block].insts[clamped].mods.clamp = true;
-            return piece;
+        let opcode =
+            by_width(self.type_of(value), [Opcode::VMaxF16, Opcode::VMaxF32, Opcode::VMaxF64]);
+        let clamped = self.valu_clamped(opcode, &[source; 2]);
+        if is_arithmetic && self.is_sole(value) && piece.part != Part::High {
+            self.mark_idiom(clamped, Idiom::Clamp);
+            if !self.is_extended(piece, 16, false) {
+                self.forget_extension(clamped);
+            }
         }
-        self.valu_clamped(
-            by_width(self.type_of(value), [Opcode::VMaxF16, Opcode::VMaxF32, Opcode::VMaxF64]),
-            &[source; 2],
-        )
-    }
-
-    /// The position of the float instruction behind `piece`, if it can take `clamp`.
-    fn clamp_in_place(&self, piece: Operand) -> Option<usize> {
-        let (position, inst) = self.defining_inst(piece)?;
-        let opcode = inst.opcode()?;
-        let can_be_long = self.target.processor.long_literal || !self.mir.has_literal(&inst);
-        let takes_clamp = opcode.modifiers(self.target, opcode.general_form(self.target)).clamp;
-        (can_be_long
-            && takes_clamp
-            && opcode.info().dsts[0].ty.is_float()
-            && inst.form != Form::Dpp)
-            .then_some(position)
+        clamped
     }
 }

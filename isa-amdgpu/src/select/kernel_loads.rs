@@ -2,9 +2,9 @@
 //! as can cover it.
 
 use super::Selector;
-use super::address::{Address, BASE};
+use super::address::Address;
 use super::values::{Words, split_constant};
-use crate::mir::{Effect, Operand};
+use crate::mir::{Effect, Operand, Role};
 use cranelift_codegen::ir::{Inst, Value, ValueDef};
 use halfwave_gpu_ir::{AddressSpace, Intrinsic, ParamKind};
 use halfwave_machine_code::Space;
@@ -19,9 +19,9 @@ struct Read {
 
 impl Selector<'_> {
     pub(super) fn load_from_segment(&mut self, dwords: u32, offset: u32) -> Operand {
-        let uses = [self.input(Input::KernargSegmentPtr).in_slot(BASE)].into_iter().collect();
-        self.selected.argument_bytes_read =
-            self.selected.argument_bytes_read.max(offset + 4 * dwords);
+        let uses =
+            [self.input(Input::KernargSegmentPtr).with_role(Role::BASE)].into_iter().collect();
+        self.argument_bytes_read = self.argument_bytes_read.max(offset + 4 * dwords);
         let address = Address { space: Space::Scalar, uses, imm: offset as i32 };
         self.scalar_load_words(dwords, address, Effect::Invariant(AddressSpace::Constant))
     }

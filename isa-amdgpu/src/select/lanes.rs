@@ -1,10 +1,8 @@
 //! Operations across the lanes of a wave, dot products and matrix products.
 
 use super::Selector;
-use super::address::ADDRESS;
-use super::memory::DATA;
 use super::values::{Words, constant_of};
-use crate::mir::{self, Class, MaskOp, Operand, Place};
+use crate::mir::{self, Class, MaskOp, Operand, Place, Role};
 use cranelift_codegen::ir::{Inst, Opcode as Clif, Value};
 use halfwave_gpu_ir::{Effect, Intrinsic, Result};
 use halfwave_machine_code::{Dpp, DppPattern, Extra, Form, Opcode, OperandClass};
@@ -67,7 +65,7 @@ impl Selector<'_> {
         // A compare clears the bits of inactive lanes.
         let is_clean = self
             .defining_inst(mask)
-            .and_then(|(_, inst)| inst.opcode())
+            .and_then(|inst| inst.opcode())
             .is_some_and(|opcode| opcode.info().compare.is_some());
         let mask =
             if is_clean { mask } else { self.mask_operation(MaskOp::And, Operand::EXEC, mask) };
@@ -101,7 +99,7 @@ impl Selector<'_> {
             Intrinsic::MbcntHi if self.target.wave_size() == 32 => words[1],
             Intrinsic::MbcntHi => self.valu(Opcode::VMbcntHiU32B32, [words[0], words[1]]),
             Intrinsic::ReadLane if self.is_vector(words[0]) => {
-                let (lane, word) = (self.lane_number(words[1]), self.temp(Class::Scalar(1)));
+                let (lane, word) = (self.lane_number(words[1]), self.temp(Class::scalar(1)));
                 self.emit(Opcode::VReadlaneB32, &[word], &[words[0], lane]);
                 word
             }
@@ -124,15 +122,15 @@ impl Selector<'_> {
                     Opcode::DsBpermuteB32
                 };
                 let uses = [
-                    self.in_vector(words[0]).in_slot(ADDRESS),
-                    self.in_vector(words[1]).in_slot(DATA),
+                    self.in_vector(words[0]).with_role(Role::ADDRESS),
+                    self.in_vector(words[1]).with_role(Role::DATA),
                 ];
                 self.crossing(opcode, &uses)?.0
             }
             Intrinsic::Swizzle => {
                 let (pattern, source) = (constant(self, 1), self.in_vector(words[0]));
                 let (word, inst) =
-                    self.crossing(Opcode::DsSwizzleB32, &[source.in_slot(ADDRESS)])?;
+                    self.crossing(Opcode::DsSwizzleB32, &[source.with_role(Role::ADDRESS)])?;
                 inst.mods.imm = pattern as i32;
                 word
             }
@@ -150,9 +148,8 @@ impl Selector<'_> {
                     .filter(|_| self.target.processor.dpp)?;
                 let mut uses = Words::from_elem(self.in_vector(words[1]), 1);
                 if words[0].place != Place::Undefined && !(dpp.bound_ctrl && rows & banks == 15) {
-                    uses.push(self.in_own_vector(words[0]).in_slot(Operand::TIED));
+                    uses.push(self.in_own_vector(words[0]).with_role(Role::Tied));
                 }
-                self.emitted_dpp = true;
                 let (word, inst) = self.crossing(Opcode::VMovB32, &uses)?;
                 (inst.form, inst.mods.extra) = (Form::Dpp, Extra::Dpp(dpp));
                 word
@@ -171,7 +168,7 @@ impl Selector<'_> {
                 );
                 uses.extend(
                     (words[0].place != Place::Undefined)
-                        .then(|| self.in_own_vector(words[0]).in_slot(Operand::TIED)),
+                        .then(|| self.in_own_vector(words[0]).with_role(Role::Tied)),
                 );
                 let flags = constant(self, 4) | constant(self, 5) << 1;
                 let (word, inst) = self.crossing(opcode, &uses)?;
@@ -184,7 +181,7 @@ impl Selector<'_> {
 
     fn crossing(&mut self, opcode: Opcode, uses: &[Operand]) -> Option<(Operand, &mut mir::Inst)> {
         self.entry.reads_lds_limit |= opcode.reads_m0(self.target);
-        let word = self.temp(Class::Word);
+        let word = self.temp(Class::WORD);
         self.target.has(opcode).then(|| (word, self.emit_slotted(opcode, &[word], uses)))
     }
 
@@ -216,11 +213,11 @@ impl Selector<'_> {
             if takes_zero && words.iter().all(|&word| word == Operand::ZERO) {
                 uses.push(self.move_source(Operand::ZERO).in_slot(slot));
             } else {
-                uses.extend(self.tuple(&words, slot));
+                uses.extend(self.tuple(&words, Role::Slot(slot)));
             }
         }
         let results: Words =
-            (0..self.word_count(args[2])).map(|_| self.temp(Class::Word)).collect();
+            (0..self.word_count(args[2])).map(|_| self.temp(Class::WORD)).collect();
         let mods = &mut self.emit_slotted(opcode, &results, &uses).mods;
         match controls[..] {
             [high] => mods.op_sel = high << 2,

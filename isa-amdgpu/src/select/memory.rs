@@ -3,20 +3,19 @@
 use super::Selector;
 use super::address::Address;
 use super::values::Words;
-use crate::mir::{Alias, Class, Effect, Operand, Place};
+use crate::mir::{Alias, Class, Effect, Idiom, Operand, Place, Policy, Role};
+use crate::scratch;
 use cranelift_codegen::entity::EntityRef;
 use cranelift_codegen::ir::{Inst, Value};
 use halfwave_gpu_ir::analysis::Origin;
 use halfwave_gpu_ir::{Access, AccessKind, AddressSpace, FunctionKind, Result, VOLATILE_POLICY};
-use halfwave_machine_code::{self as mc, CacheBits, Opcode, Part, Space, slot};
-
-pub(super) const DATA: u8 = slot::DATA as u8;
+use halfwave_machine_code::{self as mc, Opcode, Part, Space};
 
 /// What the instructions of one access have in common.
 #[derive(Clone, Copy)]
 pub(super) struct Transfer {
     pub effect: Effect,
-    pub cache: CacheBits,
+    pub policy: Policy,
     /// The most words that one instruction moves.
     pub widest: usize,
     /// Whether it may be merged with a neighbour.
@@ -26,7 +25,7 @@ pub(super) struct Transfer {
 impl Transfer {
     /// For an access that is one instruction, with no cache policy.
     pub fn single(effect: Effect) -> Self {
-        Self { effect, cache: CacheBits::default(), widest: 1, merges: false }
+        Self { effect, policy: Policy::default(), widest: 1, merges: false }
     }
 }
 
@@ -67,7 +66,11 @@ impl<'a> Selector<'a> {
             self.known(access.address).trailing_zeros().min(access.offset.trailing_zeros()).min(4);
         let align = access.align.max(1 << base);
         let widest = match access.space {
-            space if access.atomicity.is_none() && self.moves_single_dwords(space) => 1,
+            space
+                if access.atomicity.is_none() && scratch::moves_single_dwords(self.mir, space) =>
+            {
+                1
+            }
             // A wider LDS access than its alignment is slow; pairs of narrower ones are merged.
             AddressSpace::Lds if align >= 4 => align as usize / 4,
             // The address may be in LDS, which some targets reach only at natural alignment.
@@ -78,7 +81,7 @@ impl<'a> Selector<'a> {
         };
         let effect = self.effect(access);
         let merges = align >= 4 && !matches!(effect, Effect::Ordered(_));
-        Transfer { effect, cache: self.cache_bits(inst, access), widest: widest.min(4), merges }
+        Transfer { effect, policy: self.policy(inst, access), widest: widest.min(4), merges }
     }
 
     fn effect(&self, access: &Access) -> Effect {
@@ -129,12 +132,11 @@ impl<'a> Selector<'a> {
             transfer.effect.space().is_some_and(|space| !space.may_overlap(AddressSpace::Lds));
         self.entry.reads_lds_limit |= opcode.reads_m0(self.target) && !is_global;
         let mut uses = address.uses;
-        uses.insert_from_slice(uses.partition_point(|operand| operand.slot < DATA), data);
+        uses.insert_from_slice(uses.partition_point(|operand| operand.role < Role::DATA), data);
         let inst = self.emit_slotted(opcode, defs, &uses);
-        (inst.effect, inst.mods.cache, inst.mods.imm) =
-            (transfer.effect, transfer.cache, address.imm);
+        (inst.effect, inst.policy, inst.mods.imm) = (transfer.effect, transfer.policy, address.imm);
         if transfer.merges {
-            self.merge_last_access();
+            inst.idiom = Idiom::Aligned;
         }
     }
 
@@ -149,7 +151,7 @@ impl<'a> Selector<'a> {
             let piece = self.narrow_load(result, address, Transfer { merges: false, ..transfer });
             return self.define(result, &[piece]);
         }
-        let words: Words = (0..self.word_count(result)).map(|_| self.temp(Class::Word)).collect();
+        let words: Words = (0..self.word_count(result)).map(|_| self.temp(Class::WORD)).collect();
         for (chunk, first) in words.chunks(transfer.widest).zip((0..).step_by(transfer.widest)) {
             let address = locate(self, 4 * first);
             self.load_words(chunk, address, transfer);
@@ -170,7 +172,7 @@ impl<'a> Selector<'a> {
         let in_half = self.target.processor.true16 && stays_narrow;
         let signed = uses.sign_extended && !uses.zero_extended && (bytes == 1 || !in_half);
         let (class, part) =
-            if in_half { (Class::Half, Part::Low) } else { (Class::Word, Part::Whole) };
+            if in_half { (Class::HALF, Part::Low) } else { (Class::WORD, Part::Whole) };
         let piece = self.temp(class);
         self.mark_extended(piece, 8 * u32::from(bytes), signed);
         let opcode = Self::plain_access(address.space, mc::Access::Load { bytes, signed, part });
@@ -204,7 +206,7 @@ impl<'a> Selector<'a> {
                 let address = locate(self, 4 * first);
                 let opcode =
                     Self::plain_access(address.space, mc::Access::store(4 * chunk.len() as u8));
-                let data = self.tuple(chunk, DATA);
+                let data = self.tuple(chunk, Role::DATA);
                 self.emit_access(opcode, &[], &data, address, transfer);
             }
         }
@@ -223,7 +225,7 @@ impl<'a> Selector<'a> {
             _ => (piece.with_part(Part::Whole), Part::Whole),
         };
         let opcode = Self::plain_access(address.space, mc::Access::Store { bytes, part });
-        self.emit_access(opcode, &[], &[piece.in_slot(DATA)], address, transfer);
+        self.emit_access(opcode, &[], &[piece.with_role(Role::DATA)], address, transfer);
     }
 
     /// The widest scalar load that may be used next, in dwords.
@@ -231,7 +233,7 @@ impl<'a> Selector<'a> {
         // A callable's free registers come in runs of 8, but for one that its inputs may break up.
         let widest = if self.clif.kind == FunctionKind::Callable { 8 } else { 16 };
         let fits = self.wide_dwords + widest <= self.subject.wide_dwords;
-        if fits && !self.selected.calls { widest } else { 4 }
+        if fits && !self.mir.outline.calls { widest } else { 4 }
     }
 
     /// Loads a power of two of dwords into a scalar tuple.
@@ -242,7 +244,7 @@ impl<'a> Selector<'a> {
         effect: Effect,
     ) -> Operand {
         self.wide_dwords += if dwords > 4 { dwords } else { 0 };
-        let tuple = self.temp(Class::Scalar(dwords as u8));
+        let tuple = self.temp(Class::scalar(dwords as u8));
         let opcode = Self::plain_access(Space::Scalar, mc::Access::load(4 * dwords as u8));
         self.emit_access(opcode, &[tuple], &[], address, Transfer::single(effect));
         tuple
@@ -272,30 +274,20 @@ impl<'a> Selector<'a> {
     }
 
     pub(super) fn buffer_access(&mut self, inst: Inst, args: &[Value]) -> Result<()> {
-        let Some((stored, &[descriptor, lane, wave, cache])) = args.split_last_chunk() else {
+        let Some((stored, &[descriptor, lane, wave, aux])) = args.split_last_chunk() else {
             return Err(self.illegal(inst));
         };
-        let policy = self.immediate(cache);
-        let (volatile, stores) = (policy & VOLATILE_POLICY != 0, !stored.is_empty());
-        let third_bit = match self.target.processor.caches {
-            mc::CacheModel::VectorL1 => 0,
-            mc::CacheModel::Gl0Gl1 => 1 << 2,
-            mc::CacheModel::ScopeBits => 1 << 4,
-        };
+        let aux = self.immediate(aux);
+        let (volatile, stores) = (aux & VOLATILE_POLICY != 0, !stored.is_empty());
         let alias = Alias { space: AddressSpace::Global, object: Alias::ANY_OBJECT };
         let effect = match stored {
             _ if volatile => Effect::Ordered(Some(AddressSpace::Global)),
             [] => Effect::Load(alias),
             _ => Effect::Store(alias),
         };
-        let implied = self.non_atomic_cache_bits(inst, volatile, stores);
-        let cache = CacheBits {
-            glc: implied.glc || policy & 1 != 0,
-            slc: implied.slc || policy & 2 != 0,
-            dlc: implied.dlc || policy & third_bit != 0,
-        };
+        let policy = Policy { caching: self.non_atomic_caching(inst, volatile), aux: aux as u8 };
         // Each instruction has a range check of its own, so none is merged.
-        let transfer = Transfer { effect, cache, widest: 4, merges: false };
+        let transfer = Transfer { effect, policy, widest: 4, merges: false };
         let locate = |this: &mut Self, extra| this.buffer_address([descriptor, lane, wave], extra);
         match stored {
             &[value] => self.store(value, transfer, &locate),

@@ -3,14 +3,13 @@
 //! One forward walk gives each value a list of 32-bit or 16-bit *pieces*, which are constants,
 //! temporaries or halves of them. Extracting, bitcasting and regrouping only pass pieces on. A
 //! rule may look through the instructions behind its operands; their code has been emitted
-//! already, and is removed at the end if nothing uses it.
+//! already, and a later pass removes it if nothing uses it.
 
 mod address;
 mod arithmetic;
 mod bytes;
 mod calls;
 mod control;
-mod dead_code;
 mod demand;
 mod emit;
 mod entry;
@@ -22,7 +21,6 @@ mod integer_fusion;
 mod kernel_loads;
 mod lanes;
 mod memory;
-mod merge;
 mod moves;
 mod pack;
 mod packed;
@@ -35,16 +33,16 @@ mod valu;
 mod values;
 mod wide;
 
-use crate::mir::{self, BlockId, Operand, Temp};
+use crate::mir::{self, BlockId, Operand, Outline, Temp};
 use crate::plan::{KernelArguments, Needs, Plan};
 use crate::structure::Order;
-use crate::uniformity::{Bank, Uniformity};
+use crate::uniformity::{Spread, Uniformity};
 use cranelift_codegen::entity::{EntityRef, SecondaryMap};
 use cranelift_codegen::ir::{DataFlowGraph, Inst, InstructionData, Opcode, Value, types};
 use demand::Demand;
 use emit::{Made, Provenance};
 use halfwave_gpu_ir::analysis::{Analysis, Globals};
-use halfwave_gpu_ir::{Callee, Error, Function, FunctionId, Intrinsic, Result};
+use halfwave_gpu_ir::{Callee, Error, Function, FunctionId, FunctionKind, Intrinsic, Result};
 use halfwave_machine_code::Target;
 use rustc_hash::FxHashMap;
 use values::{Held, Words};
@@ -64,20 +62,6 @@ pub(crate) struct Subject<'a> {
     pub wide_dwords: u32,
 }
 
-/// What selection found out that later passes need.
-#[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Selected {
-    /// The bytes of the frame that incoming arguments and stack slots take.
-    pub frame_bytes: u32,
-    /// The most bytes of stack arguments in one call.
-    pub outgoing_bytes: u32,
-    pub calls: bool,
-    /// Whether an instruction names private memory.
-    pub accesses_scratch: bool,
-    /// How far into a kernel's arguments the loads reach.
-    pub argument_bytes_read: u32,
-}
-
 /// The tables that selection reuses from one function to the next.
 #[derive(Default)]
 pub(crate) struct Tables {
@@ -88,9 +72,6 @@ pub(crate) struct Tables {
     escaped: FxHashMap<Value, Words>,
     provenance: SecondaryMap<Temp, Provenance>,
     made: FxHashMap<Made, ([Operand; 2], BlockId, u32)>,
-    /// The accesses of the current block that a later one may merge with, by position.
-    mergeable: Vec<usize>,
-    live: dead_code::Liveness,
 }
 
 struct Selector<'a> {
@@ -103,7 +84,10 @@ struct Selector<'a> {
     tables: &'a mut Tables,
     entry: entry::Entry,
     stack: symbols::Stack,
-    selected: Selected,
+    /// How far into a kernel's arguments the loads reach.
+    argument_bytes_read: u32,
+    /// The line of the instruction at hand.
+    line: u32,
     /// The block that receives instructions.
     block: BlockId,
     /// The block whose operands are being read. It differs while an edge's arguments are prepared.
@@ -111,20 +95,23 @@ struct Selector<'a> {
     /// How many scalar registers hold constants, and how many hold wide loads.
     scalar_constants: u32,
     wide_dwords: u32,
-    emitted_dpp: bool,
     /// Only a VGPR of the current result is wanted, so the vector unit saves a move.
     prefers_vector: bool,
 }
 
-/// Fills `mir` with the code of `subject`.
-pub(crate) fn run(
-    subject: Subject,
-    tables: &mut Tables,
-    mir: &mut mir::Function,
-) -> Result<Selected> {
+/// Fills `mir` with the code of `subject`, and gives how far it reads into a kernel's arguments.
+pub(crate) fn run(subject: Subject, tables: &mut Tables, mir: &mut mir::Function) -> Result<u32> {
     mir.clear();
     mir.call_clobbers = subject.plan.call_clobbers(subject.id, mir.target);
     tables.demand.compute(subject.clif, subject.order);
+    let kind = subject.clif.kind;
+    mir.outline = Outline {
+        ends_wave: kind != FunctionKind::Callable && subject.clif.scalar_results.is_empty(),
+        calls: tables.demand.calls,
+        flat_scratch: subject.plan.needs[subject.id].flat_scratch,
+        modes: subject.plan.modes[subject.id],
+        ..Outline::new(kind)
+    };
     let values = subject.clif.body.dfg.num_values();
     tables.held.clear();
     tables.held.resize(values);
@@ -135,7 +122,6 @@ pub(crate) fn run(
     tables.escaped.clear();
     tables.provenance.clear();
     tables.made.clear();
-    tables.mergeable.clear();
     let mut selector = Selector {
         subject,
         clif: subject.clif,
@@ -146,30 +132,27 @@ pub(crate) fn run(
         tables,
         entry: entry::Entry::default(),
         stack: symbols::Stack::default(),
-        selected: Selected::default(),
+        argument_bytes_read: 0,
+        line: subject.clif.line,
         block: BlockId::new(0),
         viewpoint: BlockId::new(0),
         scalar_constants: 0,
         wide_dwords: 0,
-        emitted_dpp: false,
         prefers_vector: false,
     };
     selector.function()?;
-    let selected = selector.selected;
-    tables.live.remove_dead_code(mir);
-    Ok(selected)
+    Ok(selector.argument_bytes_read)
 }
 
 impl Selector<'_> {
     fn function(&mut self) -> Result<()> {
-        self.selected.calls = self.tables.demand.calls;
         self.create_blocks();
         self.receive_arguments()?;
         for (id, node) in self.subject.order.nodes.iter() {
             (self.block, self.viewpoint) = (id, id);
-            self.tables.mergeable.clear();
             self.receive_params();
-            for inst in self.clif.body.layout.block_insts(node.block) {
+            for inst in self.clif.body.layout.block_insts(self.subject.order.blocks[id]) {
+                self.line = self.clif.lines[inst];
                 self.prefers_vector = self.is_only_wanted_in_vgpr(inst);
                 self.inst(inst).map_err(|error| self.clif.locate_at(inst, error))?;
                 if node.loop_depth > 0 {
@@ -278,7 +261,7 @@ impl Selector<'_> {
 
     /// Whether the scalar unit computes `result`.
     fn is_scalar(&self, result: Value) -> bool {
-        self.subject.uniformity.bank(result) == Bank::Scalar
+        self.subject.uniformity.spread(result) == Spread::Scalar
     }
 
     #[cold]

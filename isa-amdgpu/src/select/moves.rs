@@ -3,7 +3,7 @@
 use super::Selector;
 use super::emit::Made;
 use super::values::{constant_of, constant_pair, split_constant};
-use crate::mir::{Class, Operand, Place};
+use crate::mir::{Class, Operand, Place, Role};
 use halfwave_machine_code::{self as mc, Opcode, OperandType, Part};
 use smallvec::SmallVec;
 
@@ -34,7 +34,7 @@ impl Selector<'_> {
         if self.is_vector(piece) {
             return piece;
         }
-        let copy = self.temp(Class::Word);
+        let copy = self.temp(Class::WORD);
         self.emit(Opcode::VMovB32, &[copy], &[self.move_source(piece)]);
         copy.with_part(piece.part)
     }
@@ -62,15 +62,15 @@ impl Selector<'_> {
             None => self.existing_tuple(words),
         }?;
         let copy = |this: &mut Self| {
-            let copies = pair.map(|_| this.temp(Class::Word));
+            let copies = pair.map(|_| this.temp(Class::WORD));
             this.emit_slotted(Opcode::VMovB64, &copies, &[source]);
             copies
         };
         Some(if is_shared { self.shared_pair(Made::VectorPair(pair), copy) } else { copy(self) })
     }
 
-    /// Words as a vector tuple in `slot`. A word that recurs gets a move of its own.
-    pub(super) fn tuple(&mut self, words: &[Operand], slot: u8) -> SmallVec<[Operand; 4]> {
+    /// Words as a vector tuple in `role`. A word that recurs gets a move of its own.
+    pub(super) fn tuple(&mut self, words: &[Operand], role: Role) -> SmallVec<[Operand; 4]> {
         let mut tuple = SmallVec::<[Operand; 4]>::new();
         for chunk in words.chunks(2) {
             if let Some(pair) = self.in_vector_pair(chunk, words.len() == 2) {
@@ -86,7 +86,7 @@ impl Selector<'_> {
                 });
             }
         }
-        tuple.iter_mut().for_each(|word| word.slot = slot);
+        tuple.iter_mut().for_each(|word| word.role = role);
         tuple
     }
 
@@ -95,7 +95,7 @@ impl Selector<'_> {
         if !self.is_vector(word) {
             return word;
         }
-        let copy = self.temp(Class::Scalar(1));
+        let copy = self.temp(Class::scalar(1));
         self.emit(Opcode::VReadfirstlaneB32, &[copy], &[word]);
         copy
     }
@@ -119,7 +119,7 @@ impl Selector<'_> {
     /// The scalar tuple that uniform `words` already are, if they are one.
     pub(super) fn existing_tuple(&self, words: &[Operand]) -> Option<Operand> {
         let first = words[0];
-        let Some(Class::Scalar(dwords)) = self.class_of(first) else { return None };
+        let dwords = self.class_of(first)?.sgprs();
         let start = usize::from(first.dword);
         let fits = start % words.len() == 0 && start + words.len() <= dwords.into();
         let in_place = |(word, dword): (&Operand, u8)| {
@@ -156,7 +156,7 @@ impl Selector<'_> {
     /// A whole scalar temporary with uniform `words`, as a block's argument or a result must be.
     pub(super) fn whole_scalar(&mut self, words: &[Operand]) -> Operand {
         let whole =
-            |&tuple: &Operand| self.class_of(tuple) == Some(Class::Scalar(words.len() as u8));
+            |&tuple: &Operand| self.class_of(tuple) == Some(Class::scalar(words.len() as u8));
         match self.existing_tuple(words).filter(whole) {
             Some(tuple) => tuple,
             None if words.len() == 1 && self.is_vector(words[0]) => self.in_scalar(words[0]),
@@ -168,7 +168,7 @@ impl Selector<'_> {
     fn gather(&mut self, words: &[Operand]) -> Operand {
         let words: SmallVec<[Operand; 4]> =
             words.iter().map(|&word| self.in_scalar(word)).collect();
-        let tuple = self.temp(Class::Scalar(words.len() as u8));
+        let tuple = self.temp(Class::scalar(words.len() as u8));
         for (chunk, dword) in words.chunks(2).zip((0..).step_by(2)) {
             let pair =
                 <[Operand; 2]>::try_from(chunk).ok().and_then(|pair| match constant_pair(pair) {
@@ -214,7 +214,7 @@ impl Selector<'_> {
     /// A 32-bit scalar operation.
     pub(super) fn salu<const N: usize>(&mut self, opcode: Opcode, words: [Operand; N]) -> Operand {
         let sources = self.scalar_sources(words);
-        let result = self.temp(Class::Scalar(1));
+        let result = self.temp(Class::scalar(1));
         self.emit(opcode, &[result], &sources);
         result
     }

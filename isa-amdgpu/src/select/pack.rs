@@ -2,15 +2,9 @@
 
 use super::Selector;
 use super::values::constant_of;
-use crate::mir::{Class, Effect, Inst, Op, Operand, Place, high_variant};
+use crate::mir::{Class, Idiom, Op, Operand, Place};
 use cranelift_codegen::ir::{Opcode as Clif, Value};
-use halfwave_machine_code::{
-    Access, Extra, Form, Opcode, OperandType, OtherHalf, Part, Sdwa, Select, Unused,
-};
-use smallvec::SmallVec;
-
-/// A load is repeated to write one half only within this many instructions.
-const SINKING_DISTANCE: usize = 64;
+use halfwave_machine_code::{Opcode, Part};
 
 impl Selector<'_> {
     pub(super) fn join_bytes(&mut self, low: Value, high: Value) -> Operand {
@@ -49,7 +43,7 @@ impl Selector<'_> {
             {
                 whole(high)
             }
-            _ if is_zero(low) && self.class_of(high) != Some(Class::Half) => match high.part {
+            _ if is_zero(low) && self.class_of(high) != Some(Class::HALF) => match high.part {
                 Part::High => self.bitwise(Clif::Band, whole(high), Operand::constant(0xffff_0000)),
                 _ => self.shift_left(whole(high), 16),
             },
@@ -71,15 +65,12 @@ impl Selector<'_> {
                 }
             }
             _ if self.target.processor.true16 => self.pack_in_place(low, high),
-            _ => self
-                .retarget(high, Part::High, low)
-                .or_else(|| self.retarget(low, Part::Low, high))
-                .unwrap_or_else(|| self.pack_words(low, high)),
+            _ => self.pack_words(low, high),
         }
     }
 
     pub(super) fn pack_in_place(&mut self, low: Operand, high: Operand) -> Operand {
-        let word = self.temp(Class::Word);
+        let word = self.temp(Class::WORD);
         self.emit(Op::Pack, &[word], &[low, high]);
         word
     }
@@ -116,10 +107,18 @@ impl Selector<'_> {
             (Part::High, Part::Low | Part::Whole) => {
                 self.valu(Opcode::VAlignbitB32, [high_word, low_word, Operand::constant(16)])
             }
-            (_, Part::Low) if is_clean && self.target.has(Opcode::VLshlOrB32) => {
-                self.valu(Opcode::VLshlOrB32, [high_word, Operand::constant(16), low_word])
+            (_, part) if self.target.has(Opcode::VPermB32) => {
+                let word = if part == Part::Low && is_clean && self.target.has(Opcode::VLshlOrB32) {
+                    self.valu(Opcode::VLshlOrB32, [high_word, Operand::constant(16), low_word])
+                } else {
+                    self.permute([low, high], 2)
+                };
+                let are_halves = low.part == Part::Low && part != Part::Whole;
+                if are_halves && self.is_vector(low) && self.is_vector(high) {
+                    self.mark_idiom(word, Idiom::Pack { high: part });
+                }
+                word
             }
-            _ if self.target.has(Opcode::VPermB32) => self.permute([low, high], 2),
             (Part::High, _) => {
                 let high = self.widened(high);
                 self.pack_words(low, high.with_part(Part::Low))
@@ -146,60 +145,5 @@ impl Selector<'_> {
             }
         });
         self.valu(Opcode::VPermB32, [words[1], words[0], Operand::constant(selector)])
-    }
-
-    /// Before True16: repeats the instruction behind `piece` so that it writes half `part` of the
-    /// register that holds `other`. The first one is then dead, unless it has other uses.
-    fn retarget(&mut self, piece: Operand, part: Part, other: Operand) -> Option<Operand> {
-        let other_is_in_place = self.is_vector(other) && other.part != part;
-        let (position, original) =
-            self.defining_inst(piece).filter(|_| piece.part == Part::Low && other_is_in_place)?;
-        let is_single = self.mir.defs(&original).len() == 1
-            && self.mir.uses(&original).iter().all(|u| u.slot != Operand::TIED);
-        let narrowed = self.writing_half(original, position, part).filter(|_| is_single)?;
-        let mut uses = SmallVec::<[Operand; 6]>::from_slice(self.mir.uses(&original));
-        uses.push(other.with_part(Part::Whole).in_slot(Operand::TIED));
-        let word = self.temp(Class::Word);
-        let operands = self.mir.inst(narrowed.op, &[word], &uses);
-        self.push(narrowed.with_operands_of(operands));
-        Some(word)
-    }
-
-    /// `inst`, changed to write one half and keep the other, if it can be.
-    fn writing_half(&self, mut inst: Inst, position: usize, part: Part) -> Option<Inst> {
-        let (opcode, target) = (inst.opcode()?, self.target);
-        if let Some(memory) = opcode.info().memory {
-            let Access::Load { bytes: bytes @ (1 | 2), signed, .. } = memory.access else {
-                return None;
-            };
-            let later = &self.mir.blocks[self.block].insts[position..];
-            let can_sink = matches!(inst.effect, Effect::Invariant(_))
-                || later.len() < SINKING_DISTANCE
-                    && !later.iter().any(|i| i.effect.is_observable());
-            let d16 = Opcode::memory(memory.space, Access::Load { bytes, signed, part })?;
-            inst.op = d16.into();
-            return (can_sink && target.d16_loads_keep_other_half() && target.has(d16))
-                .then_some(inst);
-        }
-        let keeps =
-            opcode.info().dsts[0].ty.is_16_bit() && opcode.other_half(target) == OtherHalf::Kept;
-        if keeps && part == Part::High {
-            inst.op = high_variant(opcode).unwrap_or(opcode).into();
-            inst.mods.op_sel |= if inst.op == opcode.into() { 1 << 3 } else { 0 };
-        } else if !keeps {
-            let fits = matches!(inst.form, Form::Native | Form::Sdwa)
-                && self.mir.uses(&inst).iter().all(|source| source.temp().is_some());
-            if !fits
-                || !opcode.has_form(target, Form::Sdwa)
-                || opcode.info().dsts[0].ty == OperandType::Mask
-            {
-                return None;
-            }
-            let sdwa = if let Extra::Sdwa(sdwa) = inst.mods.extra { sdwa } else { Sdwa::default() };
-            let dst_sel = if part == Part::High { Select::Word1 } else { Select::Word0 };
-            (inst.form, inst.mods.extra) =
-                (Form::Sdwa, Extra::Sdwa(Sdwa { dst_sel, dst_unused: Unused::Preserve, ..sdwa }));
-        }
-        Some(inst)
     }
 }

@@ -144,7 +144,7 @@ impl Selector<'_> {
         let register = low.with_part(Part::Whole);
         match self.class_of(low) {
             Some(_) if register != high.with_part(Part::Whole) => word.into(),
-            Some(Class::Half) => low.into(),
+            Some(Class::HALF) => low.into(),
             Some(_) => Source {
                 op_sel: low.part == Part::High,
                 op_sel_hi: Some(high.part == Part::High),

@@ -71,7 +71,7 @@ impl Selector<'_> {
     pub(super) fn is_sole(&self, value: Value) -> bool {
         let block = || self.clif.body.layout.inst_block(self.dfg.value_def(value).inst()?);
         self.tables.demand.uses[value].count == 1
-            && block() == Some(self.subject.order.nodes[self.block].block)
+            && block() == Some(self.subject.order.blocks[self.block])
     }
 
     /// As [`Self::operands`], for an instruction that is worth absorbing.

@@ -3,7 +3,7 @@
 use super::Selector;
 use super::values::Words;
 use crate::mir::{Class, Op, Operand};
-use crate::{convention, frame};
+use crate::{convention, scratch};
 use cranelift_codegen::entity::SecondaryMap;
 use cranelift_codegen::ir::{
     GlobalValueData, Inst, InstructionData, Opcode as Clif, StackSlot, Value, ValueDef,
@@ -45,7 +45,7 @@ impl Selector<'_> {
         }
         let bytes = end.next_multiple_of(4)
             + if realigns { u64::from(argument_bytes) + alignment } else { 0 };
-        self.selected.frame_bytes = frame::check_size(bytes)?;
+        self.mir.outline.frame_bytes = scratch::check_size(bytes)?;
         self.stack.realignment =
             realigns.then_some(Realignment { start: argument_bytes, alignment: alignment as u32 });
         Ok(())
@@ -71,7 +71,7 @@ impl Selector<'_> {
     /// A callable's stack pointer, as a private address.
     pub(super) fn stack_pointer(&mut self) -> Operand {
         let pointer = mc::Operand::Sgpr(convention::STACK_POINTER).into();
-        self.shift_right(pointer, frame::pointer_scale(self.target).ilog2(), false)
+        self.shift_right(pointer, scratch::pointer_scale(self.target).ilog2(), false)
     }
 
     /// The private address from which stack slots are counted.
@@ -86,8 +86,8 @@ impl Selector<'_> {
     }
 
     pub(super) fn address_of(&mut self, symbol: Symbol, addend: i32) -> Operand {
-        let pair = self.temp(Class::Scalar(2));
-        self.emit(Op::Address(symbol), &[pair], &[]).mods.imm = addend;
+        let pair = self.temp(Class::scalar(2));
+        self.emit(Op::Address(self.subject.plan.referent(symbol)), &[pair], &[]).mods.imm = addend;
         pair
     }
 

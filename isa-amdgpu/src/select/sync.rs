@@ -1,27 +1,16 @@
 //! The memory model: atomics, fences, volatile accesses and cache policy.
 
 use super::Selector;
-use super::memory::{DATA, Transfer};
+use super::memory::Transfer;
 use super::values::Words;
-use crate::mir::{self, Class, Effect, Operand};
+use crate::mir::{self, Caching, Class, Effect, Op, Policy, Role};
 use cranelift_codegen::ir::{Inst, Type, Value, types};
 use halfwave_gpu_ir::{
     Access, AccessKind, AddressSpace, Flags, Intrinsic, Ordering, Result, RmwOp, Scope,
 };
-use halfwave_machine_code::{
-    AtomicOp, CacheBits, CacheModel, Opcode, Space, Special, Waitcnt, slot,
-};
+use halfwave_machine_code::{Accesses, AtomicOp, CacheModel, Opcode, Space};
 
-/// Which accesses must have completed.
-#[derive(Clone, Copy)]
-struct Drain {
-    loads: bool,
-    stores: bool,
-    lds: bool,
-}
-
-const EVERYTHING: Drain = Drain { loads: true, stores: true, lds: true };
-const ONLY_LDS: Drain = Drain { loads: false, stores: false, lds: true };
+const ONLY_LDS: Accesses = Accesses { lds: true, ..Accesses::NONE };
 
 fn atomic_op(op: RmwOp, ty: Type) -> Option<AtomicOp> {
     Some(match op {
@@ -46,45 +35,20 @@ fn atomic_op(op: RmwOp, ty: Type) -> Option<AtomicOp> {
     })
 }
 
-/// `sc0` and `sc1` for a scope.
-fn scope_bits(scope: Scope) -> CacheBits {
-    CacheBits {
-        glc: matches!(scope, Scope::Workgroup | Scope::System),
-        slc: false,
-        dlc: scope >= Scope::Agent,
-    }
-}
-
 impl Selector<'_> {
-    fn ordered(&mut self, opcode: Opcode, uses: &[Operand]) -> &mut mir::Inst {
-        let inst = self.emit(opcode, &[], uses);
+    fn ordered(&mut self, op: impl Into<Op>) -> &mut mir::Inst {
+        let inst = self.emit(op, &[], &[]);
         inst.effect = Effect::Ordered(None);
         inst
     }
 
-    fn wait(&mut self, wait: Waitcnt) {
-        self.ordered(Opcode::SWaitcnt, &[]).mods.imm = wait.inst(self.target).mods.imm;
+    fn wait(&mut self, accesses: Accesses) {
+        self.ordered(Op::Wait(accesses));
     }
 
-    /// Keeps accesses on their side of this point. The wait for nothing goes in the end.
+    /// Keeps accesses on their side of this point.
     fn keep_order(&mut self) {
-        self.wait(Waitcnt::NONE);
-    }
-
-    fn drain(&mut self, drain: Drain) {
-        let own_counter = self.target.processor.counters.has_store_counter();
-        let count = |waits: bool| if waits { 0 } else { Waitcnt::ANY };
-        let wait = Waitcnt {
-            vm: count(drain.loads || drain.stores && !own_counter),
-            lgkm: count(drain.lds),
-            ..Waitcnt::NONE
-        };
-        if wait != Waitcnt::NONE {
-            self.wait(wait);
-        }
-        if drain.stores && own_counter {
-            self.ordered(Opcode::SWaitcntVscnt, &[Operand::special(Special::Null)]);
-        }
+        self.wait(Accesses::NONE);
     }
 
     /// The scope as far as caches go: one wave needs nothing, and nor does a workgroup that is one.
@@ -107,32 +71,20 @@ impl Selector<'_> {
     fn release(&mut self, scope: Scope, only_lds: bool) {
         let global = self.reorders_global(scope) && !only_lds;
         if global && self.target.processor.caches == CacheModel::ScopeBits {
-            self.ordered(Opcode::BufferWbl2, &[]).mods.cache = scope_bits(scope);
+            self.ordered(Op::WriteBack(scope));
         }
         if scope >= Scope::Workgroup {
-            self.drain(if global { EVERYTHING } else { ONLY_LDS });
+            self.wait(if global { Accesses::ALL } else { ONLY_LDS });
         }
     }
 
     fn acquire(&mut self, scope: Scope, only_lds: bool) {
         let global = self.reorders_global(scope) && !only_lds;
         if scope >= Scope::Workgroup {
-            self.drain(if global { EVERYTHING } else { ONLY_LDS });
+            self.wait(if global { Accesses::ALL } else { ONLY_LDS });
         }
-        match self.target.processor.caches {
-            _ if !global => {}
-            CacheModel::VectorL1 => _ = self.ordered(Opcode::BufferWbinvl1Vol, &[]),
-            CacheModel::ScopeBits => {
-                self.ordered(Opcode::BufferInv, &[]).mods.cache = scope_bits(scope)
-            }
-            CacheModel::Gl0Gl1 => {
-                if scope > Scope::Workgroup {
-                    self.ordered(Opcode::BufferGl1Inv, &[]);
-                }
-                if scope > Scope::Workgroup || self.target.wgp_mode() {
-                    self.ordered(Opcode::BufferGl0Inv, &[]);
-                }
-            }
+        if global && (scope > Scope::Workgroup || self.target.wgp_mode()) {
+            self.ordered(Op::Invalidate(scope));
         }
     }
 
@@ -151,13 +103,13 @@ impl Selector<'_> {
                 }
             }
             None if intrinsic == Intrinsic::Sleep => {
-                self.ordered(Opcode::SSleep, &[]).mods.imm = self.immediate(args[0]) as i32
+                self.ordered(Opcode::SSleep).mods.imm = self.immediate(args[0]) as i32
             }
             None if intrinsic == Intrinsic::Waitcnt => {
-                self.wait(Waitcnt::decode(self.immediate(args[0]) as u16, self.target));
+                self.wait(Accesses::of_waitcnt(self.immediate(args[0]) as u16, self.target));
             }
             None if self.is_one_wave() => self.keep_order(),
-            None => _ = self.ordered(Opcode::SBarrier, &[]),
+            None => _ = self.ordered(Opcode::SBarrier),
         }
     }
 
@@ -177,7 +129,7 @@ impl Selector<'_> {
             AccessKind::Load
                 if atomicity.ordering == Ordering::SeqCst && scope >= Scope::Workgroup =>
             {
-                self.drain(if self.reorders_global(scope) { EVERYTHING } else { ONLY_LDS });
+                self.wait(if self.reorders_global(scope) { Accesses::ALL } else { ONLY_LDS });
             }
             AccessKind::Load => {}
             _ if atomicity.ordering.releases() => self.release(scope, false),
@@ -200,55 +152,28 @@ impl Selector<'_> {
 
     /// Waits for a volatile access, so that others see such accesses in the program's order.
     pub(super) fn complete_volatile(&mut self, stores: bool) {
-        self.drain(Drain { loads: !stores, stores, lds: false });
+        self.wait(Accesses { loads: !stores, stores, lds: false });
     }
 
-    pub(super) fn cache_bits(&self, inst: Inst, access: &Access) -> CacheBits {
-        let (model, none) = (self.target.processor.caches, CacheBits::default());
-        let (loads, stores) =
-            (access.kind == AccessKind::Load, matches!(access.kind, AccessKind::Store(_)));
-        let scope = access.atomicity.map(|atomicity| self.access_scope(access, atomicity.scope));
-        match (model, scope) {
-            _ if access.space == AddressSpace::Lds => none,
-            (CacheModel::ScopeBits, Some(scope)) if loads || stores => scope_bits(scope),
-            (CacheModel::ScopeBits, Some(scope)) => {
-                CacheBits { dlc: scope == Scope::System, ..none }
-            }
-            (_, Some(scope)) => CacheBits {
-                glc: loads
-                    && (scope > Scope::Workgroup
-                        || scope == Scope::Workgroup && self.target.wgp_mode()),
-                ..none
-            },
-            (_, None) => self.non_atomic_cache_bits(inst, access.volatile, stores),
-        }
+    pub(super) fn policy(&self, inst: Inst, access: &Access) -> Policy {
+        let caching = match access.atomicity {
+            _ if access.space == AddressSpace::Lds => Caching::Default,
+            Some(atomicity) => Caching::Atomic(self.access_scope(access, atomicity.scope)),
+            None => self.non_atomic_caching(inst, access.volatile),
+        };
+        Policy { caching, aux: 0 }
     }
 
-    /// The bits of a load or store that may be volatile, or else nontemporal.
-    pub(super) fn non_atomic_cache_bits(
-        &self,
-        inst: Inst,
-        volatile: bool,
-        stores: bool,
-    ) -> CacheBits {
-        let (model, none) = (self.target.processor.caches, CacheBits::default());
-        match model {
-            CacheModel::ScopeBits if volatile => scope_bits(Scope::System),
-            _ if volatile => CacheBits { glc: !stores, dlc: model == CacheModel::Gl0Gl1, ..none },
-            _ if !self.clif.facts[inst].has(Flags::NONTEMPORAL) => none,
-            CacheModel::VectorL1 => CacheBits { glc: true, slc: true, ..none },
-            CacheModel::ScopeBits => CacheBits { slc: true, ..none },
-            CacheModel::Gl0Gl1 => CacheBits { glc: stores, slc: true, dlc: true },
+    pub(super) fn non_atomic_caching(&self, inst: Inst, volatile: bool) -> Caching {
+        match self.clif.facts[inst].has(Flags::NONTEMPORAL) {
+            _ if volatile => Caching::Volatile,
+            true => Caching::Nontemporal,
+            false => Caching::Default,
         }
     }
 
     /// Selects a read-modify-write or a compare-and-swap.
-    pub(super) fn atomic(
-        &mut self,
-        inst: Inst,
-        access: &Access,
-        mut transfer: Transfer,
-    ) -> Result<()> {
+    pub(super) fn atomic(&mut self, inst: Inst, access: &Access, transfer: Transfer) -> Result<()> {
         let result = self.dfg.first_result(inst);
         let returns = self.tables.demand.uses[result].count > 0;
         let address = self.address(inst, access, 0);
@@ -268,14 +193,13 @@ impl Selector<'_> {
         let in_lds = address.space == Space::Lds;
         let gives_result = returns || in_lds && op == Some(AtomicOp::Swap);
         let defs: Words =
-            data.iter().filter(|_| gives_result).map(|_| self.temp(Class::Word)).collect();
+            data.iter().filter(|_| gives_result).map(|_| self.temp(Class::WORD)).collect();
         if in_lds {
-            data = self.tuple(&data, DATA);
-            data.extend(self.tuple(&expected, slot::DATA2 as u8));
+            data = self.tuple(&data, Role::DATA);
+            data.extend(self.tuple(&expected, Role::DATA2));
         } else {
             data.extend(expected);
-            data = self.tuple(&data, DATA);
-            transfer.cache.glc = returns;
+            data = self.tuple(&data, Role::DATA);
         }
         self.emit_access(opcode, &defs, &data, address, transfer);
         if returns {

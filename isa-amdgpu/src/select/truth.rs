@@ -5,7 +5,7 @@ use super::emit::Made;
 use super::valu::Source;
 use super::values::{Words, constant_of};
 use crate::mir::{Class, MaskOp, Operand, Place, Test};
-use crate::uniformity::Bank;
+use crate::uniformity::Spread;
 use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
 use cranelift_codegen::ir::{InstructionData, Opcode as Clif, Value, types};
 use halfwave_machine_code::{self as mc, CompareType, Condition, Opcode, Part};
@@ -53,8 +53,8 @@ fn float_condition(code: FloatCC) -> Condition {
 }
 
 impl Selector<'_> {
-    pub(super) fn bank(&self, value: Value) -> Bank {
-        self.subject.uniformity.bank_at(value, self.viewpoint)
+    pub(super) fn spread(&self, value: Value) -> Spread {
+        self.subject.uniformity.spread_at(value, self.viewpoint)
     }
 
     /// Selects `icmp` and `fcmp`.
@@ -169,9 +169,10 @@ impl Selector<'_> {
     /// so SCC never lives long.
     pub(super) fn decision(&mut self, value: Value) -> Decision {
         let (value, negated) = self.without_negations(value);
-        let test = match (self.bank(value), self.producer(value).map(|inst| self.dfg.insts[inst])) {
-            (Bank::Divergent, _) => Test::Divergent(self.mask_in_register(value)),
-            (Bank::Uniform, _) => Test::Uniform(self.mask_in_register(value)),
+        let test = match (self.spread(value), self.producer(value).map(|inst| self.dfg.insts[inst]))
+        {
+            (Spread::Divergent, _) => Test::Divergent(self.mask_in_register(value)),
+            (Spread::Uniform, _) => Test::Uniform(self.mask_in_register(value)),
             (_, Some(InstructionData::IntCompare { cond, args: [a, b], .. })) => {
                 self.scalar_compare(cond, a, Some(b))
             }
@@ -197,7 +198,7 @@ impl Selector<'_> {
                 [yes, no].map(|words| self.scalar_pair_source([words[0], words[1]])),
             ),
         };
-        let result = self.temp(Class::Scalar(yes.len() as u8));
+        let result = self.temp(Class::scalar(yes.len() as u8));
         self.emit(compare, &[], &operands);
         self.emit(opcode, &[result], &sources).glued = true;
         result
@@ -218,8 +219,8 @@ impl Selector<'_> {
         match self.clif.constant(value) {
             Some(0) => NO_LANES,
             Some(_) => ALL_LANES,
-            None => self.shared(Made::Mask(value), |this| match this.bank(value) {
-                Bank::Scalar => this.scalar_choice(
+            None => self.shared(Made::Mask(value), |this| match this.spread(value) {
+                Spread::Scalar => this.scalar_choice(
                     value,
                     &this.mask_words(ALL_LANES),
                     &this.mask_words(NO_LANES),
@@ -249,7 +250,7 @@ impl Selector<'_> {
 
     /// One of two words, by the unit that `condition` is on.
     pub(super) fn choose_word(&mut self, condition: Value, yes: Operand, no: Operand) -> Operand {
-        if self.bank(condition) == Bank::Scalar && !self.on_vector_unit(&[yes, no]) {
+        if self.spread(condition) == Spread::Scalar && !self.on_vector_unit(&[yes, no]) {
             self.scalar_choice(condition, &[yes], &[no])
         } else {
             self.vector_choice(Opcode::VCndmaskB32, condition, yes.into(), no.into())
@@ -278,7 +279,7 @@ impl Selector<'_> {
     pub(super) fn logic(&mut self, result: Value, opcode: Clif, args: &[Value]) {
         let mask = if let &[condition, yes, no] = args {
             let [yes, no] = [yes, no].map(|value| self.mask(value));
-            if self.bank(condition) == Bank::Scalar {
+            if self.spread(condition) == Spread::Scalar {
                 self.scalar_choice(condition, &self.mask_words(yes), &self.mask_words(no))
             } else {
                 let condition = self.mask(condition);

@@ -6,7 +6,7 @@
 use super::Selector;
 use super::emit::Made;
 use super::values::{constant_of, constant_pair};
-use crate::mir::{Class, Operand, Place};
+use crate::mir::{Class, Operand, Place, Role};
 use halfwave_machine_code::{
     self as mc, Extra, Form, Format, Modifiers, Opcode, OperandClass, OperandType, OtherHalf, Part,
     Sdwa, Select,
@@ -106,8 +106,8 @@ impl Selector<'_> {
         for word in &mut results.words[..count] {
             *word = match first {
                 OperandType::Mask => self.mask_temp(),
-                _ if first.is_16_bit() && self.target.processor.true16 => self.temp(Class::Half),
-                _ => self.temp(Class::Word),
+                _ if first.is_16_bit() && self.target.processor.true16 => self.temp(Class::HALF),
+                _ => self.temp(Class::WORD),
             };
             defs.push(*word);
         }
@@ -133,8 +133,6 @@ impl Selector<'_> {
         let mut sources = Sources::from_slice(sources);
         if self.wants_sdwa(opcode, &sources) {
             self.select_fields(&mut draft, &mut sources);
-        } else if self.emitted_dpp && !clamp {
-            self.absorb_dpp(&mut draft, &mut sources);
         }
         for (slot, source) in sources.iter_mut().enumerate() {
             self.select_half(draft.opcode, slot, source);
@@ -181,42 +179,6 @@ impl Selector<'_> {
             source.words[0].part = Part::Whole;
         }
         (draft.form, draft.mods.extra) = (Form::Sdwa, Extra::Sdwa(sdwa));
-    }
-
-    /// Reads another lane in the instruction itself, where a DPP move that writes every lane did.
-    fn absorb_dpp(&mut self, draft: &mut Draft, sources: &mut Sources) {
-        let target = self.target;
-        let is_plain_word = |source: &Source| {
-            source.words[0].part == Part::Whole
-                && self.class_of(source.words[0]) == Some(Class::Word)
-        };
-        if draft.opcode.format(target) != Format::Vop2
-            || sources.len() != 2
-            || !sources.iter().all(is_plain_word)
-            // The result may get the other half, and sources disagree on whether DPP allows that.
-            || target.processor.true16 && draft.opcode.info().dsts[0].ty.is_16_bit()
-        {
-            return;
-        }
-        for (slot, opcode) in
-            [Some(draft.opcode), draft.opcode.swapped(target)].into_iter().enumerate()
-        {
-            if let Some(opcode) = opcode.filter(|opcode| opcode.has_form(target, Form::Dpp))
-                && opcode.dpp_source(target) == 0
-                && opcode.info().dsts[1].ty == OperandType::None
-                && let Some((_, moved)) = self.defining_inst(sources[slot].words[0])
-                && let (Some(Opcode::VMovB32), Extra::Dpp(dpp), &[from]) =
-                    (moved.opcode(), moved.mods.extra, self.mir.uses(&moved))
-                && dpp.bound_ctrl
-                && dpp.row_mask & dpp.bank_mask == 15
-            {
-                sources.swap(0, slot);
-                sources[0].words[0] = from;
-                (draft.opcode, draft.form, draft.mods.extra) =
-                    (opcode, Form::Dpp, moved.mods.extra);
-                return;
-            }
-        }
     }
 
     /// Makes a narrow piece something that the slot can read.
@@ -287,7 +249,7 @@ impl Selector<'_> {
             match (placed, info.srcs[usize::from(slot)].ty.dwords(self.target)) {
                 (Some(scalar), _) => draft.uses.push(scalar.in_slot(slot)),
                 (None, 1) => draft.uses.push(self.in_vector(source.words[0]).in_slot(slot)),
-                (None, _) => draft.uses.extend(self.tuple(&source.words, slot)),
+                (None, _) => draft.uses.extend(self.tuple(&source.words, Role::Slot(slot))),
             }
         }
     }

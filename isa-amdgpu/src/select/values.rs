@@ -8,7 +8,7 @@ use halfwave_machine_code::{self as mc, Part};
 use smallvec::{SmallVec, smallvec};
 
 /// A value's 32-bit words, lowest first. A value of 16 bits or fewer is one piece: a constant, a
-/// [`Class::Half`], or a half of a register whose other bits are unknown.
+/// [`Class::HALF`], or a half of a register whose other bits are unknown.
 pub(super) type Words = SmallVec<[Operand; 4]>;
 
 /// Where a value's pieces are in the table.
@@ -61,7 +61,7 @@ impl Selector<'_> {
                 Operand::constant(if part == Part::High { bits >> 16 } else { bits & 0xffff })
             }
             Place::Undefined => word,
-            _ if word.part != Part::Whole || self.class_of(word) == Some(Class::Half) => word,
+            _ if word.part != Part::Whole || self.class_of(word) == Some(Class::HALF) => word,
             _ => word.with_part(part),
         }
     }

@@ -54,7 +54,7 @@ impl Selector<'_> {
     }
 
     fn scalar_pair_result(&mut self, opcode: Opcode, sources: &[Operand]) -> Pair {
-        let pair = self.temp(Class::Scalar(2));
+        let pair = self.temp(Class::scalar(2));
         self.emit(opcode, &[pair], sources);
         [pair, pair.at_dword(1)]
     }
@@ -278,7 +278,7 @@ impl Selector<'_> {
 
     /// A scalar instruction that makes a word from a pair.
     fn scalar_count(&mut self, opcode: Opcode, pair: Pair) -> Operand {
-        let (source, count) = (self.scalar_pair_source(pair), self.temp(Class::Scalar(1)));
+        let (source, count) = (self.scalar_pair_source(pair), self.temp(Class::scalar(1)));
         self.emit(opcode, &[count], &[source]);
         count
     }

@@ -4,12 +4,10 @@
 //! Values and branches depend on each other, so one sweep in block order settles both. Only what
 //! a back edge reveals needs another.
 
-mod route;
 mod scalar_loads;
 
-pub(crate) use route::Route;
-
 use crate::mir::BlockId;
+use crate::route::Route;
 use crate::structure::{Order, scalar_operands};
 use cranelift_codegen::entity::{EntityRef, SecondaryMap};
 use cranelift_codegen::ir::condcodes::IntCC;
@@ -22,9 +20,9 @@ use scalar_loads::ScalarLoads;
 /// After this many sweeps, every loop is taken to be divergent, which keeps the time linear.
 const SWEEP_LIMIT: u32 = 16;
 
-/// Where a value can live. Each case is safe for the ones before it.
+/// How a value is spread over the lanes. Each case is safe for the ones before it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Bank {
+pub(crate) enum Spread {
     /// The same in every lane, and computed by the scalar unit.
     #[default]
     Scalar,
@@ -36,7 +34,7 @@ pub(crate) enum Bank {
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 struct Facts {
-    bank: Bank,
+    spread: Spread,
     /// An `i8` that is a number, and not a truth value.
     is_number: bool,
     /// It is used after a divergent loop that defines it.
@@ -66,11 +64,11 @@ impl Uniformity {
         self.values.resize(function.body.dfg.num_values());
         self.route.reset(order)?;
         self.scalar_loads.compute(function, order, analysis);
-        let entry = order.nodes[BlockId::new(0)].block;
+        let entry = order.blocks[BlockId::new(0)];
         for (&value, param) in function.body.dfg.block_params(entry).iter().zip(&function.params) {
             let uniform = param.inreg || function.kernel().is_some();
-            let bank = if uniform { Bank::Scalar } else { Bank::Divergent };
-            self.values[value] = Facts { bank, is_number: true, ..Facts::default() };
+            let spread = if uniform { Spread::Scalar } else { Spread::Divergent };
+            self.values[value] = Facts { spread, is_number: true, ..Facts::default() };
         }
         for _ in 0..SWEEP_LIMIT {
             if !self.sweep(function, order, target) {
@@ -78,30 +76,39 @@ impl Uniformity {
             }
         }
         self.route.assume_divergent_loops(order);
-        for header in order.nodes.values().filter(|node| node.latch.is_some()) {
-            for &param in function.body.dfg.block_params(header.block) {
+        for header in order.nodes.keys().filter(|&id| order.nodes[id].latch.is_some()) {
+            for &param in function.body.dfg.block_params(order.blocks[header]) {
                 self.values[param] =
-                    Facts { bank: Bank::Divergent, is_number: true, ..self.values[param] };
+                    Facts { spread: Spread::Divergent, is_number: true, ..self.values[param] };
             }
         }
         self.sweep(function, order, target);
         Ok(())
     }
 
-    /// Frees all but the route.
-    pub fn forget_values(&mut self) {
-        *self = Self { route: std::mem::take(&mut self.route), ..Self::default() };
+    /// A comment line for each spread, with the values that have it.
+    pub fn describe(&self, function: &Function) -> String {
+        let (dfg, layout) = (&function.body.dfg, &function.body.layout);
+        let line = |spread: Spread| {
+            let values = layout.blocks().flat_map(|block| {
+                let results = layout.block_insts(block).flat_map(|inst| dfg.inst_results(inst));
+                dfg.block_params(block).iter().chain(results)
+            });
+            let names = values.filter(|&&value| self.spread(value) == spread);
+            format!("; {spread:?}:{}\n", names.map(|value| format!(" {value}")).collect::<String>())
+        };
+        [Spread::Scalar, Spread::Uniform, Spread::Divergent].map(line).concat()
     }
 
-    /// The bank of `value` where it is defined.
-    pub fn bank(&self, value: Value) -> Bank {
-        self.values[value].bank
+    /// The spread of `value` where it is defined.
+    pub fn spread(&self, value: Value) -> Spread {
+        self.values[value].spread
     }
 
-    /// The bank of `value` as `block` sees it. Lanes that left a loop in different iterations
+    /// The spread of `value` as `block` sees it. Lanes that left a loop in different iterations
     /// took different values with them.
-    pub fn bank_at(&self, value: Value, block: BlockId) -> Bank {
-        if self.has_escaped(value, block) { Bank::Divergent } else { self.bank(value) }
+    pub fn spread_at(&self, value: Value, block: BlockId) -> Spread {
+        if self.has_escaped(value, block) { Spread::Divergent } else { self.spread(value) }
     }
 
     /// Whether `block` is after a divergent loop that defines `value`.
@@ -119,9 +126,9 @@ impl Uniformity {
         !self.values[value].is_number
     }
 
-    fn use_in(&mut self, value: Value, block: BlockId) -> Bank {
+    fn use_in(&mut self, value: Value, block: BlockId) -> Spread {
         self.values[value].escapes |= self.has_escaped(value, block);
-        self.bank_at(value, block)
+        self.spread_at(value, block)
     }
 
     /// Gives whether it learnt something that an earlier block depends on.
@@ -135,20 +142,20 @@ impl Uniformity {
             while divergent_latches.pop_if(|latch| *latch < id).is_some() {}
             divergent_latches.extend(node.latch.filter(|_| stop.divergent_loop));
             let uniform_until = divergent_latches.last().copied();
-            for &param in dfg.block_params(node.block) {
+            for &param in dfg.block_params(order.blocks[id]) {
                 let facts = &mut self.values[param];
                 facts.uniform_until = uniform_until;
                 facts.is_number |= dfg.value_type(param) != types::I8;
                 if stop.deferred {
-                    facts.bank = Bank::Divergent;
+                    facts.spread = Spread::Divergent;
                 }
             }
             let mut divergent = false;
-            for inst in layout.block_insts(node.block) {
+            for inst in layout.block_insts(order.blocks[id]) {
                 let operands = dfg.inst_args(inst).iter().map(|&arg| self.use_in(arg, id)).max();
                 let operands = operands.unwrap_or_default();
                 match dfg.insts[inst] {
-                    InstructionData::Brif { .. } => divergent = operands == Bank::Divergent,
+                    InstructionData::Brif { .. } => divergent = operands == Spread::Divergent,
                     InstructionData::Jump { destination, .. } => {
                         let args =
                             destination.args(&dfg.value_lists).filter_map(|arg| arg.as_value());
@@ -160,7 +167,7 @@ impl Uniformity {
                     }
                     _ => {
                         let is_divergent = |&at: &usize| {
-                            self.bank_at(dfg.inst_args(inst)[at], id) == Bank::Divergent
+                            self.spread_at(dfg.inst_args(inst)[at], id) == Spread::Divergent
                         };
                         if scalar_operands(function, inst).iter().any(is_divergent) {
                             self.needs_waterfall.push(inst);
@@ -177,30 +184,30 @@ impl Uniformity {
     /// Gives whether the parameter changed.
     fn pass(&mut self, arg: Value, param: Value, block: BlockId) -> bool {
         let old = self.values[param];
-        let bank = self.use_in(arg, block).max(old.bank);
-        self.values[param].bank = bank;
+        let spread = self.use_in(arg, block).max(old.spread);
+        self.values[param].spread = spread;
         self.values[param].is_number |= self.values[arg].is_number;
-        bank != old.bank || self.values[param].is_number != old.is_number
+        spread != old.spread || self.values[param].is_number != old.is_number
     }
 
     fn define(
         &mut self,
         function: &Function,
         inst: Inst,
-        operands: Bank,
+        operands: Spread,
         until: Option<BlockId>,
         target: Target,
     ) {
         let dfg = &function.body.dfg;
-        let bank = match function.intrinsic(inst).map(|intrinsic| intrinsic.info().variance) {
-            Some(Variance::Uniform) => Bank::Scalar,
-            _ => operands.max(self.least_bank(function, inst, target)),
+        let spread = match function.intrinsic(inst).map(|intrinsic| intrinsic.info().variance) {
+            Some(Variance::Uniform) => Spread::Scalar,
+            _ => operands.max(self.least_spread(function, inst, target)),
         };
         for &result in dfg.inst_results(inst) {
             let is_number =
                 dfg.value_type(result) != types::I8 || !self.gives_truth(function, inst, result);
             let uniform_until = until.filter(|_| function.constant(result).is_none());
-            self.values[result] = Facts { bank, is_number, uniform_until, ..self.values[result] };
+            self.values[result] = Facts { spread, is_number, uniform_until, ..self.values[result] };
         }
     }
 
@@ -217,17 +224,17 @@ impl Uniformity {
         }
     }
 
-    /// The bank of `inst`'s results if all its operands are scalar.
-    fn least_bank(&self, function: &Function, inst: Inst, target: Target) -> Bank {
+    /// The spread of `inst`'s results if all its operands are scalar.
+    fn least_spread(&self, function: &Function, inst: Inst, target: Target) -> Spread {
         use Opcode::*;
         let dfg = &function.body.dfg;
         let ty = || dfg.value_type(dfg.inst_args(inst)[0]);
-        let scalar_if = |scalar: bool| if scalar { Bank::Scalar } else { Bank::Uniform };
+        let scalar_if = |scalar: bool| if scalar { Spread::Scalar } else { Spread::Uniform };
         match dfg.insts[inst].opcode() {
             Iconst | F16const | F32const | F64const | StackAddr | SymbolValue | FuncAddr
             | Select | Bitcast | Ireduce | Uextend | Sextend | Iconcat | Isplit | Extractlane
             | Insertlane | Splat | Band | Bor | Bxor | Bnot | Bitselect | Clz | Ctz | Popcnt
-            | Bitrev | Fcopysign => Bank::Scalar,
+            | Bitrev | Fcopysign => Spread::Scalar,
             Iadd | Isub | Ineg | Iabs | Ishl | Ushr | Sshr | Smin | Smax | Umin | Umax | Fneg
             | Fabs => scalar_if(!ty().is_vector()),
             Imul => scalar_if(
@@ -240,16 +247,18 @@ impl Uniformity {
                 scalar_if(ty() != types::I64 || equality && target.has(Machine::SCmpEqU64))
             }
             Load => match function.access(inst).map(|access| access.space) {
-                Some(AddressSpace::Flat | AddressSpace::Private) => Bank::Divergent,
+                Some(AddressSpace::Flat | AddressSpace::Private) => Spread::Divergent,
                 _ => scalar_if(self.scalar_loads.allows(inst)),
             },
             Call | CallIndirect => match function.intrinsic(inst) {
-                Some(Intrinsic::Undef | Intrinsic::Freeze) => Bank::Scalar,
-                Some(Intrinsic::BufferLoad) => Bank::Divergent,
-                Some(intrinsic) if intrinsic.info().variance == Variance::Operands => Bank::Uniform,
-                _ => Bank::Divergent,
+                Some(Intrinsic::Undef | Intrinsic::Freeze) => Spread::Scalar,
+                Some(Intrinsic::BufferLoad) => Spread::Divergent,
+                Some(intrinsic) if intrinsic.info().variance == Variance::Operands => {
+                    Spread::Uniform
+                }
+                _ => Spread::Divergent,
             },
-            _ => Bank::Uniform,
+            _ => Spread::Uniform,
         }
     }
 }

@@ -35,10 +35,10 @@ impl ScalarLoads {
         let mut unknown = if function.kernel().is_some() { NEVER } else { 0 };
         let mut synchronised = NEVER;
         let mut time = 0;
-        for node in order.nodes.values() {
+        for (node, &block) in order.nodes.values().zip(order.blocks.values()) {
             // Time stands still in a loop, as any of its instructions can follow any other.
             time += u32::from(node.loop_depth == 1 && node.latch.is_some());
-            for inst in function.body.layout.block_insts(node.block) {
+            for inst in function.body.layout.block_insts(block) {
                 time += u32::from(node.loop_depth == 0);
                 let opcode = function.body.dfg.insts[inst].opcode();
                 if !matches!(

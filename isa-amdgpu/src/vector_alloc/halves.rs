@@ -1,7 +1,7 @@
 //! True16: restates registers as pairs of halves where that frees a half or saves a copy.
 //!
 //! A register that is used only by halves, or has one in a pack or a tuple, is split: its definition
-//! and its whole uses become tuples of two [`Class::Half`] temporaries. A rounded bf16 is then born
+//! and its whole uses become tuples of two [`Class::HALF`] temporaries. A rounded bf16 is then born
 //! in a high half, with a low half that is free at once.
 //!
 //! A pack that would need a copy only because a source lives on is dissolved: its uses name the
@@ -9,7 +9,7 @@
 
 use super::constants;
 use crate::buffers::refill;
-use crate::mir::{Class, Function, Inst, Op, Operand, Place, Temp};
+use crate::mir::{Class, Function, Inst, Op, Operand, Place, Role, Temp};
 use cranelift_entity::EntityRef;
 use halfwave_machine_code::Part;
 use smallvec::SmallVec;
@@ -83,11 +83,10 @@ impl Splitter {
                 found |= packs;
                 for (index, &operand) in uses.iter().enumerate() {
                     let beside =
-                        |other: usize| uses.get(other).is_some_and(|o| o.slot == operand.slot);
+                        |other: usize| uses.get(other).is_some_and(|o| o.role == operand.role);
                     let in_tuple =
                         inst.op != Op::Pack && (beside(index + 1) || beside(index.wrapping_sub(1)));
-                    let placed =
-                        packs || by_convention || in_tuple || operand.slot == Operand::TIED;
+                    let placed = packs || by_convention || in_tuple || operand.role == Role::Tied;
                     found |= count(operand, placed, false);
                 }
             }
@@ -100,7 +99,7 @@ impl Splitter {
 
     fn replacement(&self, operand: Operand) -> Option<[Operand; 2]> {
         let index = self.facts[operand.temp()?.index()].replacement.checked_sub(1)?;
-        Some(self.replacements[index as usize].map(|half| half.in_slot(operand.slot)))
+        Some(self.replacements[index as usize].map(|half| half.with_role(operand.role)))
     }
 
     fn replace(&mut self, temp: Temp, halves: [Operand; 2]) {
@@ -127,7 +126,7 @@ impl Splitter {
         for index in inst.defs() {
             let Some(temp) = function.vector_temp(function.operands[index]) else { continue };
             let facts = &mut self.facts[temp.index()];
-            if function.temps[temp] == Class::Half {
+            if function.temps[temp] == Class::HALF {
                 facts.is_bound = matches!(inst.op, Op::Entry | Op::Call) || inst.defs().len() > 1;
                 facts.side = facts.is_bound.then_some(Part::Low);
                 continue;
@@ -139,7 +138,7 @@ impl Splitter {
             if helps && constants::defined_by(function, inst).is_none() {
                 let halves = SIDES.map(|side| {
                     self.facts.push(Facts { side: Some(side), is_bound: true, ..Facts::default() });
-                    Operand::from(function.temp(Class::Half))
+                    Operand::from(function.temp(Class::HALF))
                 });
                 self.replace(temp, halves);
                 widens = true;
@@ -168,7 +167,7 @@ impl Splitter {
             return false;
         };
         let half = |source: Operand| {
-            let temp = source.temp().filter(|&temp| function.temps[temp] == Class::Half);
+            let temp = source.temp().filter(|&temp| function.temps[temp] == Class::HALF);
             temp.map(|temp| self.facts[temp.index()])
         };
         let is_on = |source: Operand, side: Part| match half(source) {

@@ -4,10 +4,10 @@
 //! the exit. Each step has two points, at which it reads and then writes. A temporary may have
 //! several definitions, as it does after spilling.
 
-use super::LiveIn;
 use super::units::Units;
-use super::window::{self, Layout, Role, Window};
+use super::window::{self, Constraint, Layout, Window};
 use crate::buffers::{Links, NONE, refill};
+use crate::mir::LiveIn;
 use crate::mir::{BlockId, Function, Inst, Op, Temp};
 use cranelift_entity::EntityRef;
 use smallvec::SmallVec;
@@ -192,7 +192,7 @@ impl Liveness {
                 _ if inst.op == Op::Call => clobbered,
                 _ if matches!(inst.op, Op::Entry | Op::Return) => self.pinned_end,
                 [] => (live - outliving) as u16,
-                [result] if result.role == Role::Result => {
+                [result] if result.constraint == Constraint::Result => {
                     result.width.max((live - outliving) as u16)
                 }
                 _ => self.overhead_of_windows(function, inst, step),
@@ -208,7 +208,7 @@ impl Liveness {
         self.open = open;
     }
 
-    /// Settles the role of an accumulator, and measures the step's [`Layout`]. The sum of the result
+    /// Settles the constraint of an accumulator, and measures the step's [`Layout`]. The sum of the result
     /// and the outliving halves never grows if one of those values dies here instead, so spilling
     /// cannot raise the demand.
     fn overhead_of_windows(&mut self, function: &Function, inst: &Inst, step: u32) -> u16 {
@@ -221,17 +221,20 @@ impl Liveness {
         };
         let (mut lasting, mut housed) = (SmallVec::<[bool; 8]>::new(), 0);
         for window in windows.iter_mut() {
-            if window.role == Role::Accumulator {
-                window.role =
-                    if window.operands().any(outlives) { Role::Apart } else { Role::Tied };
+            if window.constraint == Constraint::Accumulator {
+                window.constraint = if window.operands().any(outlives) {
+                    Constraint::Apart
+                } else {
+                    Constraint::Tied
+                };
             }
             let before = housed;
-            for index in window.operands().filter(|_| window.role != Role::Result) {
+            for index in window.operands().filter(|_| window.constraint != Constraint::Result) {
                 let cell = window::Cell::of(function, function.operands[index]);
                 let Some(cell) = cell.filter(|cell| cell.is_whole(function)) else { continue };
                 if !outlives(index) {
                     first_time(cell.temp);
-                } else if window.role != Role::Tied && first_time(cell.temp) {
+                } else if window.constraint != Constraint::Tied && first_time(cell.temp) {
                     housed += cell.size;
                 }
             }

@@ -1,8 +1,8 @@
 //! Gives every vector temporary a VGPR, or half of one.
 //!
 //! It takes machine IR on the per-lane graph. Afterwards every vector operand is a fixed register,
-//! no block has vector parameters and no [`Op::Pack`] is left. The operands of a tuple each name
-//! the whole register that they lie in. [`Op::Spill`] and [`Op::Reload`] are left to be lowered.
+//! no block has vector parameters and no `pack` is left. The operands of a tuple each name
+//! the whole register that they lie in. Spills and reloads are left to be lowered.
 //!
 //! | Step | Module | What it does |
 //! |---|---|---|
@@ -22,7 +22,6 @@ mod check;
 mod constants;
 mod copies;
 mod halves;
-mod live_in;
 mod liveness;
 mod pack;
 mod plan;
@@ -34,10 +33,8 @@ mod units;
 mod window;
 mod wishes;
 
-pub(crate) use live_in::LiveIn;
-
 use self::units::{Unit, Units};
-use crate::mir::{Function, Op};
+use crate::mir::Function;
 use halfwave_gpu_ir::{Error, Result};
 use halfwave_machine_code::Resources;
 
@@ -54,37 +51,6 @@ pub(crate) struct Request {
     pub hints: bool,
     /// Whether the result is checked.
     pub validate: bool,
-}
-
-/// What the allocated function takes.
-#[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Usage {
-    /// The highest VGPR used, plus one.
-    pub vgprs: u32,
-    /// The size of the spill area, per lane.
-    pub spill_bytes: u32,
-    /// The VGPRs that are written, one bit each.
-    pub written: [u64; 4],
-}
-
-impl Usage {
-    fn measure(function: &Function, spill_bytes: u32) -> Self {
-        let mut usage = Self { spill_bytes, ..Self::default() };
-        for inst in function
-            .blocks
-            .values()
-            .flat_map(|block| &block.insts)
-            .filter(|inst| inst.op != Op::Entry)
-        {
-            for index in inst.operands() {
-                let Some(unit) = units::named_by(function.operands[index]).next() else { continue };
-                usage.vgprs = usage.vgprs.max(u32::from(unit / 2) + 1);
-                usage.written[usize::from(unit / 128)] |=
-                    u64::from(index < inst.defs().end) << (unit / 2 % 64);
-            }
-        }
-        usage
-    }
 }
 
 /// The registers that may be used without losing a wave.
@@ -142,16 +108,15 @@ impl Allocator {
         function: &mut Function,
         request: &Request,
         explain: Option<&mut String>,
-    ) -> Result<Usage> {
+    ) -> Result<()> {
         let original = request.validate.then(|| check::Original::of(function));
         if function.target.processor.true16 {
             self.splitter.run(function);
         }
         let limit = 2 * request.limit.min(function.target.processor.vgprs) as u16;
         let capacity = self.liveness.compute(function, limit);
-        let mut spill_bytes = 0;
         if self.liveness.peak_demand() > capacity.into() {
-            spill_bytes = self.spiller.run(function, &self.liveness, capacity)?;
+            function.outline.spill_bytes = self.spiller.run(function, &self.liveness, capacity)?;
             self.liveness.compute(function, capacity);
         }
         let budget = Budget::new(function, &self.liveness, request, capacity);
@@ -167,10 +132,6 @@ impl Allocator {
             guide = Some(assign::Guide { wishes: &self.wishes, plan: &mut self.plan });
         }
         self.assigner.run(function, &self.liveness, guide, &budget)?;
-        let usage = Usage::measure(function, spill_bytes);
-        if let Some(original) = original {
-            original.check(function, request.limit, &usage)?;
-        }
-        Ok(usage)
+        original.map_or(Ok(()), |original| original.check(function, request.limit))
     }
 }

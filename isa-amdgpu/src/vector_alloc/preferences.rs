@@ -6,11 +6,11 @@
 
 use super::liveness::{self, Liveness};
 use super::units::Unit;
-use super::window::{Cell, Role};
+use super::window::{Cell, Constraint};
 use super::wishes::Wishes;
 use crate::buffers::{Links, NONE, refill};
-use crate::mir::{Function, Inst, Op, Operand};
-use crate::schedule::Pairable;
+use crate::mir::{Function, Inst, Op, Operand, Role};
+use crate::pairable::Pairable;
 use cranelift_entity::EntityRef;
 use halfwave_machine_code::{Opcode, Unit as Executor};
 use halfwave_regalloc_hints::{Group, Spot};
@@ -142,7 +142,7 @@ impl Preferences {
             let Some(result) = liveness
                 .windows(step)
                 .first()
-                .filter(|window| is_memory && window.role == Role::Result)
+                .filter(|window| is_memory && window.constraint == Constraint::Result)
             else {
                 clause = None;
                 continue;
@@ -176,8 +176,9 @@ fn ports(function: &Function, wishes: &Wishes, inst: &Inst) -> Ports {
     let member = |operand: &Operand| {
         Some(wishes.hints.place(wishes.of_temp(Cell::of(function, *operand)?.temp)?))
     };
-    let source =
-        |slot: u8| function.uses(inst).iter().find(|source| source.slot == slot).and_then(member);
+    let source = |slot| {
+        function.uses(inst).iter().find(|source| source.role == Role::Slot(slot)).and_then(member)
+    };
     let swaps = |opcode: Opcode| {
         opcode.info().commutes || matches!(opcode, Opcode::VSubF32 | Opcode::VSubrevF32)
     };

@@ -1,8 +1,8 @@
 //! Random functions under tight limits, judged by the checker, and the checker by planted faults.
 
-use super::{Allocator, Request, Usage, check};
-use crate::mir::testing::{Audit, Generator, seeds};
-use crate::mir::{Block, Class, Function, Inst, Op, Operand};
+use super::{Allocator, Request, check};
+use crate::mir::testing::{Audit, Generator, assert_valid, seeds};
+use crate::mir::{Block, Class, Function, Inst, Op, Operand, Phase, Usage};
 use halfwave_machine_code::{self as mc, Opcode, Target};
 
 fn request(limit: u32, hints: bool) -> Request {
@@ -25,11 +25,12 @@ fn random_functions_are_allocated_correctly() {
                 Request { preserves_callee_saved: seed % 5 == 0, ..request(limit, seed % 7 > 1) };
             let text = function.to_string();
             match allocator.run(&mut function, &request, None) {
-                Ok(usage) => spilled += usize::from(usage.spill_bytes > 0),
+                Ok(()) => spilled += usize::from(function.outline.spill_bytes > 0),
                 Err(error) => {
                     panic!("seed {seed} on {target} with {request:?}: {error}\nfrom\n{text}")
                 }
             }
+            assert_valid(&mut function, Phase::VgprsAllocated);
         }
     }
     assert!(spilled >= seeds().count() / 2);
@@ -42,7 +43,8 @@ fn hints_save_copies_and_cost_no_spill_or_wave() {
     for seed in 0..60 {
         let [without, with] = [false, true].map(|hints| {
             let (mut function, _) = Generator::vector_function(Target::GFX1100, seed);
-            let usage = allocator.run(&mut function, &request(256, hints), None).unwrap();
+            allocator.run(&mut function, &request(256, hints), None).unwrap();
+            let usage = Usage::of(&function);
             copies[usize::from(hints)] +=
                 count(&function, |inst| inst.inserted && inst.op == Opcode::VMovB16.into());
             let waves = function
@@ -67,10 +69,11 @@ fn the_checker_catches_every_planted_fault_that_does_harm() {
         let (original, least) = Generator::vector_function(target, seed);
         let (mut allocated, checker) = (original.clone(), check::Original::of(&original));
         let request = request([least, least + 6, 256][seed as usize % 3], seed % 7 > 1);
-        let spill_bytes = allocator.run(&mut allocated, &request, None).unwrap().spill_bytes;
+        allocator.run(&mut allocated, &request, None).unwrap();
+        // With a spill area that covers the fault, only following the values can find it.
+        allocated.outline.spill_bytes += 8;
         audit.run(&format!("seed {seed} on {target}"), &original, &allocated, |function| {
-            // With a usage that covers the fault, only following the values can find it.
-            checker.check(function, 256, &Usage::measure(function, spill_bytes + 8)).is_ok()
+            checker.check(function, 256).is_ok()
         });
     }
     assert_eq!(audit.harmful_kinds(), 11);
@@ -79,8 +82,8 @@ fn the_checker_catches_every_planted_fault_that_does_harm() {
 #[test]
 fn loads_go_straight_into_the_tuples_of_a_matrix_product() {
     let mut function = Function::new(Target::GFX1100);
-    let address = Operand::from(function.temp(Class::Word));
-    let words: Vec<Operand> = (0..32).map(|_| function.temp(Class::Word).into()).collect();
+    let address = Operand::from(function.temp(Class::WORD));
+    let words: Vec<Operand> = (0..32).map(|_| function.temp(Class::WORD).into()).collect();
     let (inputs, product) = words.split_at(24);
     let mut insts = vec![function.inst(Op::Entry, &[address], &[])];
     insts.extend(

@@ -5,16 +5,13 @@
 //! loose, and is read from wherever it is.
 
 use super::units::Unit;
-use crate::mir::{Function, Inst, Op, Operand, Place, Temp};
+use crate::mir::{Bank, Function, Inst, Op, Operand, Place, Role, Temp};
 use cranelift_entity::EntityRef;
 use halfwave_machine_code::{OperandClass, Part, Target, Unit as Executor};
 use std::ops::Range;
 
-/// The source slot of a matrix product's accumulator.
-const ACCUMULATOR: u8 = 2;
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Role {
+pub(super) enum Constraint {
     Result,
     /// A source that the result may overwrite.
     Source,
@@ -30,7 +27,7 @@ pub(super) enum Role {
 pub(super) struct Window {
     first_operand: u32,
     operand_count: u8,
-    pub role: Role,
+    pub constraint: Constraint,
     /// Its size in halves.
     pub width: u16,
     /// Where the convention puts it.
@@ -128,11 +125,7 @@ pub(super) fn takes_vgpr(inst: &Inst, operand: Operand, is_result: bool) -> bool
     let Some(info) = inst.opcode().map(|opcode| opcode.info()) else {
         return operand.part != Part::Whole && inst.op != Op::Pack;
     };
-    let slot = match operand.slot {
-        _ if is_result => info.dsts.get(usize::from(operand.slot)),
-        Operand::TIED => info.dsts.first(),
-        slot => info.srcs.get(usize::from(slot)),
-    };
+    let slot = operand.role.described_by(info, is_result);
     use OperandClass::{Any, Vector, VectorOrInline, Vgpr};
     matches!(info.unit, Executor::Valu | Executor::Lds | Executor::Vmem)
         && slot.is_some_and(|slot| matches!(slot.class, Any | Vgpr | Vector | VectorOrInline))
@@ -163,16 +156,16 @@ pub(super) fn find_windows(function: &Function, inst: &Inst, windows: &mut Vec<W
         let is_result = first < first_source;
         let rest = &function.operands[next..if is_result { first_source } else { last }];
         next +=
-            rest.iter().take_while(|other| other.slot == operand.slot && is_vector(other)).count();
+            rest.iter().take_while(|other| other.role == operand.role && is_vector(other)).count();
         let alone = next == first + 1;
-        let role = match operand.slot {
-            _ if is_result => Role::Result,
-            _ if by_convention => Role::Source,
-            Operand::TIED => Role::Tied,
-            ACCUMULATOR if matrix => Role::Accumulator,
-            slot @ 0..8 if apart >> slot & 1 != 0 => Role::Apart,
+        let constraint = match operand.role {
+            _ if is_result => Constraint::Result,
+            _ if by_convention => Constraint::Source,
+            Role::Tied => Constraint::Tied,
+            Role::ADDEND if matrix => Constraint::Accumulator,
+            Role::Slot(slot) if apart >> slot & 1 != 0 => Constraint::Apart,
             _ if alone => continue,
-            _ => Role::Source,
+            _ => Constraint::Source,
         };
         if alone && operand.place == Place::Undefined && !takes_vgpr(inst, operand, is_result) {
             continue;
@@ -180,9 +173,9 @@ pub(super) fn find_windows(function: &Function, inst: &Inst, windows: &mut Vec<W
         windows.push(Window {
             first_operand: first as u32,
             operand_count: (next - first) as u8,
-            role,
+            constraint,
             width: function.operands[first..next].iter().map(|&o| operand_size(function, o)).sum(),
-            pinned: by_convention.then_some(2 * Unit::from(operand.slot)),
+            pinned: operand.role.pinned_in(Bank::Vector).map(|number| 2 * Unit::from(number)),
         });
     }
 }
@@ -210,10 +203,10 @@ impl Layout {
         mut put: impl FnMut(usize, Unit),
     ) -> Self {
         let padded = |width: u16| width.next_multiple_of(tuple_alignment(target));
-        let is_apart = |index: usize| match windows[index].role {
-            Role::Result | Role::Tied => false,
-            Role::Source => lasts(index),
-            Role::Apart | Role::Accumulator => true,
+        let is_apart = |index: usize| match windows[index].constraint {
+            Constraint::Result | Constraint::Tied => false,
+            Constraint::Source => lasts(index),
+            Constraint::Apart | Constraint::Accumulator => true,
         };
         let mut end = 0;
         for index in (0..windows.len()).filter(|&index| is_apart(index)) {
@@ -221,16 +214,20 @@ impl Layout {
             end += padded(windows[index].width);
         }
         let (result, mut result_width) = (end, 0);
-        let has_tuples = windows.iter().any(|window| window.role == Role::Source);
+        let has_tuples = windows.iter().any(|window| window.constraint == Constraint::Source);
         for (index, window) in windows.iter().enumerate() {
-            match window.role {
-                Role::Result => result_width = window.width,
-                Role::Tied => end += if has_tuples { padded(window.width) } else { window.width },
+            match window.constraint {
+                Constraint::Result => result_width = window.width,
+                Constraint::Tied => {
+                    end += if has_tuples { padded(window.width) } else { window.width }
+                }
                 _ => continue,
             }
             put(index, result);
         }
-        for index in (0..windows.len()).filter(|&i| windows[i].role == Role::Source && !lasts(i)) {
+        for index in
+            (0..windows.len()).filter(|&i| windows[i].constraint == Constraint::Source && !lasts(i))
+        {
             put(index, end);
             end += padded(windows[index].width);
         }

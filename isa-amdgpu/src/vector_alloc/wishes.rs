@@ -6,10 +6,10 @@
 
 use super::liveness::{self, Liveness};
 use super::units::{self, Unit, Units};
-use super::window::{self, Cell, Role, Window};
+use super::window::{self, Cell, Constraint, Window};
 use crate::buffers::refill;
 use crate::finish::accumulating_form;
-use crate::mir::{BlockId, Exit, Function, Inst, Op, Place, Temp};
+use crate::mir::{BlockId, Exit, Function, Inst, Op, Place, Role, Temp};
 use cranelift_entity::EntityRef;
 use halfwave_regalloc_hints::{Anchor, Gain, Graph, Hints, Node, Piece, Spot, Wish};
 use std::fmt::Write;
@@ -120,15 +120,17 @@ impl Wishes {
     ) {
         let (windows, mut result) = (liveness.windows(step), None);
         for window in windows {
-            let start = match (window.role, result) {
-                (Role::Result, _) => {
+            let start = match (window.constraint, result) {
+                (Constraint::Result, _) => {
                     let start = self.add_result(function, liveness, window, step);
-                    for tied in windows.iter().filter(|window| window.role == Role::Tied) {
+                    for tied in
+                        windows.iter().filter(|window| window.constraint == Constraint::Tied)
+                    {
                         self.fill_frame(function, tied, start, step, frequency);
                     }
                     *result.insert(start)
                 }
-                (Role::Tied, Some(result)) => result,
+                (Constraint::Tied, Some(result)) => result,
                 _ => self.existing_frame(function, window).unwrap_or_else(|| {
                     let frame = self.new_node(function, window);
                     self.fill_frame(function, window, frame, step, frequency);
@@ -153,7 +155,7 @@ impl Wishes {
                 if accumulating_form(opcode).is_some_and(|short| function.target.has(short))
                     && (inst.mods.neg | inst.mods.abs) == 0 =>
             {
-                let addend = sources.iter().find(|source| source.slot == 2);
+                let addend = sources.iter().find(|source| source.role == Role::ADDEND);
                 if let Some(cell) = addend.and_then(|&addend| Cell::of(function, addend)) {
                     self.wish(cell, result, frequency * ENCODING, Gain::Encoding);
                 }
@@ -192,8 +194,9 @@ impl Wishes {
     /// The place of a source tuple that is a part of one result, in the same order.
     fn existing_frame(&self, function: &Function, window: &Window) -> Option<Spot> {
         let mut cells = window.cells(function);
-        let first =
-            cells.next().filter(|_| window.role == Role::Source && window.pinned.is_none())?;
+        let first = cells
+            .next()
+            .filter(|_| window.constraint == Constraint::Source && window.pinned.is_none())?;
         let Spot { node, offset } = self.of_cell(first)?;
         let offset = offset.checked_sub(first.offset)?;
         let alignment = window.alignment(function.target);
@@ -215,7 +218,7 @@ impl Wishes {
         step: u32,
         frequency: u32,
     ) {
-        let last = if window.role == Role::Apart {
+        let last = if window.constraint == Constraint::Apart {
             liveness::writing(step)
         } else {
             liveness::reading(step)
@@ -246,7 +249,7 @@ impl Wishes {
 
     fn add_clobbers(&mut self, function: &Function, windows: &[Window], step: u32, capacity: u16) {
         let mut clobbered = Units::below(capacity) & Units::clobbered_by_calls(function);
-        for result in windows.iter().filter(|window| window.role == Role::Result) {
+        for result in windows.iter().filter(|window| window.constraint == Constraint::Result) {
             clobbered.remove(result.units(result.pinned.unwrap_or_default()));
         }
         self.graph.node(capacity, Anchor::Pinned);

@@ -1,8 +1,9 @@
 //! Where each block's lanes come from, and which blocks the wave need not visit.
 
-use crate::mir::{Block, BlockId, Effect, Exit, Function, Inst, Op, Operand, Temp, Test};
-use crate::structure::Order;
-use crate::uniformity::Route;
+use crate::mir::{
+    Block, BlockId, Effect, Exit, FlowGraph, Function, Inst, Op, Operand, Temp, Test,
+};
+use crate::route::Route;
 use cranelift_entity::{EntitySet, SecondaryMap};
 use halfwave_machine_code::Unit;
 use std::cmp::Reverse;
@@ -38,13 +39,7 @@ pub(super) struct Sources {
 
 impl Sources {
     /// At most `most_masks` blocks at a time have a mask kept for them.
-    pub fn new(
-        function: &Function,
-        order: &Order,
-        route: &Route,
-        ends_wave: bool,
-        most_masks: u32,
-    ) -> Self {
+    pub fn new(function: &Function, graph: &FlowGraph, route: &Route, most_masks: u32) -> Self {
         let (lanes, bypasses, needed_later, read_elsewhere) = Default::default();
         let mut sources = Self { lanes, bypasses, needed_later, read_elsewhere };
         let mut tested = EntitySet::new();
@@ -75,11 +70,11 @@ impl Sources {
                         sources.wave_target(route.stops[id].toward(target)),
                     ));
                 }
-                Exit::Return if ends_wave && block.insts.len() == 1 => {}
-                _ => sources.lanes[id] = lanes_of(function, order, route, id),
+                Exit::Return if function.outline.ends_wave && block.insts.len() == 1 => {}
+                _ => sources.lanes[id] = lanes_of(function, graph, route, id),
             }
         }
-        sources.number_the_excess(order, most_masks);
+        sources.number_the_excess(graph, most_masks);
         for id in function.blocks.keys() {
             match sources.lanes[id] {
                 Lanes::SameAs(dominator) => _ = sources.needed_later.insert(dominator),
@@ -93,8 +88,8 @@ impl Sources {
     }
 
     /// A block's mask is taken to be live from its dominator on.
-    fn number_the_excess(&mut self, order: &Order, most_masks: u32) {
-        let mut waited_at: Vec<_> = order
+    fn number_the_excess(&mut self, graph: &FlowGraph, most_masks: u32) {
+        let mut waited_at: Vec<_> = graph
             .nodes
             .iter()
             .filter(|&(id, _)| self.lanes[id] != Lanes::Inherited)
@@ -165,12 +160,12 @@ impl Sources {
     }
 }
 
-fn lanes_of(function: &Function, order: &Order, route: &Route, id: BlockId) -> Lanes {
+fn lanes_of(function: &Function, graph: &FlowGraph, route: &Route, id: BlockId) -> Lanes {
     let block = &function.blocks[id];
     let from = block.predecessors[0];
     match function.blocks[from].exit {
-        _ if route.stops[id].reconverges => Lanes::SameAs(order.nodes[id].dominator),
-        Exit::Branch(Test::Divergent(condition), [taken, _]) if !order.leaves_loop(from, id) => {
+        _ if route.stops[id].reconverges => Lanes::SameAs(graph.nodes[id].dominator),
+        Exit::Branch(Test::Divergent(condition), [taken, _]) if !graph.leaves_loop(from, id) => {
             Lanes::Branch { from, condition, negated: taken != id }
         }
         _ => Lanes::Gathered,

@@ -9,10 +9,10 @@ mod narrowing;
 mod numbering;
 
 use crate::frame::Frame;
-use crate::mir::{Block, BlockId, Exit, Function, Inst, MaskOp, Operand, Temp, Test};
-use crate::structure::Order;
-use crate::uniformity::Route;
+use crate::mir::{Block, BlockId, Exit, FlowGraph, Function, Inst, MaskOp, Operand, Temp, Test};
+use crate::route::Route;
 use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap};
+use halfwave_gpu_ir::Result;
 use halfwave_machine_code::{self as mc, Opcode};
 use lanes::{Lanes, Sources};
 use numbering::Numbers;
@@ -35,7 +35,7 @@ struct Arrival {
 
 struct Builder<'a> {
     function: &'a mut Function,
-    order: &'a Order,
+    graph: &'a FlowGraph,
     route: &'a Route,
     sources: Sources,
     /// The blocks of the lane graph that are still to be moved over.
@@ -59,29 +59,34 @@ struct Builder<'a> {
     numbers: Option<Numbers>,
 }
 
+/// The memory that the pass reuses.
+#[derive(Default)]
+pub(crate) struct Tables {
+    graph: FlowGraph,
+    route: Route,
+}
+
 /// Keeps masks for at most `most_masks` blocks at a time. More take a VGPR from `frame`.
 pub(crate) fn run(
     function: &mut Function,
-    order: &Order,
-    route: &Route,
+    Tables { graph, route }: &mut Tables,
     frame: &mut Frame,
     most_masks: u32,
-) {
-    if !function
-        .blocks
-        .values()
-        .any(|block| matches!(block.exit, Exit::Branch(Test::Divergent(_), _)))
-    {
-        return;
+) -> Result<()> {
+    let diverges = |block: &Block| matches!(block.exit, Exit::Branch(Test::Divergent(_), _));
+    if !function.blocks.values().any(diverges) {
+        return Ok(());
     }
-    let sources = Sources::new(function, order, route, frame.outline.ends_wave, most_masks);
+    graph.compute(function.successors());
+    route.compute(function, graph)?;
+    let sources = Sources::new(function, graph, route, most_masks);
     let spare_register = sources.has_numbers().then(|| frame.take_lane_register().into());
     let old = std::mem::take(&mut function.blocks);
     let (arrivals, masks, bodies, no_lanes, headers) = Default::default();
     let (current, gathered) = (BlockId::new(0), Gathered::new());
     let mut builder = Builder {
         function,
-        order,
+        graph,
         route,
         sources,
         old,
@@ -96,11 +101,12 @@ pub(crate) fn run(
         spare_register,
         numbers: None,
     };
-    for id in order.nodes.keys() {
+    for id in graph.nodes.keys() {
         if !builder.sources.is_bypassed(id) {
             builder.block(id);
         }
     }
+    Ok(())
 }
 
 impl Builder<'_> {
@@ -222,7 +228,7 @@ impl Builder<'_> {
     fn pass(&mut self, from: BlockId, waiting: BlockId, mask: Option<Temp>) {
         let mask = mask.or(self.no_lanes[waiting]).unwrap_or_else(|| {
             // One constant before all the edges serves them all, unless it would live too long.
-            let dominator = self.order.nodes[waiting].dominator;
+            let dominator = self.graph.nodes[waiting].dominator;
             let is_near = waiting.index() - dominator.index() <= SHARED_ZERO_REACH;
             // Else an edge block stays empty if the block before it makes the constant.
             let edge = &self.function.blocks[from];

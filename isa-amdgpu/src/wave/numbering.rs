@@ -52,7 +52,7 @@ impl Builder<'_> {
         self.emit(MaskOp::Move, Operand::EXEC, &[all.into()]);
         self.push(Opcode::VCmpEqU32, lanes.into(), &[number, register]);
         self.emit(MaskOp::Move, Operand::EXEC, &[lanes.into()]);
-        if self.order.nodes[block].loop_depth > 0 {
+        if self.graph.nodes[block].loop_depth > 0 {
             self.set_number(NOWHERE);
         }
         lanes

@@ -3,7 +3,7 @@
 use crate::{ScratchStyle, Target};
 
 /// Something that can arrive in scalar registers when a kernel starts, in register order.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[expect(missing_docs, reason = "the names are the ABI's")]
 pub enum Input {
     PrivateSegmentBuffer,

@@ -1,7 +1,7 @@
 //! Seeded random functions: their control flow, and the temporaries that are in scope.
 
 use super::Dice;
-use crate::mir::{BlockId, Class, Exit, Function, Inst, Op, Operand, Temp, Test};
+use crate::mir::{BlockId, Class, Effect, Exit, Function, Inst, Op, Operand, Temp, Test};
 use halfwave_machine_code::Target;
 
 /// The register file that a function's temporaries are in.
@@ -39,7 +39,7 @@ impl Generator {
             depth: 0,
             pool: Vec::new(),
             reach: [3, 8, 20, 60, 400][dice.below(5)],
-            scalars: [(); 2].map(|()| function.temp(Class::Scalar(1))),
+            scalars: [(); 2].map(|()| function.temp(Class::scalar(1))),
             tuples: Vec::new(),
             wide: dice.below(3) == 0,
             calls: dice.below(4) == 0,
@@ -58,7 +58,11 @@ impl Generator {
         results: &[Operand],
         sources: &[Operand],
     ) -> &mut Inst {
-        let inst = self.function.inst(op, results, sources);
+        let mut inst = self.function.inst(op, results, sources);
+        if matches!(inst.op, Op::Entry | Op::Call | Op::Return) {
+            inst.effect = Effect::Ordered(None);
+        }
+        self.function.outline.calls |= inst.op == Op::Call;
         let temps = results.iter().filter(|result| result.dword == 0).filter_map(|it| it.temp());
         let is_vector = self.file == File::Vector;
         self.pool.extend(temps.filter(|&temp| self.function.temps[temp].is_vector() == is_vector));

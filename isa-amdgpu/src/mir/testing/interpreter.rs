@@ -6,7 +6,9 @@
 
 use super::Dice;
 use crate::convention;
-use crate::mir::{BlockId, Class, Exit, Function, Inst, Op, Operand, Place, Temp, Test};
+use crate::mir::{
+    Bank, BlockId, Class, Exit, Function, Inst, Op, Operand, Place, Role, Temp, Test,
+};
 use cranelift_entity::EntityRef;
 use halfwave_machine_code::{self as mc, Opcode, OperandType, Part, Reg, Unit};
 use rustc_hash::FxHashMap;
@@ -131,9 +133,9 @@ impl<'a> Machine<'a> {
         };
         let cells: Vec<_> = match operand.place {
             Place::Temp(temp) => match self.function.temps[temp] {
-                Class::Half => of_temp(temp, 0, 1),
-                Class::Word => of_temp(temp, 0, 2),
-                Class::Scalar(_) => of_temp(temp, 2 * operand.dword, 2 * dwords),
+                Class::HALF => of_temp(temp, 0, 1),
+                Class::WORD => of_temp(temp, 0, 2),
+                _ => of_temp(temp, 2 * operand.dword, 2 * dwords),
             },
             Place::Constant(bits) => constant(bits.into()),
             Place::Fixed(fixed) if let Some(bits) = fixed.constant_value(ty) => constant(bits),
@@ -147,41 +149,43 @@ impl<'a> Machine<'a> {
     }
 
     /// The cells of each slot. As for the hardware, an allocated tuple is named by its first register.
-    fn slots(&self, inst: &Inst, defines: bool) -> Vec<(u8, Vec<Cell>)> {
+    fn slots(&self, inst: &Inst, defines: bool) -> Vec<(Role, Vec<Cell>)> {
         let function = self.function;
         let operands = if defines { function.defs(inst) } else { function.uses(inst) };
         let of_tuple = |tuple: &[Operand]| {
-            let (first, slot) = (tuple[0], tuple[0].slot);
+            let (first, slot) = (tuple[0], tuple[0].role);
             let ty = match inst.opcode().map(Opcode::info) {
-                None if slot == Op::CALLEE || matches!(inst.op, Op::Address(_)) => OperandType::I64,
+                None if slot == Role::Callee || matches!(inst.op, Op::Address(_)) => {
+                    OperandType::I64
+                }
                 None => OperandType::I32,
-                Some(_) if slot == Operand::IMPLICIT_VCC => OperandType::Mask,
-                Some(info) if slot == Operand::TIED => info.dsts[0].ty,
-                Some(info) if defines => info.dsts[usize::from(slot)].ty,
-                Some(info) => info.srcs[usize::from(slot)].ty,
+                Some(_) if slot == Role::ImplicitVcc => OperandType::Mask,
+                Some(info) => slot.described_by(info, defines).unwrap().ty,
             };
             let Place::Fixed(fixed) = first.place else {
                 return (slot, tuple.iter().flat_map(|&it| self.cells_of(it, ty)).collect());
             };
             // Some operands are not encoded, and so are where the instruction takes them to be.
             let real = match (inst.op, fixed) {
-                (Op::Machine(_), mc::Operand::Sgpr(_)) if slot == Operand::IMPLICIT_VCC => {
-                    Operand::VCC
+                (Op::Machine(_), mc::Operand::Sgpr(_)) if slot == Role::ImplicitVcc => Operand::VCC,
+                (Op::Machine(_), _) if slot == Role::Tied => function.defs(inst)[0],
+                (Op::Call, mc::Operand::Vgpr(_)) | (Op::Return, _)
+                    if let Role::Pinned(bank, number) = slot =>
+                {
+                    bank.register(number).into()
                 }
-                (Op::Machine(_), _) if slot == Operand::TIED => function.defs(inst)[0],
-                (Op::Call | Op::Return, mc::Operand::Vgpr(_)) => mc::Operand::Vgpr(slot).into(),
-                (Op::Return, _) => mc::Operand::Sgpr(slot).into(),
                 _ => first,
             };
             (slot, self.cells_of(real, ty))
         };
-        operands.chunk_by(|a, b| a.slot == b.slot).map(of_tuple).collect()
+        operands.chunk_by(|a, b| a.role == b.role).map(of_tuple).collect()
     }
 
     fn execute(&mut self, inst: &Inst) {
         let (results, sources) = (self.slots(inst, true), self.slots(inst, false));
         if is_move(inst) {
-            let cells = |slots: Vec<(u8, _)>| slots.into_iter().map(|it| it.1).collect::<Vec<_>>();
+            let cells =
+                |slots: Vec<(Role, _)>| slots.into_iter().map(|it| it.1).collect::<Vec<_>>();
             return self.move_bits(inst, &cells(results), &cells(sources));
         }
         self.clock += 1;
@@ -189,8 +193,9 @@ impl<'a> Machine<'a> {
         for (slot, cells) in &sources {
             let mut halves = self.read(cells);
             // The first result may be written before such a source is read.
-            let is_accumulator = *slot == 2 && results.first().is_some_and(|it| it.1 == *cells);
-            if early_clobber.unbounded_shr((*slot).into()) & 1 != 0 && !is_accumulator {
+            let is_accumulator =
+                *slot == Role::ADDEND && results.first().is_some_and(|it| it.1 == *cells);
+            if slot.slot().is_some_and(|slot| early_clobber >> slot & 1 != 0) && !is_accumulator {
                 let overlap = halves.iter_mut().zip(cells).filter(|it| results[0].1.contains(it.1));
                 overlap.for_each(|(half, _)| *half = !*half);
             }
@@ -203,10 +208,10 @@ impl<'a> Machine<'a> {
         }
     }
 
-    fn compute(&mut self, opcode: Opcode, results: &[(u8, Vec<Cell>)]) {
+    fn compute(&mut self, opcode: Opcode, results: &[(Role, Vec<Cell>)]) {
         let info = opcode.info();
-        for (slot, cells) in results {
-            self.scramble(cells, (*slot).into());
+        for (position, (_, cells)) in results.iter().enumerate() {
+            self.scramble(cells, position);
             if info.unit == Unit::Valu && info.compare.is_some() {
                 self.write(cells, self.active_lanes_of(cells));
             }
@@ -229,9 +234,12 @@ impl<'a> Machine<'a> {
         }
         for result in function.defs(inst) {
             let Some(temp) = result.temp() else { continue };
-            let arrived = match function.temps[temp] {
-                Class::Scalar(dwords) => register_cells(Reg::sgpr(result.slot), dwords),
-                Class::Half | Class::Word => register_cells(Reg::vgpr(result.slot), 1),
+            let arrived = match result.role {
+                Role::Pinned(Bank::Scalar, first) => {
+                    register_cells(Reg::sgpr(first), function.temps[temp].sgprs())
+                }
+                Role::Pinned(_, number) => register_cells(Reg::vgpr(number), 1),
+                _ => unreachable!("the convention pins each result"),
             };
             self.write(&self.whole(temp), self.read(&arrived));
         }

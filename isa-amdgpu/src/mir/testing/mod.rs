@@ -9,6 +9,7 @@ mod vector_code;
 pub(crate) use faults::Audit;
 pub(crate) use generator::Generator;
 
+use super::{Function, Phase, validate};
 use proptest::prelude::Rng;
 use proptest::test_runner::{RngAlgorithm, TestRng};
 
@@ -16,6 +17,15 @@ use proptest::test_runner::{RngAlgorithm, TestRng};
 pub(crate) fn seeds() -> std::ops::Range<u64> {
     0..std::env::var("HALFWAVE_SEEDS")
         .map_or(150, |count| count.parse().expect("a number of seeds"))
+}
+
+/// Holds `function` to `phase`, which a pass has just brought it to.
+#[track_caller]
+pub(crate) fn assert_valid(function: &mut Function, phase: Phase) {
+    function.phase = phase;
+    if let Err(fault) = validate(function) {
+        panic!("{}\n{function}", fault.message);
+    }
 }
 
 /// Seeded choices.

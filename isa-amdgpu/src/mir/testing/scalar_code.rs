@@ -1,11 +1,14 @@
 //! Random instructions that exercise every constraint of the scalar allocator.
 
 use super::generator::{File, Generator};
-use crate::mir::{Class, Function, MaskOp, Op, Operand, Temp, Test};
-use halfwave_machine_code::{self as mc, Opcode, Target, slot};
+use crate::mir::{Class, Effect, Function, MaskOp, Op, Operand, Phase, Role, Temp, Test};
+use halfwave_gpu_ir::AddressSpace;
+use halfwave_machine_code::{self as mc, Opcode, Target};
 
 /// Every vector operand.
 const VGPR: Operand = Operand::fixed(mc::Operand::Vgpr(0));
+
+const INVARIANT: Effect = Effect::Invariant(AddressSpace::Constant);
 
 fn in_slots<const N: usize>(operands: [Operand; N]) -> [Operand; N] {
     std::array::from_fn(|slot| operands[slot].in_slot(slot as u8))
@@ -16,9 +19,13 @@ impl Generator {
     /// if it makes no call, and they take at most 32 SGPRs.
     pub fn scalar_function(target: Target, seed: u64) -> Function {
         let mut this = Self::new(File::Scalar, target, seed);
+        this.function.phase = Phase::LaidOut;
         let [first, second] = this.scalars.map(Operand::from);
-        let inputs =
-            [this.result(Class::Scalar(2)).in_slot(4), first.in_slot(16), second.in_slot(17)];
+        let inputs = [
+            this.result(Class::scalar(2)).with_role(Role::sgpr(4)),
+            first.with_role(Role::sgpr(16)),
+            second.with_role(Role::sgpr(17)),
+        ];
         this.push(Op::Entry, &inputs, &[]);
         if this.wide && !this.calls {
             [8, 16, 8].into_iter().for_each(|dwords| this.scalar_load(dwords));
@@ -35,14 +42,14 @@ impl Generator {
             }
         }
         let results: Vec<_> = (0..this.below(4) as u8)
-            .map(|slot| Operand::from(this.whole_scalar(1)).in_slot(slot))
+            .map(|slot| Operand::from(this.whole_scalar(1)).with_role(Role::sgpr(slot)))
             .collect();
         this.push(Op::Return, &[], &results);
         this.function
     }
 
     pub(super) fn scalar_class(&mut self) -> Class {
-        Class::Scalar([1, 1, 2, 2, 4][self.below(5)])
+        Class::scalar([1, 1, 2, 2, 4][self.below(5)])
     }
 
     /// A temporary of which `fits` accepts the size, or else a new one of `dwords`.
@@ -89,7 +96,7 @@ impl Generator {
 
     /// A tuple that one run defines part by part.
     fn gather(&mut self, words: &[Operand]) -> Temp {
-        let tuple = self.function.temp(Class::Scalar(words.len() as u8));
+        let tuple = self.function.temp(Class::scalar(words.len() as u8));
         for (&word, dword) in words.iter().zip(0..) {
             let part = Operand::from(tuple).at_dword(dword);
             self.push(Opcode::SNotB32, &[part], &[word]).glued = dword > 0;
@@ -99,9 +106,10 @@ impl Generator {
 
     fn scalar_load(&mut self, dwords: u8) {
         let opcode = Opcode::memory(mc::Space::Scalar, mc::Access::load(4 * dwords));
-        let base = self.scalar_source(2).in_slot(slot::BASE as u8);
-        let result = self.result(Class::Scalar(dwords));
-        self.push(opcode.expect("scalar loads have every power of two"), &[result], &[base]);
+        let base = self.scalar_source(2).with_role(Role::BASE);
+        let result = self.result(Class::scalar(dwords));
+        self.push(opcode.expect("scalar loads have every power of two"), &[result], &[base])
+            .effect = INVARIANT;
     }
 
     fn write_exec(&mut self) {
@@ -130,9 +138,10 @@ impl Generator {
                 self.gather(&words);
             }
             2 => {
-                let descriptor = self.scalar_source(4).in_slot(slot::BASE as u8);
-                let offset = self.scalar_source(1).in_slot(slot::OFFSET as u8);
-                self.push(Opcode::BufferLoadDword, &[VGPR], &[descriptor, offset]);
+                let descriptor = self.scalar_source(4).with_role(Role::BASE);
+                let offset = self.scalar_source(1).with_role(Role::OFFSET);
+                self.push(Opcode::BufferLoadDword, &[VGPR], &[descriptor, offset]).effect =
+                    INVARIANT;
             }
             3 => _ = self.compare(),
             4 => {
@@ -140,20 +149,24 @@ impl Generator {
                 self.push(Opcode::VCndmaskB32, &[VGPR], &sources);
             }
             5 | 6 => {
-                let mask = self.mask().in_slot(Operand::IMPLICIT_VCC);
-                self.push(Opcode::VDivFmasF32, &[VGPR], &[VGPR, mask]);
+                let mask = self.mask().with_role(Role::ImplicitVcc);
+                self.push(
+                    Opcode::VDivFmasF32,
+                    &[VGPR],
+                    &[&in_slots([VGPR; 3])[..], &[mask]].concat(),
+                );
             }
             7 => self.write_exec(),
             8 if self.calls => {
-                let mut sources = vec![self.scalar_source(2).in_slot(Op::CALLEE)];
+                let mut sources = vec![self.scalar_source(2).with_role(Role::Callee)];
                 let slots = 16..16 + self.below(5) as u8;
-                sources.extend(slots.map(|slot| self.scalar_source(1).in_slot(slot)));
+                sources.extend(slots.map(|slot| self.scalar_source(1).with_role(Role::sgpr(slot))));
                 self.push(Op::Call, &[], &sources);
             }
             choice => {
                 let (opcode, dwords) = [(Opcode::SXorB32, 1), (Opcode::SXorB64, 2)][choice % 2];
                 let sources = in_slots([self.scalar_source(dwords), self.scalar_source(dwords)]);
-                let result = self.result(Class::Scalar(dwords));
+                let result = self.result(Class::scalar(dwords));
                 self.push(opcode, &[result], &sources);
             }
         }

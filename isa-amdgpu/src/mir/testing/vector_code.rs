@@ -1,7 +1,7 @@
 //! Random instructions that exercise every constraint of the vector allocator and the scheduler.
 
 use super::generator::{File, Generator};
-use crate::mir::{Alias, Class, Effect, Function, Op, Operand};
+use crate::mir::{Alias, Class, Effect, Function, Op, Operand, Role};
 use halfwave_gpu_ir::AddressSpace;
 use halfwave_machine_code::{self as mc, Opcode, Part, Target};
 
@@ -14,10 +14,14 @@ impl Generator {
     pub fn vector_function(target: Target, seed: u64) -> (Function, u32) {
         let mut this = Self::new(File::Vector, target, seed);
         let scalars = this.scalars;
-        let mut arguments: Vec<_> =
-            (0..2 + this.below(4) as u8).map(|slot| this.any_result().in_slot(slot)).collect();
+        let mut arguments: Vec<_> = (0..2 + this.below(4) as u8)
+            .map(|slot| this.any_result().with_role(Role::vgpr(slot)))
+            .collect();
         arguments.extend(
-            [16, 17].into_iter().zip(scalars).map(|(slot, temp)| Operand::from(temp).in_slot(slot)),
+            [16, 17]
+                .into_iter()
+                .zip(scalars)
+                .map(|(slot, temp)| Operand::from(temp).with_role(Role::sgpr(slot))),
         );
         this.push(Op::Entry, &arguments, &[]);
         if this.reach > 100 {
@@ -41,7 +45,7 @@ impl Generator {
     }
 
     pub(super) fn vector_class(&mut self) -> Class {
-        if self.true16() && self.below(2) == 0 { Class::Half } else { Class::Word }
+        if self.true16() && self.below(2) == 0 { Class::HALF } else { Class::WORD }
     }
 
     fn any_result(&mut self) -> Operand {
@@ -50,13 +54,13 @@ impl Generator {
     }
 
     fn results(&mut self, dwords: usize) -> Vec<Operand> {
-        let tuple: Vec<_> = (0..dwords).map(|_| self.result(Class::Word)).collect();
+        let tuple: Vec<_> = (0..dwords).map(|_| self.result(Class::WORD)).collect();
         self.tuples.push(tuple.clone());
         tuple
     }
 
     fn constant(&mut self, class: Class) -> Operand {
-        let opcode = if class == Class::Half { Opcode::VMovB16 } else { Opcode::VMovB32 };
+        let opcode = if class == Class::HALF { Opcode::VMovB16 } else { Opcode::VMovB32 };
         let bits = [mc::Operand::ZERO, mc::Operand::Literal(0x1234)][self.below(2)];
         let result = self.result(class);
         self.push(opcode, &[result], &[bits.into()]);
@@ -69,7 +73,7 @@ impl Generator {
             let temp = self.pool[self.pool.len() - 1 - back];
             if self.function.temps[temp] == class {
                 return temp.into();
-            } else if class == Class::Half {
+            } else if class == Class::HALF {
                 return Operand::from(temp).with_part([Part::Low, Part::High][self.below(2)]);
             }
         }
@@ -89,7 +93,7 @@ impl Generator {
         tuple.drain(..self.below(tuple.len().saturating_sub(dwords) + 1));
         tuple.truncate(if self.below(3) == 0 { self.below(dwords) } else { dwords });
         while tuple.len() < dwords {
-            tuple.push(self.source_or_undefined(Class::Word));
+            tuple.push(self.source_or_undefined(Class::WORD));
         }
         self.tuples.push(tuple.clone());
         in_slot(&tuple, slot)
@@ -98,7 +102,7 @@ impl Generator {
     fn arguments(&mut self) -> Vec<Operand> {
         let argument = |this: &mut Self, slot| {
             let class = this.vector_class();
-            this.source(class).in_slot(slot)
+            this.source(class).with_role(Role::vgpr(slot))
         };
         (0..self.below(7) as u8).map(|slot| argument(self, slot)).collect()
     }
@@ -125,7 +129,7 @@ impl Generator {
             1 => Operand::from(self.scalars[self.below(2)])
                 .with_part([Part::Low, Part::High][self.below(2)]),
             2 => Operand::UNDEFINED,
-            _ => self.source(Class::Half),
+            _ => self.source(Class::HALF),
         };
         source.in_slot(slot)
     }
@@ -133,9 +137,9 @@ impl Generator {
     pub(super) fn vector_instruction(&mut self) {
         use Opcode::*;
         let (class, target) = (self.vector_class(), self.function.target);
-        let by_class = |half, word| if class == Class::Half { half } else { word };
-        let sources = |this: &mut Self, slots: &[u8]| -> Vec<_> {
-            slots.iter().map(|&slot| this.source(class).in_slot(slot)).collect()
+        let by_class = |half, word| if class == Class::HALF { half } else { word };
+        let sources = |this: &mut Self, roles: &[Role]| -> Vec<_> {
+            roles.iter().map(|&role| this.source(class).with_role(role)).collect()
         };
         let (op, results, sources): (Op, _, _) = match self.below(14) {
             0 => return self.load(),
@@ -155,18 +159,18 @@ impl Generator {
                 return;
             }
             3 => (
-                by_class(VFmacF16, VFmacF32).into(),
+                by_class(VFmacF16, if target.has(VFmacF32) { VFmacF32 } else { VMacF32 }).into(),
                 vec![self.result(class)],
-                sources(self, &[0, 1, Operand::TIED]),
+                sources(self, &[Role::Slot(0), Role::Slot(1), Role::Tied]),
             ),
             4 => (
                 by_class(VFmaF16, VFmaF32).into(),
                 vec![self.result(class)],
-                sources(self, &[0, 1, 2]),
+                sources(self, &[Role::Slot(0), Role::Slot(1), Role::Slot(2)]),
             ),
             5 => {
                 let sources = [
-                    vec![self.source(Class::Word), self.source(Class::Word).in_slot(1)],
+                    vec![self.source(Class::WORD), self.source(Class::WORD).in_slot(1)],
                     self.tuple(2, 2),
                 ];
                 (
@@ -186,28 +190,30 @@ impl Generator {
                 (opcode.into(), self.results(dwords), sources)
             }
             7 if self.calls => {
-                let sources = self.arguments();
-                let results: Vec<_> =
-                    (0..self.below(4) as u8).map(|slot| self.any_result().in_slot(slot)).collect();
-                self.push(Op::Call, &results, &sources).effect = Effect::Ordered(None);
+                let mut sources = self.arguments();
+                sources.push(Operand::from(mc::Operand::Sgpr(4)).with_role(Role::Callee));
+                let results: Vec<_> = (0..self.below(4) as u8)
+                    .map(|slot| self.any_result().with_role(Role::vgpr(slot)))
+                    .collect();
+                self.push(Op::Call, &results, &sources);
                 return;
             }
             11 if self.true16() => {
                 // The moves of this pack must stay behind the scalar's definition.
-                let (scalar, source) = (self.result(Class::Scalar(1)), self.source(Class::Word));
+                let (scalar, source) = (self.result(Class::scalar(1)), self.source(Class::WORD));
                 self.push(VReadfirstlaneB32, &[scalar], &[source]);
                 let sources = [scalar.with_part(Part::Low), self.pack_source(1)];
-                (Op::Pack, vec![self.result(Class::Word)], sources.into())
+                (Op::Pack, vec![self.result(Class::WORD)], sources.into())
             }
             8..=10 if self.true16() => (
                 Op::Pack,
-                vec![self.result(Class::Word)],
+                vec![self.result(Class::WORD)],
                 vec![self.pack_source(0), self.pack_source(1)],
             ),
             _ => (
                 by_class(VAddF16, VAddF32).into(),
                 vec![self.result(class)],
-                sources(self, &[0, 1]),
+                sources(self, &[Role::Slot(0), Role::Slot(1)]),
             ),
         };
         self.push(op, &results, &sources);

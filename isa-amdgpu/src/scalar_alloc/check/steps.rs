@@ -2,7 +2,7 @@
 
 use super::{Location, Name, Request, Step, Value, Verdict};
 use crate::convention;
-use crate::mir::{BlockId, Exit, Function, Inst, MaskOp, Op, Operand, Place, Test};
+use crate::mir::{BlockId, Exit, Function, Inst, MaskOp, Op, Operand, Place, Role, Test};
 use cranelift_entity::{EntityRef, PrimaryMap};
 use halfwave_machine_code::{self as mc, Opcode, Special, Unit};
 use rustc_hash::FxHashMap;
@@ -54,12 +54,12 @@ fn run_of_bits(first: u8, count: u8) -> u128 {
 fn width(function: &Function, inst: &Inst, operand: Operand, defines: bool) -> u8 {
     let target = function.target;
     match inst.op {
-        Op::Machine(_) if operand.slot == Operand::IMPLICIT_VCC => target.mask_dwords(),
-        Op::Machine(opcode) => {
-            let slots = if defines { &opcode.info().dsts[..] } else { &opcode.info().srcs };
-            slots.get(usize::from(operand.slot)).map_or(1, |slot| slot.ty.dwords(target))
-        }
-        Op::Call => 1 + u8::from(operand.slot == Op::CALLEE),
+        Op::Machine(_) if operand.role == Role::ImplicitVcc => target.mask_dwords(),
+        Op::Machine(opcode) => operand
+            .role
+            .described_by(opcode.info(), defines)
+            .map_or(1, |slot| slot.ty.dwords(target)),
+        Op::Call => 1 + u8::from(operand.role == Role::Callee),
         _ => operand.temp().map_or(1, |temp| function.temps[temp].sgprs()),
     }
 }
@@ -72,8 +72,10 @@ fn usable_sgprs(original: &Function, request: &Request) -> u128 {
             let operand = original.operands[index];
             let width = || width(original, inst, operand, inst.defs().contains(&index));
             match (operand.place, inst.op) {
-                (Place::Temp(_), Op::Entry | Op::Return) => {
-                    usable |= run_of_bits(operand.slot, width());
+                (Place::Temp(_), Op::Entry | Op::Return)
+                    if let Role::Pinned(_, first) = operand.role =>
+                {
+                    usable |= run_of_bits(first, width());
                 }
                 (Place::Fixed(mc::Operand::Sgpr(first)), _) => named |= run_of_bits(first, width()),
                 _ => {}
@@ -172,7 +174,7 @@ impl Restater<'_> {
         if old == new && old.temp().is_none() && !is_vcc(old) {
             return Ok(Locations::new());
         }
-        require((old.slot, old.part) == (new.slot, new.part), "an operand changed its meaning")?;
+        require((old.role, old.part) == (new.role, new.part), "an operand changed its meaning")?;
         let locations = self.registers(new, width)?;
         let reads = locations.iter().zip(values(old, false)?);
         self.steps.extend(reads.map(|(&location, value)| Step::Read(location, value)));
@@ -188,13 +190,11 @@ impl Restater<'_> {
         for (old, new) in pairs(inst.operands()) {
             let is_placed = match new.place {
                 _ if old.temp().is_some() && by_convention => {
-                    new.place == Place::Fixed(mc::Operand::Sgpr(old.slot))
+                    matches!(new.place, Place::Fixed(mc::Operand::Sgpr(it)) if old.role == Role::sgpr(it))
                 }
                 // Lowering moves a call's arguments with the help of `vcc`.
                 _ if inst.op == Op::Call => !is_vcc(new),
-                place if inst.opcode().is_some() && old.slot == Operand::IMPLICIT_VCC => {
-                    place == Operand::VCC.place
-                }
+                place if old.role == Role::ImplicitVcc => place == Operand::VCC.place,
                 _ => true,
             };
             require(is_placed, "an operand cannot be in that register")?;

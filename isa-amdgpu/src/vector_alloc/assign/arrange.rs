@@ -4,7 +4,7 @@ use super::file::{self, Claim};
 use super::{Starts, Walk};
 use crate::mir::{Inst, Op, Temp};
 use crate::vector_alloc::units::{UNITS, Unit, Units};
-use crate::vector_alloc::window::{self, Layout, Role, Window};
+use crate::vector_alloc::window::{self, Constraint, Layout, Window};
 use halfwave_gpu_ir::{Error, Result};
 use smallvec::SmallVec;
 
@@ -95,13 +95,15 @@ impl Walk<'_> {
     fn choose_starts(&mut self, scene: &mut Scene, starts: &mut Starts) -> Option<()> {
         let windows = self.liveness.windows(scene.step);
         let first = self.liveness.window_indices(scene.step).start;
-        let tied = windows.iter().position(|window| window.role == Role::Tied);
-        let with = |roles: &'static [Role]| {
-            (0..windows.len()).filter(move |&i| roles.contains(&windows[i].role))
+        let tied = windows.iter().position(|window| window.constraint == Constraint::Tied);
+        let with = |roles: &'static [Constraint]| {
+            (0..windows.len()).filter(move |&i| roles.contains(&windows[i].constraint))
         };
-        for index in with(&[Role::Source, Role::Apart]).chain(with(&[Role::Result])) {
+        for index in
+            with(&[Constraint::Source, Constraint::Apart]).chain(with(&[Constraint::Result]))
+        {
             let window = &windows[index];
-            let source = if window.role == Role::Result { tied } else { Some(index) };
+            let source = if window.constraint == Constraint::Result { tied } else { Some(index) };
             let start = match window.pinned {
                 Some(start) => start,
                 None => self.choose(
@@ -113,7 +115,7 @@ impl Walk<'_> {
             };
             starts[index] = start;
             self.enter_window(window, start, scene);
-            if let Some(tied) = tied.filter(|_| window.role == Role::Result) {
+            if let Some(tied) = tied.filter(|_| window.constraint == Constraint::Result) {
                 starts[tied] = start;
                 self.enter_window(&windows[tied], start, scene);
             }
@@ -139,8 +141,8 @@ impl Walk<'_> {
         let planned = || {
             let start = self.planned(|wishes| Some(wishes.of_window(index)))?;
             // Moving a stranger once is cheaper than the copies that a scattered group needs.
-            let insists =
-                window.role == Role::Result && (window.width > 2 || self.has_company(index));
+            let insists = window.constraint == Constraint::Result
+                && (window.width > 2 || self.has_company(index));
             let tolerated = if insists { (window.width / 2).max(2) } else { 0 };
             (cost(start)?.evictions <= tolerated).then_some(start)
         };
@@ -162,8 +164,8 @@ impl Walk<'_> {
             }
             best.map(|best| best.1)
         };
-        match window.role {
-            Role::Source => in_place().or_else(planned).or_else(search),
+        match window.constraint {
+            Constraint::Source => in_place().or_else(planned).or_else(search),
             _ => planned().or_else(in_place).or_else(search),
         }
     }
@@ -177,7 +179,7 @@ impl Walk<'_> {
     ) -> Option<Cost> {
         let mut cost = Cost::default();
         let eviction = |unit: Unit| if self.state.file.is_in_flight(unit) { IN_FLIGHT } else { 1 };
-        let is_result = window.role == Role::Result;
+        let is_result = window.constraint == Constraint::Result;
         if start + window.width > self.budget.halves
             || is_result && scene.apart.contains_any(window.units(start))
         {
@@ -208,9 +210,9 @@ impl Walk<'_> {
     }
 
     fn enter_window(&mut self, window: &Window, start: Unit, scene: &mut Scene) {
-        match window.role {
-            Role::Result => return scene.written.insert(window.units(start)),
-            Role::Apart => scene.apart.insert(window.units(start)),
+        match window.constraint {
+            Constraint::Result => return scene.written.insert(window.units(start)),
+            Constraint::Apart => scene.apart.insert(window.units(start)),
             _ => {}
         }
         for cell in window.cells(self.function) {
@@ -227,7 +229,7 @@ impl Walk<'_> {
         let mut unhoused = scene.outliving;
         let lasts = |window: &Window| {
             let before = unhoused;
-            if matches!(window.role, Role::Source | Role::Apart) {
+            if matches!(window.constraint, Constraint::Source | Constraint::Apart) {
                 for cell in window.cells(self.function).filter(|cell| cell.is_whole(self.function))
                 {
                     let place = self.state.file.place(cell.temp);
@@ -308,7 +310,10 @@ impl Walk<'_> {
         windows: &[Window],
         starts: &Starts,
     ) -> impl Iterator<Item = Unit> {
-        let sources = windows.iter().zip(starts).filter(|(window, _)| window.role != Role::Result);
+        let sources = windows
+            .iter()
+            .zip(starts)
+            .filter(|(window, _)| window.constraint != Constraint::Result);
         sources.flat_map(move |(window, &start)| {
             let cells = window
                 .cells(self.function)
@@ -320,7 +325,7 @@ impl Walk<'_> {
     fn commit(&mut self, windows: &[Window], starts: &Starts, free: Units) {
         let super::Assigner { file, copies, claims, .. } = &mut *self.state;
         for (window, &start) in
-            windows.iter().zip(starts).filter(|(window, _)| window.role != Role::Result)
+            windows.iter().zip(starts).filter(|(window, _)| window.constraint != Constraint::Result)
         {
             for cell in window.cells(self.function) {
                 file.copy(

@@ -14,7 +14,7 @@ use super::liveness::Liveness;
 use super::pack::{Bits, Emitter};
 use super::plan::Plan;
 use super::units::{self, Unit, Units};
-use super::window::{self, Cell, Role, Window};
+use super::window::{self, Cell, Constraint, Window};
 use super::wishes::Wishes;
 use super::{Budget, constants};
 use crate::buffers::refill;
@@ -117,7 +117,7 @@ impl Walk<'_> {
         let simple = match windows {
             _ if inst.op == Op::Call => false,
             [] => true,
-            [result] if result.role == Role::Result => {
+            [result] if result.constraint == Constraint::Result => {
                 starts.extend(self.free_place(inst, result, step, &free));
                 !starts.is_empty()
             }
@@ -138,7 +138,9 @@ impl Walk<'_> {
         for ((window, &start), index) in
             windows.iter().zip(&starts).zip(self.liveness.window_indices(step))
         {
-            if let Some(guide) = self.guide.as_mut().filter(|_| window.role == Role::Result) {
+            if let Some(guide) =
+                self.guide.as_mut().filter(|_| window.constraint == Constraint::Result)
+            {
                 guide.plan.follow(
                     guide.wishes,
                     guide.wishes.of_window(index),
@@ -224,7 +226,7 @@ impl Walk<'_> {
                 }
                 None => continue,
             };
-            self.function.operands[index] = register.in_slot(operand.slot);
+            self.function.operands[index] = register.with_role(operand.role);
         }
     }
 
@@ -234,13 +236,14 @@ impl Walk<'_> {
         for index in window.operands() {
             let operand = self.function.operands[index];
             let size = window::operand_size(self.function, operand);
-            if let Some(temp) =
-                operand.temp().filter(|_| window.role == Role::Result && !self.liveness.dies(index))
+            if let Some(temp) = operand
+                .temp()
+                .filter(|_| window.constraint == Constraint::Result && !self.liveness.dies(index))
             {
                 self.state.file.put(temp, unit, size);
             }
             self.function.operands[index] =
-                units::register(unit, window.width.min(2)).in_slot(operand.slot);
+                units::register(unit, window.width.min(2)).with_role(operand.role);
             unit += size;
         }
     }

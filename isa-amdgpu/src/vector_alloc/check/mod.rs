@@ -13,9 +13,9 @@ mod moves;
 mod state;
 
 use self::state::{Location, State, Symbol};
-use super::Usage;
 use crate::convention;
-use crate::mir::{BlockId, Class, Exit, Function, Inst, Op, Operand, Place, Temp};
+use crate::mir::Usage;
+use crate::mir::{Bank, BlockId, Class, Exit, Function, Inst, Op, Operand, Place, Role, Temp};
 use cranelift_entity::{EntityRef, PrimaryMap};
 use halfwave_gpu_ir::{Error, Result};
 use halfwave_machine_code::{self as mc, Form, Modifiers, Opcode, OperandType, Part};
@@ -75,7 +75,7 @@ pub(super) struct Original {
 
 /// An operand, or a tuple of them: what it held, and where it is now.
 struct Placed {
-    slot: u8,
+    role: Role,
     symbols: Vec<Option<Symbol>>,
     places: Range<Location>,
 }
@@ -113,7 +113,7 @@ impl Original {
     /// What each half of an operand is. Undefined halves have no name.
     fn symbols(&self, operand: Operand) -> Vec<Option<Symbol>> {
         let halves = match (operand.part, operand.temp().map(|temp| self.classes[temp])) {
-            (Part::Low, _) | (_, Some(Class::Half)) => 0..1,
+            (Part::Low, _) | (_, Some(Class::HALF)) => 0..1,
             (Part::High, _) => 1..2,
             (Part::Whole, _) => 0..2,
         };
@@ -123,11 +123,12 @@ impl Original {
             .collect()
     }
 
-    pub fn check(&self, function: &Function, limit: u32, usage: &Usage) -> Result<()> {
+    pub fn check(&self, function: &Function, limit: u32) -> Result<()> {
         let fault = |block: BlockId, reason: String| {
             Error::internal(format!("wrong vector allocation in {block}: {reason}\n{function}"))
         };
-        check_usage(function, limit, usage).map_err(|reason| fault(BlockId::new(0), reason))?;
+        check_usage(function, limit, &Usage::of(function))
+            .map_err(|reason| fault(BlockId::new(0), reason))?;
         let mut back_edges = FxHashMap::<BlockId, State>::default();
         let mut changed = true;
         while std::mem::take(&mut changed) {
@@ -211,12 +212,12 @@ impl Original {
             o.place == Place::Undefined || o.temp().is_some_and(|t| self.classes[t].is_vector())
         };
         let is_vector = |o: &Operand| o.place == Place::Undefined || locations(*o).is_some();
-        let before = before.chunk_by(|a, b| a.slot == b.slot && was_vector(a) && was_vector(b));
-        let mut after = after.chunk_by(|a, b| a.slot == b.slot && is_vector(a) && is_vector(b));
+        let before = before.chunk_by(|a, b| a.role == b.role && was_vector(a) && was_vector(b));
+        let mut after = after.chunk_by(|a, b| a.role == b.role && is_vector(a) && is_vector(b));
         let mut placed = Vec::new();
         for old in before {
             let new =
-                after.next().filter(|new| new[0].slot == old[0].slot).ok_or("a slot changed")?;
+                after.next().filter(|new| new[0].role == old[0].role).ok_or("a role changed")?;
             match locations(new[0]) {
                 Some(first) if was_vector(&old[0]) => {
                     let symbols: Vec<_> =
@@ -227,14 +228,14 @@ impl Original {
                         .and_then(|&last| locations(last))
                         .is_some_and(|last| last.end == places.end);
                     if !spanned && symbols.iter().any(Option::is_some) {
-                        return Err(format!("slot {} has the wrong size", old[0].slot));
+                        return Err(format!("{:?} has the wrong size", old[0].role));
                     }
-                    placed.push(Placed { slot: old[0].slot, symbols, places });
+                    placed.push(Placed { role: old[0].role, symbols, places });
                 }
                 _ if old == new
                     && old.len() == 1
                     && (old[0].place == Place::Undefined || !was_vector(&old[0])) => {}
-                _ => return Err(format!("slot {} is not allocated", old[0].slot)),
+                _ => return Err(format!("{:?} is not allocated", old[0].role)),
             }
         }
         Ok(placed)
@@ -257,19 +258,19 @@ impl Original {
                 2 => 2,
                 _ => 2 * function.target.processor.vgpr_tuple_alignment,
             };
-            let conventional = inst.opcode().is_some()
-                || inst.op == Op::StackArgument
-                || operand.places.start == 2 * Location::from(operand.slot);
+            let pinned = operand.role.pinned_in(Bank::Vector);
+            let conventional =
+                pinned.is_none_or(|it| operand.places.start == 2 * Location::from(it));
             if operand.places.start % alignment != 0 || !conventional {
-                return Err(format!("slot {} cannot be in that register", operand.slot));
+                return Err(format!("{:?} cannot be in that register", operand.role));
             }
         }
         for source in &sources {
             for (place, symbol) in source.places.clone().zip(&source.symbols) {
                 if let Some(symbol) = symbol.filter(|&symbol| !state.holds(place, symbol)) {
                     return Err(format!(
-                        "slot {} reads {:?} instead of {symbol:?}",
-                        source.slot,
+                        "{:?} reads {:?} instead of {symbol:?}",
+                        source.role,
                         state.read(place)
                     ));
                 }
@@ -278,14 +279,17 @@ impl Original {
                 let same = source.places == result.places;
                 let apart = source.places.end <= result.places.start
                     || result.places.end <= source.places.start;
-                let allowed = match source.slot {
-                    Operand::TIED => same,
-                    2 if opcode.info().matrix.is_some() => same || apart,
-                    slot => apart || opcode.early_clobber(function.target) >> slot & 1 == 0,
+                let allowed = match source.role {
+                    Role::Tied => same,
+                    Role::ADDEND if opcode.info().matrix.is_some() => same || apart,
+                    Role::Slot(slot) => {
+                        apart || opcode.early_clobber(function.target) >> slot & 1 == 0
+                    }
+                    _ => false,
                 };
                 allowed
                     .then_some(())
-                    .ok_or(format!("slot {} is wrongly placed for the result", source.slot))?;
+                    .ok_or(format!("{:?} is wrongly placed for the result", source.role))?;
             }
         }
         if inst.op == Op::Call {
@@ -318,13 +322,12 @@ fn check_usage(
         if inst.opcode().is_none() && !matches!(inst.op, Op::Spill | Op::Reload) {
             limit = limit.max(count);
         }
-        let recorded =
-            |&register: &u32| usage.written[register as usize / 64] >> (register % 64) & 1 != 0;
+        let recorded = |&register: &u32| usage.writes(register);
         let in_area = !matches!(inst.op, Op::Spill | Op::Reload) || {
             let bytes = 2 * locations(function.operands[inst.operands().start])
                 .map_or(2, |places| places.len() as u32);
             let offset = inst.mods.imm as u32;
-            offset.is_multiple_of(bytes) && offset + bytes <= usage.spill_bytes
+            offset.is_multiple_of(bytes) && offset + bytes <= function.outline.spill_bytes
         };
         if inst.op != Op::Entry
             && !(count <= usage.vgprs && written.iter().all(recorded) && in_area)

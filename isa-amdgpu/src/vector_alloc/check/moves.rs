@@ -22,10 +22,13 @@ fn halves(state: &State, source: Operand) -> [Names; 2] {
 fn is_well_formed(function: &Function, inst: &Inst, opcode: Opcode) -> bool {
     let (results, sources, info) = (function.defs(inst), function.uses(inst), opcode.info());
     let fill = |operands: &[Operand], slots: &[Slot]| {
-        operands.chunk_by(|a, b| a.slot == b.slot).all(|tuple| {
+        operands.chunk_by(|a, b| a.role == b.role).all(|tuple| {
             let Some(first) = locations(tuple[0]) else { return true };
-            let bits =
-                slots.get(usize::from(tuple[0].slot)).map_or(0, |it| it.ty.bits(function.target));
+            let bits = tuple[0]
+                .role
+                .slot()
+                .and_then(|slot| slots.get(slot))
+                .map_or(0, |it| it.ty.bits(function.target));
             let named = tuple.iter().filter_map(|&operand| locations(operand)).flatten();
             named.eq(first.start..first.start + bits / 16)
         })

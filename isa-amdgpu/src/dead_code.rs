@@ -1,10 +1,10 @@
-//! Removes the instructions whose results selection looked past.
+//! Removes the instructions whose results selection or a peephole pass looked past.
 
 use crate::mir::{Function, Inst, Op, Operand, Temp};
 use cranelift_entity::EntitySet;
 
 #[derive(Default)]
-pub(super) struct Liveness {
+pub(crate) struct Liveness {
     used: EntitySet<Temp>,
 }
 

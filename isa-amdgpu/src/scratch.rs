@@ -1,9 +1,9 @@
 //! How private memory is addressed, and how much of it there can be.
 
 use crate::convention;
-use crate::mir::Operand;
-use halfwave_gpu_ir::{Error, Result};
-use halfwave_machine_code::{self as mc, ScratchStyle, Space, Target, slot};
+use crate::mir::{Function, Operand, Role};
+use halfwave_gpu_ir::{AddressSpace, Error, Result};
+use halfwave_machine_code::{self as mc, ScratchStyle, Space, Target};
 
 /// The most private bytes per work-item that every target can have.
 pub(crate) const SCRATCH_LIMIT: u32 = 131_056;
@@ -36,9 +36,26 @@ pub(crate) fn reach(target: Target) -> u32 {
     .end() as u32
 }
 
+/// Whether an instruction can move no more than a dword of `space`. Scratch memory is interleaved
+/// by dwords, and not every way to reach it allows for that.
+pub(crate) fn moves_single_dwords(function: &Function, space: AddressSpace) -> bool {
+    let (processor, outline) = (function.target.processor, &function.outline);
+    let may_reach_scratch = !outline.is_kernel() || outline.flat_scratch;
+    match space {
+        AddressSpace::Private => processor.scratch == ScratchStyle::Buffer,
+        AddressSpace::Flat => processor.errata.narrow_flat_scratch && may_reach_scratch,
+        _ => false,
+    }
+}
+
+/// Whether `imm` suits an access of `bytes` whose address is in an SGPR alone.
+pub(crate) fn suits_scalar_address(target: Target, imm: i32, bytes: u32) -> bool {
+    imm.unsigned_abs().is_multiple_of(target.processor.errata.scalar_scratch_alignment(bytes))
+}
+
 /// The family and the scalar operands of a private access from `base`, which counts as the stack
 /// pointer does.
-pub(crate) fn scratch_operands(
+pub(crate) fn operands(
     target: Target,
     base: Option<Operand>,
 ) -> (Space, impl Iterator<Item = Operand>) {
@@ -49,9 +66,12 @@ pub(crate) fn scratch_operands(
             (Space::Buffer, [Some(descriptor), base.or(Some(mc::Operand::ZERO.into()))])
         }
     };
-    let slots = [slot::BASE as u8, slot::OFFSET as u8];
+    let roles = [Role::BASE, Role::OFFSET];
     (
         space,
-        operands.into_iter().zip(slots).filter_map(|(operand, slot)| Some(operand?.in_slot(slot))),
+        operands
+            .into_iter()
+            .zip(roles)
+            .filter_map(|(operand, role)| Some(operand?.with_role(role))),
     )
 }

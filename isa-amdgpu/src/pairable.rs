@@ -3,7 +3,7 @@
 //! This only steers the scheduler and the allocator. [`finish`](crate::finish) forms the pairs.
 
 use crate::finish::may_pair;
-use crate::mir::{Function, Inst, Op, Place};
+use crate::mir::{Function, Inst, Op, Place, Role};
 use halfwave_machine_code::{self as mc, Form, Modifiers, Opcode, Part};
 
 /// What an instruction asks of its partner, apart from registers.
@@ -34,7 +34,7 @@ impl Pairable {
         for &source in function.uses(inst) {
             match source.place {
                 Place::Temp(temp) if function.temps[temp].is_vector() => {
-                    has_vector |= source.slot < 2
+                    has_vector |= source.role < Role::ADDEND
                 }
                 Place::Fixed(mc::Operand::Literal(bits)) => this.literal = Some(bits),
                 Place::Fixed(mc::Operand::Inline(_)) | Place::Undefined => {}

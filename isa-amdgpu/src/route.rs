@@ -5,8 +5,7 @@
 //! taken, unless it would pass such a block; then its target is deferred too. This is partial
 //! linearization (Moll and Hack, 2018), with one set of deferred blocks for the whole function.
 
-use crate::mir::BlockId;
-use crate::structure::Order;
+use crate::mir::{BlockId, Exit, FlowGraph, Function, Test};
 use cranelift_entity::SecondaryMap;
 use halfwave_gpu_ir::{Limit, Result};
 use std::cmp::Reverse;
@@ -49,14 +48,14 @@ pub(crate) struct Route {
 }
 
 impl Route {
-    pub(super) fn reset(&mut self, order: &Order) -> Result<()> {
+    pub fn reset(&mut self, graph: &FlowGraph) -> Result<()> {
         self.stops.clear();
         self.exits.clear();
         self.deferred_edges.clear();
         let mut total = 0;
-        for (id, node) in order.nodes.iter() {
+        for (id, node) in graph.nodes.iter() {
             for &target in &node.successors {
-                for (header, _) in order.loops_around(id).take_while(|&(_, latch)| latch < target) {
+                for (header, _) in graph.loops_around(id).take_while(|&(_, latch)| latch < target) {
                     self.exits[header].push(target);
                     total += 1;
                 }
@@ -66,21 +65,42 @@ impl Route {
         Ok(())
     }
 
+    /// Finds the route through `function`, whose graph is `graph`.
+    pub fn compute(&mut self, function: &Function, graph: &FlowGraph) -> Result<()> {
+        self.reset(graph)?;
+        for (id, block) in function.blocks.iter() {
+            self.stops[id].divergent_loop = block.divergent_loop;
+        }
+        // Selection has marked every divergent loop, so its code needs only one sweep.
+        let mut again = true;
+        while std::mem::take(&mut again) {
+            for (id, block) in function.blocks.iter() {
+                self.enter(graph, id);
+                again |= self.leave(
+                    graph,
+                    id,
+                    matches!(block.exit, Exit::Branch(Test::Divergent(_), _)),
+                );
+            }
+        }
+        Ok(())
+    }
+
     fn first_waiting(&self) -> Option<BlockId> {
         self.waiting.peek().map(|first| first.0)
     }
 
     /// Takes the wave to `block`.
-    pub(super) fn enter(&mut self, order: &Order, block: BlockId) -> Stop {
+    pub fn enter(&mut self, graph: &FlowGraph, block: BlockId) -> Stop {
         let deferred = self.first_waiting() == Some(block);
         while self.first_waiting() == Some(block) {
             self.waiting.pop();
         }
         while self.deferred_edges.pop_if(|edge| edge.1 <= block).is_some() {}
-        let dominator = order.nodes[block].dominator;
+        let dominator = graph.nodes[block].dominator;
         let reconverges = self.deferred_edges.last().is_none_or(|edge| edge.0 < dominator);
         // The lanes of a uniform loop cannot all be waiting outside it.
-        let innermost = order.loops_around(block).next();
+        let innermost = graph.loops_around(block).next();
         let uniform_until = innermost.filter(|&(header, _)| !self.stops[header].divergent_loop);
         let skip = self
             .first_waiting()
@@ -95,10 +115,10 @@ impl Route {
 
     /// Takes the wave out of `block`. Gives whether that showed a loop to be divergent, which
     /// calls for another sweep.
-    pub(super) fn leave(&mut self, order: &Order, block: BlockId, divergent: bool) -> bool {
+    pub fn leave(&mut self, graph: &FlowGraph, block: BlockId, divergent: bool) -> bool {
         let before = self.first_waiting();
         let mut furthest = None;
-        for &target in &order.nodes[block].successors {
+        for &target in &graph.nodes[block].successors {
             if divergent || before.is_some_and(|waiting| waiting < target) {
                 self.waiting.push(Reverse(target));
                 self.deferred_edges.push((block, target));
@@ -109,7 +129,7 @@ impl Route {
         self.stops[block].next_deferred = next;
         let mut found = false;
         for (header, latch) in
-            order.loops_around(block).take_while(|&(_, latch)| Some(latch) < furthest)
+            graph.loops_around(block).take_while(|&(_, latch)| Some(latch) < furthest)
         {
             if next <= Some(latch) {
                 found |= !std::mem::replace(&mut self.stops[header].divergent_loop, true);
@@ -119,8 +139,8 @@ impl Route {
     }
 
     /// Gives up on precision: every loop is divergent.
-    pub(super) fn assume_divergent_loops(&mut self, order: &Order) {
-        for (id, node) in order.nodes.iter() {
+    pub fn assume_divergent_loops(&mut self, graph: &FlowGraph) {
+        for (id, node) in graph.nodes.iter() {
             self.stops[id].divergent_loop = node.latch.is_some();
         }
     }

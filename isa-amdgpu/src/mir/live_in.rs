@@ -3,8 +3,8 @@
 //! Each is followed back from its uses to its definitions, of which there may be several. The work
 //! is linear in the code and in the sets.
 
+use super::{BlockId, Function, Operand, Temp};
 use crate::buffers::{Links, NONE, refill};
-use crate::mir::{BlockId, Function, Operand, Temp};
 use cranelift_entity::EntityRef;
 use std::ops::Range;
 
