@@ -22,6 +22,8 @@ struct Cause {
     age: u8,
     /// The most that any instruction needs after it.
     reach: u8,
+    /// Whether it only matters to those that are [slow to read](Rules::before_vector_read) a VGPR.
+    is_plain: bool,
 }
 
 /// Sorted by index at the start of a block.
@@ -31,21 +33,25 @@ pub(super) struct Causes(SmallVec<[Cause; 8]>);
 impl Causes {
     #[inline]
     pub fn needed(&self, ops: &[Op], then: &Op, rules: Rules) -> u8 {
-        if !rules.may_suffer(then) {
+        if self.0.is_empty() || !rules.may_suffer(then) {
             return 0;
         }
-        let missing = |cause: &Cause| {
+        let ignores_plain = rules.before_vector_read(then) == 0;
+        let mut needed = 0;
+        for cause in &self.0 {
             let first = &ops[cause.index as usize];
             let states = if then.is_call() {
                 cause.reach.saturating_sub(JUMP_STATES)
             } else if then.is_return() {
                 before_return(first, cause.reach, rules.target)
+            } else if cause.is_plain && ignores_plain {
+                0
             } else {
                 rules.between(first, then)
             };
-            states.saturating_sub(cause.age)
-        };
-        self.0.iter().map(missing).max().unwrap_or(0)
+            needed = needed.max(states.saturating_sub(cause.age));
+        }
+        needed
     }
 
     #[inline]
@@ -60,7 +66,7 @@ impl Causes {
         });
         let reach = rules.reach(op);
         if reach > 0 {
-            self.0.push(Cause { index: index as u32, age: 0, reach });
+            self.0.push(Cause { index: index as u32, age: 0, reach, is_plain: rules.is_plain(op) });
         }
     }
 
@@ -119,6 +125,19 @@ impl Rules {
             }
             Unit::Control | Unit::Smem => 0,
         }
+    }
+
+    /// Whether an instruction computes one vector result, with no hazard of its own.
+    #[inline]
+    fn is_plain(self, op: &Op) -> bool {
+        let (info, states) = (op.info(), self.states);
+        let &[result] = op.writes() else { return false };
+        op.unit == Unit::Valu
+            && result.first.is_vector()
+            && info.matrix.is_none()
+            && !info.dot
+            && !info.is_transcendental()
+            && (states.partial_result == 0 || !is_forwarded_late(op, result, self.target))
     }
 
     /// How many wait states `then` needs after `first`.
