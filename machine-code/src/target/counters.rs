@@ -35,6 +35,12 @@ struct Bits {
     width: u8,
 }
 
+impl Bits {
+    fn get(&self, imm: u16) -> u16 {
+        (imm >> self.low) % (1 << self.width)
+    }
+}
+
 const fn bits(high: u8, low: u8) -> Bits {
     Bits { low, width: high - low + 1 }
 }
@@ -46,7 +52,7 @@ pub struct Counter {
     pub name: &'static str,
     /// What it counts.
     pub events: &'static [Event],
-    /// Those of its events that may overtake others. While one is pending, only zero proves anything.
+    /// The events that may overtake others. While one is pending, only zero proves anything.
     pub out_of_order: &'static [Event],
     /// Whether results reach their registers in order, so that one load may overwrite another's.
     pub writes_in_order: bool,
@@ -78,8 +84,7 @@ impl Counter {
 
     /// The count in an immediate.
     pub(crate) fn decode(&self, imm: u16) -> u8 {
-        let append =
-            |high: u16, bits: &Bits| high << bits.width | (imm >> bits.low) % (1 << bits.width);
+        let append = |high: u16, bits: &Bits| high << bits.width | bits.get(imm);
         let count = self.field.iter().rev().fold(0, append) as u8;
         if count == self.limit() { Counts::ANY } else { count }
     }
