@@ -1,6 +1,6 @@
 //! A module: the functions and variables that become one code object.
 
-use crate::{AddressSpace, Callee, Error, Function, Intrinsic, Result};
+use crate::{AddressSpace, Callee, Error, Function, Intrinsic, Result, SourceMap};
 use cranelift_codegen::entity::{PrimaryMap, entity_impl};
 use cranelift_codegen::ir::{ExternalName, GlobalValueData};
 use rustc_hash::FxHashMap;
@@ -52,6 +52,8 @@ pub struct Module {
     pub requirements: Vec<Requirement>,
     /// The processors that the text names, with their features. They do not bind the compiler.
     pub targets: Vec<String>,
+    /// The source code and the libraries that its lines stand for.
+    pub sources: SourceMap,
 }
 
 /// An exported name for a function, or for part of a variable.

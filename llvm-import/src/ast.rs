@@ -6,7 +6,7 @@ use cranelift_codegen::entity::{PrimaryMap, entity_impl};
 use cranelift_codegen::ir::ArgumentExtension;
 use cranelift_codegen::ir::condcodes::IntCC;
 use halfwave_gpu_ir::{
-    Atomicity, Error, Facts, Flags, FloatMode, FunctionKind, Inlining, Location, RmwOp,
+    Atomicity, Error, Facts, Flags, FloatMode, FunctionKind, Inlining, Location, RmwOp, SourceMap,
 };
 use std::ops::Range;
 
@@ -79,6 +79,9 @@ pub struct Module<'t> {
     pub references: Vec<SymbolId>,
     pub wide_constants: Vec<u128>,
     pub strings: Vec<Vec<u8>>,
+    pub assemblies: Vec<Assembly>,
+    /// What `!dbg` says of the line of each instruction and function.
+    pub sources: SourceMap,
     /// The calls that have a convergence token.
     pub token_uses: Vec<TokenUse>,
     /// The index in `instructions` of each `musttail` call.
@@ -158,6 +161,14 @@ pub struct Alias {
     /// The type of what it points to.
     pub ty: Type,
     pub aliasee: Operand,
+}
+
+/// `asm "template", "constraints"`, without its escapes.
+#[allow(dead_code, reason = "nothing lowers it yet")]
+pub struct Assembly {
+    pub template: String,
+    pub constraints: String,
+    pub has_side_effects: bool,
 }
 
 /// `[ "convergencectrl"(token %name) ]`
@@ -274,6 +285,11 @@ pub enum Datum {
     String(u32),
     /// An index in `expressions`.
     Expression(u32),
+    /// A callee, with its index in `assemblies`.
+    Assembly(u32),
+    /// An argument that is metadata, with the index in `strings` of its text: that of `!"text"` or
+    /// of a node `!{!"text"}`. Other metadata has an empty text, or is `Zero`.
+    Metadata(u32),
 }
 
 pub struct Instruction {
@@ -425,6 +441,13 @@ impl Module<'_> {
             Datum::Splat(index) => self.operands[index as usize],
             _ => unreachable!("only these constants have elements"),
         }
+    }
+
+    /// The text of an argument `metadata !"text"` or `metadata !{!"text"}`.
+    #[allow(dead_code, reason = "nothing lowers it yet")]
+    pub fn metadata_text(&self, operand: Operand) -> Option<&str> {
+        let Datum::Metadata(index) = operand.datum else { return None };
+        str::from_utf8(&self.strings[index as usize]).ok().filter(|text| !text.is_empty())
     }
 
     /// The bits of a scalar constant, or of every element of a vector constant.

@@ -4,7 +4,7 @@
 use super::builtin::Builtin;
 use super::value::Scratch;
 use super::{Context, require};
-use crate::ast::{self, Instruction, Op, Operand, Span, SymbolId};
+use crate::ast::{self, Datum, Instruction, Op, Operand, Span, SymbolId};
 use crate::limits;
 use crate::types::{Scalar, Type};
 use cranelift_codegen::entity::SecondaryMap;
@@ -191,6 +191,9 @@ impl<'a> Body<'a> {
             Op::ReadModifyWrite(op, access) => self.read_modify_write(op, operands, access, facts),
             Op::CompareExchange(access) => self.compare_exchange(operands, access, facts),
             Op::Fence(atomicity) => Ok(self.fence(atomicity, facts)),
+            Op::Call(_) if let Datum::Assembly(index) = operands[0].datum => {
+                self.inline_asm(&self.context.ast.assemblies[index as usize], instruction)
+            }
             Op::Call(attributes) => self.call(instruction, attributes as usize),
             Op::Phi | Op::Return | Op::Branch | Op::Switch | Op::Unreachable => Err(
                 Error::invalid("a phi must be at the start of a block, and not the first block"),

@@ -17,6 +17,7 @@ mod emit;
 mod exports;
 mod float;
 mod freeze;
+mod inline_asm;
 mod integer;
 mod memory;
 mod pointer;
@@ -73,6 +74,7 @@ pub fn lower(ast: &ast::Module) -> Result<Module> {
             _ => unreachable!("only functions and variables are kept"),
         }
     }
+    module.sources = ast.sources.clone();
     context.export(&mut module)?;
     context.record_targets(&mut module);
     for &(format, position) in &ast.printf_formats {

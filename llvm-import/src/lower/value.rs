@@ -145,6 +145,9 @@ impl Body<'_> {
                 let result = self.compute(&ast.expressions[index as usize])?;
                 parts.extend_from_slice(&self.scratch.parts[result.range()]);
             }
+            Datum::Assembly(_) | Datum::Metadata(_) => {
+                return Err(Error::invalid("neither inline assembly nor metadata is a value"));
+            }
             Datum::Local(_) => unreachable!("a constant holds no local"),
         }
         Ok(())

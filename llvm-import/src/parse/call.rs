@@ -1,10 +1,10 @@
 //! What follows `call`: the callee, the arguments, their attributes and operand bundles.
 
 use super::Parser;
-use super::lexer::Kind;
+use super::lexer::{Kind, unescape};
 use super::opcode::is_opcode;
 use super::operand::starts_value;
-use crate::ast::{Datum, Operand, TokenUse, ValueAttributes};
+use crate::ast::{Assembly, Datum, Operand, TokenUse, ValueAttributes};
 use crate::types::Type;
 use halfwave_gpu_ir::{Error, Facts, Result};
 
@@ -14,7 +14,13 @@ impl Parser<'_> {
         let (result, prefix) = self.result_and_prefix()?;
         facts.leading_zeros = result.attributes.leading_zeros;
         self.module.call_attributes.push(result.attributes);
-        self.push_value(Type::pointer(prefix.space))?;
+        let ty = Type::pointer(prefix.space);
+        if self.lex.eat_word("asm") {
+            let datum = self.assembly()?;
+            self.stack.push(Operand { ty, datum });
+        } else {
+            self.push_value(ty)?;
+        }
         let line = self.list(b'(', b')', Self::argument)?.line;
         // A word is an attribute if it is on the call's line and cannot start an instruction.
         while self.lex.token.position.line == line {
@@ -31,6 +37,34 @@ impl Parser<'_> {
         Ok(result.ty)
     }
 
+    /// What follows `asm`.
+    fn assembly(&mut self) -> Result<Datum> {
+        let has_side_effects = self.lex.eat_word("sideeffect");
+        // The stack is always aligned.
+        self.lex.eat_word("alignstack");
+        if matches!(self.lex.word(), "inteldialect" | "unwind") {
+            return Err(self.lex.unsupported("kind of inline assembly"));
+        }
+        let template = self.assembly_text()?;
+        self.lex.expect(b',')?;
+        let constraints = self.assembly_text()?;
+        self.module.assemblies.push(Assembly { template, constraints, has_side_effects });
+        Ok(Datum::Assembly(self.module.assemblies.len() as u32 - 1))
+    }
+
+    fn assembly_text(&mut self) -> Result<String> {
+        let bytes = unescape(self.lex.expect_kind(Kind::String, "text in quotes")?.text);
+        String::from_utf8(bytes).map_err(|_| Error::unsupported("inline assembly must be UTF-8"))
+    }
+
+    /// The name of the callee, if it has one.
+    fn callee_name(&self) -> &str {
+        match self.stack[0].datum {
+            Datum::Symbol(symbol) => self.module.symbols[symbol].spelling,
+            _ => "",
+        }
+    }
+
     fn argument(&mut self) -> Result<()> {
         if self.lex.eat_word("metadata") {
             return self.metadata_argument();
@@ -41,11 +75,14 @@ impl Parser<'_> {
         self.push_value(ty)
     }
 
-    /// A node, or a value wrapped in one. Either is skipped.
+    /// A text, a node, or a value wrapped in one. Only a text is kept.
     fn metadata_argument(&mut self) -> Result<()> {
         self.module.call_attributes.push(ValueAttributes::default());
-        self.stack.push(Operand { ty: Type::Token, datum: Datum::Zero });
-        if self.lex.token.kind == Kind::Metadata {
+        let is_node = self.lex.token.kind == Kind::Metadata;
+        let may_have_text = is_node && !self.callee_name().starts_with("llvm.dbg.");
+        let datum = if may_have_text { self.metadata_text() } else { Datum::Zero };
+        self.stack.push(Operand { ty: Type::Token, datum });
+        if is_node {
             return self.skip_metadata();
         }
         let wrapped = self.ty()?;
@@ -54,15 +91,12 @@ impl Parser<'_> {
 
     /// Notes a convergence token, and skips the bundles of `llvm.assume`, which only promise things.
     fn operand_bundles(&mut self) -> Result<()> {
-        let callee = match self.stack[0].datum {
-            Datum::Symbol(symbol) => self.module.symbols[symbol].spelling,
-            _ => "",
-        };
+        let is_assumption = self.callee_name() == "llvm.assume";
         self.list(b'[', b']', |parser| {
             if parser.lex.token.text == "convergencectrl" {
                 return parser.convergence_token();
             }
-            if callee != "llvm.assume" {
+            if !is_assumption {
                 return Err(parser.lex.unsupported("operand bundle"));
             }
             parser.lex.advance();

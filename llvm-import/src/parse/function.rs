@@ -29,6 +29,8 @@ pub struct Scope<'t> {
     named: FxHashMap<Name<'t>, u32>,
     /// The number of the next value or block that has no name.
     next_number: u32,
+    /// Where the header or the instruction being read starts.
+    pub line: u32,
 }
 
 impl Scope<'_> {
@@ -132,6 +134,7 @@ impl<'t> Parser<'t> {
         let first_local = self.module.locals.len();
         self.scope.first = Some(first_local as u32);
         self.scope.next_number = 0;
+        self.scope.line = name.position.line;
         let (parameters, variadic) = self.parameters()?;
         let written = self.written_attributes(name.position)?;
         let (first_block, first_reference) =
@@ -235,6 +238,7 @@ impl<'t> Parser<'t> {
             _ => None,
         };
         let position = self.lex.token.position;
+        self.scope.line = position.line;
         let text = self.module.text;
         let locate = |error| position.locate(text, error);
         limits::INSTRUCTIONS.check(self.module.instructions.len() as u64 + 1).map_err(locate)?;

@@ -1,7 +1,7 @@
 //! Metadata. Nodes are skipped as they come, and the few that matter are read at the end.
 
 use super::attributes::leading_zeros;
-use super::lexer::{Kind, Lexer};
+use super::lexer::{Kind, Lexer, unescape};
 use super::{Parser, decimal};
 use crate::ast::{Datum, Op, Position};
 use halfwave_gpu_ir::{Error, Facts, Flags, FunctionKind, Result};
@@ -17,6 +17,8 @@ pub enum Subject {
     ArgumentTypes,
     ModuleFlags,
     PrintfFormats,
+    /// An argument's text, which goes at this index of the module's strings.
+    Text(usize),
 }
 
 #[derive(Clone, Copy)]
@@ -58,6 +60,7 @@ impl Parser<'_> {
     pub(super) fn attachment(&mut self, op: &mut Op, facts: &mut Facts) -> Result<()> {
         let index = self.module.instructions.len();
         match (self.lex.take().text, op) {
+            ("dbg", _) => self.note_debug_location(self.scope.line),
             ("range", _) => self.read_later(Subject::Range(index)),
             ("fpmath", _) => self.read_later(Subject::Accuracy(index)),
             ("mmra", Op::Fence(_)) => self.read_later(Subject::FencedSpaces(index)),
@@ -77,6 +80,7 @@ impl Parser<'_> {
             return Err(self.lex.unsupported("metadata"));
         }
         match self.lex.take().text {
+            "dbg" => self.note_debug_location(self.scope.line),
             "reqd_work_group_size" => {
                 self.read_later(Subject::WorkgroupSize(self.module.functions.len()));
             }
@@ -86,6 +90,16 @@ impl Parser<'_> {
             _ => {}
         }
         self.skip_metadata()
+    }
+
+    /// The argument that is the text or node at the current token.
+    pub(super) fn metadata_text(&mut self) -> Datum {
+        let (token, index) = (self.lex.token, self.module.strings.len());
+        if !token.quoted {
+            self.read_later(Subject::Text(index));
+        }
+        self.module.strings.push(if token.quoted { unescape(token.text) } else { Vec::new() });
+        Datum::Metadata(index as u32)
     }
 
     fn read_later(&mut self, subject: Subject) {
@@ -102,6 +116,8 @@ impl Parser<'_> {
                 _ if is_read => {}
                 // A promise is safe to drop, so one of an unknown form is.
                 Subject::Range(_) | Subject::Accuracy(_) | Subject::FencedSpaces(_) => {}
+                // The intrinsic refuses an argument that has no text.
+                Subject::Text(_) => {}
                 Subject::WorkgroupSize(_) => {
                     return Err(self
                         .lex
@@ -170,6 +186,11 @@ impl Parser<'_> {
                     self.lex.advance();
                     self.lex.eat(b',');
                 }
+            }
+            Subject::Text(index) => {
+                let text =
+                    Some(self.lex.take()).filter(|token| token.quoted && self.lex.is(b'}'))?;
+                self.module.strings[index] = unescape(text.text);
             }
             Subject::ModuleFlags => self.for_each_node(Self::module_flag)?,
             Subject::PrintfFormats => self.for_each_node(|parser| {

@@ -5,6 +5,7 @@
 
 mod attributes;
 mod call;
+mod debug;
 mod function;
 mod function_attributes;
 mod instruction;
@@ -59,6 +60,8 @@ struct Parser<'t> {
     /// The nodes to read once all are known.
     attachments: Vec<(metadata::Subject, metadata::Node)>,
     mentions: mentions::Mentions,
+    /// Each line that has a `!dbg`, and the number of its node.
+    debug_locations: Vec<(u32, u32)>,
     /// The sum of the columns of the module's refusals.
     refused_columns: u64,
 }
@@ -102,6 +105,7 @@ impl<'t> Parser<'t> {
             nodes: Vec::new(),
             attachments: Vec::new(),
             mentions: mentions::Mentions::default(),
+            debug_locations: Vec::new(),
             refused_columns: 0,
         }
     }
@@ -245,6 +249,7 @@ impl<'t> Parser<'t> {
             }
         }
         self.apply_metadata()?;
+        self.module.sources = self.source_map();
         Ok(self.module)
     }
 }

@@ -88,8 +88,6 @@ impl Parser<'_> {
         match (word, ty) {
             ("splat", Type::Vector(scalar, _)) => self.nested(|parser| parser.splat(scalar)),
             ("c", Type::Aggregate(_)) => self.string(ty),
-            ("asm", _) => Err(Error::unsupported("inline assembly is not supported")
-                .with_help("use an `llvm.amdgcn` intrinsic that docs/llvm-ir.md lists")),
             ("blockaddress" | "dso_local_equivalent" | "no_cfi" | "ptrauth", _) => {
                 Err(self.lex.unsupported("constant"))
             }

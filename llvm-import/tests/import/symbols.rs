@@ -22,7 +22,7 @@ fn only_what_is_reached_must_be_supported() {
     let definitions = [
         r#"define internal i8 @x(i8 %a) {
              %b = add i8 %a, 1, !range !{i8 0, i8 2}
-             %c = ^call i8 asm "} ;", "=v,0"(i8 %b)
+             %c = call i8 asm ^unwind "} ;", "=v,0"(i8 %b)
              ret i8 %c
            }"#,
         "define linkonce_odr { i8, ^fp128 } @x() !note !{} { unreachable }",
