@@ -6,6 +6,7 @@
 mod codec;
 mod constant;
 mod dpp;
+mod hardware;
 mod inst;
 pub mod object;
 mod print;
@@ -17,6 +18,7 @@ mod waits;
 
 pub use codec::*;
 pub use dpp::DppPattern;
+pub use hardware::{HardwareField, HardwareRegister, Message};
 pub use inst::*;
 pub use print::listing;
 pub use registers::{Part, Reg, Span, Spans};

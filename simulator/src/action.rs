@@ -3,7 +3,7 @@
 use halfwave_machine_code::Unit;
 
 use crate::Fault;
-use crate::memory::{Access, ScalarLoad};
+use crate::memory::{Access, LaneCounter, ScalarLoad};
 use crate::scalar::{HardwareField, ScalarMove, ScalarOperation};
 use crate::vector::cross_lane::CrossLane;
 use crate::vector::datapath::Part;
@@ -41,6 +41,7 @@ pub(crate) enum Action {
     ScalarLoad(ScalarLoad),
     InvalidateScalarCache,
     Access(Access),
+    Count(LaneCounter),
     /// What the instruction does by each [`Reading`](crate::prepare::Reading).
     Disputed(Box<[Action; 2]>),
     /// Goes to the operation at an index if `flag` is `taken_if`.

@@ -172,6 +172,7 @@ impl Workgroup<'_, '_> {
             Action::Lanewise(parts) => datapath.execute(parts, wave)?,
             Action::Scalar(operation) => operation.execute(wave),
             Action::Access(access) => access.execute(wave, &mut self.memories)?,
+            Action::Count(counter) => counter.execute(wave, &mut self.memories.lds)?,
             Action::ScalarLoad(load) => load.execute(wave, self.memories.global)?,
             Action::InvalidateScalarCache => self.memories.global.invalidate_scalar_cache(),
             Action::CrossLane(operation) => operation.execute(wave),

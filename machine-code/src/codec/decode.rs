@@ -156,7 +156,7 @@ impl Decoder<'_> {
             let segment = layouts.memory(format).segment.get(first);
             format = *layout::SEGMENTS.get(segment as usize).ok_or(Undecodable::Field)?;
         }
-        let number = layouts.frame(format).opcode.get(first);
+        let number = layouts.frame(format).number(first);
         let native = Opcode::from_number(self.target, format, number).map(Inst::new);
         let mut inst =
             native.or_else(|| self.promoted(format, number)).ok_or(Undecodable::Opcode)?;

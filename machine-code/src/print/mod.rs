@@ -235,7 +235,8 @@ impl Printer<'_> {
         [cache.glc, cache.slc, cache.dlc]
             .into_iter()
             .zip(names)
-            .try_for_each(|(set, name)| flag(f, set, name))
+            .try_for_each(|(set, name)| flag(f, set, name))?;
+        flag(f, inst.opcode.has_lds_bit(self.target), "lds")
     }
 }
 

@@ -3,6 +3,7 @@
 use super::{
     Access, AtomicOp, Element, Format, MatrixClass, Opcode, OperandType, OtherHalf, Space, Unit,
 };
+use crate::codec::Layouts;
 use crate::{Form, Generation, Modifiers, Target, Timing};
 
 /// The modifiers that an instruction takes. The masks have the layout of those in
@@ -225,6 +226,12 @@ impl Opcode {
         let lds =
             || info.memory.is_some_and(|memory| matches!(memory.space, Space::Lds | Space::Flat));
         info.reads_m0 || target.processor.lds_limit_in_m0 && lds()
+    }
+
+    /// Whether it is encoded, and spelled, as a plain load with `lds`.
+    pub(crate) fn has_lds_bit(self, target: Target) -> bool {
+        let frame = Layouts::of(target).frame(self.format(target));
+        self.number(target).is_some_and(|number| frame.sets_lds(number))
     }
 
     /// Whether it is an LDS compare-and-swap whose hardware takes the expected value first.

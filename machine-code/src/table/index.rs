@@ -98,8 +98,9 @@ const fn memory_key(space: Space, access: Access) -> Option<usize> {
         Access::Store { part, .. } => 6 + part as usize,
         Access::Load2 { stride64, .. } => 9 + stride64 as usize,
         Access::Store2 { stride64, .. } => 11 + stride64 as usize,
-        Access::Atomic { op, .. } => 13 + 2 * op as usize,
-        Access::AtomicReturn { op, .. } => 14 + 2 * op as usize,
+        Access::LoadToLds { .. } => 13,
+        Access::Atomic { op, .. } => 14 + 2 * op as usize,
+        Access::AtomicReturn { op, .. } => 15 + 2 * op as usize,
     };
     Some((kind * 8 + size) * 8 + space as usize)
 }

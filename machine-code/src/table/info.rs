@@ -227,6 +227,12 @@ impl Info {
         self.matrix.is_some_and(|matrix| matrix.class == MatrixClass::Wmma)
     }
 
+    /// Whether it loads from memory straight into LDS.
+    #[inline]
+    pub fn loads_to_lds(&self) -> bool {
+        self.memory.is_some_and(|memory| matches!(memory.access, Access::LoadToLds { .. }))
+    }
+
     /// Whether this source repeats the first destination, and so has no field of its own.
     #[inline]
     pub fn is_tied(&self, source: usize) -> bool {

@@ -101,6 +101,10 @@ macro_rules! lds_rows { ($next:ident $($later:ident)* ; $($earlier:tt)*) => { $n
     DsPkAddBf16    [Gfx942 24]  atomic(Lds, AtomicOp::PackedAddBf16, 4);
     DsPkAddRtnBf16 [Gfx942 184] lds_returning(AtomicOp::PackedAddBf16, 4);
 
+    // Counters.
+    DsConsume [Gfx7 61, Gfx900 189, Gfx11 61] lds_counter();
+    DsAppend  [Gfx7 62, Gfx900 190, Gfx11 62] lds_counter();
+
     // Across lanes. A swizzle has its data in the address slot and its pattern in the offset.
     DsSwizzleB32  [Gfx7 53, Gfx900 61, Gfx11 53] lds_crossbar([I32.vgpr()]);
     DsPermuteB32  [Gfx900 62, Gfx11 178]         lds_crossbar([I32.vgpr(), I32.vector()]);

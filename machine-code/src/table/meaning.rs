@@ -178,6 +178,12 @@ pub enum Access {
         /// What it fills: a half for d16 loads.
         part: Part,
     },
+    /// A load that no register receives. Each lane's value is zero-extended to a dword, and goes to
+    /// LDS at `m0` plus the immediate offset plus four times the lane's number.
+    LoadToLds {
+        /// Its size in memory.
+        bytes: u8,
+    },
     /// A store.
     Store {
         /// Its size in memory.
@@ -230,6 +236,7 @@ impl Access {
     pub const fn bytes(self) -> u8 {
         match self {
             Self::Load { bytes, .. }
+            | Self::LoadToLds { bytes }
             | Self::Store { bytes, .. }
             | Self::Load2 { bytes, .. }
             | Self::Store2 { bytes, .. }

@@ -17,6 +17,9 @@ macro_rules! memory_rows { ($next:ident $($later:ident)* ; $($earlier:tt)*) => {
 
     // Caches.
     SDcacheInv       [Gfx7 31, Gfx900 32, Gfx11 33]           cache(Format::Smem);
+    SDcacheInvVol    [Gfx7 29, Gfx900 34, Gfx11 _]            cache(Format::Smem);
+    SDcacheWb        [Gfx900 33, Gfx11 _]                     cache(Format::Smem);
+    SGl1Inv          [Gfx11 32]                               cache(Format::Smem);
     BufferWbinvl1    [Gfx7 113, Gfx900 62, Gfx942 _, Gfx11 _] cache(Format::Mubuf);
     BufferWbinvl1Vol [Gfx7 112, Gfx900 63, Gfx942 _, Gfx11 _] cache(Format::Mubuf);
     BufferWbl2       [Gfx942 40]                              cache(Format::Mubuf);
@@ -220,5 +223,13 @@ macro_rules! memory_rows { ($next:ident $($later:ident)* ; $($earlier:tt)*) => {
     BufferAtomicMaxF32    [Gfx7 64 "buffer_atomic_fmax", Gfx900 _, Gfx11 82]         atomic(Buffer, AtomicOp::FMax, 4);
     BufferAtomicMaxF64    [Gfx7 96 "buffer_atomic_fmax_x2", Gfx900 _, Gfx942 81]     atomic(Buffer, AtomicOp::FMax, 8);
     BufferAtomicPkAddF16  [Gfx942 78]                                                atomic(Buffer, AtomicOp::PackedAddF16, 4);
+
+    // To LDS. A number from 128 up is that of a plain load, with the `lds` bit on top.
+    BufferLoadLdsUbyte  [Gfx7 136 "buffer_load_ubyte", Gfx900 144 "buffer_load_ubyte", Gfx11 _]   load_to_lds(Buffer, 1);
+    BufferLoadLdsUshort [Gfx7 138 "buffer_load_ushort", Gfx900 146 "buffer_load_ushort", Gfx11 _] load_to_lds(Buffer, 2);
+    BufferLoadLdsDword  [Gfx7 140 "buffer_load_dword", Gfx900 148 "buffer_load_dword", Gfx11 _]   load_to_lds(Buffer, 4);
+    GlobalLoadLdsUbyte  [Gfx900 144 "global_load_ubyte", Gfx942 38, Gfx11 _]                      load_to_lds(Global, 1);
+    GlobalLoadLdsUshort [Gfx900 146 "global_load_ushort", Gfx942 40, Gfx11 _]                     load_to_lds(Global, 2);
+    GlobalLoadLdsDword  [Gfx900 148 "global_load_dword", Gfx942 42, Gfx11 _]                      load_to_lds(Global, 4);
 } } }
 pub(super) use memory_rows;

@@ -209,6 +209,7 @@ const fn memory(space: Space, access: Access) -> Info {
     let (dst, data, data2) = match access {
         Access::Load { part: Part::Whole, .. } => (one, NONE, None),
         Access::Load { .. } => (I16.of(class), NONE, None),
+        Access::LoadToLds { .. } => (NONE, NONE, None),
         Access::Store { bytes: 1 | 2, .. } => (NONE, I16.of(class), None),
         Access::Store { .. } => (NONE, one, None),
         Access::Load2 { .. } => (two, NONE, None),
@@ -239,6 +240,10 @@ pub const fn load_signed(space: Space, bytes: u8, part: Part) -> Info {
     memory(space, Access::Load { bytes, signed: true, part })
 }
 
+pub const fn load_to_lds(space: Space, bytes: u8) -> Info {
+    memory(space, Access::LoadToLds { bytes }).reads_m0().side_effects()
+}
+
 pub const fn store(space: Space, bytes: u8) -> Info {
     memory(space, Access::store(bytes))
 }
@@ -257,6 +262,11 @@ pub const fn lds(access: Access) -> Info {
 
 pub const fn lds_returning(op: AtomicOp, bytes: u8) -> Info {
     lds(Access::AtomicReturn { op, bytes })
+}
+
+/// Counts the active lanes into the LDS dword at `m0` plus the offset, and gives its old value.
+pub const fn lds_counter() -> Info {
+    op(Format::Ds, I32.vector(), &[]).cross_lane().reads_m0().side_effects()
 }
 
 /// A DS instruction that moves data between lanes and touches no memory.

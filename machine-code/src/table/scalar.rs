@@ -96,6 +96,13 @@ macro_rules! scalar_rows { ($next:ident $($later:ident)* ; $($earlier:tt)*) => {
     SBitcmp1B32  [Gfx7 13]                      sopc(NONE, [I32, I32]).writes_scc();
     SBitcmp1B64  [Gfx7 15]                      sopc(NONE, [I64, I32]).writes_scc();
 
+    // Quads.
+    SWqmB32             [Gfx7 9, Gfx900 6, Gfx11 28]   sop1(I32, [I32]).writes_scc();
+    SWqmB64             [Gfx7 10, Gfx900 7, Gfx11 29]  sop1(I64, [I64]).writes_scc();
+    SQuadmaskB32        [Gfx7 44, Gfx900 40, Gfx11 26] sop1(I32, [I32]).writes_scc();
+    SQuadmaskB64        [Gfx7 45, Gfx900 41, Gfx11 27] sop1(I64, [I64]).writes_scc();
+    SBitreplicateB64B32 [Gfx900 55, Gfx11 20]          sop1(I64, [I32]);
+
     // EXEC.
     SAndSaveexecB32   [Gfx11 32]                                      saveexec(I32);
     SAndSaveexecB64   [Gfx7 36, Gfx900 32, Gfx11 33]                  saveexec(I64);
@@ -133,8 +140,13 @@ macro_rules! scalar_rows { ($next:ident $($later:ident)* ; $($earlier:tt)*) => {
     STrap                    [Gfx7 18, Gfx11 16] sopp(Unsigned);
     SBarrier                 [Gfx7 10, Gfx11 61] sopp(Immediate::None);
     SSendmsg                 [Gfx7 16, Gfx11 54] sopp(Unsigned).reads_m0();
+    SSendmsghalt             [Gfx7 17, Gfx11 55] sopp(Unsigned).reads_m0();
     SSendmsgRtnB32           [Gfx11 76]          sop1(I32, []).immediate(Unsigned).side_effects();
     SSendmsgRtnB64           [Gfx11 77]          sop1(I64, []).immediate(Unsigned).side_effects();
+    SWakeup                  [Gfx900 3, Gfx11 52] sopp(Immediate::None);
+    SIcacheInv               [Gfx7 19, Gfx11 60] sopp(Immediate::None);
+    SIncperflevel            [Gfx7 20, Gfx11 56] sopp(Unsigned);
+    SDecperflevel            [Gfx7 21, Gfx11 57] sopp(Unsigned);
     SWaitcntVscnt            [Gfx11 24]          sopk(NONE, [I32], Unsigned).side_effects().awaits_counters();
     SWaitcntDepctr           [Gfx11 8]           sopp(Unsigned);
     SDelayAlu                [Gfx11 7]           sopp(Unsigned);

@@ -4,6 +4,7 @@
 //! the static checker's concern.
 
 mod address;
+mod counter;
 mod global;
 mod scalar_load;
 mod scratch;
@@ -11,6 +12,7 @@ mod storage;
 mod transfer;
 
 pub(crate) use address::{Address, flat_scratch, scratch_descriptor};
+pub(crate) use counter::LaneCounter;
 pub(crate) use global::Global;
 pub(crate) use scalar_load::ScalarLoad;
 pub(crate) use scratch::{SCRATCH_BASE, Scratch};

@@ -20,8 +20,16 @@ pub(crate) type Update = fn(u64, u64, u64) -> u64;
 
 #[derive(Clone, Copy)]
 pub(crate) enum Transfer {
-    Load { to: Destination, signed: bool },
-    Store { from: VectorRegister, high_half: bool },
+    Load {
+        to: Destination,
+        signed: bool,
+    },
+    /// A load whose dwords go to LDS, side by side in lane order.
+    ToLds,
+    Store {
+        from: VectorRegister,
+        high_half: bool,
+    },
     Atomic(Atomic),
 }
 
@@ -74,7 +82,7 @@ impl Access {
                 })?;
             }
         }
-        for (places, &(_, transfer)) in places.iter().zip(self.transfers.iter().flatten()) {
+        for (places, &(offset, transfer)) in places.iter().zip(self.transfers.iter().flatten()) {
             match transfer {
                 Transfer::Load { to, signed } => {
                     let mut data = NO_DATA;
@@ -87,6 +95,15 @@ impl Access {
                         )?;
                     }
                     write_registers::<SIZE>(&data, to, signed, wave);
+                }
+                Transfer::ToLds => {
+                    let first = wave.dword(ScalarRegister::M0).wrapping_add_signed(offset);
+                    for lane in active_lanes(exec) {
+                        let mut data = [0; 16];
+                        memories.load::<SIZE>(places[lane], lane, wave, &mut data)?;
+                        let to = Place::new(Space::Lds, u64::from(first) + 4 * lane as u64);
+                        memories.store::<4>(to, lane, wave, &data)?;
+                    }
                 }
                 Transfer::Store { from, high_half } => {
                     let data = read_registers::<SIZE>(from, Field::half(high_half), wave);

@@ -9,7 +9,7 @@ use super::operands::{optional, scalar_register, vector_register};
 use super::{Context, Reading};
 use crate::Fault;
 use crate::action::Action;
-use crate::memory::{Access, Address, Atomic, ScalarLoad, Transfer};
+use crate::memory::{Access, Address, Atomic, LaneCounter, ScalarLoad, Transfer};
 use crate::semantics::atomic;
 use crate::vector::datapath::{Destination, Field};
 
@@ -20,9 +20,14 @@ impl Context<'_> {
         let Some(Memory { space, access }) = inst.opcode.info().memory else {
             return Ok(match inst.opcode {
                 SMemtime | SMemrealtime => Action::ReadClock(scalar_register(inst.dsts[0])?),
-                SDcacheInv => Action::InvalidateScalarCache,
-                BufferWbinvl1 | BufferWbinvl1Vol | BufferWbl2 | BufferInv | BufferGl0Inv
-                | BufferGl1Inv => Action::Nothing,
+                SDcacheInv | SDcacheInvVol => Action::InvalidateScalarCache,
+                DsAppend | DsConsume => Action::Count(LaneCounter {
+                    offset: inst.mods.imm as u32,
+                    consumes: inst.opcode == DsConsume,
+                    old: vector_register(inst.dsts[0])?,
+                }),
+                SDcacheWb | SGl1Inv | BufferWbinvl1 | BufferWbinvl1Vol | BufferWbl2 | BufferInv
+                | BufferGl0Inv | BufferGl1Inv => Action::Nothing,
                 _ => Action::CrossLane(self.cross_lane()?),
             });
         };
@@ -124,6 +129,7 @@ impl Context<'_> {
                 ));
             }
             Kind::Load { signed, part, .. } => load(0, part, signed)?,
+            Kind::LoadToLds { .. } => Transfer::ToLds,
             Kind::Store { part, .. } => store(slot::DATA, part)?,
             Kind::Atomic { op, bytes } | Kind::AtomicReturn { op, bytes } => {
                 let data = vector_register(inst.srcs[slot::DATA])?;

@@ -84,6 +84,7 @@ impl Context<'_> {
             },
             SSethalt if immediate & 1 != 0 => Action::Trap { ignorable: false },
             SSendmsg if immediate & 0xff == INTERRUPT_MESSAGE => Action::Interrupt,
+            SSendmsghalt => Action::Trap { ignorable: false },
             SSendmsgRtnB32 => set(0),
             SSendmsgRtnB64 => Action::ReadClock(to.register),
 
@@ -111,6 +112,10 @@ impl Context<'_> {
             | SSetprio
             | SSethalt
             | SSendmsg
+            | SWakeup
+            | SIcacheInv
+            | SIncperflevel
+            | SDecperflevel
             | SSetInstPrefetchDistance => Action::Nothing,
             _ => return Err(NO_SEMANTICS),
         })

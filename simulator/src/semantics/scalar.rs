@@ -36,6 +36,16 @@ fn shift_and_add<const SHIFT: u32>(a: u32, b: u32, _: bool) -> (u32, bool) {
     (sum as u32, sum >> 32 != 0)
 }
 
+/// One bit for each four of `mask`, set if any of them is.
+fn quads(mask: u64) -> u64 {
+    (0..16).map(|quad| u64::from(mask >> (4 * quad) & 15 != 0) << quad).sum()
+}
+
+/// The low bits of `mask`, each repeated `times` times.
+fn spread(mask: u64, times: u32) -> u64 {
+    (0..64).map(|bit| (mask >> (bit / times) & 1) << bit).sum()
+}
+
 fn choose(first: bool, a: u32, b: u32) -> (u32, bool) {
     (if first { a } else { b }, first)
 }
@@ -121,6 +131,10 @@ pub(crate) fn function(opcode: Opcode) -> Option<Function> {
         SBitcmp0B64 => BitTest { index_mask: 63, expected: 0 },
         SBitcmp1B32 => BitTest { index_mask: 31, expected: 1 },
         SBitcmp1B64 => BitTest { index_mask: 63, expected: 1 },
+
+        SWqmB32 | SWqmB64 => Tested(|a, _| spread(quads(a), 4)),
+        SQuadmaskB32 | SQuadmaskB64 => Tested(|a, _| quads(a)),
+        SBitreplicateB64B32 => Plain(|a, _| spread(a, 2)),
 
         SAndSaveexecB32 | SAndSaveexecB64 => SaveExec(|a, exec| a & exec),
         SOrSaveexecB32 | SOrSaveexecB64 => SaveExec(|a, exec| a | exec),

@@ -74,7 +74,7 @@ pub struct MemoryLayout {
     pub addr64: Field,
     /// Whether `scalar_offset` is used, in gfx9's SMEM.
     pub scalar_offset_enable: Field,
-    /// Bits that turn on what compute code has no use for: GDS, loads to LDS and the like.
+    /// Bits that turn on what compute code has no use for: GDS and the like.
     pub unsupported: Bits,
 }
 
@@ -207,7 +207,7 @@ const GFX7: Layouts = {
         global: NO_FIELDS,
         scratch: NO_FIELDS,
         mubuf: MemoryLayout {
-            frame: Frame::new(2, 0b111000, 26, bits(24, 18)),
+            frame: Frame { lds: bit(16), ..Frame::new(2, 0b111000, 26, bits(24, 18)) },
             dst: VECTOR.data,
             base: bits(52, 48),
             base_shift: 2,
@@ -217,7 +217,7 @@ const GFX7: Layouts = {
             offset_enable: bit(12),
             index_enable: bit(13),
             addr64: bit(15),
-            unsupported: 1 << 16 | 1 << 55,
+            unsupported: 1 << 55,
             ..VECTOR
         },
     }
@@ -256,7 +256,11 @@ const GFX900: Layouts = {
             ..GFX7.ds
         },
         flat,
-        global,
+        global: MemoryLayout {
+            frame: Frame { lds: bit(13), ..global.frame },
+            unsupported: 0,
+            ..global
+        },
         scratch: global,
         mubuf: MemoryLayout { cache: [bit(14), bit(17), ABSENT], addr64: ABSENT, ..GFX7.mubuf },
     }
@@ -264,7 +268,7 @@ const GFX900: Layouts = {
 
 const GFX942: Layouts = {
     let global =
-        MemoryLayout { cache: [bit(16), bit(17), bit(25)], agprs: bit(55), ..GFX900.global };
+        MemoryLayout { cache: [bit(16), bit(17), bit(25)], agprs: bit(55), ..GFX900.scratch };
     Layouts {
         ds: MemoryLayout { agprs: bit(25), ..GFX900.ds },
         flat: MemoryLayout { base: ABSENT, ..global },
@@ -273,7 +277,7 @@ const GFX942: Layouts = {
         mubuf: MemoryLayout {
             cache: [bit(14), bit(17), bit(15)],
             agprs: bit(55),
-            unsupported: 1 << 16,
+            unsupported: 0,
             ..GFX900.mubuf
         },
         ..GFX900
@@ -285,7 +289,7 @@ const GFX11: Layouts = {
         cache: [bit(14), bit(15), bit(13)],
         segment: bits(17, 16),
         unsupported: 0,
-        ..GFX900.global
+        ..GFX900.scratch
     };
     Layouts {
         vop3: Frame::new(2, 0b110101, 26, bits(25, 16)),

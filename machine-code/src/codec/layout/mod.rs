@@ -65,23 +65,37 @@ pub struct Frame {
     marker: Field,
     value: u32,
     /// It lies in the first dword.
-    pub opcode: Field,
+    opcode: Field,
+    /// The bit that makes a load one to LDS. It counts as the top bit of the opcode's number.
+    lds: Field,
     /// Without a literal, or the dword that SDWA or DPP adds.
     pub dwords: u8,
 }
 
 impl Frame {
     /// That of a format which an instruction set lacks. No dword matches it.
-    const ABSENT: Self = Self { marker: ABSENT, value: 1, opcode: ABSENT, dwords: 0 };
+    const ABSENT: Self = Self { marker: ABSENT, value: 1, opcode: ABSENT, lds: ABSENT, dwords: 0 };
 
     /// A format of so many dwords, whose first has `value` in the bits from `low` up.
     const fn new(dwords: u8, value: u32, low: u8, opcode: Field) -> Self {
-        Self { marker: bits(31, low), value, opcode, dwords }
+        Self { marker: bits(31, low), value, opcode, lds: ABSENT, dwords }
     }
 
     #[inline]
     pub fn put(&self, number: u16) -> Bits {
-        (self.value << self.marker.low | u32::from(number) << self.opcode.low).into()
+        self.marker.put(self.value)
+            | self.opcode.put(number)
+            | self.lds.put(number >> self.opcode.width)
+    }
+
+    /// The opcode's number in an instruction's first dword.
+    pub fn number(&self, first: Bits) -> u32 {
+        self.opcode.get(first) | self.lds.get(first) << self.opcode.width
+    }
+
+    /// Whether this number sets the `lds` bit.
+    pub fn sets_lds(&self, number: u16) -> bool {
+        self.lds.put(number >> self.opcode.width) != 0
     }
 
     pub fn matches(&self, word: u32) -> bool {
