@@ -29,16 +29,13 @@ pub(super) fn write_back(scope: Scope, target: Target) -> Option<Inst> {
     }
 }
 
-pub(super) fn invalidate(scope: Scope, target: Target) -> impl Iterator<Item = Inst> {
-    let (outer, inner) = match target.processor.caches {
-        CacheModel::VectorL1 => (None, Inst::new(Opcode::BufferWbinvl1Vol)),
-        CacheModel::ScopeBits => (None, at_scope(Opcode::BufferInv, scope)),
-        CacheModel::Gl0Gl1 => (
-            (scope > Scope::Workgroup).then(|| Inst::new(Opcode::BufferGl1Inv)),
-            Inst::new(Opcode::BufferGl0Inv),
-        ),
-    };
-    outer.into_iter().chain([inner])
+pub(super) fn invalidate(scope: Scope, target: Target) -> Inst {
+    match target.processor.caches {
+        CacheModel::VectorL1 => Inst::new(Opcode::BufferWbinvl1Vol),
+        CacheModel::ScopeBits => at_scope(Opcode::BufferInv, scope),
+        CacheModel::Gl0Gl1 if scope > Scope::Workgroup => Inst::new(Opcode::BufferGl1Inv),
+        CacheModel::Gl0Gl1 => Inst::new(Opcode::BufferGl0Inv),
+    }
 }
 
 /// The cache bits of `inst`, which has its operands.

@@ -113,9 +113,7 @@ impl Lowering<'_> {
             Op::WriteBack(scope) => {
                 caches::write_back(scope, self.target).into_iter().for_each(|it| self.code.push(it))
             }
-            Op::Invalidate(scope) => {
-                caches::invalidate(scope, self.target).for_each(|it| self.code.push(it))
-            }
+            Op::Invalidate(scope) => self.code.push(caches::invalidate(scope, self.target)),
             Op::Trap => self.code.push(Inst::new(Opcode::STrap).with_imm(ABORT_TRAP)),
             _ => {
                 return Err(Error::internal(format!(

@@ -36,7 +36,7 @@ pub(crate) enum Op {
     Wait(Accesses),
     /// Starts to write back what the waves of a scope could not see otherwise.
     WriteBack(Scope),
-    /// Drops the cached data that the waves of a scope may have changed.
+    /// Empties the outermost cache that not all the waves of a scope share.
     Invalidate(Scope),
 }
 

@@ -43,7 +43,7 @@ impl Job<'_> {
     pub fn run(&mut self, pass: &Pass) -> Result<()> {
         let Workspace { tools, mir, code, .. } = self.workspace;
         match pass.action {
-            Action::OnJob(run) => run(self)?,
+            Action::General(run) => run(self)?,
             Action::OnMir(run) => run(mir),
             Action::OnCode(run) => run(&mut tools.finisher, code, self.target),
         }

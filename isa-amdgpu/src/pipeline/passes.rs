@@ -24,7 +24,7 @@ pub(super) enum Form {
 /// A pass's code, by what it needs.
 #[derive(Clone, Copy)]
 pub(super) enum Action {
-    OnJob(fn(&mut Job) -> Result<()>),
+    General(fn(&mut Job) -> Result<()>),
     OnMir(fn(&mut mir::Function)),
     OnCode(fn(&mut Finisher, &mut Code, Target)),
 }
@@ -51,17 +51,17 @@ macro_rules! passes {
 
 passes! {
     /// Runs the [`Passes`](crate::Passes) of the optimiser.
-    Optimize "optimize" REQUIRED Clif => OnJob(|job| job.optimize());
+    Optimize "optimize" REQUIRED Clif => General(|job| job.optimize());
     /// Expands what the target has no instruction for.
-    Legalize "legalize" REQUIRED Legal => OnJob(|job| job.legalize());
+    Legalize "legalize" REQUIRED Legal => General(|job| job.legalize());
     /// Optimises the expansions.
-    CleanUp "clean-up" REQUIRED Legal => OnJob(|job| job.clean_up());
+    CleanUp "clean-up" REQUIRED Legal => General(|job| job.clean_up());
     /// Makes the graph reducible, and orders its blocks.
-    Structure "structure" REQUIRED Clif => OnJob(|job| job.structure());
+    Structure "structure" REQUIRED Clif => General(|job| job.structure());
     /// Finds what is the same in every lane.
-    Uniformity "uniformity" REQUIRED Clif => OnJob(|job| job.find_uniformity());
+    Uniformity "uniformity" REQUIRED Clif => General(|job| job.find_uniformity());
     /// Selects instructions.
-    Select "select" REQUIRED Mir(Selected) => OnJob(|job| job.select());
+    Select "select" REQUIRED Mir(Selected) => General(|job| job.select());
     /// Makes one access of two from the same registers.
     MergeAccesses "merge-accesses" OPTIONAL Mir(Selected) => OnMir(peephole::merge::run);
     /// Folds DPP moves into their uses.
@@ -71,19 +71,19 @@ passes! {
     /// Makes instructions write half a register in place of a pack.
     FoldPacks "fold-packs" OPTIONAL Mir(Selected) => OnMir(peephole::packs::run);
     /// Removes instructions whose results are unused.
-    DeadCode "dead-code" REQUIRED Mir(Selected) => OnJob(|job| job.remove_dead_code());
+    DeadCode "dead-code" REQUIRED Mir(Selected) => General(|job| job.remove_dead_code());
     /// Orders each block for latency and register pressure.
-    Schedule "schedule" OPTIONAL Mir(Selected) => OnJob(|job| job.schedule());
+    Schedule "schedule" OPTIONAL Mir(Selected) => General(|job| job.schedule());
     /// Spills, runs the hint pass, and assigns VGPRs.
-    AllocateVgprs "allocate-vgprs" REQUIRED Mir(VgprsAllocated) => OnJob(|job| job.allocate_vgprs());
+    AllocateVgprs "allocate-vgprs" REQUIRED Mir(VgprsAllocated) => General(|job| job.allocate_vgprs());
     /// Lays out the stack frame, and gives a kernel's inputs their registers.
-    Frame "frame" REQUIRED Mir(VgprsAllocated) => OnJob(|job| job.lay_out_frame());
+    Frame "frame" REQUIRED Mir(VgprsAllocated) => General(|job| job.lay_out_frame());
     /// Turns one lane's control flow into the wave's, and sets EXEC.
-    Wave "wave" REQUIRED Mir(LaidOut) => OnJob(|job| job.lay_out_wave());
+    Wave "wave" REQUIRED Mir(LaidOut) => General(|job| job.lay_out_wave());
     /// Assigns SGPRs and `vcc`, and spills to lanes.
-    AllocateSgprs "allocate-sgprs" REQUIRED Mir(Allocated) => OnJob(|job| job.allocate_sgprs());
+    AllocateSgprs "allocate-sgprs" REQUIRED Mir(Allocated) => General(|job| job.allocate_sgprs());
     /// Replaces pseudo-instructions, and picks the shortest encodings.
-    Lower "lower" REQUIRED Blocks => OnJob(|job| job.lower());
+    Lower "lower" REQUIRED Blocks => General(|job| job.lower());
     /// Removes needless branches, compares and moves.
     Tidy "tidy" OPTIONAL Blocks => OnCode(Finisher::tidy);
     /// Keeps the amounts of 64-bit shifts out of the registers where they are misread.
@@ -97,7 +97,7 @@ passes! {
     /// Inserts `s_delay_alu`.
     Delays "delays" OPTIONAL Blocks => OnCode(Finisher::insert_delays);
     /// Fills in the distances of branches.
-    Layout "layout" REQUIRED Finished => OnJob(|job| job.lay_out_code());
+    Layout "layout" REQUIRED Finished => General(|job| job.lay_out_code());
 }
 
 /// Runs the passes that need nothing but `code`.

@@ -3,10 +3,10 @@
 use super::TempState;
 use super::memory::MemoryOrder;
 use crate::buffers::NONE;
-use crate::mir::{Effect, Function, Inst, Op, Operand, Role, Temp, runs};
+use crate::mir::{Effect, Function, Inst, Operand, Role, Temp, runs};
 use crate::pairable::Pairable;
 use cranelift_entity::EntityRef;
-use halfwave_machine_code::{Accesses, Target, Unit};
+use halfwave_machine_code::{Target, Unit};
 use std::ops::Range;
 
 /// The kinds of load, from the one that gains least by starting early.
@@ -72,16 +72,6 @@ pub(super) struct Graph {
 /// The cycles from an instruction to a use of `value`, counting the wait states that it would need.
 fn latency(target: Target, maker: &Node, value: &Value) -> u16 {
     maker.latency.max(if value.is_mask { 1 + u16::from(target.mask_wait_states()) } else { 0 })
-}
-
-/// How many instructions `run` becomes, beyond one.
-fn extra_slots(target: Target, run: &[Inst]) -> u16 {
-    match run[0].op {
-        Op::Wait(Accesses { loads, stores, lds }) => {
-            u16::from(stores && target.processor.counters.has_store_counter() && (loads || lds))
-        }
-        _ => run.len() as u16 - 1,
-    }
 }
 
 impl Graph {
@@ -243,7 +233,7 @@ impl Graph {
             successors: 0,
             depth,
             width: width as u16,
-            issue: timing.issue + extra_slots(target, run),
+            issue: timing.issue + run.len() as u16 - 1,
             latency: timing.latency,
             load,
             pairable: Pairable::of(function, last),

@@ -53,6 +53,14 @@ fn is_fixed(function: &Function, inst: &Inst) -> bool {
         || function.defs(inst).iter().any(is_fixed_register)
 }
 
+/// What `inst` counts for towards [`REGION_OPERANDS`]. A wait for the store counter has a source
+/// once it is lowered.
+fn weight(function: &Function, inst: &Inst) -> usize {
+    let has_source = matches!(inst.op, Op::Wait(accesses) if accesses.stores)
+        && function.target.processor.counters.has_store_counter();
+    1 + inst.operands().len() + usize::from(has_source)
+}
+
 #[derive(Clone, Copy)]
 struct TempState {
     /// Whether it is live below the region. A scalar counts only if the block reads it there.
@@ -197,7 +205,7 @@ impl Scheduler {
                 (end, operands) = (start, 0);
             }
             start -= run.len();
-            operands += run.iter().map(|inst| inst.operands().len() + 1).sum::<usize>();
+            operands += run.iter().map(|inst| weight(function, inst)).sum::<usize>();
             if fixed {
                 self.keep(function, id, start..end);
                 (end, operands) = (start, 0);

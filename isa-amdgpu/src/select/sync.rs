@@ -42,8 +42,16 @@ impl Selector<'_> {
         inst
     }
 
-    fn wait(&mut self, accesses: Accesses) {
+    /// Stores that are counted apart get a wait of their own, so that each takes an issue slot.
+    fn wait(&mut self, mut accesses: Accesses) {
+        let stores_apart = accesses.stores
+            && (accesses.loads || accesses.lds)
+            && self.target.processor.counters.has_store_counter();
+        accesses.stores &= !stores_apart;
         self.ordered(Op::Wait(accesses));
+        if stores_apart {
+            self.ordered(Op::Wait(Accesses { stores: true, ..Accesses::NONE }));
+        }
     }
 
     /// Keeps accesses on their side of this point.
@@ -83,8 +91,13 @@ impl Selector<'_> {
         if scope >= Scope::Workgroup {
             self.wait(if global { Accesses::ALL } else { ONLY_LDS });
         }
-        if global && (scope > Scope::Workgroup || self.target.wgp_mode()) {
+        if global && scope > Scope::Workgroup {
             self.ordered(Op::Invalidate(scope));
+        }
+        // Each compute unit of a workgroup processor has a further cache of its own.
+        let has_own_cache = self.target.processor.workgroup_processors;
+        if global && has_own_cache && (scope > Scope::Workgroup || self.target.wgp_mode()) {
+            self.ordered(Op::Invalidate(Scope::Workgroup));
         }
     }
 

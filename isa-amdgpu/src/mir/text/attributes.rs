@@ -54,7 +54,7 @@ macro_rules! number {
                 let value = subject.$($field).+;
                 (value != $default(subject)).then(|| value.to_string())
             },
-            read: |subject, words| Some(subject.$($field).+ = only(words)?.parse().ok()?),
+            read: |subject, words| set(&mut subject.$($field).+, only(words)?.parse().ok()?),
         }
     };
 }
@@ -72,7 +72,10 @@ macro_rules! kernel_number {
             read: |function, words| {
                 let FunctionKind::Kernel(kernel) = &mut function.outline.kind else { return None };
                 let value = only(words)?.parse().ok();
-                Some(kernel.$field = value.filter(|n| (1..=Kernel::WORKGROUP_LIMIT).contains(n))?)
+                set(
+                    &mut kernel.$field,
+                    value.filter(|n| (1..=Kernel::WORKGROUP_LIMIT).contains(n))?,
+                )
             },
         }
     };
@@ -83,7 +86,9 @@ macro_rules! mode {
         Attribute {
             name: $name,
             write: |function| function.outline.modes.$field.map(write_mode),
-            read: |function, words| Some(function.outline.modes.$field = Some(read_mode(words)?)),
+            read: |function, words| {
+                set(&mut function.outline.modes.$field, Some(read_mode(words)?))
+            },
         }
     };
 }
@@ -116,7 +121,7 @@ pub(super) const OF_INST: &[Attribute<Inst>] = &[
         write: |inst| (inst.form != Form::Native).then(|| keyword(inst.form)),
         read: |inst, words| {
             let forms = [Form::Long, Form::Sdwa, Form::Dpp, Form::LongDpp];
-            Some(inst.form = variant(forms, only(words)?)?)
+            set(&mut inst.form, variant(forms, only(words)?)?)
         },
     },
     number!("neg", mods.neg),
@@ -137,7 +142,7 @@ pub(super) const OF_INST: &[Attribute<Inst>] = &[
         read: |inst, words| {
             use BufferAddress::*;
             let address = variant([Index, IndexAndOffset, Addr64], only(words)?)?;
-            Some(inst.mods.extra = Extra::Buffer(address))
+            set(&mut inst.mods.extra, Extra::Buffer(address))
         },
     },
     Attribute {
@@ -148,7 +153,7 @@ pub(super) const OF_INST: &[Attribute<Inst>] = &[
         },
         read: |inst, words| {
             let [cbsz, abid, blgp] = numbers(words)?;
-            Some(inst.mods.extra = Extra::Mfma { cbsz, abid, blgp })
+            set(&mut inst.mods.extra, Extra::Mfma { cbsz, abid, blgp })
         },
     },
     Attribute {
@@ -158,7 +163,7 @@ pub(super) const OF_INST: &[Attribute<Inst>] = &[
             _ => None,
         },
         read: |inst, words| {
-            Some(inst.effect = Effect::Invariant(AddressSpace::from_name(only(words)?)?))
+            set(&mut inst.effect, Effect::Invariant(AddressSpace::from_name(only(words)?)?))
         },
     },
     Attribute {
@@ -167,7 +172,7 @@ pub(super) const OF_INST: &[Attribute<Inst>] = &[
             Effect::Load(alias) => Some(write_alias(alias)),
             _ => None,
         },
-        read: |inst, words| Some(inst.effect = Effect::Load(read_alias(words)?)),
+        read: |inst, words| set(&mut inst.effect, Effect::Load(read_alias(words)?)),
     },
     Attribute {
         name: "store",
@@ -175,7 +180,7 @@ pub(super) const OF_INST: &[Attribute<Inst>] = &[
             Effect::Store(alias) => Some(write_alias(alias)),
             _ => None,
         },
-        read: |inst, words| Some(inst.effect = Effect::Store(read_alias(words)?)),
+        read: |inst, words| set(&mut inst.effect, Effect::Store(read_alias(words)?)),
     },
     Attribute {
         name: "ordered",
@@ -188,7 +193,7 @@ pub(super) const OF_INST: &[Attribute<Inst>] = &[
                 [] => None,
                 _ => Some(AddressSpace::from_name(only(words)?)?),
             };
-            Some(inst.effect = Effect::Ordered(space))
+            set(&mut inst.effect, Effect::Ordered(space))
         },
     },
     Attribute {
@@ -199,12 +204,11 @@ pub(super) const OF_INST: &[Attribute<Inst>] = &[
             other => Some(keyword(other)),
         },
         read: |inst, words| {
-            Some(
-                inst.policy.caching = match words {
-                    ["atomic", scope] => Caching::Atomic(Scope::from_name(scope)?),
-                    _ => variant([Caching::Nontemporal, Caching::Volatile], only(words)?)?,
-                },
-            )
+            let value = match words {
+                ["atomic", scope] => Caching::Atomic(Scope::from_name(scope)?),
+                _ => variant([Caching::Nontemporal, Caching::Volatile], only(words)?)?,
+            };
+            set(&mut inst.policy.caching, value)
         },
     },
     number!("aux", policy.aux),
@@ -216,18 +220,22 @@ pub(super) const OF_INST: &[Attribute<Inst>] = &[
             other => Some(keyword(other)),
         },
         read: |inst, words| {
-            Some(
-                inst.idiom = match words {
-                    ["pack", high] => Idiom::Pack { high: variant([Part::Low, Part::High], high)? },
-                    _ => variant([Idiom::Aligned, Idiom::Clamp], only(words)?)?,
-                },
-            )
+            let value = match words {
+                ["pack", high] => Idiom::Pack { high: variant([Part::Low, Part::High], high)? },
+                _ => variant([Idiom::Aligned, Idiom::Clamp], only(words)?)?,
+            };
+            set(&mut inst.idiom, value)
         },
     },
     flag!("glued", glued),
     flag!("inserted", inserted),
     number!("line", line),
 ];
+
+fn set<T>(field: &mut T, value: T) -> Option<()> {
+    *field = value;
+    Some(())
+}
 
 fn only<'a>(words: &[&'a str]) -> Option<&'a str> {
     <[&str; 1]>::try_from(words).ok().map(|[word]| word)
