@@ -19,6 +19,7 @@ mod limits;
 mod memory;
 mod module;
 mod prototype;
+pub mod selection;
 mod services;
 mod source_map;
 mod specialize;

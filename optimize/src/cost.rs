@@ -2,6 +2,7 @@
 
 use crate::expr::{Expr, words};
 use cranelift_codegen::ir::{Inst, Opcode};
+use halfwave_gpu_ir::selection::{self, Folding};
 use halfwave_gpu_ir::{Function, Intrinsic};
 
 /// What an operation counts for if it becomes a long sequence.
@@ -12,12 +13,12 @@ const ROUNDED: u32 = 4;
 /// Roughly how many machine instructions `inst` becomes.
 pub fn cost(function: &Function, inst: Inst) -> u32 {
     use Intrinsic::*;
+    if let Some(Folding::Free | Folding::Coalesced) = selection::folding(function, inst) {
+        return 0;
+    }
     let dfg = &function.body.dfg;
     let size = dfg.inst_results(inst).first().map_or(1, |&result| words(dfg.value_type(result)));
     size * match Expr::of(function, inst) {
-        Expr::Const(_) | Expr::Undef | Expr::Slot(..) | Expr::Extract(..) | Expr::Insert(..) => 0,
-        Expr::Un(Opcode::Bitcast | Opcode::Ireduce | Opcode::Fneg | Opcode::Fabs, _) => 0,
-        Expr::Bin(Opcode::Iconcat, ..) | Expr::Gpu0(_) => 0,
         Expr::Un(Opcode::Sqrt, _) | Expr::Bin(Opcode::Fdiv, ..) => SLOW,
         Expr::Gpu2(Udiv | Sdiv | Urem | Srem | Frem | Bf16Div | Bf16Rem, ..) => SLOW,
         Expr::Gpu1(Exp | Exp10 | Log | Log10 | Bf16Sqrt | Bf16Exp | Bf16Log, _) => SLOW,

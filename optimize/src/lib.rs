@@ -13,7 +13,6 @@ mod dead;
 mod edit;
 mod expr;
 mod footprint;
-mod graph;
 mod guards;
 mod inline;
 mod loops;
@@ -26,7 +25,7 @@ mod survey;
 mod tidy;
 mod used;
 
-use halfwave_gpu_ir::analysis::Globals;
+use halfwave_gpu_ir::analysis::{Globals, Graph};
 use halfwave_gpu_ir::{Function, Module};
 pub use passes::{Pass, Passes, UnknownPass};
 use promote::Indexed;
@@ -66,7 +65,7 @@ enum Stage {
 /// The passes' scratch memory, which is reused from one function to the next.
 #[derive(Debug, Default)]
 pub struct Optimizer {
-    graph: graph::Graph,
+    graph: Graph,
     inliner: inline::Inliner,
     tidy: tidy::Tidy,
     simplifier: simplify::Simplifier,

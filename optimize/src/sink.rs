@@ -3,10 +3,10 @@
 
 use crate::edit;
 use crate::expr::{Role, words};
-use crate::graph::Graph;
 use cranelift_codegen::entity::SecondaryMap;
 use cranelift_codegen::ir::{Block, Inst, Value};
 use halfwave_gpu_ir::Function;
+use halfwave_gpu_ir::analysis::Graph;
 
 /// The most instructions that move into one block. Cranelift renumbers a whole block for every
 /// hundred or so that are inserted at one place.

@@ -37,6 +37,15 @@ pub fn destinations(body: &ir::Function, branch: Inst) -> &[BlockCall] {
     body.dfg.insts[branch].branch_destination(&body.dfg.jump_tables, &body.dfg.exception_tables)
 }
 
+/// How the destinations of a branch are ordered, where the edges leave a choice.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Successors {
+    /// As the branch lists them.
+    FirstToLast,
+    /// The other way round, as in Cranelift's reverse postorder.
+    LastToFirst,
+}
+
 /// A snapshot of a control-flow graph, in flat arrays that are reused.
 #[derive(Clone, Debug, Default)]
 pub struct Flow {
@@ -56,7 +65,12 @@ pub struct Flow {
 impl Flow {
     /// Takes a new snapshot.
     pub fn compute(&mut self, body: &ir::Function) {
-        self.search(body);
+        self.compute_ordered(body, Successors::FirstToLast);
+    }
+
+    /// Takes a new snapshot, with a choice of [`order`](Self::order).
+    pub fn compute_ordered(&mut self, body: &ir::Function, successors: Successors) {
+        self.search(body, successors);
         let targets = |from: Block| {
             let branch = body.layout.last_inst(from).into_iter();
             branch.flat_map(move |branch| {
@@ -107,7 +121,7 @@ impl Flow {
         self.arguments = arguments;
     }
 
-    fn search(&mut self, body: &ir::Function) {
+    fn search(&mut self, body: &ir::Function, successors: Successors) {
         let calls = |block| body.layout.last_inst(block).map_or(&[][..], |i| destinations(body, i));
         self.order.clear();
         self.rank.clear();
@@ -121,7 +135,13 @@ impl Flow {
                 continue;
             }
             *remaining -= 1;
-            let next = calls(*block)[*remaining].block(&body.dfg.value_lists);
+            // What is searched first ends up last.
+            let all = calls(*block);
+            let slot = match successors {
+                Successors::FirstToLast => *remaining,
+                Successors::LastToFirst => all.len() - 1 - *remaining,
+            };
+            let next = all[slot].block(&body.dfg.value_lists);
             if self.rank[next.index()] == UNREACHED {
                 self.path.push((next, calls(next).len()));
             }

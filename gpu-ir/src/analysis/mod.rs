@@ -3,20 +3,26 @@
 //! An [`Analysis`] is filled in one forward pass, and a pass that adds instructions can extend
 //! it. It trusts [`Facts`](crate::Facts): what it says of a value that depends on a broken promise
 //! may be false. It says nothing about a value that it has not seen.
+//!
+//! A [`Graph`] has the dominator tree and the loops, for every pass that works on CLIF.
 
 mod arithmetic;
 mod cycles;
+mod dominators;
 mod float;
 mod flow;
+mod graph;
 mod known;
 mod provenance;
 mod transfer;
+mod tree;
 
 use crate::{Function, Global, GlobalId, class};
 use cranelift_codegen::entity::{PrimaryMap, SecondaryMap};
 use cranelift_codegen::ir::{Inst, Type, Value};
 pub use float::{Format, NEGATIVE, NORMAL, POSITIVE, absolute, negated};
-pub use flow::{Edge, Flow, destinations};
+pub use flow::{Edge, Flow, Successors, destinations};
+pub use graph::Graph;
 pub use known::{Known, low_bits, sign_extend};
 pub use provenance::Origin;
 pub use transfer::MAX_LDS_BYTES;

@@ -9,6 +9,7 @@ use super::values::constant_of;
 use crate::mir::{Idiom, Operand};
 use cranelift_codegen::ir::{Opcode as Clif, Type, Value, types};
 use halfwave_gpu_ir::analysis::Format;
+use halfwave_gpu_ir::selection::may_contract;
 use halfwave_gpu_ir::{Denormals, Flags, Intrinsic};
 use halfwave_machine_code::{Opcode, OperandClass, OperandType, Part, Slot};
 
@@ -56,7 +57,7 @@ impl Selector<'_> {
             return Some([args[0], args[1], args[2]].map(Term::from));
         }
         let subtracts = operation == Clif::Fsub.into();
-        if !subtracts && operation != Clif::Fadd.into() || !self.promises(result, Flags::CONTRACT) {
+        if !subtracts && operation != Clif::Fadd.into() {
             return None;
         }
         let terms = [args[0].into(), Term { value: args[1], negated: subtracts }];
@@ -64,9 +65,8 @@ impl Selector<'_> {
             if let Some([value]) = self.absorb(product.value, Clif::Fneg) {
                 product = Term { value, negated: !product.negated };
             }
-            let [a, b] = self
-                .absorb(product.value, Clif::Fmul)
-                .filter(|_| self.promises(product.value, Flags::CONTRACT))?;
+            let [a, b] = self.absorb(product.value, Clif::Fmul)?;
+            self.producer(product.value).filter(|&fmul| may_contract(self.clif, fmul, inst))?;
             Some([Term { value: a, negated: product.negated }, b.into(), addend])
         })
     }

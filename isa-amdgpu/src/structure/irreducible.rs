@@ -2,23 +2,10 @@
 
 use super::edges::{self, Edge};
 use crate::components::components;
-use cranelift_codegen::dominator_tree::DominatorTree;
-use cranelift_codegen::entity::SecondaryMap;
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::{Block, InstBuilder, Type, types};
 use halfwave_gpu_ir::{Builder, Function};
 use rustc_hash::FxHashMap;
-
-/// Whether some edge leads back to a block that does not dominate its source.
-pub(super) fn is_irreducible(function: &Function, dominators: &DominatorTree) -> bool {
-    let mut rank = SecondaryMap::new();
-    for (position, &block) in dominators.cfg_rpo().enumerate() {
-        rank[block] = position;
-    }
-    edges::all(&function.body).any(|Edge { source, target, .. }| {
-        rank[target] <= rank[source] && !dominators.block_dominates(target, source)
-    })
-}
 
 /// Works from the outside in: once a cycle has one header, the cycles that avoid it are next.
 pub(super) fn make_reducible(function: &mut Function) {

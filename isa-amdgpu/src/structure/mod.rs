@@ -12,46 +12,32 @@ mod waterfall;
 pub(crate) use order::Order;
 pub(crate) use waterfall::{add_waterfall, scalar_operands};
 
-use cranelift_codegen::dominator_tree::DominatorTree;
-use cranelift_codegen::flowgraph::ControlFlowGraph;
-use cranelift_codegen::loop_analysis::LoopAnalysis;
 use halfwave_gpu_ir::Function;
+use halfwave_gpu_ir::analysis::{Graph, Successors};
 
 /// The memory that structuring reuses.
+#[derive(Default)]
 pub(crate) struct Structurer {
-    cfg: ControlFlowGraph,
-    dominators: DominatorTree,
-    loops: LoopAnalysis,
-}
-
-impl Default for Structurer {
-    fn default() -> Self {
-        Self {
-            cfg: ControlFlowGraph::new(),
-            dominators: DominatorTree::new(),
-            loops: LoopAnalysis::new(),
-        }
-    }
+    graph: Graph,
 }
 
 impl Structurer {
     /// Reshapes `function`, which is in legal form, and fills `order`.
     pub fn run(&mut self, function: &mut Function, order: &mut Order) {
         self.analyze(function);
-        normalize::remove_unreachable_blocks(function, &self.dominators);
-        if irreducible::is_irreducible(function, &self.dominators) {
+        normalize::remove_unreachable_blocks(function, &self.graph);
+        if !self.graph.is_reducible() {
             irreducible::make_reducible(function);
             self.analyze(function);
         }
-        if normalize::run(function, &self.dominators) {
+        if normalize::run(function, &self.graph) {
             self.analyze(function);
         }
-        self.loops.compute(&function.body, &self.cfg, &self.dominators);
-        order.compute(&function.body, &self.dominators, &self.loops);
+        order.compute(&function.body, &self.graph);
     }
 
     fn analyze(&mut self, function: &Function) {
-        self.cfg.compute(&function.body);
-        self.dominators.compute(&function.body, &self.cfg);
+        self.graph.flow.compute_ordered(&function.body, Successors::LastToFirst);
+        self.graph.compute_trees();
     }
 }

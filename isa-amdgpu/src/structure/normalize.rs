@@ -2,26 +2,26 @@
 //! of its own on each edge that may need copies.
 
 use super::edges::{self, Edge};
-use cranelift_codegen::dominator_tree::DominatorTree;
 use cranelift_codegen::entity::{EntitySet, SecondaryMap};
 use cranelift_codegen::ir::{Block, Inst, InstBuilder, Opcode, TrapCode, Type, types};
+use halfwave_gpu_ir::analysis::Graph;
 use halfwave_gpu_ir::{Builder, Flags, Function};
 
-pub(super) fn remove_unreachable_blocks(function: &mut Function, dominators: &DominatorTree) {
+pub(super) fn remove_unreachable_blocks(function: &mut Function, graph: &Graph) {
     let layout = &mut function.body.layout;
     for block in
-        layout.blocks().filter(|&block| !dominators.is_reachable(block)).collect::<Vec<_>>()
+        layout.blocks().filter(|&block| !graph.flow.is_reachable(block)).collect::<Vec<_>>()
     {
         layout.remove_block_and_insts(block);
     }
 }
 
 /// Whether anything changed.
-pub(super) fn run(function: &mut Function, dominators: &DominatorTree) -> bool {
+pub(super) fn run(function: &mut Function, graph: &Graph) -> bool {
     let blocks = function.body.dfg.num_blocks();
     let mut incoming: Vec<Edge> = edges::all(&function.body).collect();
     incoming.sort_by_key(|edge| edge.target);
-    let is_back = |edge: &Edge| dominators.block_dominates(edge.target, edge.source);
+    let is_back = |edge: &Edge| graph.dominates(edge.target, edge.source);
 
     let ends = ends(function);
     let endless = endless_loops(&incoming, &ends, is_back);

@@ -13,6 +13,7 @@ use cranelift_codegen::entity::{EntityRef, SecondaryMap};
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::{Inst, InstructionData, Opcode, Value, types};
 use halfwave_gpu_ir::analysis::Analysis;
+use halfwave_gpu_ir::selection::{self, Truth};
 use halfwave_gpu_ir::{AddressSpace, Function, Intrinsic, Result, Variance};
 use halfwave_machine_code::{Opcode as Machine, Target};
 use scalar_loads::ScalarLoads;
@@ -213,18 +214,19 @@ impl Uniformity {
 
     fn gives_truth(&self, function: &Function, inst: Inst, result: Value) -> bool {
         let dfg = &function.body.dfg;
-        let are_truths = |args: &[Value]| args.iter().all(|&arg| self.is_truth(arg));
-        match dfg.insts[inst].opcode() {
-            Opcode::Icmp | Opcode::Fcmp => true,
-            Opcode::UaddOverflow | Opcode::UsubOverflow => result != dfg.first_result(inst),
-            Opcode::Iconst => function.constant(result) <= Some(1),
-            Opcode::Band | Opcode::Bor | Opcode::Bxor => are_truths(dfg.inst_args(inst)),
-            Opcode::Select => are_truths(&dfg.inst_args(inst)[1..]),
-            _ => matches!(function.intrinsic(inst), Some(Intrinsic::Class | Intrinsic::DivScale)),
+        match selection::truth(function, inst) {
+            Some(Truth::Test) => true,
+            Some(Truth::Flag) => result != dfg.first_result(inst),
+            Some(Truth::Constant) => function.constant(result) <= Some(1),
+            Some(Truth::Logic) => {
+                dfg.inst_args(inst).iter().rev().take(2).all(|&arg| self.is_truth(arg))
+            }
+            None => false,
         }
     }
 
-    /// The spread of `inst`'s results if all its operands are scalar.
+    /// The spread of `inst`'s results if all its operands are scalar. This alone says what the
+    /// scalar unit computes: selection follows it, and the `selection` test checks that it can.
     fn least_spread(&self, function: &Function, inst: Inst, target: Target) -> Spread {
         use Opcode::*;
         let dfg = &function.body.dfg;

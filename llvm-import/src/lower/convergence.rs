@@ -8,27 +8,16 @@ use super::body::{Body, Reached};
 use super::builtin::Builtin;
 use crate::ast::TokenUse;
 use crate::types::Type;
-use cranelift_codegen::dominator_tree::DominatorTree;
-use cranelift_codegen::flowgraph::ControlFlowGraph;
 use cranelift_codegen::ir::{self, Block};
-use cranelift_codegen::loop_analysis::LoopAnalysis;
-use halfwave_gpu_ir::analysis::Flow;
+use halfwave_gpu_ir::analysis::Graph;
 use halfwave_gpu_ir::{Error, Result};
 use rustc_hash::FxHashMap;
 
 /// The loops of `body`, unless it has a cycle with several entries.
-fn natural_loops(body: &ir::Function) -> Option<LoopAnalysis> {
-    let graph = ControlFlowGraph::with_function(body);
-    let dominators = DominatorTree::with_function(body, &graph);
-    let mut flow = Flow::default();
-    flow.compute(body);
-    let is_reducible = flow.order().iter().all(|&block| {
-        let mut back = flow.incoming(block).iter().filter(|&&edge| flow.is_retreating(edge, block));
-        back.all(|edge| dominators.block_dominates(block, edge.from))
-    });
-    let mut loops = LoopAnalysis::new();
-    loops.compute(body, &graph, &dominators);
-    is_reducible.then_some(loops)
+fn natural_loops(body: &ir::Function) -> Option<Graph> {
+    let mut graph = Graph::default();
+    graph.compute(body);
+    graph.is_reducible().then_some(graph)
 }
 
 impl Body<'_> {
@@ -63,7 +52,7 @@ impl Body<'_> {
 
 /// Checks a use in `block` of a token that is made in `home`.
 fn check_use(
-    loops: Option<&LoopAnalysis>,
+    loops: Option<&Graph>,
     home: Option<Block>,
     block: Block,
     is_heart: bool,
@@ -73,10 +62,11 @@ fn check_use(
     let loops = loops.ok_or_else(|| {
         Error::unsupported("convergence tokens are not supported beside a loop of several entries")
     })?;
-    let made_in = loops.innermost_loop(home);
-    let counts_turns = is_heart
-        && loops.is_loop_header(block).is_some_and(|own| loops.loop_parent(own) == made_in);
-    if counts_turns || loops.innermost_loop(block) == made_in {
+    let loop_of =
+        |block| if loops.flow.is_reachable(block) { loops.loop_of(block) } else { loops.entry() };
+    let (made_in, used_in) = (loop_of(home), loop_of(block));
+    let counts_turns = is_heart && used_in == block && loops.outer(block) == made_in;
+    if counts_turns || used_in == made_in {
         return Ok(());
     }
     Err(Error::unsupported("this convergence token is made in another loop than it is used in")

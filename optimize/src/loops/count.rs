@@ -2,9 +2,8 @@
 
 use crate::edit;
 use crate::expr::{Expr, is_small};
-use crate::graph::Graph;
 use cranelift_codegen::ir::{Block, InstructionData, Opcode, Value, ValueDef};
-use halfwave_gpu_ir::analysis::{Edge, destinations};
+use halfwave_gpu_ir::analysis::{Edge, Graph, destinations};
 use halfwave_gpu_ir::{Function, constant};
 
 /// How many operations may lie between a counter and its test, or its next value.

@@ -1,19 +1,18 @@
 //! Moves invariant work out of loops, as far as registers allow.
 //!
 //! A value that a loop uses stays in a register throughout it, so each loop has an allowance. An
-//! operation that the backend folds into its user stays with the user, and only its operands move.
+//! operation that selection folds into its user stays with the user, and only its operands move.
 
 use super::WORKING_SET;
-use crate::cost::cost;
-use crate::expr::{Expr, Role, words};
-use crate::graph::Graph;
+use crate::expr::{Role, words};
 use crate::simplify::Simplifier;
 use crate::{Settings, edit};
 use cranelift_codegen::entity::SecondaryMap;
-use cranelift_codegen::ir::{Block, Inst, InstructionData, Opcode, Value, ValueDef, types};
+use cranelift_codegen::ir::{Block, Inst, Value, ValueDef, types};
 use cranelift_codegen::packed_option::PackedOption;
-use halfwave_gpu_ir::analysis::Edge;
-use halfwave_gpu_ir::{AddressSpace, Flags, Function};
+use halfwave_gpu_ir::analysis::{Edge, Graph};
+use halfwave_gpu_ir::selection::{self, Folding, fuses};
+use halfwave_gpu_ir::{AddressSpace, Function};
 
 /// How many loops of a nest an instruction leaves at most, which keeps deep nests linear.
 const MOST_LEVELS: usize = 4;
@@ -203,44 +202,7 @@ fn is_invariant_load(function: &Function, sweep: &Simplifier, inst: Inst) -> boo
     })
 }
 
-/// Whether the backend makes no instruction of its own for `inst`.
+/// Whether moving `inst` would save no machine instruction.
 fn is_free(function: &Function, inst: Inst) -> bool {
-    let ty = function.body.dfg.value_type(function.body.dfg.first_result(inst));
-    match Expr::of(function, inst) {
-        Expr::Un(Opcode::Uextend, _) => ty == types::I64,
-        Expr::Bin(Opcode::Ushr, _, amount) => {
-            function.constant(amount) == Some(u64::from(ty.bits() / 2))
-        }
-        Expr::Bin(Opcode::Iconcat, ..) | Expr::Insert(..) => false,
-        Expr::Symbol(_) => ty == types::I32,
-        _ => cost(function, inst) == 0,
-    }
-}
-
-/// Whether the backend makes one instruction of `inner`, which has `uses`, and its user `outer`.
-fn fuses(function: &Function, inner: Inst, outer: Inst, uses: u32) -> bool {
-    use Opcode::*;
-    let dfg = &function.body.dfg;
-    let contracts = |inst: Inst| function.facts[inst].has(Flags::CONTRACT);
-    match (dfg.insts[inner], dfg.insts[outer].opcode()) {
-        (InstructionData::Binary { opcode: Ishl, .. }, Iadd | Bor) => {
-            uses <= 1 && dfg.ctrl_typevar(inner) == types::I32
-        }
-        (InstructionData::Binary { opcode: Fmul, .. }, Fadd | Fsub) => {
-            uses <= 1 && contracts(inner) && contracts(outer)
-        }
-        _ => is_address_sum(function, inner) && dfg.insts[outer].memflags().is_some(),
-    }
-}
-
-/// Whether `inst` adds the two parts of an address that an access takes separately.
-fn is_address_sum(function: &Function, inst: Inst) -> bool {
-    let InstructionData::Binary { opcode: Opcode::Iadd, args: [_, last] } =
-        function.body.dfg.insts[inst]
-    else {
-        return false;
-    };
-    edit::definition(&function.body, last).is_some_and(|data| {
-        matches!(data.opcode(), Opcode::Uextend | Opcode::SymbolValue | Opcode::StackAddr)
-    })
+    matches!(selection::folding(function, inst), Some(Folding::Free | Folding::IntoUser))
 }

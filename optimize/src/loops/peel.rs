@@ -10,11 +10,10 @@ use super::count::SimpleLoop;
 use crate::copy::{Copies, Original, typed_params};
 use crate::cost::cost;
 use crate::expr::Role;
-use crate::graph::Graph;
 use crate::promote::{Promoter, place};
 use crate::{Settings, edit};
 use cranelift_codegen::ir::{Block, Inst, InstructionData, Value, ValueDef};
-use halfwave_gpu_ir::analysis::Edge;
+use halfwave_gpu_ir::analysis::{Edge, Graph};
 use halfwave_gpu_ir::{Access, AccessKind, Function};
 
 /// The most turns that are unrolled.

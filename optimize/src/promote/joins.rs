@@ -4,9 +4,9 @@
 use super::Budget;
 use super::cells::Cells;
 use crate::expr::words;
-use crate::graph::Graph;
 use cranelift_codegen::entity::SecondaryMap;
 use cranelift_codegen::ir::{self, Block};
+use halfwave_gpu_ir::analysis::Graph;
 use halfwave_gpu_ir::{AccessKind, Function};
 use smallvec::SmallVec;
 

@@ -11,11 +11,10 @@ mod rename;
 mod uses;
 
 use crate::Settings;
-use crate::graph::Graph;
 use cells::Cells;
 use cranelift_codegen::ir::StackSlot;
 use halfwave_gpu_ir::Function;
-use halfwave_gpu_ir::analysis::Analysis;
+use halfwave_gpu_ir::analysis::{Analysis, Graph};
 use joins::Joins;
 use rename::Renamer;
 use uses::Uses;

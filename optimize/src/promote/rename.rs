@@ -2,11 +2,10 @@
 
 use super::cells::{Cell, Cells, Site};
 use super::joins::Joins;
-use crate::graph::Graph;
 use crate::{bytes, edit};
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::{Block, Inst, InstBuilder, Value, types};
-use halfwave_gpu_ir::analysis::{Edge, destinations};
+use halfwave_gpu_ir::analysis::{Edge, Graph, destinations};
 use halfwave_gpu_ir::{AccessKind, Builder, Function, Intrinsic};
 
 #[derive(Debug, Default)]

@@ -1,13 +1,12 @@
 //! Finds how each stack slot is used.
 
 use super::Budget;
-use crate::graph::Graph;
 use crate::{bytes, edit};
 use cranelift_codegen::entity::EntitySet;
 use cranelift_codegen::ir::{
     self, Inst, InstBuilder, InstructionData, Opcode, StackSlot, Type, Value,
 };
-use halfwave_gpu_ir::analysis::{Analysis, Origin};
+use halfwave_gpu_ir::analysis::{Analysis, Graph, Origin};
 use halfwave_gpu_ir::{Access, AccessKind, AddressSpace, Builder, Facts, Function, Intrinsic};
 use smallvec::SmallVec;
 

@@ -10,6 +10,7 @@ use cranelift_codegen::ir::Opcode::*;
 use cranelift_codegen::ir::{Type, Value, types};
 use halfwave_gpu_ir::Flags;
 use halfwave_gpu_ir::analysis::{Origin, low_bits, sign_extend};
+use halfwave_gpu_ir::selection;
 
 /// How deep in an address constants are looked for.
 const DEPTH: u32 = 7;
@@ -41,7 +42,8 @@ impl Reading {
 impl Sweep<'_> {
     /// Whether `value` is an address that the backend makes part of an access's immediate.
     pub(super) fn is_anchor(&self, value: Value) -> bool {
-        matches!(self.expr(value), Expr::Symbol(_) | Expr::Slot(..)) && self.ty(value) == types::I32
+        matches!(self.expr(value), Expr::Symbol(_) | Expr::Slot(..))
+            && selection::is_immediate_address(self.ty(value))
     }
 
     /// `address + offset`, with every constant that can be in the offset.

@@ -6,6 +6,7 @@ use crate::{Pass, edit};
 use cranelift_codegen::ir::condcodes::CondCode;
 use cranelift_codegen::ir::{Block, Inst, InstructionData, Opcode, Type, Value, types};
 use halfwave_gpu_ir::analysis::Known;
+use halfwave_gpu_ir::selection::{self, Truth};
 use halfwave_gpu_ir::{AddressSpace, Facts, Flags, Intrinsic, Variance};
 
 impl Sweep<'_> {
@@ -53,7 +54,7 @@ impl Sweep<'_> {
         if existing.is_none() {
             self.insert(inst);
         }
-        let (divergent, boolean) = (self.expr_diverges(expr), self.is_boolean_expr(ty, expr));
+        let (divergent, boolean) = (self.expr_diverges(expr), self.gives_boolean(inst, ty, expr));
         self.offer(&key, result, Node { expr, ty, divergent, boolean });
         result
     }
@@ -206,14 +207,12 @@ impl Sweep<'_> {
         }
     }
 
-    fn is_boolean_expr(&self, ty: Type, expr: Expr) -> bool {
-        use Opcode::{Band, Bor, Bxor, Select};
+    /// Whether `inst`, which computes `expr`, gives a boolean. Constants and flags do not come here.
+    fn gives_boolean(&self, inst: Inst, ty: Type, expr: Expr) -> bool {
         ty == types::I8
-            && match expr {
-                Expr::Icmp(..) | Expr::Fcmp(..) => true,
-                Expr::Gpu2(Intrinsic::Class | Intrinsic::Bf16Class, ..) => true,
-                Expr::Gpu3(Intrinsic::Bf16Compare, ..) => true,
-                Expr::Bin(Band | Bor | Bxor, a, b) | Expr::Ter(Select, _, a, b) => {
+            && match (selection::truth(self.function, inst), expr) {
+                (Some(Truth::Test), _) => true,
+                (Some(Truth::Logic), Expr::Bin(_, a, b) | Expr::Ter(_, _, a, b)) => {
                     self.is_boolean(a) && self.is_boolean(b)
                 }
                 _ => false,

@@ -28,14 +28,13 @@ mod space;
 mod vector;
 
 use crate::expr::{Expr, Role};
-use crate::graph::Graph;
 use crate::survey::Survey;
 use crate::{Pass, Settings, Stage, edit};
 use available::{Available, Key};
 use cranelift_codegen::entity::SecondaryMap;
 use cranelift_codegen::ir::{Block, Inst, InstructionData, Opcode, Type, Value, types};
 use halfwave_gpu_ir::Function;
-use halfwave_gpu_ir::analysis::Analysis;
+use halfwave_gpu_ir::analysis::{Analysis, Graph};
 use rustc_hash::FxHashMap;
 
 /// How many instructions the rules may look at for each one of the input. This keeps the sweep

@@ -9,6 +9,7 @@ use crate::expr::{Expr, is_small};
 use cranelift_codegen::ir::Opcode::{self, *};
 use cranelift_codegen::ir::{Type, Value, types};
 use halfwave_gpu_ir::analysis::low_bits;
+use halfwave_gpu_ir::selection::half_type;
 use halfwave_gpu_ir::{Flags, Intrinsic};
 
 /// A half, described without making an instruction for it.
@@ -18,15 +19,6 @@ pub enum Half {
     Whole(Value),
     Low(Value),
     High(Value),
-}
-
-/// The type of the halves of `ty`, if the backend has such halves.
-fn half_type(ty: Type) -> Option<Type> {
-    match ty {
-        types::I32 => Some(types::I16),
-        types::I64 => Some(types::I32),
-        _ => None,
-    }
 }
 
 impl Sweep<'_> {
