@@ -89,8 +89,8 @@ pub struct Module<'t> {
     /// Why some definitions are not supported, which matters only if they are reached.
     pub refusals: Vec<Error>,
     pub triple: Triple<'t>,
-    /// The strings of `!llvm.printf.fmts`, as they are written.
-    pub printf_formats: Vec<(&'t str, Position)>,
+    /// The strings of `!llvm.printf.fmts`.
+    pub printf_formats: Vec<(Vec<u8>, Position)>,
     /// The version of code objects whose hidden arguments it expects, times 100, if it says.
     pub code_object_version: Option<u32>,
 }

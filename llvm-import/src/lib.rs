@@ -19,10 +19,11 @@ mod data_layout;
 mod layout;
 mod limits;
 mod lower;
+mod metadata;
 mod parse;
 mod types;
 
-use halfwave_gpu_ir::{ErrorKind, Module, Result};
+use halfwave_gpu_ir::{Error, ErrorKind, Module, Result};
 
 /// Reads a module of LLVM IR text. The result is linked, and ready for
 /// [`verify`](halfwave_gpu_ir::verify), which checks what is left: that each definition dominates
@@ -38,4 +39,10 @@ pub fn import(text: &str) -> Result<Module> {
             _ => error,
         }
     })
+}
+
+/// Refuses a feature of the kind `what`.
+#[cold]
+fn unsupported(what: &str, name: impl std::fmt::Display) -> Error {
+    Error::unsupported(format!("the {what} `{name}` is not supported"))
 }

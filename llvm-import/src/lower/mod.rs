@@ -77,9 +77,9 @@ pub fn lower(ast: &ast::Module) -> Result<Module> {
     module.sources = ast.sources.clone();
     context.export(&mut module)?;
     context.record_targets(&mut module);
-    for &(format, position) in &ast.printf_formats {
+    for (format, position) in &ast.printf_formats {
         let not_text = |_| position.locate(ast.text, Error::unsupported("a format must be UTF-8"));
-        module.printf_formats.push(String::from_utf8(unescape(format)).map_err(not_text)?);
+        module.printf_formats.push(String::from_utf8(format.clone()).map_err(not_text)?);
     }
     Ok(module)
 }

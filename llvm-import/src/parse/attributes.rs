@@ -5,6 +5,7 @@ use super::lexer::Kind;
 use super::{Parser, types};
 use crate::ast::{Datum, Linkage, Parameter, Passing, ValueAttributes};
 use crate::types::{Scalar, Type};
+use crate::unsupported;
 use cranelift_codegen::ir::ArgumentExtension;
 use halfwave_gpu_ir::{FunctionKind, Kernel, Result};
 
@@ -35,6 +36,43 @@ pub fn entry_point(word: &str) -> Option<FunctionKind> {
     }
 }
 
+/// Refuses `word` if it names a calling convention that halfwave lacks.
+pub fn check_convention(word: &str) -> Result<()> {
+    let is_convention = word.ends_with("cc") || word.starts_with("amdgpu_") || word == "ptx_kernel";
+    if is_convention && !matches!(word, "ccc" | "fastcc" | "coldcc") && entry_point(word).is_none()
+    {
+        return Err(unsupported("calling convention", word));
+    }
+    Ok(())
+}
+
+impl ValueAttributes {
+    pub fn set_word(&mut self, word: &str) -> Result<()> {
+        match word {
+            "zeroext" => self.extension = ArgumentExtension::Uext,
+            "signext" => self.extension = ArgumentExtension::Sext,
+            "inreg" => self.inreg = true,
+            "noalias" => self.noalias = true,
+            "readonly" | "readnone" => self.readonly = true,
+            _ if matches!(word, "inalloca" | "preallocated" | "nest")
+                || word.starts_with("swift") =>
+            {
+                return Err(unsupported("attribute", word));
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    /// Refuses the attribute `"key"`, unless it can be skipped.
+    pub fn check_key(key: &str) -> Result<()> {
+        match key {
+            "amdgpu-hidden-argument" => Err(unsupported("attribute", format_args!("{key:?}"))),
+            _ => Ok(()),
+        }
+    }
+}
+
 impl<'t> Parser<'t> {
     /// The linkage, convention, attributes and type that start a function or a call.
     pub(super) fn result_and_prefix(&mut self) -> Result<(Parameter, Prefix)> {
@@ -49,12 +87,8 @@ impl<'t> Parser<'t> {
                     prefix.space = self.address_space()?;
                     continue;
                 }
-                "ccc" | "fastcc" | "coldcc" => {}
-                word if word.ends_with("cc")
-                    || word.starts_with("amdgpu_")
-                    || word == "ptx_kernel" =>
-                {
-                    return Err(self.lex.unsupported("calling convention"));
+                word if let Err(error) = check_convention(word) => {
+                    return Err(self.lex.error(error));
                 }
                 word => prefix.linkage = discardable_linkage(word).unwrap_or(prefix.linkage),
             }
@@ -69,8 +103,10 @@ impl<'t> Parser<'t> {
         loop {
             match self.lex.token.kind {
                 Kind::Word if !ends(self.lex.word()) => self.value_attribute(&mut attributes)?,
-                Kind::String if self.lex.token.text == "amdgpu-hidden-argument" => {
-                    return Err(self.lex.unsupported("attribute"));
+                Kind::String
+                    if let Err(error) = ValueAttributes::check_key(self.lex.token.text) =>
+                {
+                    return Err(self.lex.error(error));
                 }
                 Kind::String | Kind::Mark(b'=') => self.lex.advance(),
                 _ => return Ok(attributes),
@@ -80,16 +116,9 @@ impl<'t> Parser<'t> {
 
     fn value_attribute(&mut self, attributes: &mut ValueAttributes) -> Result<()> {
         let word = self.lex.word();
-        if matches!(word, "inalloca" | "preallocated" | "nest") || word.starts_with("swift") {
-            return Err(self.lex.unsupported("attribute"));
-        }
+        attributes.set_word(word).map_err(|error| self.lex.error(error))?;
         self.lex.advance();
         match word {
-            "zeroext" => attributes.extension = ArgumentExtension::Uext,
-            "signext" => attributes.extension = ArgumentExtension::Sext,
-            "inreg" => attributes.inreg = true,
-            "noalias" => attributes.noalias = true,
-            "readonly" | "readnone" => attributes.readonly = true,
             "align" if self.lex.is(b'(') => {
                 attributes.align_log2 = Some(self.parenthesized(|parser| parser.lex.alignment())?);
             }

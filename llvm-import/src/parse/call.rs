@@ -8,6 +8,10 @@ use crate::ast::{Assembly, Datum, Operand, TokenUse, ValueAttributes};
 use crate::types::Type;
 use halfwave_gpu_ir::{Error, Facts, Result};
 
+pub fn assembly_text(bytes: Vec<u8>) -> Result<String> {
+    String::from_utf8(bytes).map_err(|_| Error::unsupported("inline assembly must be UTF-8"))
+}
+
 impl Parser<'_> {
     /// Pushes the callee and the arguments, and gives the type of the result.
     pub(super) fn call_operands(&mut self, facts: &mut Facts) -> Result<Type> {
@@ -53,8 +57,7 @@ impl Parser<'_> {
     }
 
     fn assembly_text(&mut self) -> Result<String> {
-        let bytes = unescape(self.lex.expect_kind(Kind::String, "text in quotes")?.text);
-        String::from_utf8(bytes).map_err(|_| Error::unsupported("inline assembly must be UTF-8"))
+        assembly_text(unescape(self.lex.expect_kind(Kind::String, "text in quotes")?.text))
     }
 
     /// The name of the callee, if it has one.

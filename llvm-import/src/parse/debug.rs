@@ -61,7 +61,8 @@ impl<'t> Reader<'_, 't> {
             return file;
         }
         let Fields { filename, directory, .. } = self.fields(node);
-        let file = filename.map(|name| self.map.add_file(path(directory, name)));
+        let file =
+            filename.map(|name| self.map.add_file(path(&unescape(directory), &unescape(name))));
         self.files.insert(node, file);
         file
     }
@@ -106,12 +107,11 @@ fn read_fields(mut lex: Lexer<'_>) -> Fields<'_> {
     fields
 }
 
-fn path(directory: &str, name: &str) -> String {
-    let [directory, name] =
-        [directory, name].map(|text| String::from_utf8_lossy(&unescape(text)).into_owned());
+pub fn path(directory: &[u8], name: &[u8]) -> String {
+    let [directory, name] = [directory, name].map(String::from_utf8_lossy);
     let is_absolute = name.starts_with(['/', '\\']) || name.get(1..2) == Some(":");
     if is_absolute || directory.is_empty() {
-        return name;
+        return name.into_owned();
     }
     format!("{}/{name}", directory.trim_end_matches('/'))
 }

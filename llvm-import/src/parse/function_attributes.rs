@@ -4,6 +4,7 @@
 use super::lexer::{Kind, Lexer};
 use super::{Parser, decimal};
 use crate::ast::{Function, NamedTarget, Position};
+use crate::unsupported;
 use halfwave_gpu_ir::{Denormals, Error, Flags, FunctionKind, Inlining, Result, Service, Services};
 use smallvec::SmallVec;
 
@@ -90,16 +91,8 @@ impl<'t> Parser<'t> {
         for &number in &written.groups {
             attributes = self.group(number)?.or(attributes);
         }
-        if let Some(processor) = attributes.processor
-            && attributes.features.is_some_and(|features| features.wave64)
-            && processor.starts_with("gfx1")
-        {
-            let error = Error::unsupported(format!("wave64 is not supported on {processor}"))
-                .with_help("compile the source for wave32, which is the default");
-            return Err(written.position.locate(self.module.text, error));
-        }
-        attributes.apply(&mut self.module.functions[function]);
-        Ok(())
+        let applied = attributes.apply(&mut self.module.functions[function]);
+        applied.map_err(|error| written.position.locate(self.module.text, error))
     }
 
     fn group(&mut self, number: u32) -> Result<Attributes<'t>> {
@@ -139,7 +132,14 @@ impl<'t> Attributes<'t> {
         }
     }
 
-    fn apply(self, function: &mut Function<'t>) {
+    pub fn apply(self, function: &mut Function<'t>) -> Result<()> {
+        if let Some(processor) = self.processor
+            && self.features.is_some_and(|features| features.wave64)
+            && processor.starts_with("gfx1")
+        {
+            return Err(Error::unsupported(format!("wave64 is not supported on {processor}"))
+                .with_help("compile the source for wave32, which is the default"));
+        }
         // At -O0 clang marks every function `noinline optnone`, whatever the source says.
         function.inlining = self.inlining.filter(|_| !self.unoptimized).unwrap_or_default();
         function.flags = self.promises;
@@ -159,6 +159,7 @@ impl<'t> Attributes<'t> {
             kernel.cumode = cumode;
             kernel.unused_services = self.unused_services;
         }
+        Ok(())
     }
 
     /// Reads one attribute.
@@ -172,25 +173,41 @@ impl<'t> Attributes<'t> {
         let token = lex.take();
         let value = if lex.eat(b'=') { lex.take().text } else { "" };
         match (token.kind, token.text) {
-            (Kind::String, key) if is_refused(key, value) => {
-                return Err(start.unsupported("attribute"));
+            (Kind::String, key) => self.set(key, value).map_err(|error| start.error(error)),
+            (Kind::Word, "denormal_fpenv") => self.read_denormal_environment(lex),
+            (Kind::Word, word) => {
+                self.set_word(word).map_err(|error| start.error(error))?;
+                lex.skip_arguments()
             }
-            (Kind::String, key) => self.set(key, value).map_err(|error| start.error(error))?,
-            (Kind::Word, "noinline") => self.inlining = Some(Inlining::Never),
-            (Kind::Word, "alwaysinline") => self.inlining = Some(Inlining::Always),
-            (Kind::Word, "optnone") => self.unoptimized = true,
-            (Kind::Word, "denormal_fpenv") => self.read_denormal_environment(lex)?,
-            (Kind::Word, "naked" | "prefix" | "prologue" | "gc" | "personality") => {
-                return Err(start.unsupported("attribute"));
+            _ => Err(start.expected("an attribute")),
+        }
+    }
+
+    pub fn set_word(&mut self, word: &str) -> Result<()> {
+        match word {
+            "noinline" => self.inlining = Some(Inlining::Never),
+            "alwaysinline" => self.inlining = Some(Inlining::Always),
+            "optnone" => self.unoptimized = true,
+            "naked" | "prefix" | "prologue" | "gc" | "personality" => {
+                return Err(unsupported("attribute", word));
             }
-            (Kind::Word, _) => lex.skip_arguments()?,
-            _ => return Err(start.expected("an attribute")),
+            _ => {}
         }
         Ok(())
     }
 
+    /// One part of `denormal_fpenv`.
+    pub fn set_denormals(&mut self, is_f32: bool, results: &str, operands: &str) -> Result<()> {
+        let setting = if is_f32 { &mut self.f32_denormals } else { &mut self.denormals };
+        *setting = Some(denormals(results, operands)?);
+        Ok(())
+    }
+
     /// `"key"="value"`
-    fn set(&mut self, key: &str, value: &'t str) -> Result<()> {
+    pub fn set(&mut self, key: &str, value: &'t str) -> Result<()> {
+        if is_refused(key, value) {
+            return Err(unsupported("attribute", format_args!("{key:?}")));
+        }
         let number = |index| {
             let field = value.split(',').nth(index).and_then(|field| decimal(field.trim()));
             field.ok_or_else(|| Error::invalid(format!("{value:?} is not a value of {key:?}")))
@@ -221,10 +238,9 @@ impl<'t> Attributes<'t> {
         lex.expect(b'(')?;
         loop {
             let is_f32 = lex.eat_word("float") && lex.eat(b':');
-            let setting = if is_f32 { &mut self.f32_denormals } else { &mut self.denormals };
             let results = lex.take().text;
             let operands = if lex.eat(b'|') { lex.take().text } else { results };
-            *setting = Some(denormals(results, operands).map_err(|error| lex.error(error))?);
+            self.set_denormals(is_f32, results, operands).map_err(|error| lex.error(error))?;
             if !lex.eat(b',') {
                 return lex.expect(b')');
             }

@@ -6,13 +6,63 @@ use crate::ast::{Access, Datum, FloatOp, Instruction, Op, Operand};
 use crate::types::{Aggregate, Scalar, Type};
 use halfwave_gpu_ir::{Atomicity, Error, Facts, Ordering, Result, RmwOp, Scope};
 
-fn rmw_op(word: &str) -> Option<RmwOp> {
+pub fn rmw_op(word: &str) -> Option<RmwOp> {
     match word {
         "min" => Some(RmwOp::Smin),
         "max" => Some(RmwOp::Smax),
         "uinc_wrap" => Some(RmwOp::IncWrap),
         "udec_wrap" => Some(RmwOp::DecWrap),
         _ => RmwOp::from_name(word),
+    }
+}
+
+pub fn scope(name: &str) -> Option<Scope> {
+    // Ordering every address space is stronger than ordering one, so it is always right.
+    match name.trim_end_matches("one-as").trim_end_matches('-') {
+        "" => Some(Scope::System),
+        "agent" | "cluster" => Some(Scope::Agent),
+        "workgroup" => Some(Scope::Workgroup),
+        "wavefront" => Some(Scope::Wave),
+        "singlethread" => Some(Scope::WorkItem),
+        _ => None,
+    }
+}
+
+pub fn ordering(word: &str) -> Option<Ordering> {
+    match word {
+        "unordered" | "monotonic" => Some(Ordering::Relaxed),
+        _ => Ordering::from_name(word),
+    }
+}
+
+/// The ordering that serves both outcomes of a `cmpxchg`.
+pub fn exchange_ordering(on_success: Ordering, on_failure: Ordering) -> Ordering {
+    match (on_success, on_failure) {
+        (Ordering::Release, Ordering::Acquire) => Ordering::AcqRel,
+        _ => on_success.max(on_failure),
+    }
+}
+
+/// The result's type of `select`, or of an instruction on vectors, from those of its operands.
+pub fn result_type(op: Op, operands: &[Type]) -> Result<Type> {
+    let element = |index: usize| match operands[index] {
+        Type::Vector(scalar, _) => Ok(scalar),
+        ty => Err(Error::invalid(format!("expected a vector, not {ty}"))),
+    };
+    match op {
+        Op::Select => Ok(operands[1]),
+        Op::ExtractElement => element(0).map(Type::Scalar),
+        Op::Shuffle => element(2).and(element(0)).map(|lane| operands[2].with_lane(lane)),
+        _ => element(0).and(Ok(operands[0])),
+    }
+}
+
+/// The type of an address that `getelementptr` has moved by an index.
+#[inline]
+pub fn indexed_type(address: Type, index: Type) -> Type {
+    match (address, index) {
+        (Type::Scalar(pointer), Type::Vector(..)) => index.with_lane(pointer),
+        _ => address,
     }
 }
 
@@ -112,18 +162,9 @@ impl Parser<'_> {
     }
 
     pub(super) fn typed_operands(&mut self, op: Op) -> Result<Type> {
-        let element = |ty| match ty {
-            Type::Vector(scalar, _) => Ok(scalar),
-            _ => Err(Error::invalid(format!("expected a vector, not {ty}"))),
-        };
-        if op == Op::ExtractElement {
-            return element(self.typed_list::<2>()?[0]).map(Type::Scalar);
-        }
-        let [first, second, third] = self.typed_list()?;
         match op {
-            Op::Select => Ok(second),
-            Op::Shuffle => element(third).and(element(first)).map(|lane| third.with_lane(lane)),
-            _ => element(first).and(Ok(first)),
+            Op::ExtractElement => result_type(op, &self.typed_list::<2>()?),
+            _ => result_type(op, &self.typed_list::<3>()?),
         }
     }
 
@@ -139,10 +180,7 @@ impl Parser<'_> {
         let mut result = self.push_typed()?;
         while self.has_more_operands() {
             self.lex.eat_word("inrange");
-            if let (index @ Type::Vector(..), Type::Scalar(pointer)) = (self.push_typed()?, result)
-            {
-                result = index.with_lane(pointer);
-            }
+            result = indexed_type(result, self.push_typed()?);
         }
         Ok(result)
     }
@@ -181,10 +219,7 @@ impl Parser<'_> {
         };
         let mut atomicity = is_atomic.then(|| self.atomicity()).transpose()?;
         if let (Op::CompareExchange(_), Some(Atomicity { ordering, .. })) = (&op, &mut atomicity) {
-            *ordering = match (*ordering, self.ordering()?) {
-                (Ordering::Release, Ordering::Acquire) => Ordering::AcqRel,
-                (on_success, on_failure) => on_success.max(on_failure),
-            };
+            *ordering = exchange_ordering(*ordering, self.ordering()?);
         }
         if let Some(access) = op.access() {
             *access = Access { volatile, atomicity, ..Access::default() };
@@ -196,15 +231,8 @@ impl Parser<'_> {
         let mut scope = Scope::System;
         if self.lex.eat_word("syncscope") {
             self.lex.expect(b'(')?;
-            // Ordering every address space is stronger than ordering one, so it is always right.
-            scope = match self.lex.token.text.trim_end_matches("one-as").trim_end_matches('-') {
-                "" => Scope::System,
-                "agent" | "cluster" => Scope::Agent,
-                "workgroup" => Scope::Workgroup,
-                "wavefront" => Scope::Wave,
-                "singlethread" => Scope::WorkItem,
-                _ => return Err(self.lex.unsupported("scope")),
-            };
+            scope =
+                self::scope(self.lex.token.text).ok_or_else(|| self.lex.unsupported("scope"))?;
             self.lex.expect_kind(Kind::String, "a scope in quotes")?;
             self.lex.expect(b')')?;
         }
@@ -212,10 +240,7 @@ impl Parser<'_> {
     }
 
     fn ordering(&mut self) -> Result<Ordering> {
-        self.lex.expect_meaning("an atomic ordering", |word| match word {
-            "unordered" | "monotonic" => Some(Ordering::Relaxed),
-            _ => Ordering::from_name(word),
-        })
+        self.lex.expect_meaning("an atomic ordering", ordering)
     }
 
     fn phi_operands(&mut self) -> Result<Type> {

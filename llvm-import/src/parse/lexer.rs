@@ -314,7 +314,7 @@ impl<'t> Lexer<'t> {
     /// Refuses the feature that the current word names.
     #[cold]
     pub fn unsupported(&self, what: &str) -> Error {
-        self.error(Error::unsupported(format!("the {what} `{}` is not supported", self.shown())))
+        self.error(crate::unsupported(what, self.shown()))
     }
 
     #[cold]

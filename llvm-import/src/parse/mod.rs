@@ -2,13 +2,15 @@
 //!
 //! Afterwards every local is defined exactly once, every block ends in its only terminator, and
 //! every constant has the members of its type. The types of operands are not yet checked.
+//!
+//! The public modules also say what words mean to the reader of bitcode, which has numbers for them.
 
-mod attributes;
-mod call;
-mod debug;
+pub mod attributes;
+pub mod call;
+pub mod debug;
 mod function;
-mod function_attributes;
-mod instruction;
+pub mod function_attributes;
+pub mod instruction;
 mod lexer;
 mod literal;
 mod mentions;
@@ -16,12 +18,13 @@ mod metadata;
 mod opcode;
 mod operand;
 mod set_aside;
-mod target;
-mod types;
+pub mod target;
+pub mod types;
 mod variable;
 
 use crate::ast::{Definition, Linkage, Module, Operand, Position, Span, Symbol, SymbolId};
 use crate::limits;
+use crate::metadata::Subject;
 use crate::types::{Aggregate, AggregateId, Type};
 use function_attributes::{Group, Written};
 use halfwave_gpu_ir::{Error, Limit, Result};
@@ -58,7 +61,7 @@ struct Parser<'t> {
     /// Where each numbered metadata node is.
     nodes: Vec<(u32, Position)>,
     /// The nodes to read once all are known.
-    attachments: Vec<(metadata::Subject, metadata::Node)>,
+    attachments: Vec<(Subject, metadata::Node)>,
     mentions: mentions::Mentions,
     /// Each line that has a `!dbg`, and the number of its node.
     debug_locations: Vec<(u32, u32)>,

@@ -15,19 +15,7 @@ impl Parser<'_> {
 
     fn triple(&mut self) -> Result<()> {
         let Token { text, position, .. } = self.assigned()?;
-        let mut parts = text.split('-');
-        let architecture = parts.next().unwrap_or_default();
-        let version = match architecture.strip_prefix("amdgpu") {
-            Some(version) => version,
-            None if text.is_empty() || architecture == "amdgcn" => "",
-            None => {
-                let message = format!("the module is for {text:?}, which is not an AMD GPU");
-                return Err(Error::unsupported(message)
-                    .with_help("compile the source for amdgcn-amd-amdhsa"));
-            }
-        };
-        let system = parts.nth(1).unwrap_or_default();
-        self.module.triple = Triple { processor: processor(version), system, line: position.line };
+        self.module.triple = triple(text, position.line)?;
         Ok(())
     }
 
@@ -41,6 +29,23 @@ impl Parser<'_> {
         self.module.data_layout = layout;
         Ok(())
     }
+}
+
+pub fn triple(text: &str, line: u32) -> Result<Triple<'_>> {
+    let mut parts = text.split('-');
+    let architecture = parts.next().unwrap_or_default();
+    let version = match architecture.strip_prefix("amdgpu") {
+        Some(version) => version,
+        None if text.is_empty() || architecture == "amdgcn" => "",
+        None => {
+            let message = format!("the module is for {text:?}, which is not an AMD GPU");
+            return Err(
+                Error::unsupported(message).with_help("compile the source for amdgcn-amd-amdhsa")
+            );
+        }
+    };
+    let system = parts.nth(1).unwrap_or_default();
+    Ok(Triple { processor: processor(version), system, line })
 }
 
 /// The processor of the architecture `amdgpuVERSION`. Without a stepping, that is a family.

@@ -2,6 +2,7 @@
 
 use super::Parser;
 use super::lexer::{Kind, Token};
+use crate::data_layout::DataLayout;
 use crate::limits;
 use crate::types::{Aggregate, RESOURCE_SPACE, Scalar, Type};
 use halfwave_gpu_ir::{Error, Result};
@@ -36,6 +37,30 @@ fn is_unsupported_type(word: &str) -> bool {
     matches!(word, "fp128" | "ppc_fp128" | "x86_fp80" | "x86_amx" | "x86_mmx" | "target")
 }
 
+#[inline]
+pub fn integer(bits: u64) -> Result<Type> {
+    limits::INTEGER_BITS.check(bits)?;
+    Ok(Type::Scalar(Scalar::Int(bits as u8)))
+}
+
+#[inline]
+pub fn vector(element: Type, count: u64) -> Result<Type> {
+    limits::VECTOR_LANES.check(count)?;
+    let Type::Scalar(scalar) = element else {
+        return Err(Error::unsupported(format!("a vector cannot hold {element}")));
+    };
+    Ok(Type::Vector(scalar, count as u16))
+}
+
+/// The address space of this number, if halfwave has it and `layout` agrees about its pointers.
+#[inline]
+pub fn address_space(number: u64, layout: &DataLayout) -> Result<u8> {
+    if number > RESOURCE_SPACE.into() {
+        return Err(crate::unsupported("address space", number));
+    }
+    layout.check_pointers(number as u8).and(Ok(number as u8))
+}
+
 impl<'t> Parser<'t> {
     /// A type. That of a function reads as its result's, which is all that a call needs.
     pub(super) fn ty(&mut self) -> Result<Type> {
@@ -68,8 +93,7 @@ impl<'t> Parser<'t> {
     fn keyword_type(&mut self) -> Result<Type> {
         let word = self.lex.word();
         let ty = if let Some(bits) = integer_width(word) {
-            limits::INTEGER_BITS.check(bits.into())?;
-            Type::Scalar(Scalar::Int(bits as u8))
+            integer(bits.into())?
         } else if let Some(ty) = simple_type(word) {
             ty
         } else if is_unsupported_type(word) {
@@ -95,9 +119,8 @@ impl<'t> Parser<'t> {
             b"P" => Some(0),
             _ => None,
         };
-        let space = space.filter(|&space| space <= RESOURCE_SPACE.into());
-        let space = space.ok_or_else(|| self.lex.unsupported("address space"))? as u8;
-        layout.check_pointers(space).map_err(|error| self.lex.error(error))?;
+        let space = space.ok_or_else(|| self.lex.unsupported("address space"))?;
+        let space = address_space(space.into(), layout).map_err(|error| self.lex.error(error))?;
         self.lex.advance();
         self.lex.expect(b')')?;
         Ok(space)
@@ -126,14 +149,9 @@ impl<'t> Parser<'t> {
         let count = self.lex.expect_meaning("the vector's length", |word| {
             word.parse::<u64>().ok().filter(|&count| count > 0)
         })?;
-        limits::VECTOR_LANES.check(count)?;
         self.lex.expect_word("x")?;
-        let element = self.ty()?;
-        let Type::Scalar(scalar) = element else {
-            return Err(Error::unsupported(format!("a vector cannot hold {element}")));
-        };
-        self.lex.expect(b'>')?;
-        Ok(Type::Vector(scalar, count as u16))
+        let ty = vector(self.ty()?, count)?;
+        self.lex.expect(b'>').and(Ok(ty))
     }
 
     pub(super) fn is_at_struct(&self) -> bool {

@@ -71,10 +71,10 @@ impl<'t> Parser<'t> {
             let at_property = self.lex.clone();
             let property = self.lex.take();
             match (property.kind, property.text) {
-                (Kind::Metadata, "absolute_symbol") => {
-                    return Err(at_property.unsupported("metadata"));
+                (Kind::Metadata, name) => {
+                    crate::metadata::check_variable(name).map_err(|e| at_property.error(e))?;
+                    self.skip_metadata()?;
                 }
-                (Kind::Metadata, _) => self.skip_metadata()?,
                 (_, "align") => align_log2 = Some(self.lex.alignment()?),
                 // Only a linker's symbols, such as `__start_NAME`, could show where a variable is.
                 (_, "section" | "partition" | "code_model") => {
