@@ -55,6 +55,8 @@ fn check_exit(function: &Function, block: &Block) -> Verdict {
     let targets: Vec<_> = targets.collect::<Option<_>>().ok_or("an edge leads nowhere")?;
     let phase = function.phase;
     require(phase == Phase::Selected || block.vector_params.is_empty(), "a vector is a parameter")?;
+    let is_narrow = |&param| function.temps[param].sgprs() <= 4;
+    require(block.scalar_params.iter().all(is_narrow), "a parameter has over 4 SGPRs")?;
     for target in targets {
         let fits = |(&arg, &param): (&Operand, _)| match (arg.place, arg.part) {
             (Place::Temp(temp), Part::Whole) => function.temps[temp] == function.temps[param],

@@ -2,7 +2,7 @@
 
 use super::{Fault, Verdict, require};
 use crate::mir::{Bank, Class, Effect, Function, Inst, Op, Operand, Phase, Place, Role};
-use halfwave_machine_code::{self as mc, CacheBits, Flow, Opcode, OperandClass, Part, Slot};
+use halfwave_machine_code::{self as mc, CacheBits, Flow, Opcode, OperandClass, Part, Slot, Unit};
 
 pub(super) fn check(function: &Function) -> Result<(), Fault> {
     for (id, block) in function.blocks.iter() {
@@ -27,6 +27,10 @@ fn check_inst(function: &Function, inst: &Inst, is_in_run: bool) -> Verdict {
     require(!is_in_run || !operands.iter().any(is_vector), "a glued run has a vector temporary")?;
     let is_writable = |it: &Operand| it.place == Place::Undefined || function.bank(*it).is_some();
     require(function.defs(inst).iter().all(is_writable), "a constant is written")?;
+    let is_wide = |temp| function.temps[temp].sgprs() > 4;
+    let is_scalar_load = inst.opcode().is_some_and(|opcode| opcode.info().unit == Unit::Smem);
+    let defines_wide = function.defs(inst).iter().filter_map(|def| def.temp()).any(is_wide);
+    require(is_scalar_load || !defines_wide, "only a scalar load gives over 4 SGPRs")?;
     require(inst.mods.cache == CacheBits::default(), "cache bits come with lowering")?;
     match inst.op {
         Op::Machine(opcode) => check_machine(function, inst, opcode),
@@ -36,6 +40,9 @@ fn check_inst(function: &Function, inst: &Inst, is_in_run: bool) -> Verdict {
 
 fn check_operand(function: &Function, operand: Operand) -> Verdict {
     let processor = function.target.processor;
+    if let Role::Pinned(Bank::Scalar, number) = operand.role {
+        require(u32::from(number) < processor.sgprs, "the target has no such SGPR")?;
+    }
     match operand.place {
         Place::Temp(temp) => {
             let class = function.temps[temp];

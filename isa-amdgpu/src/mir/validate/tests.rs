@@ -70,11 +70,26 @@ fn each_fault_is_named() {
         ("wait.loads", "spill t4", "the slot is outside the spill area"),
         ("return t10@v0", "return t10@s0", "the operands do not suit the operation"),
         ("pack t8,", "pack t8.h,", "a half has no halves"),
+        ("t2:s@s16", "t2:s@s200", "the target has no such SGPR"),
+        ("t3:s =", "t3:s8 =", "only a scalar load gives over 4 SGPRs"),
     ];
     for (old, new, reason) in faults {
         let message = refusal(&SOUND.replacen(old, new, 1));
         assert!(message.starts_with(reason), "`{new}` for `{old}`: {message}");
     }
+}
+
+#[test]
+fn a_wide_tuple_is_no_parameter() {
+    let text = r#"function "f": callable selected {
+        block0():
+            t0:s2@s16 = entry {ordered}
+            t1:s8 = s_load_dwordx8 _, _, t0 {invariant=constant}
+            jump block1(t1)
+        block1(t2:s8):
+            return {ordered}
+        }"#;
+    assert!(refusal(text).starts_with("a parameter has over 4 SGPRs"));
 }
 
 #[test]
