@@ -6,10 +6,20 @@ use halfwave_machine_code::Target;
 const TARGET: &str = ";! target amdgcn-amd-amdhsa gfx900";
 const DOUBLE: &str =
     "function %double(i32) -> i32 {\nblock0(v0: i32):\n    v1 = iadd v0, v0\n    return v1\n}";
+const UNUSED_SUM: &str = r#"function "f": callable selected {
+block0():
+    t0:v@v0 = entry {ordered}
+    t1:v = v_add_u32 t0, t0
+    return t0@v0 {ordered}
+}"#;
 
-/// The report on a file of `text`, and its text afterwards.
+/// The report on a CLIF file of `text`, and its text afterwards.
 fn run_text(text: &str, settings: &Settings) -> (FileReport, String) {
-    let file = tempfile::Builder::new().suffix(".clif").tempfile().unwrap();
+    run_as(".clif", text, settings)
+}
+
+fn run_as(suffix: &str, text: &str, settings: &Settings) -> (FileReport, String) {
+    let file = tempfile::Builder::new().suffix(suffix).tempfile().unwrap();
     std::fs::write(&file, text).unwrap();
     (run_file(file.path(), settings).unwrap(), std::fs::read_to_string(&file).unwrap())
 }
@@ -148,4 +158,60 @@ fn a_given_target_runs_the_lines_of_any_file() {
     assert!(
         matches!(&report.failures[..], [only] if only.contains("run on gfx1100: %double(0x3) gave 0x6"))
     );
+}
+
+/// The failures of a file of machine IR whose `function` starts on line 3, without the path.
+fn machine_ir_failures(test: &str, function: &str, comments: &str) -> Vec<String> {
+    let text = format!("test {test}\n{TARGET}\n{function}\n{comments}\n");
+    let failures = run_as(".mir", &text, &Settings::default()).0.failures;
+    failures.iter().map(|failure| failure.split_once(".mir:").unwrap().1.to_owned()).collect()
+}
+
+#[test]
+fn machine_ir_goes_through_its_step_and_the_required_ones_before() {
+    let passes = |test, check| machine_ir_failures(test, UNUSED_SUM, check).is_empty();
+    assert!(passes("step fold-dpp", "; check: v_add_u32"));
+    assert!(!passes("step dead-code", "; check: v_add_u32"));
+    assert!(passes("step schedule", "; not: v_add_u32"));
+}
+
+#[test]
+fn machine_ir_is_blessed_with_its_mark_and_line_endings() {
+    let text = format!("\u{feff}test step dead-code precise-output\n{TARGET}\n{UNUSED_SUM}\n")
+        .replace('\n', "\r\n");
+    assert_eq!(run_as(".mir", &text, &Settings::default()).0.failures.len(), 1);
+
+    let (_, blessed) = run_as(".mir", &text, &Settings { bless: true, ..Settings::default() });
+    let stored = blessed.strip_prefix(&text).unwrap();
+    assert!(stored.contains("return t0@v0 {ordered}\r\n") && !stored.contains("v_add"), "{stored}");
+    assert_eq!(run_as(".mir", &blessed, &Settings::default()).0.failures, [""; 0]);
+}
+
+#[test]
+fn machine_ir_takes_one_step_and_no_other_test() {
+    for (test, reason) in [
+        ("compile", "machine IR can only have `test step`"),
+        ("step tidy\ntest step waits", "the output of only one stage"),
+        ("step", "there is no step ``"),
+        ("step dead_code", "there is no step `dead_code`"),
+        ("step tidy skip=waits", "`skip=waits` is not an option"),
+    ] {
+        let failures = machine_ir_failures(test, UNUSED_SUM, "; check: entry");
+        assert!(matches!(&failures[..], [only] if only.contains(reason)), "{test}: {failures:?}");
+    }
+}
+
+#[test]
+fn machine_ir_that_its_step_cannot_take_is_located() {
+    let allocated = "function \"f\": callable allocated {\nblock0():\n\
+                     entry {ordered}\nreturn {ordered}\n}";
+    for (test, function, line, reason) in [
+        ("step select", UNUSED_SUM, "3: ", "the function is past `select`"),
+        ("step wave", allocated, "3: ", "the function is past `wave`"),
+        ("step dead-code", &UNUSED_SUM.replace("v_add_u32", "v_frob"), "6: ", "v_frob"),
+    ] {
+        let failures = machine_ir_failures(test, function, "; check: entry");
+        let [only] = &failures[..] else { panic!("{failures:?}") };
+        assert!(only.starts_with(line) && only.contains(reason), "{only}");
+    }
 }

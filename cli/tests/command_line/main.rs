@@ -1,6 +1,7 @@
 //! Runs the binary as a user would.
 
 mod limits;
+mod steps;
 mod text;
 
 use std::fs;
