@@ -16,7 +16,7 @@ const EXITS: Limit = Limit::new(1 << 20, "loop exits in a function", "nest loops
 
 /// How the wave passes one block.
 #[derive(Clone, Copy, Default)]
-pub(crate) struct Stop {
+pub(crate) struct Visit {
     /// Lanes wait here, so EXEC must be set, and they may have come by different edges.
     pub deferred: bool,
     /// Every lane that ran the block's dominator is here, so EXEC is the same as there.
@@ -29,17 +29,17 @@ pub(crate) struct Stop {
     pub divergent_loop: bool,
 }
 
-impl Stop {
+impl Visit {
     /// Where the wave goes when lanes take a forward edge to `target`.
     pub fn toward(&self, target: BlockId) -> BlockId {
         self.next_deferred.map_or(target, |next| next.min(target))
     }
 }
 
-/// The [`Stop`] of each block, found in sweeps over the blocks in order.
+/// The [`Visit`] of each block, found in sweeps over the blocks in order.
 #[derive(Default)]
 pub(crate) struct Route {
-    pub stops: SecondaryMap<BlockId, Stop>,
+    pub stops: SecondaryMap<BlockId, Visit>,
     waiting: BinaryHeap<Reverse<BlockId>>,
     /// The source and target of deferred edges, latest last.
     deferred_edges: Vec<(BlockId, BlockId)>,
@@ -91,7 +91,7 @@ impl Route {
     }
 
     /// Takes the wave to `block`.
-    pub fn enter(&mut self, graph: &FlowGraph, block: BlockId) -> Stop {
+    pub fn enter(&mut self, graph: &FlowGraph, block: BlockId) -> Visit {
         let deferred = self.first_waiting() == Some(block);
         while self.first_waiting() == Some(block) {
             self.waiting.pop();
@@ -106,7 +106,7 @@ impl Route {
             .first_waiting()
             .filter(|&skip| uniform_until.is_none_or(|(_, latch)| skip <= latch));
         let skip = skip.filter(|_| deferred && !reconverges);
-        self.stops[block] = Stop { deferred, reconverges, skip, ..self.stops[block] };
+        self.stops[block] = Visit { deferred, reconverges, skip, ..self.stops[block] };
         if self.stops[block].divergent_loop {
             self.waiting.extend(self.exits[block].iter().map(|&exit| Reverse(exit)));
         }

@@ -10,6 +10,7 @@ mod bytes;
 mod copy;
 mod cost;
 mod dead;
+mod demand;
 mod edit;
 mod expr;
 mod footprint;
@@ -21,15 +22,14 @@ mod passes;
 mod promote;
 mod simplify;
 mod sink;
-mod survey;
 mod tidy;
 mod used;
 
+use demand::Detail;
 use halfwave_gpu_ir::analysis::{Globals, Graph};
 use halfwave_gpu_ir::{Function, Module};
 pub use passes::{Pass, Passes, UnknownPass};
 use promote::Indexed;
-use survey::Detail;
 pub use used::Used;
 
 /// How often the passes that expose work for each other are repeated at most.
@@ -140,7 +140,7 @@ impl Optimizer {
         let detail =
             if settings.passes.contains(Pass::Narrow) { Detail::Bits } else { Detail::Counts };
         for round in 1.. {
-            self.simplifier.survey.run(function, &self.graph.flow, detail);
+            self.simplifier.demand.run(function, &self.graph.flow, detail);
             self.simplifier.run(function, &mut self.graph, settings, stage);
             self.dead_code.run(function, &mut self.graph.flow);
             if self.graph.flow.order().len() == 1 {

@@ -1,4 +1,4 @@
-//! The problem: what needs space and when, and which places should coincide.
+//! The problem: nodes with their live ranges, and the affinities between them.
 
 use cranelift_entity::{EntityRef, PrimaryMap, entity_impl};
 
@@ -10,14 +10,14 @@ entity_impl!(Node, "node");
 impl Node {
     /// The node's half at `offset`.
     #[inline]
-    pub fn at(self, offset: u16) -> Spot {
-        Spot { node: self, offset }
+    pub fn at(self, offset: u16) -> Subreg {
+        Subreg { node: self, offset }
     }
 }
 
-/// One half of a node.
+/// A subregister: one half of a node.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Spot {
+pub struct Subreg {
     /// The node.
     pub node: Node,
     /// Halves from its start.
@@ -26,16 +26,16 @@ pub struct Spot {
 
 /// Where a node or a group may start.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Anchor {
+pub enum Placement {
     /// At a multiple of this many halves, which is a power of two.
     Aligned(u16),
     /// At the start of the register file, so that its offsets name fixed registers.
     Pinned,
 }
 
-/// Halves of a node that hold something from `start` until just before `end`.
+/// A part of a node's live range: halves that hold a value from `start` until just before `end`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Piece {
+pub struct Segment {
     /// The first half.
     pub offset: u16,
     /// How many halves there are.
@@ -44,12 +44,12 @@ pub struct Piece {
     pub start: u32,
     /// The point after the last.
     pub end: u32,
-    /// A name for the bits in the first half; the next half holds `content + 1`, and so on. Two
-    /// pieces may share a half in which they have the same content.
+    /// The value number of the first half; the next half holds `content + 1`, and so on. Two
+    /// segments may share a half in which they have the same content.
     pub content: u32,
 }
 
-/// What granting a wish saves.
+/// What coalescing an affinity saves.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Gain {
     /// An instruction.
@@ -58,76 +58,78 @@ pub enum Gain {
     Encoding,
 }
 
-/// A wish that two spots be the same half of the same register.
+/// A preference for two subregisters to be the same half of the same register.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Wish {
-    /// The spots.
-    pub spots: [Spot; 2],
-    /// How much it matters, beside the other wishes.
+pub struct Affinity {
+    /// The subregisters.
+    pub ends: [Subreg; 2],
+    /// How much it matters, beside the other affinities.
     pub weight: u32,
     /// What it saves.
     pub gain: Gain,
 }
 
-impl Wish {
-    /// How far after the first node the second one starts, if the wish is granted.
+impl Affinity {
+    /// How far after the first node the second one starts, if the affinity is coalesced.
     pub(crate) fn distance(&self) -> i32 {
-        i32::from(self.spots[0].offset) - i32::from(self.spots[1].offset)
+        i32::from(self.ends[0].offset) - i32::from(self.ends[1].offset)
     }
 
     fn key(&self) -> ([Node; 2], i32, Gain) {
-        (self.spots.map(|spot| spot.node), self.distance(), self.gain)
+        (self.ends.map(|subreg| subreg.node), self.distance(), self.gain)
     }
 }
 
 #[derive(Clone, Copy)]
 struct NodeData {
-    first_piece: u32,
-    end_piece: u32,
+    first_segment: u32,
+    end_segment: u32,
     size: u16,
-    anchor: Anchor,
+    placement: Placement,
 }
 
-/// Nodes and the wishes between them. Neither the pieces of one node nor those of all pinned
-/// nodes may contradict each other.
+/// Nodes and the affinities between them. Neither the segments of one node nor those of all pinned
+/// nodes may interfere with each other.
 #[derive(Default)]
 pub struct Graph {
     nodes: PrimaryMap<Node, NodeData>,
-    pieces: Vec<Piece>,
-    wishes: Vec<Wish>,
+    segments: Vec<Segment>,
+    affinities: Vec<Affinity>,
 }
 
 impl Graph {
     /// Empties the graph, keeping its memory.
     pub fn clear(&mut self) {
         self.nodes.clear();
-        self.pieces.clear();
-        self.wishes.clear();
+        self.segments.clear();
+        self.affinities.clear();
     }
 
-    /// Adds a node of `size` halves. Solving is quickest if nodes and wishes come in program order.
+    /// Adds a node of `size` halves. Solving is quickest if nodes and affinities come in program
+    /// order.
     #[inline]
-    pub fn node(&mut self, size: u16, anchor: Anchor) -> Node {
-        let first_piece = self.pieces.len() as u32;
-        self.nodes.push(NodeData { first_piece, end_piece: first_piece, size, anchor })
+    pub fn add_node(&mut self, size: u16, placement: Placement) -> Node {
+        let first_segment = self.segments.len() as u32;
+        self.nodes.push(NodeData { first_segment, end_segment: first_segment, size, placement })
     }
 
-    /// Adds a piece to the newest node.
+    /// Adds a segment to the newest node.
     #[inline]
-    pub fn piece(&mut self, piece: Piece) {
+    pub fn add_segment(&mut self, segment: Segment) {
         let newest = Node::new(self.nodes.len() - 1);
-        self.nodes[newest].end_piece += 1;
-        self.pieces.push(piece);
+        self.nodes[newest].end_segment += 1;
+        self.segments.push(segment);
     }
 
-    /// Adds a wish. One that asks the same of two nodes as the wish before it adds to its weight.
+    /// Adds an affinity. One that asks the same of two nodes as the affinity before it adds to its
+    /// weight.
     #[inline]
-    pub fn wish(&mut self, wish: Wish) {
-        match self.wishes.last_mut() {
-            Some(last) if last.key() == wish.key() => {
-                last.weight = last.weight.saturating_add(wish.weight);
+    pub fn add_affinity(&mut self, affinity: Affinity) {
+        match self.affinities.last_mut() {
+            Some(last) if last.key() == affinity.key() => {
+                last.weight = last.weight.saturating_add(affinity.weight);
             }
-            _ => self.wishes.push(wish),
+            _ => self.affinities.push(affinity),
         }
     }
 
@@ -144,19 +146,19 @@ impl Graph {
 
     /// Where the node may start.
     #[inline]
-    pub fn anchor(&self, node: Node) -> Anchor {
-        self.nodes[node].anchor
+    pub fn placement(&self, node: Node) -> Placement {
+        self.nodes[node].placement
     }
 
-    /// What the node holds.
+    /// The node's live range.
     #[inline]
-    pub fn pieces(&self, node: Node) -> &[Piece] {
+    pub fn segments(&self, node: Node) -> &[Segment] {
         let data = &self.nodes[node];
-        &self.pieces[data.first_piece as usize..data.end_piece as usize]
+        &self.segments[data.first_segment as usize..data.end_segment as usize]
     }
 
-    /// Every wish.
-    pub fn wishes(&self) -> &[Wish] {
-        &self.wishes
+    /// Every affinity.
+    pub fn affinities(&self) -> &[Affinity] {
+        &self.affinities
     }
 }

@@ -1,7 +1,7 @@
 //! The answer: groups of nodes, and each node's place in its group.
 
-use crate::merge::{PINNED, Sets};
-use crate::{Anchor, Graph, Node, Piece, Spot, Wish};
+use crate::coalesce::{PINNED, Sets};
+use crate::{Affinity, Graph, Node, Placement, Segment, Subreg};
 use cranelift_entity::packed_option::PackedOption;
 use cranelift_entity::{EntityRef, PrimaryMap, entity_impl};
 
@@ -16,7 +16,7 @@ pub struct Shape {
     /// Halves from its start to the end of its last member.
     pub size: u16,
     /// Where it may start. At most one group is pinned.
-    pub anchor: Anchor,
+    pub placement: Placement,
 }
 
 /// One half of a register.
@@ -32,7 +32,7 @@ pub enum Half {
 #[derive(Default)]
 pub struct Hints {
     sets: Sets,
-    /// For each wish, its inverted weight above its index.
+    /// For each affinity, its inverted weight above its index.
     order: Vec<u64>,
     /// Each node's group, and its offset there.
     places: Vec<(PackedOption<Group>, u16)>,
@@ -41,19 +41,22 @@ pub struct Hints {
 }
 
 impl Hints {
-    /// Groups the nodes of `graph` for a register file of `capacity` halves. A wish is refused only
-    /// if it cannot be granted together with those granted before it, none of which is lighter.
+    /// Coalesces the nodes of `graph` for a register file of `capacity` halves. An affinity is
+    /// broken only if it conflicts with those coalesced before it, none of which is lighter.
     pub fn solve(&mut self, graph: &Graph, capacity: u16) {
         self.sets.reset(graph);
         self.order.clear();
-        let keys =
-            graph.wishes().iter().zip(0..).map(|(wish, i)| u64::from(!wish.weight) << 32 | i);
+        let keys = graph
+            .affinities()
+            .iter()
+            .zip(0..)
+            .map(|(affinity, i)| u64::from(!affinity.weight) << 32 | i);
         self.order.extend(keys);
         self.order.sort_unstable();
         for &key in &self.order {
-            let wish = &graph.wishes()[key as u32 as usize];
-            let nodes = wish.spots.map(|spot| spot.node);
-            self.sets.join(graph, nodes, wish.distance(), wish.gain, capacity);
+            let affinity = &graph.affinities()[key as u32 as usize];
+            let nodes = affinity.ends.map(|subreg| subreg.node);
+            self.sets.coalesce(graph, nodes, affinity.distance(), affinity.gain, capacity);
         }
         self.number_groups(graph);
     }
@@ -65,12 +68,12 @@ impl Hints {
         for (node, member) in self.sets.members.iter() {
             let bounds = self.sets.members[member.leader].bounds;
             let group = self.places[member.leader.index()].0.expand().unwrap_or_else(|| {
-                let anchor = match bounds.alignment {
-                    PINNED => Anchor::Pinned,
-                    halves => Anchor::Aligned(halves as u16),
+                let placement = match bounds.alignment {
+                    PINNED => Placement::Pinned,
+                    halves => Placement::Aligned(halves as u16),
                 };
                 let size = (bounds.lead() + bounds.width()) as u16;
-                self.groups.push((node, Shape { size, anchor }))
+                self.groups.push((node, Shape { size, placement }))
             });
             self.places[member.leader.index()].0 = group.into();
             let offset = bounds.lead() + member.offset - bounds.low;
@@ -95,36 +98,39 @@ impl Hints {
         self.sets.ring(self.groups[group].0)
     }
 
-    /// The group of a spot, and how many halves from the group's start it is.
+    /// The group of a subregister, and how many halves from the group's start it is.
     #[inline]
-    pub fn place(&self, spot: Spot) -> (Group, u16) {
-        let (group, offset) = self.places[spot.node.index()];
-        (group.unwrap(), offset + spot.offset)
+    pub fn place(&self, subreg: Subreg) -> (Group, u16) {
+        let (group, offset) = self.places[subreg.node.index()];
+        (group.unwrap(), offset + subreg.offset)
     }
 
-    /// Whether the groups fulfil this wish.
-    pub fn grants(&self, wish: &Wish) -> bool {
-        self.place(wish.spots[0]) == self.place(wish.spots[1])
+    /// Whether both ends of the affinity are in one place.
+    pub fn is_coalesced(&self, affinity: &Affinity) -> bool {
+        self.place(affinity.ends[0]) == self.place(affinity.ends[1])
     }
 
-    /// The half of a register that the spot should be, unless either will do.
-    pub fn half(&self, spot: Spot) -> Option<Half> {
-        let (group, offset) = self.place(spot);
+    /// The half of a register that the subregister should be, unless either will do.
+    pub fn half(&self, subreg: Subreg) -> Option<Half> {
+        let (group, offset) = self.place(subreg);
         let half = if offset % 2 == 0 { Half::Low } else { Half::High };
-        (self.shape(group).anchor != Anchor::Aligned(1)).then_some(half)
+        (self.shape(group).placement != Placement::Aligned(1)).then_some(half)
     }
 
-    /// The oldest 16-bit piece that should be in the other half of the spot's register while the
-    /// spot is in use. This searches the spot's group.
-    pub fn partner(&self, graph: &Graph, spot: Spot) -> Option<Spot> {
-        self.half(spot)?;
-        let (group, offset) = self.place(spot);
-        let own = graph.pieces(spot.node).iter().filter(|piece| piece.offset == spot.offset);
-        let meets = |piece: &Piece| own.clone().any(|o| o.start < piece.end && piece.start < o.end);
-        let spots = self.members(group).flat_map(|node| {
-            let halves = graph.pieces(node).iter().filter(|piece| piece.size == 1 && meets(piece));
-            halves.map(move |piece| node.at(piece.offset))
+    /// The oldest 16-bit value that should share a register with `subreg` while that is live. This
+    /// searches the whole group.
+    pub fn partner(&self, graph: &Graph, subreg: Subreg) -> Option<Subreg> {
+        self.half(subreg)?;
+        let (group, offset) = self.place(subreg);
+        let own =
+            graph.segments(subreg.node).iter().filter(|segment| segment.offset == subreg.offset);
+        let meets =
+            |segment: &Segment| own.clone().any(|o| o.start < segment.end && segment.start < o.end);
+        let ends = self.members(group).flat_map(|node| {
+            let halves =
+                graph.segments(node).iter().filter(|segment| segment.size == 1 && meets(segment));
+            halves.map(move |segment| node.at(segment.offset))
         });
-        spots.filter(|&other| self.place(other).1 == offset ^ 1).min_by_key(|other| other.node)
+        ends.filter(|&other| self.place(other).1 == offset ^ 1).min_by_key(|other| other.node)
     }
 }

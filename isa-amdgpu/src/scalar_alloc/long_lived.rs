@@ -4,7 +4,7 @@
 //! a deep nest of loops. After this pass, only a bounded number of values live through any block.
 
 use super::partition;
-use super::program::Span;
+use super::program::LiveInterval;
 use crate::frame::LaneRegisters;
 use crate::mir::{BlockId, Function, Inst, Operand, Place, Temp, runs};
 use cranelift_entity::SecondaryMap;
@@ -19,57 +19,59 @@ pub(super) const LIVE_LIMIT: usize = 128;
 /// Evicts values until [`LIVE_LIMIT`] holds, and gives how many lanes from `first_lane` they take.
 pub(super) fn evict(
     function: &mut Function,
-    spans: &[Span],
+    intervals: &[LiveInterval],
     registers: LaneRegisters,
     first_lane: u32,
 ) -> u32 {
     let mut homes = SecondaryMap::new();
-    let count = assign_lanes(&choose(spans), |temp, lane| homes[temp] = Some(first_lane + lane));
-    let mut evictor = Evictor { function, homes, registers, insts: Vec::new() };
+    let count =
+        assign_lanes(&choose(intervals), |temp, lane| homes[temp] = Some(first_lane + lane));
+    let mut evictor = Spiller { function, homes, registers, insts: Vec::new() };
     for block in evictor.function.blocks.keys() {
         evictor.block(block);
     }
     count
 }
 
-/// Wherever too many values are live, the one that lives longest goes. `spans` is sorted by start.
-fn choose(spans: &[Span]) -> Vec<&Span> {
-    let (mut live, mut evicted) = (Vec::<&Span>::new(), Vec::new());
-    for span in spans {
-        live.truncate(live.partition_point(|other| other.steps.end > span.steps.start));
-        live.insert(live.partition_point(|other| other.steps.end > span.steps.end), span);
+/// As in linear scan, evicts the live value whose interval ends last. `intervals` is sorted by
+/// start.
+fn choose(intervals: &[LiveInterval]) -> Vec<&LiveInterval> {
+    let (mut live, mut evicted) = (Vec::<&LiveInterval>::new(), Vec::new());
+    for interval in intervals {
+        live.truncate(live.partition_point(|other| other.steps.end > interval.steps.start));
+        live.insert(live.partition_point(|other| other.steps.end > interval.steps.end), interval);
         if live.len() > LIVE_LIMIT {
             evicted.push(live.remove(0));
         }
     }
-    evicted.sort_by_key(|span| span.steps.start);
+    evicted.sort_by_key(|interval| interval.steps.start);
     evicted
 }
 
-/// Values of one class share lanes if their spans do not overlap.
-fn assign_lanes(evicted: &[&Span], mut assign: impl FnMut(Temp, u32)) -> u32 {
+/// Values of one class share lanes if their live intervals do not overlap.
+fn assign_lanes(evicted: &[&LiveInterval], mut assign: impl FnMut(Temp, u32)) -> u32 {
     let mut taken: [BinaryHeap<Reverse<(usize, u32)>>; 3] = Default::default();
     let mut count = 0;
-    for span in evicted {
-        let taken = &mut taken[span.class as usize];
-        let is_free = taken.peek().is_some_and(|&Reverse((end, _))| end < span.steps.start);
+    for interval in evicted {
+        let taken = &mut taken[interval.class as usize];
+        let is_free = taken.peek().is_some_and(|&Reverse((end, _))| end < interval.steps.start);
         let lane = is_free.then(|| taken.pop()).flatten().map_or(count, |Reverse((_, lane))| lane);
-        count = count.max(lane + u32::from(partition::dwords(span.class)));
-        taken.push(Reverse((span.steps.end, lane)));
-        assign(span.temp, lane);
+        count = count.max(lane + u32::from(partition::dwords(interval.class)));
+        taken.push(Reverse((interval.steps.end, lane)));
+        assign(interval.temp, lane);
     }
     count
 }
 
-/// Stores each evicted value where it is defined, and loads it anew for each use.
-struct Evictor<'a> {
+/// Spills each evicted value at its definition, and reloads it for each use.
+struct Spiller<'a> {
     function: &'a mut Function,
     homes: SecondaryMap<Temp, Option<u32>>,
     registers: LaneRegisters,
     insts: Vec<Inst>,
 }
 
-impl Evictor<'_> {
+impl Spiller<'_> {
     fn block(&mut self, id: BlockId) {
         let mut block = std::mem::take(&mut self.function.blocks[id]);
         block.scalar_params.iter().for_each(|&param| self.store(param));

@@ -66,8 +66,12 @@ impl Allocator {
         }
         let mut evicted = 0;
         if self.program.peak.iter().sum::<usize>() > long_lived::LIVE_LIMIT {
-            evicted =
-                long_lived::evict(function, &self.program.spans, request.lanes, request.first_lane);
+            evicted = long_lived::evict(
+                function,
+                &self.program.intervals,
+                request.lanes,
+                request.first_lane,
+            );
             self.program.build(function);
         }
         let request = &Request { first_lane: request.first_lane + evicted, ..*request };
@@ -107,13 +111,13 @@ impl Allocator {
     }
 }
 
-/// Gives each tuple of 8 or 16 a window of its own, and returns the registers that are left.
+/// Precolours each tuple of 8 or 16 for the whole function, and returns the SGPRs that are left.
 fn pin_wide_temps(
     function: &mut Function,
     mut available: Registers,
     fixed: Registers,
 ) -> Result<Registers> {
-    let mut windows = Vec::new();
+    let mut wide_tuples = Vec::new();
     for inst in function.blocks.values().flat_map(|block| &block.insts) {
         if let Some(temp) = function.defs(inst).first().and_then(|def| def.temp())
             && let dwords @ 8.. = function.temps[temp].sgprs()
@@ -122,15 +126,15 @@ fn pin_wide_temps(
             let first = partition::take(&mut free, dwords)
                 .ok_or_else(|| Error::internal("no room for a wide scalar load"))?;
             available &= free | fixed;
-            windows.push((temp, first));
+            wide_tuples.push((temp, first));
         }
     }
-    if !windows.is_empty() {
+    if !wide_tuples.is_empty() {
         function.rewrite_temps(|temp, dword| {
-            windows
+            wide_tuples
                 .iter()
-                .find(|window| window.0 == temp)
-                .map(|window| mc::Operand::Sgpr(window.1 + dword))
+                .find(|tuple| tuple.0 == temp)
+                .map(|tuple| mc::Operand::Sgpr(tuple.1 + dword))
         });
     }
     Ok(available)

@@ -28,7 +28,7 @@ struct Step {
 }
 
 /// Steps, in layout order, outside which a value is not live.
-pub(super) struct Span {
+pub(super) struct LiveInterval {
     pub temp: Temp,
     pub class: RegClass,
     pub steps: Range<usize>,
@@ -56,7 +56,7 @@ pub(super) struct Program {
     neighbours: Vec<Block>,
     vregs: SecondaryMap<Temp, Option<VReg>>,
     /// One for each of regalloc2's values, in the order of their definitions.
-    pub spans: Vec<Span>,
+    pub intervals: Vec<LiveInterval>,
     /// The first step and the last block of each loop around the step being built, outermost first.
     loops: Vec<(usize, usize)>,
     call_clobbers: PRegSet,
@@ -67,7 +67,7 @@ pub(super) struct Program {
 
 impl Program {
     pub fn is_empty(&self) -> bool {
-        self.spans.is_empty()
+        self.intervals.is_empty()
     }
 
     pub fn calls(&self) -> bool {
@@ -90,26 +90,26 @@ impl Program {
     }
 
     /// regalloc2's value for `temp`, which the step being built mentions.
-    fn mention(&mut self, function: &Function, temp: Temp) -> VReg {
+    fn vreg_of(&mut self, function: &Function, temp: Temp) -> VReg {
         let now = self.steps.len();
         let vreg = *self.vregs[temp].get_or_insert_with(|| {
             let class = partition::class_of(function.temps[temp])
                 .expect("only narrow scalar temporaries are left");
-            self.spans.push(Span { temp, class, steps: now..now, last_block: None });
-            VReg::new(self.spans.len() - 1, class)
+            self.intervals.push(LiveInterval { temp, class, steps: now..now, last_block: None });
+            VReg::new(self.intervals.len() - 1, class)
         });
-        let span = &mut self.spans[vreg.vreg()];
+        let interval = &mut self.intervals[vreg.vreg()];
         let entered =
-            self.loops.get(self.loops.partition_point(|&(first, _)| first <= span.steps.start));
-        span.last_block = span.last_block.max(entered.map(|&(_, latch)| latch));
-        span.steps.end = now + 1;
+            self.loops.get(self.loops.partition_point(|&(first, _)| first <= interval.steps.start));
+        interval.last_block = interval.last_block.max(entered.map(|&(_, latch)| latch));
+        interval.steps.end = now + 1;
         vreg
     }
 
-    fn mention_all(&mut self, function: &Function, temps: &[Temp]) -> Range<usize> {
+    fn vregs_of(&mut self, function: &Function, temps: &[Temp]) -> Range<usize> {
         let start = self.passed.len();
         for &temp in temps {
-            let vreg = self.mention(function, temp);
+            let vreg = self.vreg_of(function, temp);
             self.passed.push(vreg);
         }
         start..self.passed.len()
@@ -117,7 +117,7 @@ impl Program {
 
     /// For the arguments of an empty block that only follows `source`. What that block made for
     /// them is live nowhere else, however far off the empty block is laid out.
-    fn mention_on_edge(
+    fn vregs_on_edge(
         &mut self,
         function: &Function,
         temps: &[Temp],
@@ -126,14 +126,14 @@ impl Program {
         let (start, steps) = (self.passed.len(), self.blocks[source].steps);
         for &temp in temps {
             let made_there = self.vregs[temp].filter(|vreg| {
-                let first = self.spans[vreg.vreg()].steps.start;
+                let first = self.intervals[vreg.vreg()].steps.start;
                 (steps.first().index()..=steps.last().index()).contains(&first)
             });
             if let Some(vreg) = made_there {
-                let span = &mut self.spans[vreg.vreg()].steps;
-                span.end = span.end.max(steps.last().index() + 1);
+                let interval = &mut self.intervals[vreg.vreg()].steps;
+                interval.end = interval.end.max(steps.last().index() + 1);
             }
-            let vreg = made_there.unwrap_or_else(|| self.mention(function, temp));
+            let vreg = made_there.unwrap_or_else(|| self.vreg_of(function, temp));
             self.passed.push(vreg);
         }
         start..self.passed.len()
@@ -147,7 +147,7 @@ impl Program {
         self.passed.clear();
         self.neighbours.clear();
         self.vregs.clear();
-        self.spans.clear();
+        self.intervals.clear();
         self.widest = [0; 3];
         self.loops.clear();
         let leaving = |(id, block): (BlockId, &mir::Block)| {
@@ -166,7 +166,7 @@ impl Program {
                     .map(|edge| (self.steps.len(), edge.1)),
             );
             let first_step = Inst::new(self.steps.len());
-            let params = self.mention_all(function, &block.scalar_params);
+            let params = self.vregs_of(function, &block.scalar_params);
             let mut start = 0;
             for run in runs(&block.insts) {
                 self.add_run(function, run, start);
@@ -175,9 +175,9 @@ impl Program {
             let incoming = &edges[edges.partition_point(|edge| edge.0 < id.index())..];
             let args = match incoming.chunk_by(|a, b| a.0 == b.0).next() {
                 Some(&[(_, source)]) if block.insts.is_empty() && source < id.index() => {
-                    self.mention_on_edge(function, &block.scalar_args, source)
+                    self.vregs_on_edge(function, &block.scalar_args, source)
                 }
-                _ => self.mention_all(function, &block.scalar_args),
+                _ => self.vregs_of(function, &block.scalar_args),
             };
             let first_operand = self.operands.len();
             for temp in block.exit.uses().iter().filter_map(|operand| operand.temp()) {
@@ -207,7 +207,7 @@ impl Program {
             self.neighbours.extend(incoming.iter().map(|edge| Block::new(edge.1)));
             self.blocks[incoming[0].0].predecessors = start..self.neighbours.len();
         }
-        self.finish_spans();
+        self.finish_intervals();
     }
 
     fn add_run(&mut self, function: &Function, run: &[mir::Inst], start: usize) {
@@ -250,7 +250,7 @@ impl Program {
     fn add_fixed_operands(&mut self, function: &Function, inst: &mir::Inst) {
         for operand in &function.operands[inst.operands()] {
             if let (Some(temp), Role::Pinned(_, register)) = (operand.temp(), operand.role) {
-                let vreg = self.mention(function, temp);
+                let vreg = self.vreg_of(function, temp);
                 self.fixed.push((self.operands.len(), register));
                 self.operands.push(if inst.op == Op::Entry {
                     Operand::reg_def(vreg)
@@ -271,7 +271,7 @@ impl Program {
         position: OperandPos,
     ) {
         let operand =
-            Operand::new(self.mention(function, temp), OperandConstraint::Reg, kind, position);
+            Operand::new(self.vreg_of(function, temp), OperandConstraint::Reg, kind, position);
         match self.operands[first..]
             .iter_mut()
             .find(|other| other.vreg() == operand.vreg() && other.kind() == kind)
@@ -291,15 +291,15 @@ impl Program {
         self.steps.push(Step { kind, run, operands: first_operand..self.operands.len() });
     }
 
-    /// Stretches the spans that enter a loop to its end, which is known only now, and finds the peaks.
-    fn finish_spans(&mut self) {
+    /// Extends the intervals that enter a loop to its end, known only now, and finds the peaks.
+    fn finish_intervals(&mut self) {
         let mut changes = vec![[0isize; 3]; self.steps.len() + 1];
-        for span in &mut self.spans {
+        for interval in &mut self.intervals {
             let loop_end =
-                span.last_block.map_or(0, |block| self.blocks[block].steps.last().index() + 1);
-            span.steps.end = span.steps.end.max(loop_end);
-            changes[span.steps.start][span.class as usize] += 1;
-            changes[span.steps.end][span.class as usize] -= 1;
+                interval.last_block.map_or(0, |block| self.blocks[block].steps.last().index() + 1);
+            interval.steps.end = interval.steps.end.max(loop_end);
+            changes[interval.steps.start][interval.class as usize] += 1;
+            changes[interval.steps.end][interval.class as usize] -= 1;
         }
         let mut live = [0; 3];
         self.peak = [0; 3];
@@ -384,7 +384,7 @@ impl regalloc2::Function for Program {
     }
 
     fn num_vregs(&self) -> usize {
-        self.spans.len()
+        self.intervals.len()
     }
 
     fn spillslot_size(&self, class: RegClass) -> usize {

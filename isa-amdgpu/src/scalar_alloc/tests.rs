@@ -10,10 +10,10 @@ use halfwave_machine_code::{Operand, Special, Target};
 const TARGETS: [Target; 3] = [Target::HAWAII, Target::GFX942, Target::GFX1100];
 
 fn request(function: &Function, seed: u64) -> Request {
-    let windows: u8 = (function.temps.values().map(|&class| Class::sgprs(class)))
+    let wide_tuples: u8 = (function.temps.values().map(|&class| Class::sgprs(class)))
         .filter(|&dwords| dwords > 4)
         .sum();
-    let count = [40 + windows, 52 + windows, 100][seed as usize % 3];
+    let count = [40 + wide_tuples, 52 + wide_tuples, 100][seed as usize % 3];
     let free = (0..count).filter(|register| !(RETURN_ADDRESS..=STACK_POINTER).contains(register));
     let Function { call_clobbers, target, .. } = *function;
     Request {

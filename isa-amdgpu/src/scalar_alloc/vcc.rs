@@ -50,7 +50,7 @@ fn demands_def(function: &Function, inst: &Inst) -> bool {
 impl Assigner {
     pub fn run(&mut self, function: &mut Function) {
         self.masks.clear();
-        self.survey(function);
+        self.find_candidates(function);
         for id in function.blocks.keys() {
             self.choose(function, id);
             self.apply(function, id);
@@ -67,7 +67,7 @@ impl Assigner {
         });
     }
 
-    fn survey(&mut self, function: &Function) {
+    fn find_candidates(&mut self, function: &Function) {
         for (id, block) in function.blocks.iter() {
             let note_use = |masks: &mut SecondaryMap<Temp, Mask>, temp, position, wanted| {
                 let mask: &mut Mask = &mut masks[temp];

@@ -1,11 +1,11 @@
-//! Orders one region, from its end to its start.
+//! A bottom-up list scheduler for one region.
 //!
 //! Going backward, an instruction is ready once all that depend on it are placed. Of the ready ones,
 //! the first that causes no stall goes next, so chains interleave only as much as latency asks.
 //! Loads are held back, which moves them up, until nothing else is ready, their latency is well
 //! covered or registers run short.
 
-use super::graph::{Edge, Graph, Load, Node, Value};
+use super::dag::{Dag, Edge, Load, Node, Value};
 use crate::buffers::refill;
 use crate::pairable::Pairable;
 use halfwave_machine_code::Target;
@@ -31,9 +31,9 @@ const COPY: u32 = 12 * STALL;
 
 /// Which ready node comes first, other things being equal.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Bias {
+pub(super) enum Priority {
     /// The one that was last in the input. Source order often suits tiles and reductions.
-    Input,
+    SourceOrder,
     /// The one that became ready last, which finishes one expression before starting the next.
     DepthFirst,
     /// The one at the end of the longest chain, which advances parallel chains in step.
@@ -43,9 +43,9 @@ pub(super) enum Bias {
 #[derive(Clone, Copy)]
 struct NodeState {
     /// How many successors are not yet placed.
-    waiting_for: u16,
+    successors_left: u16,
     /// The first cycle, counted from the end, at which it causes no stall.
-    earliest: u32,
+    ready_cycle: u32,
     has_live_result: bool,
 }
 
@@ -58,7 +58,7 @@ struct ValueState {
 
 /// The buffers of [`Pass`].
 #[derive(Default)]
-pub(super) struct List {
+pub(super) struct ListScheduler {
     /// The nodes, last first.
     pub order: Vec<u16>,
     nodes: Vec<NodeState>,
@@ -69,9 +69,9 @@ pub(super) struct List {
     loads: [VecDeque<u16>; 3],
 }
 
-/// What a region is to be ordered for.
+/// What a region is scheduled for.
 #[derive(Clone, Copy)]
-pub(super) struct Aim {
+pub(super) struct Policy {
     pub target: Target,
     /// The halves that are live after the region.
     pub live_out: u32,
@@ -79,20 +79,20 @@ pub(super) struct Aim {
     pub last: Option<u16>,
     /// The halves above which pressure matters more than latency.
     pub threshold: u32,
-    pub bias: Bias,
+    pub priority: Priority,
 }
 
-/// How good an order is.
+/// How good a schedule is.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Outcome {
+pub(super) struct Metrics {
     /// The most halves that are live.
     pub peak: u32,
     /// How long one wave takes.
     pub cycles: u64,
     /// How much of that time it issues instructions.
     pub busy: u64,
-    /// Whether a lack of registers shaped it.
-    pub is_cramped: bool,
+    /// Whether register pressure overrode latency anywhere.
+    pub is_pressure_limited: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -103,9 +103,9 @@ enum Choice {
 }
 
 struct Pass<'a> {
-    graph: &'a Graph,
-    aim: Aim,
-    list: &'a mut List,
+    dag: &'a Dag,
+    policy: Policy,
+    list: &'a mut ListScheduler,
     clock: u32,
     halves: i32,
     /// The dead halves of tuples that are partly live, which a new tuple cannot use.
@@ -116,23 +116,25 @@ struct Pass<'a> {
     /// The node placed last, if it could pair and has no partner.
     single: Option<Pairable>,
     last_load: Option<Load>,
-    is_cramped: bool,
+    is_pressure_limited: bool,
 }
 
-impl List {
-    /// Orders the nodes of `graph`.
-    pub fn schedule(&mut self, graph: &Graph, aim: Aim) -> Outcome {
-        let mut pass = self.start(graph, aim);
-        for (node, index) in graph.nodes.iter().zip(0..) {
-            if node.successors == 0 && Some(index) != aim.last {
+impl ListScheduler {
+    /// Orders the nodes of `dag`.
+    pub fn schedule(&mut self, dag: &Dag, policy: Policy) -> Metrics {
+        let mut pass = self.start(dag, policy);
+        for (node, index) in dag.nodes.iter().zip(0..) {
+            if node.successors == 0 && Some(index) != policy.last {
                 pass.make_ready(index);
             }
         }
         for loads in &mut pass.list.loads {
-            let is_heir = |index: u16| graph.nodes[usize::from(index)].replaces.is_some();
-            loads.make_contiguous().sort_unstable_by_key(|&index| Reverse((is_heir(index), index)));
+            let is_replacement = |index: u16| dag.nodes[usize::from(index)].replaces.is_some();
+            loads
+                .make_contiguous()
+                .sort_unstable_by_key(|&index| Reverse((is_replacement(index), index)));
         }
-        let mut next = aim.last.or_else(|| pass.take_next());
+        let mut next = policy.last.or_else(|| pass.take_next());
         while let Some(index) = next {
             pass.place(index);
             pass.release(index);
@@ -142,45 +144,45 @@ impl List {
     }
 
     /// Leaves the nodes in the order of the input.
-    pub fn keep(&mut self, graph: &Graph, aim: Aim) -> Outcome {
-        let mut pass = self.start(graph, aim);
-        (0..graph.nodes.len() as u16).rev().for_each(|index| pass.place(index));
+    pub fn keep(&mut self, dag: &Dag, policy: Policy) -> Metrics {
+        let mut pass = self.start(dag, policy);
+        (0..dag.nodes.len() as u16).rev().for_each(|index| pass.place(index));
         pass.finish()
     }
 
     /// How the dead halves of partly live tuples change when `value` becomes live.
-    fn open_holes(&mut self, graph: &Graph, value: &Value) -> i32 {
-        let Some(maker) = value.maker.map(usize::from) else { return 0 };
-        let is_first = !std::mem::replace(&mut self.nodes[maker].has_live_result, true);
-        i32::from(is_first) * i32::from(graph.nodes[maker].width) - i32::from(value.halves)
+    fn open_holes(&mut self, dag: &Dag, value: &Value) -> i32 {
+        let Some(producer) = value.producer.map(usize::from) else { return 0 };
+        let is_first = !std::mem::replace(&mut self.nodes[producer].has_live_result, true);
+        i32::from(is_first) * i32::from(dag.nodes[producer].width) - i32::from(value.halves)
     }
 
-    fn start<'a>(&'a mut self, graph: &'a Graph, aim: Aim) -> Pass<'a> {
+    fn start<'a>(&'a mut self, dag: &'a Dag, policy: Policy) -> Pass<'a> {
         self.order.clear();
-        refill(&mut self.values, graph.values.len(), ValueState { is_live: false, awaits: None });
+        refill(&mut self.values, dag.values.len(), ValueState { is_live: false, awaits: None });
         self.values
             .iter_mut()
-            .zip(&graph.values)
+            .zip(&dag.values)
             .for_each(|(state, value)| state.is_live = value.is_live_out);
         self.nodes.clear();
-        for (node, index) in graph.nodes.iter().zip(0..) {
+        for (node, index) in dag.nodes.iter().zip(0..) {
             self.nodes.push(NodeState {
-                waiting_for: node.successors,
-                earliest: 0,
+                successors_left: node.successors,
+                ready_cycle: 0,
                 has_live_result: false,
             });
             node.replaces.inspect(|&old| self.values[usize::from(old)].awaits = Some(index));
         }
-        let live_out = graph.values.iter().filter(|value| value.is_live_out);
+        let live_out = dag.values.iter().filter(|value| value.is_live_out);
         let mut holes = 0;
         for value in live_out.clone() {
-            holes += self.open_holes(graph, value);
+            holes += self.open_holes(dag, value);
         }
         let scalars = live_out.map(|value| i32::from(value.scalars)).sum();
-        let halves = aim.live_out as i32;
+        let halves = policy.live_out as i32;
         Pass {
-            graph,
-            aim,
+            dag,
+            policy,
             list: self,
             clock: 0,
             halves,
@@ -190,34 +192,34 @@ impl List {
             peak: halves,
             single: None,
             last_load: None,
-            is_cramped: false,
+            is_pressure_limited: false,
         }
     }
 }
 
 impl<'a> Pass<'a> {
     fn node(&self, index: u16) -> &'a Node {
-        &self.graph.nodes[usize::from(index)]
+        &self.dag.nodes[usize::from(index)]
     }
 
     fn stall(&self, index: u16) -> u32 {
-        self.list.nodes[usize::from(index)].earliest.saturating_sub(self.clock)
+        self.list.nodes[usize::from(index)].ready_cycle.saturating_sub(self.clock)
     }
 
     /// How many more halves are live above the node than below it.
-    fn growth(&self, index: u16) -> i32 {
+    fn pressure_delta(&self, index: u16) -> i32 {
         let halves = |values: &[u16], live: bool| -> i32 {
             let values = values.iter().map(|&value| usize::from(value));
             let changed = values.filter(|&value| self.list.values[value].is_live == live);
-            changed.map(|value| i32::from(self.graph.values[value].halves)).sum()
+            changed.map(|value| i32::from(self.dag.values[value].halves)).sum()
         };
         let node = self.node(index);
-        halves(self.graph.sources(node), false) - halves(self.graph.results(node), true)
+        halves(self.dag.sources(node), false) - halves(self.dag.results(node), true)
     }
 
     fn pairs(&self, index: u16) -> bool {
         let fits = self.single.zip(self.node(index).pairable).is_some_and(|(a, b)| a.fits(b));
-        fits && self.list.nodes[usize::from(index)].earliest <= self.clock + 1
+        fits && self.list.nodes[usize::from(index)].ready_cycle <= self.clock + 1
     }
 
     fn cost(&self, index: u16) -> u32 {
@@ -226,14 +228,14 @@ impl<'a> Pass<'a> {
             cost += UNPAIRED;
         }
         // Where a mask needs wait states, another mask's instructions are what fills them.
-        let masks_are_scarce = self.masks > 0 && self.aim.target.mask_wait_states() == 0;
-        for &value in self.graph.sources(self.node(index)) {
+        let masks_are_scarce = self.masks > 0 && self.policy.target.mask_wait_states() == 0;
+        for &value in self.dag.sources(self.node(index)) {
             let state = self.list.values[usize::from(value)];
-            if state.awaits.is_some_and(|heir| heir != index) {
+            if state.awaits.is_some_and(|replacement| replacement != index) {
                 cost += COPY;
             } else if masks_are_scarce
                 && !state.is_live
-                && self.graph.values[usize::from(value)].is_mask
+                && self.dag.values[usize::from(value)].is_mask
             {
                 cost += SECOND_MASK;
             }
@@ -268,7 +270,7 @@ impl<'a> Pass<'a> {
     }
 
     fn is_due(&self, kind: Load, index: u16) -> bool {
-        let waited = self.clock.saturating_sub(self.list.nodes[usize::from(index)].earliest);
+        let waited = self.clock.saturating_sub(self.list.nodes[usize::from(index)].ready_cycle);
         match kind {
             Load::Scalar => self.scalars > SCALAR_CEILING,
             _ => waited >= LEAST_LOAD_DISTANCE.max(2 * u32::from(self.node(index).latency)),
@@ -287,37 +289,45 @@ impl<'a> Pass<'a> {
                 best.map(|(_, position)| (Choice::Ready(position), self.list.ready[position]))?
             }
         };
-        let room = (self.aim.threshold as i32 - self.halves - self.holes).max(0);
-        if self.growth(index) <= room {
+        let room = (self.policy.threshold as i32 - self.halves - self.holes).max(0);
+        if self.pressure_delta(index) <= room {
             return Some(choice);
         }
-        self.is_cramped = true;
-        let ready = self.best_ready(CANDIDATES_UNDER_PRESSURE, room, |index| self.growth(index));
-        let ready = ready.map(|(growth, position)| (growth.max(room), Choice::Ready(position)));
+        self.is_pressure_limited = true;
+        let ready =
+            self.best_ready(CANDIDATES_UNDER_PRESSURE, room, |index| self.pressure_delta(index));
+        let ready = ready
+            .map(|(pressure_delta, position)| (pressure_delta.max(room), Choice::Ready(position)));
         let loads = self.first_loads().filter(|&(kind, _)| kind != Load::Scalar);
-        let loads = loads.map(|(kind, index)| (self.growth(index).max(room), Choice::Load(kind)));
+        let loads =
+            loads.map(|(kind, index)| (self.pressure_delta(index).max(room), Choice::Load(kind)));
         Some(
             ready
                 .into_iter()
                 .chain(loads)
-                .min_by_key(|&(growth, _)| growth)
+                .min_by_key(|&(pressure_delta, _)| pressure_delta)
                 .map_or(choice, |best| best.1),
         )
     }
 
-    fn finish(self) -> Outcome {
-        let List { order, nodes, .. } = self.list;
+    fn finish(self) -> Metrics {
+        let ListScheduler { order, nodes, .. } = self.list;
         let (mut clock, mut busy) = (0, 0);
         for &index in order.iter().rev() {
-            let node = &self.graph.nodes[usize::from(index)];
+            let node = &self.dag.nodes[usize::from(index)];
             let arrival =
-                |edge: &Edge| nodes[usize::from(edge.node)].earliest + u32::from(edge.latency);
-            let issued = self.graph.predecessors(node).iter().map(arrival).fold(clock, u32::max);
-            nodes[usize::from(index)].earliest = issued;
+                |edge: &Edge| nodes[usize::from(edge.node)].ready_cycle + u32::from(edge.latency);
+            let issued = self.dag.predecessors(node).iter().map(arrival).fold(clock, u32::max);
+            nodes[usize::from(index)].ready_cycle = issued;
             clock = issued + u32::from(node.issue);
             busy += u64::from(node.issue);
         }
-        Outcome { peak: self.peak as u32, cycles: clock.into(), busy, is_cramped: self.is_cramped }
+        Metrics {
+            peak: self.peak as u32,
+            cycles: clock.into(),
+            busy,
+            is_pressure_limited: self.is_pressure_limited,
+        }
     }
 
     fn take_next(&mut self) -> Option<u16> {
@@ -330,63 +340,63 @@ impl<'a> Pass<'a> {
     /// Makes a value live or dead, and counts it.
     fn set_live(&mut self, index: u16, live: bool) {
         if std::mem::replace(&mut self.list.values[usize::from(index)].is_live, live) != live {
-            let (value, sign) = (&self.graph.values[usize::from(index)], if live { 1 } else { -1 });
+            let (value, sign) = (&self.dag.values[usize::from(index)], if live { 1 } else { -1 });
             self.halves += sign * i32::from(value.halves);
-            self.holes += if live { self.list.open_holes(self.graph, value) } else { 0 };
+            self.holes += if live { self.list.open_holes(self.dag, value) } else { 0 };
             self.scalars += sign * i32::from(value.scalars);
             self.masks += sign * i32::from(value.is_mask && !value.is_live_out);
         }
     }
 
     fn place(&mut self, index: u16) {
-        let (graph, node) = (self.graph, self.node(index));
+        let (dag, node) = (self.dag, self.node(index));
         self.list.order.push(index);
-        graph.results(node).iter().for_each(|&value| self.set_live(value, true));
+        dag.results(node).iter().for_each(|&value| self.set_live(value, true));
         self.peak = self.peak.max(self.halves);
-        graph.results(node).iter().for_each(|&value| self.set_live(value, false));
-        graph.sources(node).iter().for_each(|&value| self.set_live(value, true));
+        dag.results(node).iter().for_each(|&value| self.set_live(value, false));
+        dag.sources(node).iter().for_each(|&value| self.set_live(value, true));
         self.peak = self.peak.max(self.halves);
         node.replaces.inspect(|&old| self.list.values[usize::from(old)].awaits = None);
     }
 
     /// Advances the clock past a node that was placed, and readies what only waited for it.
     fn release(&mut self, index: u16) {
-        let (graph, node) = (self.graph, self.node(index));
+        let (dag, node) = (self.dag, self.node(index));
         let paired = self.pairs(index);
         self.single = node.pairable.filter(|_| !paired);
         self.last_load = node.load;
         let issued = if paired { self.clock - 1 } else { self.clock + self.stall(index) };
         self.clock = issued + u32::from(node.issue).max(1);
         let first_new = self.list.ready.len();
-        for edge in graph.predecessors(node) {
+        for edge in dag.predecessors(node) {
             let latency = if self.node(edge.node).load.is_some() { 0 } else { edge.latency };
             let state = &mut self.list.nodes[usize::from(edge.node)];
-            state.earliest = state.earliest.max(issued + u32::from(latency));
-            state.waiting_for -= 1;
-            if state.waiting_for == 0 {
+            state.ready_cycle = state.ready_cycle.max(issued + u32::from(latency));
+            state.successors_left -= 1;
+            if state.successors_left == 0 {
                 self.make_ready(edge.node);
             }
         }
-        if self.aim.bias == Bias::DepthFirst {
+        if self.policy.priority == Priority::DepthFirst {
             // The deeper operand is computed first, while nothing else has to be kept.
-            let depth = |index: u16| graph.nodes[usize::from(index)].depth;
+            let depth = |index: u16| dag.nodes[usize::from(index)].depth;
             self.list.ready[first_new..]
                 .sort_unstable_by_key(|&index| (Reverse(depth(index)), index));
         }
     }
 
     fn make_ready(&mut self, index: u16) {
-        let (graph, node, List { ready, loads, .. }) =
-            (self.graph, self.node(index), &mut *self.list);
-        let level = |index: u16| (graph.nodes[usize::from(index)].depth, index);
-        match (node.load, self.aim.bias) {
+        let (dag, node, ListScheduler { ready, loads, .. }) =
+            (self.dag, self.node(index), &mut *self.list);
+        let level = |index: u16| (dag.nodes[usize::from(index)].depth, index);
+        match (node.load, self.policy.priority) {
             (Some(kind), _) if node.replaces.is_some() => loads[kind as usize].push_front(index),
             (Some(kind), _) => loads[kind as usize].push_back(index),
-            (None, Bias::DepthFirst) => ready.push(index),
-            (None, Bias::Input) => {
+            (None, Priority::DepthFirst) => ready.push(index),
+            (None, Priority::SourceOrder) => {
                 ready.insert(ready.partition_point(|&other| other < index), index)
             }
-            (None, Bias::Level) => {
+            (None, Priority::Level) => {
                 ready.insert(ready.partition_point(|&other| level(other) < level(index)), index)
             }
         }

@@ -8,15 +8,15 @@
 //! Blocks are cut into regions of bounded length, and at instructions that change a fixed register
 //! or the mode. Results, memory order and glued runs are kept.
 
-mod graph;
+mod dag;
 mod list;
 mod memory;
 mod search;
 #[cfg(test)]
 mod tests;
 
-use self::graph::Graph;
-use self::list::{Aim, Bias, Outcome};
+use self::dag::Dag;
+use self::list::{Metrics, Policy, Priority};
 use self::search::Search;
 use crate::buffers::{NONE, refill};
 use crate::mir::LiveIn;
@@ -31,10 +31,10 @@ use std::ops::Range;
 /// The most operands of a region, which keeps its nodes and values countable in 16 bits.
 const REGION_OPERANDS: usize = 6000;
 /// How much more work the waves of a SIMD must get done for there to be fewer of them.
-const WORTH_A_WAVE: f64 = 1.05;
+const MIN_GAIN_FOR_OCCUPANCY: f64 = 1.05;
 
-/// Whether nothing may move past the instruction.
-fn is_fixed(function: &Function, inst: &Inst) -> bool {
+/// Whether the instruction is a scheduling boundary, which nothing may move past.
+fn is_boundary(function: &Function, inst: &Inst) -> bool {
     let info = match inst.op {
         Op::Machine(opcode) => opcode.info(),
         Op::Pack | Op::Address(_) | Op::Wait(_) | Op::WriteBack(_) | Op::Invalidate(_) => {
@@ -80,13 +80,13 @@ pub(crate) struct Scheduler {
     marked: Vec<Temp>,
     /// The halves that are live below the current region.
     live: u32,
-    graph: Graph,
+    dag: Dag,
     search: Search,
     /// The index in its block of each instruction of the function, in reverse of the new order.
     order: Vec<u32>,
     previous_order: Vec<u32>,
     /// What the blocks ordered so far come to.
-    total: Outcome,
+    total: Metrics,
     /// The pressure at which it is certain that the blocks will be ordered again for the limit.
     futile_above: u32,
     insts: Vec<Inst>,
@@ -109,17 +109,19 @@ impl Scheduler {
                 .sum()
         });
         let mut ceiling = budget(waves(entering.max().unwrap_or(0_u32).div_ceil(2)));
-        let mut outcome = self.order_blocks(function, ceiling, limit);
-        if outcome.peak > 2 * ceiling && ceiling < limit {
-            ceiling = budget(waves(outcome.peak.div_ceil(2)));
-            outcome = self.order_blocks(function, ceiling, limit);
+        let mut metrics = self.order_blocks(function, ceiling, limit);
+        if metrics.peak > 2 * ceiling && ceiling < limit {
+            ceiling = budget(waves(metrics.peak.div_ceil(2)));
+            metrics = self.order_blocks(function, ceiling, limit);
         }
         // Fewer waves are worth it if each of them is so much faster that more work gets done.
-        while outcome.is_cramped && ceiling < limit {
+        while metrics.is_pressure_limited && ceiling < limit {
             let wider = budget(waves(ceiling + 1));
             let share = f64::from(waves(wider)) / f64::from(waves(ceiling));
-            let pays = |cycles: u64| WORTH_A_WAVE * (cycles as f64) < share * outcome.cycles as f64;
-            if !pays(outcome.busy) {
+            let pays = |cycles: u64| {
+                MIN_GAIN_FOR_OCCUPANCY * (cycles as f64) < share * metrics.cycles as f64
+            };
+            if !pays(metrics.busy) {
                 break;
             }
             std::mem::swap(&mut self.order, &mut self.previous_order);
@@ -128,7 +130,7 @@ impl Scheduler {
                 std::mem::swap(&mut self.order, &mut self.previous_order);
                 break;
             }
-            (ceiling, outcome) = (wider, next);
+            (ceiling, metrics) = (wider, next);
         }
         let mut order = self.order.iter().rev();
         for block in function.blocks.values_mut() {
@@ -184,10 +186,10 @@ impl Scheduler {
     }
 
     /// Orders every block for at most `vgprs` of the `limit` registers.
-    fn order_blocks(&mut self, function: &Function, vgprs: u32, limit: u32) -> Outcome {
+    fn order_blocks(&mut self, function: &Function, vgprs: u32, limit: u32) -> Metrics {
         self.futile_above = if vgprs < limit { 2 * limit } else { u32::MAX };
         self.order.clear();
-        self.total = Outcome::default();
+        self.total = Metrics::default();
         function.blocks.keys().rev().for_each(|block| self.order_block(function, block, 2 * vgprs));
         self.total
     }
@@ -199,7 +201,7 @@ impl Scheduler {
         let (mut end, mut operands) = (block.insts.len(), 0);
         let mut start = end;
         for run in runs(&block.insts).rev() {
-            let fixed = run.iter().any(|inst| is_fixed(function, inst));
+            let fixed = run.iter().any(|inst| is_boundary(function, inst));
             if fixed || operands > REGION_OPERANDS {
                 self.order_region(function, id, start..end, ceiling);
                 (end, operands) = (start, 0);
@@ -251,39 +253,39 @@ impl Scheduler {
         }
         let block = &function.blocks[id];
         let ends_block = region.end == block.insts.len();
-        self.graph.build(function, &block.insts, region, &mut self.temps);
+        self.dag.build(function, &block.insts, region, &mut self.temps);
         // A compare that comes last can write EXEC itself.
         let last = match block.exit {
             Exit::Branch(Test::Divergent(mask), _) if ends_block => {
                 let value = self
-                    .graph
+                    .dag
                     .values
                     .iter()
                     .find(|value| value.is_mask && Some(value.temp) == mask.temp());
                 value
-                    .and_then(|value| value.maker)
-                    .filter(|&node| self.graph.nodes[usize::from(node)].successors == 0)
+                    .and_then(|value| value.producer)
+                    .filter(|&node| self.dag.nodes[usize::from(node)].successors == 0)
             }
             _ => None,
         };
-        let aim = Aim {
+        let policy = Policy {
             target: function.target,
             live_out: self.live,
             last,
             threshold: ceiling,
-            bias: Bias::Input,
+            priority: Priority::SourceOrder,
         };
-        let outcome = self.search.run(&self.graph, aim);
-        self.total.peak = self.total.peak.max(outcome.peak);
-        self.total.cycles += outcome.cycles * u64::from(block.frequency());
-        self.total.busy += outcome.busy * u64::from(block.frequency());
-        self.total.is_cramped |= outcome.is_cramped;
+        let metrics = self.search.run(&self.dag, policy);
+        self.total.peak = self.total.peak.max(metrics.peak);
+        self.total.cycles += metrics.cycles * u64::from(block.frequency());
+        self.total.busy += metrics.busy * u64::from(block.frequency());
+        self.total.is_pressure_limited |= metrics.is_pressure_limited;
         for &node in &self.search.order {
-            self.order.extend(self.graph.nodes[usize::from(node)].insts.clone().rev());
+            self.order.extend(self.dag.nodes[usize::from(node)].insts.clone().rev());
         }
-        for index in 0..self.graph.values.len() {
-            let value = self.graph.values[index];
-            self.set_live(function, value.temp, value.maker.is_none());
+        for index in 0..self.dag.values.len() {
+            let value = self.dag.values[index];
+            self.set_live(function, value.temp, value.producer.is_none());
         }
     }
 }

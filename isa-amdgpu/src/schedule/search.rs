@@ -1,74 +1,83 @@
-//! Tries several orders of a region that is short of registers, and keeps the best.
+//! Tries several orders of a region that is under register pressure, and keeps the best.
 
-use super::graph::Graph;
-use super::list::{Aim, Bias, List, Outcome};
+use super::dag::Dag;
+use super::list::{ListScheduler, Metrics, Policy, Priority};
 
 /// Halves that are left for the allocator to align tuples and make copies in.
 const SLACK: u32 = 2;
 /// Halves below the ceiling at which an order starts to save registers.
-const BRAKING_DISTANCE: u32 = 4;
-/// How much faster an order must be to take the registers that tuples may need as elbow room.
-const WORTH_CROWDING: f64 = 1.15;
+const PRESSURE_MARGIN: u32 = 4;
+/// How much faster an order must be to take the registers that tuples may need for alignment.
+const MIN_SPEEDUP_FOR_PRESSURE: f64 = 1.15;
 
 #[derive(Default)]
 pub(super) struct Search {
-    list: List,
+    list: ListScheduler,
     /// The best order, last node first.
     pub order: Vec<u16>,
 }
 
 impl Search {
-    /// Finds a fast order that fits below the threshold of `aim`, or else the one that comes closest.
-    pub fn run(&mut self, graph: &Graph, aim: Aim) -> Outcome {
-        let ceiling = aim.threshold.saturating_sub(SLACK);
+    /// Finds a fast order that fits below the threshold of `policy`, or else the one that comes
+    /// closest.
+    pub fn run(&mut self, dag: &Dag, policy: Policy) -> Metrics {
+        let ceiling = policy.threshold.saturating_sub(SLACK);
         // Tuples leave holes that only some values can fill.
-        let holes = if graph.widest_result > 2 { graph.widest_result.max(ceiling / 8) } else { 0 };
-        let mut aim = Aim { threshold: ceiling.saturating_sub(holes.max(BRAKING_DISTANCE)), ..aim };
-        let mut best_aim = aim;
-        let mut best = self.list.schedule(graph, best_aim);
+        let holes = if dag.widest_result > 2 { dag.widest_result.max(ceiling / 8) } else { 0 };
+        let mut policy =
+            Policy { threshold: ceiling.saturating_sub(holes.max(PRESSURE_MARGIN)), ..policy };
+        let mut best_policy = policy;
+        let mut best = self.list.schedule(dag, best_policy);
         std::mem::swap(&mut self.order, &mut self.list.order);
         // Little can be gained if what is live at the end is too much already.
-        if !best.is_cramped
-            || aim.live_out > ceiling + SLACK
-                && best.peak <= aim.live_out + BRAKING_DISTANCE.max(ceiling / 16)
+        if !best.is_pressure_limited
+            || policy.live_out > ceiling + SLACK
+                && best.peak <= policy.live_out + PRESSURE_MARGIN.max(ceiling / 16)
         {
             return best;
         }
-        let rank = |outcome: Outcome, handicap: f64| {
-            (outcome.peak.max(ceiling), outcome.cycles as f64 * handicap)
+        let rank = |metrics: Metrics, penalty: f64| {
+            (metrics.peak.max(ceiling), metrics.cycles as f64 * penalty)
         };
-        let mut attempt = |best: &mut Outcome, aim: Option<Aim>, handicap: f64| {
-            let outcome = match aim {
-                Some(aim) => self.list.schedule(graph, aim),
-                None => self.list.keep(graph, best_aim),
+        let mut attempt = |best: &mut Metrics, policy: Option<Policy>, penalty: f64| {
+            let metrics = match policy {
+                Some(policy) => self.list.schedule(dag, policy),
+                None => self.list.keep(dag, best_policy),
             };
-            let is_better = rank(outcome, handicap) < rank(*best, 1.0);
+            let is_better = rank(metrics, penalty) < rank(*best, 1.0);
             if is_better {
-                *best = outcome;
-                best_aim = aim.unwrap_or(best_aim);
+                *best = metrics;
+                best_policy = policy.unwrap_or(best_policy);
                 std::mem::swap(&mut self.order, &mut self.list.order);
             }
-            best_aim
+            best_policy
         };
-        let can_improve = |best: &Outcome| {
-            best.peak > ceiling || best.cycles as f64 > best.busy as f64 * WORTH_CROWDING
+        let can_improve = |best: &Metrics| {
+            best.peak > ceiling || best.cycles as f64 > best.busy as f64 * MIN_SPEEDUP_FOR_PRESSURE
         };
-        for bias in [Bias::Level, Bias::DepthFirst] {
+        for priority in [Priority::Level, Priority::DepthFirst] {
             if can_improve(&best) {
-                aim = attempt(&mut best, Some(Aim { bias, ..aim }), 1.0);
+                policy = attempt(&mut best, Some(Policy { priority, ..policy }), 1.0);
             }
         }
         if best.peak > ceiling {
             attempt(&mut best, None, 1.0);
-            attempt(&mut best, Some(Aim { bias: Bias::DepthFirst, threshold: 0, ..aim }), 1.0);
+            attempt(
+                &mut best,
+                Some(Policy { priority: Priority::DepthFirst, threshold: 0, ..policy }),
+                1.0,
+            );
         } else {
-            for threshold in [BRAKING_DISTANCE, 0].map(|distance| ceiling.saturating_sub(distance))
-            {
-                if threshold > aim.threshold && can_improve(&best) {
-                    attempt(&mut best, Some(Aim { threshold, ..aim }), WORTH_CROWDING);
+            for threshold in [PRESSURE_MARGIN, 0].map(|distance| ceiling.saturating_sub(distance)) {
+                if threshold > policy.threshold && can_improve(&best) {
+                    attempt(
+                        &mut best,
+                        Some(Policy { threshold, ..policy }),
+                        MIN_SPEEDUP_FOR_PRESSURE,
+                    );
                 }
             }
         }
-        Outcome { is_cramped: true, ..best }
+        Metrics { is_pressure_limited: true, ..best }
     }
 }

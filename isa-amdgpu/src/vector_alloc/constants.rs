@@ -1,4 +1,4 @@
-//! The temporaries that hold constants, which are made again instead of being copied or spilled.
+//! The temporaries that hold constants, which are rematerialised and never copied or spilled.
 
 use crate::mir::{Function, Inst, Place, Temp};
 use halfwave_machine_code::{Form, Modifiers, Opcode};

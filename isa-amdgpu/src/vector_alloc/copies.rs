@@ -1,12 +1,12 @@
 //! Turns a parallel copy of halves and constants into instructions, with no spare register.
 
 use super::pack::{self, Bits, Emitter};
-use super::units::{self, SHORT_REACH, UNITS, Unit};
+use super::units::{self, RegUnit, SHORT_REACH, UNITS};
 use halfwave_machine_code::{Opcode, OperandType};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Source {
-    Half(Unit),
+    Half(RegUnit),
     Constant(u16),
 }
 
@@ -26,7 +26,7 @@ pub(super) struct ParallelCopy {
     /// How many halves have yet to read each half.
     readers: [u16; UNITS],
     /// The low halves of the registers that have yet to be written.
-    pending: Vec<Unit>,
+    pending: Vec<RegUnit>,
 }
 
 impl Default for ParallelCopy {
@@ -37,7 +37,7 @@ impl Default for ParallelCopy {
 
 impl ParallelCopy {
     /// Asks that `unit` get `source`. Asking twice for one half must be for the same bits.
-    pub fn add(&mut self, unit: Unit, source: Source) {
+    pub fn add(&mut self, unit: RegUnit, source: Source) {
         if source == Source::Half(unit) || self.source(unit).is_some() {
             return;
         }
@@ -50,11 +50,11 @@ impl ParallelCopy {
         }
     }
 
-    fn source(&self, unit: Unit) -> Option<Source> {
+    fn source(&self, unit: RegUnit) -> Option<Source> {
         self.sources[usize::from(unit)]
     }
 
-    fn take(&mut self, unit: Unit) -> Option<Source> {
+    fn take(&mut self, unit: RegUnit) -> Option<Source> {
         let source = self.sources[usize::from(unit)].take();
         if let Some(Source::Half(read)) = source {
             self.readers[usize::from(read)] -= 1;
@@ -84,16 +84,16 @@ impl ParallelCopy {
     }
 
     /// Whether the register is to be written, and no other register still needs what would be lost.
-    fn is_ready(&self, register: Unit) -> bool {
+    fn is_ready(&self, register: RegUnit) -> bool {
         let sources = [self.source(register), self.source(register + 1)];
-        let unread = |unit: Unit| {
+        let unread = |unit: RegUnit| {
             let own = sources.iter().filter(|&&source| source == Some(Source::Half(unit))).count();
             self.source(unit).is_none() || usize::from(self.readers[usize::from(unit)]) == own
         };
         sources != [None; 2] && unread(register) && unread(register + 1)
     }
 
-    fn write_register(&mut self, register: Unit, out: &mut Emitter) -> bool {
+    fn write_register(&mut self, register: RegUnit, out: &mut Emitter) -> bool {
         if !self.is_ready(register) {
             return false;
         }
@@ -104,7 +104,7 @@ impl ParallelCopy {
     }
 
     /// Writes the aligned pair around `register` with one `v_mov_b64`, if that is possible.
-    fn write_pair(&mut self, register: Unit, out: &mut Emitter) -> bool {
+    fn write_pair(&mut self, register: RegUnit, out: &mut Emitter) -> bool {
         let first = register & !3;
         if !out.function.target.has(Opcode::VMovB64)
             || !self.is_ready(first)
@@ -112,8 +112,8 @@ impl ParallelCopy {
         {
             return false;
         }
-        let pair = |first: Unit| [units::register(first, 2), units::register(first + 2, 2)];
-        let from = |source: &dyn Fn(Unit) -> Source| {
+        let pair = |first: RegUnit| [units::register(first, 2), units::register(first + 2, 2)];
+        let from = |source: &dyn Fn(RegUnit) -> Source| {
             (0..4).all(|n| self.source(first + n) == Some(source(n)))
         };
         let inst = match self.source(first) {
@@ -133,13 +133,13 @@ impl ParallelCopy {
         true
     }
 
-    fn write_half(&mut self, unit: Unit, out: &mut Emitter) -> bool {
+    fn write_half(&mut self, unit: RegUnit, out: &mut Emitter) -> bool {
         self.readers[usize::from(unit)] == 0
             && self.take(unit).is_some_and(|source| out.set_half(unit, source.bits()))
     }
 
     /// Settles one place of a cycle, when only cycles are left.
-    fn swap(&mut self, pending: &[Unit], out: &mut Emitter) {
+    fn swap(&mut self, pending: &[RegUnit], out: &mut Emitter) {
         let register = pending[0];
         let unit = if self.source(register).is_some() { register } else { register + 1 };
         let Some(Source::Half(other)) = self.source(unit) else {

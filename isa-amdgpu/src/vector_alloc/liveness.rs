@@ -1,11 +1,11 @@
-//! Where each vector temporary is live, and how many halves each instruction needs.
+//! Where each vector temporary is live, and each instruction's register demand in halves.
 //!
 //! Time is counted in steps: one for the start of a block, one for each instruction and one for
 //! the exit. Each step has two points, at which it reads and then writes. A temporary may have
 //! several definitions, as it does after spilling.
 
-use super::units::Units;
-use super::window::{self, Constraint, Layout, Window};
+use super::sequence::{self, Constraint, Layout, RegSequence};
+use super::units::RegUnitSet;
 use crate::buffers::{Links, NONE, refill};
 use crate::mir::LiveIn;
 use crate::mir::{BlockId, Function, Inst, Op, Temp};
@@ -39,12 +39,12 @@ pub(super) struct Liveness {
     ranges: Links<(u32, u32)>,
     /// The first step of each block, and then the number of steps.
     first_steps: Vec<u32>,
-    windows: Vec<Window>,
-    /// The first window of each step, and then the number of windows.
-    first_windows: Vec<u32>,
+    sequences: Vec<RegSequence>,
+    /// The first sequence of each step, and then the number of sequences.
+    first_sequences: Vec<u32>,
     /// For each operand, whether its temporary is dead after the instruction.
     dead_after: Vec<bool>,
-    /// For each step, the halves that it needs beyond those of the values that outlive it.
+    /// For each step, the halves that it needs beyond those of its live-through values.
     overheads: Vec<u16>,
     /// For each block, the most halves that one of its steps needs, were the file `capacity` long.
     demands: Vec<u32>,
@@ -61,10 +61,11 @@ impl Liveness {
         self.live_in.compute(function);
         let capacity = limit.max(self.pinned_end);
         refill(&mut self.dead_after, function.operands.len(), false);
-        refill(&mut self.overheads, self.first_windows.len(), 0);
+        refill(&mut self.overheads, self.first_sequences.len(), 0);
         refill(&mut self.demands, function.blocks.len(), 0);
         self.ranges.clear();
-        let clobbered = (Units::below(capacity) & Units::clobbered_by_calls(function)).len() as u16;
+        let clobbered =
+            (RegUnitSet::below(capacity) & RegUnitSet::clobbered_by_calls(function)).len() as u16;
         for block in function.blocks.keys().rev() {
             self.walk_back(function, block, clobbered);
         }
@@ -84,17 +85,18 @@ impl Liveness {
         self.first_steps[block.index() + 1] - 1
     }
 
-    /// Where the step's windows are among those of the function.
-    pub fn window_indices(&self, step: u32) -> Range<usize> {
-        self.first_windows[step as usize] as usize..self.first_windows[step as usize + 1] as usize
+    /// Where the step's sequences are among those of the function.
+    pub fn sequence_indices(&self, step: u32) -> Range<usize> {
+        self.first_sequences[step as usize] as usize
+            ..self.first_sequences[step as usize + 1] as usize
     }
 
-    pub fn windows(&self, step: u32) -> &[Window] {
-        &self.windows[self.window_indices(step)]
+    pub fn sequences(&self, step: u32) -> &[RegSequence] {
+        &self.sequences[self.sequence_indices(step)]
     }
 
     /// Whether the temporary of this operand is dead after its instruction.
-    pub fn dies(&self, operand: usize) -> bool {
+    pub fn is_killed(&self, operand: usize) -> bool {
         self.dead_after[operand]
     }
 
@@ -120,25 +122,25 @@ impl Liveness {
         self.demands.iter().copied().max().unwrap_or(0)
     }
 
-    /// Numbers the steps and finds the windows.
+    /// Numbers the steps and finds the sequences.
     fn scan(&mut self, function: &Function) {
         let unknown = TempFacts { ranges: NONE, live_until: NONE, counted_at: NONE };
         refill(&mut self.temps, function.temps.len(), unknown);
         self.first_steps.clear();
-        self.windows.clear();
-        self.first_windows.clear();
+        self.sequences.clear();
+        self.first_sequences.clear();
         for block in function.blocks.values() {
-            self.first_steps.push(self.first_windows.len() as u32);
-            self.first_windows.push(self.windows.len() as u32);
+            self.first_steps.push(self.first_sequences.len() as u32);
+            self.first_sequences.push(self.sequences.len() as u32);
             for inst in &block.insts {
-                self.first_windows.push(self.windows.len() as u32);
-                window::find_windows(function, inst, &mut self.windows);
+                self.first_sequences.push(self.sequences.len() as u32);
+                sequence::find_sequences(function, inst, &mut self.sequences);
             }
-            self.first_windows.push(self.windows.len() as u32);
+            self.first_sequences.push(self.sequences.len() as u32);
         }
-        self.first_steps.push(self.first_windows.len() as u32);
-        self.first_windows.push(self.windows.len() as u32);
-        let ends = self.windows.iter().filter_map(|window| Some(window.pinned? + 2));
+        self.first_steps.push(self.first_sequences.len() as u32);
+        self.first_sequences.push(self.sequences.len() as u32);
+        let ends = self.sequences.iter().filter_map(|sequence| Some(sequence.pinned? + 2));
         self.pinned_end = ends.max().unwrap_or(0);
     }
 
@@ -183,22 +185,22 @@ impl Liveness {
                 self.dead_after[index] = unused != 0;
                 live = live + unused - self.close_range(function, temp, writing(step));
             }
-            let (outliving, end) = (live, reading(step) + 1);
+            let (live_through, end) = (live, reading(step) + 1);
             for (index, temp) in temps(inst.uses()) {
                 live += self.open_range(function, temp, end);
                 self.dead_after[index] = self.temps[temp.index()].live_until == end;
             }
-            let overhead = match *self.windows(step) {
+            let overhead = match *self.sequences(step) {
                 _ if inst.op == Op::Call => clobbered,
                 _ if matches!(inst.op, Op::Entry | Op::Return) => self.pinned_end,
-                [] => (live - outliving) as u16,
+                [] => (live - live_through) as u16,
                 [result] if result.constraint == Constraint::Result => {
-                    result.width.max((live - outliving) as u16)
+                    result.width.max((live - live_through) as u16)
                 }
-                _ => self.overhead_of_windows(function, inst, step),
+                _ => self.overhead_of_sequences(function, inst, step),
             };
             self.overheads[step as usize] = overhead;
-            demand = demand.max(live).max(outliving + u32::from(overhead));
+            demand = demand.max(live).max(live_through + u32::from(overhead));
         }
         self.demands[id.index()] = demand;
         open.extend(block.vector_params.iter().chain(self.live_in.of(id)));
@@ -209,42 +211,46 @@ impl Liveness {
     }
 
     /// Settles the constraint of an accumulator, and measures the step's [`Layout`]. The sum of the result
-    /// and the outliving halves never grows if one of those values dies here instead, so spilling
-    /// cannot raise the demand.
-    fn overhead_of_windows(&mut self, function: &Function, inst: &Inst, step: u32) -> u16 {
-        let indices = self.window_indices(step);
-        let windows = &mut self.windows[indices];
+    /// and the live-through halves never grows if one of those values is killed here instead, so
+    /// spilling cannot raise the demand.
+    fn overhead_of_sequences(&mut self, function: &Function, inst: &Inst, step: u32) -> u16 {
+        let indices = self.sequence_indices(step);
+        let sequences = &mut self.sequences[indices];
         let mut first_time =
             |temp: Temp| std::mem::replace(&mut self.temps[temp.index()].counted_at, step) != step;
-        let outlives = |index: usize| {
+        let is_live_through = |index: usize| {
             !self.dead_after[index] && function.vector_temp(function.operands[index]).is_some()
         };
-        let (mut lasting, mut housed) = (SmallVec::<[bool; 8]>::new(), 0);
-        for window in windows.iter_mut() {
-            if window.constraint == Constraint::Accumulator {
-                window.constraint = if window.operands().any(outlives) {
-                    Constraint::Apart
+        let (mut live_through_in, mut covered) = (SmallVec::<[bool; 8]>::new(), 0);
+        for sequence in sequences.iter_mut() {
+            if sequence.constraint == Constraint::Accumulator {
+                sequence.constraint = if sequence.operands().any(is_live_through) {
+                    Constraint::LateKill
                 } else {
                     Constraint::Tied
                 };
             }
-            let before = housed;
-            for index in window.operands().filter(|_| window.constraint != Constraint::Result) {
-                let cell = window::Cell::of(function, function.operands[index]);
-                let Some(cell) = cell.filter(|cell| cell.is_whole(function)) else { continue };
-                if !outlives(index) {
-                    first_time(cell.temp);
-                } else if window.constraint != Constraint::Tied && first_time(cell.temp) {
-                    housed += cell.size;
+            let before = covered;
+            for index in sequence.operands().filter(|_| sequence.constraint != Constraint::Result) {
+                let element = sequence::Element::of(function, function.operands[index]);
+                let Some(element) = element.filter(|element| element.is_whole(function)) else {
+                    continue;
+                };
+                if !is_live_through(index) {
+                    first_time(element.temp);
+                } else if sequence.constraint != Constraint::Tied && first_time(element.temp) {
+                    covered += element.size;
                 }
             }
-            lasting.push(housed > before);
+            live_through_in.push(covered > before);
         }
-        let dying = window::loose_sources(inst, windows).filter(|&index| self.dead_after[index]);
-        let loose =
-            dying.filter_map(|index| function.operands[index].temp()).filter(|&t| first_time(t));
-        let loose = loose.map(|temp| function.temps[temp].halves()).sum();
-        Layout::new(function.target, windows, |index| lasting[index], |_, _| ()).width(loose)
-            - housed
+        let killed = sequence::unconstrained_sources(inst, sequences)
+            .filter(|&index| self.dead_after[index]);
+        let unconstrained =
+            killed.filter_map(|index| function.operands[index].temp()).filter(|&t| first_time(t));
+        let unconstrained = unconstrained.map(|temp| function.temps[temp].halves()).sum();
+        Layout::new(function.target, sequences, |index| live_through_in[index], |_, _| ())
+            .width(unconstrained)
+            - covered
     }
 }

@@ -7,33 +7,33 @@
 //! | Step | Module | What it does |
 //! |---|---|---|
 //! | split | [`halves`] | Restates registers as pairs of halves where that helps |
-//! | measure | [`liveness`] | Finds live ranges, and the halves that each instruction needs |
+//! | liveness | [`liveness`] | Finds live ranges, and each instruction's demand in halves |
 //! | spill | [`spill`] | Only if that is more than the limit |
-//! | hint | [`wishes`] | Joins the values that should share or adjoin registers into groups |
-//! | plan | [`plan`] | Finds each group a place for its whole life |
-//! | assign | [`assign`] | Follows the plan where it can, and adds copies where it cannot |
+//! | coalesce | [`coalesce`] | Joins values with affinities into groups, which are the hints |
+//! | plan | [`plan`] | Finds each group a place for its whole live range |
+//! | assign | [`assign`] | Follows the plan where it can, and evicts or copies where it cannot |
 //!
 //! Spilling comes before the hints, and the later steps get only as many registers as cost no
 //! occupancy. So a hint never costs a spill or a wave.
 
 mod assign;
-mod chart;
 mod check;
+mod coalesce;
 mod constants;
 mod copies;
 mod halves;
+mod live_matrix;
 mod liveness;
 mod pack;
 mod plan;
 mod preferences;
+mod sequence;
 mod spill;
 #[cfg(test)]
 mod tests;
 mod units;
-mod window;
-mod wishes;
 
-use self::units::{Unit, Units};
+use self::units::{RegUnit, RegUnitSet};
 use crate::mir::Function;
 use halfwave_gpu_ir::{Error, Result};
 use halfwave_machine_code::Resources;
@@ -56,7 +56,7 @@ pub(crate) struct Request {
 /// The registers that may be used without losing a wave.
 struct Budget {
     halves: u16,
-    units: Units,
+    units: RegUnitSet,
     avoids_callee_saved: bool,
 }
 
@@ -72,20 +72,21 @@ impl Budget {
         let waves = target.occupancy(Resources { vgprs, ..Resources::default() });
         let free = (2 * target.vector_budget(waves).max(request.goal)).min(capacity.into()) as u16;
         // Saving a register costs two memory accesses, which is worse than a higher count.
-        let reaches_saved = Units::CALLEE_SAVED.contains_any(0..free);
+        let reaches_saved = RegUnitSet::CALLEE_SAVED.contains_any(0..free);
         let avoids_callee_saved = request.preserves_callee_saved && reaches_saved;
         let halves = if avoids_callee_saved { capacity } else { free };
-        Self { halves, units: Units::below(halves), avoids_callee_saved }
+        Self { halves, units: RegUnitSet::below(halves), avoids_callee_saved }
     }
 
     /// Whether writing these halves adds nothing to the prologue.
-    fn is_cheap(&self, units: std::ops::Range<Unit>) -> bool {
-        !(self.avoids_callee_saved && Units::CALLEE_SAVED.contains_any(units))
+    fn is_cheap(&self, units: std::ops::Range<RegUnit>) -> bool {
+        !(self.avoids_callee_saved && RegUnitSet::CALLEE_SAVED.contains_any(units))
     }
 
     /// The best place in `room` for a value of `size` halves.
-    fn place_for(&self, room: Units, size: u16) -> Option<Unit> {
-        let cheap = self.avoids_callee_saved.then(|| (room & !Units::CALLEE_SAVED).place_for(size));
+    fn place_for(&self, room: RegUnitSet, size: u16) -> Option<RegUnit> {
+        let cheap =
+            self.avoids_callee_saved.then(|| (room & !RegUnitSet::CALLEE_SAVED).place_for(size));
         cheap.flatten().or_else(|| room.place_for(size))
     }
 }
@@ -96,7 +97,7 @@ pub(crate) struct Allocator {
     splitter: halves::Splitter,
     liveness: liveness::Liveness,
     spiller: spill::Spiller,
-    wishes: wishes::Wishes,
+    coalescer: coalesce::Coalescer,
     plan: plan::Plan,
     assigner: assign::Assigner,
 }
@@ -122,14 +123,14 @@ impl Allocator {
         let budget = Budget::new(function, &self.liveness, request, capacity);
         let mut guide = None;
         if request.hints {
-            self.wishes.compute(function, &self.liveness, budget.halves);
+            self.coalescer.compute(function, &self.liveness, budget.halves);
             if let Some(text) = explain {
-                self.wishes
+                self.coalescer
                     .explain(function, text)
                     .map_err(|error| Error::internal(error.to_string()))?;
             }
-            self.plan.compute(function, &self.liveness, &self.wishes, &budget);
-            guide = Some(assign::Guide { wishes: &self.wishes, plan: &mut self.plan });
+            self.plan.compute(function, &self.liveness, &self.coalescer, &budget);
+            guide = Some(assign::Guide { coalescer: &self.coalescer, plan: &mut self.plan });
         }
         self.assigner.run(function, &self.liveness, guide, &budget)?;
         original.map_or(Ok(()), |original| original.check(function, request.limit))

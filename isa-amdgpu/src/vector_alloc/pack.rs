@@ -1,6 +1,6 @@
 //! The instructions that fill a register from two halves.
 
-use super::units::{self, Unit};
+use super::units::{self, RegUnit};
 use crate::mir::{Function, Inst, Operand};
 use halfwave_machine_code::{self as mc, Opcode, OperandType, Part};
 
@@ -16,7 +16,7 @@ pub(super) enum Bits {
 
 impl Bits {
     /// What is in this half of the vector file.
-    pub fn at(unit: Unit) -> Self {
+    pub fn at(unit: RegUnit) -> Self {
         let register = units::register(unit & !1, 2);
         if unit.is_multiple_of(2) { Self::Low(register) } else { Self::High(register) }
     }
@@ -60,7 +60,7 @@ impl Emitter<'_> {
     }
 
     /// Sets one half from a constant or another half, and keeps the rest of its register.
-    pub fn set_half(&mut self, unit: Unit, bits: Bits) -> bool {
+    pub fn set_half(&mut self, unit: RegUnit, bits: Bits) -> bool {
         let source = bits.as_half(self.function);
         source
             .inspect(|&source| self.emit(Opcode::VMovB16, &[units::register(unit, 1)], &[source]))
@@ -70,14 +70,14 @@ impl Emitter<'_> {
     /// Fills the register that starts at `unit`, with the shortest code. That is at most one
     /// instruction unless the constant bus or the single literal is in the way. Moves of whole
     /// registers and constants need no True16.
-    pub fn fill(&mut self, unit: Unit, low: Bits, high: Bits) {
+    pub fn fill(&mut self, unit: RegUnit, low: Bits, high: Bits) {
         use Bits::{Any, Constant, High, Low};
         let own = [Bits::at(unit), Bits::at(unit + 1)];
-        let settled = [low == Any || low == own[0], high == Any || high == own[1]];
+        let assigned = [low == Any || low == own[0], high == Any || high == own[1]];
         let result = [units::register(unit, 2)];
         let word = |bits: u32| Operand::word(bits, self.function.target);
         let (opcode, sources): (_, &[Operand]) = match (low, high) {
-            _ if settled == [true; 2] => return,
+            _ if assigned == [true; 2] => return,
             // Where there is a choice, 32-bit forms are better: they can be half of a VOPD pair.
             (Constant(low), Constant(high)) => {
                 (Opcode::VMovB32, &[word(u32::from(high) << 16 | u32::from(low))])
@@ -91,11 +91,11 @@ impl Emitter<'_> {
             (Low(a), Constant(0)) => (Opcode::VAndB32, &[word(0xffff), a]),
             (High(a), Constant(0)) => (Opcode::VLshrrevB32, &[word(16), a]),
             (High(a), Any) if !is_vector(a) => (Opcode::VLshrrevB32, &[word(16), a]),
-            _ if settled[0] && high.as_half(self.function).is_some() => {
+            _ if assigned[0] && high.as_half(self.function).is_some() => {
                 self.set_half(unit + 1, high);
                 return;
             }
-            _ if settled[1] && low.as_half(self.function).is_some() => {
+            _ if assigned[1] && low.as_half(self.function).is_some() => {
                 self.set_half(unit, low);
                 return;
             }

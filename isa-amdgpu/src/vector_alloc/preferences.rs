@@ -4,16 +4,16 @@
 //! - Under XNACK, a load that overwrites an address of its clause costs a nop.
 //! - A load into one half blocks its whole register until it arrives.
 
+use super::coalesce::Coalescer;
 use super::liveness::{self, Liveness};
-use super::units::Unit;
-use super::window::{Cell, Constraint};
-use super::wishes::Wishes;
+use super::sequence::{Constraint, Element};
+use super::units::RegUnit;
 use crate::buffers::{Links, NONE, refill};
 use crate::mir::{Function, Inst, Op, Operand, Role};
 use crate::pairable::Pairable;
 use cranelift_entity::EntityRef;
-use halfwave_machine_code::{Opcode, Unit as Executor};
-use halfwave_regalloc_hints::{Group, Spot};
+use halfwave_machine_code::{Opcode, Unit};
+use halfwave_regalloc_hints::{Group, Subreg};
 
 /// How many other instructions may lie between the two of a pair.
 const PAIRING_DISTANCE: u32 = 4;
@@ -31,7 +31,7 @@ struct Ports {
 
 /// Halves of a group that are better left empty from `start` until just before `end`.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Margin {
+pub(super) struct Reservation {
     pub offset: u16,
     pub size: u16,
     pub start: u32,
@@ -41,33 +41,33 @@ pub(super) struct Margin {
 #[derive(Default)]
 pub(super) struct Preferences {
     pairs: Vec<[Ports; 2]>,
-    /// For each group, its pairs and its margins.
+    /// For each group, its pairs and its reservations.
     lists: Vec<[u32; 2]>,
     pair_links: Links<u32>,
-    margin_links: Links<Margin>,
+    reservation_links: Links<Reservation>,
 }
 
 impl Preferences {
-    pub fn compute(&mut self, function: &Function, liveness: &Liveness, wishes: &Wishes) {
+    pub fn compute(&mut self, function: &Function, liveness: &Liveness, coalescer: &Coalescer) {
         self.pairs.clear();
         self.pair_links.clear();
-        self.margin_links.clear();
-        refill(&mut self.lists, wishes.hints.groups().len(), [NONE; 2]);
+        self.reservation_links.clear();
+        refill(&mut self.lists, coalescer.hints.groups().len(), [NONE; 2]);
         for (id, block) in function.blocks.iter() {
             let insts = || block.insts.iter().zip(liveness.entry_step(id) + 1..);
             if function.target.processor.dual_issue {
-                self.find_pairs(function, wishes, insts());
+                self.find_pairs(function, coalescer, insts());
             }
-            self.find_margins(function, liveness, wishes, insts());
+            self.find_reservations(function, liveness, coalescer, insts());
         }
     }
 
-    pub fn margins(&self, group: Group) -> impl Iterator<Item = Margin> {
-        self.margin_links.iter(self.lists[group.index()][1])
+    pub fn reservations(&self, group: Group) -> impl Iterator<Item = Reservation> {
+        self.reservation_links.iter(self.lists[group.index()][1])
     }
 
     /// The parity of the register at which `group` had better start, given the `starts` so far.
-    pub fn parity(&self, group: Group, starts: &[Option<Unit>]) -> Option<u16> {
+    pub fn parity(&self, group: Group, starts: &[Option<RegUnit>]) -> Option<u16> {
         let mut clashes = [0; 2];
         for index in self.pair_links.iter(self.lists[group.index()][0]) {
             let [x, y] = &self.pairs[index as usize];
@@ -95,7 +95,7 @@ impl Preferences {
     fn find_pairs<'a>(
         &mut self,
         function: &Function,
-        wishes: &Wishes,
+        coalescer: &Coalescer,
         insts: impl Iterator<Item = (&'a Inst, u32)>,
     ) {
         let mut single: Option<(&Inst, Pairable, u32)> = None;
@@ -111,8 +111,10 @@ impl Preferences {
                 single = Some((inst, pairable, step));
                 continue;
             };
-            let (pair, index) =
-                ([first, inst].map(|inst| ports(function, wishes, inst)), self.pairs.len() as u32);
+            let (pair, index) = (
+                [first, inst].map(|inst| ports(function, coalescer, inst)),
+                self.pairs.len() as u32,
+            );
             self.pairs.push(pair);
             for (group, _) in pair
                 .iter()
@@ -127,54 +129,54 @@ impl Preferences {
         }
     }
 
-    fn find_margins<'a>(
+    fn find_reservations<'a>(
         &mut self,
         function: &Function,
         liveness: &Liveness,
-        wishes: &Wishes,
+        coalescer: &Coalescer,
         insts: impl Iterator<Item = (&'a Inst, u32)>,
     ) {
         // The first step of the current run of vector loads, and its result if it is alone so far.
-        let mut clause: Option<(u32, Option<(Spot, u16)>)> = None;
+        let mut clause: Option<(u32, Option<(Subreg, u16)>)> = None;
         for (inst, step) in insts {
             let unit = inst.opcode().map(|opcode| opcode.info().unit);
-            let is_memory = matches!(unit, Some(Executor::Vmem | Executor::Lds));
+            let is_memory = matches!(unit, Some(Unit::Vmem | Unit::Lds));
             let Some(result) = liveness
-                .windows(step)
+                .sequences(step)
                 .first()
-                .filter(|window| is_memory && window.constraint == Constraint::Result)
+                .filter(|sequence| is_memory && sequence.constraint == Constraint::Result)
             else {
                 clause = None;
                 continue;
             };
-            let spot = wishes.of_window(liveness.window_indices(step).start);
-            let mut add = |spot: Spot, flip: u16, size: u16, start: u32, end: u32| {
-                let (group, offset) = wishes.hints.place(spot);
-                let margin = Margin { offset: offset ^ flip, size, start, end };
-                self.margin_links.prepend(&mut self.lists[group.index()][1], margin);
+            let subreg = coalescer.of_sequence(liveness.sequence_indices(step).start);
+            let mut add = |subreg: Subreg, flip: u16, size: u16, start: u32, end: u32| {
+                let (group, offset) = coalescer.hints.place(subreg);
+                let reservation = Reservation { offset: offset ^ flip, size, start, end };
+                self.reservation_links.prepend(&mut self.lists[group.index()][1], reservation);
             };
             if result.width == 1 {
-                let life = result
-                    .cells(function)
+                let range = result
+                    .elements(function)
                     .next()
-                    .and_then(|cell| liveness.ranges(cell.temp).next());
-                life.inspect(|life| add(spot, 1, 1, life.start, life.end));
-            } else if unit == Some(Executor::Vmem) && function.target.xnack.may_be_on() {
+                    .and_then(|element| liveness.ranges(element.temp).next());
+                range.inspect(|range| add(subreg, 1, 1, range.start, range.end));
+            } else if unit == Some(Unit::Vmem) && function.target.xnack.may_be_on() {
                 let Some((first, alone)) = &mut clause else {
-                    clause = Some((step, Some((spot, result.width))));
+                    clause = Some((step, Some((subreg, result.width))));
                     continue;
                 };
                 let start = liveness::reading(*first);
-                alone.take().inspect(|&(spot, width)| add(spot, 0, width, start, start + 1));
-                add(spot, 0, result.width, start, liveness::writing(step));
+                alone.take().inspect(|&(subreg, width)| add(subreg, 0, width, start, start + 1));
+                add(subreg, 0, result.width, start, liveness::writing(step));
             }
         }
     }
 }
 
-fn ports(function: &Function, wishes: &Wishes, inst: &Inst) -> Ports {
+fn ports(function: &Function, coalescer: &Coalescer, inst: &Inst) -> Ports {
     let member = |operand: &Operand| {
-        Some(wishes.hints.place(wishes.of_temp(Cell::of(function, *operand)?.temp)?))
+        Some(coalescer.hints.place(coalescer.of_temp(Element::of(function, *operand)?.temp)?))
     };
     let source = |slot| {
         function.uses(inst).iter().find(|source| source.role == Role::Slot(slot)).and_then(member)

@@ -12,9 +12,9 @@ use std::collections::BinaryHeap;
 /// A block of at most this many instructions is run with no lane active, rather than tested for.
 const SHORT_BLOCK: usize = 24;
 
-/// How EXEC is found for a block.
+/// Where a block's active lanes come from.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub(super) enum Lanes {
+pub(super) enum ExecSource {
     /// It is right already, or nothing reads it.
     #[default]
     Inherited,
@@ -29,7 +29,7 @@ pub(super) enum Lanes {
 }
 
 pub(super) struct Sources {
-    pub lanes: SecondaryMap<BlockId, Lanes>,
+    pub lanes: SecondaryMap<BlockId, ExecSource>,
     /// For an empty block between deferred ones: where its lanes go, and where the wave goes.
     bypasses: SecondaryMap<BlockId, Option<(BlockId, BlockId)>>,
     needed_later: EntitySet<BlockId>,
@@ -77,8 +77,8 @@ impl Sources {
         sources.number_the_excess(graph, most_masks);
         for id in function.blocks.keys() {
             match sources.lanes[id] {
-                Lanes::SameAs(dominator) => _ = sources.needed_later.insert(dominator),
-                Lanes::Branch { from, .. } if sources.after_divergence(route, from) != id => {
+                ExecSource::SameAs(dominator) => _ = sources.needed_later.insert(dominator),
+                ExecSource::Branch { from, .. } if sources.after_divergence(route, from) != id => {
                     _ = sources.needed_later.insert(from)
                 }
                 _ => {}
@@ -92,7 +92,7 @@ impl Sources {
         let mut waited_at: Vec<_> = graph
             .nodes
             .iter()
-            .filter(|&(id, _)| self.lanes[id] != Lanes::Inherited)
+            .filter(|&(id, _)| self.lanes[id] != ExecSource::Inherited)
             .map(|(id, node)| (node.dominator, id))
             .collect();
         waited_at.sort_unstable();
@@ -104,13 +104,13 @@ impl Sources {
             if open.len() < most_masks as usize {
                 open.push(Reverse(id));
             } else {
-                self.lanes[id] = Lanes::Numbered;
+                self.lanes[id] = ExecSource::Numbered;
             }
         }
     }
 
     pub fn has_numbers(&self) -> bool {
-        self.lanes.values().any(|&lanes| lanes == Lanes::Numbered)
+        self.lanes.values().any(|&lanes| lanes == ExecSource::Numbered)
     }
 
     pub fn is_bypassed(&self, block: BlockId) -> bool {
@@ -144,7 +144,7 @@ impl Sources {
     pub fn gathering(&self, targets: &[BlockId]) -> Vec<BlockId> {
         let mut blocks: Vec<BlockId> =
             targets.iter().map(|&target| self.lane_target(target)).collect();
-        blocks.retain(|&block| self.lanes[block] == Lanes::Gathered);
+        blocks.retain(|&block| self.lanes[block] == ExecSource::Gathered);
         blocks.sort_unstable();
         blocks.dedup();
         blocks
@@ -160,15 +160,15 @@ impl Sources {
     }
 }
 
-fn lanes_of(function: &Function, graph: &FlowGraph, route: &Route, id: BlockId) -> Lanes {
+fn lanes_of(function: &Function, graph: &FlowGraph, route: &Route, id: BlockId) -> ExecSource {
     let block = &function.blocks[id];
     let from = block.predecessors[0];
     match function.blocks[from].exit {
-        _ if route.stops[id].reconverges => Lanes::SameAs(graph.nodes[id].dominator),
+        _ if route.stops[id].reconverges => ExecSource::SameAs(graph.nodes[id].dominator),
         Exit::Branch(Test::Divergent(condition), [taken, _]) if !graph.leaves_loop(from, id) => {
-            Lanes::Branch { from, condition, negated: taken != id }
+            ExecSource::Branch { from, condition, negated: taken != id }
         }
-        _ => Lanes::Gathered,
+        _ => ExecSource::Gathered,
     }
 }
 

@@ -14,7 +14,7 @@ use crate::route::Route;
 use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap};
 use halfwave_gpu_ir::Result;
 use halfwave_machine_code::{self as mc, Opcode};
-use lanes::{Lanes, Sources};
+use lanes::{ExecSource, Sources};
 use numbering::Numbers;
 use smallvec::SmallVec;
 
@@ -26,7 +26,7 @@ type Gathered = SmallVec<[(BlockId, Temp); 2]>;
 
 /// An edge of the new graph whose target has not been made yet.
 #[derive(Clone)]
-struct Arrival {
+struct PendingEdge {
     from: BlockId,
     /// Which of the source's successors it is.
     index: usize,
@@ -40,7 +40,7 @@ struct Builder<'a> {
     sources: Sources,
     /// The blocks of the lane graph that are still to be moved over.
     old: PrimaryMap<BlockId, Block>,
-    arrivals: SecondaryMap<BlockId, Vec<Arrival>>,
+    pending_edges: SecondaryMap<BlockId, Vec<PendingEdge>>,
     /// The temporary that holds each old block's lanes, where one does.
     masks: SecondaryMap<BlockId, Option<Temp>>,
     /// The new block that has each old block's instructions.
@@ -54,7 +54,7 @@ struct Builder<'a> {
     gathered: Gathered,
     /// The block whose lanes the current one has just put in EXEC.
     entered: Option<BlockId>,
-    /// The VGPR for [`Lanes::Numbered`], until the entry block makes `numbers` of it.
+    /// The VGPR for [`ExecSource::Numbered`], until the entry block makes `numbers` of it.
     spare_register: Option<Operand>,
     numbers: Option<Numbers>,
 }
@@ -82,7 +82,7 @@ pub(crate) fn run(
     let sources = Sources::new(function, graph, route, most_masks);
     let spare_register = sources.has_numbers().then(|| frame.take_lane_register().into());
     let old = std::mem::take(&mut function.blocks);
-    let (arrivals, masks, bodies, no_lanes, headers) = Default::default();
+    let (pending_edges, masks, bodies, no_lanes, headers) = Default::default();
     let (current, gathered) = (BlockId::new(0), Gathered::new());
     let mut builder = Builder {
         function,
@@ -90,7 +90,7 @@ pub(crate) fn run(
         route,
         sources,
         old,
-        arrivals,
+        pending_edges,
         masks,
         bodies,
         no_lanes,
@@ -180,7 +180,7 @@ impl Builder<'_> {
 
     /// Starts the new block for `id`, where the edges to it meet.
     fn arrive(&mut self, id: BlockId, block: &mut Block) {
-        let arrivals = std::mem::take(&mut self.arrivals[id]);
+        let pending_edges = std::mem::take(&mut self.pending_edges[id]);
         let start = self.new_block();
         let mut params = std::mem::take(&mut block.scalar_params);
         let round_loop = if self.route.stops[id].divergent_loop {
@@ -188,7 +188,7 @@ impl Builder<'_> {
         } else {
             Vec::new()
         };
-        let mut open: Vec<BlockId> = arrivals
+        let mut open: Vec<BlockId> = pending_edges
             .iter()
             .flat_map(|a| &a.gathered)
             .map(|entry| entry.0)
@@ -200,20 +200,20 @@ impl Builder<'_> {
 
         self.gathered.clear();
         for &waiting in round_loop.iter().chain(&open) {
-            let first = lookup(&arrivals[0].gathered, waiting);
+            let first = lookup(&pending_edges[0].gathered, waiting);
             let agreed = first.filter(|_| {
                 !round_loop.contains(&waiting)
-                    && arrivals.iter().all(|a| lookup(&a.gathered, waiting) == first)
+                    && pending_edges.iter().all(|a| lookup(&a.gathered, waiting) == first)
             });
             let mask = agreed.unwrap_or_else(|| {
-                for arrival in &arrivals {
+                for arrival in &pending_edges {
                     self.pass(arrival.from, waiting, lookup(&arrival.gathered, waiting));
                 }
                 *params.push_mut(self.function.temp(self.function.mask_class()))
             });
             self.gathered.push((waiting, mask));
         }
-        for Arrival { from, index, .. } in arrivals {
+        for PendingEdge { from, index, .. } in pending_edges {
             match &mut self.function.blocks[from].exit {
                 Exit::Branch(_, targets) => targets[index] = start,
                 exit => *exit = Exit::Jump(start),
@@ -254,8 +254,8 @@ impl Builder<'_> {
 
     /// Ends the current block with a jump to the first block that is not bypassed from `target` on.
     fn jump(&mut self, target: BlockId) {
-        let arrival = Arrival { from: self.current, index: 0, gathered: self.gathered.clone() };
-        self.arrivals[self.sources.wave_target(target)].push(arrival);
+        let arrival = PendingEdge { from: self.current, index: 0, gathered: self.gathered.clone() };
+        self.pending_edges[self.sources.wave_target(target)].push(arrival);
     }
 
     /// A new block after the current one that only jumps to `target`.
@@ -279,7 +279,11 @@ impl Builder<'_> {
                 self.jump(self.route.stops[id].toward(*target));
                 *target = self.current;
             } else {
-                self.arrivals[*target].push(Arrival { from, index, gathered: gathered.clone() });
+                self.pending_edges[*target].push(PendingEdge {
+                    from,
+                    index,
+                    gathered: gathered.clone(),
+                });
             }
         }
         self.function.blocks[from].exit = Exit::Branch(test, targets);
@@ -287,7 +291,8 @@ impl Builder<'_> {
 
     /// Sends every lane of `id`, which is the current block, to `target`.
     fn gather_all(&mut self, id: BlockId, target: BlockId) {
-        let wants_mask = self.sources.lanes[self.sources.lane_target(target)] == Lanes::Gathered;
+        let wants_mask =
+            self.sources.lanes[self.sources.lane_target(target)] == ExecSource::Gathered;
         self.gather(
             target,
             self.masks[id].filter(|_| wants_mask).map_or(Operand::EXEC, Operand::from),
@@ -298,8 +303,8 @@ impl Builder<'_> {
     fn gather(&mut self, target: BlockId, lanes: Operand) {
         let target = self.sources.lane_target(target);
         match self.sources.lanes[target] {
-            Lanes::Gathered => {}
-            Lanes::Numbered => return self.send_by_number(target, lanes),
+            ExecSource::Gathered => {}
+            ExecSource::Numbered => return self.send_by_number(target, lanes),
             _ => return,
         }
         let mask = match lookup(&self.gathered, target) {
@@ -312,8 +317,8 @@ impl Builder<'_> {
 
     fn set_exec(&mut self, id: BlockId) {
         let mask = match self.sources.lanes[id] {
-            Lanes::Inherited => return,
-            Lanes::Branch { from, condition, negated } => {
+            ExecSource::Inherited => return,
+            ExecSource::Branch { from, condition, negated } => {
                 let before = self.masks[from].expect("the branch saved its lanes");
                 return self.emit(
                     narrowing::restrict(negated),
@@ -321,9 +326,9 @@ impl Builder<'_> {
                     &[before.into(), condition],
                 );
             }
-            Lanes::Numbered => return self.masks[id] = Some(self.receive_by_number(id)),
-            Lanes::SameAs(dominator) => self.masks[dominator],
-            Lanes::Gathered => lookup(&self.gathered, id),
+            ExecSource::Numbered => return self.masks[id] = Some(self.receive_by_number(id)),
+            ExecSource::SameAs(dominator) => self.masks[dominator],
+            ExecSource::Gathered => lookup(&self.gathered, id),
         };
         self.masks[id] = mask;
         self.emit(

@@ -1,7 +1,7 @@
 //! A divergent branch: sharing out the lanes, and narrowing EXEC to those that go first.
 
 use super::Builder;
-use super::lanes::Lanes;
+use super::lanes::ExecSource;
 use crate::mir::{BlockId, Inst, MaskOp, Operand};
 use halfwave_machine_code::{Opcode, Unit};
 
@@ -16,7 +16,7 @@ impl Builder<'_> {
         let mut is_read_again = false;
         for (target, negated) in targets.into_iter().zip([false, true]) {
             match self.sources.lanes[self.sources.lane_target(target)] {
-                Lanes::Gathered | Lanes::Numbered => {
+                ExecSource::Gathered | ExecSource::Numbered => {
                     // A compare clears the bits of inactive lanes.
                     let is_exact = !negated && self.compare_behind(condition).is_some();
                     let lanes = if is_exact {
@@ -27,12 +27,12 @@ impl Builder<'_> {
                     self.gather(target, lanes);
                     is_read_again = true;
                 }
-                Lanes::Branch { .. } => is_read_again |= target != next,
+                ExecSource::Branch { .. } => is_read_again |= target != next,
                 _ => {}
             }
         }
         match self.sources.lanes[next] {
-            Lanes::Branch { from, negated, .. } if from == id => {
+            ExecSource::Branch { from, negated, .. } if from == id => {
                 self.narrow(id, condition, negated, is_read_again);
                 self.entered = Some(next);
             }

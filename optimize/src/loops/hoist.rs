@@ -145,7 +145,7 @@ impl Hoister {
                 let operand = &mut self.plans[def];
                 match target {
                     Some(_) => operand.needed = true,
-                    None if fuses(function, def, inst, sweep.survey.usage[value].count) => {}
+                    None if fuses(function, def, inst, sweep.demand.usage[value].count) => {}
                     None => operand.used = true,
                 }
             }
@@ -173,7 +173,7 @@ impl Hoister {
                 dfg.value_def(arg).inst().is_none_or(|def| self.plans[def].leaves.is_none());
             stays_put
                 && is_vector(arg) == is_vector(result)
-                && sweep.survey.usage[arg].count <= 1
+                && sweep.demand.usage[arg].count <= 1
                 && function.constant(arg).is_none()
         });
         let taken = size(result).saturating_sub(freed.map(|&arg| size(arg)).sum());

@@ -1,21 +1,21 @@
-//! Turns stack slots into values.
+//! Scalar replacement of aggregates: turns stack slots into values.
 //!
 //! It takes swept code, in which the address of a private access is a slot, or an index plus a
-//! slot. A slot qualifies if its address has no other use. Its bytes are cut into cells that no
-//! access splits, and each cell becomes an SSA variable. An indexed access chooses among all the
-//! cells, so it only pays for small arrays.
+//! slot. A slot qualifies if its address has no other use. Its bytes are cut into partitions that
+//! no access splits, and each partition becomes an SSA variable. An indexed access chooses among
+//! all the partitions, so it only pays for small arrays.
 
-mod cells;
 mod joins;
+mod partitions;
 mod rename;
 mod uses;
 
 use crate::Settings;
-use cells::Cells;
 use cranelift_codegen::ir::StackSlot;
 use halfwave_gpu_ir::Function;
 use halfwave_gpu_ir::analysis::{Analysis, Graph};
 use joins::Joins;
+use partitions::Partitions;
 use rename::Renamer;
 use uses::Uses;
 pub use uses::place;
@@ -47,7 +47,7 @@ impl Budget {
 pub struct Promoter {
     budget: Budget,
     uses: Uses,
-    cells: Cells,
+    partitions: Partitions,
     joins: Joins,
     renamer: Renamer,
 }
@@ -67,28 +67,28 @@ impl Promoter {
         settings: &Settings,
         indexed: Indexed,
     ) -> bool {
-        let Self { budget, uses, cells, joins, renamer } = self;
+        let Self { budget, uses, partitions, joins, renamer } = self;
         uses.collect(function, analysis, graph, *budget);
-        cells.clear();
-        for (slot, touches) in uses.promotable() {
+        partitions.clear();
+        for (slot, slices) in uses.promotable() {
             let size = function.body.sized_stack_slots[slot].size;
             let takes_indices = indexed == Indexed::Promote && size <= settings.registers;
-            if takes_indices || touches.iter().all(|touch| !touch.indexed) {
-                cells.add_slot(touches, size, 4 * settings.registers, budget);
+            if takes_indices || slices.iter().all(|slice| !slice.indexed) {
+                partitions.add_slot(slices, size, 4 * settings.registers, budget);
             }
         }
-        if !cells.any_is_promoted() {
+        if !partitions.any_is_promoted() {
             return false;
         }
-        uses.expand_bulk_operations(function, |slot| cells.is_promoted(slot));
-        joins.find(function, graph, cells, budget);
-        renamer.run(function, graph, cells, joins);
+        uses.expand_bulk_operations(function, |slot| partitions.is_promoted(slot));
+        joins.find(function, graph, partitions, budget);
+        renamer.run(function, graph, partitions, joins);
         for (slot, declared) in function.body.sized_stack_slots.iter_mut() {
-            if cells.is_promoted(slot) {
+            if partitions.is_promoted(slot) {
                 (declared.size, declared.align_shift) = (0, 0);
             }
         }
-        cells.any_is_promoted()
+        partitions.any_is_promoted()
     }
 
     /// Whether only indexed accesses keep `slot` in memory, as of the last run.

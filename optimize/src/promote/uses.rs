@@ -12,7 +12,7 @@ use smallvec::SmallVec;
 
 /// The longest `memcpy` or `memset` that is turned into accesses.
 const LONGEST_BULK: u64 = 1024;
-/// The widest access, in bytes, that can be cut into cells.
+/// The widest access, in bytes, that can be cut into partitions.
 const WIDEST_ACCESS: u32 = 256;
 
 /// Where in a slot an address points.
@@ -26,13 +26,13 @@ pub struct Place {
 
 /// Where `address` points, if it is a slot, or a slot plus an index.
 pub fn place(body: &ir::Function, address: Value) -> Option<Place> {
-    let (index, anchor) = match edit::definition(body, address)? {
-        InstructionData::Binary { opcode: Opcode::Iadd, args: [anchor, index] } => {
-            (Some(index), edit::definition(body, anchor)?)
+    let (index, base) = match edit::definition(body, address)? {
+        InstructionData::Binary { opcode: Opcode::Iadd, args: [base, index] } => {
+            (Some(index), edit::definition(body, base)?)
         }
         data => (None, data),
     };
-    match anchor {
+    match base {
         InstructionData::StackAddr { stack_slot: slot, offset, .. } => {
             Some(Place { slot, offset: offset.into(), index })
         }
@@ -42,7 +42,7 @@ pub fn place(body: &ir::Function, address: Value) -> Option<Place> {
 
 /// One access of a slot. An indexed one starts at some multiple of `start`.
 #[derive(Clone, Copy, Debug)]
-pub struct Touch {
+pub struct Slice {
     pub slot: StackSlot,
     pub start: u32,
     pub ty: Type,
@@ -51,7 +51,7 @@ pub struct Touch {
     pub bulk: bool,
 }
 
-impl Touch {
+impl Slice {
     pub fn end(&self) -> u32 {
         self.start + self.ty.bytes()
     }
@@ -60,7 +60,7 @@ impl Touch {
 #[derive(Debug, Default)]
 pub struct Uses {
     /// Sorted by slot and start.
-    touches: Vec<Touch>,
+    slices: Vec<Slice>,
     escaped: EntitySet<StackSlot>,
     bulk: Vec<Inst>,
     /// What is left for the pieces of bulk operations.
@@ -93,9 +93,9 @@ impl Uses {
     }
 
     /// The slots that are accessed and have no other use, each with its accesses.
-    pub fn promotable(&self) -> impl Iterator<Item = (StackSlot, &[Touch])> {
-        let slots = self.touches.chunk_by(|a, b| a.slot == b.slot);
-        slots.map(|touches| (touches[0].slot, touches)).filter(|&(slot, _)| !self.escapes(slot))
+    pub fn promotable(&self) -> impl Iterator<Item = (StackSlot, &[Slice])> {
+        let slots = self.slices.chunk_by(|a, b| a.slot == b.slot);
+        slots.map(|slices| (slices[0].slot, slices)).filter(|&(slot, _)| !self.escapes(slot))
     }
 
     pub fn collect(
@@ -106,7 +106,7 @@ impl Uses {
         budget: Budget,
     ) {
         self.budget = budget;
-        self.touches.clear();
+        self.slices.clear();
         self.escaped.clear();
         self.bulk.clear();
         let body = &function.body;
@@ -119,7 +119,7 @@ impl Uses {
                 }
             }
         }
-        self.touches.sort_by_key(|touch| (touch.slot, touch.start));
+        self.slices.sort_by_key(|slice| (slice.slot, slice.start));
     }
 
     /// Records the use of `place` as an operand of `inst`, if it is one that can be promoted.
@@ -160,8 +160,8 @@ impl Uses {
                     }
                     None => inside(offset, ty.bytes().into())?,
                 };
-                let touch = Touch { slot, start, ty, indexed: index.is_some(), bulk: false };
-                (ty.bytes() <= WIDEST_ACCESS).then(|| self.touches.push(touch))?;
+                let slice = Slice { slot, start, ty, indexed: index.is_some(), bulk: false };
+                (ty.bytes() <= WIDEST_ACCESS).then(|| self.slices.push(slice))?;
             }
             _ => {
                 let (_, length) = bulk_operation(function, inst)
@@ -170,9 +170,9 @@ impl Uses {
                 let private = function.constant(space) == Some(AddressSpace::Private as u64);
                 let first = inside(offset, length).filter(|_| index.is_none() && private)?;
                 self.budget.spend(pieces(length).count())?;
-                let touch =
-                    |(at, ty)| Touch { slot, start: first + at, ty, indexed: false, bulk: true };
-                self.touches.extend(pieces(length).map(touch));
+                let slice =
+                    |(at, ty)| Slice { slot, start: first + at, ty, indexed: false, bulk: true };
+                self.slices.extend(pieces(length).map(slice));
                 if self.bulk.last() != Some(&inst) {
                     self.bulk.push(inst);
                 }

@@ -41,7 +41,7 @@ impl Reading {
 
 impl Sweep<'_> {
     /// Whether `value` is an address that the backend makes part of an access's immediate.
-    pub(super) fn is_anchor(&self, value: Value) -> bool {
+    pub(super) fn is_immediate_address(&self, value: Value) -> bool {
         matches!(self.expr(value), Expr::Symbol(_) | Expr::Slot(..))
             && selection::is_immediate_address(self.ty(value))
     }
@@ -149,18 +149,19 @@ impl Sweep<'_> {
         }
         if ty == types::I32 {
             let orders = [(a, b, flags), (b, a, Flags::NONE)];
-            let (anchor, offsets, object) =
+            let (variable, offsets, object) =
                 orders.into_iter().find_map(|(inner, other, flags)| match self.expr(inner) {
-                    Expr::Bin(Iadd, anchor, x)
-                        if self.is_anchor(anchor) && self.constant(x).is_none() =>
+                    Expr::Bin(Iadd, variable, x)
+                        if self.is_immediate_address(variable) && self.constant(x).is_none() =>
                     {
-                        Some((anchor, [x, other], self.regrouped_flag(inner, [x, other], flags)))
+                        Some((variable, [x, other], self.regrouped_flag(inner, [x, other], flags)))
                     }
                     _ => None,
                 })?;
             let [x, other] = offsets;
-            let offset = (!self.is_anchor(other)).then(|| self.binary(Iadd, x, other))?;
-            return Some(self.sum(anchor, offset, object));
+            let offset =
+                (!self.is_immediate_address(other)).then(|| self.binary(Iadd, x, other))?;
+            return Some(self.sum(variable, offset, object));
         }
         let (base, lane) = self.base_and_lane(a)?;
         let object = self.regrouped_flag(a, [lane, b], flags);

@@ -1,8 +1,8 @@
 //! Block parameters and branches.
 
 use super::{FUEL, Key, Node, Sweep};
+use crate::demand::ALL;
 use crate::expr::Expr;
-use crate::survey::ALL;
 use crate::tidy::constant_slot;
 use crate::{Pass, edit};
 use cranelift_codegen::ir::condcodes::CondCode;
@@ -150,7 +150,7 @@ impl Sweep<'_> {
             let mut pairs =
                 flow.arguments(self.block, other).iter().zip(flow.arguments(self.block, index));
             // A parameter that has been replaced or narrowed has no uses, and other arguments.
-            self.tables.survey.usage[params[other]].count > 0
+            self.tables.demand.usage[params[other]].count > 0
                 && self.ty(params[other]) == self.ty(params[index])
                 && pairs.all(|(&a, &b)| {
                     dfg.resolve_aliases(a) == dfg.resolve_aliases(b)
@@ -164,7 +164,7 @@ impl Sweep<'_> {
 
     /// Passes only the low word of a parameter whose high word is known or unread.
     fn narrow_param(&mut self, param: Value, index: usize) {
-        let (known, usage) = (self.known(param), self.tables.survey.usage[param]);
+        let (known, usage) = (self.known(param), self.tables.demand.usage[param]);
         let is_unsigned = known.fits_unsigned(32) || usage.demanded >> 32 == 0;
         if usage.count == 0 || !is_unsigned && !known.fits_signed(32) {
             return;
@@ -181,7 +181,7 @@ impl Sweep<'_> {
                 let word = Builder::before(self.function, edge.branch)
                     .ins()
                     .ireduce(types::I32, args[index]);
-                self.tables.survey.usage[word].demanded = ALL;
+                self.tables.demand.usage[word].demanded = ALL;
                 word
             };
             edit::redirect(&mut self.function.body, edge, block, &args);

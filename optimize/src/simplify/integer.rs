@@ -251,7 +251,7 @@ impl Sweep<'_> {
             SsubOverflow => (Isub, x.difference_flags(y).contains(Flags::NSW)),
             _ => return None,
         };
-        let unused = self.tables.survey.usage[carry].demanded == 0;
+        let unused = self.tables.demand.usage[carry].demanded == 0;
         (is_small(self.ty(a)) && (exact || unused))
             .then(|| [self.binary(plain, a, b), self.literal(types::I8, 0)])
     }

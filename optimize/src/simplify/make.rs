@@ -75,7 +75,7 @@ impl Sweep<'_> {
         self.function.body.layout.insert_inst(inst, self.cursor);
         self.function.lines[inst] = self.function.lines[self.cursor];
         for &arg in self.function.body.dfg.inst_args(inst) {
-            self.tables.survey.usage[arg].count += 1;
+            self.tables.demand.usage[arg].count += 1;
         }
     }
 
@@ -136,15 +136,11 @@ impl Sweep<'_> {
     fn normalized(&mut self, expr: Expr) -> Expr {
         let rank = |value| match self.expr(value) {
             Expr::Const(_) | Expr::Undef => 2,
-            _ => u8::from(self.is_anchor(value)),
+            _ => u8::from(self.is_immediate_address(value)),
         };
         match expr {
             Expr::Bin(Opcode::Iadd, a, b) if rank(a) + rank(b) == 1 => {
-                if self.is_anchor(a) {
-                    expr
-                } else {
-                    Expr::Bin(Opcode::Iadd, b, a)
-                }
+                if self.is_immediate_address(a) { expr } else { Expr::Bin(Opcode::Iadd, b, a) }
             }
             Expr::Bin(opcode, a, b) if commutes(opcode) && rank(a) > rank(b) => {
                 Expr::Bin(opcode, b, a)

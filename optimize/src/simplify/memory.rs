@@ -2,9 +2,9 @@
 
 use super::history::Source;
 use super::{Key, Sweep};
+use crate::demand::ALL;
 use crate::expr::{Expr, Role, is_small};
 use crate::footprint::Footprint;
-use crate::survey::ALL;
 use crate::{Pass, Stage, bytes, edit};
 use cranelift_codegen::ir::{GlobalValueData, Inst, InstructionData, Opcode, Value, types};
 use halfwave_gpu_ir::analysis::{Known, low_bits};
@@ -67,7 +67,7 @@ impl Sweep<'_> {
             _ => {}
         }
         if base != access.address {
-            self.tables.survey.usage[base].count += 1;
+            self.tables.demand.usage[base].count += 1;
             self.release(access.address, 3);
         }
         Access {
@@ -148,7 +148,7 @@ impl Sweep<'_> {
 
     /// Loads only the words that are read, if they are at most half of them.
     fn narrower_load(&mut self, inst: Inst, access: &Access, result: Value) -> Option<Value> {
-        let (ty, demanded) = (access.ty, self.tables.survey.usage[result].demanded);
+        let (ty, demanded) = (access.ty, self.tables.demand.usage[result].demanded);
         // Before legalization a whole load is more likely to merge with its neighbours.
         let narrows = self.runs(Pass::Narrow) && self.stage == Stage::Legal;
         let (words, read) = match ty {
@@ -194,7 +194,7 @@ impl Sweep<'_> {
     fn load_anew(&mut self, access: &Access, flags: Flags) -> Value {
         let mut builder = Builder::before(self.function, self.cursor);
         let value = bytes::load(&mut builder, access, Facts::from(flags));
-        self.tables.survey.usage[value].demanded = ALL;
+        self.tables.demand.usage[value].demanded = ALL;
         self.load(self.function.body.dfg.value_def(value).unwrap_inst(), access)
     }
 

@@ -27,8 +27,8 @@ mod sign;
 mod space;
 mod vector;
 
+use crate::demand::Demand;
 use crate::expr::{Expr, Role};
-use crate::survey::Survey;
 use crate::{Pass, Settings, Stage, edit};
 use available::{Available, Key};
 use cranelift_codegen::entity::SecondaryMap;
@@ -57,7 +57,7 @@ struct Node {
 #[derive(Debug, Default)]
 pub struct Simplifier {
     pub analysis: Analysis,
-    pub survey: Survey,
+    pub demand: Demand,
     nodes: SecondaryMap<Value, Node>,
     available: Available,
     /// For a condition and an outcome, a block that is only entered on that outcome.
@@ -83,7 +83,7 @@ struct Sweep<'a> {
 }
 
 impl Simplifier {
-    /// Sweeps a function that has just been surveyed.
+    /// Sweeps a function whose `demand` has just been computed.
     pub fn run(
         &mut self,
         function: &mut Function,
@@ -263,13 +263,13 @@ impl Sweep<'_> {
 
     fn alias(&mut self, old: Value, new: Value) {
         self.function.body.dfg.change_to_alias(old, new);
-        let usage = &mut self.tables.survey.usage;
+        let usage = &mut self.tables.demand.usage;
         usage[new].count += usage[old].count;
     }
 
     /// Counts one use fewer. The counts only guide choices, so they need not stay exact.
     fn release(&mut self, value: Value, depth: u32) {
-        let count = &mut self.tables.survey.usage[value].count;
+        let count = &mut self.tables.demand.usage[value].count;
         *count = count.saturating_sub(1);
         if *count == 0 && depth > 0 {
             self.expr(value).for_each(|operand| self.release(operand, depth - 1));

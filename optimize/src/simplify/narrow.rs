@@ -3,8 +3,8 @@
 use super::Sweep;
 use super::pair::Half;
 use crate::Pass;
+use crate::demand::with_lower;
 use crate::expr::{Expr, is_small};
-use crate::survey::with_lower;
 use cranelift_codegen::ir::Opcode::*;
 use cranelift_codegen::ir::{Type, Value, types};
 use halfwave_gpu_ir::Flags;
@@ -70,7 +70,7 @@ impl Sweep<'_> {
     /// Something cheaper than `expr` that agrees with it on what the uses of `result` read.
     #[inline]
     pub(super) fn only_demanded(&mut self, ty: Type, expr: Expr, result: Value) -> Option<Value> {
-        let demanded = self.tables.survey.usage[result].demanded;
+        let demanded = self.tables.demand.usage[result].demanded;
         if !self.runs(Pass::Narrow) {
             return None;
         }

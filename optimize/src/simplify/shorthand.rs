@@ -43,7 +43,7 @@ impl Sweep<'_> {
 
     /// Whether rewriting the user of `value` would probably leave it dead.
     pub(super) fn used_once(&self, value: Value) -> bool {
-        self.tables.survey.usage[value].count <= 1
+        self.tables.demand.usage[value].count <= 1
     }
 
     /// `x` and `c`, if `value` is `opcode x, c` with a constant.

@@ -3,11 +3,11 @@
 //! The first edge into a block decides where its values are, and the others copy to match.
 
 use super::Walk;
-use super::file::{self, Claim};
+use super::register_file::{self, Assignment};
 use crate::mir::{Block, BlockId, Exit, Inst, Test};
 use crate::vector_alloc::constants;
-use crate::vector_alloc::units::{self, Unit, Units};
-use crate::vector_alloc::window::{self, Cell};
+use crate::vector_alloc::sequence::{self, Element};
+use crate::vector_alloc::units::{self, RegUnit, RegUnitSet};
 use cranelift_entity::EntityRef;
 use halfwave_gpu_ir::{Error, Result};
 use halfwave_machine_code::CompareKind;
@@ -49,7 +49,7 @@ impl Walk<'_> {
         {
             if file.place(temp) != place {
                 file.copy(
-                    window::content(temp, 0),
+                    sequence::content(temp, 0),
                     place..place + self.function.temps[temp].halves(),
                     copies,
                 );
@@ -57,11 +57,11 @@ impl Walk<'_> {
         }
         let params = &self.function.blocks[target].vector_params;
         for (&arg, &param) in self.function.blocks[id].vector_args.iter().zip(params) {
-            if let Some(cell) =
-                Cell::of(self.function, arg).filter(|_| self.liveness.is_used(param))
+            if let Some(element) =
+                Element::of(self.function, arg).filter(|_| self.liveness.is_used(param))
             {
                 let place = param_places[param.index()];
-                file.copy(cell.content(), place..place + cell.size, copies);
+                file.copy(element.content(), place..place + element.size, copies);
             }
         }
         self.function.blocks[id].vector_args.clear();
@@ -77,52 +77,69 @@ impl Walk<'_> {
             self.state.live_in_places[index] = place;
             room.remove(place..place + self.size(temp));
         }
-        let mut claims = std::mem::take(&mut self.state.claims);
-        claims.clear();
+        let mut assignments = std::mem::take(&mut self.state.assignments);
+        assignments.clear();
         let params = self.function.blocks[target]
             .vector_params
             .iter()
             .zip(&self.function.blocks[from].vector_args);
-        claims.extend(params.filter(|(param, _)| self.liveness.is_used(**param)).map(
+        assignments.extend(params.filter(|(param, _)| self.liveness.is_used(**param)).map(
             |(&param, &arg)| {
-                let planned = self.planned(|wishes| wishes.of_temp(param));
-                let passed = Cell::of(self.function, arg)
-                    .map(|cell| self.state.file.place(cell.temp) + cell.half);
-                Claim::new(param, self.size(param), true, [planned, passed])
+                let planned = self.planned(|coalescer| coalescer.of_temp(param));
+                let passed = Element::of(self.function, arg)
+                    .map(|element| self.state.file.place(element.temp) + element.half);
+                Assignment::new(param, self.size(param), true, [planned, passed])
             },
         ));
-        let param_count = claims.len();
-        if param_count > 0 && !file::settle(&mut claims, room, Units::default(), self.budget) {
+        let param_count = assignments.len();
+        if param_count > 0
+            && !register_file::assign_all(
+                &mut assignments,
+                room,
+                RegUnitSet::default(),
+                self.budget,
+            )
+        {
             // Lone halves leave too few whole registers.
-            claims.iter_mut().for_each(|claim| claim.place = None);
+            assignments.iter_mut().for_each(|assignment| assignment.place = None);
             let stay = |temp| {
-                Claim::new(temp, self.size(temp), true, [Some(self.state.file.place(temp)), None])
+                Assignment::new(
+                    temp,
+                    self.size(temp),
+                    true,
+                    [Some(self.state.file.place(temp)), None],
+                )
             };
-            claims.splice(0..0, live_in.iter().copied().map(stay));
-            if !file::settle(&mut claims, self.budget.units, Units::default(), self.budget) {
+            assignments.splice(0..0, live_in.iter().copied().map(stay));
+            if !register_file::assign_all(
+                &mut assignments,
+                self.budget.units,
+                RegUnitSet::default(),
+                self.budget,
+            ) {
                 return Err(Error::internal(format!(
                     "no room in the vector registers at {target}"
                 )));
             }
         }
-        let (moved, params) = claims.split_at(claims.len() - param_count);
-        let places = |claims: &'_ [Claim]| {
-            claims
+        let (moved, params) = assignments.split_at(assignments.len() - param_count);
+        let places = |assignments: &'_ [Assignment]| {
+            assignments
                 .iter()
-                .filter_map(|claim| claim.place)
-                .collect::<smallvec::SmallVec<[Unit; 16]>>()
+                .filter_map(|assignment| assignment.place)
+                .collect::<smallvec::SmallVec<[RegUnit; 16]>>()
         };
         let first = self.liveness.live_in.indices(target).start;
         self.state.live_in_places[first..first + moved.len()].copy_from_slice(&places(moved));
-        for (param, place) in params.iter().map(|claim| claim.temp).zip(places(params)) {
+        for (param, place) in params.iter().map(|assignment| assignment.temp).zip(places(params)) {
             self.state.param_places[param.index()] = place;
             if let Some(guide) = &mut self.guide
-                && let Some(spot) = guide.wishes.of_temp(param)
+                && let Some(subreg) = guide.coalescer.of_temp(param)
             {
-                guide.plan.follow(guide.wishes, spot, place, self.budget.halves);
+                guide.plan.follow(guide.coalescer, subreg, place, self.budget.halves);
             }
         }
-        self.state.claims = claims;
+        self.state.assignments = assignments;
         Ok(())
     }
 
@@ -162,7 +179,7 @@ impl Walk<'_> {
     }
 
     /// The halves that a block writes, if it only makes a few moves and jumps.
-    fn written_by_moves(&self, block: &Block) -> Option<Units> {
+    fn written_by_moves(&self, block: &Block) -> Option<RegUnitSet> {
         let is_move = |inst: &Inst| {
             let sources = self.function.uses(inst);
             inst.inserted && sources.iter().all(|source| source.temp().is_none())
@@ -171,7 +188,7 @@ impl Walk<'_> {
         let few =
             (1..=MOST_HOISTED).contains(&block.insts.len()) && matches!(block.exit, Exit::Jump(_));
         (few && block.insts.iter().all(is_move)).then(|| {
-            let mut written = Units::default();
+            let mut written = RegUnitSet::default();
             let results = block.insts.iter().flat_map(|inst| self.function.defs(inst));
             results.for_each(|&result| written.insert(units::named_by(result)));
             written

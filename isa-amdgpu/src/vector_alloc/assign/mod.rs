@@ -1,51 +1,51 @@
 //! Walks the blocks in order, gives each value its registers and rewrites the operands.
 //!
-//! While the [`Plan`] holds, this only adds the copies for wishes that were refused. Where it does
-//! not, a value takes the best place that is free, and if there is none, others are moved. That
+//! While the [`Plan`] holds, this only adds the copies for broken affinities. Where it does
+//! not, a value takes the best place that is free, and if there is none, others are evicted. That
 //! never fails while the demand that [`Liveness`] measures is within the budget.
 
 mod arrange;
 mod edges;
-mod file;
+mod register_file;
 
-use self::file::File;
+use self::register_file::RegisterFile;
+use super::coalesce::Coalescer;
 use super::copies::ParallelCopy;
 use super::liveness::Liveness;
 use super::pack::{Bits, Emitter};
 use super::plan::Plan;
-use super::units::{self, Unit, Units};
-use super::window::{self, Cell, Constraint, Window};
-use super::wishes::Wishes;
+use super::sequence::{self, Constraint, Element, RegSequence};
+use super::units::{self, RegUnit, RegUnitSet};
 use super::{Budget, constants};
 use crate::buffers::refill;
 use crate::mir::{BlockId, Function, Inst, Op, Operand, Place, Temp};
 use halfwave_gpu_ir::Result;
-use halfwave_machine_code::{OperandType, Part, Unit as Executor};
-use halfwave_regalloc_hints::Spot;
+use halfwave_machine_code::{OperandType, Part, Unit};
+use halfwave_regalloc_hints::Subreg;
 use smallvec::SmallVec;
 
-/// Where each window of an instruction starts.
-type Starts = SmallVec<[Unit; 8]>;
+/// Where each sequence of an instruction starts.
+type Starts = SmallVec<[RegUnit; 8]>;
 
 /// The buffers of [`Walk`].
 #[derive(Default)]
 pub(super) struct Assigner {
-    file: File,
+    file: RegisterFile,
     copies: ParallelCopy,
     /// Where each value that is live into a block is at the block's start.
-    live_in_places: Vec<Unit>,
+    live_in_places: Vec<RegUnit>,
     /// For each temporary that is a parameter, where it is at its block's start.
-    param_places: Vec<Unit>,
+    param_places: Vec<RegUnit>,
     /// The instructions that define constants.
     constants: Vec<(BlockId, usize, Temp)>,
     insts: Vec<Inst>,
-    claims: Vec<file::Claim>,
+    assignments: Vec<register_file::Assignment>,
     wanted: arrange::Wanted,
 }
 
 /// The hints, and the plan that was made from them.
 pub(super) struct Guide<'a> {
-    pub wishes: &'a Wishes,
+    pub coalescer: &'a Coalescer,
     pub plan: &'a mut Plan,
 }
 
@@ -105,16 +105,16 @@ impl Walk<'_> {
     }
 
     fn instruction(&mut self, inst: &Inst, step: u32) -> Result<()> {
-        let windows = self.liveness.windows(step);
+        let sequences = self.liveness.sequences(step);
         let mut free = self.state.file.free;
-        for index in inst.uses().filter(|&index| self.liveness.dies(index)) {
+        for index in inst.uses().filter(|&index| self.liveness.is_killed(index)) {
             if let Some(temp) = self.function.operands[index].temp() {
                 let place = self.state.file.place(temp);
                 free.insert(place..place + self.size(temp));
             }
         }
         let mut starts = Starts::new();
-        let simple = match windows {
+        let simple = match sequences {
             _ if inst.op == Op::Call => false,
             [] => true,
             [result] if result.constraint == Constraint::Result => {
@@ -129,26 +129,26 @@ impl Walk<'_> {
             starts = self.arrange(inst, step, free)?;
         }
         if inst.op == Op::Reload
-            || inst.opcode().is_some_and(|opcode| opcode.info().unit == Executor::Vmem)
+            || inst.opcode().is_some_and(|opcode| opcode.info().unit == Unit::Vmem)
         {
             let results = self.function.defs(inst).iter().filter_map(|result| result.temp());
             results.for_each(|temp| self.state.file.mark_loaded(temp));
         }
-        self.rewrite_loose_sources(inst, windows);
-        for ((window, &start), index) in
-            windows.iter().zip(&starts).zip(self.liveness.window_indices(step))
+        self.rewrite_unconstrained_sources(inst, sequences);
+        for ((sequence, &start), index) in
+            sequences.iter().zip(&starts).zip(self.liveness.sequence_indices(step))
         {
             if let Some(guide) =
-                self.guide.as_mut().filter(|_| window.constraint == Constraint::Result)
+                self.guide.as_mut().filter(|_| sequence.constraint == Constraint::Result)
             {
                 guide.plan.follow(
-                    guide.wishes,
-                    guide.wishes.of_window(index),
+                    guide.coalescer,
+                    guide.coalescer.of_sequence(index),
                     start,
                     self.budget.halves,
                 );
             }
-            self.rewrite_window(window, start);
+            self.rewrite_sequence(sequence, start);
         }
         match inst.op {
             Op::Pack => {
@@ -161,66 +161,86 @@ impl Walk<'_> {
         Ok(())
     }
 
-    fn planned(&self, spot: impl FnOnce(&Wishes) -> Option<Spot>) -> Option<Unit> {
+    fn planned(&self, subreg: impl FnOnce(&Coalescer) -> Option<Subreg>) -> Option<RegUnit> {
         let guide = self.guide.as_ref()?;
-        guide.plan.place(guide.wishes, spot(guide.wishes)?)
+        guide.plan.place(guide.coalescer, subreg(guide.coalescer)?)
     }
 
     /// A place for a result that takes no search and no moves.
-    fn free_place(&self, inst: &Inst, result: &Window, step: u32, free: &Units) -> Option<Unit> {
-        let index = self.liveness.window_indices(step).start;
-        match result.pinned.or_else(|| self.planned(|wishes| Some(wishes.of_window(index)))) {
+    fn free_place(
+        &self,
+        inst: &Inst,
+        result: &RegSequence,
+        step: u32,
+        free: &RegUnitSet,
+    ) -> Option<RegUnit> {
+        let index = self.liveness.sequence_indices(step).start;
+        match result.pinned.or_else(|| self.planned(|coalescer| Some(coalescer.of_sequence(index))))
+        {
             Some(start) if free.contains_all(result.units(start)) => Some(start),
             _ if result.width > 2 || result.pinned.is_some() => None,
-            Some(_) if self.has_company(index) => None,
+            Some(_) if self.is_coalesced(index) => None,
             _ => self
                 .around_source(inst, free)
                 .or_else(|| {
-                    self.refuge(|wishes| Some(wishes.of_window(index)), result.width, *free, step)
+                    self.fallback(
+                        |coalescer| Some(coalescer.of_sequence(index)),
+                        result.width,
+                        *free,
+                        step,
+                    )
                 })
                 .or_else(|| self.budget.place_for(*free, result.width)),
         }
     }
 
-    /// Whether other nodes count on the window with this index being where it was planned.
-    fn has_company(&self, index: usize) -> bool {
-        self.guide.as_ref().is_some_and(|Guide { wishes, .. }| {
-            wishes.hints.members(wishes.hints.place(wishes.of_window(index)).0).nth(1).is_some()
+    /// Whether the sequence with this index shares its group, so that moving it would cost copies.
+    fn is_coalesced(&self, index: usize) -> bool {
+        self.guide.as_ref().is_some_and(|Guide { coalescer, .. }| {
+            coalescer
+                .hints
+                .members(coalescer.hints.place(coalescer.of_sequence(index)).0)
+                .nth(1)
+                .is_some()
         })
     }
 
-    fn refuge(
+    fn fallback(
         &self,
-        spot: impl FnOnce(&Wishes) -> Option<Spot>,
+        subreg: impl FnOnce(&Coalescer) -> Option<Subreg>,
         size: u16,
-        free: Units,
+        free: RegUnitSet,
         step: u32,
-    ) -> Option<Unit> {
+    ) -> Option<RegUnit> {
         let guide = self.guide.as_ref()?;
-        let place = guide.plan.refuge(guide.wishes, spot(guide.wishes)?, size, free, step);
+        let place =
+            guide.plan.fallback(guide.coalescer, subreg(guide.coalescer)?, size, free, step);
         place.filter(|&place| self.budget.is_cheap(place..place + size))
     }
 
     /// A free register in which a pack finds one of its halves in place already.
-    fn around_source(&self, inst: &Inst, free: &Units) -> Option<Unit> {
+    fn around_source(&self, inst: &Inst, free: &RegUnitSet) -> Option<RegUnit> {
         let sources = self.function.uses(inst).iter().zip(0..).filter(|_| inst.op == Op::Pack);
         let mut starts = sources.filter_map(|(&source, side)| {
-            let cell = Cell::of(self.function, source)?;
-            (self.state.file.place(cell.temp) + cell.half).checked_sub(side)
+            let element = Element::of(self.function, source)?;
+            (self.state.file.place(element.temp) + element.half).checked_sub(side)
         });
         starts.find(|&start| start % 2 == 0 && free.contains_all(start..start + 2))
     }
 
-    fn rewrite_loose_sources(&mut self, inst: &Inst, windows: &[Window]) {
-        for index in window::loose_sources(inst, windows) {
+    fn rewrite_unconstrained_sources(&mut self, inst: &Inst, sequences: &[RegSequence]) {
+        for index in sequence::unconstrained_sources(inst, sequences) {
             let operand = self.function.operands[index];
-            let register = match Cell::of(self.function, operand) {
-                Some(cell) => {
-                    self.state.file.mark_read(cell.temp);
-                    units::register(self.state.file.place(cell.temp) + cell.half, cell.size)
+            let register = match Element::of(self.function, operand) {
+                Some(element) => {
+                    self.state.file.mark_read(element.temp);
+                    units::register(
+                        self.state.file.place(element.temp) + element.half,
+                        element.size,
+                    )
                 }
                 None if operand.place == Place::Undefined
-                    && window::takes_vgpr(inst, operand, false) =>
+                    && sequence::takes_vgpr(inst, operand, false) =>
                 {
                     units::register(0, 2)
                 }
@@ -230,20 +250,19 @@ impl Walk<'_> {
         }
     }
 
-    /// Rewrites the operands of a window, and lets the results that are used take their places.
-    fn rewrite_window(&mut self, window: &Window, start: Unit) {
+    /// Rewrites the operands of a sequence, and lets the results that are used take their places.
+    fn rewrite_sequence(&mut self, sequence: &RegSequence, start: RegUnit) {
         let mut unit = start;
-        for index in window.operands() {
+        for index in sequence.operands() {
             let operand = self.function.operands[index];
-            let size = window::operand_size(self.function, operand);
-            if let Some(temp) = operand
-                .temp()
-                .filter(|_| window.constraint == Constraint::Result && !self.liveness.dies(index))
-            {
+            let size = sequence::operand_size(self.function, operand);
+            if let Some(temp) = operand.temp().filter(|_| {
+                sequence.constraint == Constraint::Result && !self.liveness.is_killed(index)
+            }) {
                 self.state.file.put(temp, unit, size);
             }
             self.function.operands[index] =
-                units::register(unit, window.width.min(2)).with_role(operand.role);
+                units::register(unit, sequence.width.min(2)).with_role(operand.role);
             unit += size;
         }
     }
@@ -254,7 +273,7 @@ impl Walk<'_> {
             .emit(&mut Emitter { function: self.function, insts: &mut self.state.insts });
     }
 
-    /// Removes the definitions of constants that were made again at every use.
+    /// Removes the definitions of constants that were rematerialised at every use.
     fn drop_unread_constants(&mut self) {
         let Assigner { file, constants, .. } = &mut *self.state;
         constants.retain(|&(.., temp)| !file.was_read(temp));

@@ -15,18 +15,18 @@ const WANTED: u32 = 1;
 const NEVER: u32 = u32::MAX;
 
 impl Walk<'_> {
-    fn dismiss_all(&mut self) {
+    fn clear_residents(&mut self) {
         for resident in self.state.residents.drain(..) {
             self.state.values[resident.value.index()].resident = None;
         }
         self.state.times.clear();
-        self.state.load = 0;
+        self.state.pressure = 0;
     }
 
     /// Puts exactly these saved residents in registers.
     fn restore(&mut self, saved: Range<usize>) {
-        self.dismiss_all();
-        saved.for_each(|index| self.admit(self.state.saved[index], NEVER));
+        self.clear_residents();
+        saved.for_each(|index| self.add_resident(self.state.saved[index], NEVER));
     }
 
     fn save(&mut self) -> Range<usize> {
@@ -48,17 +48,17 @@ impl Walk<'_> {
                 .iter()
                 .for_each(|&value| self.state.set_time(value, self.state.time(value, step)));
             while let Some(dead) = self.state.times.iter().rposition(|&time| time == NEVER) {
-                self.dismiss(self.state.residents[dead].value);
+                self.remove_resident(self.state.residents[dead].value);
             }
             return Ok(());
         }
         let chosen = self.choose_entry(id, &earlier);
-        self.dismiss_all();
+        self.clear_residents();
         for &(_, value) in &chosen {
             let is_param = self.state.values[value.index()].defined == step;
             let name = if is_param { value } else { self.new_name(value) };
             self.state.values[value.index()].arrives_in_memory &= !is_param;
-            self.admit(Resident { value, name }, NEVER);
+            self.add_resident(Resident { value, name }, NEVER);
         }
         self.state.entries[id.index()] = self.save();
         for from in earlier {
@@ -175,10 +175,10 @@ impl Walk<'_> {
         let args = stored.iter().map(|&(_, value, _)| value).chain(wanted.iter().copied());
         for value in args.clone() {
             let endangered = overwritten.binary_search(&self.state.slots.of(value).index()).is_ok();
-            if endangered && self.state.values[value.index()].shelter.is_none() {
-                let shelter = self.state.slots.add(self.size(value) as u16);
-                self.store_on_edge(value.into(), value, shelter, exit)?;
-                self.state.values[value.index()].shelter = Some(shelter);
+            if endangered && self.state.values[value.index()].temporary_slot.is_none() {
+                let temporary_slot = self.state.slots.add(self.size(value) as u16);
+                self.store_on_edge(value.into(), value, temporary_slot, exit)?;
+                self.state.values[value.index()].temporary_slot = Some(temporary_slot);
             }
         }
         for &(arg, value, slot) in &stored {
@@ -196,7 +196,7 @@ impl Walk<'_> {
                 *value = self.require(*value)?;
             }
         }
-        args.for_each(|value| self.state.values[value.index()].shelter = None);
+        args.for_each(|value| self.state.values[value.index()].temporary_slot = None);
         let block = &mut self.function.blocks[from];
         block.insts.append(&mut self.state.insts);
         block.vector_args = passed;

@@ -4,7 +4,7 @@
 //! walking forward, evict the value whose next use is furthest, and let each block choose what is
 //! in registers at its start. Beyond the paper:
 //!
-//! - A value is stored once, after its definition. A constant is made again instead.
+//! - A value is stored once, after its definition. A constant is rematerialised.
 //! - Each reload defines a new temporary, which can get a register of its own. Those that meet at
 //!   the start of a block are merged into one with several definitions, so no parameter is added.
 //! - Reloads come in batches, since each wait for memory is long.
@@ -46,7 +46,7 @@ struct Value {
     /// Whether it is a parameter that arrives in memory.
     arrives_in_memory: bool,
     /// Its slot for the rest of the current edge, if its own is about to be overwritten.
-    shelter: Option<Slot>,
+    temporary_slot: Option<Slot>,
     /// Scratch space for counting the edges on which it is in a register.
     edges: u32,
 }
@@ -66,7 +66,7 @@ pub(super) struct Spiller {
     /// For each resident, when it is next used.
     times: Vec<u32>,
     /// The halves that the residents take.
-    load: u32,
+    pressure: u32,
     /// For each temporary, one that it was merged with, or itself.
     merged: Vec<Temp>,
     /// The residents at the starts and ends of blocks.
@@ -127,7 +127,7 @@ impl Spiller {
         }
         self.residents.clear();
         self.times.clear();
-        self.load = 0;
+        self.pressure = 0;
         self.merged.clear();
         self.merged.extend(function.temps.keys());
         self.saved.clear();
@@ -205,17 +205,17 @@ impl Walk<'_> {
         name
     }
 
-    fn admit(&mut self, resident: Resident, time: u32) {
+    fn add_resident(&mut self, resident: Resident, time: u32) {
         self.state.values[resident.value.index()].resident =
             Some(self.state.residents.len() as u32);
         self.state.residents.push(resident);
         self.state.times.push(time);
-        self.state.load += self.size(resident.value);
+        self.state.pressure += self.size(resident.value);
     }
 
-    fn dismiss(&mut self, value: Temp) {
+    fn remove_resident(&mut self, value: Temp) {
         let Some(index) = self.state.values[value.index()].resident.take() else { return };
-        self.state.load -= self.size(value);
+        self.state.pressure -= self.size(value);
         self.state.residents.swap_remove(index as usize);
         self.state.times.swap_remove(index as usize);
         if let Some(moved) = self.state.residents.get(index as usize) {
@@ -225,22 +225,23 @@ impl Walk<'_> {
 
     /// Evicts values until `halves` more fit.
     fn make_room(&mut self, halves: u32) -> Result<()> {
-        while self.state.load + halves > self.capacity {
+        while self.state.pressure + halves > self.capacity {
             let latest = self.state.times.iter().copied().max().filter(|&time| time != NOW);
             let Some(index) = self.state.times.iter().position(|&time| Some(time) == latest) else {
-                let (needed, limit) = ((self.state.load + halves).div_ceil(2), self.capacity / 2);
+                let (needed, limit) =
+                    ((self.state.pressure + halves).div_ceil(2), self.capacity / 2);
                 return Err(Error::limit(format!(
                     "one instruction needs {needed} VGPRs, but only {limit} may be used"
                 )));
             };
-            self.dismiss(self.state.residents[index].value);
+            self.remove_resident(self.state.residents[index].value);
         }
         Ok(())
     }
 
     /// Brings `value` into a register if it is not in one, holds it there and returns its name.
     fn require(&mut self, value: Temp) -> Result<Temp> {
-        let Value { resident, constant, shelter, .. } = self.state.values[value.index()];
+        let Value { resident, constant, temporary_slot, .. } = self.state.values[value.index()];
         if let Some(index) = resident {
             self.state.times[index as usize] = NOW;
             return Ok(self.state.residents[index as usize].name);
@@ -250,16 +251,17 @@ impl Walk<'_> {
         let inst = match constant {
             Some((op, bits)) => self.function.inst(op, &[name.into()], &[bits]),
             None => {
-                if shelter.is_none() {
+                if temporary_slot.is_none() {
                     self.state.keep_in_memory(value);
                 }
                 let mut reload = self.function.inst(Op::Reload, &[name.into()], &[]);
-                reload.mods.imm = shelter.unwrap_or(self.state.slots.of(value)).index() as i32;
+                reload.mods.imm =
+                    temporary_slot.unwrap_or(self.state.slots.of(value)).index() as i32;
                 reload
             }
         };
         self.state.insts.push(inst);
-        self.admit(Resident { value, name }, NOW);
+        self.add_resident(Resident { value, name }, NOW);
         Ok(name)
     }
 
@@ -298,8 +300,9 @@ impl Walk<'_> {
                 if defined >= step || constant.is_some() || resident.is_some() {
                     continue;
                 }
-                let has_room = self.state.load + self.size(value) + self.liveness.overhead(step)
-                    <= self.capacity;
+                let has_room =
+                    self.state.pressure + self.size(value) + self.liveness.overhead(step)
+                        <= self.capacity;
                 let mut idle = self.state.times.iter().filter(|&&time| time > step + 2 * LOOKAHEAD);
                 if allowance < self.size(value) || !has_room && idle.nth(1).is_none() {
                     return Ok(());
@@ -327,8 +330,8 @@ impl Walk<'_> {
         {
             self.reload_ahead(following, step)?;
         }
-        for &(_, value) in sources.iter().filter(|source| self.liveness.dies(source.0)) {
-            self.dismiss(value);
+        for &(_, value) in sources.iter().filter(|source| self.liveness.is_killed(source.0)) {
+            self.remove_resident(value);
         }
         // An argument of a call may be evicted, as it is copied to its place anyway.
         if inst.op != Op::Call {
@@ -339,8 +342,8 @@ impl Walk<'_> {
         }
         self.make_room(self.liveness.overhead(step))?;
         self.state.insts.push(*inst);
-        for &(_, value) in results.iter().filter(|result| !self.liveness.dies(result.0)) {
-            self.admit(Resident { value, name: value }, self.state.time(value, step + 1));
+        for &(_, value) in results.iter().filter(|result| !self.liveness.is_killed(result.0)) {
+            self.add_resident(Resident { value, name: value }, self.state.time(value, step + 1));
         }
         Ok(())
     }

@@ -5,11 +5,11 @@
 
 use crate::buffers::refill;
 use crate::mir::{Exit, Function, Operand, Temp};
+use crate::vector_alloc::coalesce;
 use crate::vector_alloc::liveness::Liveness;
-use crate::vector_alloc::wishes;
 use cranelift_entity::{EntityRef, PrimaryMap, entity_impl};
 use halfwave_machine_code::Part;
-use halfwave_regalloc_hints::{Anchor, Gain, Graph, Hints, Node, Wish};
+use halfwave_regalloc_hints::{Affinity, Gain, Graph, Hints, Node, Placement};
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::ops::Range;
@@ -54,8 +54,12 @@ impl Slots {
                 let whole = Operand::temp(*arg)
                     .filter(|&temp| arg.part == Part::Whole && !is_constant(temp));
                 if let Some(arg) = whole.filter(|_| liveness.is_used(param)) {
-                    let spots = [arg, param].map(|temp| self.node(function, liveness, temp).at(0));
-                    self.graph.wish(Wish { spots, weight: block.loop_depth, gain: Gain::Copy });
+                    let ends = [arg, param].map(|temp| self.node(function, liveness, temp).at(0));
+                    self.graph.add_affinity(Affinity {
+                        ends,
+                        weight: block.loop_depth,
+                        gain: Gain::Copy,
+                    });
                 }
             }
         }
@@ -78,8 +82,8 @@ impl Slots {
     fn node(&mut self, function: &Function, liveness: &Liveness, temp: Temp) -> Node {
         *self.nodes[temp.index()].get_or_insert_with(|| {
             let size = function.temps[temp].halves();
-            let node = self.graph.node(size, Anchor::Aligned(size));
-            wishes::add_life(&mut self.graph, liveness, temp, 0, size);
+            let node = self.graph.add_node(size, Placement::Aligned(size));
+            coalesce::add_live_range(&mut self.graph, liveness, temp, 0, size);
             node
         })
     }

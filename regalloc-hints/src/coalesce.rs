@@ -1,14 +1,14 @@
-//! Joins nodes into rigid sets, always moving the set with fewer pieces into the other.
+//! Coalesces nodes into rigid sets, always moving the set with fewer segments into the other.
 
-use crate::timeline::Timelines;
-use crate::{Anchor, Gain, Graph, Node, Piece};
+use crate::live_union::LiveUnion;
+use crate::{Gain, Graph, Node, Placement, Segment};
 use cranelift_entity::PrimaryMap;
 
 /// The alignment of a pinned set: no register file has two places that are this far apart.
 pub(crate) const PINNED: i32 = 1 << 16;
-/// Up to this many pairs of pieces are compared one by one.
+/// Up to this many pairs of segments are compared one by one.
 const FEW_PAIRS: u32 = 48;
-const NO_TIMELINES: u32 = u32::MAX;
+const NO_UNION: u32 = u32::MAX;
 
 /// The room that a set takes, in halves from its leader.
 #[derive(Clone, Copy)]
@@ -50,19 +50,20 @@ pub(crate) struct Member {
     next: Node,
     // The rest describes the set, and is kept up only in its leader.
     pub bounds: Bounds,
-    pieces: u32,
-    timelines: u32,
+    segments: u32,
+    union: u32,
 }
 
 /// Disjoint sets of nodes.
 #[derive(Default)]
 pub(crate) struct Sets {
     pub members: PrimaryMap<Node, Member>,
-    timelines: Vec<Timelines>,
+    unions: Vec<LiveUnion>,
 }
 
-/// Whether two pieces need one half for different contents, `b`'s node being `distance` after `a`'s.
-fn clash(a: &Piece, b: &Piece, distance: i32) -> bool {
+/// Whether two segments need one half for different contents, `b`'s node being `distance` after
+/// `a`'s.
+fn interferes(a: &Segment, b: &Segment, distance: i32) -> bool {
     let gap = distance + i32::from(b.offset) - i32::from(a.offset);
     (a.start < b.end) & (b.start < a.end)
         && gap < i32::from(a.size)
@@ -74,23 +75,23 @@ impl Sets {
     /// Puts the pinned nodes in one set, and every other node in its own.
     pub fn reset(&mut self, graph: &Graph) {
         self.members.clear();
-        self.timelines.clear();
+        self.unions.clear();
         let mut file = None;
         for node in graph.nodes() {
-            let alignment = match graph.anchor(node) {
-                Anchor::Aligned(halves) => halves.into(),
-                Anchor::Pinned => PINNED,
+            let alignment = match graph.placement(node) {
+                Placement::Aligned(halves) => halves.into(),
+                Placement::Pinned => PINNED,
             };
             let bounds = Bounds { low: 0, high: graph.size(node).into(), alignment, phase: 0 };
-            let pieces = graph.pieces(node).len() as u32;
-            let timelines = NO_TIMELINES;
+            let segments = graph.segments(node).len() as u32;
+            let union = NO_UNION;
             self.members.push(Member {
                 leader: node,
                 offset: 0,
                 next: node,
                 bounds,
-                pieces,
-                timelines,
+                segments,
+                union,
             });
             if alignment == PINNED {
                 let leader = *file.get_or_insert(node);
@@ -108,20 +109,20 @@ impl Sets {
         std::iter::successors(Some(first), next)
     }
 
-    /// Every piece of a set, with the offset of its node.
-    fn pieces<'a>(
+    /// Every segment of a set, with the offset of its node.
+    fn segments<'a>(
         &'a self,
         graph: &'a Graph,
         leader: Node,
-    ) -> impl Iterator<Item = (&'a Piece, i32)> {
+    ) -> impl Iterator<Item = (&'a Segment, i32)> {
         self.ring(leader).flat_map(|node| {
             let offset = self.members[node].offset;
-            graph.pieces(node).iter().map(move |piece| (piece, offset))
+            graph.segments(node).iter().map(move |segment| (segment, offset))
         })
     }
 
-    /// Joins the sets of two nodes so that the second is `distance` after the first, if it can.
-    pub fn join(
+    /// Coalesces the sets of two nodes so that the second is `distance` after the first, if it can.
+    pub fn coalesce(
         &mut self,
         graph: &Graph,
         nodes: [Node; 2],
@@ -135,7 +136,7 @@ impl Sets {
         }
         let (mut large, mut small) = (first.leader, second.leader);
         let mut distance = first.offset + distance - second.offset;
-        if self.members[large].pieces < self.members[small].pieces {
+        if self.members[large].segments < self.members[small].segments {
             (large, small, distance) = (small, large, -distance);
         }
         let (a, b) = (self.members[large].bounds, self.members[small].bounds);
@@ -148,33 +149,40 @@ impl Sets {
     }
 
     fn interfere(&mut self, graph: &Graph, large: Node, small: Node, distance: i32) -> bool {
-        if self.members[large].timelines == NO_TIMELINES {
-            if self.members[large].pieces.saturating_mul(self.members[small].pieces) <= FEW_PAIRS {
-                return self.pieces(graph, small).any(|(b, at_b)| {
-                    self.pieces(graph, large).any(|(a, at_a)| clash(a, b, distance + at_b - at_a))
+        if self.members[large].union == NO_UNION {
+            if self.members[large].segments.saturating_mul(self.members[small].segments)
+                <= FEW_PAIRS
+            {
+                return self.segments(graph, small).any(|(b, at_b)| {
+                    self.segments(graph, large)
+                        .any(|(a, at_a)| interferes(a, b, distance + at_b - at_a))
                 });
             }
-            let mut timelines = Timelines::default();
-            self.pieces(graph, large).for_each(|(piece, offset)| timelines.insert(piece, offset));
-            self.members[large].timelines = self.timelines.len() as u32;
-            self.timelines.push(timelines);
+            let mut union = LiveUnion::default();
+            self.segments(graph, large).for_each(|(segment, offset)| union.insert(segment, offset));
+            self.members[large].union = self.unions.len() as u32;
+            self.unions.push(union);
         }
-        let timelines = &self.timelines[self.members[large].timelines as usize];
-        self.pieces(graph, small).any(|(piece, offset)| timelines.clashes(piece, distance + offset))
+        let union = &self.unions[self.members[large].union as usize];
+        self.segments(graph, small)
+            .any(|(segment, offset)| union.interferes(segment, distance + offset))
     }
 
     fn absorb(&mut self, graph: &Graph, large: Node, small: Node, distance: i32, bounds: Bounds) {
         let (kept, moved) = (self.members[large], self.members[small]);
-        if let Some(unneeded) = self.timelines.get_mut(moved.timelines as usize) {
-            *unneeded = Timelines::default();
+        if let Some(unneeded) = self.unions.get_mut(moved.union as usize) {
+            *unneeded = LiveUnion::default();
         }
         let mut node = small;
         loop {
             let member = &mut self.members[node];
             member.leader = large;
             member.offset += distance;
-            if let Some(timelines) = self.timelines.get_mut(kept.timelines as usize) {
-                graph.pieces(node).iter().for_each(|piece| timelines.insert(piece, member.offset));
+            if let Some(union) = self.unions.get_mut(kept.union as usize) {
+                graph
+                    .segments(node)
+                    .iter()
+                    .for_each(|segment| union.insert(segment, member.offset));
             }
             node = member.next;
             if node == small {
@@ -182,7 +190,7 @@ impl Sets {
             }
         }
         self.members[small].next = kept.next;
-        let pieces = kept.pieces + moved.pieces;
-        self.members[large] = Member { next: moved.next, bounds, pieces, ..kept };
+        let segments = kept.segments + moved.segments;
+        self.members[large] = Member { next: moved.next, bounds, segments, ..kept };
     }
 }

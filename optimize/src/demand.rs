@@ -1,7 +1,7 @@
-//! Counts the uses of each value, and finds which of its bits they read, in one backward pass.
+//! Counts the uses of each value, and finds its demanded bits, in one backward pass.
 //!
 //! A value may be replaced by any other that agrees on those bits. That could break the promises
-//! of its users, so the survey drops them wherever it reports fewer than all bits. It also removes
+//! of its users, so this pass drops them wherever it reports fewer than all bits. It also removes
 //! plainly unused instructions, and aliases among operands.
 
 use crate::edit;
@@ -23,11 +23,11 @@ pub struct Usage {
 }
 
 #[derive(Debug, Default)]
-pub struct Survey {
+pub struct Demand {
     pub usage: SecondaryMap<Value, Usage>,
 }
 
-/// Whether a survey looks for bits that nothing reads.
+/// Whether the pass looks for bits that nothing reads.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Detail {
     Counts,
@@ -40,7 +40,7 @@ pub fn with_lower(bits: u64) -> u64 {
     low_bits(64 - bits.leading_zeros())
 }
 
-impl Survey {
+impl Demand {
     pub fn run(&mut self, function: &mut Function, flow: &Flow, detail: Detail) {
         self.usage.clear();
         self.usage.resize(function.body.dfg.num_values());

@@ -1,4 +1,4 @@
-//! The dependences within a region, and the values that its instructions make and read.
+//! A region's dependence DAG, and the values that its instructions define and use.
 
 use super::TempState;
 use super::memory::MemoryOrder;
@@ -53,13 +53,13 @@ pub(super) struct Value {
     /// Whether a vector instruction makes it in scalar registers.
     pub is_mask: bool,
     pub is_live_out: bool,
-    pub maker: Option<u16>,
+    pub producer: Option<u16>,
     /// The last node that mentioned it.
     mentioned_by: u16,
 }
 
 #[derive(Default)]
-pub(super) struct Graph {
+pub(super) struct Dag {
     pub nodes: Vec<Node>,
     pub values: Vec<Value>,
     /// The halves of the widest tuple that is made.
@@ -70,11 +70,11 @@ pub(super) struct Graph {
 }
 
 /// The cycles from an instruction to a use of `value`, counting the wait states that it would need.
-fn latency(target: Target, maker: &Node, value: &Value) -> u16 {
-    maker.latency.max(if value.is_mask { 1 + u16::from(target.mask_wait_states()) } else { 0 })
+fn latency(target: Target, producer: &Node, value: &Value) -> u16 {
+    producer.latency.max(if value.is_mask { 1 + u16::from(target.mask_wait_states()) } else { 0 })
 }
 
-impl Graph {
+impl Dag {
     pub fn predecessors(&self, node: &Node) -> &[Edge] {
         &self.edges[node.predecessors.start as usize..node.predecessors.end as usize]
     }
@@ -111,11 +111,11 @@ impl Graph {
             let in_vcc = sources.find(|source| source.role == Role::ImplicitVcc);
             if let Some(mask) = in_vcc.and_then(|source| source.temp()) {
                 let reader = self.nodes.len() as u16 - 1;
-                let maker = self.values[temps[mask.index()].local as usize].maker;
-                if let Some((earlier, maker)) =
-                    last_vcc_reader.replace(reader).zip(maker).filter(|(a, b)| a < b)
+                let producer = self.values[temps[mask.index()].local as usize].producer;
+                if let Some((earlier, producer)) =
+                    last_vcc_reader.replace(reader).zip(producer).filter(|(a, b)| a < b)
                 {
-                    self.add_late_edge(earlier, maker);
+                    self.add_late_edge(earlier, producer);
                 }
             }
         }
@@ -161,7 +161,7 @@ impl Graph {
                 scalars,
                 is_mask: false,
                 is_live_out,
-                maker: None,
+                producer: None,
                 mentioned_by: u16::MAX,
             });
         }
@@ -184,7 +184,7 @@ impl Graph {
         let (first_edge, first_mention) = (self.edges.len(), self.mentions.len() as u32);
         for &result in run.iter().flat_map(|inst| function.defs(inst)) {
             if let Some(value) = self.mention(function, result, index, temps) {
-                value.maker = Some(index);
+                value.producer = Some(index);
                 value.is_mask = value.scalars > 0 && unit == Some(Unit::Valu);
             }
         }
@@ -199,7 +199,7 @@ impl Graph {
                 let Some(&mut value) = self.mention(function, source, index, temps) else {
                     continue;
                 };
-                if let Some(node) = value.maker {
+                if let Some(node) = value.producer {
                     self.edges.push(Edge {
                         node,
                         latency: latency(target, &self.nodes[usize::from(node)], &value),
