@@ -49,6 +49,9 @@ const OPCODES: &[Opcode] = {
         VMfmaF32_16x16x4F32,
         VMfmaF64_4x4x4_4bF64,
         VMfmaF64_16x16x4F64,
+        VSmfmacF32_16x16x32F16,
+        VCvtPkFp8F32,
+        VCvtSrFp8F32,
         VWmmaF32_16x16x16F16,
         SMovB32,
         SAndB64,
@@ -116,7 +119,8 @@ impl Generator {
             }
             (Opcode::SLoadDword, _) => inst.srcs[slot::OFFSET] = Operand::None,
             (Opcode::SSetregB32 | Opcode::SGetregB32, _) => inst.mods.imm = 1,
-            (Opcode::VFmaF16, 0 | 1) => inst.mods.op_sel = 8,
+            (Opcode::VFmaF16 | Opcode::VCvtPkFp8F32, 0 | 1) => inst.mods.op_sel = 8,
+            (Opcode::VCvtSrFp8F32, byte) => inst.mods.op_sel = (byte as u8) << 2,
             (Opcode::VMovB32 | Opcode::VAddF32, 0) => {
                 inst.form = Form::Dpp;
                 inst.mods.extra = Extra::Dpp(Dpp { row_mask: 15, bank_mask: 15, ..Dpp::default() });
@@ -145,7 +149,7 @@ impl Generator {
             target.has(opcode) && inst.validate(target).is_ok() && inst.fits_constant_bus(target);
         let loses_half =
             opcode == Opcode::GlobalLoadShortD16Hi && !target.d16_loads_keep_other_half();
-        (valid && !loses_half && (info.matrix.is_none() || (0..3).all(apart))).then_some(inst)
+        (valid && !loses_half && (info.matrix.is_none() || (0..4).all(apart))).then_some(inst)
     }
 
     fn function(&mut self, number: u32, finisher: &mut Finisher) -> Function {

@@ -80,7 +80,8 @@ fn depends_on_mode(op: Op) -> bool {
     use Opcode::*;
     match op {
         Op::Icmp(_) => false,
-        Op::Fcmp(_) | Op::Gpu(PackF16TowardZero) => true,
+        Op::Fcmp(_) | Op::Gpu(PackF16TowardZero | MulLegacy | FmaLegacy | RsqClamp) => true,
+        Op::Gpu(CubeFace | CubeS | CubeT | CubeMajor) => true,
         Op::Clif(opcode) => matches!(
             opcode,
             Fadd | Fsub

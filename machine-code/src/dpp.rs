@@ -9,6 +9,8 @@ use crate::Target;
 pub enum DppPattern {
     /// Lane `n` of each quad reads the quad's lane `[n]`.
     QuadPerm([u8; 4]),
+    /// The same for each eight lanes. It has no code, but an [encoding](crate::Dpp8) of its own.
+    OctetPerm([u8; 8]),
     /// Reads this many lanes up, 1 to 15, within the row.
     RowShiftLeft(u8),
     /// Reads this many lanes down within the row.
@@ -71,6 +73,9 @@ impl fmt::Display for DppPattern {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match *self {
             Self::QuadPerm([a, b, c, d]) => write!(f, "quad_perm:[{a},{b},{c},{d}]"),
+            Self::OctetPerm(lanes) => {
+                write!(f, "dpp8:[{}]", lanes.map(|lane| lane.to_string()).join(","))
+            }
             Self::RowShiftLeft(n) => write!(f, "row_shl:{n}"),
             Self::RowShiftRight(n) => write!(f, "row_shr:{n}"),
             Self::RowRotateRight(n) => write!(f, "row_ror:{n}"),

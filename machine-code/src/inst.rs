@@ -261,15 +261,17 @@ pub enum Extra {
     Sdwa(Sdwa),
     /// The lane pattern of [`Form::Dpp`] and [`Form::LongDpp`].
     Dpp(Dpp),
+    /// The other kind of lane pattern that [`Form::Dpp`] can have (gfx11).
+    Dpp8(Dpp8),
     /// What a buffer access has in its address registers, if not just a byte offset.
     Buffer(BufferAddress),
-    /// Broadcast controls of MFMA.
+    /// Broadcast controls of MFMA. On a sparse one, `abid` picks a set of indices if `cbsz` is 0.
     Mfma {
         /// Log2 of how many blocks share one block of A.
         cbsz: u8,
         /// Which block of A is shared.
         abid: u8,
-        /// The lane pattern of B.
+        /// The lane pattern of B. On f64, bit `n` negates source `n` instead.
         blgp: u8,
     },
 }
@@ -343,4 +345,33 @@ pub struct Dpp {
     pub bound_ctrl: bool,
     /// Inactive lanes can be read (gfx11).
     pub fetch_inactive: bool,
+}
+
+/// Any pattern within each eight lanes. It has no masks, and no room for `neg` or `abs`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Dpp8 {
+    /// Three bits for each of eight lanes, lowest byte first.
+    selectors: [u8; 3],
+    /// Inactive lanes can be read, and do not give zero.
+    pub fetch_inactive: bool,
+}
+
+impl Dpp8 {
+    /// The pattern with the low 24 bits of `selectors`.
+    pub fn new(selectors: u32, fetch_inactive: bool) -> Self {
+        let [selectors @ .., _] = selectors.to_le_bytes();
+        Self { selectors, fetch_inactive }
+    }
+
+    /// Three bits for each lane, which number the lane that it reads.
+    pub fn selectors(self) -> u32 {
+        let [low, middle, high] = self.selectors;
+        u32::from_le_bytes([low, middle, high, 0])
+    }
+
+    /// The lanes that they read.
+    pub fn pattern(self) -> crate::DppPattern {
+        let lane = |lane: usize| (self.selectors() >> (3 * lane)) as u8 & 7;
+        crate::DppPattern::OctetPerm(std::array::from_fn(lane))
+    }
 }

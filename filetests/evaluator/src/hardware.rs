@@ -26,6 +26,12 @@ pub(crate) enum HardwareOp {
     DivScale,
     DivFmas,
     DivFixup,
+    MulLegacy,
+    FmaLegacy,
+    MadFlush,
+    RsqClamp,
+    /// One of the results of [`cube`].
+    Cube(usize),
 }
 
 impl HardwareOp {
@@ -45,13 +51,22 @@ impl HardwareOp {
             Intrinsic::DivScale => Self::DivScale,
             Intrinsic::DivFmas => Self::DivFmas,
             Intrinsic::DivFixup => Self::DivFixup,
+            Intrinsic::MulLegacy => Self::MulLegacy,
+            Intrinsic::FmaLegacy => Self::FmaLegacy,
+            Intrinsic::MadFlush => Self::MadFlush,
+            Intrinsic::RsqClamp => Self::RsqClamp,
+            Intrinsic::CubeFace => Self::Cube(0),
+            Intrinsic::CubeS => Self::Cube(1),
+            Intrinsic::CubeT => Self::Cube(2),
+            Intrinsic::CubeMajor => Self::Cube(3),
             _ => return None,
         })
     }
 
     pub fn float_operands(self) -> usize {
         match self {
-            Self::DivScale => 2,
+            Self::DivScale | Self::MulLegacy => 2,
+            Self::FmaLegacy | Self::MadFlush | Self::Cube(_) => 3,
             Self::Med3 | Self::DivFmas | Self::DivFixup => 3,
             _ => 1,
         }
@@ -81,6 +96,33 @@ impl HardwareOp {
             Self::DivScale => return div_scale(if z.bits == 1 { x } else { y }, x, y),
             Self::DivFmas => div_fmas([x, y, z], w.bits != 0),
             Self::DivFixup => div_fixup(x, y, z),
+            Self::MulLegacy if x.is_zero() || y.is_zero() => Element::default(),
+            Self::MulLegacy => format.result(x.value() * y.value(), &[x, y]),
+            // AMD's pseudocode gives `c`, and LLVM adds it to +0.
+            Self::FmaLegacy if x.is_zero() || y.is_zero() => {
+                format.result(z.value(), &[z]).or(format.result(z.value() + 0.0, &[z]))
+            }
+            Self::FmaLegacy => {
+                format.result(fused(format, x.value(), y.value(), z.value()), &[x, y, z])
+            }
+            Self::MadFlush => {
+                let rounded = |value: f64| {
+                    if value.is_nan() { value } else { format.round(value).flushed().value() }
+                };
+                let [a, b, c] = [x, y, z].map(|operand| operand.flushed().value());
+                format.result(rounded(rounded(a * b) + c), &[x, y, z])
+            }
+            Self::RsqClamp => {
+                let result = flushing(|a| 1.0 / a.sqrt(), perturb);
+                let float = format.float(result.bits);
+                let finite =
+                    Element { bits: result.bits - u128::from(float.is_infinite()), ..result };
+                if float.is_nan() { Element::undefined(format.width()) } else { finite }
+            }
+            Self::Cube(_) if [x, y, z].iter().any(|a| a.is_nan()) => {
+                Element::undefined(format.width())
+            }
+            Self::Cube(index) => format.result(cube([x, y, z].map(Float::value))[index], &[]),
         })
     }
 }
@@ -119,6 +161,15 @@ fn median(mut operands: [Float; 3], mode: FloatMode) -> Element {
     operands.sort_by(|a, b| a.value().total_cmp(&b.value()));
     let either_zero = operands[1].is_zero() && operands.iter().filter(|a| a.is_zero()).count() > 1;
     Element::known(operands[1].bits).opened(if either_zero { x.format.sign() } else { 0 })
+}
+
+/// The face that a direction points at, the two coordinates on it, and twice its major component.
+fn cube(direction @ [x, y, z]: [f64; 3]) -> [f64; 4] {
+    // The last axis wins a tie.
+    let axis = (0..3).max_by_key(|&axis| direction[axis].abs().to_bits()).unwrap_or(0);
+    let face = 2 * axis + usize::from(direction[axis] < 0.0);
+    let [s, t] = [[-z, -y], [z, -y], [x, z], [x, -z], [x, -y], [-x, -y]][face];
+    [face as f64, s, t, 2.0 * direction[axis]]
 }
 
 /// The power of two by which the division helpers scale.

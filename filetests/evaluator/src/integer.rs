@@ -32,7 +32,6 @@ impl IntegerOp {
             I::UsubSat => Self::Clif(Opcode::UsubSat),
             I::SsubSat => Self::Clif(Opcode::SsubSat),
             I::FunnelLeft | I::FunnelRight | I::Perm | I::Bf16RoundBits => Self::Gpu(intrinsic),
-            I::Dot4Signed | I::Dot4Unsigned => Self::Gpu(intrinsic),
             _ => return None,
         })
     }
@@ -188,7 +187,7 @@ impl Integer {
         }))
     }
 
-    fn arithmetic(&self, [a, b, c, d]: [u128; 4]) -> Result<Results> {
+    fn arithmetic(&self, [a, b, c, _]: [u128; 4]) -> Result<Results> {
         let opcode = match self.op {
             IntegerOp::Clif(opcode) => opcode,
             IntegerOp::Compare(condition) => {
@@ -206,10 +205,8 @@ impl Integer {
                     result.filter(|_| !overflows).unwrap_or(Element::undefined(self.width)),
                 ));
             }
-            IntegerOp::Gpu(Intrinsic::Bf16RoundBits) => {
-                return Ok(only(Element::known(a + 0x7fff + (a >> 16 & 1))));
-            }
-            IntegerOp::Gpu(dot) => return Ok(only(Element::known(dot4(dot, a, b, c, d != 0)))),
+            // Only `bf16_round_bits` is left.
+            IntegerOp::Gpu(_) => return Ok(only(Element::known(a + 0x7fff + (a >> 16 & 1)))),
         };
         let width = self.width;
         let (x, y) = (self.signed(a), self.signed(b));
@@ -353,18 +350,4 @@ fn permute(source: Element, selectors: u128) -> Element {
         };
         or(result, byte.rearranged(|bits| bits << shift))
     })
-}
-
-fn dot4(intrinsic: Intrinsic, a: u128, b: u128, c: u128, clamp: bool) -> u128 {
-    let is_signed = intrinsic == Intrinsic::Dot4Signed;
-    let field = |bits: u128, width| {
-        if is_signed { signed(bits, width) } else { (bits & ones(width)) as i128 }
-    };
-    let products = (0..32).step_by(8).map(|shift| field(a >> shift, 8) * field(b >> shift, 8));
-    let sum = field(c, 32) + products.sum::<i128>();
-    match (clamp, is_signed) {
-        (false, _) => sum as u128,
-        (true, true) => sum.clamp(i32::MIN.into(), i32::MAX.into()) as u128,
-        (true, false) => sum.min(u32::MAX.into()) as u128,
-    }
 }

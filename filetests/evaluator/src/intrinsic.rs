@@ -5,11 +5,13 @@ use crate::element::{Element, derived, ones};
 use crate::format::Format;
 use crate::hardware::half_toward_zero;
 use crate::machine::Machine;
-use crate::matrix::dot2;
 use crate::memory::aperture;
 use crate::plan::Step;
+use crate::product::dot2;
 use crate::stop::{Result, Stop};
+use crate::two_over_pi::trig_preop;
 use crate::vector::Lanes;
+use crate::{byte_float, packed};
 use halfwave_gpu_ir::{FloatMode, Intrinsic};
 
 impl Machine {
@@ -58,7 +60,10 @@ impl Machine {
             I::ToFlat => computed(aperture(space_named(operand(1))) << 32 | operand(0).bits as u64),
             I::FromFlat if operand(0).bits == 0 => computed(u64::MAX),
             I::FromFlat => computed(operand(0).bits as u64),
-            I::Dot2F16 | I::Dot2Bf16 => dot2(step, values),
+            I::Dot2F16 | I::Dot2Bf16 | I::Dot2F16F16 | I::Dot2Bf16Bf16 => dot2(step, values),
+            I::TrigPreop => trig_preop(operand(0), operand(1)),
+            _ if let Some(lanes) = packed::apply(intrinsic, step, values) => return Ok(lanes),
+            _ if let Some(lanes) = byte_float::apply(intrinsic, step, values) => return Ok(lanes),
             I::PackF16TowardZero => {
                 let may_flush = mode.f16_f64_denormals.flushes_results();
                 let written = |half: Element| {

@@ -9,6 +9,7 @@
 //! a wave that wait at a cross-lane operation must all wait at the same one.
 
 mod access;
+mod byte_float;
 mod compute;
 mod datum;
 mod dispatch;
@@ -22,9 +23,12 @@ mod machine;
 mod matrix;
 mod memory;
 mod options;
+mod packed;
 mod plan;
+mod product;
 mod races;
 mod stop;
+mod two_over_pi;
 mod vector;
 mod wave;
 mod work_item;

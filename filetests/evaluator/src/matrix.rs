@@ -1,147 +1,239 @@
-//! Dot products, WMMA and MFMA. AMD fixes neither their order of summation nor their inner
-//! rounding, so a result is defined only if every order gives the same. gfx11 loses a unit on each
-//! term whose sign differs from the addend's, so what it may compute needs terms of one sign too.
+//! WMMA and MFMA: which elements of which lanes make each element of the result.
 
-use crate::element::{Element, ones};
-use crate::format::{Float, Format};
-use crate::plan::Step;
+use crate::byte_float::ByteFloat;
+use crate::element::{Element, ones, signed};
+use crate::format::Format;
+use crate::product::{Factor, MixedSigns, accumulate, float_factor};
 use crate::stop::{Result, Stop};
 use crate::vector::Lanes;
 use crate::wave::Wave;
 use halfwave_gpu_ir::Intrinsic;
 
-/// Whether terms of both signs add up exactly.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum MixedSigns {
-    Exact,
-    Inexact,
+/// The type of the elements of A or B.
+#[derive(Clone, Copy)]
+enum Input {
+    Float(Format),
+    Xf32,
+    Byte(ByteFloat),
+    /// Of so many bits.
+    Integer(u32),
 }
 
-/// `addend` plus the products of the pairs.
-fn accumulate(
-    mixed_signs: MixedSigns,
-    addend: Element,
-    to: Format,
-    pairs: impl Iterator<Item = [Element; 2]>,
-    from: Format,
-) -> Element {
-    let start = to.float(addend.bits);
-    let mut open = addend.open != 0 || start.is_denormal();
-    let mut terms = vec![start.value()];
-    for pair in pairs {
-        let [a, b] = pair.map(|element| from.float(element.bits));
-        open |= pair[0].open | pair[1].open != 0 || a.is_denormal() || b.is_denormal();
-        terms.push(a.value() * b.value());
+impl Input {
+    fn named(name: &str) -> Option<Self> {
+        Some(match name {
+            "f16" => Self::Float(Format::F16),
+            "bf16" => Self::Float(Format::Bf16),
+            "f32" => Self::Float(Format::F32),
+            "f64" => Self::Float(Format::F64),
+            "xf32" => Self::Xf32,
+            "fp8" => Self::Byte(ByteFloat::Fp8),
+            "bf8" => Self::Byte(ByteFloat::Bf8),
+            "i8" | "iu8" => Self::Integer(8),
+            "iu4" => Self::Integer(4),
+            _ => return None,
+        })
     }
-    // Every partial sum is exact if the magnitudes add up within the bits above the finest term.
-    let finest =
-        |term: Float| term.last_place() + i64::from((term.bits | 1 << 52).trailing_zeros());
-    let nonzero = terms.iter().filter(|&&term| term != 0.0);
-    let unit = nonzero.map(|&term| finest(Format::F64.round(term))).min().unwrap_or(0);
-    let total = to.round(terms.iter().map(|term| term.abs()).sum());
-    open |= !total.value().is_finite()
-        || total.binade() - unit > i64::from(to.fraction_bits()) + 1
-        || unit < (1 - to.bias()).into();
-    // Zeros count, and a partial sum of zero is positive.
-    let has_one_sign = terms.iter().all(|term| term.is_sign_negative() == (terms[0] < 0.0));
-    open |= mixed_signs == MixedSigns::Inexact && !has_one_sign;
-    let sum: f64 = terms.iter().sum();
-    let zero_sign = if sum == 0.0 { to.sign() } else { 0 };
-    to.result(sum, &[]).opened(if open { ones(to.width()) } else { zero_sign })
-}
 
-fn formats(step: &Step) -> (Format, Format) {
-    let of =
-        |index: usize| Format::of(step.operands[index].ty).expect("the verifier checks signatures");
-    (of(0), of(2))
-}
-
-/// The result of `gpu_dot2_f16` or `gpu_dot2_bf16`.
-pub(crate) fn dot2(step: &Step, values: &[Element]) -> Element {
-    let lane = |index: usize, lane| values[step.operands[index].lane(lane)];
-    let (from, to) = formats(step);
-    let pairs = (0..2).map(|k| [lane(0, k), lane(1, k)]);
-    let sum = accumulate(MixedSigns::Inexact, lane(2, 0), to, pairs, from);
-    if lane(3, 0).bits == 0 {
-        return sum;
+    fn width(self) -> u32 {
+        match self {
+            Self::Float(format) => format.width(),
+            Self::Xf32 => 32,
+            Self::Byte(_) => 8,
+            Self::Integer(width) => width,
+        }
     }
-    let value = to.float(sum.bits).value();
-    Element::known(to.round(if value > 0.0 { value.min(1.0) } else { 0.0 }).bits).opened(sum.open)
+
+    fn factor(self, element: Element, is_signed: bool) -> Factor {
+        match self {
+            _ if element.open != 0 => None,
+            Self::Float(format) => float_factor(element, format),
+            Self::Xf32 => {
+                float_factor(element, Format::F32).filter(|_| element.bits & ones(13) == 0)
+            }
+            Self::Byte(format) => Some(format.value(element.bits)),
+            Self::Integer(width) if is_signed => Some(signed(element.bits, width) as f64),
+            Self::Integer(_) => Some(element.bits as f64),
+        }
+    }
+}
+
+/// What the name of a product says: `gpu_FAMILY_RESULT_SIZExSIZExDEPTH_A`, then the type of B if
+/// it may differ, or `tied`.
+struct Shape {
+    family: &'static str,
+    size: usize,
+    depth: usize,
+    inputs: [Input; 2],
+    is_tied: bool,
+}
+
+impl Shape {
+    fn of(intrinsic: Intrinsic) -> Option<Self> {
+        let words: Vec<_> = intrinsic.info().name.split('_').collect();
+        let [_, family, _, dimensions, a, ..] = words[..] else { return None };
+        let (size, depth) = (dimensions.split_once('x')?.0, dimensions.rsplit_once('x')?.1);
+        let (a, last) = (Input::named(a)?, words[words.len() - 1]);
+        Some(Self {
+            family,
+            size: size.parse().ok()?,
+            depth: depth.parse().ok()?,
+            inputs: [a, Input::named(last).unwrap_or(a)],
+            is_tied: last == "tied",
+        })
+    }
 }
 
 /// One lane's part of the result of a WMMA or an MFMA.
 pub(crate) fn multiply(intrinsic: Intrinsic, wave: &Wave, lane: usize) -> Result<Lanes> {
-    use Intrinsic as I;
+    let shape = Shape::of(intrinsic)
+        .ok_or_else(|| Stop::unsupported("an intrinsic that the evaluator lacks"))?;
     let lanes: Option<Vec<_>> = wave.lanes.iter().map(|operands| operands.as_deref()).collect();
     let lanes = lanes.ok_or_else(|| Stop::undefined("a matrix operation with inactive lanes"))?;
-    let product = Product { lanes: &lanes, lane, formats: formats(wave.step) };
-    match (intrinsic, lanes.len()) {
-        (I::WmmaF32F16 | I::WmmaF32Bf16 | I::WmmaF16F16 | I::WmmaBf16Bf16, 32) => {
-            Ok(product.wmma())
-        }
-        (I::Mfma4x4x4F16 | I::Mfma4x4x4Bf16, 64) => Ok(product.mfma(4, 4)),
-        (I::Mfma16x16x4F16 | I::Mfma16x16x4Bf16, 64) => Ok(product.mfma(16, 4)),
-        (I::Mfma32x32x4F16 | I::Mfma32x32x4Bf16, 64) => Ok(product.mfma(32, 4)),
-        (I::Mfma16x16x16F16 | I::Mfma16x16x16Bf16, 64) => Ok(product.mfma(16, 16)),
-        (I::Mfma32x32x8F16 | I::Mfma32x32x8Bf16, 64) => Ok(product.mfma(32, 8)),
+    let [input, output] = [0, 2].map(|index| wave.step.operands[index].ty);
+    let product = Product {
+        shape,
+        lanes: &lanes,
+        lane,
+        carrier: input.lane_bits(),
+        output: Format::of(output),
+    };
+    match (product.shape.family, lanes.len()) {
+        ("wmma", 32) => Ok(product.wmma()),
+        ("mfma", 64) => product.mfma(),
+        ("smfmac", 64) => Ok(product.sparse()),
         (_, size) => Err(Stop::unsupported(format!("an intrinsic that a wave of {size} lacks"))),
     }
 }
 
 struct Product<'a> {
+    shape: Shape,
     lanes: &'a [&'a [Lanes]],
     lane: usize,
-    formats: (Format, Format),
+    /// The width of the vector elements into which those of A and B are packed.
+    carrier: u32,
+    /// None for integers.
+    output: Option<Format>,
 }
 
 impl Product<'_> {
+    fn addends(&self) -> impl Iterator<Item = (usize, Element)> {
+        self.lanes[self.lane][2].iter().copied().enumerate()
+    }
+
+    fn control(&self, index: usize) -> Option<usize> {
+        Some(self.lanes[self.lane].get(index)?[0].bits as usize)
+    }
+
+    /// The element at `position` of those that `lane` holds of A or B.
+    fn element(&self, matrix: usize, lane: usize, position: usize) -> Element {
+        let width = self.shape.inputs[matrix].width();
+        let bit = position as u32 * width;
+        let carrier = self.lanes[lane][matrix][(bit / self.carrier) as usize];
+        carrier.rearranged(|bits| bits >> (bit % self.carrier) & ones(width))
+    }
+
+    fn factor(&self, matrix: usize, lane: usize, position: usize) -> Factor {
+        self.shape.inputs[matrix].factor(self.element(matrix, lane, position), true)
+    }
+
+    fn sum(&self, addend: Element, pairs: impl Iterator<Item = [Factor; 2]>) -> Element {
+        let is_wmma = self.shape.family == "wmma";
+        if let Some(format) = self.output {
+            let mixed_signs = if is_wmma { MixedSigns::Inexact } else { MixedSigns::Exact };
+            return accumulate(mixed_signs, addend, format, pairs);
+        }
+        let products: Option<f64> = pairs.map(|[a, b]| Some(a? * b?)).sum();
+        let Some(products) = products.filter(|_| addend.open == 0) else {
+            return Element::undefined(32);
+        };
+        let sum = signed(addend.bits, 32) + products as i128;
+        let clamps = is_wmma && self.control(5) == Some(1);
+        let sum = if clamps { sum.clamp(i32::MIN.into(), i32::MAX.into()) } else { sum };
+        Element::known(sum as u32)
+    }
+
     /// Lane `l` holds row `l % 16` of A and that column of B, and every second row of the result.
     fn wmma(&self) -> Lanes {
-        let (from, to) = self.formats;
-        let own = self.lanes[self.lane];
-        let stride = own[2].len() / 8;
-        let half = own.get(3).map_or(0, |high| high[0].bits as usize);
-        let element = |(index, &addend): (usize, &Element)| {
+        let stride = self.addends().count() / 8;
+        let half = self.control(3).filter(|_| stride == 2).unwrap_or(0);
+        let repeated = |matrix: usize, lane: usize, k: usize| {
+            let element = self.element(matrix, lane, k).or(self.element(matrix, lane ^ 16, k));
+            self.shape.inputs[matrix].factor(element, self.control(3 + matrix) == Some(1))
+        };
+        let element = |(index, addend): (usize, Element)| {
             if index % stride != half {
-                return Element::undefined(to.width());
+                return if self.shape.is_tied { addend } else { Element::undefined(16) };
             }
             let row = 2 * (index / stride) + self.lane / 16;
-            let repeated = |lane: usize, matrix: usize, k: usize| {
-                self.lanes[lane][matrix][k].or(self.lanes[lane ^ 16][matrix][k])
-            };
-            let pairs = (0..16).map(|k| [repeated(row, 0, k), repeated(self.lane, 1, k)]);
-            accumulate(MixedSigns::Inexact, addend, to, pairs, from)
+            self.sum(addend, (0..16).map(|k| [repeated(0, row, k), repeated(1, self.lane, k)]))
         };
-        own[2].iter().enumerate().map(element).collect()
+        self.addends().map(element).collect()
+    }
+
+    /// The block and the row of element `index` of this lane's part of an MFMA's result.
+    fn place(&self, index: usize) -> (usize, usize) {
+        let group = self.lane / self.shape.size;
+        match (self.shape.size, self.output) {
+            (4, Some(Format::F64)) => (group % 4, group / 4),
+            (_, Some(Format::F64)) => (0, 4 * index + group),
+            (4, _) => (group, index),
+            (16, _) => (index / 4, 4 * group + index % 4),
+            _ => (index / 16, 8 * (index / 4 % 4) + 4 * group + index % 4),
+        }
     }
 
     /// Blocks of `size` by `size` results, each the sum of `depth` products.
-    fn mfma(&self, size: usize, depth: usize) -> Lanes {
-        let (from, to) = self.formats;
-        let own = self.lanes[self.lane];
-        let [cbsz, abid, blgp] = [3, 4, 5].map(|index| own[index][0].bits as usize);
-        let blocks = 64 / size / (depth / 4);
-        let (column, group) = (self.lane % size, self.lane / size);
-        let element = |(index, &addend): (usize, &Element)| {
-            let (block, row) = match size {
-                4 => (group, index),
-                16 => (index / 4, 4 * group + index % 4),
-                _ => (index / 16, 8 * (index / 4 % 4) + 4 * group + index % 4),
-            };
+    fn mfma(&self) -> Result<Lanes> {
+        let Shape { size, depth, .. } = self.shape;
+        let [cbsz, abid, last] = [3, 4, 5].map(|index| self.control(index).unwrap_or(0));
+        let blocks = 64 * self.addends().count() / (size * size);
+        let of_doubles = self.output == Some(Format::F64);
+        if 1 << cbsz > if of_doubles { 1 } else { blocks } {
+            return Err(Stop::undefined("a broadcast among blocks that the product lacks"));
+        }
+        let (blgp, negated) = if of_doubles { (0, last) } else { (last, 0) };
+        let held = size * blocks * depth / 64;
+        let element = |(index, addend): (usize, Element)| {
+            let (block, row) = self.place(index);
             let broadcast = (block >> cbsz << cbsz) + abid % (1 << cbsz);
             let pair = |k: usize| {
                 let holder =
-                    |block: usize, line: usize| line + size * (block % blocks + blocks * (k / 4));
-                let b_lane = match (holder(block, column), blgp) {
+                    |block: usize, line: usize| line + size * (block + blocks * (k / held));
+                let b_lane = match (holder(block, self.lane % size), blgp) {
                     (lane, 0) => lane,
                     (lane, 1 | 2) => lane % 32 + 32 * (blgp - 1),
                     (lane, 3) => (lane + 16) % 64,
                     (lane, _) => lane % 16 + 16 * (blgp - 4),
                 };
-                [self.lanes[holder(broadcast, row)][0][k % 4], self.lanes[b_lane][1][k % 4]]
+                [(0, holder(broadcast, row)), (1, b_lane)].map(|(matrix, lane)| {
+                    let factor = self.factor(matrix, lane, k % held)?;
+                    Some(if negated >> matrix & 1 == 1 { -factor } else { factor })
+                })
             };
-            accumulate(MixedSigns::Exact, addend, to, (0..depth).map(pair), from)
+            let flip = if negated & 4 != 0 { Format::F64.sign() } else { 0 };
+            self.sum(Element { bits: addend.bits ^ flip, ..addend }, (0..depth).map(pair))
         };
-        own[2].iter().enumerate().map(element).collect()
+        Ok(self.addends().map(element).collect())
+    }
+
+    /// A lane holds two elements of A for each four that it holds of B, and picks among those four.
+    fn sparse(&self) -> Lanes {
+        let Shape { size, depth, .. } = self.shape;
+        let [cbsz, abid] = [4, 5].map(|index| self.control(index).unwrap_or(0));
+        let held = size * depth / 2 / 64;
+        let set = if cbsz % 4 == 0 { abid % (16 / held) } else { 0 };
+        let element = |(index, addend): (usize, Element)| {
+            let pair = |k: usize| {
+                let (first, position) = (k / held * size, k % held);
+                let (a_lane, b_lane) = (first + self.place(index).1, first + self.lane % size);
+                let pick = self.lanes[a_lane][3][0]
+                    .rearranged(|bits| bits >> (2 * (set * held + position)) & 3);
+                let b = self.factor(1, b_lane, position / 2 * 4 + pick.bits as usize);
+                [self.factor(0, a_lane, position), b.filter(|_| pick.open == 0)]
+            };
+            self.sum(addend, (0..depth / 2).map(pair))
+        };
+        self.addends().map(element).collect()
     }
 }

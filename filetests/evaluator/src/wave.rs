@@ -67,6 +67,13 @@ impl Wave<'_> {
                 let value = source.or_else(|| (number(5) == 1).then(zero));
                 (value.filter(|_| enabled).unwrap_or_else(|| own(0)), &[])
             }
+            Intrinsic::Dpp8 => {
+                let source = lane & !7 | number(1) >> (lane % 8 * 3) & 7;
+                (self.operand(source, 0).unwrap_or_else(zero), &[])
+            }
+            Intrinsic::Permlane64 => {
+                (self.operand((lane ^ 32) % size, 0).unwrap_or_else(undefined), &[])
+            }
             Intrinsic::Permlane16 | Intrinsic::Permlanex16 => {
                 let row = (lane & !15) ^ if intrinsic == Intrinsic::Permlanex16 { 16 } else { 0 };
                 let source = row + ((number(3) << 32 | number(2)) >> (lane % 16 * 4) & 15);

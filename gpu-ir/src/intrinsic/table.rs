@@ -32,6 +32,17 @@ const F32X4: Slot = Slot::Exactly(types::F32, 4);
 const F32X8: Slot = Slot::Exactly(types::F32, 8);
 const F32X16: Slot = Slot::Exactly(types::F32, 16);
 const F32X32: Slot = Slot::Exactly(types::F32, 32);
+const I16: Slot = Slot::Exactly(types::I16, 1);
+const I16X8: Slot = Slot::Exactly(types::I16, 8);
+const I32X2: Slot = Slot::Exactly(types::I32, 2);
+const I32X8: Slot = Slot::Exactly(types::I32, 8);
+const I32X16: Slot = Slot::Exactly(types::I32, 16);
+const I32X32: Slot = Slot::Exactly(types::I32, 32);
+const F16: Slot = Slot::Exactly(types::F16, 1);
+const F16X8: Slot = Slot::Exactly(types::F16, 8);
+const F32X2: Slot = Slot::Exactly(types::F32, 2);
+const F64: Slot = Slot::Exactly(types::F64, 1);
+const F64X4: Slot = Slot::Exactly(types::F64, 4);
 
 pub(crate) const SPACE: Slot = Slot::Constant("space", AddressSpace::Private as u32);
 const ORDERING: Slot = Slot::Constant("ordering", Ordering::SeqCst as u32);
@@ -52,6 +63,11 @@ const INACTIVE: Slot = Slot::Constant("fetch_inactive", 1);
 const CBSZ: Slot = Slot::Constant("cbsz", 7);
 const ABID: Slot = Slot::Constant("abid", 15);
 const BLGP: Slot = Slot::Constant("blgp", 7);
+const NEGATE: Slot = Slot::Constant("negate", 7);
+const A_SIGNED: Slot = Slot::Constant("a_signed", 1);
+const B_SIGNED: Slot = Slot::Constant("b_signed", 1);
+const BYTE: Slot = Slot::Constant("byte", 3);
+const SELECTORS: Slot = Slot::Constant("selectors", 0xff_ffff);
 const COUNTS: Slot = Slot::Constant("counts", u32::MAX);
 const DURATION: Slot = Slot::Constant("duration", 127);
 
@@ -196,6 +212,43 @@ intrinsics! {
             "`v_cvt_pkrtz`: two floats, each rounded toward zero.";
         Dot2F16 "gpu_dot2_f16" (F16X2, F16X2, F32, CLAMP) (F32) "`v_dot2_f32_f16`.";
         Dot2Bf16 "gpu_dot2_bf16" (I16X2, I16X2, F32, CLAMP) (F32) "`v_dot2_f32_bf16`.";
+        Dot2F16F16 "gpu_dot2_f16_f16" (F16X2, F16X2, F16) (F16) "`v_dot2_f16_f16`.";
+        Dot2Bf16Bf16 "gpu_dot2_bf16_bf16" (I16X2, I16X2, I16) (I16) "`v_dot2_bf16_bf16`.";
+        MulLegacy "gpu_mul_legacy" (F32, F32) (F32) "`a * b`, but +0 if either is zero.";
+        FmaLegacy "gpu_fma_legacy" (F32, F32, F32) (F32)
+            "`a * b + c`, rounded once, but `c` if a factor is zero.";
+        MadFlush "gpu_mad_flush" (F16_F32, F16_F32, F16_F32) (F16_F32)
+            "`v_mad`: `a * b + c`, rounded twice, with every denormal flushed.";
+        RsqClamp "gpu_rsq_clamp" (F32_F64) (F32_F64)
+            "`gpu_rsq`, kept finite; any value in place of NaN.";
+        TrigPreop "gpu_trig_preop" (F64, I32) (F64)
+            "`v_trig_preop`: piece `b` of the bits of 2/π that reduce the angle `a`.";
+        CubeFace "gpu_cube_face" (F32, F32, F32) (F32)
+            "`v_cubeid`: the face of a cube, 0 to 5, that a direction points at.";
+        CubeS "gpu_cube_s" (F32, F32, F32) (F32) "`v_cubesc`: the first coordinate on that face.";
+        CubeT "gpu_cube_t" (F32, F32, F32) (F32) "`v_cubetc`: the second coordinate on that face.";
+        CubeMajor "gpu_cube_major" (F32, F32, F32) (F32)
+            "`v_cubema`: twice the component of greatest magnitude.";
+        Sixteenths "gpu_sixteenths" (I32) (F32)
+            "`v_cvt_off_f32_i4`: the signed low nibble, over 16.";
+        PackSnorm "gpu_pack_snorm" (F32, F32) (I16X2)
+            "Two floats, clamped to [-1, 1], times 32767, rounded. NaN gives 0.";
+        PackUnorm "gpu_pack_unorm" (F32, F32) (I16X2)
+            "Two floats, clamped to [0, 1], times 65535, rounded. NaN gives 0.";
+        PackByte "gpu_pack_byte" (F32, I32, I32) (I32)
+            "`c`, with `a` rounded and clamped into the byte `b` modulo 4. NaN gives 0.";
+        Fp8ToF32 "gpu_fp8_to_f32" (I32, BYTE) (F32) "Converts the fp8 in a byte.";
+        Fp8PairToF32 "gpu_fp8_pair_to_f32" (I32, HIGH) (F32X2) "Converts the two fp8 in a half.";
+        PackFp8 "gpu_pack_fp8" (F32, F32, I32, HIGH) (I32)
+            "`c`, with `a` and `b` rounded to fp8 in one half.";
+        PackFp8Stochastic "gpu_pack_fp8_stochastic" (F32, I32, I32, BYTE) (I32)
+            "`c`, with `a` as fp8 in one byte, rounded up or down by the random bits `b`.";
+        Bf8ToF32 "gpu_bf8_to_f32" (I32, BYTE) (F32) "Converts the bf8 in a byte.";
+        Bf8PairToF32 "gpu_bf8_pair_to_f32" (I32, HIGH) (F32X2) "Converts the two bf8 in a half.";
+        PackBf8 "gpu_pack_bf8" (F32, F32, I32, HIGH) (I32)
+            "`c`, with `a` and `b` rounded to bf8 in one half.";
+        PackBf8Stochastic "gpu_pack_bf8_stochastic" (F32, I32, I32, BYTE) (I32)
+            "`c`, with `a` as bf8 in one byte, rounded up or down by the random bits `b`.";
     }
 
     // Integers.
@@ -222,6 +275,41 @@ intrinsics! {
             "The dot product of four signed bytes, plus `c`.";
         Dot4Unsigned "gpu_dot4_unsigned" (I32, I32, I32, CLAMP) (I32)
             "The dot product of four unsigned bytes, plus `c`.";
+        Dot4Mixed "gpu_dot4_mixed" (I32, I32, I32, A_SIGNED, B_SIGNED, CLAMP) (I32)
+            "The dot product of four bytes of either kind, plus the signed `c`.";
+        Dot2Signed "gpu_dot2_signed" (I16X2, I16X2, I32, CLAMP) (I32)
+            "The dot product of two signed halves, plus `c`.";
+        Dot2Unsigned "gpu_dot2_unsigned" (I16X2, I16X2, I32, CLAMP) (I32)
+            "The dot product of two unsigned halves, plus `c`.";
+        Dot8Signed "gpu_dot8_signed" (I32, I32, I32, CLAMP) (I32)
+            "The dot product of eight signed nibbles, plus `c`.";
+        Dot8Unsigned "gpu_dot8_unsigned" (I32, I32, I32, CLAMP) (I32)
+            "The dot product of eight unsigned nibbles, plus `c`.";
+        Dot8Mixed "gpu_dot8_mixed" (I32, I32, I32, A_SIGNED, B_SIGNED, CLAMP) (I32)
+            "The dot product of eight nibbles of either kind, plus the signed `c`.";
+        Sad "gpu_sad" (I32, I32, I32) (I32)
+            "The sum of the absolute differences of four bytes, plus `c`.";
+        SadHigh "gpu_sad_high" (I32, I32, I32) (I32) "That sum times 65536, plus `c`.";
+        SadHalves "gpu_sad_halves" (I32, I32, I32) (I32) "As `gpu_sad`, of two unsigned halves.";
+        SadMasked "gpu_sad_masked" (I32, I32, I32) (I32)
+            "As `gpu_sad`, without the bytes in which `b` is 0.";
+        QuadSad "gpu_quad_sad" (I64, I32, I64) (I64)
+            "In each 16 bits, `gpu_sad` of `a` shifted right by one more byte.";
+        QuadSadMasked "gpu_quad_sad_masked" (I64, I32, I64) (I64) "The same with `gpu_sad_masked`.";
+        QuadSadMaskedWords "gpu_quad_sad_masked_words" (I64, I32, I32X4) (I32X4)
+            "The same, with sums of 32 bits.";
+        Lerp "gpu_lerp" (I32, I32, I32) (I32)
+            "The mean of each two bytes, rounded up where that of `c` is odd.";
+        AlignByte "gpu_align_byte" (I32, I32, I32) (I32)
+            "The low half of `a:b` shifted right by `c` modulo 4 bytes.";
+        PackSigned "gpu_pack_signed" (I32, I32) (I16X2) "Two signed integers, saturated.";
+        PackUnsigned "gpu_pack_unsigned" (I32, I32) (I16X2) "Two unsigned integers, saturated.";
+        Smulhi24 "gpu_smulhi24" (I32, I32) (I32)
+            "Bits 32 to 63 of the signed product of the low 24 bits.";
+        Umulhi24 "gpu_umulhi24" (I32, I32) (I32)
+            "Bits 32 to 63 of the unsigned product of the low 24 bits.";
+        LeadingSignBits "gpu_leading_sign_bits" (I32) (I32)
+            "How many top bits are equal; -1 if all are.";
         Undef "gpu_undef" () (ANY) "Any value, which may differ at each use.";
         Freeze "gpu_freeze" (ANY) (ANY)
             "`a`, or one fixed value where `a` is undefined or rests on a false fact.";
@@ -303,6 +391,10 @@ intrinsics! {
             "`b` from the lane of this row that the nibbles of `d:c` pick; else `a`.";
         Permlanex16 "gpu_permlanex16" (ANY, ANY, I32, I32, INACTIVE, BOUND) (ANY)
             "As `gpu_permlane16`, from the other row.";
+        Permlane64 "gpu_permlane64" (ANY) (ANY)
+            "The value in the other half of a wave of 64; `a` itself in one of 32.";
+        Dpp8 "gpu_dpp8" (ANY, SELECTORS) (ANY)
+            "The value in the lane of these eight that this lane's three bits pick; 0 if it is inactive.";
 
         WmmaF32F16 "gpu_wmma_f32_16x16x16_f16" (F16X16, F16X16, F32X8) (F32X8) "WMMA: `a * b + c`.";
         WmmaF32Bf16 "gpu_wmma_f32_16x16x16_bf16" (I16X16, I16X16, F32X8) (F32X8) "WMMA: `a * b + c`.";
@@ -310,6 +402,14 @@ intrinsics! {
             "WMMA on the even or the odd elements of `c`; the others are undefined.";
         WmmaBf16Bf16 "gpu_wmma_bf16_16x16x16_bf16" (I16X16, I16X16, I16X16, HIGH) (I16X16)
             "WMMA on the even or the odd elements of `c`; the others are undefined.";
+        WmmaF16F16Tied "gpu_wmma_f16_16x16x16_f16_tied" (F16X16, F16X16, F16X16, HIGH) (F16X16)
+            "WMMA on the even or the odd elements of `c`; the others are kept.";
+        WmmaBf16Bf16Tied "gpu_wmma_bf16_16x16x16_bf16_tied" (I16X16, I16X16, I16X16, HIGH) (I16X16)
+            "WMMA on the even or the odd elements of `c`; the others are kept.";
+        WmmaI32Iu8 "gpu_wmma_i32_16x16x16_iu8" (I32X4, I32X4, I32X8, A_SIGNED, B_SIGNED, CLAMP) (I32X8)
+            "WMMA of bytes.";
+        WmmaI32Iu4 "gpu_wmma_i32_16x16x16_iu4" (I32X2, I32X2, I32X8, A_SIGNED, B_SIGNED, CLAMP) (I32X8)
+            "WMMA of nibbles.";
         Mfma4x4x4F16 "gpu_mfma_f32_4x4x4_f16" (F16X4, F16X4, F32X4, CBSZ, ABID, BLGP) (F32X4)
             "MFMA, in 16 blocks.";
         Mfma16x16x4F16 "gpu_mfma_f32_16x16x4_f16" (F16X4, F16X4, F32X16, CBSZ, ABID, BLGP) (F32X16)
@@ -330,5 +430,77 @@ intrinsics! {
             "MFMA: `a * b + c`.";
         Mfma32x32x8Bf16 "gpu_mfma_f32_32x32x8_bf16" (I16X4, I16X4, F32X16, CBSZ, ABID, BLGP) (F32X16)
             "MFMA: `a * b + c`.";
+        Mfma4x4x1F32 "gpu_mfma_f32_4x4x1_f32" (F32, F32, F32X4, CBSZ, ABID, BLGP) (F32X4)
+            "MFMA, in 16 blocks.";
+        Mfma16x16x1F32 "gpu_mfma_f32_16x16x1_f32" (F32, F32, F32X16, CBSZ, ABID, BLGP) (F32X16)
+            "MFMA, in 4 blocks.";
+        Mfma32x32x1F32 "gpu_mfma_f32_32x32x1_f32" (F32, F32, F32X32, CBSZ, ABID, BLGP) (F32X32)
+            "MFMA, in 2 blocks.";
+        Mfma16x16x4F32 "gpu_mfma_f32_16x16x4_f32" (F32, F32, F32X4, CBSZ, ABID, BLGP) (F32X4)
+            "MFMA: `a * b + c`.";
+        Mfma32x32x2F32 "gpu_mfma_f32_32x32x2_f32" (F32, F32, F32X16, CBSZ, ABID, BLGP) (F32X16)
+            "MFMA: `a * b + c`.";
+        Mfma16x16x8Xf32 "gpu_mfma_f32_16x16x8_xf32" (F32X2, F32X2, F32X4, CBSZ, ABID, BLGP) (F32X4)
+            "MFMA of factors cut to 10 fraction bits.";
+        Mfma32x32x4Xf32 "gpu_mfma_f32_32x32x4_xf32" (F32X2, F32X2, F32X16, CBSZ, ABID, BLGP) (F32X16)
+            "MFMA of factors cut to 10 fraction bits.";
+        Mfma4x4x4F64 "gpu_mfma_f64_4x4x4_f64" (F64, F64, F64, CBSZ, ABID, NEGATE) (F64)
+            "MFMA, in 4 blocks.";
+        Mfma16x16x4F64 "gpu_mfma_f64_16x16x4_f64" (F64, F64, F64X4, CBSZ, ABID, NEGATE) (F64X4)
+            "MFMA: `a * b + c`.";
+        Mfma4x4x4I8 "gpu_mfma_i32_4x4x4_i8" (I32, I32, I32X4, CBSZ, ABID, BLGP) (I32X4)
+            "MFMA of signed bytes, in 16 blocks.";
+        Mfma16x16x4I8 "gpu_mfma_i32_16x16x4_i8" (I32, I32, I32X16, CBSZ, ABID, BLGP) (I32X16)
+            "MFMA of signed bytes, in 4 blocks.";
+        Mfma32x32x4I8 "gpu_mfma_i32_32x32x4_i8" (I32, I32, I32X32, CBSZ, ABID, BLGP) (I32X32)
+            "MFMA of signed bytes, in 2 blocks.";
+        Mfma16x16x32I8 "gpu_mfma_i32_16x16x32_i8" (I64, I64, I32X4, CBSZ, ABID, BLGP) (I32X4)
+            "MFMA of signed bytes.";
+        Mfma32x32x16I8 "gpu_mfma_i32_32x32x16_i8" (I64, I64, I32X16, CBSZ, ABID, BLGP) (I32X16)
+            "MFMA of signed bytes.";
+        Mfma16x16x32Fp8Fp8 "gpu_mfma_f32_16x16x32_fp8_fp8" (I64, I64, F32X4, CBSZ, ABID, BLGP) (F32X4)
+            "MFMA of fp8 by fp8.";
+        Mfma16x16x32Fp8Bf8 "gpu_mfma_f32_16x16x32_fp8_bf8" (I64, I64, F32X4, CBSZ, ABID, BLGP) (F32X4)
+            "MFMA of fp8 by bf8.";
+        Mfma16x16x32Bf8Fp8 "gpu_mfma_f32_16x16x32_bf8_fp8" (I64, I64, F32X4, CBSZ, ABID, BLGP) (F32X4)
+            "MFMA of bf8 by fp8.";
+        Mfma16x16x32Bf8Bf8 "gpu_mfma_f32_16x16x32_bf8_bf8" (I64, I64, F32X4, CBSZ, ABID, BLGP) (F32X4)
+            "MFMA of bf8 by bf8.";
+        Mfma32x32x16Fp8Fp8 "gpu_mfma_f32_32x32x16_fp8_fp8" (I64, I64, F32X16, CBSZ, ABID, BLGP) (F32X16)
+            "MFMA of fp8 by fp8.";
+        Mfma32x32x16Fp8Bf8 "gpu_mfma_f32_32x32x16_fp8_bf8" (I64, I64, F32X16, CBSZ, ABID, BLGP) (F32X16)
+            "MFMA of fp8 by bf8.";
+        Mfma32x32x16Bf8Fp8 "gpu_mfma_f32_32x32x16_bf8_fp8" (I64, I64, F32X16, CBSZ, ABID, BLGP) (F32X16)
+            "MFMA of bf8 by fp8.";
+        Mfma32x32x16Bf8Bf8 "gpu_mfma_f32_32x32x16_bf8_bf8" (I64, I64, F32X16, CBSZ, ABID, BLGP) (F32X16)
+            "MFMA of bf8 by bf8.";
+        Smfmac16x16x32F16 "gpu_smfmac_f32_16x16x32_f16" (F16X4, F16X8, F32X4, I32, CBSZ, ABID) (F32X4)
+            "Sparse MFMA.";
+        Smfmac32x32x16F16 "gpu_smfmac_f32_32x32x16_f16" (F16X4, F16X8, F32X16, I32, CBSZ, ABID) (F32X16)
+            "Sparse MFMA.";
+        Smfmac16x16x32Bf16 "gpu_smfmac_f32_16x16x32_bf16" (I16X4, I16X8, F32X4, I32, CBSZ, ABID) (F32X4)
+            "Sparse MFMA.";
+        Smfmac32x32x16Bf16 "gpu_smfmac_f32_32x32x16_bf16" (I16X4, I16X8, F32X16, I32, CBSZ, ABID) (F32X16)
+            "Sparse MFMA.";
+        Smfmac16x16x64I8 "gpu_smfmac_i32_16x16x64_i8" (I32X2, I32X4, I32X4, I32, CBSZ, ABID) (I32X4)
+            "Sparse MFMA.";
+        Smfmac32x32x32I8 "gpu_smfmac_i32_32x32x32_i8" (I32X2, I32X4, I32X16, I32, CBSZ, ABID) (I32X16)
+            "Sparse MFMA.";
+        Smfmac16x16x64Fp8Fp8 "gpu_smfmac_f32_16x16x64_fp8_fp8" (I32X2, I32X4, F32X4, I32, CBSZ, ABID) (F32X4)
+            "Sparse MFMA.";
+        Smfmac16x16x64Fp8Bf8 "gpu_smfmac_f32_16x16x64_fp8_bf8" (I32X2, I32X4, F32X4, I32, CBSZ, ABID) (F32X4)
+            "Sparse MFMA.";
+        Smfmac16x16x64Bf8Fp8 "gpu_smfmac_f32_16x16x64_bf8_fp8" (I32X2, I32X4, F32X4, I32, CBSZ, ABID) (F32X4)
+            "Sparse MFMA.";
+        Smfmac16x16x64Bf8Bf8 "gpu_smfmac_f32_16x16x64_bf8_bf8" (I32X2, I32X4, F32X4, I32, CBSZ, ABID) (F32X4)
+            "Sparse MFMA.";
+        Smfmac32x32x32Fp8Fp8 "gpu_smfmac_f32_32x32x32_fp8_fp8" (I32X2, I32X4, F32X16, I32, CBSZ, ABID) (F32X16)
+            "Sparse MFMA.";
+        Smfmac32x32x32Fp8Bf8 "gpu_smfmac_f32_32x32x32_fp8_bf8" (I32X2, I32X4, F32X16, I32, CBSZ, ABID) (F32X16)
+            "Sparse MFMA.";
+        Smfmac32x32x32Bf8Fp8 "gpu_smfmac_f32_32x32x32_bf8_fp8" (I32X2, I32X4, F32X16, I32, CBSZ, ABID) (F32X16)
+            "Sparse MFMA.";
+        Smfmac32x32x32Bf8Bf8 "gpu_smfmac_f32_32x32x32_bf8_bf8" (I32X2, I32X4, F32X16, I32, CBSZ, ABID) (F32X16)
+            "Sparse MFMA.";
     }
 }

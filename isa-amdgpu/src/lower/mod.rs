@@ -159,7 +159,9 @@ impl Lowering<'_> {
                     !(u8::from(wanted.ty.is_packed() && !is_high(tuple)) << index);
             }
         }
-        if let Some(tied) = info.tied {
+        // A matrix product that names no accumulator has it tied to its result.
+        let in_place = info.matrix.is_some() && lowered.srcs[2] == Operand::None;
+        if let Some(tied) = info.tied.or(in_place.then_some(2)) {
             lowered.srcs[usize::from(tied)] = lowered.dsts[0];
             lowered.mods.op_sel |= u8::from(defs_high) << tied;
         }

@@ -83,6 +83,7 @@ fn computing_half(function: &Function, mut inst: Inst, opcode: Opcode, part: Par
     let fits = matches!(inst.form, Form::Native | Form::Sdwa)
         && function.uses(&inst).iter().all(|source| source.temp().is_some())
         && opcode.has_form(target, Form::Sdwa)
+        && !opcode.info().unpacks
         && result != OperandType::Mask;
     let sdwa = if let Extra::Sdwa(sdwa) = inst.mods.extra { sdwa } else { Sdwa::default() };
     let dst_sel = if part == Part::High { Select::Word1 } else { Select::Word0 };

@@ -1,43 +1,17 @@
-//! Operations across the lanes of a wave, dot products and matrix products.
+//! Operations across the lanes of a wave.
 
 use super::Selector;
 use super::values::{Words, constant_of};
 use crate::mir::{self, Class, MaskOp, Operand, Place, Role};
 use cranelift_codegen::ir::{Inst, Opcode as Clif, Value};
 use halfwave_gpu_ir::{Effect, Intrinsic, Result};
-use halfwave_machine_code::{Dpp, DppPattern, Extra, Form, Opcode, OperandClass};
+use halfwave_machine_code::{Dpp, Dpp8, DppPattern, Extra, Form, Opcode};
 
 /// Whether this file selects the intrinsic.
 pub(super) fn selects(intrinsic: Intrinsic) -> bool {
     let counts_lanes =
         matches!(intrinsic, Intrinsic::LaneId | Intrinsic::MbcntLo | Intrinsic::MbcntHi);
-    intrinsic.info().effect == Effect::Convergent || counts_lanes || !products(intrinsic).is_empty()
-}
-
-/// The opcodes for a dot or matrix product, of which a target has at most one.
-fn products(intrinsic: Intrinsic) -> &'static [Opcode] {
-    use {Intrinsic::*, Opcode::*};
-    match intrinsic {
-        Dot2F16 => &[VDot2F32F16],
-        Dot2Bf16 => &[VDot2F32Bf16],
-        Dot4Signed => &[VDot4I32I8, VDot4I32Iu8],
-        Dot4Unsigned => &[VDot4U32U8],
-        WmmaF32F16 => &[VWmmaF32_16x16x16F16],
-        WmmaF32Bf16 => &[VWmmaF32_16x16x16Bf16],
-        WmmaF16F16 => &[VWmmaF16_16x16x16F16],
-        WmmaBf16Bf16 => &[VWmmaBf16_16x16x16Bf16],
-        Mfma4x4x4F16 => &[VMfmaF32_4x4x4_16bF16],
-        Mfma16x16x4F16 => &[VMfmaF32_16x16x4_4bF16],
-        Mfma32x32x4F16 => &[VMfmaF32_32x32x4_2bF16],
-        Mfma16x16x16F16 => &[VMfmaF32_16x16x16F16],
-        Mfma32x32x8F16 => &[VMfmaF32_32x32x8F16],
-        Mfma4x4x4Bf16 => &[VMfmaF32_4x4x4_16bBf16],
-        Mfma16x16x4Bf16 => &[VMfmaF32_16x16x4_4bBf16],
-        Mfma32x32x4Bf16 => &[VMfmaF32_32x32x4_2bBf16],
-        Mfma16x16x16Bf16 => &[VMfmaF32_16x16x16Bf16],
-        Mfma32x32x8Bf16 => &[VMfmaF32_32x32x8Bf16],
-        _ => &[],
-    }
+    intrinsic.info().effect == Effect::Convergent || counts_lanes
 }
 
 impl Selector<'_> {
@@ -50,12 +24,9 @@ impl Selector<'_> {
         let result = self.dfg.first_result(inst);
         let words = match intrinsic {
             Intrinsic::Ballot => Some(self.ballot(args[0])),
-            _ if !products(intrinsic).is_empty() => self.dot_or_matrix(intrinsic, args),
             _ => self.lane_word(intrinsic, args).map(|word| Words::from_elem(word, 1)),
         };
-        let words = words.ok_or_else(|| {
-            self.lacks(format_args!("instruction for this %{}", intrinsic.info().name))
-        })?;
+        let words = words.ok_or_else(|| self.lacks_instruction(intrinsic))?;
         self.define(result, &words[..self.word_count(result)]);
         Ok(())
     }
@@ -154,6 +125,20 @@ impl Selector<'_> {
                 (inst.form, inst.mods.extra) = (Form::Dpp, Extra::Dpp(dpp));
                 word
             }
+            Intrinsic::Dpp8 if self.target.generation().is_rdna() => {
+                let (selectors, source) = (constant(self, 1), self.in_vector(words[0]));
+                let (word, inst) = self.crossing(Opcode::VMovB32, &[source])?;
+                (inst.form, inst.mods.extra) =
+                    (Form::Dpp, Extra::Dpp8(Dpp8::new(selectors, false)));
+                word
+            }
+            Intrinsic::Permlane64 if self.target.wave_size() == 32 => {
+                self.target.has(Opcode::VPermlane64B32).then_some(words[0])?
+            }
+            Intrinsic::Permlane64 => {
+                let source = self.in_vector(words[0]);
+                self.crossing(Opcode::VPermlane64B32, &[source])?.0
+            }
             Intrinsic::Permlane16 | Intrinsic::Permlanex16 => {
                 let opcode = if intrinsic == Intrinsic::Permlane16 {
                     Opcode::VPermlane16B32
@@ -183,49 +168,5 @@ impl Selector<'_> {
         self.entry.reads_lds_limit |= opcode.reads_m0(self.target);
         let word = self.temp(Class::WORD);
         self.target.has(opcode).then(|| (word, self.emit_slotted(opcode, &[word], uses)))
-    }
-
-    fn dot_or_matrix(&mut self, intrinsic: Intrinsic, args: &[Value]) -> Option<Words> {
-        let opcode = products(intrinsic).iter().copied().find(|&opcode| self.target.has(opcode))?;
-        let controls: Vec<u8> = args[3..].iter().map(|&arg| self.immediate(arg) as u8).collect();
-        if opcode.info().dot {
-            // What a packed operand makes of a constant is not documented for these.
-            let sources = [args[0], args[1], args[2]].map(|arg| match self.piece(arg) {
-                word if constant_of(word).is_some() && arg != args[2] => {
-                    self.scalar_tuple(&[word]).into()
-                }
-                word => word.into(),
-            });
-            let (clamps, ignores_clamp) = (controls[0] != 0, opcode.ignores_clamp(self.target));
-            let mut draft = self.draft(opcode, &sources, clamps && !ignores_clamp);
-            draft.mods.neg = if opcode == Opcode::VDot4I32Iu8 { 0b11 } else { 0 };
-            let mut sum = self.complete(draft).words[0];
-            if clamps && ignores_clamp {
-                sum = self.valu_clamped(Opcode::VMaxF32, &[sum.into(); 2]);
-            }
-            return Some(Words::from_elem(sum, 1));
-        }
-        let mut uses = Vec::new();
-        for (&arg, slot) in args[..3].iter().zip(0..) {
-            let words = self.words(arg);
-            let takes_zero =
-                opcode.info().srcs[usize::from(slot)].class == OperandClass::VectorOrInline;
-            if takes_zero && words.iter().all(|&word| word == Operand::ZERO) {
-                uses.push(self.move_source(Operand::ZERO).in_slot(slot));
-            } else {
-                uses.extend(self.tuple(&words, Role::Slot(slot)));
-            }
-        }
-        let results: Words =
-            (0..self.word_count(args[2])).map(|_| self.temp(Class::WORD)).collect();
-        let mods = &mut self.emit_slotted(opcode, &results, &uses).mods;
-        match controls[..] {
-            [high] => mods.op_sel = high << 2,
-            [cbsz, abid, blgp] if cbsz | abid | blgp != 0 => {
-                mods.extra = Extra::Mfma { cbsz, abid, blgp }
-            }
-            _ => {}
-        }
-        Some(results)
     }
 }

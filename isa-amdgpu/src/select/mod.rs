@@ -11,6 +11,7 @@ mod bytes;
 mod calls;
 mod control;
 mod demand;
+mod direct;
 mod emit;
 mod entry;
 mod extend;
@@ -20,6 +21,7 @@ mod integer;
 mod integer_fusion;
 mod kernel_loads;
 mod lanes;
+mod matrix;
 mod memory;
 mod moves;
 mod pack;
@@ -238,7 +240,13 @@ impl Selector<'_> {
                 self.freeze(self.dfg.first_result(inst), args[0]);
                 Ok(())
             }
+            _ if let Some(opcode) = matrix::opcode(intrinsic) => {
+                self.matrix_product(inst, intrinsic, opcode, args)
+            }
             _ if lanes::selects(intrinsic) => self.across_lanes(inst, intrinsic, args),
+            _ if let Some(opcodes) = direct::opcodes(intrinsic, self.type_of(args[0])) => {
+                self.direct(inst, intrinsic, opcodes, args)
+            }
             _ if self.type_of(args[0]).is_vector() => self.packed(inst, intrinsic.into(), args),
             _ if self.type_of(args[0]).is_float() => self.float(inst, intrinsic.into(), args),
             _ => self.integer(inst, intrinsic.into(), args),
@@ -267,6 +275,11 @@ impl Selector<'_> {
     #[cold]
     fn illegal(&self, inst: Inst) -> Error {
         Error::internal(format!("`{}` is not in legal form", self.dfg.display_inst(inst)))
+    }
+
+    #[cold]
+    fn lacks_instruction(&self, intrinsic: Intrinsic) -> Error {
+        self.lacks(format_args!("instruction for this %{}", intrinsic.info().name))
     }
 
     #[cold]

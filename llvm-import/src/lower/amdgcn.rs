@@ -31,7 +31,8 @@ pub enum Hardware {
     Multiply24(Signedness),
     /// A ballot of a comparison.
     Compare,
-    MixedDot4,
+    /// A product in which each factor follows a flag that says whether it is signed.
+    MixedSigns(Intrinsic),
     IsInSpace(AddressSpace),
     MakeResource,
     BufferLoad,
@@ -86,18 +87,10 @@ impl Body<'_> {
                     call.with_args(&[source, source, control, rows, banks, bound]),
                 );
             }
-            Hardware::MixedDot4 => {
+            Hardware::MixedSigns(intrinsic) => {
                 let [a_signed, a, b_signed, b, sum, clamp] = call.exactly()?;
-                let intrinsic = match (
-                    self.immediate(a_signed)?,
-                    self.immediate(b_signed)?,
-                    self.immediate(clamp)?,
-                ) {
-                    (1, 1, _) => Intrinsic::Dot4Signed,
-                    (0, 0, 0) => Intrinsic::Dot4Unsigned,
-                    _ => return Err(call.mismatch()),
-                };
-                return self.direct(intrinsic, call.with_args(&[a, b, sum, clamp]));
+                let args = [a, b, sum, a_signed, b_signed, clamp];
+                return self.direct(intrinsic, call.with_args(&args));
             }
             Hardware::MakeResource => return self.make_resource(call),
             Hardware::BufferLoad => {

@@ -7,7 +7,7 @@ use super::operand::{self, FIRST_VGPR, LITERAL};
 use super::rules::second_field_source;
 use super::validate::Misfit;
 use crate::{
-    BufferAddress, CacheBits, Dpp, Extra, Form, Format, Inst, Opcode, Operand, OperandClass,
+    BufferAddress, CacheBits, Dpp, Dpp8, Extra, Form, Format, Inst, Opcode, Operand, OperandClass,
     OperandType, Sdwa, Select, Target, Unused, slot,
 };
 
@@ -266,6 +266,13 @@ impl Decoder<'_> {
             self.short_operands(inst, dst, FIRST_VGPR + sdwa::SRC0.get(extension), second)?;
             return self.sdwa(inst, format, extension);
         }
+        if dpp::MARKERS_8.contains(&first) {
+            let (extension, fetch_inactive) = (self.next()?, first == dpp::MARKERS_8[1]);
+            inst.form = Form::Dpp;
+            inst.mods.extra =
+                Extra::Dpp8(Dpp8::new(dpp::SELECTORS_8.get(extension), fetch_inactive));
+            first = FIRST_VGPR + dpp::SRC0.get(extension);
+        }
         if first == dpp::MARKER {
             let extension = self.next()?;
             first = dpp_fields(inst, Form::Dpp, extension);
@@ -328,7 +335,7 @@ impl Decoder<'_> {
             codes[0] = dpp_fields(inst, Form::LongDpp, self.next()?);
         }
         for (index, code) in
-            codes.into_iter().enumerate().filter(|&(index, _)| !info.is_tied(index))
+            info.long_sources().into_iter().zip(codes).filter(|&(index, _)| !info.is_tied(index))
         {
             inst.srcs[index] = self.operand(info.srcs[index].class, code)?;
         }

@@ -175,6 +175,11 @@ impl Encoder<'_> {
                     dpp_fields(pattern) | dpp::SRC0.put(first) | modifiers.sum::<Bits>();
                 bits | short::SRCS[0].put(dpp::MARKER) | extension << 32
             }
+            Extra::Dpp8(pattern) => {
+                let marker = dpp::MARKERS_8[usize::from(pattern.fetch_inactive)];
+                let extension = dpp::SELECTORS_8.put(pattern.selectors()) | dpp::SRC0.put(first);
+                bits | short::SRCS[0].put(marker) | extension << 32
+            }
             _ => bits | short::SRCS[0].put(first),
         }
     }
@@ -210,7 +215,7 @@ impl Encoder<'_> {
         long::DST.put(operand::code(dst, self.isa))
             | long::SRCS[0].put(if inst.form == Form::LongDpp { dpp::MARKER } else { self.src(0) })
             | long::SRCS[1].put(self.src(1))
-            | long::SRCS[2].put(self.src(2))
+            | long::SRCS[2].put(self.src(inst.opcode.info().long_sources()[2]))
             | long::NEG.put(mods.neg)
             | long::ABS.put(mods.abs)
             | self.layouts.clamp.put(mods.clamp)
@@ -219,7 +224,8 @@ impl Encoder<'_> {
     fn long(&self) -> Bits {
         let mods = &self.inst.mods;
         // A tied source takes its half from the destination, and has no bit of its own.
-        let tied = self.inst.opcode.info().tied.map_or(0, |source| 1 << source) & 0b111;
+        let info = self.inst.opcode.info();
+        let tied = info.tied.filter(|_| !info.writes_byte).map_or(0, |source| 1 << source) & 0b111;
         let extension = match mods.extra {
             Extra::Dpp(pattern) => dpp_fields(pattern) | dpp::SRC0.put(self.src(0)),
             _ => 0,

@@ -5,9 +5,8 @@ use super::layout::{self, ABSENT, Layouts};
 use super::rules::second_field_source;
 use crate::constant::is_inline_code;
 use crate::{
-    BufferAddress, CacheBits, DppPattern, Extra, Form, Format, Inst, MatrixClass, Modifiers,
-    Opcode, Operand, OperandClass, OperandType, Sdwa, Select, Slot, Space, Special, Target, Unit,
-    slot,
+    BufferAddress, CacheBits, DppPattern, Extra, Form, Format, Inst, Modifiers, Opcode, Operand,
+    OperandClass, OperandType, Sdwa, Select, Slot, Space, Special, Target, Unit, slot,
 };
 
 /// Why an instruction cannot be encoded.
@@ -237,7 +236,8 @@ impl Inst {
                 let whole = Sdwa::default();
                 let fits = sdwa.sext & !integers == 0
                     && (info.srcs[1].ty != OperandType::None || sdwa.src_sel[1] == Select::Dword)
-                    && (info.compare.is_none()
+                    && (!info.unpacks || sdwa.sext == 0)
+                    && (info.compare.is_none() && !info.unpacks
                         || (sdwa.dst_sel, sdwa.dst_unused) == (whole.dst_sel, whole.dst_unused));
                 require(fits, Misfit::Modifier("sdwa"))
             }
@@ -247,10 +247,12 @@ impl Inst {
                     && (!dpp.fetch_inactive || target.generation().is_rdna());
                 require(fits, Misfit::Modifier("dpp"))
             }
+            (Form::Dpp, Extra::Dpp8(_)) => require(
+                target.generation().is_rdna() && self.mods.neg | self.mods.abs == 0,
+                Misfit::Modifier("dpp8"),
+            ),
             (Form::Native, Extra::Mfma { cbsz, abid, blgp }) => {
-                let mfma = info
-                    .matrix
-                    .is_some_and(|m| matches!(m.class, MatrixClass::Xdl | MatrixClass::Sgemm));
+                let mfma = info.is_mfma() && (blgp == 0 || !info.is_sparse());
                 // All zeros is spelled `Extra::None`.
                 require(
                     mfma && cbsz < 8 && abid < 16 && blgp < 8 && cbsz | abid | blgp != 0,

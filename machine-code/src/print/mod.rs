@@ -13,8 +13,8 @@ pub use listing::listing;
 
 use crate::codec::Layouts;
 use crate::{
-    Access, BufferAddress, CacheModel, DppPattern, Extra, Form, Format, Immediate, Inst, Modifiers,
-    Opcode, Operand, OperandType, Select, Target, Unit, Unused, slot,
+    Access, BufferAddress, CacheModel, DppPattern, Extra, Form, Format, Immediate, Inst,
+    MatrixClass, Modifiers, Opcode, Operand, OperandType, Select, Target, Unit, Unused, slot,
 };
 
 impl Inst {
@@ -119,7 +119,7 @@ impl Printer<'_> {
         f.write_str(["", " mul:2", " mul:4", " div:2"][usize::from(mods.omod & 3)])?;
         match mods.extra {
             Extra::Sdwa(sdwa) => {
-                if self.format() != Format::Vopc {
+                if self.format() != Format::Vopc && !self.inst.opcode.info().unpacks {
                     write!(
                         f,
                         " dst_sel:{} dst_unused:{}",
@@ -140,9 +140,18 @@ impl Printer<'_> {
                 flag(f, dpp.bound_ctrl, "bound_ctrl:1")?;
                 flag(f, dpp.fetch_inactive, "fi:1")
             }
-            Extra::Mfma { cbsz, abid, blgp } => [("cbsz", cbsz), ("abid", abid), ("blgp", blgp)]
-                .into_iter()
-                .try_for_each(|(name, n)| number(f, name, n.into())),
+            Extra::Dpp8(dpp) => {
+                write!(f, " {}", dpp.pattern())?;
+                flag(f, dpp.fetch_inactive, "fi:1")
+            }
+            Extra::Mfma { cbsz, abid, blgp } => {
+                number(f, "cbsz", cbsz.into())?;
+                number(f, "abid", abid.into())?;
+                match self.inst.opcode.info().matrix.map(|matrix| matrix.class) {
+                    Some(MatrixClass::Dgemm) if blgp != 0 => bit_list(f, "neg", blgp, 3),
+                    _ => number(f, "blgp", blgp.into()),
+                }
+            }
             Extra::None | Extra::Buffer(_) => Ok(()),
         }
     }

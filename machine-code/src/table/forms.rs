@@ -43,6 +43,7 @@ impl Opcode {
                     processor.dpp
                         && short
                         && selects_lanes()
+                        && !info.unpacks
                         && (wide_dpp || format != Format::Vopc)
                 }
                 Form::LongDpp => wide_dpp && (short || format == Format::Vop3) && selects_lanes(),
@@ -95,6 +96,7 @@ impl Opcode {
             op_sel: match self {
                 // Here the two bits mean `fetch_inactive` and `bound_ctrl`.
                 Self::VPermlane16B32 | Self::VPermlanex16B32 => 3,
+                _ if info.writes_byte => 0b1100,
                 _ if processor.true16 || info.op_sel => halves,
                 _ => 0,
             },
@@ -209,7 +211,10 @@ impl Opcode {
         let info = self.info();
         let wide_matrix = info.matrix.is_some() && info.dsts[0].ty.dwords(target) > 4;
         let mad64 = matches!(self, Self::VMadU64U32 | Self::VMadI64I32);
-        if wide_matrix || mad64 && target.processor.hazards.mad64_overlap { 0b111 } else { 0 }
+        let sliding = matches!(self, Self::VQsadPkU16U8 | Self::VMqsadPkU16U8 | Self::VMqsadU32U8);
+        let writes_early =
+            wide_matrix || sliding || mad64 && target.processor.hazards.mad64_overlap;
+        if writes_early { (1 << info.src_count()) - 1 } else { 0 }
     }
 
     /// Whether it is a `v_cmpx` that has no destination beside EXEC.

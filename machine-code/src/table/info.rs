@@ -186,6 +186,11 @@ pub struct Info {
     pub cross_lane: bool,
     /// Whether it is a `v_dot*` instruction.
     pub dot: bool,
+    /// Whether it converts the byte or half that SDWA picks. Its SDWA has no other selection, and
+    /// it takes no DPP.
+    pub unpacks: bool,
+    /// Whether bits 2 and 3 of `op_sel` number the one byte of its destination that it replaces.
+    pub writes_byte: bool,
     /// Whether `clamp` saturates its integer result, from gfx9 on.
     pub saturates: bool,
     /// Whether it does something that its operands, `memory` and `flow` do not tell.
@@ -231,6 +236,18 @@ impl Info {
     #[inline]
     pub fn loads_to_lds(&self) -> bool {
         self.memory.is_some_and(|memory| matches!(memory.access, Access::LoadToLds { .. }))
+    }
+
+    /// Whether it is a matrix product whose A is sparse.
+    #[inline]
+    pub fn is_sparse(&self) -> bool {
+        self.matrix.is_some_and(|matrix| matrix.sparse)
+    }
+
+    /// The sources that the three source fields of VOP3 and VOP3P hold.
+    #[inline]
+    pub(crate) fn long_sources(&self) -> [usize; 3] {
+        [0, 1, if self.is_sparse() { Matrix::INDICES } else { 2 }]
     }
 
     /// Whether this source repeats the first destination, and so has no field of its own.

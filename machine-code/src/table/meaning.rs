@@ -269,12 +269,32 @@ pub struct Memory {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[expect(missing_docs, reason = "the names are the hardware's")]
 pub enum Element {
+    I4,
     I8,
     I32,
+    /// Four bits of exponent and three of fraction.
+    Fp8,
+    /// Five bits of exponent and two of fraction.
+    Bf8,
     F16,
     Bf16,
+    /// An f32 of which only ten fraction bits count.
+    Xf32,
     F32,
     F64,
+}
+
+impl Element {
+    /// The room that one takes in a register.
+    pub const fn bits(self) -> u32 {
+        match self {
+            Self::I4 => 4,
+            Self::I8 | Self::Fp8 | Self::Bf8 => 8,
+            Self::F16 | Self::Bf16 => 16,
+            Self::I32 | Self::Xf32 | Self::F32 => 32,
+            Self::F64 => 64,
+        }
+    }
 }
 
 /// The pipeline of a matrix instruction, which decides its hazards.
@@ -301,8 +321,16 @@ pub struct Matrix {
     pub k: u8,
     /// How many independent products are computed.
     pub blocks: u8,
-    /// The elements of A and B.
-    pub input: Element,
+    /// The elements of A and of B.
+    pub inputs: [Element; 2],
+    /// Whether A holds only two of every four elements of a row. Source [`Self::INDICES`] says
+    /// which, and C is the destination.
+    pub sparse: bool,
     /// The elements of C and D.
     pub output: Element,
+}
+
+impl Matrix {
+    /// The source of a sparse product that has two bits for each element of A.
+    pub const INDICES: usize = 3;
 }

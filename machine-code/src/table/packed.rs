@@ -77,10 +77,37 @@ macro_rules! packed_rows { ($next:ident $($later:ident)* ; $($earlier:tt)*) => {
     VMfmaI32_16x16x32I8     [Gfx942 87 (4 passes)]  mfma(Element::I8, 16, 32, 1);
     VMfmaF64_16x16x4F64     [Gfx942 110 (8 passes)] mfma(Element::F64, 16, 4, 1);
     VMfmaF64_4x4x4_4bF64    [Gfx942 111 (4 passes)] mfma(Element::F64, 4, 4, 4);
+    VMfmaF32_16x16x8Xf32    [Gfx942 62 (4 passes)]  mfma(Element::Xf32, 16, 8, 1);
+    VMfmaF32_32x32x4Xf32    [Gfx942 63 (8 passes)]  mfma(Element::Xf32, 32, 4, 1);
+    VMfmaF32_16x16x32Bf8Bf8 [Gfx942 112 (4 passes)] mfma(Element::Bf8, 16, 32, 1);
+    VMfmaF32_16x16x32Bf8Fp8 [Gfx942 113 (4 passes)] mfma(Element::Bf8, 16, 32, 1).times(Element::Fp8);
+    VMfmaF32_16x16x32Fp8Bf8 [Gfx942 114 (4 passes)] mfma(Element::Fp8, 16, 32, 1).times(Element::Bf8);
+    VMfmaF32_16x16x32Fp8Fp8 [Gfx942 115 (4 passes)] mfma(Element::Fp8, 16, 32, 1);
+    VMfmaF32_32x32x16Bf8Bf8 [Gfx942 116 (8 passes)] mfma(Element::Bf8, 32, 16, 1);
+    VMfmaF32_32x32x16Bf8Fp8 [Gfx942 117 (8 passes)] mfma(Element::Bf8, 32, 16, 1).times(Element::Fp8);
+    VMfmaF32_32x32x16Fp8Bf8 [Gfx942 118 (8 passes)] mfma(Element::Fp8, 32, 16, 1).times(Element::Bf8);
+    VMfmaF32_32x32x16Fp8Fp8 [Gfx942 119 (8 passes)] mfma(Element::Fp8, 32, 16, 1);
     VWmmaF32_16x16x16F16    [Gfx11 64 (32 passes)]  wmma(Element::F16, Element::F32);
     VWmmaF32_16x16x16Bf16   [Gfx11 65 (32 passes)]  wmma(Element::Bf16, Element::F32);
     VWmmaF16_16x16x16F16    [Gfx11 66 (32 passes)]  wmma(Element::F16, Element::F16);
     VWmmaBf16_16x16x16Bf16  [Gfx11 67 (32 passes)]  wmma(Element::Bf16, Element::Bf16);
     VWmmaI32_16x16x16Iu8    [Gfx11 68 (32 passes)]  wmma(Element::I8, Element::I32);
+    VWmmaI32_16x16x16Iu4    [Gfx11 69 (16 passes)]  wmma(Element::I4, Element::I32);
+
+    // Sparse matrices.
+    VSmfmacF32_16x16x32F16    [Gfx942 98 (4 passes)]  smfmac(Element::F16, 16, 32);
+    VSmfmacF32_32x32x16F16    [Gfx942 100 (8 passes)] smfmac(Element::F16, 32, 16);
+    VSmfmacF32_16x16x32Bf16   [Gfx942 102 (4 passes)] smfmac(Element::Bf16, 16, 32);
+    VSmfmacF32_32x32x16Bf16   [Gfx942 104 (8 passes)] smfmac(Element::Bf16, 32, 16);
+    VSmfmacI32_16x16x64I8     [Gfx942 106 (4 passes)] smfmac(Element::I8, 16, 64);
+    VSmfmacI32_32x32x32I8     [Gfx942 108 (8 passes)] smfmac(Element::I8, 32, 32);
+    VSmfmacF32_16x16x64Bf8Bf8 [Gfx942 120 (4 passes)] smfmac(Element::Bf8, 16, 64);
+    VSmfmacF32_16x16x64Bf8Fp8 [Gfx942 121 (4 passes)] smfmac(Element::Bf8, 16, 64).times(Element::Fp8);
+    VSmfmacF32_16x16x64Fp8Bf8 [Gfx942 122 (4 passes)] smfmac(Element::Fp8, 16, 64).times(Element::Bf8);
+    VSmfmacF32_16x16x64Fp8Fp8 [Gfx942 123 (4 passes)] smfmac(Element::Fp8, 16, 64);
+    VSmfmacF32_32x32x32Bf8Bf8 [Gfx942 124 (8 passes)] smfmac(Element::Bf8, 32, 32);
+    VSmfmacF32_32x32x32Bf8Fp8 [Gfx942 125 (8 passes)] smfmac(Element::Bf8, 32, 32).times(Element::Fp8);
+    VSmfmacF32_32x32x32Fp8Bf8 [Gfx942 126 (8 passes)] smfmac(Element::Fp8, 32, 32).times(Element::Bf8);
+    VSmfmacF32_32x32x32Fp8Fp8 [Gfx942 127 (8 passes)] smfmac(Element::Fp8, 32, 32);
 } } }
 pub(super) use packed_rows;

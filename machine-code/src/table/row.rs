@@ -16,6 +16,7 @@ pub const I32: Slot = any(OperandType::I32);
 pub const F32: Slot = any(OperandType::F32);
 pub const I64: Slot = any(OperandType::I64);
 pub const F64: Slot = any(OperandType::F64);
+pub const I32X4: Slot = registers(16, OperandClass::Vgpr);
 pub const I16X2: Slot = any(OperandType::PackedI16);
 pub const F16X2: Slot = any(OperandType::PackedF16);
 pub const BF16X2: Slot = any(OperandType::PackedBf16);
@@ -112,6 +113,8 @@ pub const fn op(format: Format, dst: Slot, sources: &[Slot]) -> Info {
         relative: false,
         cross_lane: false,
         dot: false,
+        unpacks: false,
+        writes_byte: false,
         saturates: false,
         side_effects: false,
         awaits_counters: false,
@@ -274,19 +277,12 @@ pub const fn lds_crossbar<const N: usize>(srcs: [Slot; N]) -> Info {
     op(Format::Ds, I32.vector(), &srcs).cross_lane()
 }
 
-const fn element_bytes(element: Element) -> u32 {
-    match element {
-        Element::I8 => 1,
-        Element::F16 | Element::Bf16 => 2,
-        Element::I32 | Element::F32 => 4,
-        Element::F64 => 8,
+/// A product whose A, B and C take so many bits in each lane.
+const fn matrix(shape: Matrix, [a, b, c]: [u32; 3]) -> Info {
+    const fn tuple(bits: u32) -> Slot {
+        registers((bits / 8) as u8, OperandClass::Vector)
     }
-}
-
-const fn matrix(shape: Matrix, input_bytes: u32, output_bytes: u32) -> Info {
-    let input = registers(input_bytes as u8, OperandClass::Vector);
-    let output = registers(output_bytes as u8, OperandClass::Vector);
-    let mut row = vop3p(output, [input, input, output.of(OperandClass::VectorOrInline)]);
+    let mut row = vop3p(tuple(c), [tuple(a), tuple(b), tuple(c).of(OperandClass::VectorOrInline)]);
     row.matrix = Some(shape);
     row.cost(Cost::Matrix).cross_lane().no_modifiers()
 }
@@ -300,18 +296,26 @@ pub const fn mfma(input: Element, m: u8, k: u8, blocks: u8) -> Info {
         _ => (MatrixClass::Xdl, Element::F32),
     };
     let rows = m as u32 * blocks as u32;
-    let shape = Matrix { class, m, k, blocks, input, output };
-    matrix(
-        shape,
-        rows * k as u32 * element_bytes(input) / 64,
-        rows * m as u32 * element_bytes(output) / 64,
-    )
+    let shape = Matrix { class, m, k, blocks, inputs: [input; 2], sparse: false, output };
+    let factor = rows * k as u32 * input.bits() / 64;
+    matrix(shape, [factor, factor, rows * m as u32 * output.bits() / 64])
+}
+
+/// An MFMA of one product, whose A is sparse and so takes half the registers.
+pub const fn smfmac(input: Element, m: u8, k: u8) -> Info {
+    let mut row = mfma(input, m, k, 1);
+    row.srcs[0] = mfma(input, m, k / 2, 1).srcs[0];
+    row.srcs[2] = row.dsts[0];
+    row.srcs[Matrix::INDICES] = I32.vgpr();
+    row.matrix.as_mut().unwrap().sparse = true;
+    row.tied(2)
 }
 
 /// A 16 by 16 by 16 WMMA. Each lane holds a whole row of A and column of B.
 pub const fn wmma(input: Element, output: Element) -> Info {
-    let shape = Matrix { class: MatrixClass::Wmma, m: 16, k: 16, blocks: 1, input, output };
-    matrix(shape, 16 * element_bytes(input), 32)
+    let (class, inputs) = (MatrixClass::Wmma, [input; 2]);
+    let shape = Matrix { class, m: 16, k: 16, blocks: 1, inputs, sparse: false, output };
+    matrix(shape, [16 * input.bits(), 16 * input.bits(), 8 * 32])
 }
 
 macro_rules! adjectives {
@@ -335,6 +339,8 @@ impl Info {
         writes_m0,
         cross_lane,
         dot,
+        unpacks,
+        writes_byte,
         saturates,
         side_effects,
         awaits_counters,
@@ -388,6 +394,12 @@ impl Info {
         self.dsts[1] = self.dsts[0];
         self.srcs[0] = self.dsts[0];
         self.accumulates().native_only().cost(Cost::Wide)
+    }
+
+    /// A matrix product whose B has other elements than its A, of the same size.
+    pub(super) const fn times(mut self, b: Element) -> Self {
+        self.matrix.as_mut().unwrap().inputs[1] = b;
+        self
     }
 
     /// Writes a lane mask as its second result.

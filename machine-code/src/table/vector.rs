@@ -22,6 +22,7 @@ macro_rules! vector_rows { ($next:ident $($later:ident)* ; $($earlier:tt)*) => {
     VWritelaneB32     [Gfx7 2 Vop2, Gfx900 650, Gfx11 865]  vop3(I32, [I32.scalar(), LANE]).accumulates().native_only().cross_lane().ignores_exec();
     VPermlane16B32    [Gfx11 603]                           vop3(I32, [I32.vgpr(), I32.scalar(), I32.scalar()]).accumulates().native_only().cross_lane();
     VPermlanex16B32   [Gfx11 604]                           vop3(I32, [I32.vgpr(), I32.scalar(), I32.scalar()]).accumulates().native_only().cross_lane();
+    VPermlane64B32    [Gfx11 103]                           vop1(I32, [I32.vgpr()]).native_only().cross_lane();
     VMbcntLoU32B32    [Gfx7 35 Vop2, Gfx900 652, Gfx11 799] vop3(I32, [I32, I32]);
     VMbcntHiU32B32    [Gfx7 36 Vop2, Gfx900 653, Gfx11 800] vop3(I32, [I32, I32]);
 
@@ -72,6 +73,9 @@ macro_rules! vector_rows { ($next:ident $($later:ident)* ; $($earlier:tt)*) => {
     VSadU16       [Gfx7 348, Gfx900 475, Gfx11 548]       vop3(I32, [I32, I32, I32]).commutes().saturates();
     VSadU32       [Gfx7 349, Gfx900 476, Gfx11 549]       vop3(I32, [I32, I32, I32]).commutes().saturates();
     VMsadU8       [Gfx7 369, Gfx900 484, Gfx11 569]       vop3(I32, [I32, I32, I32]).saturates();
+    VQsadPkU16U8  [Gfx7 370, Gfx900 485, Gfx11 570]       vop3(I64, [I64, I32, I64]).cost(Cost::Multiply);
+    VMqsadPkU16U8 [Gfx7 371, Gfx900 486, Gfx11 571]       vop3(I64, [I64, I32, I64]).cost(Cost::Multiply);
+    VMqsadU32U8   [Gfx7 373, Gfx900 487, Gfx11 573]       vop3(I32X4, [I64, I32, I32X4]).cost(Cost::Multiply);
     VLerpU8       [Gfx7 333, Gfx900 461, Gfx11 533]       vop3(I32, [I32, I32, I32]);
 
     // Logic, shifts and bit fields.
@@ -152,6 +156,7 @@ macro_rules! vector_rows { ($next:ident $($later:ident)* ; $($earlier:tt)*) => {
     VMulF32         [Gfx7 8, Gfx900 5, Gfx11 8]             vop2(F32, [F32, F32]).commutes().dual(3);
     VMulLegacyF32   [Gfx7 7, Gfx900 4, Gfx942 673 Vop3, Gfx11 7 "v_mul_dx9_zero_f32"] vop2(F32, [F32, F32]).commutes().dual(7);
     VFmaF32         [Gfx7 331, Gfx900 459, Gfx11 531]       vop3(F32, [F32, F32, F32]).commutes();
+    VFmaLegacyF32   [Gfx11 521 "v_fma_dx9_zero_f32"]        vop3(F32, [F32, F32, F32]).commutes().whole_lanes();
     VFmacF32        [Gfx942 59, Gfx11 43]                   vop2(F32, [F32, F32]).accumulates().commutes().dual(0);
     VFmaakF32       [Gfx942 24, Gfx11 45]                   vop2(F32, [F32, F32, F32.literal()]).commutes().native_only().dual(1);
     VFmamkF32       [Gfx942 23, Gfx11 44]                   vop2(F32, [F32, F32.literal(), F32]).native_only().dual(2);
@@ -178,6 +183,7 @@ macro_rules! vector_rows { ($next:ident $($later:ident)* ; $($earlier:tt)*) => {
     VRcpF32         [Gfx7 42, Gfx900 34, Gfx11 42]          vop1(F32, [F32]).transcendental();
     VRcpIflagF32    [Gfx7 43, Gfx900 35, Gfx11 43]          vop1(F32, [F32]).transcendental();
     VRsqF32         [Gfx7 46, Gfx900 36, Gfx11 46]          vop1(F32, [F32]).transcendental();
+    VRsqClampF32    [Gfx7 44, Gfx900 _]                     vop1(F32, [F32]).transcendental();
     VSqrtF32        [Gfx7 51, Gfx900 39, Gfx11 51]          vop1(F32, [F32]).transcendental();
     VSinF32         [Gfx7 53, Gfx900 41, Gfx11 53]          vop1(F32, [F32]).transcendental();
     VCosF32         [Gfx7 54, Gfx900 42, Gfx11 54]          vop1(F32, [F32]).transcendental();
@@ -187,6 +193,10 @@ macro_rules! vector_rows { ($next:ident $($later:ident)* ; $($earlier:tt)*) => {
     VDivScaleF32    [Gfx7 365, Gfx900 480, Gfx11 764]       vop3(F32, [F32, F32, F32]).carries().whole_lanes();
     VDivFmasF32     [Gfx7 367, Gfx900 482, Gfx11 567]       vop3(F32, [F32, F32, F32]).reads_vcc().whole_lanes();
     VDivFixupF32    [Gfx7 351, Gfx900 478, Gfx11 551]       vop3(F32, [F32, F32, F32]).whole_lanes();
+    VCubeidF32      [Gfx7 324, Gfx900 452, Gfx11 524]       vop3(F32, [F32, F32, F32]);
+    VCubescF32      [Gfx7 325, Gfx900 453, Gfx11 525]       vop3(F32, [F32, F32, F32]);
+    VCubetcF32      [Gfx7 326, Gfx900 454, Gfx11 526]       vop3(F32, [F32, F32, F32]);
+    VCubemaF32      [Gfx7 327, Gfx900 455, Gfx11 527]       vop3(F32, [F32, F32, F32]);
 
     // f64.
     VAddF64         [Gfx7 356, Gfx900 640, Gfx11 807] vop3(F64, [F64, F64]).commutes();
@@ -203,6 +213,7 @@ macro_rules! vector_rows { ($next:ident $($later:ident)* ; $($earlier:tt)*) => {
     VFrexpMantF64   [Gfx7 61, Gfx900 49, Gfx11 61]    vop1(F64, [F64]);
     VRcpF64         [Gfx7 47, Gfx900 37, Gfx11 47]    vop1(F64, [F64]).transcendental();
     VRsqF64         [Gfx7 49, Gfx900 38, Gfx11 49]    vop1(F64, [F64]).transcendental();
+    VRsqClampF64    [Gfx7 50, Gfx900 _]               vop1(F64, [F64]).transcendental();
     VSqrtF64        [Gfx7 52, Gfx900 40, Gfx11 52]    vop1(F64, [F64]).transcendental();
     VLdexpF64       [Gfx7 360, Gfx900 644, Gfx11 811] vop3(F64, [F64, I32]);
     VFrexpExpI32F64 [Gfx7 60, Gfx900 48, Gfx11 60]    vop1(I32, [F64]);
@@ -281,5 +292,16 @@ macro_rules! vector_rows { ($next:ident $($later:ident)* ; $($earlier:tt)*) => {
     VCvtPknormI16F32 [Gfx7 45 Vop2, Gfx900 660, Gfx11 801 "v_cvt_pk_norm_i16_f32"] vop3(I32, [F32, F32]);
     VCvtPknormU16F32 [Gfx7 46 Vop2, Gfx900 661, Gfx11 802 "v_cvt_pk_norm_u16_f32"] vop3(I32, [F32, F32]);
     VCvtPkU8F32      [Gfx7 350, Gfx900 477, Gfx11 550] vop3(I32, [F32, I32, I32]);
+    VCvtOffF32I4     [Gfx7 14]             vop1(F32, [I32]).converts();
+
+    // 8-bit floats.
+    VCvtF32Fp8   [Gfx942 84]  vop1(F32, [I32]).converts().unpacks().no_modifiers();
+    VCvtF32Bf8   [Gfx942 85]  vop1(F32, [I32]).converts().unpacks().no_modifiers();
+    VCvtPkF32Fp8 [Gfx942 86]  vop1(F32X2, [I32]).converts().unpacks().no_modifiers();
+    VCvtPkF32Bf8 [Gfx942 87]  vop1(F32X2, [I32]).converts().unpacks().no_modifiers();
+    VCvtPkFp8F32 [Gfx942 674] vop3(I16, [F32, F32]).converts().op_sel(Kept).no_clamp();
+    VCvtPkBf8F32 [Gfx942 675] vop3(I16, [F32, F32]).converts().op_sel(Kept).no_clamp();
+    VCvtSrFp8F32 [Gfx942 676] vop3(I32, [F32, I32]).converts().accumulates().writes_byte().no_clamp();
+    VCvtSrBf8F32 [Gfx942 677] vop3(I32, [F32, I32]).converts().accumulates().writes_byte().no_clamp();
 } } }
 pub(super) use vector_rows;

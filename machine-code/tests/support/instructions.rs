@@ -167,6 +167,7 @@ impl Generator {
                 dst_sel: self.pick(&Select::ALL),
                 dst_unused: self.pick(&[Unused::Pad, Unused::Sext, Unused::Preserve]),
             }),
+            Form::Dpp if bits[11] < 128 => Extra::Dpp8(Dpp8::new(self.rng.random(), bits[10] < 80)),
             Form::Dpp | Form::LongDpp => Extra::Dpp(Dpp {
                 control: self.rng.random_range(0xe0..0x170),
                 row_mask: bits[7] & 15,
@@ -184,8 +185,8 @@ impl Generator {
 
 fn clobbers_a_source(inst: &Inst, target: Target) -> bool {
     let early = inst.opcode.early_clobber(target);
-    let sources = (0..3)
-        .filter(|source| early >> source & 1 != 0)
+    let sources = (0..4)
+        .filter(|&source| early >> source & 1 != 0 && !inst.opcode.info().is_tied(source))
         .filter_map(|source| inst.src_span(source, target));
     sources.into_iter().any(|src| inst.dst_span(0, target).is_some_and(|dst| dst.overlaps(src)))
 }

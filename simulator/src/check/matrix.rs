@@ -1,6 +1,6 @@
 //! The wait states after an MFMA.
 
-use halfwave_machine_code::{MatrixClass, MatrixWaitStates, Opcode, Unit};
+use halfwave_machine_code::{Matrix, MatrixClass, MatrixWaitStates, Opcode, Unit};
 
 use super::finding::Rule;
 use super::graph::{Node, touches};
@@ -24,7 +24,7 @@ pub fn after_mfma(first: &Node, then: &Node, latency: &MatrixWaitStates, needs: 
         needs.add(fma, rule, latency.fma_f64, "an f64 FMA follows an f64 MFMA");
         return;
     };
-    let factors = [then.source(0), then.source(1)].into_iter().flatten();
+    let factors = [0, 1, Matrix::INDICES].into_iter().filter_map(|slot| then.source(slot));
     needs.add(touches(factors, result), rule, latency.operand, "an MFMA's result is a factor");
     let Some(accumulator) = then.source(2).filter(|c| c.overlaps(result)) else { return };
     let exact = accumulator.indices() == result.indices();

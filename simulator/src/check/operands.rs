@@ -53,7 +53,7 @@ fn constant_bus(halves: &[Node], target: Target) -> Option<Violation> {
 
 fn overlap(node: &Node, target: Target) -> Option<Violation> {
     let (forbidden, result) = (node.inst.opcode.early_clobber(target), node.vector_result()?);
-    let slot = (0..3).filter(|slot| forbidden >> slot & 1 != 0).find(|&slot| {
+    let slot = (0..4).filter(|slot| forbidden >> slot & 1 != 0).find(|&slot| {
         let accumulates =
             |first| slot == 2 && node.info().matrix.is_some() && first == result.first;
         node.source(slot)

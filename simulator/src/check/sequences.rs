@@ -144,7 +144,10 @@ impl Checker<'_> {
     fn after_cmpx(&mut self, start: usize) {
         let counts = |node: &Node| node.is(Unit::Valu) && node.inst.opcode != Opcode::VNop;
         let permutes = |node: &Node| {
-            matches!(node.inst.opcode, Opcode::VPermlane16B32 | Opcode::VPermlanex16B32)
+            matches!(
+                node.inst.opcode,
+                Opcode::VPermlane16B32 | Opcode::VPermlanex16B32 | Opcode::VPermlane64B32
+            )
         };
         self.next_valu(
             start,

@@ -287,6 +287,7 @@ fn shifts_its_result(node: &Node, target: Target) -> bool {
     match mods.extra {
         Extra::Sdwa(sdwa) => sdwa.dst_sel != Select::Dword,
         _ if node.inst.opcode.format(target) == Format::Vop3p => mods.op_sel_hi & 1 != 0,
+        _ if node.info().writes_byte => mods.op_sel != 0,
         _ => mods.picks_high(Modifiers::DESTINATION),
     }
 }

@@ -5,6 +5,7 @@
 
 pub(crate) mod approximate;
 pub(crate) mod arithmetic;
+pub(crate) mod byte;
 pub(crate) mod division;
 pub(crate) mod products;
 #[cfg(test)]

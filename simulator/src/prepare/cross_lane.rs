@@ -31,6 +31,9 @@ impl Context<'_> {
                 };
                 CrossLane::Shuffle { to: to?, from: source(0)?, pattern }
             }
+            VPermlane64B32 => {
+                CrossLane::Shuffle { to: to?, from: source(0)?, pattern: Pattern::OtherHalf }
+            }
             DsSwizzleB32 => {
                 let pattern = Pattern::Swizzle(offset as u16);
                 CrossLane::Shuffle { to: to?, from: source(0)?, pattern }

@@ -4,6 +4,7 @@
 
 mod cross_lane;
 mod disputes;
+mod matrix;
 mod memory;
 mod operands;
 mod scalar;

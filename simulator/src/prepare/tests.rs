@@ -57,6 +57,10 @@ fn no_opcode_lacks_semantics() {
 fn kernels_and_the_table_agree_on_operand_widths() {
     each_action(|inst, target, action| {
         let Action::Lanewise(parts) = action else { return };
+        // Its sums are split between two parts, and its other operands are not.
+        if inst.opcode == Opcode::VMqsadU32U8 {
+            return;
+        }
         let (info, kernel) = (inst.opcode.info(), &parts[0].kernel);
         let elements = if info.srcs[0].ty.is_packed() { parts.len() as u32 } else { 1 };
         let ours = |kind: Option<Kind>| {

@@ -2,8 +2,7 @@
 
 use halfwave_machine_code::Opcode::*;
 use halfwave_machine_code::{
-    CompareKind, DppPattern, Element, Extra, MatrixClass, Modifiers, Operand, OperandType,
-    OtherHalf, Select, Unused,
+    CompareKind, Dpp, DppPattern, Extra, Modifiers, Operand, OperandType, OtherHalf, Select, Unused,
 };
 
 use super::operands::{optional, scalar_register, vector_register};
@@ -13,11 +12,10 @@ use crate::vector::datapath::{
     Destination, Field, INDEXED_DESTINATION, Origin, Part, Rest, Source,
 };
 use crate::vector::kernel::{Kernel, Kind};
-use crate::vector::matrix::{Entry, Layout, Matrix};
 use crate::wave::{ScalarRegister, Uniform};
 use crate::{Fault, semantics};
 
-fn bit(mask: u8, index: usize) -> bool {
+pub(super) fn bit(mask: u8, index: usize) -> bool {
     mask >> index & 1 != 0
 }
 
@@ -49,6 +47,7 @@ impl Context<'_> {
             (VNop, _) => return Ok(Action::Nothing),
             _ if info.cross_lane => return self.cross_lane().map(Action::CrossLane),
             (VSwapB16 | VSwapB32, _) => self.swap()?.into(),
+            (VMqsadU32U8, _) => self.four_sums()?.into(),
             (_, Some(second)) => vec![self.whole()?, second.whole()?],
             _ if info.srcs[0].ty.is_packed() && !info.dot => {
                 vec![self.element(false)?, self.element(true)?]
@@ -90,6 +89,14 @@ impl Context<'_> {
                         .ok_or(Fault::Unsupported("a reserved DPP pattern"))?,
                     controls,
                 )),
+                Extra::Dpp8(lanes) => {
+                    let unmasked =
+                        Dpp { row_mask: 15, bank_mask: 15, bound_ctrl: true, ..Dpp::default() };
+                    Some((
+                        lanes.pattern(),
+                        Dpp { fetch_inactive: lanes.fetch_inactive, ..unmasked },
+                    ))
+                }
                 _ => None,
             },
             dpp_source: inst.opcode.dpp_source(target) as u8,
@@ -247,46 +254,17 @@ impl Context<'_> {
         Ok([copy(b, a)?, copy(a, b)?])
     }
 
-    fn matrix(self, shape: halfwave_machine_code::Matrix) -> Result<Matrix, Fault> {
-        let inst = self.inst;
-        let wmma = shape.class == MatrixClass::Wmma;
-        let entry = |element, slot| match element {
-            Element::I8 if wmma && !bit(inst.mods.neg, slot) => Entry::U8,
-            Element::I8 => Entry::I8,
-            Element::I32 => Entry::I32,
-            Element::F16 => Entry::F16,
-            Element::Bf16 => Entry::Bf16,
-            Element::F32 => Entry::F32,
-            Element::F64 => Entry::F64,
-        };
-        let blocks = shape.blocks.into();
-        let layout = match inst.mods.extra {
-            _ if wmma => Layout::Wmma { high_half: bit(inst.mods.op_sel, 2) },
-            Extra::Mfma { cbsz, blgp, .. }
-                if 1 << cbsz > blocks
-                    || (shape.class == MatrixClass::Dgemm && cbsz | blgp != 0) =>
-            {
-                return Err(Fault::Unsupported("these broadcast controls"));
-            }
-            Extra::Mfma { cbsz, abid, blgp } => Layout::Mfma { blocks, cbsz, abid, blgp },
-            _ => Layout::Mfma { blocks, cbsz: 0, abid: 0, blgp: 0 },
-        };
-        let factor =
-            |slot: usize| Ok((vector_register(inst.srcs[slot])?, entry(shape.input, slot)));
-        let addend_type = match shape.output {
-            Element::F16 => OperandType::F16,
-            Element::Bf16 => OperandType::Bf16,
-            Element::F64 => OperandType::F64,
-            _ => OperandType::F32,
-        };
-        Ok(Matrix {
-            layout,
-            size: shape.m.into(),
-            depth: shape.k.into(),
-            factors: [factor(0)?, factor(1)?],
-            addend: self.origin(2, addend_type)?,
-            result: (vector_register(inst.dsts[0])?, entry(shape.output, 2)),
-            saturate: inst.mods.clamp,
-        })
+    /// The datapath is 64 bits wide, so each part of `v_mqsad_u32_u8` makes two of its sums.
+    fn four_sums(self) -> Result<[Part; 2], Fault> {
+        let (sums, result) =
+            (vector_register(self.inst.srcs[2])?, vector_register(self.inst.dsts[0])?);
+        let upper = self.part(
+            |slot, kind| match slot {
+                2 => Ok(Source::plain(Origin::Vector(sums.plus(2)), kind)),
+                _ => self.source(slot, kind),
+            },
+            |kind| Ok(Destination { register: result.plus(2), ..self.destination(kind)? }),
+        )?;
+        Ok([self.whole()?, Part { kernel: semantics::upper_distances(), ..upper }])
     }
 }

@@ -1,9 +1,11 @@
 //! Conversions and packing. A float becomes an integer by truncating and saturating, with NaN
 //! giving 0, which is also what Rust's `as` does.
 
+use halfwave_machine_code::Inst;
 use halfwave_machine_code::Opcode::{self, *};
 
 use crate::float::arithmetic::truncate_to_f16;
+use crate::float::byte::ByteFormat;
 use crate::float::{F16, Float, convert};
 use crate::vector::kernel::{Kernel, lanewise};
 
@@ -57,6 +59,7 @@ pub(super) fn kernel(opcode: Opcode) -> Option<Kernel> {
         VCvtF32Ubyte1 => lanewise(byte_to_f32::<1>),
         VCvtF32Ubyte2 => lanewise(byte_to_f32::<2>),
         VCvtF32Ubyte3 => lanewise(byte_to_f32::<3>),
+        VCvtOffF32I4 => lanewise(|a: i32| (a << 28 >> 28) as f32 / 16.0),
         VCvtI32I16 => lanewise(|a: i16| i32::from(a)),
         VCvtU32U16 => lanewise(|a: u16| u32::from(a)),
 
@@ -83,9 +86,34 @@ pub(super) fn kernel(opcode: Opcode) -> Option<Kernel> {
         }),
         VCvtPkU8F32 => lanewise(|a: f32, index: u32, old: u32| {
             let mut bytes = old.to_le_bytes();
-            bytes[index as usize & 3] = a as u8;
+            // It has been measured to round, unlike the other conversions to integers.
+            bytes[index as usize & 3] = a.round_ties_even() as u8;
             u32::from_le_bytes(bytes)
         }),
         _ => return None,
+    })
+}
+
+/// Conversions from and to 8-bit floats.
+pub(super) fn byte_floats(inst: &Inst) -> Option<Kernel> {
+    let format = match inst.opcode {
+        VCvtF32Fp8 | VCvtPkF32Fp8 | VCvtPkFp8F32 | VCvtSrFp8F32 => ByteFormat::FP8,
+        VCvtF32Bf8 | VCvtPkF32Bf8 | VCvtPkBf8F32 | VCvtSrBf8F32 => ByteFormat::BF8,
+        _ => return None,
+    };
+    let index = usize::from(inst.mods.op_sel >> 2 & 3);
+    Some(match inst.opcode {
+        VCvtF32Fp8 | VCvtF32Bf8 => lanewise(move |byte: u32| format.widen(byte as u8)),
+        VCvtPkF32Fp8 | VCvtPkF32Bf8 => lanewise(move |bytes: u32| {
+            format.widen(bytes as u8).bits() | format.widen((bytes >> 8) as u8).bits() << 32
+        }),
+        VCvtPkFp8F32 | VCvtPkBf8F32 => lanewise(move |low: f32, high: f32| {
+            u16::from_le_bytes([format.nearest(low), format.nearest(high)])
+        }),
+        _ => lanewise(move |a: f32, random: u32, old: u32| {
+            let mut bytes = old.to_le_bytes();
+            bytes[index] = format.stochastic(a, random);
+            u32::from_le_bytes(bytes)
+        }),
     })
 }

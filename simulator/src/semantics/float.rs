@@ -139,6 +139,19 @@ fn within_range(turns: f32) -> f32 {
     if turns.is_finite() && turns.abs() > 256.0 { 0.0 } else { turns }
 }
 
+/// The face of a cube that a direction points at, the two coordinates on it, and twice the
+/// component along its axis.
+fn cube_face(x: f32, y: f32, z: f32) -> [f32; 4] {
+    let (first_face, major, [s, t]) = if z.abs() >= x.abs() && z.abs() >= y.abs() {
+        (4.0, z, if z < 0.0 { [-x, -y] } else { [x, -y] })
+    } else if y.abs() >= x.abs() {
+        (2.0, y, if y < 0.0 { [x, -z] } else { [x, z] })
+    } else {
+        (0.0, x, if x < 0.0 { [z, -y] } else { [-z, -y] })
+    };
+    [first_face + f32::from(major < 0.0), s, t, mul(major, 2.0)]
+}
+
 pub(super) fn kernel(opcode: Opcode, processor: &Processor, reading: Reading) -> Option<Kernel> {
     Some(match opcode {
         VSinF32 if processor.narrow_trig_range => {
@@ -159,6 +172,19 @@ pub(super) fn kernel(opcode: Opcode, processor: &Processor, reading: Reading) ->
             lanewise(|a: f32, b: f32| if a > b { a } else { b }).flushing(Flushing::Never)
         }
         VMulLegacyF32 => lanewise(mul_legacy),
+        VFmaLegacyF32 => {
+            lanewise(|a: f32, b: f32, c: f32| if a == 0.0 || b == 0.0 { c } else { fma(a, b, c) })
+        }
+        VRsqClampF32 => {
+            lanewise(|a: f32, at: Environment| at.accuracy.rsq(a).clamp(f32::MIN, f32::MAX))
+        }
+        VRsqClampF64 => {
+            lanewise(|a: f64, at: Environment| at.accuracy.rsq(a).clamp(f64::MIN, f64::MAX))
+        }
+        VCubeidF32 => lanewise(|x: f32, y: f32, z: f32| cube_face(x, y, z)[0]),
+        VCubescF32 => lanewise(|x: f32, y: f32, z: f32| cube_face(x, y, z)[1]),
+        VCubetcF32 => lanewise(|x: f32, y: f32, z: f32| cube_face(x, y, z)[2]),
+        VCubemaF32 => lanewise(|x: f32, y: f32, z: f32| cube_face(x, y, z)[3]),
         VFmaMixloF16 | VFmaMixhiF16 if reading == Reading::Rival => lanewise(fma_to_half),
         VFmaMixloF16 | VFmaMixhiF16 => {
             lanewise(|a: f32, b: f32, c: f32| convert::<f32, F16>(fma(a, b, c)))

@@ -127,6 +127,21 @@ fn distance<const BITS: u32, const MASKED: bool>(a: u32, b: u32) -> u32 {
     counted.map(|index| part(a, index).abs_diff(part(b, index))).sum()
 }
 
+/// Adds to each `BITS`-wide part of `sums` the distance of `b` from four bytes of `a`, which start
+/// one further on for each part.
+fn sliding_distances<const BITS: u32, const MASKED: bool>(a: u64, b: u32, sums: u64) -> u64 {
+    let part = |index: u32| {
+        let distance = distance::<8, MASKED>((a >> (8 * index)) as u32, b);
+        ((sums >> (index * BITS)).wrapping_add(distance.into()) & ones(BITS)) << (index * BITS)
+    };
+    (0..64 / BITS).map(part).sum()
+}
+
+/// The last two sums of `v_mqsad_u32_u8`, whose own kernel gives the first two.
+pub(crate) fn upper_distances() -> Kernel {
+    lanewise(|a: u64, b: u32, sums: u64| sliding_distances::<32, true>(a >> 16, b, sums))
+}
+
 fn average_bytes(a: u32, b: u32, round: u32) -> u32 {
     let byte = |shift: u32| {
         ((a >> shift & 0xff) + (b >> shift & 0xff) + (round >> shift & 1)) >> 1 << shift
@@ -174,6 +189,9 @@ pub(super) fn arithmetic(opcode: Opcode) -> Option<Kernel> {
             (if by & 7 > 4 { a } else { a << (by & 7) }).wrapping_add(c)
         }),
         VLerpU8 => lanewise(average_bytes),
+        VQsadPkU16U8 => lanewise(sliding_distances::<16, false>),
+        VMqsadPkU16U8 => lanewise(sliding_distances::<16, true>),
+        VMqsadU32U8 => lanewise(sliding_distances::<32, true>),
 
         VMulLoU16 | VPkMulLoU16 => lanewise(u16::wrapping_mul),
         VMadU16 | VMadI16 | VMadLegacyU16 | VMadLegacyI16 | VPkMadU16 | VPkMadI16 => {

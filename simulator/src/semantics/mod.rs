@@ -16,6 +16,7 @@ use halfwave_machine_code::{Inst, Opcode, Target};
 
 use crate::prepare::Reading;
 use crate::vector::kernel::Kernel;
+pub(crate) use integer::upper_distances;
 
 /// What a lanewise instruction does to one element.
 pub(crate) fn kernel(inst: &Inst, target: Target, reading: Reading) -> Option<Kernel> {
@@ -33,6 +34,7 @@ pub(crate) fn kernel(inst: &Inst, target: Target, reading: Reading) -> Option<Ke
         .or_else(|| integer::arithmetic(opcode))
         .or_else(|| float::kernel(opcode, target.processor, reading))
         .or_else(|| convert::kernel(opcode))
+        .or_else(|| convert::byte_floats(inst))
 }
 
 /// Whether a 16-bit result goes to the high half whatever `op_sel` says.

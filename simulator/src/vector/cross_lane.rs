@@ -34,6 +34,8 @@ pub(crate) enum Pattern {
     Gather { address: VectorRegister, offset: u32 },
     /// `ds_swizzle_b32`.
     Swizzle(u16),
+    /// `v_permlane64_b32`: the one in the other half of the wave, active or not.
+    OtherHalf,
     /// `v_permlane16_b32` and, with `other_row`, `v_permlanex16_b32`.
     Row { selectors: [Uniform; 2], other_row: bool, fetch_inactive: bool, bound_ctrl: bool },
 }
@@ -67,6 +69,7 @@ impl Pattern {
                 if_active(addressed_lane(wave, address, offset, lane)).or(Some(0))
             }
             Self::Swizzle(pattern) => if_active(swizzle(pattern, lane)).or(Some(0)),
+            Self::OtherHalf => (wave.size() == 64).then(|| values[lane ^ 32]),
             Self::Row { selectors, other_row, fetch_inactive, bound_ctrl } => {
                 let column = wave.uniform(selectors[lane / 8 % 2]) as usize >> (lane % 8 * 4) & 15;
                 let source = (lane & !15 ^ usize::from(other_row) << 4) + column;

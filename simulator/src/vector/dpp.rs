@@ -11,6 +11,7 @@ fn source_lane(pattern: DppPattern, lane: usize) -> Option<usize> {
     let in_row = |column: usize| (column < 16).then(|| row + column);
     match pattern {
         DppPattern::QuadPerm(lanes) => Some(lane & !3 | usize::from(lanes[lane & 3])),
+        DppPattern::OctetPerm(lanes) => Some(lane & !7 | usize::from(lanes[lane & 7])),
         DppPattern::RowShiftLeft(by) => in_row(column + usize::from(by)),
         DppPattern::RowShiftRight(by) => in_row(column.wrapping_sub(by.into())),
         DppPattern::RowRotateRight(by) => in_row((column + 16 - usize::from(by)) % 16),

@@ -55,7 +55,10 @@ impl Interlocks {
         if op.unit == Unit::Valu {
             cure.drain = self.transcendentals.iter().any(|pending| op.reads_any(pending.result));
             if self.after_cmpx
-                && matches!(op.inst.opcode, Opcode::VPermlane16B32 | Opcode::VPermlanex16B32)
+                && matches!(
+                    op.inst.opcode,
+                    Opcode::VPermlane16B32 | Opcode::VPermlanex16B32 | Opcode::VPermlane64B32
+                )
                 && let Operand::Vgpr(source) = op.inst.srcs[0]
             {
                 cure.spacer = Some(Spacer::Move(source));

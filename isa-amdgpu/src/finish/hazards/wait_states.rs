@@ -2,8 +2,8 @@
 //! how many have passed.
 
 use halfwave_machine_code::{
-    Extra, Format, MatrixWaitStates, Opcode, Operand, Part, Reg, ScratchStyle, Select, Span,
-    Special, Target, Unit, WaitStates, slot,
+    Extra, Format, Matrix, MatrixWaitStates, Opcode, Operand, Part, Reg, ScratchStyle, Select,
+    Span, Special, Target, Unit, WaitStates, slot,
 };
 use smallvec::SmallVec;
 
@@ -266,7 +266,7 @@ impl Rules {
 fn after_matrix(first: &Op, states: &MatrixWaitStates, result: Span, then: &Op) -> u8 {
     if then.info().matrix.is_some() {
         return match then.source(2).filter(|accumulator| accumulator.overlaps(result)) {
-            _ if then.source_overlaps(0, result) || then.source_overlaps(1, result) => {
+            _ if [0, 1, Matrix::INDICES].iter().any(|&slot| then.source_overlaps(slot, result)) => {
                 states.operand
             }
             Some(accumulator)
@@ -321,6 +321,7 @@ fn is_forwarded_late(op: &Op, result: Span, target: Target) -> bool {
         _ if op.inst.opcode.format(target) == Format::Vop3p => {
             op.inst.mods.op_sel_hi & 1 != 0 || op.info().dot || result.part == Part::High
         }
+        _ if op.info().writes_byte => op.inst.mods.op_sel != 0,
         _ => op.inst.mods.op_sel & 8 != 0,
     }
 }

@@ -4,7 +4,7 @@ use super::{keyword, variant};
 use crate::mir::{Alias, Caching, Effect, Function, Idiom, Inst, Op};
 use halfwave_gpu_ir::{AddressSpace, FunctionKind, Kernel, Scope};
 use halfwave_machine_code::object::{Denormals, FloatMode};
-use halfwave_machine_code::{BufferAddress, Dpp, Extra, Form, Part, Sdwa, Select, Unused};
+use halfwave_machine_code::{BufferAddress, Dpp, Dpp8, Extra, Form, Part, Sdwa, Select, Unused};
 
 /// `name`, or `name=value` where the value is words joined by dots.
 pub(super) struct Attribute<T> {
@@ -133,6 +133,19 @@ pub(super) const OF_INST: &[Attribute<Inst>] = &[
     number!("imm", mods.imm),
     Attribute { name: "sdwa", write: write_sdwa, read: read_sdwa },
     Attribute { name: "dpp", write: write_dpp, read: read_dpp },
+    Attribute {
+        name: "dpp8",
+        write: |inst| match inst.mods.extra {
+            Extra::Dpp8(dpp) => {
+                Some(format!("{}.{}", dpp.selectors(), u8::from(dpp.fetch_inactive)))
+            }
+            _ => None,
+        },
+        read: |inst, words| {
+            let [selectors, fetch_inactive]: [u32; 2] = numbers(words)?;
+            Some(inst.mods.extra = Extra::Dpp8(Dpp8::new(selectors, fetch_inactive != 0)))
+        },
+    },
     Attribute {
         name: "buffer",
         write: |inst| match inst.mods.extra {

@@ -97,8 +97,9 @@ fn check_machine(function: &Function, inst: &Inst, opcode: Opcode) -> Verdict {
         }
         let slots = if are_results { &info.dsts[..] } else { &info.srcs[..] };
         let is_filled = |(slot, position): (&Slot, u8)| {
-            let is_implied =
-                if are_results { info.writes_exec } else { info.is_tied(position.into()) };
+            let accumulates = info.matrix.is_some() && roles.contains(&Role::Tied);
+            let is_tied = info.is_tied(position.into()) || accumulates && position == 2;
+            let is_implied = if are_results { info.writes_exec } else { is_tied };
             slot.class == OperandClass::None || is_implied || roles.contains(&Role::Slot(position))
         };
         // Addressing modes leave slots empty.

@@ -190,6 +190,9 @@ pub mod sdwa {
 pub mod dpp {
     use super::*;
     pub const MARKER: u32 = 250;
+    /// Those of DPP8, without and with `fetch_inactive`.
+    pub const MARKERS_8: [u32; 2] = [233, 234];
+    pub const SELECTORS_8: Field = bits(31, 8);
     pub const SRC0: Field = bits(7, 0);
     pub const CONTROL: Field = bits(16, 8);
     pub const FETCH_INACTIVE: Field = bit(18);
