@@ -21,8 +21,8 @@ impl Position {
     /// Places `error` here, unless it has a place.
     #[cold]
     pub fn locate(self, text: &str, error: Error) -> Error {
-        let before = text.as_bytes()[..self.offset as usize].iter().rev();
-        let column = before.take_while(|&&byte| byte != b'\n').count() as u32 + 1;
+        let line_break = memchr::memrchr(b'\n', &text.as_bytes()[..self.offset as usize]);
+        let column = line_break.map_or(self.offset + 1, |offset| self.offset - offset as u32);
         error.at(Location { line: self.line, column: Some(column) })
     }
 }
@@ -60,6 +60,8 @@ entity_impl!(SymbolId, "symbol");
 #[derive(Default)]
 pub struct Module<'t> {
     pub text: &'t str,
+    /// How many lines the text has.
+    pub lines: u32,
     pub data_layout: DataLayout,
     pub aggregates: Aggregates,
     pub symbols: PrimaryMap<SymbolId, Symbol<'t>>,
@@ -86,7 +88,7 @@ pub struct Module<'t> {
     pub token_uses: Vec<TokenUse>,
     /// The index in `instructions` of each `musttail` call.
     pub tail_calls: Vec<u32>,
-    /// Why some definitions are not supported, which matters only if they are reached.
+    /// Why some definitions and instructions are not supported, which matters only if they are reached.
     pub refusals: Vec<Error>,
     pub triple: Triple<'t>,
     /// The strings of `!llvm.printf.fmts`.
@@ -125,15 +127,26 @@ pub struct Symbol<'t> {
     pub references: Span,
 }
 
-/// Who can name a symbol.
-#[derive(Clone, Copy, PartialEq, Eq)]
+/// Who can name a symbol. Of two definitions of a name, the later in this order is linked.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Linkage {
-    /// The host can.
-    External,
-    /// The host can, but the symbol may be dropped if nothing uses it.
-    LinkOnce,
     /// Only the module can.
     Internal,
+    /// It is a copy of another module's definition, and is never exported.
+    AvailableExternally,
+    /// The host can, but the symbol may be dropped if nothing uses it.
+    LinkOnce,
+    /// The host can, and other modules may define it too.
+    Weak,
+    /// The host can.
+    External,
+}
+
+impl Linkage {
+    /// The linkage of a symbol that the host finds by name, whatever is written.
+    pub fn for_host(self) -> Self {
+        if matches!(self, Self::Internal | Self::External) { Self::External } else { Self::Weak }
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -336,6 +349,8 @@ pub enum Op {
     Branch,
     Switch,
     Unreachable,
+    /// One that could not be read, with an index in `refusals`. Its type is not known.
+    Refused(u32),
 }
 
 impl Op {

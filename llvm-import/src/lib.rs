@@ -1,7 +1,7 @@
 //! Imports LLVM IR text into halfwave's Cranelift IR.
 //!
-//! It reads the text of LLVM 15 and later, optimised or not, and needs no LLVM. The result does
-//! not depend on the target.
+//! It reads the text of LLVM 15 and later, optimised or not, and needs no LLVM. The result of
+//! [`import`] does not depend on the target. [`link`] adds what the module needs of libraries.
 //!
 //! ```
 //! let module = halfwave_llvm_import::import(
@@ -15,15 +15,20 @@
 //! ```
 
 mod ast;
+mod controls;
 mod data_layout;
 mod layout;
+mod library;
 mod limits;
 mod lower;
 mod metadata;
 mod parse;
 mod types;
 
+pub use controls::Controls;
 use halfwave_gpu_ir::{Error, ErrorKind, Module, Result};
+pub use library::Library;
+use lower::{Definitions, Unit};
 
 /// Reads a module of LLVM IR text. The result is linked, and ready for
 /// [`verify`](halfwave_gpu_ir::verify), which checks what is left: that each definition dominates
@@ -31,13 +36,69 @@ use halfwave_gpu_ir::{Error, ErrorKind, Module, Result};
 ///
 /// # Errors
 ///
-/// Gives the line and column of the first thing that is malformed, unsupported or past a limit.
+/// Gives the line and column of the first thing that is malformed, or of [all](Error::all) that
+/// are unsupported or past a limit.
 pub fn import(text: &str) -> Result<Module> {
-    parse::parse(text).and_then(|parsed| lower::lower(&parsed)).map_err(|error| {
-        match (error.kind(), error.help()) {
-            (ErrorKind::Unsupported, None) => error.with_help("docs/llvm-ir.md lists what is read"),
-            _ => error,
+    parse::parse(text).and_then(|ast| lower_with(&ast, &[])).map_err(with_default_help)
+}
+
+/// Reads a module as [`import`] does, and adds the functions and variables that it reaches in
+/// `libraries`. `controls` supplies the `__oclc_*` constants that none of them defines.
+///
+/// ```
+/// use halfwave_llvm_import::{Controls, Library, link};
+///
+/// let library = Library::new("one.ll", "define i32 @one() { ret i32 1 }")?;
+/// let input = "declare i32 @one()
+///              define i32 @f() {
+///                %x = call i32 @one()
+///                ret i32 %x
+///              }";
+/// let module = link(input, [&library], &Controls::new("gfx942", 64))?;
+/// assert_eq!(module.functions.len(), 2);
+/// # Ok::<(), halfwave_gpu_ir::Error>(())
+/// ```
+///
+/// # Errors
+///
+/// Those of [`import`], of which some may be [in a library](Error::library); and names that have
+/// two definitions, of which neither gives way.
+pub fn link<'l>(
+    input: impl AsRef<[u8]>,
+    libraries: impl IntoIterator<Item = &'l Library>,
+    controls: &Controls,
+) -> Result<Module> {
+    let libraries: Vec<_> = libraries.into_iter().collect();
+    link_bytes(input.as_ref(), &libraries, controls).map_err(with_default_help)
+}
+
+fn link_bytes(input: &[u8], libraries: &[&Library], controls: &Controls) -> Result<Module> {
+    let text = library::text_of(input)?;
+    let ast = parse::parse(&text)?;
+    let is_control = |symbol: &ast::Symbol| symbol.spelling.starts_with(controls::PREFIX);
+    if libraries.is_empty() && !ast.symbols.values().any(is_control) {
+        return lower_with(&ast, &[]);
+    }
+    let constants = controls.library()?;
+    let mut module = lower_with(&ast, &[libraries, &[&constants]].concat())?;
+    controls.bind(&mut module);
+    Ok(module)
+}
+
+fn lower_with(ast: &ast::Module, libraries: &[&Library]) -> Result<Module> {
+    let definitions =
+        if libraries.is_empty() { Definitions::default() } else { Definitions::of(ast) };
+    let mut units = vec![Unit { ast, definitions: &definitions, library: None }];
+    units.extend(libraries.iter().map(|library| library.unit()));
+    lower::lower(&units)
+}
+
+fn with_default_help(error: Error) -> Error {
+    error.map(|error| match (error.kind(), error.help()) {
+        (ErrorKind::Unsupported, None) => {
+            error.with_help("write the source without it, or compile this module with LLVM")
         }
+        _ => error,
     })
 }
 

@@ -2,14 +2,16 @@
 //! blocks that cannot be reached are never looked at.
 
 use super::builtin::Builtin;
-use super::value::Scratch;
+use super::fold::Folded;
+use super::report::Report;
+use super::value::{Part, Scratch};
 use super::{Context, require};
 use crate::ast::{self, Datum, Instruction, Op, Operand, Span, SymbolId};
 use crate::limits;
 use crate::types::{Scalar, Type};
 use cranelift_codegen::entity::SecondaryMap;
 use cranelift_codegen::ir::{self, Block, FuncRef, GlobalValue, Value};
-use halfwave_gpu_ir::{Builder, Error, Facts, Flags, Function, GlobalId, Result};
+use halfwave_gpu_ir::{Builder, Error, ErrorKind, Facts, Flags, Function, GlobalId, Result};
 use rustc_hash::FxHashMap;
 
 /// The state of lowering one function.
@@ -18,6 +20,11 @@ pub struct Body<'a> {
     pub source: &'a ast::Function<'a>,
     pub locals: &'a [ast::Local<'a>],
     pub scratch: &'a mut Scratch,
+    report: &'a mut Report,
+    symbol: SymbolId,
+    /// Whether an instruction has been refused. The rest is then lowered only to find others.
+    has_failed: bool,
+    folded: Option<&'a Folded<'a>>,
     pub builder: Builder<'a>,
     pub entry: Block,
     /// The CLIF block being filled.
@@ -42,13 +49,16 @@ pub struct Reached {
     pub label: u32,
 }
 
+/// Lowers the function `id`. It gives none if it has told `report` why.
 pub fn lower(
     context: &Context,
     scratch: &mut Scratch,
+    report: &mut Report,
     name: String,
-    symbol: &ast::Symbol,
+    id: SymbolId,
     source: &ast::Function,
-) -> Result<Function> {
+) -> Result<Option<Function>> {
+    let symbol = &context.ast.symbols[id];
     let mut function = Function::new(name, source.kind, ir::Function::new());
     function.align = 1 << source.align_log2;
     function.inlining = source.inlining;
@@ -65,6 +75,10 @@ pub fn lower(
         source,
         locals,
         scratch,
+        report,
+        symbol: id,
+        has_failed: false,
+        folded: context.folded.get(&id),
         builder: Builder::at_end(&mut function, entry),
         entry,
         block: entry,
@@ -77,18 +91,66 @@ pub fn lower(
         result_address: None,
     };
     body.builder.line = symbol.position.line;
-    body.receive_parameters()?;
-    let order = body.reverse_postorder()?;
-    body.refuse_repeated_allocas(&order)?;
-    order.iter().try_for_each(|&block| body.lower_block(block))?;
-    body.check_convergence(&order)?;
-    body.check_tail_calls()?;
-    body.settle_frozen_values();
+    let is_whole = body.lower_blocks().map(|()| !body.has_failed);
     scratch.instructions += function.body.dfg.num_insts() as u64;
-    Ok(function)
+    Ok(is_whole?.then_some(function))
 }
 
 impl<'a> Body<'a> {
+    fn lower_blocks(&mut self) -> Result<()> {
+        self.receive_parameters()?;
+        let order = self.reverse_postorder()?;
+        self.refuse_repeated_allocas(&order).or_else(|error| self.recover(None, error))?;
+        order.iter().try_for_each(|&block| self.lower_block(block))?;
+        self.check_tail_calls().or_else(|error| self.recover(None, error))?;
+        if !self.has_failed {
+            self.check_convergence(&order)?;
+            self.settle_frozen_values();
+        }
+        Ok(())
+    }
+
+    /// Reports something that is not supported and lets lowering go on, or gives the error back.
+    #[cold]
+    fn recover(&mut self, at: Option<&Instruction>, error: Error) -> Result<()> {
+        let (context, symbol) = (self.context, self.symbol);
+        let locate = |error| match at {
+            Some(instruction) => instruction.position.locate(context.ast.text, error),
+            None => error,
+        };
+        let was_skipped = at.is_some_and(|instruction| matches!(instruction.op, Op::Refused(_)));
+        match error.kind() {
+            kind if kind == ErrorKind::Unsupported || was_skipped => {
+                self.report.add(error, |error| context.blame(symbol, locate(error)));
+            }
+            // It may only follow from the result that a refused instruction lacks.
+            ErrorKind::Invalid if self.has_failed => {}
+            _ => return Err(locate(error)),
+        }
+        self.has_failed = true;
+        self.builder.goto_end(self.block);
+        self.check_size().map_err(locate)
+    }
+
+    /// Takes the place of an instruction that has been refused, so that later ones can be lowered.
+    #[cold]
+    fn stand_in_for(&mut self, instruction: &Instruction) {
+        if instruction.op.is_terminator() {
+            self.trap(Flags::UNREACHABLE);
+        } else if let Some(local) = instruction.result
+            && let Ok(parts) = self.parts(Operand { ty: instruction.ty, datum: Datum::Undef })
+        {
+            self.bind(local, parts);
+        }
+    }
+
+    /// The operands of a block's terminator, or only the label of one that has been folded.
+    pub fn terminator_operands(&self, block: u32) -> &'a [Operand] {
+        let written = || Some(self.instructions(block).last()?.operands);
+        let jump = self.folded.and_then(|folded| folded.jump(block));
+        self.context.ast.operands(jump.or_else(written).unwrap_or_default())
+    }
+
     pub fn instructions(&self, block: u32) -> &'a [Instruction] {
         let ast = self.context.ast;
         &ast.instructions[ast.blocks[(self.source.blocks.start + block) as usize].range()]
@@ -148,17 +210,37 @@ impl<'a> Body<'a> {
             let result = match instruction.op {
                 Op::Phi if may_be_phi => self.phi(instruction.ty),
                 op if op.is_terminator() => {
-                    self.terminate(instruction, block).map(|()| Span::default())
+                    self.end_block(instruction, block).map(|()| Span::default())
+                }
+                _ if let Some(bits) = self.folded_result(instruction) => {
+                    Ok(self.record_parts([Part::Constant(bits)]))
                 }
                 _ => self.compute(instruction),
             };
-            let parts = result.and_then(|parts| self.check_size().and(Ok(parts)));
-            let parts = parts.map_err(|error| self.locate(instruction, error))?;
-            if let Some(local) = instruction.result {
-                self.bind(local, parts);
+            match (result.and_then(|parts| self.check_size().and(Ok(parts))), instruction.result) {
+                (Ok(parts), Some(local)) => self.bind(local, parts),
+                (Ok(_), None) => {}
+                (Err(error), _) => {
+                    self.recover(Some(instruction), error)?;
+                    self.stand_in_for(instruction);
+                }
             }
         }
         Ok(())
+    }
+
+    #[inline]
+    fn folded_result(&self, instruction: &Instruction) -> Option<u64> {
+        self.folded?.value(instruction.result?)
+    }
+
+    fn end_block(&mut self, terminator: &Instruction, block: Reached) -> Result<()> {
+        match self.folded.and_then(|folded| folded.jump(block.number)) {
+            Some(operands) => {
+                self.terminate(&Instruction { op: Op::Branch, operands, ..*terminator }, block)
+            }
+            None => self.terminate(terminator, block),
+        }
     }
 
     /// Lowers an instruction that is not a terminator, or a constant expression.
@@ -195,6 +277,7 @@ impl<'a> Body<'a> {
                 self.inline_asm(&self.context.ast.assemblies[index as usize], instruction)
             }
             Op::Call(attributes) => self.call(instruction, attributes as usize),
+            Op::Refused(reason) => Err(self.context.ast.refusals[reason as usize].clone()),
             Op::Phi | Op::Return | Op::Branch | Op::Switch | Op::Unreachable => Err(
                 Error::invalid("a phi must be at the start of a block, and not the first block"),
             ),

@@ -51,6 +51,9 @@ impl<'a> Body<'a> {
         if let Some(&reference) = self.callees.get(&id) {
             return Ok(reference);
         }
+        if let Meaning::Linked(_) = self.context.meanings[id] {
+            return self.linked_reference(id);
+        }
         let definition = self.definition(id)?;
         let Meaning::Defined(Symbol::Function(function)) = self.context.meanings[id] else {
             return Err(self.context.undefined(id));
@@ -72,6 +75,9 @@ impl<'a> Body<'a> {
             if let Meaning::Builtin(builtin) = self.context.meanings[id] {
                 let name = self.context.ast.symbols[id].spelling;
                 return self.call_builtin(builtin, name, instruction, &attributes[1..]);
+            }
+            if let Meaning::Linked(_) = self.context.meanings[id] {
+                return self.call_linked(id, instruction, attributes);
             }
             let definition = self.definition(id)?;
             let parameters = &self.context.ast.parameters[definition.parameters.range()];
@@ -103,6 +109,7 @@ impl<'a> Body<'a> {
         for &index in &ast.tail_calls[self.source.tail_calls.range()] {
             let call = &ast.instructions[index as usize];
             let ends_chain = self.callee(call).is_some_and(|id| match ast.symbols[id].definition {
+                _ if self.context.links_to_tail_calls(id) => false,
                 Definition::Function(callee) => {
                     ast.functions[callee as usize].tail_calls.range().is_empty()
                 }
@@ -118,7 +125,7 @@ impl<'a> Body<'a> {
     }
 
     /// Calls `direct`, or else the first of `operands`, with the others.
-    fn call_function(
+    pub fn call_function(
         &mut self,
         direct: Option<FuncRef>,
         operands: &[Operand],

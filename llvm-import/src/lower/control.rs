@@ -39,9 +39,8 @@ struct Switch {
 impl<'a> Body<'a> {
     /// The labels that a block's terminator names.
     pub fn successors(&self, block: u32) -> impl DoubleEndedIterator<Item = u32> + use<'a> {
-        let terminator = self.instructions(block).last().map(|last| self.operands(last));
         let labels =
-            terminator.unwrap_or_default().iter().filter(|operand| operand.ty == Type::Label);
+            self.terminator_operands(block).iter().filter(|operand| operand.ty == Type::Label);
         labels.filter_map(|label| label.local())
     }
 

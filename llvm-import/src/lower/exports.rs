@@ -3,10 +3,11 @@
 use super::symbols::{Address, is_retention_list};
 use super::{Context, Meaning, unescaped_name};
 use crate::ast::{self, Definition, SymbolId};
-use halfwave_gpu_ir::{AddressSpace, Alias, Error, Linkage, Module, Result, Symbol};
+use halfwave_gpu_ir::{AddressSpace, Alias, Error, FunctionKind, Linkage, Module, Result, Symbol};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 impl Context<'_> {
-    /// Gives the symbols of `module` their linkage, and adds its aliases.
+    /// Gives the input's symbols their linkage in `module`, and adds its aliases.
     pub fn export(&self, module: &mut Module) -> Result<()> {
         let ast = self.ast;
         let mut linkages: Vec<_> =
@@ -23,10 +24,44 @@ impl Context<'_> {
         }
         for &id in ast.defined.iter().filter(|&&id| linkage_of(id) != Linkage::Internal) {
             let symbol = &ast.symbols[id];
-            if let Definition::Alias(alias) = symbol.definition {
-                self.keep_alias(module, id, alias, linkage_of(id))
-                    .map_err(|error| symbol.position.locate(ast.text, error))?;
-            }
+            let kept = match (self.meanings[id], symbol.definition) {
+                (Meaning::Linked(_), _) => self.keep_replacement(module, id, linkage_of(id)),
+                (_, Definition::Alias(alias)) => self.keep_alias(module, id, alias, linkage_of(id)),
+                _ => Ok(()),
+            };
+            kept.map_err(|error| symbol.position.locate(ast.text, error))?;
+        }
+        Ok(())
+    }
+
+    /// A library's functions serve only the input. The host may have to set its variables.
+    pub fn hide_functions(&self, module: &mut Module) {
+        for &id in &self.kept {
+            let Meaning::Defined(symbol) = self.meanings[id] else { continue };
+            let linkage = match symbol {
+                Symbol::Global(_) => linkage(&self.ast.symbols[id], false),
+                Symbol::Function(id) if module.functions[id].kind == FunctionKind::Callable => {
+                    Linkage::Internal
+                }
+                Symbol::Function(_) => Linkage::Export,
+            };
+            set_linkage(module, symbol, linkage);
+        }
+    }
+
+    /// Keeps the library's definition that has taken the place of the input's.
+    fn keep_replacement(&self, module: &mut Module, id: SymbolId, linkage: Linkage) -> Result<()> {
+        let own = &self.ast.symbols[id];
+        if matches!(own.definition, Definition::Variable(ast::Variable { initial: None, .. })) {
+            return Ok(());
+        }
+        let symbol = self.address(id)?.symbol;
+        if module.name(symbol) != unescaped_name(own.spelling)? {
+            let message = format!("@{} is exported, so an alias cannot replace it", own.spelling);
+            return Err(Error::unsupported(message));
+        }
+        if module.linkage(symbol) != Linkage::Export {
+            set_linkage(module, symbol, linkage);
         }
         Ok(())
     }
@@ -70,11 +105,34 @@ impl Context<'_> {
     }
 }
 
+/// Renames the local symbols whose name another module has used, as `name.1`.
+pub fn separate_names(module: &mut Module) {
+    let (exported, local): (Vec<_>, Vec<_>) =
+        module.symbols().partition(|&symbol| module.linkage(symbol) == Linkage::Export);
+    let aliases = module.aliases.iter().map(|alias| alias.name.as_str());
+    let names = exported.into_iter().map(|symbol| module.name(symbol)).chain(aliases);
+    let mut taken: FxHashSet<_> = names.map(str::to_owned).collect();
+    let mut suffixes = FxHashMap::<String, u32>::default();
+    for symbol in local {
+        let name = match symbol {
+            Symbol::Function(id) => &mut module.functions[id].name,
+            Symbol::Global(id) => &mut module.globals[id].name,
+        };
+        let stem = name.clone();
+        while !taken.insert(name.clone()) {
+            let suffix = suffixes.entry(stem.clone()).or_default();
+            *suffix += 1;
+            *name = format!("{stem}.{suffix}");
+        }
+    }
+}
+
 /// `is_listed` says whether `llvm.used` or `llvm.compiler.used` names the symbol.
 fn linkage(symbol: &ast::Symbol, is_listed: bool) -> Linkage {
     match (symbol.linkage, is_listed) {
-        (ast::Linkage::External, _) | (ast::Linkage::LinkOnce, true) => Linkage::Export,
-        (ast::Linkage::Internal, true) => Linkage::Retained,
+        (ast::Linkage::External | ast::Linkage::Weak, _) => Linkage::Export,
+        (ast::Linkage::LinkOnce, true) => Linkage::Export,
+        (ast::Linkage::Internal | ast::Linkage::AvailableExternally, true) => Linkage::Retained,
         (_, false) => Linkage::Internal,
     }
 }

@@ -1,7 +1,7 @@
-//! Turns a parsed module into CLIF for GPUs, checking types as it goes.
+//! Turns parsed modules into one of CLIF for GPUs, checking types as it goes.
 //!
-//! Only what an exported symbol can reach is lowered, so a library may carry functions that
-//! halfwave cannot compile as long as nothing calls them.
+//! Only what the input exports, and what that can reach, is lowered. So a library may carry
+//! functions that halfwave cannot compile, as long as nothing calls them.
 
 mod alloca;
 mod amdgcn;
@@ -16,12 +16,17 @@ mod convergence;
 mod emit;
 mod exports;
 mod float;
+mod fold;
 mod freeze;
 mod inline_asm;
 mod integer;
+mod linked;
 mod memory;
 mod pointer;
+mod reach;
+mod report;
 mod requirements;
+mod resolve;
 mod symbols;
 mod value;
 mod variable;
@@ -29,16 +34,28 @@ mod vector;
 
 use crate::ast::{self, Definition, SymbolId};
 use crate::layout::Layouts;
-use crate::parse::unescape;
 use builtin::Builtin;
 use cranelift_codegen::entity::SecondaryMap;
-use halfwave_gpu_ir::{Error, Module, Result, Symbol};
+use halfwave_gpu_ir::{Error, Function, Module, Result, Symbol};
+use report::Report;
+pub use resolve::{Definitions, Unit};
+use resolve::{INPUT, Name};
+use rustc_hash::FxHashMap;
 
-/// What all of a module's functions share.
+/// What all the functions of one unit share.
 struct Context<'m> {
+    unit: Unit<'m>,
     ast: &'m ast::Module<'m>,
+    /// What is added to its lines, so that they follow those of the units before it.
+    line_offset: u32,
     layouts: Layouts<'m>,
     meanings: SecondaryMap<SymbolId, Meaning>,
+    /// Its definitions that are reached, in the order of the text.
+    kept: Vec<SymbolId>,
+    /// Its symbols that are reached, but that stand for another unit's.
+    imports: Vec<SymbolId>,
+    linked: FxHashMap<SymbolId, Result<linked::Linked>>,
+    folded: FxHashMap<SymbolId, fold::Folded<'m>>,
 }
 
 /// What a name that starts with `@` stands for.
@@ -47,51 +64,146 @@ enum Meaning {
     #[default]
     Unknown,
     Defined(Symbol),
+    /// The definition of another unit.
+    Linked(Name),
     Builtin(Builtin),
 }
 
-/// Lowers a module.
-pub fn lower(ast: &ast::Module) -> Result<Module> {
-    let mut context = Context { ast, layouts: Layouts::new(ast), meanings: SecondaryMap::new() };
-    let kept = context.resolve_symbols()?;
-    let mut module = Module::new();
-    let mut scratch = value::Scratch::default();
-    let mut initial_values = variable::InitialValues::default();
-    for id in kept {
-        let symbol = &ast.symbols[id];
-        let locate = |error| symbol.position.locate(ast.text, error);
-        let name = unescaped_name(symbol.spelling).map_err(locate)?;
-        match symbol.definition {
-            Definition::Function(index) => {
-                let source = &ast.functions[index as usize];
-                let function = body::lower(&context, &mut scratch, name, symbol, source);
-                module.add_function(function.map_err(|e| locate(e).in_function(symbol.spelling))?);
-            }
-            Definition::Variable(variable) => {
-                let global = variable::lower(&context, &mut initial_values, name, symbol, variable);
-                module.add_global(global.map_err(locate)?);
-            }
-            _ => unreachable!("only functions and variables are kept"),
+/// What is made so far, of all the units.
+#[derive(Default)]
+struct Output {
+    module: Module,
+    report: Report,
+    scratch: value::Scratch,
+    initial_values: variable::InitialValues,
+}
+
+/// Lowers the first of `units`, with what it needs of the others.
+pub fn lower(units: &[Unit]) -> Result<Module> {
+    resolve::check_duplicates(units)?;
+    let mut contexts: Vec<Context> = Vec::with_capacity(units.len());
+    for &unit in units {
+        let line_offset =
+            contexts.last().map_or(0, |last| last.line_offset.saturating_add(last.ast.lines));
+        contexts.push(Context::new(unit, line_offset));
+    }
+    reach::resolve_symbols(units, &mut contexts);
+    linked::connect(&mut contexts);
+    contexts.retain(|context| context.unit.library.is_none() || context.is_used());
+
+    let mut output = Output::default();
+    contexts.iter().for_each(|context| context.lower_definitions(&mut output));
+    let Output { mut module, report, .. } = output;
+    report.finish()?;
+    for context in &contexts {
+        context.describe(&mut module).map_err(|error| context.unit.claim(error))?;
+    }
+    contexts[INPUT].export(&mut module).map_err(|error| units[INPUT].claim(error))?;
+    if contexts.len() > 1 {
+        exports::separate_names(&mut module);
+    }
+    contexts.iter().for_each(|context| context.record_targets(&mut module));
+    Ok(module)
+}
+
+impl<'m> Context<'m> {
+    fn new(unit: Unit<'m>, line_offset: u32) -> Self {
+        Self {
+            unit,
+            ast: unit.ast,
+            line_offset,
+            layouts: Layouts::new(unit.ast),
+            meanings: SecondaryMap::new(),
+            kept: Vec::new(),
+            imports: Vec::new(),
+            linked: FxHashMap::default(),
+            folded: FxHashMap::default(),
         }
     }
-    module.sources = ast.sources.clone();
-    context.export(&mut module)?;
-    context.record_targets(&mut module);
-    for (format, position) in &ast.printf_formats {
-        let not_text = |_| position.locate(ast.text, Error::unsupported("a format must be UTF-8"));
-        module.printf_formats.push(String::from_utf8(format.clone()).map_err(not_text)?);
+
+    fn is_used(&self) -> bool {
+        !self.kept.is_empty() || !self.imports.is_empty()
     }
-    Ok(module)
+
+    /// The line of the whole module that is `line` of this unit.
+    fn line(&self, line: u32) -> u32 {
+        line.saturating_add(self.line_offset)
+    }
+
+    fn lower_definitions(&self, output: &mut Output) {
+        /// Each failure costs a search for its column.
+        const MOST_FAILURES: usize = 256;
+        if let Some(error) = self.constructors() {
+            output.report.add(error, |error| self.unit.claim(error));
+        }
+        let failed = self.kept.iter().filter(|&&id| !self.lower_definition(id, output));
+        failed.take(MOST_FAILURES).for_each(drop);
+    }
+
+    /// Adds `id` to the module, or its errors to the report, and says whether it did the first.
+    fn lower_definition(&self, id: SymbolId, output: &mut Output) -> bool {
+        let Output { module, report, scratch, initial_values } = output;
+        let symbol = &self.ast.symbols[id];
+        let lowered = unescaped_name(symbol.spelling).and_then(|name| match symbol.definition {
+            Definition::Function(index) => {
+                let source = &self.ast.functions[index as usize];
+                let function = body::lower(self, scratch, report, name, id, source)?;
+                Ok(function
+                    .map(|function| module.add_function(self.renumbered(function)))
+                    .is_some())
+            }
+            Definition::Variable(variable) => {
+                module.add_global(variable::lower(self, initial_values, name, symbol, variable)?);
+                Ok(true)
+            }
+            _ => Err(self.undefined(id)),
+        });
+        lowered.map_err(|error| report.add(error, |error| self.blame(id, error))) == Ok(true)
+    }
+
+    /// Places `error` in the definition of `id`.
+    #[cold]
+    fn blame(&self, id: SymbolId, error: Error) -> Error {
+        let symbol = &self.ast.symbols[id];
+        let error = self.unit.claim(symbol.position.locate(self.ast.text, error));
+        match symbol.definition {
+            Definition::Function(_) => error.in_function(symbol.spelling),
+            _ => error,
+        }
+    }
+
+    /// `function` with the lines of the whole module.
+    fn renumbered(&self, mut function: Function) -> Function {
+        if self.line_offset != 0 {
+            function.line = self.line(function.line);
+            let known = function.lines.values_mut().filter(|line| **line != 0);
+            known.for_each(|line| *line = self.line(*line));
+        }
+        function
+    }
+
+    /// Gives `module` what the unit says besides its definitions.
+    fn describe(&self, module: &mut Module) -> Result<()> {
+        let ast = self.ast;
+        module.sources.append(&ast.sources, self.line_offset);
+        if let Some(name) = self.unit.library {
+            module.sources.add_library(name, self.line_offset);
+            self.hide_functions(module);
+        }
+        self.align_imports(module);
+        for (format, position) in &ast.printf_formats {
+            let not_text =
+                |_| position.locate(ast.text, Error::unsupported("a format must be UTF-8"));
+            module.printf_formats.push(String::from_utf8(format.clone()).map_err(not_text)?);
+        }
+        Ok(())
+    }
 }
 
 /// The symbol's name in the code object.
 fn unescaped_name(spelling: &str) -> Result<String> {
-    let mut bytes = unescape(spelling);
-    // A first byte of 1 only asks that the name not be mangled.
-    if bytes.first() == Some(&1) {
-        bytes.remove(0);
-    }
-    String::from_utf8(bytes).map_err(|_| Error::unsupported("a symbol's name must be UTF-8"))
+    String::from_utf8(resolve::link_name(spelling).into_owned())
+        .map_err(|_| Error::unsupported("a symbol's name must be UTF-8"))
 }
 
 #[inline]

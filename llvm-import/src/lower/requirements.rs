@@ -9,36 +9,52 @@ use crate::ast::{Definition, NamedTarget, Variable};
 use cranelift_codegen::ir::{Inst, types};
 use halfwave_gpu_ir::{
     AddressSpace, Atomicity, Callee, Effect, Function, Intrinsic, Module, Requirement, Scope,
-    TargetProperty,
+    Symbol, TargetProperty,
 };
 
 impl Context<'_> {
-    /// Gives `module` its targets and its requirements.
+    /// Adds the unit's requirements to `module`, and the input's targets.
     pub fn record_targets(&self, module: &mut Module) {
         let triple = &self.ast.triple;
         let of_triple = triple.processor.clone().map(|processor| Requirement {
             property: TargetProperty::InstructionSet(processor),
-            line: triple.line,
+            line: self.line(triple.line),
         });
         let named = self.named_targets();
-        module.targets = of_triple.iter().chain(&named).filter_map(processor).collect();
-        module.targets.dedup();
-        if named.is_empty() && of_triple.is_none() {
-            module.requirements.extend(self.narrow_ballot(module));
-        } else if module.functions.values().any(depends_on_target) {
-            module.requirements = named;
+        let is_input = self.unit.library.is_none();
+        if is_input {
+            module.targets = of_triple.iter().chain(&named).filter_map(processor).collect();
+            module.targets.dedup();
         }
+        let own: Vec<_> = self.functions(module).collect();
+        // A library's functions know nothing of their callers. Its constants steer every module.
+        let is_bound = || {
+            if is_input || own.is_empty() {
+                return module.functions.values().any(depends_on_target);
+            }
+            own.iter().copied().any(depends_on_target)
+        };
+        let found = if named.is_empty() && of_triple.is_none() {
+            Vec::from_iter(narrow_ballot(&own))
+        } else {
+            Some(named).filter(|_| is_bound()).unwrap_or_default()
+        };
         // LLVM too refuses a processor that the triple rules out.
-        module.requirements.splice(..0, of_triple);
+        module.requirements.extend(of_triple.into_iter().chain(found));
+    }
+
+    fn functions<'a>(&self, module: &'a Module) -> impl Iterator<Item = &'a Function> {
+        self.kept.iter().filter_map(|&id| match self.meanings[id] {
+            Meaning::Defined(Symbol::Function(id)) => Some(&module.functions[id]),
+            _ => None,
+        })
     }
 
     /// What the definitions that are kept say of their target, each thing once.
     fn named_targets(&self) -> Vec<Requirement> {
         let ast = self.ast;
         let mut named = Vec::new();
-        for &id in
-            ast.defined.iter().filter(|&&id| matches!(self.meanings[id], Meaning::Defined(_)))
-        {
+        for &id in &self.kept {
             let symbol = &ast.symbols[id];
             let NamedTarget { processor, wave32, wave64 } = match symbol.definition {
                 Definition::Function(index) => ast.functions[index as usize].target,
@@ -56,7 +72,7 @@ impl Context<'_> {
                 wave64.then_some(TargetProperty::WaveSize(64)),
                 processor.map(|name| TargetProperty::InstructionSet(name.to_owned())),
             ];
-            let line = symbol.position.line;
+            let line = self.line(symbol.position.line);
             named.extend(
                 properties.into_iter().flatten().map(|property| Requirement { property, line }),
             );
@@ -65,29 +81,25 @@ impl Context<'_> {
         named.dedup_by(|a, b| a.property == b.property);
         named
     }
+}
 
-    /// A ballot of 32 bits is for waves of 32, unless the module asks which size it has.
-    fn narrow_ballot(&self, module: &Module) -> Option<Requirement> {
-        let calls = |function: &Function, intrinsic| {
-            function.callees.values().any(|&callee| callee == Callee::Intrinsic(intrinsic))
-        };
-        if module.functions.values().any(|function| calls(function, Intrinsic::WaveSize)) {
-            return None;
-        }
-        let mut voters =
-            module.functions.values().filter(|function| calls(function, Intrinsic::Ballot));
-        voters.find_map(|function| {
-            let dfg = &function.body.dfg;
-            let ballot = instructions(function).find(|&inst| {
-                function.intrinsic(inst) == Some(Intrinsic::Ballot)
-                    && dfg.value_type(dfg.first_result(inst)) == types::I32
-            })?;
-            Some(Requirement {
-                property: TargetProperty::WaveSize(32),
-                line: function.lines[ballot],
-            })
-        })
+/// A ballot of 32 bits is for waves of 32, unless one of `functions` asks which size it has.
+fn narrow_ballot(functions: &[&Function]) -> Option<Requirement> {
+    let calls = |function: &Function, intrinsic| {
+        function.callees.values().any(|&callee| callee == Callee::Intrinsic(intrinsic))
+    };
+    if functions.iter().any(|function| calls(function, Intrinsic::WaveSize)) {
+        return None;
     }
+    let mut voters = functions.iter().filter(|function| calls(function, Intrinsic::Ballot));
+    voters.find_map(|function| {
+        let dfg = &function.body.dfg;
+        let ballot = instructions(function).find(|&inst| {
+            function.intrinsic(inst) == Some(Intrinsic::Ballot)
+                && dfg.value_type(dfg.first_result(inst)) == types::I32
+        })?;
+        Some(Requirement { property: TargetProperty::WaveSize(32), line: function.lines[ballot] })
+    })
 }
 
 /// The processor that `requirement` names, if that is one model.

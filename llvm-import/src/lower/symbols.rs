@@ -1,16 +1,14 @@
-//! Which symbols are kept, and what each name stands for.
+//! The address that a name stands for, through any aliases.
 
-use super::builtin::Builtin;
-use super::{Context, Meaning, require, variable};
-use crate::ast::{self, Cast, Datum, Definition, Linkage, Op, Operand, SymbolId};
+use super::{Context, Meaning, require};
+use crate::ast::{self, Cast, Datum, Definition, Op, Operand, SymbolId};
 use crate::limits;
 use crate::types::Type;
-use cranelift_codegen::entity::{PrimaryMap, SecondaryMap};
 use halfwave_gpu_ir::{Error, Result, Symbol};
 
 /// A place in a function or variable of the module.
 pub struct Address {
-    /// The name under which it is defined.
+    /// The name under which it is defined or linked.
     pub id: SymbolId,
     pub symbol: Symbol,
     pub offset: u64,
@@ -22,58 +20,16 @@ pub fn is_retention_list(symbol: &ast::Symbol) -> bool {
 }
 
 impl Context<'_> {
-    /// Gives each symbol its meaning, and lists those to lower in the order of the text.
-    pub fn resolve_symbols(&mut self) -> Result<Vec<SymbolId>> {
-        let ast = self.ast;
-        let reached = self.reached()?;
-        let (mut functions, mut globals) = (PrimaryMap::new(), PrimaryMap::new());
-        let mut kept = Vec::new();
-        for &id in ast.defined.iter().filter(|&&id| reached[id]) {
-            let symbol = &ast.symbols[id];
-            self.meanings[id] = Meaning::Defined(match symbol.definition {
-                Definition::Function(_) => Symbol::Function(functions.push(())),
-                Definition::Variable(variable) if variable::is_in_module(symbol, variable) => {
-                    Symbol::Global(globals.push(()))
-                }
-                Definition::Refused(reason) => return Err(ast.refusals[reason as usize].clone()),
-                _ => continue,
-            });
-            kept.push(id);
-        }
-        for (id, symbol) in ast.symbols.iter().filter(|&(id, _)| reached[id]) {
-            if let Definition::Missing | Definition::Declaration = symbol.definition
-                && let Some(builtin) = Builtin::named(symbol.spelling)
-            {
-                self.meanings[id] = Meaning::Builtin(builtin);
-            }
-        }
-        Ok(kept)
-    }
-
-    fn reached(&self) -> Result<SecondaryMap<SymbolId, bool>> {
-        let ast = self.ast;
-        let mut pending = Vec::new();
-        for &id in &ast.defined {
-            let symbol = &ast.symbols[id];
-            if matches!(symbol.spelling, "llvm.global_ctors" | "llvm.global_dtors")
-                && !symbol.references.range().is_empty()
-            {
-                let error = Error::unsupported("constructors of variables are not supported");
-                return Err(symbol.position.locate(ast.text, error));
-            }
-            if is_retention_list(symbol) {
-                pending.extend(&ast.references[symbol.references.range()]);
-            } else if symbol.linkage == Linkage::External && !symbol.spelling.starts_with("llvm.") {
-                pending.push(id);
-            }
-        }
-        let mut reached = SecondaryMap::with_capacity(ast.symbols.len());
-        while let Some(id) = pending.pop() {
-            if !std::mem::replace(&mut reached[id], true) {
-                pending.extend(&ast.references[ast.symbols[id].references.range()]);
-            }
-        }
-        Ok(reached)
+    /// The refusal of the unit's constructors or destructors, if it has any.
+    pub fn constructors(&self) -> Option<Error> {
+        let mut symbols = self.ast.defined.iter().map(|&id| &self.ast.symbols[id]);
+        let list = symbols.find(|symbol| {
+            matches!(symbol.spelling, "llvm.global_ctors" | "llvm.global_dtors")
+                && (!symbol.references.range().is_empty()
+                    || matches!(symbol.definition, Definition::Refused(_)))
+        })?;
+        let error = Error::unsupported("constructors of variables are not supported");
+        Some(list.position.locate(self.ast.text, error))
     }
 
     /// The symbol that `id` is another name for, or itself.
@@ -85,12 +41,15 @@ impl Context<'_> {
         }
     }
 
-    /// The symbol that `id` points into, which is no alias, and how far into it.
-    fn follow_aliases(&self, id: SymbolId) -> Result<(SymbolId, u64)> {
+    /// The symbol that `id` points into, which is no alias of this unit's, and how far into it.
+    pub fn follow_aliases(&self, id: SymbolId) -> Result<(SymbolId, u64)> {
         let (mut datum, mut offset) = (Datum::Symbol(id), 0u64);
         for _ in 0..=limits::ALIAS_STEPS.most {
             datum = match datum {
                 Datum::Symbol(next) => match self.ast.symbols[next].definition {
+                    _ if matches!(self.meanings[next], Meaning::Linked(_)) => {
+                        return Ok((next, offset));
+                    }
                     Definition::Alias(alias) => alias.aliasee.datum,
                     _ => return Ok((next, offset)),
                 },
@@ -125,8 +84,28 @@ impl Context<'_> {
 
     pub fn address(&self, name: SymbolId) -> Result<Address> {
         let (id, offset) = self.follow_aliases(name)?;
-        let Meaning::Defined(symbol) = self.meanings[id] else { return Err(self.undefined(id)) };
-        Ok(Address { id, symbol, offset })
+        match self.meanings[id] {
+            Meaning::Defined(symbol) => Ok(Address { id, symbol, offset }),
+            Meaning::Linked(_) => {
+                let (linked, own) = (self.linked(id)?, &self.ast.symbols[id]);
+                let is_wide = |space| matches!(space, 0 | 1 | 4);
+                require(
+                    linked.space == own.space || is_wide(linked.space) && is_wide(own.space),
+                    || {
+                        format!(
+                            "@{} is linked to a definition in another address space",
+                            own.spelling
+                        )
+                    },
+                )?;
+                Ok(Address {
+                    id,
+                    symbol: linked.symbol,
+                    offset: offset.wrapping_add(linked.offset),
+                })
+            }
+            _ => Err(self.undefined(id)),
+        }
     }
 
     /// The address that is `operand`, which names `id`.
@@ -146,6 +125,7 @@ impl Context<'_> {
     pub fn undefined(&self, id: SymbolId) -> Error {
         let ast::Symbol { spelling, definition, .. } = self.ast.symbols[id];
         match definition {
+            Definition::Refused(reason) => self.ast.refusals[reason as usize].clone(),
             _ if spelling.starts_with("llvm.") => {
                 Error::unsupported(format!("the intrinsic @{spelling} is not supported here"))
             }
@@ -154,7 +134,16 @@ impl Context<'_> {
                 "the alias @{spelling} must stand for a function, or a place in a variable"
             )),
             _ => Error::unsupported(format!("@{spelling} is declared, but not defined"))
-                .with_help("halfwave does not link: merge the modules first, as `llvm-link` does"),
+                .with_help(format!("link {}, as with --link", provider(spelling))),
         }
+    }
+}
+
+/// What defines a symbol of this name.
+fn provider(spelling: &str) -> &'static str {
+    match spelling.get(..7) {
+        Some("__ocml_") => "AMD's ocml.bc",
+        Some("__ockl_") => "AMD's ockl.bc",
+        _ => "the module that defines it",
     }
 }

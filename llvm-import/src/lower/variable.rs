@@ -39,7 +39,10 @@ pub fn lower(
     // More alignment than was asked for lets neighbouring elements be accessed together.
     let useful = size.next_power_of_two().min(16);
     let align = variable.align_log2.map_or(natural, |log2| 1 << log2).max(useful);
-    let mut global = Global { line: symbol.position.line, ..Global::new(name, space, size, align) };
+    let mut global = Global {
+        line: context.line(symbol.position.line),
+        ..Global::new(name, space, size, align)
+    };
     match (space, variable.initial) {
         (_, None) | (AddressSpace::Lds, Some(Operand { datum: Datum::Undef, .. })) => {}
         (AddressSpace::Lds, _) => {

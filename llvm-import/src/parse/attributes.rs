@@ -18,11 +18,13 @@ pub struct Prefix {
     pub space: u8,
 }
 
-/// The linkage that `word` names, if that lets a symbol be dropped when it is unused.
-pub fn discardable_linkage(word: &str) -> Option<Linkage> {
+/// The linkage that `word` names, unless that is the default.
+pub fn linkage(word: &str) -> Option<Linkage> {
     match word {
-        "internal" | "private" | "available_externally" => Some(Linkage::Internal),
+        "internal" | "private" => Some(Linkage::Internal),
+        "available_externally" => Some(Linkage::AvailableExternally),
         "linkonce" | "linkonce_odr" => Some(Linkage::LinkOnce),
+        "weak" | "weak_odr" | "common" => Some(Linkage::Weak),
         _ => None,
     }
 }
@@ -90,7 +92,7 @@ impl<'t> Parser<'t> {
                 word if let Err(error) = check_convention(word) => {
                     return Err(self.lex.error(error));
                 }
-                word => prefix.linkage = discardable_linkage(word).unwrap_or(prefix.linkage),
+                word => prefix.linkage = linkage(word).unwrap_or(prefix.linkage),
             }
             self.value_attribute(&mut attributes)?;
         }

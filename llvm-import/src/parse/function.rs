@@ -3,7 +3,7 @@
 use super::function_attributes::Written;
 use super::lexer::{Kind, Token};
 use super::{Parser, decimal};
-use crate::ast::{Definition, Function, Linkage, Local, NamedTarget, Parameter, Position, Span};
+use crate::ast::{Definition, Function, Local, NamedTarget, Parameter, Position, Span};
 use crate::limits;
 use crate::types::Type;
 use halfwave_gpu_ir::{Error, Flags, FloatMode, FunctionKind, Inlining, Result};
@@ -141,11 +141,13 @@ impl<'t> Parser<'t> {
             (self.module.blocks.len(), self.module.references.len());
         let (first_token_use, first_tail_call) =
             (self.module.token_uses.len(), self.module.tail_calls.len());
-        let body = self.blocks().and_then(|()| self.close_scope(first_local));
-        body.map_err(|error| error.in_function(name.text))?;
+        let first_instruction = self.module.instructions.len();
+        if let Err(error) = self.blocks().and_then(|()| self.close_scope(first_local)) {
+            return Err(self.cause_of(error, first_instruction).in_function(name.text));
+        }
 
         let is_callable = prefix.kind == FunctionKind::Callable;
-        let linkage = if is_callable { prefix.linkage } else { Linkage::External };
+        let linkage = if is_callable { prefix.linkage } else { prefix.linkage.for_host() };
         let definition = Definition::Function(self.module.functions.len() as u32);
         self.define_symbol(name, definition, linkage, 0, first_reference)?;
         self.function_attributes.push(written);
@@ -242,7 +244,10 @@ impl<'t> Parser<'t> {
         let text = self.module.text;
         let locate = |error| position.locate(text, error);
         limits::INSTRUCTIONS.check(self.module.instructions.len() as u64 + 1).map_err(locate)?;
-        let mut instruction = self.instruction().map_err(locate)?;
+        let mut instruction = match self.instruction() {
+            Ok(instruction) => instruction,
+            Err(error) => self.skip_instruction(position, name.is_some(), locate(error))?,
+        };
         if instruction.ty != Type::Void {
             instruction.result = Some(self.define_local(name, instruction.ty, 0)?);
         } else if name.is_some() {

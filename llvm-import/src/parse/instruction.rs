@@ -136,7 +136,7 @@ impl Parser<'_> {
             Op::Return | Op::Branch | Op::Switch => {
                 self.terminator_operands(*op).and(Ok(Type::Void))
             }
-            Op::Unreachable => Ok(Type::Void),
+            Op::Unreachable | Op::Refused(_) => Ok(Type::Void),
         }
     }
 

@@ -155,7 +155,7 @@ impl<'t> Parser<'t> {
         self.lex.expect_kind(Kind::String, "text in quotes")
     }
 
-    /// The rest of `$name = comdat KIND`, which means nothing without a linker.
+    /// The rest of `$name = comdat KIND`. Its members are linked one by one.
     fn comdat(&mut self) -> Result<()> {
         if self.lex.token.kind == Kind::String {
             self.lex.advance();
@@ -240,6 +240,7 @@ impl<'t> Parser<'t> {
     }
 
     fn finish(mut self) -> Result<Module<'t>> {
+        self.module.lines = self.lex.token.position.line;
         self.nodes.sort_by_key(|&(number, _)| number);
         self.check_mentions()?;
         let written = std::mem::take(&mut self.function_attributes);

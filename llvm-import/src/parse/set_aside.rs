@@ -1,12 +1,15 @@
-//! A library may carry definitions that halfwave cannot read, as long as nothing reaches them.
-//! Each is skipped, and keeps its error for whatever does reach it.
+//! A module may carry definitions and instructions that halfwave cannot read, as long as nothing
+//! reaches them. Each is skipped and keeps its error, so all that are reached are reported at once.
 
 use super::lexer::{Kind, Token};
 use super::{Parser, attributes, starts_entity};
-use crate::ast::{Definition, Linkage, Position};
+use crate::ast::{Definition, Instruction, Linkage, Op, Position, Span};
 use crate::limits;
 use crate::types::{Aggregate, Type};
-use halfwave_gpu_ir::{Error, ErrorKind, Result};
+use halfwave_gpu_ir::{Error, ErrorKind, Errors, Facts, Result};
+
+/// Past so many, the module is refused whether or not they are reached.
+const MOST_REFUSALS: usize = 1 << 16;
 
 /// What can be told of a definition without reading its types.
 struct Outline<'t> {
@@ -22,9 +25,6 @@ impl<'t> Parser<'t> {
         self.scope.close();
         self.lex.rewind(start);
         let Some(Outline { name, linkage }) = self.skip_entity() else { return Err(error) };
-        if name.kind == Kind::Global && linkage == Linkage::External {
-            return Err(error);
-        }
         let reason = self.keep_for_later(error)?;
         if name.kind == Kind::Global {
             let no_references = self.module.references.len();
@@ -45,6 +45,54 @@ impl<'t> Parser<'t> {
         }
     }
 
+    /// Skips the instruction at `start` to the end of its line, and gives what stands in for it.
+    #[cold]
+    pub(super) fn skip_instruction(
+        &mut self,
+        start: Position,
+        is_named: bool,
+        error: Error,
+    ) -> Result<Instruction> {
+        if self.lex.is_past_limit() {
+            return Err(error);
+        }
+        self.stack.clear();
+        self.lex.rewind(start);
+        // Without its successors, nothing can be said of the rest of the function.
+        if matches!(self.lex.word(), "ret" | "br" | "switch" | "invoke" | "callbr" | "indirectbr") {
+            return Err(error);
+        }
+        let op = Op::Refused(self.keep_for_later(error.clone())?);
+        while self.lex.token.position.line == start.line && self.lex.token.kind != Kind::End {
+            if self.lex.is(b'}') {
+                break;
+            } else if self.lex.is_at_group() {
+                self.lex.skip_group().map_err(|_| error.clone())?;
+            } else if let Token { kind: Kind::Metadata, text: "dbg", .. } = self.lex.take() {
+                self.note_debug_location(start.line);
+            }
+        }
+        let (operands, facts) = (Span::default(), Facts::default());
+        let ty = if is_named { Type::Token } else { Type::Void };
+        Ok(Instruction { op, ty, operands, result: None, facts, position: start })
+    }
+
+    /// Why a function cannot be read, whose instructions start at `first`. After one of them has
+    /// been skipped, text that seems wrong may only follow from that.
+    #[cold]
+    pub(super) fn cause_of(&self, error: Error, first: usize) -> Error {
+        let mut causes = Errors::default();
+        for instruction in &self.module.instructions[first..] {
+            if let Op::Refused(reason) = instruction.op {
+                causes.push(self.module.refusals[reason as usize].clone());
+            }
+        }
+        if matches!(error.kind(), ErrorKind::Unsupported | ErrorKind::Limit) {
+            causes.push(error.clone());
+        }
+        causes.finish().err().unwrap_or(error)
+    }
+
     /// The index of `error` among the module's refusals. Text that is wrong is refused at once.
     pub(super) fn keep_for_later(&mut self, error: Error) -> Result<u32> {
         // Finding an error's column takes a pass over its line, which many errors may share.
@@ -52,6 +100,7 @@ impl<'t> Parser<'t> {
         self.refused_columns += u64::from(column.unwrap_or_default());
         if !matches!(error.kind(), ErrorKind::Unsupported | ErrorKind::Limit)
             || self.refused_columns > limits::TEXT_BYTES.most
+            || self.module.refusals.len() == MOST_REFUSALS
         {
             return Err(error);
         }
@@ -71,7 +120,10 @@ impl<'t> Parser<'t> {
                 _ if self.lex.is_at_group() => self.lex.skip_group().ok()?,
                 _ => {
                     let (word, is_first) = (self.lex.word(), name.is_none());
-                    linkage = linkage.or(attributes::discardable_linkage(word));
+                    // A declaration, like a copy, gives way to any definition.
+                    let declared = matches!(word, "external" | "extern_weak") && !is_first;
+                    let declared = declared.then_some(Linkage::AvailableExternally);
+                    linkage = linkage.or(attributes::linkage(word)).or(declared);
                     is_for_host |=
                         word == "externally_initialized" || attributes::entry_point(word).is_some();
                     let token = self.lex.take();
@@ -81,7 +133,8 @@ impl<'t> Parser<'t> {
                 }
             }
         }
-        let linkage = linkage.filter(|_| !is_for_host).unwrap_or(Linkage::External);
+        let linkage = linkage.unwrap_or(Linkage::External);
+        let linkage = if is_for_host { linkage.for_host() } else { linkage };
         name.filter(|name| name.kind != Kind::Metadata).map(|name| Outline { name, linkage })
     }
 

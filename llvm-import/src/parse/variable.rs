@@ -13,7 +13,7 @@ impl<'t> Parser<'t> {
         let name = self.lex.take();
         self.lex.expect(b'=')?;
         let (mut linkage, mut space) = (Linkage::External, 0);
-        let (mut is_external, mut is_copy, mut is_set_by_host) = (false, false, false);
+        let (mut is_external, mut is_set_by_host) = (false, false);
         let is_constant = loop {
             if matches!(self.lex.word(), "thread_local" | "ifunc") {
                 return Err(self.lex.unsupported("kind of symbol"));
@@ -24,15 +24,13 @@ impl<'t> Parser<'t> {
                 "addrspace" => space = self.address_space()?,
                 "external" | "extern_weak" => is_external = true,
                 "externally_initialized" => is_set_by_host = true,
-                word => {
-                    is_copy |= word == "available_externally";
-                    linkage = attributes::discardable_linkage(word).unwrap_or(linkage);
-                }
+                word => linkage = attributes::linkage(word).unwrap_or(linkage),
             }
         };
+        let is_copy = linkage == Linkage::AvailableExternally;
         if is_set_by_host {
             // The host finds it by name, even if it is a template's and so `linkonce_odr`.
-            linkage = Linkage::External;
+            linkage = linkage.for_host();
         }
         let constant = is_constant && !is_set_by_host;
         let first_reference = self.module.references.len();
