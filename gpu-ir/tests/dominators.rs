@@ -44,7 +44,7 @@ fn they_are_cranelifts() {
         let mut loops = LoopAnalysis::new();
         loops.compute(&body, &cfg, &tree);
         for successors in [Successors::FirstToLast, Successors::LastToFirst] {
-            graph.flow.compute_ordered(&body, successors);
+            graph.flow.compute_edges(&body, successors);
             graph.compute_trees();
             for &block in &graph.flow.order()[1..] {
                 assert_eq!(Some(graph.idom(block)), tree.idom(block), "seed {seed}");

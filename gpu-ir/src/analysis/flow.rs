@@ -37,6 +37,17 @@ pub fn destinations(body: &ir::Function, branch: Inst) -> &[BlockCall] {
     body.dfg.insts[branch].branch_destination(&body.dfg.jump_tables, &body.dfg.exception_tables)
 }
 
+/// Visits the edges that leave `blocks`, each with its target.
+#[inline]
+fn for_each_edge(body: &ir::Function, blocks: &[Block], mut visit: impl FnMut(Edge, Block)) {
+    for &from in blocks {
+        let Some(branch) = body.layout.last_inst(from) else { continue };
+        for (slot, call) in (0..).zip(destinations(body, branch)) {
+            visit(Edge { from, branch, slot }, call.block(&body.dfg.value_lists));
+        }
+    }
+}
+
 /// How the destinations of a branch are ordered, where the edges leave a choice.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Successors {
@@ -65,39 +76,33 @@ pub struct Flow {
 impl Flow {
     /// Takes a new snapshot.
     pub fn compute(&mut self, body: &ir::Function) {
-        self.compute_ordered(body, Successors::FirstToLast);
+        self.compute_edges(body, Successors::FirstToLast);
+        self.refresh_arguments(body);
     }
 
-    /// Takes a new snapshot, with a choice of [`order`](Self::order).
-    pub fn compute_ordered(&mut self, body: &ir::Function, successors: Successors) {
+    /// Takes a new snapshot with a choice of [`order`](Self::order), and without the
+    /// [`arguments`](Self::arguments).
+    pub fn compute_edges(&mut self, body: &ir::Function, successors: Successors) {
         self.search(body, successors);
-        let targets = |from: Block| {
-            let branch = body.layout.last_inst(from).into_iter();
-            branch.flat_map(move |branch| {
-                (0..).zip(destinations(body, branch)).map(move |(slot, call)| {
-                    (Edge { from, branch, slot }, call.block(&body.dfg.value_lists))
-                })
-            })
-        };
         // A counting sort by target, in which each start serves as its block's cursor.
         self.starts.clear();
         self.starts.resize(self.order.len() + 2, 0);
         self.edges.clear();
         self.cyclic = false;
-        for (edge, to) in self.order.iter().flat_map(|&from| targets(from)) {
+        for_each_edge(body, &self.order, |edge, to| {
             self.starts[self.rank[to.index()] as usize + 2] += 1;
             self.cyclic |= self.rank[to.index()] <= self.rank[edge.from.index()];
             self.edges.push(edge);
-        }
+        });
         for rank in 2..self.starts.len() {
             self.starts[rank] += self.starts[rank - 1];
         }
-        for (edge, to) in self.order.iter().flat_map(|&from| targets(from)) {
+        for_each_edge(body, &self.order, |edge, to| {
             let cursor = &mut self.starts[self.rank[to.index()] as usize + 1];
             self.edges[*cursor as usize] = edge;
             *cursor += 1;
-        }
-        self.refresh_arguments(body);
+        });
+        self.argument_starts.clear();
     }
 
     /// Reads the edges' arguments again, where only they have changed.

@@ -29,12 +29,17 @@ impl Graph {
 
     /// Brings the rest up to date with `flow`.
     pub fn compute_trees(&mut self) {
-        self.dominators.compute(&self.flow);
-        self.find_loops();
+        self.compute_dominators();
+        self.compute_loops();
     }
 
-    /// Walks back from each header's back edges, inner loops first, stepping over finished loops.
-    fn find_loops(&mut self) {
+    /// Brings only the dominators up to date with `flow`.
+    pub fn compute_dominators(&mut self) {
+        self.dominators.compute(&self.flow);
+    }
+
+    /// Brings the loops up to date with the dominators.
+    pub fn compute_loops(&mut self) {
         let Self { flow, dominators, nesting, headers, heads_loop, outermost, pending } = self;
         let count = flow.order().len();
         headers.clear();
@@ -44,7 +49,9 @@ impl Graph {
         nesting.parent.resize(count, 0);
         outermost.clear();
         outermost.extend(0..count as u32);
-        for (rank, &header) in flow.order().iter().enumerate().rev() {
+        // Walks back from each header's back edges, inner loops first, over finished loops.
+        let candidates = if flow.is_cyclic() { flow.order() } else { &[] };
+        for (rank, &header) in candidates.iter().enumerate().rev() {
             let sources = |block| flow.incoming(block).iter().map(|e| flow.rank(e.from) as u32);
             pending.extend(sources(header).filter(|&s| dominators.tree.contains(rank, s as usize)));
             if !pending.is_empty() {

@@ -33,11 +33,12 @@ impl Structurer {
         if normalize::run(function, &self.graph) {
             self.analyze(function);
         }
+        self.graph.compute_loops();
         order.compute(&function.body, &self.graph);
     }
 
     fn analyze(&mut self, function: &Function) {
-        self.graph.flow.compute_ordered(&function.body, Successors::LastToFirst);
-        self.graph.compute_trees();
+        self.graph.flow.compute_edges(&function.body, Successors::LastToFirst);
+        self.graph.compute_dominators();
     }
 }
