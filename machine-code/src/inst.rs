@@ -332,6 +332,11 @@ pub enum Unused {
     Preserve,
 }
 
+impl Unused {
+    /// All of them, in the order of their codes.
+    pub const ALL: [Self; 3] = [Self::Pad, Self::Sext, Self::Preserve];
+}
+
 /// A data-parallel lane pattern.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Dpp {

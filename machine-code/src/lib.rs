@@ -1,4 +1,4 @@
-//! AMDGPU targets, instructions and code objects: encoder, decoder and printer.
+//! AMDGPU targets, instructions and code objects: encoder, decoder, printer and parser.
 //!
 //! A [`Target`] holds every fact that differs between processors, and one table holds every fact
 //! about an [`Opcode`]. An [`Inst`] is an opcode with physical operands.
@@ -9,9 +9,11 @@ mod dpp;
 mod hardware;
 mod inst;
 pub mod object;
+mod parse;
 mod print;
 mod registers;
 mod special;
+mod syntax;
 mod table;
 mod target;
 mod waits;
@@ -20,6 +22,7 @@ pub use codec::*;
 pub use dpp::DppPattern;
 pub use hardware::{HardwareField, HardwareRegister, Message};
 pub use inst::*;
+pub use parse::{AssemblyError, parse_assembly};
 pub use print::listing;
 pub use registers::{Part, Reg, Span, Spans};
 pub use special::Special;

@@ -1,5 +1,7 @@
 //! The immediates of `s_waitcnt`, `s_waitcnt_depctr` and `s_delay_alu`, as structs.
 
+use std::fmt;
+
 use crate::{Counter, Counts, Event, Inst, Opcode, Target};
 
 /// Kinds of memory access, as a wait for their completion names them. The default is none.
@@ -135,7 +137,7 @@ impl Delay {
         })
     }
 
-    fn from_code(code: u16) -> Option<Self> {
+    pub(crate) fn from_code(code: u16) -> Option<Self> {
         Some(match code as u8 & 15 {
             0 => Self::None,
             n @ 1..=4 => Self::Valu(n),
@@ -144,6 +146,18 @@ impl Delay {
             n @ 9..=11 => Self::SaluCycles(n - 8),
             _ => return None,
         })
+    }
+}
+
+impl fmt::Display for Delay {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::None => f.write_str("NO_DEP"),
+            Self::Valu(n) => write!(f, "VALU_DEP_{n}"),
+            Self::Transcendental(n) => write!(f, "TRANS32_DEP_{n}"),
+            Self::FmaAccumulate => f.write_str("FMA_ACCUM_CYCLE_1"),
+            Self::SaluCycles(n) => write!(f, "SALU_CYCLE_{n}"),
+        }
     }
 }
 

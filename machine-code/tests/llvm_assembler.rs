@@ -37,6 +37,12 @@ fn all_targets() -> Vec<Target> {
     ids.iter().filter_map(|id| id.parse().ok()).collect()
 }
 
+fn bytes(code: &[Inst], target: Target) -> Vec<u8> {
+    let mut words = Vec::new();
+    encode(code, target, &mut words).unwrap();
+    words.into_iter().flat_map(u32::to_le_bytes).collect()
+}
+
 /// For each line, the bytes that llvm-mc makes of it or its complaint.
 fn assemble_lines(lines: &[String], target: Target) -> Vec<Result<Vec<u8>, String>> {
     let file = file_of(lines.join("\n").as_bytes());
@@ -67,8 +73,9 @@ fn has_a_spelling(inst: &Inst, target: Target) -> bool {
         Operand::Inline(240..) if inst.form == Form::Sdwa => slot.ty != OperandType::I16,
         Operand::Inline(248) if inst.form == Form::LongDpp => slot.ty.is_float(),
         Operand::Inline(248) => info.matrix.is_none_or(|matrix| matrix.class != MatrixClass::Wmma),
-        Operand::Literal(bits) if inst.opcode == Opcode::VDot2cF32F16 => {
-            Operand::inline(bits.into(), slot.ty, target).is_none()
+        Operand::Inline(_) if inst.form == Form::Sdwa => inst.opcode != Opcode::VLdexpF16,
+        Operand::Literal(_) if inst.opcode == Opcode::VDot2cF32F16 => {
+            !inst.display(target).to_string().contains("lit(")
         }
         _ => true,
     })
@@ -92,9 +99,7 @@ fn every_row_assembles_to_our_bytes() {
         println!("{target}: {} instructions", lines.len());
         for ((code, line), theirs) in samples.iter().zip(&lines).zip(assemble_lines(&lines, target))
         {
-            let mut words = Vec::new();
-            encode(code, target, &mut words).unwrap();
-            let ours: Vec<u8> = words.into_iter().flat_map(u32::to_le_bytes).collect();
+            let ours = bytes(code, target);
             let problem = match theirs {
                 Ok(theirs) if theirs == ours => continue,
                 Ok(theirs) => format!("ours {ours:02x?}, theirs {theirs:02x?}"),
@@ -111,6 +116,24 @@ fn every_row_assembles_to_our_bytes() {
         failures.len(),
         failures.into_values().collect::<String>()
     );
+}
+
+#[test]
+fn hand_written_lines_parse_to_the_same_bytes() {
+    let lines: Vec<_> =
+        include_str!("support/hand_written.s").lines().skip(1).map(String::from).collect();
+    let (mut failures, mut untried) = (String::new(), lines.clone());
+    for target in Target::PRIMARY {
+        for (line, theirs) in lines.iter().zip(assemble_lines(&lines, target)) {
+            let Ok(theirs) = theirs else { continue };
+            untried.retain(|other| other != line);
+            let ours = parse_assembly(line, target).map(|code| bytes(&code, target));
+            if ours.as_ref() != Ok(&theirs) {
+                failures += &format!("{target}: {line}: ours {ours:02x?}, theirs {theirs:02x?}\n");
+            }
+        }
+    }
+    assert!(failures.is_empty() && untried.is_empty(), "{failures}LLVM refuses {untried:#?}");
 }
 
 #[test]

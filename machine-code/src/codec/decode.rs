@@ -52,8 +52,6 @@ pub enum Undecodable {
 
 type Step<T = ()> = Result<T, Undecodable>;
 
-const UNUSED: [Unused; 3] = [Unused::Pad, Unused::Sext, Unused::Preserve];
-
 /// Formats with longer markers come before those that they would be mistaken for.
 const FORMATS: [Format; 14] = {
     use Format::*;
@@ -311,7 +309,7 @@ impl Decoder<'_> {
         if format != Format::Vopc {
             selects.dst_sel = select(sdwa::DST_SEL)?;
             selects.dst_unused =
-                *UNUSED.get(sdwa::DST_UNUSED.get(bits) as usize).ok_or(Undecodable::Field)?;
+                *Unused::ALL.get(sdwa::DST_UNUSED.get(bits) as usize).ok_or(Undecodable::Field)?;
             inst.mods.clamp = sdwa::CLAMP.is_set(bits);
             inst.mods.omod = sdwa::OMOD.byte(bits);
         } else if sdwa::NAMES_MASK.is_set(bits) {

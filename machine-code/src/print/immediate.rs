@@ -39,25 +39,11 @@ impl Printer<'_> {
 }
 
 fn delay_alu(f: &mut Formatter<'_>, delay: DelayAlu) -> fmt::Result {
-    write!(f, "instid0({})", delay_name(delay.first))?;
+    write!(f, "instid0({})", delay.first)?;
     match delay.skip {
         0 => {}
         1 => f.write_str(" | instskip(NEXT)")?,
         skip => write!(f, " | instskip(SKIP_{})", skip - 1)?,
     }
-    if delay.second == Delay::None {
-        Ok(())
-    } else {
-        write!(f, " | instid1({})", delay_name(delay.second))
-    }
-}
-
-fn delay_name(delay: Delay) -> impl fmt::Display {
-    fmt::from_fn(move |f| match delay {
-        Delay::None => f.write_str("NO_DEP"),
-        Delay::Valu(n) => write!(f, "VALU_DEP_{n}"),
-        Delay::Transcendental(n) => write!(f, "TRANS32_DEP_{n}"),
-        Delay::FmaAccumulate => f.write_str("FMA_ACCUM_CYCLE_1"),
-        Delay::SaluCycles(n) => write!(f, "SALU_CYCLE_{n}"),
-    })
+    if delay.second == Delay::None { Ok(()) } else { write!(f, " | instid1({})", delay.second) }
 }

@@ -12,9 +12,10 @@ pub(crate) use listing::Listing;
 pub use listing::listing;
 
 use crate::codec::Layouts;
+use crate::syntax::{self, Position, SELECTS, UNUSED};
 use crate::{
-    Access, BufferAddress, CacheModel, DppPattern, Extra, Form, Format, Immediate, Inst,
-    MatrixClass, Modifiers, Opcode, Operand, OperandType, Select, Target, Unit, Unused, slot,
+    Access, BufferAddress, DppPattern, Extra, Form, Format, Inst, MatrixClass, Modifiers, Opcode,
+    Operand, Target, Unit, slot,
 };
 
 impl Inst {
@@ -31,27 +32,14 @@ struct Printer<'a> {
     symbolic: Option<&'a str>,
 }
 
-/// Writes operands with commas between them.
-struct List<'a, 'b> {
-    f: &'a mut Formatter<'b>,
-    separator: &'static str,
-}
-
-impl List<'_, '_> {
-    fn push(&mut self, item: impl Display) -> fmt::Result {
-        self.f.write_str(std::mem::replace(&mut self.separator, ", "))?;
-        item.fmt(self.f)
-    }
-}
-
 impl Display for Printer<'_> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         self.mnemonic(f)?;
-        let mut list = List { f, separator: " " };
+        self.operands(f)?;
         match self.inst.opcode.info().unit {
-            Unit::Salu | Unit::Control => self.scalar(&mut list),
-            Unit::Valu => self.vector(&mut list),
-            Unit::Smem | Unit::Lds | Unit::Vmem => self.memory(&mut list),
+            Unit::Salu | Unit::Control => Ok(()),
+            Unit::Valu => self.vector_modifiers(f),
+            Unit::Smem | Unit::Lds | Unit::Vmem => self.memory_modifiers(f),
         }
     }
 }
@@ -75,41 +63,27 @@ impl Printer<'_> {
         }
     }
 
-    /// The operands that are present, but for a source that only repeats a destination.
-    fn operands(&self, list: &mut List) -> fmt::Result {
-        let (inst, info) = (self.inst, self.inst.opcode.info());
-        for index in (0..inst.dsts.len()).filter(|&index| inst.dsts[index] != Operand::None) {
-            list.push(self.dst(index))?;
-        }
-        let exchanges = info.tied.is_some() && inst.dsts[1] != Operand::None;
-        for index in 0..inst.srcs.len() {
-            let implied = exchanges
-                || info.is_tied(index)
-                || inst.form.is_dual() && info.srcs[index].ty == OperandType::Mask;
-            if inst.srcs[index] != Operand::None && !implied {
-                list.push(self.src(index))?;
-            }
+    fn operands(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let inst = self.inst;
+        let offset_is_immediate =
+            self.format() == Format::Smem && inst.srcs[slot::OFFSET] == Operand::None;
+        for (count, position) in inst.positions(self.target).enumerate() {
+            f.write_str(if count == 0 { " " } else { ", " })?;
+            match position {
+                Position::Destination(index) => self.dst(index).fmt(f),
+                Position::Source(slot::OFFSET) if offset_is_immediate => {
+                    let unit = Layouts::of(self.target).scalar_offset.unit();
+                    hexadecimal(inst.mods.imm / unit).fmt(f)
+                }
+                Position::Source(index) => self.src(index).fmt(f),
+                Position::Immediate => self.immediate(f),
+            }?;
         }
         Ok(())
     }
 
-    fn scalar(&self, list: &mut List) -> fmt::Result {
-        let immediate = fmt::from_fn(|f| self.immediate(f));
-        if matches!(self.inst.opcode, Opcode::SSetregB32 | Opcode::SSetregImm32B32) {
-            list.push(immediate)?;
-            return self.operands(list);
-        }
-        self.operands(list)?;
-        if self.inst.opcode.info().immediate == Immediate::None {
-            Ok(())
-        } else {
-            list.push(immediate)
-        }
-    }
-
-    fn vector(&self, list: &mut List) -> fmt::Result {
-        self.operands(list)?;
-        let (f, mods) = (&mut *list.f, &self.inst.mods);
+    fn vector_modifiers(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let mods = &self.inst.mods;
         if self.format() == Format::Vop3p {
             self.packed_modifiers(f)?;
         } else {
@@ -123,13 +97,13 @@ impl Printer<'_> {
                     write!(
                         f,
                         " dst_sel:{} dst_unused:{}",
-                        select_name(sdwa.dst_sel),
-                        unused_name(sdwa.dst_unused)
+                        SELECTS[sdwa.dst_sel as usize], UNUSED[sdwa.dst_unused as usize]
                     )?;
                 }
                 let sources = if self.format() == Format::Vop1 { 1 } else { 2 };
-                (0..sources)
-                    .try_for_each(|n| write!(f, " src{n}_sel:{}", select_name(sdwa.src_sel[n])))
+                (0..sources).try_for_each(|n| {
+                    write!(f, " src{n}_sel:{}", SELECTS[sdwa.src_sel[n] as usize])
+                })
             }
             Extra::Dpp(dpp) => {
                 match DppPattern::decode(dpp.control, self.target) {
@@ -178,7 +152,8 @@ impl Printer<'_> {
 
     fn packed_modifiers(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let (opcode, mods) = (self.inst.opcode, &self.inst.mods);
-        let (neg, neg_hi) = if self.inlines_negation() { (0, 0) } else { (mods.neg, mods.abs) };
+        let (neg, neg_hi) =
+            if opcode.inlines_negation(self.target) { (0, 0) } else { (mods.neg, mods.abs) };
         let lists = [
             ("op_sel", mods.op_sel, 0),
             ("op_sel_hi", mods.op_sel_hi, opcode.neutral_op_sel_hi()),
@@ -189,36 +164,6 @@ impl Printer<'_> {
             bit_list(f, name, bits, opcode.info().src_count())?;
         }
         Ok(())
-    }
-
-    fn memory(&self, list: &mut List) -> fmt::Result {
-        let (inst, format) = (self.inst, self.format());
-        // A buffer atomic returns into its data registers, which are named once.
-        if inst.dsts[0] != Operand::None
-            && (format != Format::Mubuf || inst.srcs[slot::DATA] == Operand::None)
-        {
-            list.push(self.dst(0))?;
-        }
-        let order = match format {
-            Format::Mubuf => [slot::DATA, slot::ADDRESS, slot::BASE, slot::OFFSET],
-            _ if inst.opcode.compares_first(self.target) => {
-                [slot::ADDRESS, slot::DATA2, slot::DATA, slot::OFFSET]
-            }
-            _ => [slot::ADDRESS, slot::DATA, slot::BASE, slot::OFFSET],
-        };
-        for index in order
-            .into_iter()
-            .filter(|&index| inst.opcode.info().srcs[index].ty != OperandType::None)
-        {
-            if format == Format::Smem && index == slot::OFFSET && inst.srcs[index] == Operand::None
-            {
-                let scale = Layouts::of(self.target).scalar_offset.unit();
-                list.push(hexadecimal(inst.mods.imm / scale))?;
-            } else {
-                list.push(self.src(index))?;
-            }
-        }
-        self.memory_modifiers(list.f)
     }
 
     fn memory_modifiers(&self, f: &mut Formatter<'_>) -> fmt::Result {
@@ -238,12 +183,9 @@ impl Printer<'_> {
             number(f, "offset", inst.mods.imm)?;
         }
         let cache = inst.mods.cache;
-        let scopes =
-            self.target.processor.caches == CacheModel::ScopeBits && format != Format::Smem;
-        let names = if scopes { ["sc0", "nt", "sc1"] } else { ["glc", "slc", "dlc"] };
         [cache.glc, cache.slc, cache.dlc]
             .into_iter()
-            .zip(names)
+            .zip(syntax::cache_bits(format, self.target))
             .try_for_each(|(set, name)| flag(f, set, name))?;
         flag(f, inst.opcode.has_lds_bit(self.target), "lds")
     }
@@ -267,12 +209,4 @@ fn hexadecimal(value: i32) -> impl Display {
     fmt::from_fn(move |f| {
         write!(f, "{}{:#x}", if value < 0 { "-" } else { "" }, value.unsigned_abs())
     })
-}
-
-fn select_name(select: Select) -> &'static str {
-    ["BYTE_0", "BYTE_1", "BYTE_2", "BYTE_3", "WORD_0", "WORD_1", "DWORD"][select as usize]
-}
-
-fn unused_name(unused: Unused) -> &'static str {
-    ["UNUSED_PAD", "UNUSED_SEXT", "UNUSED_PRESERVE"][unused as usize]
 }

@@ -3,7 +3,7 @@
 use std::fmt::{self, Display, Formatter};
 
 use super::Printer;
-use crate::{Element, Extra, Format, Operand, OperandClass, OperandType, Slot, Unit};
+use crate::{Extra, Format, Operand, OperandClass, OperandType, Slot, Unit};
 
 impl Printer<'_> {
     /// Whether 16-bit VGPR operands end in `.l` or `.h`.
@@ -11,11 +11,6 @@ impl Printer<'_> {
         self.target.processor.true16
             && self.inst.opcode.info().unit == Unit::Valu
             && self.format() != Format::Vop3p
-    }
-
-    /// Whether `neg` and `abs` are written on the operands, and not as lists after them.
-    pub(super) fn inlines_negation(&self) -> bool {
-        self.format() != Format::Vop3p || self.inst.opcode.info().srcs[0].ty == OperandType::Mixed
     }
 
     pub(super) fn dst(&self, index: usize) -> impl Display {
@@ -31,7 +26,7 @@ impl Printer<'_> {
         let set = |bits: u8| bits >> index & 1 != 0;
         let constant = matches!(src, Operand::Inline(_) | Operand::Literal(_));
         let (before, after) = match (set(mods.neg), set(mods.abs)) {
-            _ if !self.inlines_negation() => ("", ""),
+            _ if !self.inst.opcode.inlines_negation(self.target) => ("", ""),
             (true, true) if constant => ("neg(abs(", "))"),
             (false, true) if constant => ("abs(", ")"),
             (true, true) => ("-|", "|"),
@@ -83,9 +78,7 @@ impl Printer<'_> {
         if let Some(value) = Operand::Inline(code).integer_value() {
             return write!(f, "{value}");
         }
-        let matrix = self.inst.opcode.info().matrix;
-        let of_doubles = matrix.is_some_and(|matrix| matrix.output == Element::F64);
-        match Operand::Inline(code).float_text(if of_doubles { OperandType::F64 } else { ty }) {
+        match Operand::Inline(code).float_text(self.inst.opcode.constant_type(ty)) {
             Some(text) => f.write_str(text),
             None => write!(f, "inline({code})"),
         }

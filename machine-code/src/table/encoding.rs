@@ -81,6 +81,11 @@ impl Opcode {
         self.encoding(target).passes
     }
 
+    /// Its mnemonics in the instruction sets that have renamed it.
+    pub(crate) fn other_names(self) -> impl Iterator<Item = &'static str> {
+        MNEMONICS.iter().filter_map(move |mnemonics| mnemonics[self as usize])
+    }
+
     /// Its mnemonic in the target's assembly.
     pub fn mnemonic(self, target: Target) -> &'static str {
         MNEMONICS[target.processor.isa as usize][self as usize].unwrap_or_else(|| self.name())

@@ -256,6 +256,11 @@ impl Info {
         self.tied == Some(source as u8)
     }
 
+    /// Whether each source is the other destination.
+    pub(crate) fn exchanges_registers(&self) -> bool {
+        self.tied.is_some() && self.dsts[1].ty != OperandType::None
+    }
+
     /// Whether it is an atomic that has a result only under `glc`.
     #[inline]
     pub(crate) fn returns_under_glc(&self) -> bool {
