@@ -23,6 +23,8 @@ pub struct SourceFile(u32);
 /// What the [lines](crate::Function::lines) of a module stand for.
 #[derive(Clone, Debug, Default)]
 pub struct SourceMap {
+    /// What a line table calls the input, where no source code is known.
+    pub input_name: Option<String>,
     files: Vec<String>,
     /// Sorted by the line of the input.
     locations: Vec<(u32, SourceLocation<SourceFile>)>,
@@ -78,6 +80,17 @@ impl SourceMap {
     pub fn library(&self, line: u32) -> Option<(&str, u32)> {
         let (offset, name) = self.libraries.iter().rfind(|&&(offset, _)| offset < line)?;
         Some((name, line - offset))
+    }
+
+    /// The place of `line` in a line table. A text with no source locations is its own source.
+    pub fn place(&self, line: u32) -> Option<SourceLocation<&str>> {
+        let own = |(file, line)| SourceLocation { file, line, column: 0 };
+        let input = || {
+            let first = self.locations.first();
+            let has_sources = first.is_some_and(|&(line, _)| self.library(line).is_none());
+            (!has_sources).then(|| (self.input_name.as_deref().unwrap_or("input"), line))
+        };
+        self.source(line).or_else(|| self.library(line).or_else(input).map(own))
     }
 
     /// Gives each error that has a line its source location, and its place in a library.

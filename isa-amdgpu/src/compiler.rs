@@ -4,7 +4,9 @@ use crate::link::{self, Compiled};
 use crate::pipeline::{Pipeline, Timer, Unit};
 use crate::plan::{Plan, Summary};
 use crate::{Options, Stage, Step, check_requirements, mir, tail_calls};
-use halfwave_gpu_ir::{Error, Function, FunctionId, Limit, Location, Module, Result, Symbol};
+use halfwave_gpu_ir::{
+    Error, Errors, Function, FunctionId, Limit, Location, Module, Result, Symbol,
+};
 use halfwave_machine_code::Target;
 use halfwave_optimize::Used;
 use std::sync::Mutex;
@@ -37,39 +39,53 @@ impl Compiler {
     }
 
     /// Compiles `module` to a code object.
+    ///
+    /// # Errors
+    /// [All](Error::all) that one stage finds, of which each function gives its first.
     pub fn compile(&mut self, mut module: Module) -> Result<Compiled> {
-        let (used, summaries) = self.prepare(&mut module, Step::CleanUp)?;
-        let mut plan = Plan::new(&module, &used, &summaries, self.target)?;
+        self.compile_in_place(&mut module).map_err(|error| module.sources.explain(error))
+    }
+
+    fn compile_in_place(&mut self, module: &mut Module) -> Result<Compiled> {
+        let (used, summaries) = self.prepare(module, Step::CleanUp)?;
+        let mut plan = Plan::new(module, &used, &summaries, self.target)?;
         // A caller keeps values in the registers that its callees turned out not to need.
         let (rounds, mut generated) = (plan.calls.rounds(), Vec::new());
+        let mut errors = Errors::default();
         for round in 1..=rounds.values().copied().max().unwrap_or(0) {
             let is_due = |id| used.contains(Symbol::Function(id)) && rounds[id] == round;
-            let done = self
-                .for_each(&mut module, is_due, |pipeline, unit| pipeline.generate(unit, &plan))?;
+            let done =
+                self.for_each(module, is_due, |pipeline, unit| pipeline.generate(unit, &plan));
+            let done = errors.keep(done).unwrap_or_default();
             let clobbers = done.iter().map(|function| (function.id, function.clobbers));
             plan.record_clobbers(clobbers, self.target);
             generated.extend(done);
         }
+        errors.finish()?;
         generated.sort_by_key(|function| function.id);
         let timer = &mut self.pipelines[0].log.timer;
         timer.resume();
-        let compiled = link::link(&module, plan, generated, self.target);
+        let compiled = link::link(module, plan, generated, self.target, self.options.line_table);
         timer.lap("encode and link");
         compiled
     }
 
     /// The text of `module` at a stage of the pipeline.
     pub fn dump(&mut self, mut module: Module, stage: Stage) -> Result<String> {
+        self.dump_in_place(&mut module, stage).map_err(|error| module.sources.explain(error))
+    }
+
+    fn dump_in_place(&mut self, module: &mut Module, stage: Stage) -> Result<String> {
         let last = if stage == Stage::Optimized { Step::Optimize } else { Step::CleanUp };
-        let (used, summaries) = self.prepare(&mut module, last)?;
+        let (used, summaries) = self.prepare(module, last)?;
         if let Stage::Optimized | Stage::Legalized = stage {
-            return Ok(halfwave_gpu_ir::print(&module));
+            return Ok(halfwave_gpu_ir::print(module));
         }
-        let plan = Plan::new(&module, &used, &summaries, self.target)?;
+        let plan = Plan::new(module, &used, &summaries, self.target)?;
         let describe = if stage == Stage::Mir { Pipeline::machine_ir } else { Pipeline::hints };
         Ok(self
             .for_each(
-                &mut module,
+                module,
                 |id| used.contains(Symbol::Function(id)),
                 |pipeline, unit| describe(pipeline, unit, &plan),
             )?
@@ -135,7 +151,7 @@ impl Compiler {
         Ok((used, summaries))
     }
 
-    /// Runs `job` on each function that is due, and gives the results in order, or the first error.
+    /// Runs `job` on each function that is due, and gives the results in order, or all the errors.
     fn for_each<T: Send>(
         &mut self,
         module: &mut Module,
@@ -157,7 +173,7 @@ impl Compiler {
                 .map_err(|error| Function::locate(function, error))
         };
         if threads < 2 {
-            return pending.map(|function| run(&mut self.pipelines[0], function)).collect();
+            return all(pending.map(|function| run(&mut self.pipelines[0], function)));
         }
         let (target, options) = (self.target, self.options);
         self.pipelines
@@ -182,6 +198,12 @@ impl Compiler {
                 .collect()
         });
         results.sort_by_key(|result| result.0);
-        results.into_iter().map(|result| result.1).collect()
+        all(results.into_iter().map(|result| result.1))
     }
+}
+
+fn all<T>(results: impl Iterator<Item = Result<T>>) -> Result<Vec<T>> {
+    let mut errors = Errors::default();
+    let values = results.filter_map(|result| errors.keep(result)).collect();
+    errors.finish().and(Ok(values))
 }

@@ -28,6 +28,7 @@ mod dead_code;
 #[doc(hidden)]
 pub mod finish;
 mod frame;
+mod line_table;
 mod link;
 mod lower;
 mod mir;

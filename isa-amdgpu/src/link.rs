@@ -2,10 +2,12 @@
 
 use crate::pipeline::Generated;
 use crate::plan::{self, Needs, Plan};
-use crate::scratch;
+use crate::{line_table, scratch};
 use cranelift_entity::SecondaryMap;
 use halfwave_gpu_ir::{Alias, Error, Function, Module, Result};
-use halfwave_machine_code::object::{self, Argument, Descriptor, Input, Program, WriteError};
+use halfwave_machine_code::object::{
+    self, Argument, Descriptor, Input, LineTable, Program, WriteError,
+};
 use halfwave_machine_code::{Resources, SpecialSgprs, Target};
 
 /// A compiled module.
@@ -13,6 +15,7 @@ use halfwave_machine_code::{Resources, SpecialSgprs, Target};
 pub struct Compiled {
     code_object: Vec<u8>,
     program: Program,
+    lines: Option<LineTable>,
     functions: Vec<FunctionInfo>,
 }
 
@@ -52,7 +55,9 @@ impl Compiled {
 
     /// The same code as a file for an assembler.
     pub fn assembly(&self) -> String {
-        self.program.assembly().expect("the program has been encoded already")
+        self.program
+            .assembly_with(self.lines.as_ref())
+            .expect("the program has been encoded already")
     }
 
     /// The functions that were kept, in the module's order.
@@ -93,7 +98,11 @@ pub(crate) fn link(
     mut plan: Plan,
     generated: Vec<Generated>,
     target: Target,
+    with_lines: bool,
 ) -> Result<Compiled> {
+    let lines_of =
+        generated.iter().map(|it| (module.functions[it.id].line, &it.finished.lines[..]));
+    let lines = with_lines.then(|| line_table::build(&module.sources, lines_of));
     let (mut usages, mut frames) = (SecondaryMap::new(), SecondaryMap::new());
     for &Generated { id, ref finished, ref frame, .. } in &generated {
         let (vcc, recursion) = (finished.uses_vcc, plan.calls.is_recursive(id));
@@ -153,8 +162,8 @@ pub(crate) fn link(
         functions.push(report(&written, &descriptor, encoded.bytes(), launched));
         program.functions.push(written);
     }
-    let code_object = program.link(&code).map_err(|error| refusal(&error))?;
-    Ok(Compiled { code_object, program, functions })
+    let code_object = program.link_with(&code, lines.as_ref()).map_err(|error| refusal(&error))?;
+    Ok(Compiled { code_object, program, lines, functions })
 }
 
 fn alias(Alias { name, symbol, part, .. }: &Alias, plan: &Plan) -> object::Alias {

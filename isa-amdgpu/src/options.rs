@@ -3,7 +3,7 @@
 use crate::Steps;
 use halfwave_optimize::Passes;
 
-/// How to compile. The default gives the best code; the rest is for measuring and finding faults.
+/// How to compile. The default gives the best code; the rest is for profiling and finding faults.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Options {
     /// Whether the hint pass steers 16-bit values and tuples into place.
@@ -24,6 +24,8 @@ pub struct Options {
     pub skipped: Steps,
     /// The steps after which each function is [printed](crate::Compiler::take_printed).
     pub print_after: Steps,
+    /// Whether the code object and the assembly get a line table. No instruction depends on it.
+    pub line_table: bool,
 }
 
 impl Default for Options {
@@ -37,6 +39,7 @@ impl Default for Options {
             validate: false,
             skipped: Steps::NONE,
             print_after: Steps::NONE,
+            line_table: false,
         }
     }
 }

@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use halfwave_machine_code::object::SourceLine;
+
 use crate::Space;
 
 /// Why a program did not load, or did not run to its end.
@@ -72,6 +74,8 @@ pub struct Location {
     pub offset: u64,
     /// The instruction, as assembly.
     pub instruction: String,
+    /// Where it comes from, if the code object has a line table.
+    pub source: Option<SourceLine>,
     /// The id of the workgroup.
     pub workgroup: [u32; 3],
     /// The wave's place in its workgroup.
@@ -80,12 +84,10 @@ pub struct Location {
 
 impl fmt::Display for Location {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { function, offset, instruction, workgroup, wave } = self;
-        let function = function.escape_debug();
-        write!(
-            f,
-            "at {function}+{offset:#x} `{instruction}` (workgroup {workgroup:?}, wave {wave})"
-        )
+        let Self { function, offset, instruction, source, workgroup, wave } = self;
+        write!(f, "at {}+{offset:#x} `{instruction}`", function.escape_debug())?;
+        source.as_ref().map_or(Ok(()), |source| write!(f, " from {source}"))?;
+        write!(f, " (workgroup {workgroup:?}, wave {wave})")
     }
 }
 

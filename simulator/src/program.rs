@@ -230,6 +230,7 @@ impl Program {
             Content::Nothing => "(none)".into(),
         };
         let offset = site.address - self.sites[function.sites.start].address;
-        Box::new(Location { function: function.name.clone(), offset, instruction, workgroup, wave })
+        let (function, source) = (function.name.clone(), self.object.source_line(site.address));
+        Box::new(Location { function, offset, instruction, source, workgroup, wave })
     }
 }

@@ -97,9 +97,9 @@ fn verify_reference(
         Callee::Unresolved => {
             let name = data.name.display(Some(&function.body.params)).to_string();
             let help = if name.starts_with("%gpu_") || name.starts_with("%bf16_") {
-                "docs/clif.md lists the intrinsics"
+                "names that start with %gpu_ or %bf16_ are those of intrinsics: check its spelling"
             } else {
-                "halfwave does not link: define the function in the same module"
+                "define the function in the same module, or link a library that does"
             };
             Err(Error::invalid(format!("{name} is not an intrinsic or a function of the module"))
                 .with_help(help))

@@ -59,12 +59,13 @@ pub(super) enum Note {
 pub struct Code {
     pub(super) kind: Kind,
     pub(super) body: Body,
+    line: u32,
 }
 
 impl Code {
     /// Empties the code for a new function, and keeps its memory.
     pub fn reset(&mut self, kind: Kind) {
-        self.kind = kind;
+        (self.kind, self.line) = (kind, 0);
         self.body.clear();
     }
 
@@ -73,34 +74,44 @@ impl Code {
         self.body.start_block()
     }
 
+    /// Says which line of the input the next instructions come from, or with 0 that none does.
+    pub fn set_line(&mut self, line: u32) {
+        self.line = line;
+    }
+
+    #[inline]
+    fn append(&mut self, inst: Inst, note: Note) {
+        self.body.ops.push_mut(Op::bare(inst, note)).line = self.line;
+    }
+
     /// Appends an instruction. `s_swappc_b64` is a call, and `s_setpc_b64` a return. A memory
     /// access appended this way is taken to be ordered, and to reach any address space.
     pub fn push(&mut self, inst: Inst) {
         match inst.opcode.info().memory {
             Some(_) => self.push_access(inst, AddressSpace::Flat, Order::Ordered),
-            None => self.body.ops.push(Op::bare(inst, Note::None)),
+            None => self.append(inst, Note::None),
         }
     }
 
     /// Appends a load, a store or an atomic.
     pub fn push_access(&mut self, inst: Inst, space: AddressSpace, order: Order) {
-        self.body.ops.push(Op::bare(inst, Note::Access(space, order)));
+        self.append(inst, Note::Access(space, order));
     }
 
     /// Requires all earlier accesses of these kinds to have completed. No access moves past the
     /// requirement, which may be merged with other waits or found to hold already.
     pub fn push_wait(&mut self, accesses: Accesses) {
-        self.body.ops.push(Op::bare(Inst::new(Opcode::SWaitcnt), Note::Wait(accesses)));
+        self.append(Inst::new(Opcode::SWaitcnt), Note::Wait(accesses));
     }
 
     /// Appends `s_branch` or a conditional branch.
     pub fn push_branch(&mut self, opcode: Opcode, block: u32) {
-        self.body.ops.push(Op::bare(Inst::new(opcode), Note::Branch(block)));
+        self.append(Inst::new(opcode), Note::Branch(block));
     }
 
     /// Appends the instructions that leave an address in the SGPR pair from `pair`. They write SCC.
     pub fn push_address(&mut self, pair: u8, referent: Referent, addend: i32) {
         let getpc = Inst::new(Opcode::SGetpcB64).with_dsts([Operand::Sgpr(pair)]);
-        self.body.ops.push(Op::bare(getpc, Note::Address { referent, addend }));
+        self.append(getpc, Note::Address { referent, addend });
     }
 }

@@ -4,7 +4,9 @@
 //! unused, after a branch with the opposite condition.
 
 use halfwave_machine_code::object::{AddressHalf, Reference, Referent};
-use halfwave_machine_code::{DelayAlu, Inst, Opcode, Operand, Reg, SpecialSgprs, Target, offsets};
+use halfwave_machine_code::{
+    DelayAlu, Form, Inst, Opcode, Operand, Reg, SpecialSgprs, Target, offsets,
+};
 
 use super::body::Body;
 use super::code::{Kind, Note};
@@ -33,6 +35,7 @@ pub(super) fn run(body: &Body, kind: Kind, target: Target) -> Result<Finished, N
     Ok(Finished {
         insts: layout.insts,
         references: layout.references,
+        lines: layout.lines,
         sgprs,
         vgprs: used.vgprs,
         agprs: used.agprs,
@@ -79,6 +82,7 @@ impl UsedRegisters {
 struct Layout {
     insts: Vec<Inst>,
     references: Vec<Reference>,
+    lines: Vec<(u32, u32)>,
     /// The index of each block's first instruction.
     block_starts: Vec<u32>,
     /// Each short branch's index and target block.
@@ -93,6 +97,7 @@ impl Layout {
                 1 + body.ops.len() + body.ops.iter().filter(|op| op.delay.is_some()).count(),
             ),
             references: Vec::new(),
+            lines: Vec::new(),
             block_starts: Vec::with_capacity(body.block_count()),
             branches: Vec::new(),
         };
@@ -103,6 +108,8 @@ impl Layout {
             long.into_iter().flat_map(|(far, pair)| far.iter().map(move |far| far.then_some(pair)));
         for block in 0..body.block_count() {
             layout.block_starts.push(layout.insts.len() as u32);
+            // Waits, copies and hints take the line of the instruction that needs them.
+            let mut first_unplaced = layout.insts.len() as u32;
             for op in body.block(block) {
                 layout.insts.extend(op.delay.map(DelayAlu::inst));
                 match (op.note, op.inst.dsts[0]) {
@@ -114,6 +121,14 @@ impl Layout {
                     }
                     (Note::End, _) => {}
                     _ => layout.insts.push(op.inst),
+                }
+                if op.line != 0 {
+                    if layout.lines.last().is_none_or(|&(_, line)| line != op.line) {
+                        layout.lines.push((first_unplaced, op.line));
+                    }
+                    // The second half of a pair has no address of its own.
+                    let halves = u32::from(op.inst.form == Form::DualX);
+                    first_unplaced = layout.insts.len() as u32 + halves;
                 }
             }
         }

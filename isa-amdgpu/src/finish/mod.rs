@@ -35,6 +35,8 @@ pub struct Finished {
     pub insts: Vec<Inst>,
     /// The literals that hold addresses.
     pub references: Vec<Reference>,
+    /// Each instruction at which the line of the input changes, and that line.
+    pub lines: Vec<(u32, u32)>,
     /// One more than the highest numbered SGPR that it touches.
     pub sgprs: u32,
     /// One more than the highest VGPR.

@@ -18,6 +18,8 @@ pub(super) struct Op {
     pub unit: Unit,
     /// The `s_delay_alu` before it.
     pub delay: Option<DelayAlu>,
+    /// Its line of the input, or 0 if it only serves the instructions after it.
+    pub line: u32,
     /// What it reads, then what it writes.
     spans: [Span; MAX_SPANS],
     read_count: u8,
@@ -34,6 +36,7 @@ impl Op {
             note,
             unit,
             delay: None,
+            line: 0,
             spans: [SCC; MAX_SPANS],
             read_count: 0,
             span_count: 0,

@@ -41,8 +41,10 @@ pub(crate) fn run(function: &mir::Function, frame: &Frame, code: &mut Code) -> R
             .position(|inst| inst.op == Op::Trap)
             .filter(|_| lowering.target.processor.hazards.trap_ignored);
         for inst in &block.insts[..trap.map_or(block.insts.len(), |trap| trap + 1)] {
+            lowering.code.set_line(inst.line);
             lowering.inst(inst).map_err(|error| error.at_line(inst.line))?;
         }
+        lowering.code.set_line(0);
         halts |= trap.is_some();
         match block.exit {
             _ if trap.is_some() => lowering.exit(Exit::Jump(halt))?,

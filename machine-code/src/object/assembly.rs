@@ -5,8 +5,8 @@ use std::fmt::{self, Display, Formatter};
 
 use super::link::{Area, Linked, end_filler};
 use super::{
-    AddressHalf, Alias, Code, Data, Descriptor, Function, Input, Linkage, Program, Referent,
-    WriteError, metadata,
+    AddressHalf, Alias, Code, Data, Descriptor, Function, Input, LineTable, Linkage, Program,
+    Referent, WriteError, dwarf, metadata,
 };
 use crate::print::Listing;
 use crate::{FlatScratchSetup, Generation, Padding, ScratchStyle, WaveSize};
@@ -14,13 +14,18 @@ use crate::{FlatScratchSetup, Generation, Padding, ScratchStyle, WaveSize};
 impl Program {
     /// The program as assembly. It is refused in the same cases as the code object.
     pub fn assembly(&self) -> Result<String, WriteError> {
+        self.assembly_with(None)
+    }
+
+    /// As [`assembly`](Self::assembly), and with `lines` as `.file` and `.loc` directives.
+    pub fn assembly_with(&self, lines: Option<&LineTable>) -> Result<String, WriteError> {
         let code = self.encode()?;
         let longest_clash = self
             .names()
             .filter_map(|name| name.strip_prefix(".L"))
             .map(|rest| rest.chars().take_while(|&c| c == '_').count() + 1);
         let prefix = format!(".L{}", "_".repeat(longest_clash.max().unwrap_or(0)));
-        Ok(Assembly { linked: self.place(&code)?, prefix }.to_string())
+        Ok(Assembly { linked: self.place(&code, lines)?, prefix }.to_string())
     }
 }
 
@@ -52,7 +57,10 @@ impl Display for Assembly<'_> {
         let program = self.linked.program;
         writeln!(f, "    .amdgcn_target \"{}\"", metadata::target_name(program.target))?;
         writeln!(f, "    .amdhsa_code_object_version 5\n    .text")?;
+        let lines = self.linked.lines;
+        lines.map_or(Ok(()), |lines| dwarf::open_assembly(f, lines, &self.prefix))?;
         self.text(f)?;
+        lines.map_or(Ok(()), |lines| dwarf::close_assembly(f, lines, &self.prefix))?;
         for function in &program.functions {
             let Some(kernel) = &function.kernel else { continue };
             let descriptor = kernel.descriptor.covering_inputs(program.target);
@@ -155,6 +163,8 @@ impl Assembly<'_> {
         let prefix = format!("{}BB{index}_", self.prefix);
         let mut listing =
             Listing::new(&function.code, self.linked.program.target, &prefix, far_targets);
+        let rows = self.linked.lines.iter().flat_map(|lines| &lines.functions[index]);
+        listing.directives.extend(rows.map(|row| (row.inst as usize, dwarf::location(row))));
         for (reference, fixup) in function.references.iter().zip(&code.fixups) {
             let from_pc = i64::from(fixup.literal) - i64::from(fixup.pc);
             let low = reference.half == AddressHalf::Low;

@@ -8,7 +8,7 @@ use object::{LittleEndian, elf};
 
 use super::link::{Area, Linked};
 use super::metadata::descriptor_symbol;
-use super::{Descriptor, Kernel, Linkage, Referent};
+use super::{Descriptor, Kernel, Linkage, Referent, dwarf};
 
 pub(super) const OS_ABI_HSA: elf::OsAbi = elf::OsAbi(64);
 const CODE_OBJECT_V5: u8 = 3;
@@ -34,10 +34,14 @@ enum Section {
     Symtab,
     Strtab,
     Shstrtab,
+    DebugAbbrev,
+    DebugInfo,
+    DebugLine,
 }
 
-const SECTION_NAMES: &str = "\0.note\0.dynsym\0.hash\0.dynstr\0.rela.dyn\0.rodata\0.text\0.dynamic\0.data\0.bss\0.symtab\0.strtab\0.shstrtab\0";
-const SECTION_COUNT: usize = Section::Shstrtab as usize + 1;
+const SECTION_NAMES: &str = "\0.note\0.dynsym\0.hash\0.dynstr\0.rela.dyn\0.rodata\0.text\0.dynamic\0.data\0.bss\0.symtab\0.strtab\0.shstrtab\0.debug_abbrev\0.debug_info\0.debug_line\0";
+const SECTION_COUNT: usize = Section::DebugLine as usize + 1;
+const DEBUG: [Section; 3] = [Section::DebugAbbrev, Section::DebugInfo, Section::DebugLine];
 /// The section of each [`Area`].
 const AREAS: [Section; 4] = [Section::Rodata, Section::Text, Section::Data, Section::Bss];
 
@@ -46,13 +50,14 @@ const AREAS: [Section; 4] = [Section::Rodata, Section::Text, Section::Data, Sect
 struct Listed([bool; SECTION_COUNT]);
 
 impl Listed {
-    fn new(symbols: &Symbols, relocations: u64) -> Self {
+    fn new(symbols: &Symbols, relocations: u64, has_lines: bool) -> Self {
         let mut listed = [true; SECTION_COUNT];
         for section in [Section::Rodata, Section::Data, Section::Bss] {
             listed[section as usize] =
                 symbols.list.iter().any(|symbol| AREAS[symbol.area as usize] == section);
         }
         listed[Section::Relocations as usize] = relocations > 0;
+        listed[DEBUG[0] as usize..].fill(has_lines);
         Self(listed)
     }
 
@@ -134,6 +139,7 @@ struct Writer<'a> {
     linked: &'a Linked<'a>,
     symbols: Symbols,
     metadata: Vec<u8>,
+    debug: [Vec<u8>; 3],
     relocations: u64,
     listed: Listed,
     sections: [SectionHeader; SECTION_COUNT],
@@ -143,14 +149,20 @@ pub(super) fn write(linked: &Linked) -> Vec<u8> {
     let symbols = Symbols::of(linked);
     let relocations = linked.program.data.iter().map(|data| data.pointers.len() as u64).sum();
     let mut writer = Writer {
-        listed: Listed::new(&symbols, relocations),
+        listed: Listed::new(&symbols, relocations, linked.lines.is_some()),
         encoder: Encoder::new(LittleEndian, true, elf::EM_AMDGPU),
         linked,
         symbols,
         metadata: linked.program.metadata(),
+        debug: Default::default(),
         relocations,
         sections: Default::default(),
     };
+    if let Some(lines) = linked.lines {
+        // These sections come last, so their sizes do not move the code.
+        writer.lay_out();
+        writer.debug = dwarf::sections(linked, lines, writer.section(Section::Text).sh_addr);
+    }
     let layout = writer.lay_out();
     let size =
         layout.e_shoff + u64::from(layout.section_num) * writer.encoder.section_header_size();
@@ -168,6 +180,11 @@ impl Writer<'_> {
 
     fn starts(&self) -> [u64; 4] {
         AREAS.map(|section| self.section(section).sh_addr)
+    }
+
+    fn section_names(&self) -> &'static [u8] {
+        let debug = SECTION_NAMES.find(".debug").filter(|_| self.linked.lines.is_none());
+        &SECTION_NAMES.as_bytes()[..debug.unwrap_or(SECTION_NAMES.len())]
     }
 
     fn dynamic_entries(&self) -> impl Iterator<Item = (elf::DynamicTag, u64)> {
@@ -214,6 +231,10 @@ impl Writer<'_> {
             self.listed.index(Section::Strtab),
             self.symbols.locals as u32 + 1,
         );
+        let debug = |index: usize| {
+            let header = loaded(elf::SHT_PROGBITS, none, 1);
+            (SectionHeader { sh_flags: none, ..header }, self.debug[index].len() as u64)
+        };
         [
             (
                 loaded(elf::SHT_NOTE, none, 4),
@@ -239,7 +260,10 @@ impl Writer<'_> {
             area(Area::Zeros, elf::SHT_NOBITS, elf::SHF_WRITE),
             (symtab, (self.symbols.list.len() as u64 + 1) * encoder.sym_size()),
             (encoder.strtab_section_header(), names),
-            (encoder.strtab_section_header(), SECTION_NAMES.len() as u64),
+            (encoder.strtab_section_header(), self.section_names().len() as u64),
+            debug(0),
+            debug(1),
+            debug(2),
         ]
     }
 
@@ -259,7 +283,7 @@ impl Writer<'_> {
             e_phoff,
             segment_num: SEGMENT_COUNT,
             e_shoff: end.next_multiple_of(8),
-            section_num: self.listed.index(Section::Shstrtab) + 1,
+            section_num: self.listed.index(Section::DebugLine) + 1,
             shstrtab_index: self.listed.index(Section::Shstrtab),
         }
     }
@@ -346,7 +370,10 @@ impl Writer<'_> {
         encoder.hash_table(&mut self.contents(file, Section::Hash), count, count, hash);
         self.contents(file, Section::Dynstr).copy_from_slice(&self.symbols.names);
         self.contents(file, Section::Strtab).copy_from_slice(&self.symbols.names);
-        self.contents(file, Section::Shstrtab).copy_from_slice(SECTION_NAMES.as_bytes());
+        self.contents(file, Section::Shstrtab).copy_from_slice(self.section_names());
+        for (section, bytes) in DEBUG.into_iter().zip(&self.debug) {
+            self.contents(file, section).copy_from_slice(bytes);
+        }
 
         let dynamic = &mut self.contents(file, Section::Dynamic);
         for (tag, value) in self.dynamic_entries() {

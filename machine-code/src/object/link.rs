@@ -4,8 +4,8 @@
 use std::ops::Range;
 
 use super::{
-    AddressHalf, Alias, Code, Data, Descriptor, MAX_IMAGE_BYTES, Program, Referent, WriteError,
-    elf, metadata,
+    AddressHalf, Alias, Code, Data, Descriptor, LineTable, MAX_IMAGE_BYTES, Program, Referent,
+    WriteError, elf, metadata,
 };
 use crate::{Inst, Opcode, Padding, Target, encode};
 
@@ -53,6 +53,7 @@ pub(super) struct Linked<'a> {
     pub program: &'a Program,
     pub code: &'a [Code],
     pub placement: Placement,
+    pub lines: Option<&'a LineTable>,
 }
 
 impl Program {
@@ -67,8 +68,17 @@ impl Program {
     ///
     /// If `code` does not have one entry for each function.
     pub fn link(&self, code: &[Code]) -> Result<Vec<u8>, WriteError> {
+        self.link_with(code, None)
+    }
+
+    /// As [`link`](Self::link), and with `lines` as DWARF.
+    pub fn link_with(
+        &self,
+        code: &[Code],
+        lines: Option<&LineTable>,
+    ) -> Result<Vec<u8>, WriteError> {
         assert_eq!(code.len(), self.functions.len(), "one encoding for each function");
-        Ok(elf::write(&self.place(code)?))
+        Ok(elf::write(&self.place(code, lines)?))
     }
 
     pub(super) fn encode(&self) -> Result<Vec<Code>, WriteError> {
@@ -85,8 +95,13 @@ impl Program {
         metadata::write(self.target, &kernels, &self.printf_formats)
     }
 
-    pub(super) fn place<'a>(&'a self, code: &'a [Code]) -> Result<Linked<'a>, WriteError> {
+    pub(super) fn place<'a>(
+        &'a self,
+        code: &'a [Code],
+        lines: Option<&'a LineTable>,
+    ) -> Result<Linked<'a>, WriteError> {
         self.verify()?;
+        lines.map_or(Ok(()), |lines| lines.verify(self))?;
         let mut placement = Placement::default();
         for (function, code) in self.functions.iter().zip(code) {
             let descriptor_bytes = if function.kernel.is_some() { Descriptor::BYTES } else { 0 };
@@ -106,7 +121,7 @@ impl Program {
         if placement.sizes.iter().sum::<u64>() >= MAX_IMAGE_BYTES {
             return Err(WriteError::TooLarge);
         }
-        Ok(Linked { program: self, code, placement })
+        Ok(Linked { program: self, code, placement, lines })
     }
 }
 

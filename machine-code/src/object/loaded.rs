@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::lines::LoadedLines;
 use super::{Kernel, Launch, Linkage};
 use crate::Target;
 
@@ -19,6 +20,7 @@ pub struct CodeObject {
     /// Symbols that are used but not defined. They resolve to the start of the image.
     pub undefined: Vec<String>,
     pub(super) relocations: Vec<Relocation>,
+    pub(super) lines: LoadedLines,
 }
 
 /// A stretch of loaded memory.

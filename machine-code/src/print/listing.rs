@@ -19,6 +19,8 @@ pub(crate) struct Listing<'a> {
     pub labels: BTreeMap<usize, String>,
     /// What to print in place of a branch distance or a literal, by instruction.
     pub symbolic: BTreeMap<usize, String>,
+    /// What to print on a line before an instruction.
+    pub directives: BTreeMap<usize, String>,
 }
 
 impl<'a> Listing<'a> {
@@ -46,7 +48,7 @@ impl<'a> Listing<'a> {
             .enumerate()
             .for_each(|(number, label)| *label = format!("{prefix}{number}"));
         let symbolic = branches.into_iter().map(|(from, to)| (from, labels[&to].clone())).collect();
-        Self { code, target, labels, symbolic }
+        Self { code, target, labels, symbolic, directives: BTreeMap::new() }
     }
 }
 
@@ -57,6 +59,7 @@ impl Display for Listing<'_> {
         };
         for (index, inst) in self.code.iter().enumerate() {
             label(f, index)?;
+            self.directives.get(&index).map_or(Ok(()), |text| writeln!(f, "    {text}"))?;
             let text = Printer {
                 inst,
                 target: self.target,

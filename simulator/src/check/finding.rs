@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
-use halfwave_machine_code::object::Symbol;
+use halfwave_machine_code::object::{SourceLine, Symbol};
 
 use super::graph::Graph;
 
@@ -87,6 +87,8 @@ pub struct Place {
     pub offset: u32,
     /// The instruction there, if the finding is about one.
     pub instruction: Option<String>,
+    /// Where that instruction comes from, if the code object has a line table.
+    pub source: Option<SourceLine>,
 }
 
 /// A broken rule.
@@ -108,14 +110,15 @@ impl Place {
     pub(super) fn new(symbol: &Symbol, offset: u32) -> Self {
         let (kept, rest) = symbol.name.split_at(symbol.name.floor_char_boundary(MAX_NAME_BYTES));
         let function = [kept, if rest.is_empty() { "" } else { "…" }].concat();
-        Self { function, offset, instruction: None }
+        Self { function, offset, instruction: None, source: None }
     }
 }
 
 impl fmt::Display for Place {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}+{:#x}", self.function.escape_debug(), self.offset)?;
-        self.instruction.as_ref().map_or(Ok(()), |text| write!(f, " `{text}`"))
+        self.instruction.as_ref().map_or(Ok(()), |text| write!(f, " `{text}`"))?;
+        self.source.as_ref().map_or(Ok(()), |source| write!(f, " from {source}"))
     }
 }
 

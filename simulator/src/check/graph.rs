@@ -96,6 +96,7 @@ pub struct Function<'a> {
 }
 
 pub struct Graph<'a> {
+    object: &'a CodeObject,
     pub target: Target,
     pub nodes: Vec<Node>,
     pub functions: Vec<Function<'a>>,
@@ -108,6 +109,7 @@ pub struct Graph<'a> {
 impl<'a> Graph<'a> {
     pub fn new(object: &'a CodeObject, report: &mut Report) -> Self {
         let mut graph = Self {
+            object,
             target: object.target,
             nodes: Vec::new(),
             functions: Vec::new(),
@@ -309,6 +311,7 @@ impl<'a> Graph<'a> {
         let node = &self.nodes[index];
         let symbol = self.functions[node.function].symbol;
         let instruction = Some(node.inst.display(self.target).to_string());
-        Place { instruction, ..Place::new(symbol, (node.address - symbol.address) as u32) }
+        let source = self.object.source_line(node.address);
+        Place { instruction, source, ..Place::new(symbol, (node.address - symbol.address) as u32) }
     }
 }

@@ -112,6 +112,7 @@ impl<'a> List<'a> {
                     .map(|at| (&self.window.ops[at].inst, self.window.halves.get(at)));
                 let [x, y] = pairing::pair(halves, self.target);
                 (ops[next], ops[next + 1]) = (Op::plain(x, self.target), Op::plain(y, self.target));
+                ops[next].line = self.window.ops[place].line;
                 self.clock = self.clock.max(self.operands_at(&self.window.ops[partner]));
                 self.note_results(&ops[next + 1]);
             } else {

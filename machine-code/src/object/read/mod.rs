@@ -4,6 +4,7 @@
 //! A shared object is loaded by its segments, as the runtime does. A relocatable object is linked
 //! on the spot: its sections are laid end to end, and a global offset table follows them.
 
+mod lines;
 mod relocate;
 
 use std::collections::HashMap;
@@ -88,6 +89,7 @@ impl CodeObject {
             kernels: vec![],
             undefined: vec![],
             relocations: vec![],
+            lines: Default::default(),
         };
         let sections = header.sections(Le, file)?;
         let mut reader = Reader { file, sections, bases: None, allowance: 2 * file.len(), object };
@@ -99,6 +101,7 @@ impl CodeObject {
         reader.read_symbols()?;
         reader.relocate()?;
         reader.read_kernels()?;
+        reader.object.lines = reader.read_lines().unwrap_or_default();
         Ok(reader.object)
     }
 }

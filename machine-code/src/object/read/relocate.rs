@@ -10,6 +10,9 @@ use crate::object::Segment;
 use crate::object::elf::RELATIVE64;
 use crate::object::loaded::{Relocation, Stored};
 
+pub(super) const ABS64: u32 = 3;
+pub(super) const ABS32: u32 = 6;
+
 /// What a relocated value is measured from.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Origin {
@@ -25,10 +28,8 @@ enum Origin {
 fn meaning(kind: elf::RelocationType) -> Option<(Origin, Stored)> {
     const ABS32_LO: u32 = 1;
     const ABS32_HI: u32 = 2;
-    const ABS64: u32 = 3;
     const REL32: u32 = 4;
     const REL64: u32 = 5;
-    const ABS32: u32 = 6;
     const GOTPCREL32_LO: u32 = 8;
     const GOTPCREL32_HI: u32 = 9;
     const REL32_LO: u32 = 10;
