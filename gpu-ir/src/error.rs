@@ -136,6 +136,11 @@ impl Error {
         self
     }
 
+    pub(crate) fn without_location(mut self) -> Self {
+        self.0.location = None;
+        self
+    }
+
     /// Changes this error and each of [the others](Self::all).
     pub fn map(mut self, mut change: impl FnMut(Self) -> Self) -> Self {
         let others = std::mem::take(&mut self.0.others);

@@ -30,6 +30,8 @@ pub struct SourceMap {
     locations: Vec<(u32, SourceLocation<SourceFile>)>,
     /// Each name, after the number of lines that come before it. Sorted.
     libraries: Vec<(u32, String)>,
+    /// The first and last of each run of lines that are in no text.
+    hidden: Vec<[u32; 2]>,
 }
 
 impl SourceMap {
@@ -56,10 +58,21 @@ impl SourceMap {
         self.libraries.insert(index, (offset, name.into()));
     }
 
+    /// Says that the first `count` lines only number the parts of an input that is no text, such
+    /// as bitcode. Errors and line tables then show their source locations alone.
+    pub fn hide_lines(&mut self, count: u32) {
+        self.hidden.push([1, count]);
+    }
+
+    fn is_hidden(&self, line: u32) -> bool {
+        self.hidden.iter().any(|&[first, last]| (first..=last).contains(&line))
+    }
+
     /// Adds the source locations of `other`, whose line `n` is line `offset + n` here.
     pub fn append(&mut self, other: &Self, offset: u32) {
         let first_file = self.files.len() as u32;
         self.files.extend_from_slice(&other.files);
+        self.hidden.extend(other.hidden.iter().map(|run| run.map(|n| offset.saturating_add(n))));
         for &(line, location) in &other.locations {
             let file = SourceFile(first_file + location.file.0);
             self.insert(offset.saturating_add(line), SourceLocation { file, ..location });
@@ -90,7 +103,8 @@ impl SourceMap {
             let has_sources = first.is_some_and(|&(line, _)| self.library(line).is_none());
             (!has_sources).then(|| (self.input_name.as_deref().unwrap_or("input"), line))
         };
-        self.source(line).or_else(|| self.library(line).or_else(input).map(own))
+        let in_text = || self.library(line).or_else(input).filter(|_| !self.is_hidden(line));
+        self.source(line).or_else(|| in_text().map(own))
     }
 
     /// Gives each error that has a line its source location, and its place in a library.
@@ -99,6 +113,9 @@ impl SourceMap {
             let (Some(location), None) = (error.location(), error.library()) else { return error };
             if let Some(source) = self.source(location.line) {
                 error = error.at_source(source);
+            }
+            if self.is_hidden(location.line) {
+                error = error.without_location();
             }
             match self.library(location.line) {
                 Some((name, line)) => error.moved_to_line(line).in_library(name),
