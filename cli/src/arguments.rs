@@ -11,13 +11,13 @@ use halfwave_machine_code::Target;
 #[derive(Parser)]
 #[command(name = "halfwave", version)]
 pub enum Command {
-    /// Compile a .clif or .ll file
+    /// Compile Cranelift IR or LLVM IR
     Compile(Compile),
     /// Run a kernel on the simulator, and compare its buffers with their expected contents
     Run(Run),
     /// Look for missing waits and hazards in a code object
     Check {
-        /// A linked code object, from any compiler
+        /// A linked code object, from any compiler, or - for standard input
         code_object: PathBuf,
     },
     /// Run filetests
@@ -28,12 +28,15 @@ pub enum Command {
 
 #[derive(Args)]
 pub struct Compile {
-    /// A .clif or .ll file
+    /// A .clif, .ll or .bc file, or - for standard input
     pub input: PathBuf,
+    /// Take what the input lacks from this LLVM IR, as text or bitcode; may be repeated
+    #[arg(long, value_name = "FILE")]
+    pub link: Vec<PathBuf>,
     /// A processor from `halfwave targets`, with any features, as in gfx942:xnack-
     #[arg(long)]
     pub target: Target,
-    /// The output file, or - [default: INPUT's name with .hsaco for a code object, - for text]
+    /// The output file, or - [default: INPUT's name with .hsaco for a code object, else -]
     #[arg(short, long, value_name = "OUT")]
     pub output: Option<PathBuf>,
     /// What to write
@@ -72,8 +75,11 @@ pub enum Emit {
 
 #[derive(Args)]
 pub struct Run {
-    /// A .clif or .ll file, or a linked code object from any compiler
+    /// A .clif, .ll or .bc file, a linked code object from any compiler, or - for standard input
     pub input: PathBuf,
+    /// Take what the input lacks from this LLVM IR, as text or bitcode; may be repeated
+    #[arg(long, value_name = "FILE")]
+    pub link: Vec<PathBuf>,
     /// The kernel's name, grid, arguments and expected results
     #[arg(long, value_name = "launch.json")]
     pub launch: PathBuf,
@@ -113,6 +119,9 @@ pub struct Test {
 #[derive(Args)]
 #[command(next_help_heading = "Code generation")]
 pub struct Tuning {
+    /// Add a line table, for profilers and the simulator's errors
+    #[arg(short = 'g')]
+    line_table: bool,
     /// Allocate registers without the hint pass
     #[arg(long)]
     no_hints: bool,
@@ -151,6 +160,7 @@ impl Tuning {
             validate,
             skipped,
             print_after,
+            line_table: self.line_table,
             ..Options::default()
         };
         Compiler::new(target, options)

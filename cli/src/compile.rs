@@ -1,5 +1,6 @@
 //! `halfwave compile`.
 
+use std::io::{IsTerminal, stdout};
 use std::num::NonZeroU32;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
@@ -13,8 +14,8 @@ use crate::source::Source;
 use crate::{files, stats};
 
 pub fn run(arguments: &Compile) -> Result<(), Failure> {
-    let source = Source::new(&arguments.input, files::read(&arguments.input)?)?;
     let destination = destination(arguments)?;
+    let source = Source::new(&arguments.input, files::read(&arguments.input)?, &arguments.link)?;
     let print_after = arguments.print_after.iter().fold(Steps::NONE, |all, &more| all.union(more));
     let compiler = arguments.tuning.compiler(arguments.target, print_after);
     let mut job = Job { compiler, parsing: Duration::ZERO };
@@ -40,16 +41,25 @@ pub fn run(arguments: &Compile) -> Result<(), Failure> {
 
 fn destination(arguments: &Compile) -> Result<Option<PathBuf>, Failure> {
     let input = &arguments.input;
+    let is_input = |output: &PathBuf| {
+        let mut inputs = [input].into_iter().chain(&arguments.link).filter(|&path| path != "-");
+        inputs.any(|path| path.is_file() && path.canonicalize().ok() == output.canonicalize().ok())
+    };
     Ok(match &arguments.output {
-        Some(output)
-            if output.canonicalize().ok() == input.canonicalize().ok() && input.is_file() =>
-        {
+        Some(output) if is_input(output) => {
             return Err(Failure::in_file(output, "the output would replace the input"));
         }
         Some(output) => Some(output.clone()),
         None if arguments.repeat.is_some() => None,
-        None if arguments.emit == Emit::CodeObject => {
-            input.file_name().map(|name| Path::new(name).with_extension("hsaco"))
+        None if arguments.emit == Emit::CodeObject && input != "-" => {
+            let output = input.file_name().map(|name| Path::new(name).with_extension("hsaco"));
+            if output.as_ref().is_some_and(is_input) {
+                return Err(Failure::in_file(input, "the output would replace the input"));
+            }
+            output
+        }
+        None if arguments.emit == Emit::CodeObject && stdout().is_terminal() => {
+            return Err(Failure::new("a code object is not for a terminal").with_help("give -o"));
         }
         None => Some("-".into()),
     })
@@ -72,7 +82,7 @@ struct Job {
 impl Job {
     fn run(&mut self, source: &Source, emit: Emit) -> Result<Product, Failure> {
         let start = Instant::now();
-        let module = source.parse()?;
+        let module = source.parse(self.compiler.target())?;
         self.parsing += start.elapsed();
         let product = self.translate(module, emit);
         files::print_to_stderr(&self.compiler.take_printed());
@@ -88,7 +98,7 @@ impl Job {
                 return Ok(Product::Assembly(compiled, text));
             }
             Emit::Clif => {
-                halfwave_gpu_ir::verify(&module)?;
+                halfwave_gpu_ir::verify(&module).map_err(|error| module.sources.explain(error))?;
                 return Ok(Product::Dump(halfwave_gpu_ir::print(&module)));
             }
             Emit::Optimized => Stage::Optimized,

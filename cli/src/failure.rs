@@ -10,22 +10,26 @@ use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 use halfwave_gpu_ir::{Error, ErrorKind};
 
 use crate::files;
+use crate::source::is_bitcode;
 
 #[derive(Debug)]
 pub enum Failure {
     /// A check failed, and has said so itself.
     Reported,
-    Error {
-        message: String,
-        quote: Option<Box<Quote>>,
-        notes: Vec<String>,
-        help: Option<String>,
-    },
+    Errors(Vec<Diagnostic>),
+}
+
+#[derive(Debug)]
+pub struct Diagnostic {
+    message: String,
+    quote: Option<Quote>,
+    notes: Vec<String>,
+    help: Option<String>,
 }
 
 /// The line at fault.
 #[derive(Debug)]
-pub struct Quote {
+struct Quote {
     path: String,
     number: usize,
     line: String,
@@ -34,7 +38,8 @@ pub struct Quote {
 
 impl Failure {
     pub fn new(message: impl Display) -> Self {
-        Self::Error { message: message.to_string(), quote: None, notes: Vec::new(), help: None }
+        let message = message.to_string();
+        Self::Errors(vec![Diagnostic { message, quote: None, notes: Vec::new(), help: None }])
     }
 
     /// Something is wrong with a file as a whole.
@@ -42,37 +47,22 @@ impl Failure {
         Self::new(format_args!("{}: {message}", path.display()))
     }
 
-    /// The compiler refused the source `text`.
-    pub fn in_source(path: &Path, text: &str, error: &Error) -> Self {
-        let quote = error.location().and_then(|location| {
-            let number = location.line as usize;
-            let line = text.lines().nth(number.checked_sub(1)?)?;
-            let marked = marked(line, location.column);
-            Some(Box::new(Quote {
-                path: path.display().to_string(),
-                number,
-                line: line.into(),
-                marked,
-            }))
-        });
-        let notes = [
-            quote.is_none().then(|| format!("in {}", path.display())),
-            error.function().map(|name| format!("in function {name:?}")),
-            (error.kind() == ErrorKind::Internal)
-                .then(|| "this is a fault in halfwave, not in the input".into()),
-        ];
-        let notes = notes.into_iter().flatten().collect();
-        Self::Error {
-            message: error.message().into(),
-            quote,
-            notes,
-            help: error.help().map(Into::into),
+    /// The compiler refused its input. `file_of` gives the name and contents of an error's file.
+    pub fn in_sources<'a>(error: &Error, file_of: impl Fn(&Error) -> (String, &'a [u8])) -> Self {
+        let describe = |error| {
+            let (path, contents) = file_of(error);
+            Diagnostic::new(path, contents, error)
+        };
+        let mut diagnostics: Vec<_> = error.all().map(describe).collect();
+        if let Some(last) = diagnostics.get_mut(Error::MOST_REPORTED - 1) {
+            last.notes.push(format!("at most {} errors are shown", Error::MOST_REPORTED));
         }
+        Self::Errors(diagnostics)
     }
 
     pub fn with_help(mut self, text: impl Display) -> Self {
-        if let Self::Error { help, .. } = &mut self {
-            *help = Some(text.to_string());
+        if let Self::Errors(diagnostics) = &mut self {
+            diagnostics.iter_mut().for_each(|diagnostic| diagnostic.help = Some(text.to_string()));
         }
         self
     }
@@ -83,21 +73,44 @@ impl Failure {
 
     /// Prints the failure to standard error.
     pub fn report(self) -> ExitCode {
-        if let Self::Error { message, quote, notes, help } = &self {
-            let snippet = quote.as_ref().map(|quote| {
-                let snippet =
-                    Snippet::source(&quote.line).path(&quote.path).line_start(quote.number);
-                snippet.annotation(AnnotationKind::Primary.span(quote.marked.clone()))
-            });
-            let group = Group::with_title(Level::ERROR.primary_title(message))
-                .elements(snippet)
-                .elements(notes.iter().map(|note| Level::NOTE.message(note)))
-                .elements(help.iter().map(|help| Level::HELP.message(help)));
+        if let Self::Errors(diagnostics) = &self {
             let colour = stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none();
             let renderer = if colour { Renderer::styled() } else { Renderer::plain() };
-            files::print_to_stderr(&(renderer.render(&[group]) + "\n"));
+            let render = |diagnostic: &Diagnostic| renderer.render(&[diagnostic.group()]) + "\n";
+            files::print_to_stderr(&diagnostics.iter().map(render).collect::<Vec<_>>().join("\n"));
         }
         ExitCode::FAILURE
+    }
+}
+
+impl Diagnostic {
+    fn new(path: String, contents: &[u8], error: &Error) -> Self {
+        let quote = error.location().filter(|_| !is_bitcode(contents)).and_then(|location| {
+            let number = location.line as usize;
+            let line = contents.split(|&byte| byte == b'\n').nth(number.checked_sub(1)?)?;
+            let line = String::from_utf8_lossy(line).trim_end_matches('\r').to_owned();
+            Some(Quote { path: path.clone(), number, marked: marked(&line, location.column), line })
+        });
+        let notes = [
+            quote.is_none().then(|| format!("in {path}")),
+            error.function().map(|name| format!("in function {name:?}")),
+            error.source_location().map(|source| format!("from {source}")),
+            (error.kind() == ErrorKind::Internal)
+                .then(|| "this is a fault in halfwave, not in the input".into()),
+        ];
+        let (notes, help) = (notes.into_iter().flatten().collect(), error.help().map(Into::into));
+        Self { message: error.message().into(), quote, notes, help }
+    }
+
+    fn group(&self) -> Group<'_> {
+        let snippet = self.quote.as_ref().map(|quote| {
+            let snippet = Snippet::source(&quote.line).path(&quote.path).line_start(quote.number);
+            snippet.annotation(AnnotationKind::Primary.span(quote.marked.clone()))
+        });
+        Group::with_title(Level::ERROR.primary_title(&self.message))
+            .elements(snippet)
+            .elements(self.notes.iter().map(|note| Level::NOTE.message(note)))
+            .elements(self.help.iter().map(|help| Level::HELP.message(help)))
     }
 }
 

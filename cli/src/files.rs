@@ -8,18 +8,29 @@ use crate::failure::Failure;
 
 const MAX_INPUT_MIB: u64 = 128;
 
+/// What messages call the input `path`.
+pub fn name(path: &Path) -> &Path {
+    if path == "-" { Path::new("<stdin>") } else { path }
+}
+
+/// The contents of a file, or for `-` of standard input.
 pub fn read(path: &Path) -> Result<Vec<u8>, Failure> {
     let limit = MAX_INPUT_MIB << 20;
-    let read = || {
+    let mut bytes = Vec::new();
+    let mut read = || {
+        if path == "-" {
+            return io::stdin().lock().take(limit + 1).read_to_end(&mut bytes);
+        }
         let file = File::open(path)?;
-        let mut bytes = Vec::with_capacity(file.metadata()?.len().min(limit) as usize + 1);
-        file.take(limit + 1).read_to_end(&mut bytes).map(|_| bytes)
+        bytes.reserve_exact(file.metadata()?.len().min(limit) as usize + 1);
+        file.take(limit + 1).read_to_end(&mut bytes)
     };
-    let bytes = read()
-        .map_err(|error| Failure::new(format_args!("cannot read {}: {error}", path.display())))?;
+    read().map_err(|error| {
+        Failure::new(format_args!("cannot read {}: {error}", name(path).display()))
+    })?;
     if bytes.len() as u64 > limit {
         let message = format_args!("the limit for an input is {MAX_INPUT_MIB} MiB");
-        return Err(Failure::in_file(path, message).with_help("split the module"));
+        return Err(Failure::in_file(name(path), message).with_help("split the module"));
     }
     Ok(bytes)
 }

@@ -2,8 +2,7 @@
 
 use std::path::Path;
 
-use halfwave_gpu_ir::Module;
-use halfwave_isa_amdgpu::Steps;
+use halfwave_isa_amdgpu::{Steps, check_requirements};
 use halfwave_machine_code::object::CodeObject;
 use halfwave_machine_code::{Processor, Target};
 use halfwave_simulator::check::{Finding, check as check_object};
@@ -18,16 +17,19 @@ use crate::source::Source;
 const ELF_MAGIC: &[u8] = b"\x7fELF";
 
 pub fn run(arguments: &Run) -> Result<(), Failure> {
-    let input = &arguments.input;
-    let bytes = files::read(input)?;
+    let (input, bytes) = (files::name(&arguments.input), files::read(&arguments.input)?);
     let launch = Launch::read(&arguments.launch).map_err(Failure::new)?;
     let is_foreign = bytes.starts_with(ELF_MAGIC);
     let elf = if is_foreign {
+        if !arguments.link.is_empty() {
+            let failure = Failure::in_file(input, "nothing can be linked into a code object");
+            return Err(failure.with_help("leave out --link"));
+        }
         bytes
     } else {
-        let source = Source::new(input, bytes)?;
-        let module = source.parse()?;
-        let target = arguments.target.unwrap_or_else(|| default_target(&module, &launch));
+        let source = Source::new(input, bytes, &arguments.link)?;
+        let target = arguments.target.map_or_else(|| default_target(&source, &launch), Ok)?;
+        let module = source.parse(target)?;
         require_allowed(&launch, target, &arguments.launch)?;
         let compiled = arguments.tuning.compiler(target, Steps::NONE).compile(module);
         compiled.map_err(|error| source.refusal(&error))?.code_object().to_vec()
@@ -52,12 +54,17 @@ pub fn run(arguments: &Run) -> Result<(), Failure> {
     Failure::unless(report.passed() && errors.is_empty())
 }
 
-fn default_target(module: &Module, launch: &Launch) -> Target {
+fn default_target(source: &Source, launch: &Launch) -> Result<Target, Failure> {
+    let usual = [Target::GFX1100].into_iter().chain(Processor::ALL.map(Target::new));
+    let first = usual.clone().find(|&target| launch.allows(target)).unwrap_or(Target::GFX1100);
+    let module = source.parse(first)?;
     let named = module.targets.iter().filter_map(|name| name.parse().ok());
-    let candidates = named.chain([Target::GFX1100]).chain(Processor::ALL.map(Target::new));
-    let suits = |&target: &Target| halfwave_isa_amdgpu::check_requirements(module, target).is_ok();
-    let allowed = candidates.filter(|&target| launch.allows(target));
-    allowed.clone().find(suits).or(allowed.clone().next()).unwrap_or(Target::GFX1100)
+    // What is linked depends on the target.
+    let suits = |&target: &Target| {
+        source.parse(target).is_ok_and(|module| check_requirements(&module, target).is_ok())
+    };
+    let mut allowed = named.chain(usual).filter(|&target| launch.allows(target));
+    Ok(allowed.clone().find(suits).or(allowed.next()).unwrap_or(first))
 }
 
 fn require_allowed(launch: &Launch, target: Target, path: &Path) -> Result<(), Failure> {
@@ -69,8 +76,8 @@ fn require_allowed(launch: &Launch, target: Target, path: &Path) -> Result<(), F
 }
 
 pub fn check(path: &Path) -> Result<(), Failure> {
-    let object =
-        CodeObject::parse(&files::read(path)?).map_err(|error| Failure::in_file(path, error))?;
+    let object = CodeObject::parse(&files::read(path)?)
+        .map_err(|error| Failure::in_file(files::name(path), error))?;
     let findings = check_object(&object);
     files::print(lines("", &findings))?;
     let count = |number: usize, noun: &str| {

@@ -39,7 +39,7 @@ use lower::{Definitions, Unit};
 /// Gives the line and column of the first thing that is malformed, or of [all](Error::all) that
 /// are unsupported or past a limit.
 pub fn import(text: &str) -> Result<Module> {
-    parse::parse(text).and_then(|ast| lower_with(&ast, &[])).map_err(with_default_help)
+    parse::parse(text).and_then(|ast| lower_alone(Module::new(), &ast)).map_err(with_default_help)
 }
 
 /// Reads a module as [`import`] does, and adds the functions and variables that it reaches in
@@ -72,25 +72,47 @@ pub fn link<'l>(
     link_bytes(input.as_ref(), &libraries, controls).map_err(with_default_help)
 }
 
+/// Adds to a module of CLIF the functions of `libraries` that it calls but lacks, as [`link`] does.
+/// Each must be declared with the signature that [`import`] gives it.
+///
+/// # Errors
+///
+/// Those of [`link`]. A name that no library defines is left for the verifier to refuse.
+pub fn link_clif<'l>(
+    mut module: Module,
+    libraries: impl IntoIterator<Item = &'l Library>,
+    controls: &Controls,
+) -> Result<Module> {
+    module.link()?;
+    let (declarations, libraries) = (lower::declarations(&module), Vec::from_iter(libraries));
+    link_parsed(module, &parse::parse(&declarations)?, &libraries, controls)
+        .map_err(with_default_help)
+}
+
 fn link_bytes(input: &[u8], libraries: &[&Library], controls: &Controls) -> Result<Module> {
-    let text = library::text_of(input)?;
-    let ast = parse::parse(&text)?;
+    link_parsed(Module::new(), &parse::parse(&library::text_of(input)?)?, libraries, controls)
+}
+
+fn link_parsed(
+    base: Module,
+    ast: &ast::Module,
+    libraries: &[&Library],
+    controls: &Controls,
+) -> Result<Module> {
     let is_control = |symbol: &ast::Symbol| symbol.spelling.starts_with(controls::PREFIX);
     if libraries.is_empty() && !ast.symbols.values().any(is_control) {
-        return lower_with(&ast, &[]);
+        return lower_alone(base, ast);
     }
-    let constants = controls.library()?;
-    let mut module = lower_with(&ast, &[libraries, &[&constants]].concat())?;
+    let (definitions, constants) = (Definitions::of(ast), controls.library()?);
+    let mut units = vec![Unit { ast, definitions: &definitions, library: None }];
+    units.extend(libraries.iter().copied().chain([&constants]).map(Library::unit));
+    let mut module = lower::lower(base, &units)?;
     controls.bind(&mut module);
     Ok(module)
 }
 
-fn lower_with(ast: &ast::Module, libraries: &[&Library]) -> Result<Module> {
-    let definitions =
-        if libraries.is_empty() { Definitions::default() } else { Definitions::of(ast) };
-    let mut units = vec![Unit { ast, definitions: &definitions, library: None }];
-    units.extend(libraries.iter().map(|library| library.unit()));
-    lower::lower(&units)
+fn lower_alone(base: Module, ast: &ast::Module) -> Result<Module> {
+    lower::lower(base, &[Unit { ast, definitions: &Definitions::default(), library: None }])
 }
 
 fn with_default_help(error: Error) -> Error {

@@ -51,9 +51,9 @@ impl Library {
         &self.name
     }
 
-    /// The text whose lines its errors count.
-    pub fn text(&self) -> &str {
-        self.parsed.borrow_owner()
+    /// What it was read from.
+    pub fn contents(&self) -> &[u8] {
+        self.parsed.borrow_owner().as_bytes()
     }
 
     pub(crate) fn unit(&self) -> Unit<'_> {

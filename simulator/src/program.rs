@@ -230,7 +230,8 @@ impl Program {
             Content::Nothing => "(none)".into(),
         };
         let offset = site.address - self.sites[function.sites.start].address;
-        let (function, source) = (function.name.clone(), self.object.source_line(site.address));
+        let address = site.address - self.base;
+        let (function, source) = (function.name.clone(), self.object.source_line(address));
         Box::new(Location { function, offset, instruction, source, workgroup, wave })
     }
 }

@@ -1,12 +1,14 @@
 //! Runs the binary as a user would.
 
 mod limits;
+mod lines;
+mod linking;
 mod steps;
 mod text;
 
 use std::fs;
 use std::path::Path;
-use std::process::Command;
+use std::process::{Command, Stdio};
 
 use tempfile::TempDir;
 
@@ -47,10 +49,22 @@ impl Folder {
     /// Runs `halfwave` with these arguments, and checks its exit code.
     #[track_caller]
     fn run(&self, arguments: &str, code: i32) -> Outcome {
+        self.run_with(arguments, Stdio::null(), code)
+    }
+
+    /// The same, with the file `name` as standard input.
+    #[track_caller]
+    fn pipe(&self, name: &str, arguments: &str, code: i32) -> Outcome {
+        self.run_with(arguments, fs::File::open(self.0.path().join(name)).unwrap().into(), code)
+    }
+
+    #[track_caller]
+    fn run_with(&self, arguments: &str, stdin: Stdio, code: i32) -> Outcome {
         let mut command = halfwave();
-        let output = command.args(arguments.split(' ')).current_dir(&self.0).output().unwrap();
-        let [stdout, stderr] =
-            [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+        command.args(arguments.split(' ')).current_dir(&self.0).stdin(stdin);
+        let output = command.output().unwrap();
+        let [stdout, stderr] = [output.stdout, output.stderr]
+            .map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
         let outcome = Outcome { code: output.status.code(), stdout, stderr };
         assert_eq!(outcome.code, Some(code), "{arguments}\n{}{}", outcome.stdout, outcome.stderr);
         outcome
@@ -137,14 +151,14 @@ fn an_error_quotes_its_line_and_leaves_the_output_alone() {
 fn unusable_files_are_refused_by_name() {
     let folder = Folder::new();
     folder.write("latin.ll", b"; fine\n; caf\xe9\n").write("module.ll", b"BC\xc0\xde");
-    folder.write("kernel.txt", TWICE).write("marked.ll", "\u{feff}frob");
+    folder.write("kernel.txt", "prose").write("marked.ll", "\u{feff}frob");
     folder.write("EMPTY.LL", "").write("mac.clif", "; note\rfunction %f() {\r");
     fs::File::create(folder.0.path().join("huge.ll")).unwrap().set_len(1 << 32).unwrap();
     for (arguments, expected) in [
         ("latin.ll", "latin.ll:2:6"),
         ("latin.ll", "save the file as UTF-8"),
-        ("module.ll", "llvm-dis"),
-        ("kernel.txt", "unknown kind of input"),
+        ("module.ll", "module.ll"),
+        ("kernel.txt", "expected a function"),
         ("marked.ll", "marked.ll:1:1"),
         ("EMPTY.LL", "exports no function"),
         ("mac.clif", "lone CR"),
@@ -157,6 +171,23 @@ fn unusable_files_are_refused_by_name() {
         assert!(stderr.contains(expected), "{stderr}");
     }
     folder.run("check kernel.clif", 1);
+}
+
+#[test]
+fn standard_input_is_told_apart_by_its_content() {
+    let folder = Folder::new();
+    folder.write("twice.ll", format!("; function\ntarget triple = \"amdgcn-amd-amdhsa\"\n{TWICE}"));
+    for name in ["twice.ll", "kernel.clif"] {
+        folder.run(&format!("compile {name} --target gfx942 -o named"), 0);
+        folder.pipe(name, "compile - --target gfx942 -o piped", 0);
+        assert_eq!(folder.read("named"), folder.read("piped"));
+    }
+    assert!(folder.pipe("twice.ll", "compile - --target gfx942", 0).stdout.starts_with("\x7fELF"));
+    folder.pipe("kernel.clif", "run - --launch launch.json", 0);
+    folder.pipe("piped", "run - --launch launch.json", 0);
+    folder.pipe("piped", "check -", 0);
+    folder.write("bad.ll", TWICE.replace("fadd", "frob"));
+    assert!(folder.pipe("bad.ll", "compile - --target gfx942", 1).stderr.contains("<stdin>:2:8"));
 }
 
 #[test]

@@ -10,6 +10,7 @@ mod builtin;
 mod bulk;
 mod call;
 mod cast;
+mod clif_calls;
 mod control;
 mod convention;
 mod convergence;
@@ -35,6 +36,7 @@ mod vector;
 use crate::ast::{self, Definition, SymbolId};
 use crate::layout::Layouts;
 use builtin::Builtin;
+pub use clif_calls::declarations;
 use cranelift_codegen::entity::SecondaryMap;
 use halfwave_gpu_ir::{Error, Function, Module, Result, Symbol};
 use report::Report;
@@ -78,20 +80,21 @@ struct Output {
     initial_values: variable::InitialValues,
 }
 
-/// Lowers the first of `units`, with what it needs of the others.
-pub fn lower(units: &[Unit]) -> Result<Module> {
+/// Adds to `base` the first of `units`, with what that needs of the others.
+pub fn lower(base: Module, units: &[Unit]) -> Result<Module> {
     resolve::check_duplicates(units)?;
     let mut contexts: Vec<Context> = Vec::with_capacity(units.len());
+    let mut line_offset = last_line(&base);
     for &unit in units {
-        let line_offset =
-            contexts.last().map_or(0, |last| last.line_offset.saturating_add(last.ast.lines));
         contexts.push(Context::new(unit, line_offset));
+        line_offset = line_offset.saturating_add(unit.ast.lines);
     }
-    reach::resolve_symbols(units, &mut contexts);
+    reach::resolve_symbols(&base, units, &mut contexts);
     linked::connect(&mut contexts);
     contexts.retain(|context| context.unit.library.is_none() || context.is_used());
 
-    let mut output = Output::default();
+    let base_functions = base.functions.len();
+    let mut output = Output { module: base, ..Output::default() };
     contexts.iter().for_each(|context| context.lower_definitions(&mut output));
     let Output { mut module, report, .. } = output;
     report.finish()?;
@@ -99,11 +102,20 @@ pub fn lower(units: &[Unit]) -> Result<Module> {
         context.describe(&mut module).map_err(|error| context.unit.claim(error))?;
     }
     contexts[INPUT].export(&mut module).map_err(|error| units[INPUT].claim(error))?;
+    contexts[INPUT].resolve_calls(module.functions.values_mut().take(base_functions));
     if contexts.len() > 1 {
         exports::separate_names(&mut module);
     }
     contexts.iter().for_each(|context| context.record_targets(&mut module));
     Ok(module)
+}
+
+fn last_line(module: &Module) -> u32 {
+    let instructions = module.functions.values().flat_map(|function| function.lines.values());
+    let symbols = module.symbols().map(|symbol| module.line(symbol));
+    let aliases = module.aliases.iter().map(|alias| alias.line);
+    let requirements = module.requirements.iter().map(|requirement| requirement.line);
+    instructions.copied().chain(symbols).chain(aliases).chain(requirements).max().unwrap_or(0)
 }
 
 impl<'m> Context<'m> {

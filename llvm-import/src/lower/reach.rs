@@ -8,12 +8,14 @@ use super::{Context, Meaning, variable};
 use crate::ast::{self, Definition, Linkage, Operand, SymbolId};
 use crate::controls;
 use cranelift_codegen::entity::{PrimaryMap, SecondaryMap};
-use halfwave_gpu_ir::Symbol;
+use halfwave_gpu_ir::{Module, Symbol};
 
 /// Gives each symbol that is reached its meaning, and each context its list of what is kept.
-pub fn resolve_symbols<'m>(units: &[Unit<'m>], contexts: &mut [Context<'m>]) {
+/// Functions and variables are numbered after those of `base`.
+pub fn resolve_symbols<'m>(base: &Module, units: &[Unit<'m>], contexts: &mut [Context<'m>]) {
     let reached = walk(units, contexts);
-    let (mut functions, mut globals) = (PrimaryMap::new(), PrimaryMap::new());
+    let mut functions: PrimaryMap<_, _> = base.functions.keys().map(drop).collect();
+    let mut globals: PrimaryMap<_, _> = base.globals.keys().map(drop).collect();
     for (context, reached) in contexts.iter_mut().zip(reached) {
         let ast = context.ast;
         for &id in ast.defined.iter().filter(|&&id| reached[id]) {

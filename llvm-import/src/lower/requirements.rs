@@ -23,7 +23,7 @@ impl Context<'_> {
         let named = self.named_targets();
         let is_input = self.unit.library.is_none();
         if is_input {
-            module.targets = of_triple.iter().chain(&named).filter_map(processor).collect();
+            module.targets.extend(of_triple.iter().chain(&named).filter_map(processor));
             module.targets.dedup();
         }
         let own: Vec<_> = self.functions(module).collect();

@@ -5,8 +5,10 @@ mod conventions;
 mod convergence;
 mod data_layouts;
 mod integers;
+mod linking;
 mod programs;
 mod refusals;
+mod reports;
 mod symbols;
 mod syntax;
 
