@@ -116,6 +116,14 @@ coded! {
         Fmin = 15 "fmin",
         /// `maxnum`; of bf16 likewise.
         Fmax = 16 "fmax",
+        /// `old >= operand ? old - operand : old`.
+        UsubCond = 17 "usub_cond",
+        /// `old >= operand ? old - operand : 0`.
+        UsubSat = 18 "usub_sat",
+        /// The lesser float, or NaN if either is; of bf16 as for the sum.
+        Fminimum = 19 "fminimum",
+        /// The greater float, or NaN if either is; of bf16 likewise.
+        Fmaximum = 20 "fmaximum",
     }
 }
 
@@ -158,7 +166,10 @@ impl Ordering {
 impl RmwOp {
     /// Whether it reads its operands as floats.
     pub fn is_float(self) -> bool {
-        matches!(self, Self::Fadd | Self::Fsub | Self::Fmin | Self::Fmax)
+        matches!(
+            self,
+            Self::Fadd | Self::Fsub | Self::Fmin | Self::Fmax | Self::Fminimum | Self::Fmaximum
+        )
     }
 }
 

@@ -66,6 +66,7 @@ fn is_legal_intrinsic(intrinsic: Intrinsic, operand: Type, result: Type) -> bool
         | WorkgroupCountZ | WaveSize | ToFlat | FromFlat | Memcpy | Memmove | Memset | Barrier => {
             false
         }
+        LifetimeStart | LifetimeEnd => false,
         Undef | BufferLoad => is_held(result),
         BufferStore => is_held(operand),
         _ if moves_words(intrinsic) => result == I32,

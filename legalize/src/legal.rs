@@ -117,6 +117,7 @@ impl Capabilities {
             (RmwOp::Fmin | RmwOp::Fmax, F32) => floats.min_max_f32 && reaches,
             (RmwOp::Fmin | RmwOp::Fmax, F64) => floats.min_max_f64 && reaches,
             (RmwOp::Fadd | RmwOp::Fsub | RmwOp::Fmin | RmwOp::Fmax | RmwOp::Nand, _) => false,
+            (RmwOp::UsubCond | RmwOp::UsubSat | RmwOp::Fminimum | RmwOp::Fmaximum, _) => false,
             // Only these cross PCIe.
             (RmwOp::Xchg | RmwOp::Add, I32 | I64) => true,
             (_, I32 | I64) => reaches || flags.contains(Flags::LOCAL_DEVICE),

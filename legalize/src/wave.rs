@@ -27,6 +27,7 @@ impl Emitter<'_> {
             }
             ToFlat | FromFlat => self.cast_address(inst, intrinsic),
             Barrier => return self.barrier(self.function.facts[inst]),
+            LifetimeStart | LifetimeEnd => return,
             Memcpy | Memmove | Memset => return self.legalize_bulk(inst, intrinsic),
             BufferLoad | BufferStore => return self.legalize_buffer_access(inst, intrinsic),
             Undef if self.has_split_value(inst) => {

@@ -290,7 +290,7 @@ pub enum Datum {
     /// `undef` or `poison`.
     Undef,
     Symbol(SymbolId),
-    /// The members of a vector or an aggregate, in `operands`.
+    /// The members of a vector or an aggregate, or the words of a wide integer, in `operands`.
     Members(Span),
     /// The index in `operands` of a vector's every element.
     Splat(u32),
@@ -447,6 +447,18 @@ impl Module<'_> {
     #[inline]
     pub fn operands(&self, span: Span) -> &[Operand] {
         &self.operands[span.range()]
+    }
+
+    /// The constant of a wide integer of `bits` bits, which are the first of `words`.
+    pub fn wide_integer(&mut self, bits: u16, words: &[u32]) -> Result<Datum, Error> {
+        let start = self.operands.len();
+        for (index, &word) in (0..).zip(words) {
+            let Some(ty @ Type::Scalar(scalar)) = Type::word_of(bits, index) else { break };
+            let datum = Datum::Bits(u64::from(word) & scalar.mask() as u64);
+            self.operands.push(Operand { ty, datum });
+        }
+        crate::limits::TOKENS.check(self.operands.len() as u64)?;
+        Ok(Datum::Members(Span::since(start, &self.operands)))
     }
 
     /// An element of a vector constant that lists its elements or repeats one.

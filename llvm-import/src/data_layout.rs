@@ -13,6 +13,7 @@ const USUAL: &str = "e-m:e-p:64:64-p1:64:64-p2:32:32-p3:32:32-p4:64:64-p5:32:32-
 /// Pairs of a size in bits and an alignment in bytes, by rising size.
 type Alignments = SmallVec<[(u32, u32); 8]>;
 
+#[derive(Clone)]
 pub struct DataLayout {
     integers: Alignments,
     /// Floats and vectors that are not listed are aligned to their size.
@@ -139,14 +140,17 @@ impl DataLayout {
     pub fn scalar_alignment(&self, scalar: Scalar) -> u32 {
         let bits = scalar.bits();
         match scalar {
-            // An integer goes by the next listed size, or else by the largest.
-            Scalar::Int(_) => {
-                let next = self.integers.partition_point(|&(size, _)| size < bits);
-                self.integers[next.min(self.integers.len() - 1)].1
-            }
+            Scalar::Int(_) => self.integer_alignment(bits),
             Scalar::Pointer(_) => bits / 8,
             _ => listed_or_natural(&self.floats, bits),
         }
+    }
+
+    /// An integer goes by the next listed size, or else by the largest.
+    #[inline]
+    pub fn integer_alignment(&self, bits: u32) -> u32 {
+        let next = self.integers.partition_point(|&(size, _)| size < bits);
+        self.integers[next.min(self.integers.len() - 1)].1
     }
 
     #[inline]

@@ -22,6 +22,7 @@ pub struct Layout {
     pub size: u64,
     pub align: u32,
     pub scalars: u64,
+    pub holds_fat_pointer: bool,
     depth: u32,
 }
 
@@ -60,6 +61,11 @@ pub struct Layouts<'m> {
     aggregates: &'m Aggregates,
     refusals: &'m [Error],
     measured: SecondaryMap<AggregateId, Measured>,
+}
+
+/// The bytes from one element of a wide vector to the next.
+fn stride(vector: Type) -> u32 {
+    vector.elements().0.bits().expect("an element has bits") / 8
 }
 
 impl Layout {
@@ -138,6 +144,7 @@ impl<'m> Layouts<'m> {
                         size: offset.saturating_add(field.size),
                         align: whole.align.max(align),
                         scalars: whole.scalars.saturating_add(field.scalars),
+                        holds_fat_pointer: whole.holds_fat_pointer || field.holds_fat_pointer,
                         depth: whole.depth.max(field.depth),
                     };
                 }
@@ -158,6 +165,15 @@ impl<'m> Layouts<'m> {
             }
             Type::Resource => (128, 16, 4),
             Type::FatPointer => (160, 32, 5),
+            Type::WideInt(bits) => {
+                let align = self.data_layout.integer_alignment(bits.into());
+                (bits.into(), align, bits.div_ceil(32).into())
+            }
+            Type::WideVector(_, count) => {
+                let bits = 8 * stride(ty) * u32::from(count);
+                let scalars = self.of(ty.elements().0)?.scalars * u64::from(count);
+                (bits, self.data_layout.vector_alignment(bits), scalars)
+            }
             Type::Aggregate(id) => match &self.measured[id] {
                 Measured::Sized(layout, _) => return Ok(*layout),
                 Measured::Refused(error) => return Err(error.clone()),
@@ -171,6 +187,7 @@ impl<'m> Layouts<'m> {
             size: bits.div_ceil(8).next_multiple_of(align).into(),
             align,
             scalars,
+            holds_fat_pointer: ty.elements().0 == Type::FatPointer,
             depth: 0,
         })
     }
@@ -193,6 +210,7 @@ impl<'m> Layouts<'m> {
             Type::Vector(scalar, _) if scalar.padding() == 0 => {
                 Some((Type::Scalar(scalar), (scalar.bits() / 8).into()))
             }
+            Type::WideVector(..) => Some((ty.elements().0, stride(ty).into())),
             Type::Aggregate(id) if let Aggregate::Array(element, _) = self.aggregates[id] => {
                 Some((element, self.of(element)?.size))
             }
@@ -200,11 +218,23 @@ impl<'m> Layouts<'m> {
         })
     }
 
-    /// The member of an aggregate at `index`.
+    /// The member of an aggregate or a wide vector at `index`, or that word of a wide integer.
     pub fn member(&self, ty: Type, index: u64) -> Result<Member> {
         self.of(ty)?;
         let missing = || Error::invalid(format!("{ty} has no member {index}"));
-        let Type::Aggregate(id) = ty else { return Err(missing()) };
+        let id = match ty {
+            Type::Aggregate(id) => id,
+            Type::WideInt(bits) => {
+                let ty = Type::word_of(bits, index).ok_or_else(missing)?;
+                return Ok(Member { ty, offset: 4 * index, first_scalar: index });
+            }
+            Type::WideVector(_, count) if index < count.into() => {
+                let (element, offset) = (ty.elements().0, index * u64::from(stride(ty)));
+                let first_scalar = index * self.of(element)?.scalars;
+                return Ok(Member { ty: element, offset, first_scalar });
+            }
+            _ => return Err(missing()),
+        };
         match (&self.aggregates[id], &self.measured[id]) {
             (&Aggregate::Array(ty, count), _) if index < count => {
                 let Layout { size, scalars, .. } = self.of(ty)?;
@@ -232,8 +262,20 @@ impl<'m> Layouts<'m> {
     fn flatten(&self, ty: Type, offset: u32, fields: &mut SmallVec<[Field; 2]>) -> Result<()> {
         match ty {
             Type::Resource => fields.push((Type::DESCRIPTOR, offset)),
+            // In memory it is the integer that `ptrtoint` gives, whose low word is the offset.
             Type::FatPointer => {
-                fields.extend([(Type::DESCRIPTOR, offset), (Type::WORD, offset + 16)]);
+                fields.extend([(Type::DESCRIPTOR, offset + 4), (Type::WORD, offset)]);
+            }
+            Type::WideInt(bits) => {
+                let words = bits / 32;
+                fields.push((Type::Vector(Scalar::WORD, words), offset));
+                let rest = Type::word_of(bits, words.into());
+                fields.extend(rest.map(|rest| (rest, offset + 4 * u32::from(words))));
+            }
+            Type::WideVector(_, count) => {
+                for lane in 0..u32::from(count) {
+                    self.flatten(ty.elements().0, offset + lane * stride(ty), fields)?;
+                }
             }
             Type::Aggregate(id) => {
                 let mut done = 0;

@@ -13,7 +13,7 @@ pub const NESTING: Limit =
     Limit::new(64, "levels of nesting in a type or constant", "flatten it, or use a pointer");
 pub const ALIAS_STEPS: Limit =
     Limit::new(64, "steps from an alias to what it stands for", "name the definition directly");
-pub const INTEGER_BITS: Limit = Limit::new(128, "bits in an integer", "use several integers");
+pub const INTEGER_BITS: Limit = Limit::new(2048, "bits in an integer", "use several integers");
 pub const LITERAL_BYTES: Limit =
     Limit::new(1024, "characters in a number", "write its bits in hex");
 pub const VECTOR_LANES: Limit = Limit::new(1024, "elements in a vector", USE_MEMORY);

@@ -22,6 +22,15 @@ pub enum Scalar {
     Pointer(u8),
 }
 
+/// A vector's element that no CLIF scalar holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Wide {
+    /// An integer of whole bytes.
+    Int(u16),
+    Resource,
+    FatPointer,
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Type {
     Void,
@@ -34,6 +43,9 @@ pub enum Type {
     Resource,
     /// `ptr addrspace(7)`: a resource and an offset.
     FatPointer,
+    /// An integer of over 128 bits: its whole words, lowest first, and an integer of the rest.
+    WideInt(u16),
+    WideVector(Wide, u16),
     Aggregate(AggregateId),
 }
 
@@ -134,7 +146,68 @@ impl Type {
         }
     }
 
-    /// The element and length of a vector; a scalar counts as one element.
+    /// `count` of `element`, if a vector can hold that.
+    pub fn vector(element: Self, count: u16) -> Option<Self> {
+        let wide = match element {
+            Self::Scalar(scalar) => return Some(Self::Vector(scalar, count)),
+            Self::WideInt(bits) if bits % 8 == 0 => Wide::Int(bits),
+            Self::Resource => Wide::Resource,
+            Self::FatPointer => Wide::FatPointer,
+            _ => return None,
+        };
+        Some(Self::WideVector(wide, count))
+    }
+
+    #[inline]
+    pub fn is_vector(self) -> bool {
+        matches!(self, Self::Vector(..) | Self::WideVector(..))
+    }
+
+    /// Whether it is a number or a pointer that no CLIF scalar holds, or a vector of them.
+    #[inline]
+    pub fn is_wide(self) -> bool {
+        matches!(self, Self::WideInt(_) | Self::WideVector(..) | Self::Resource | Self::FatPointer)
+    }
+
+    /// The element and length of any vector; another type counts as one element.
+    #[inline]
+    pub fn elements(self) -> (Self, u32) {
+        match self {
+            Self::Vector(scalar, count) => (Self::Scalar(scalar), count.into()),
+            Self::WideVector(Wide::Int(bits), count) => (Self::WideInt(bits), count.into()),
+            Self::WideVector(Wide::Resource, count) => (Self::Resource, count.into()),
+            Self::WideVector(Wide::FatPointer, count) => (Self::FatPointer, count.into()),
+            _ => (self, 1),
+        }
+    }
+
+    /// `element`, or a vector of it if this is a vector.
+    pub fn with_element(self, element: Self) -> Option<Self> {
+        if self.is_vector() {
+            Self::vector(element, self.elements().1 as u16)
+        } else {
+            Some(element)
+        }
+    }
+
+    /// The width of one number or pointer.
+    pub fn bits(self) -> Option<u32> {
+        match self {
+            Self::Scalar(scalar) => Some(scalar.bits()),
+            Self::WideInt(bits) => Some(bits.into()),
+            Self::Resource => Some(128),
+            Self::FatPointer => Some(160),
+            _ => None,
+        }
+    }
+
+    /// The type of the word at `index` in a wide integer of `bits` bits.
+    pub fn word_of(bits: u16, index: u64) -> Option<Self> {
+        let left = u64::from(bits).saturating_sub(index.saturating_mul(32));
+        (left > 0).then_some(Self::Scalar(Scalar::Int(left.min(32) as u8)))
+    }
+
+    /// The element and length of a vector of scalars; a scalar counts as one element.
     #[inline]
     pub fn lanes(self) -> Option<(Scalar, u32)> {
         match self {
@@ -147,7 +220,7 @@ impl Type {
     /// `scalar`, or a vector of it if this is a vector.
     pub fn with_lane(self, scalar: Scalar) -> Self {
         match self {
-            Self::Vector(_, count) => Self::Vector(scalar, count),
+            Self::Vector(_, count) | Self::WideVector(_, count) => Self::Vector(scalar, count),
             _ => Self::Scalar(scalar),
         }
     }
@@ -155,7 +228,9 @@ impl Type {
     /// The type of an aggregate's or a vector's member at `index`.
     pub fn member(self, index: u64, aggregates: &Aggregates) -> Option<Self> {
         match self {
-            Self::Vector(scalar, count) => (index < count.into()).then_some(Self::Scalar(scalar)),
+            Self::Vector(_, count) | Self::WideVector(_, count) => {
+                (index < count.into()).then_some(self.elements().0)
+            }
             Self::Aggregate(id) => match &aggregates[id] {
                 Aggregate::Array(element, count) => (index < *count).then_some(*element),
                 Aggregate::Struct { fields, .. } => fields.get(index as usize).copied(),
@@ -190,6 +265,8 @@ impl fmt::Display for Type {
             Self::Vector(scalar, count) => write!(f, "<{count} x {scalar}>"),
             Self::Resource => Scalar::Pointer(RESOURCE_SPACE).fmt(f),
             Self::FatPointer => Scalar::Pointer(FAT_POINTER_SPACE).fmt(f),
+            Self::WideInt(bits) => write!(f, "i{bits}"),
+            Self::WideVector(_, count) => write!(f, "<{count} x {}>", self.elements().0),
             Self::Aggregate(_) => f.write_str("an aggregate"),
         }
     }

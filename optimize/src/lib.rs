@@ -16,6 +16,7 @@ mod expr;
 mod footprint;
 mod guards;
 mod inline;
+mod lifetimes;
 mod loops;
 mod merge;
 mod passes;
@@ -101,6 +102,9 @@ impl Optimizer {
             if !self.restructure(function, settings) {
                 break;
             }
+            self.simplify(function, settings, Stage::Input);
+        }
+        if lifetimes::share_slots(function) {
             self.simplify(function, settings, Stage::Input);
         }
         if settings.passes.contains(Pass::Merge) {

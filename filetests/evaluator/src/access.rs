@@ -215,5 +215,9 @@ fn combine(op: RmwOp, operands: [Element; 2], ty: Type, mode: FloatMode) -> Resu
         RmwOp::Fsub => float(FloatOp::Sub),
         RmwOp::Fmin => float(FloatOp::Min(NanRule::IgnoreQuiet)),
         RmwOp::Fmax => float(FloatOp::Max(NanRule::IgnoreQuiet)),
+        RmwOp::UsubCond => counted(old.bits.checked_sub(operand.bits).unwrap_or(old.bits)),
+        RmwOp::UsubSat => counted(old.bits.saturating_sub(operand.bits)),
+        RmwOp::Fminimum => float(FloatOp::Min(NanRule::Propagate)),
+        RmwOp::Fmaximum => float(FloatOp::Max(NanRule::Propagate)),
     }
 }

@@ -89,6 +89,7 @@ impl Machine {
             I::Memcpy | I::Memmove | I::Memset => {
                 return self.copy_or_fill(intrinsic, step, values).map(|()| Lanes::new());
             }
+            I::LifetimeStart | I::LifetimeEnd => return Ok(Lanes::new()),
             I::Fence | I::Sleep | I::Waitcnt => return Ok(Lanes::new()),
             _ => return Err(Stop::unsupported("an intrinsic that the evaluator lacks")),
         };

@@ -47,7 +47,7 @@ const F64X4: Slot = Slot::Exactly(types::F64, 4);
 pub(crate) const SPACE: Slot = Slot::Constant("space", AddressSpace::Private as u32);
 const ORDERING: Slot = Slot::Constant("ordering", Ordering::SeqCst as u32);
 const SCOPE: Slot = Slot::Constant("scope", Scope::System as u32);
-const RMW_OP: Slot = Slot::Constant("op", RmwOp::Fmax as u32);
+const RMW_OP: Slot = Slot::Constant("op", RmwOp::Fmaximum as u32);
 const RELATIONS: Slot = Slot::Constant("relations", 15);
 const CLASSES: Slot = Slot::Constant("classes", class::ANY);
 const CACHE: Slot = Slot::Constant("cache", u32::MAX);
@@ -366,6 +366,9 @@ intrinsics! {
         Memmove "gpu_memmove" (ADDRESS, ADDRESS, I32_I64, SPACE, SPACE) ()
             "Copies `c` bytes from `b` to `a`, which may overlap.";
         Memset "gpu_memset" (ADDRESS, I8, I32_I64, SPACE) () "Sets `c` bytes at `a` to `b`.";
+        LifetimeStart "gpu_lifetime_start" (I32) ()
+            "The stack slot at `a` comes into use, with undefined contents.";
+        LifetimeEnd "gpu_lifetime_end" (I32) () "The stack slot at `a` goes out of use.";
         Fence "gpu_fence" (ORDERING, SCOPE) () "Orders the accesses around it.";
         Barrier "gpu_barrier" () () "Waits for the workgroup, and makes its writes visible.";
         ExecutionBarrier "gpu_execution_barrier" () () "Waits for the workgroup; orders no memory.";

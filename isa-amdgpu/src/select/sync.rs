@@ -32,6 +32,7 @@ fn atomic_op(op: RmwOp, ty: Type) -> Option<AtomicOp> {
         RmwOp::Fmin => AtomicOp::FMin,
         RmwOp::Fmax => AtomicOp::FMax,
         RmwOp::Nand | RmwOp::Fsub => return None,
+        RmwOp::UsubCond | RmwOp::UsubSat | RmwOp::Fminimum | RmwOp::Fmaximum => return None,
     })
 }
 

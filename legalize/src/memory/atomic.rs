@@ -236,7 +236,10 @@ impl Emitter<'_> {
             return self.combine_integers(op, access.ty, old, operand);
         };
         let ty = lane_type(access.ty);
-        let ty = if matches!(op, Op::Clif(Opcode::Fadd | Opcode::Fsub) | Op::Gpu(_)) {
+        let ty = if matches!(
+            op,
+            Op::Clif(Opcode::Fadd | Opcode::Fsub | Opcode::Fmin | Opcode::Fmax) | Op::Gpu(_)
+        ) {
             ty
         } else {
             ty.as_int()
@@ -267,6 +270,15 @@ impl Emitter<'_> {
                 let previous = self.sub(old, 1);
                 self.umin(previous, operand)
             }
+            // A difference that wraps is greater than what it came from.
+            RmwOp::UsubCond if ty.is_int() => {
+                let difference = self.sub(old, operand);
+                self.umin(difference, old)
+            }
+            RmwOp::UsubSat if ty.is_int() => {
+                let taken = self.umin(old, operand);
+                self.sub(old, taken)
+            }
             _ => {
                 self.refuse(format!("the atomic operation {} is not supported on {ty}", op.name()));
                 old
@@ -295,7 +307,10 @@ fn combiner(op: RmwOp, ty: Type) -> Option<Op> {
         RmwOp::Fsub => return on_floats(Opcode::Fsub.into(), Intrinsic::Bf16Sub),
         RmwOp::Fmin => return on_floats(Intrinsic::Minnum.into(), Intrinsic::Bf16Minnum),
         RmwOp::Fmax => return on_floats(Intrinsic::Maxnum.into(), Intrinsic::Bf16Maxnum),
+        RmwOp::Fminimum => return on_floats(Opcode::Fmin.into(), Intrinsic::Bf16Minimum),
+        RmwOp::Fmaximum => return on_floats(Opcode::Fmax.into(), Intrinsic::Bf16Maximum),
         RmwOp::Xchg | RmwOp::Nand | RmwOp::IncWrap | RmwOp::DecWrap => return None,
+        RmwOp::UsubCond | RmwOp::UsubSat => return None,
     };
     Some(opcode.into())
 }

@@ -96,11 +96,8 @@ fn atomics() {
         let address =
             |ty: Type| format!("v22 = iconst.{pointer} {}\nv23 = iadd v20, v22", 3 * ty.bytes());
         for &op in RmwOp::ALL {
-            let types: &[Type] = if op >= RmwOp::Fadd {
-                &[I16, F16, F32, F64, I16X2, F16X2]
-            } else {
-                &INTEGERS[..4]
-            };
+            let types: &[Type] =
+                if op.is_float() { &[I16, F16, F32, F64, I16X2, F16X2] } else { &INTEGERS[..4] };
             for (&ty, facts) in types.iter().flat_map(|ty| [(ty, ""), (ty, ";! coarse_grained")]) {
                 let preamble =
                     format!("fn0 = %gpu_atomic_rmw({pointer}, {ty}, i32, i32, i32, i32) -> {ty}");

@@ -1,11 +1,22 @@
 //! `alloca`, as a stack slot.
 
 use super::body::{Body, Reached};
-use super::builtin::Builtin;
+use super::builtin::{Builtin, Lifetime};
 use crate::ast::{Instruction, Op, Operand, Span};
 use crate::types::{Scalar, Type};
 use cranelift_codegen::ir::{self, InstBuilder, StackSlotData, StackSlotKind, Value};
 use halfwave_gpu_ir::{Error, Facts, Result};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+/// How many instructions and edges of a function are searched for what frees its `alloca`s.
+const SEARCH_STEPS: usize = 1 << 22;
+
+/// The state of that search.
+struct Search {
+    /// The result of each `llvm.stacksave` so far, with its block if that is in a loop.
+    saves: FxHashMap<u32, Option<u32>>,
+    steps_left: usize,
+}
 
 impl Body<'_> {
     /// The address of a new stack slot.
@@ -38,7 +49,7 @@ impl Body<'_> {
     }
 
     /// An `alloca` in a loop gives new memory each turn, while a stack slot is the same one. That
-    /// cannot be told apart unless the address outlives its turn, in a phi or in memory.
+    /// cannot be told apart unless both the memory and its address outlive the turn.
     pub fn refuse_repeated_allocas(&self, order: &[Reached]) -> Result<()> {
         let is_alloca = |instruction: &Instruction| matches!(instruction.op, Op::Alloca(_));
         if !order[1..].iter().any(|block| self.instructions(block.number).iter().any(is_alloca)) {
@@ -51,12 +62,19 @@ impl Body<'_> {
                 .filter_map(|operand| operand.local())
                 .any(|local| locals[local as usize])
         };
+        let mut search = Search { saves: FxHashMap::default(), steps_left: SEARCH_STEPS };
         for (block, in_loop) in order.iter().zip(self.may_repeat(order)) {
-            for instruction in self.instructions(block.number) {
+            for (index, instruction) in self.instructions(block.number).iter().enumerate() {
                 let Some(result) = instruction.result else { continue };
-                is_repeated[result as usize] = in_loop && is_alloca(instruction)
-                    || self.passes_addresses_on(instruction)
-                        && names_any(self.operands(instruction), &is_repeated);
+                if let Some(Builtin::StackSave) = self.called_builtin(instruction) {
+                    search.saves.insert(result, in_loop.then_some(block.number));
+                }
+                is_repeated[result as usize] = if is_alloca(instruction) {
+                    in_loop && !self.is_freed_each_turn(block.number, index, &mut search)
+                } else {
+                    self.passes_addresses_on(instruction)
+                        && names_any(self.operands(instruction), &is_repeated)
+                };
             }
         }
         for instruction in order.iter().flat_map(|block| self.instructions(block.number)) {
@@ -67,6 +85,39 @@ impl Body<'_> {
             }
         }
         Ok(())
+    }
+
+    /// Whether every path from the `alloca` at `index` of `home` back to it frees its memory.
+    fn is_freed_each_turn(&self, home: u32, index: usize, search: &mut Search) -> bool {
+        let address = self.instructions(home)[index].result;
+        let frees = |instruction: &Instruction| {
+            let operand = self.operands(instruction).last().and_then(|operand| operand.local());
+            match self.called_builtin(instruction) {
+                Some(Builtin::Lifetime(Lifetime::End)) => operand == address,
+                // A save in another block of a loop may have run again since the `alloca`.
+                Some(Builtin::StackRestore) => operand
+                    .and_then(|save| search.saves.get(&save))
+                    .is_some_and(|block| block.is_none_or(|block| block == home)),
+                _ => false,
+            }
+        };
+        let (mut pending, mut seen) = (vec![(home, index)], FxHashSet::default());
+        while let Some((block, first)) = pending.pop() {
+            let instructions = &self.instructions(block)[first..];
+            let steps = instructions.len() + self.successors(block).count();
+            let Some(left) = search.steps_left.checked_sub(steps) else { return false };
+            search.steps_left = left;
+            if instructions.iter().any(frees) {
+                continue;
+            }
+            for next in self.successors(block).map(|label| self.locals[label as usize].block) {
+                if next == home {
+                    return false;
+                }
+                pending.extend(seen.insert(next).then_some((next, 0)));
+            }
+        }
+        true
     }
 
     /// For each block of `order`, whether a backward jump spans it, as one does in every loop.

@@ -4,11 +4,19 @@ use super::body::{Body, element_of, same_types};
 use super::memory::{Memory, Place};
 use super::pointer::space_of;
 use super::value::Values;
-use crate::ast::{Access, Operand, Signedness, Span};
+use crate::ast::Signedness::Unsigned;
+use crate::ast::{Access, Operand, Span};
 use crate::layout::Piece;
 use crate::types::{Scalar, Type};
-use cranelift_codegen::ir::{InstBuilder, Value, types};
-use halfwave_gpu_ir::{AddressSpace, Error, Intrinsic, Result};
+use cranelift_codegen::ir::condcodes::IntCC;
+use cranelift_codegen::ir::{InstBuilder, Opcode, Value, types};
+use halfwave_gpu_ir::{AddressSpace, Facts, Intrinsic, Result};
+
+/// The most bytes that a volatile transfer, or one through a buffer, moves without a loop.
+const LONGEST_UNROLLED: u128 = 256;
+const WIDEST_STEP_LOG2: u32 = 4;
+/// The address at the start of a buffer's descriptor.
+const BUFFER_BASE: Scalar = Scalar::Int(48);
 
 /// What a block of memory is set to.
 #[derive(Clone, Copy)]
@@ -26,39 +34,43 @@ impl Body<'_> {
         align_log2: u8,
     ) -> Result<()> {
         let [target, source, length, volatile] = operands;
-        let (target, target_space) = self.address(target)?;
-        let (source, source_space) = match intrinsic {
-            Intrinsic::Memset => (self.scalar_of(source, Scalar::BYTE)?, None),
-            _ => self.address(source).map(|(address, space)| (address, Some(space)))?,
+        let volatile = self.immediate(volatile)? != 0;
+        let access = Access { volatile, align_log2: Some(align_log2), ..Access::default() };
+        let bytes = Type::Scalar(Scalar::BYTE);
+        let target = self.place(target, bytes, access, Facts::default())?;
+        let source = match intrinsic {
+            Intrinsic::Memset => Source::Fill(self.scalar_of(source, Scalar::BYTE)?),
+            _ => Source::Copy(self.place(source, bytes, access, Facts::default())?),
         };
         let bits = element_of(&[length], Scalar::is_int)?.bits();
-        if self.immediate(volatile)? != 0 {
-            let place = |address, space| Place {
-                access: Access { volatile: true, ..Access::default() },
-                ..Place::new(address, Memory::Space(space), 1 << align_log2)
-            };
-            let from = source_space
-                .map_or(Source::Fill(source), |space| Source::Copy(place(source, space)));
-            return self.volatile_transfer(place(target, target_space), from, length);
-        }
+        let known = self.context.ast.bits(length);
         let length = self.scalar(length)?;
-        let ty = if bits > 32 { types::I64 } else { types::I32 };
-        let args = [target, source, self.resize(length, ty, Signedness::Unsigned)];
-        self.transfer(intrinsic, args, (target_space, source_space), align_log2);
+        let length = self.resize(length, if bits > 32 { types::I64 } else { types::I32 }, Unsigned);
+        let plain_source = match source {
+            Source::Fill(byte) => Some((byte, None)),
+            Source::Copy(place) => place.space().map(|space| (place.address, Some(space))),
+        };
+        match (target.space().zip(plain_source), known, source) {
+            (Some((to, (value, from))), ..) if !volatile => {
+                self.transfer(intrinsic, [target.address, value, length], (to, from), align_log2);
+            }
+            (_, Some(length @ ..=LONGEST_UNROLLED), _) => {
+                self.transfer_at_once(target, source, length as u32);
+            }
+            (.., Source::Copy(source)) if intrinsic == Intrinsic::Memmove => {
+                let whole_log2 = known.map_or(0, u128::trailing_zeros);
+                self.move_in_loop(target, source, length, whole_log2.min(WIDEST_STEP_LOG2));
+            }
+            _ => self.transfer_in_loops(target, source, length),
+        }
         Ok(())
     }
 
     /// All is read before any is written, since the two places may overlap.
-    fn volatile_transfer(&mut self, target: Place, source: Source, length: Operand) -> Result<()> {
-        const MOST_BYTES: u128 = 4096;
-        let Some(length @ ..=MOST_BYTES) = self.context.ast.bits(length) else {
-            return Err(Error::unsupported(format!(
-                "a volatile copy or fill must have a constant length of at most {MOST_BYTES} bytes"
-            )));
-        };
+    fn transfer_at_once(&mut self, target: Place, source: Source, length: u32) {
         let mut offset = 0;
         let mut values = Vec::new();
-        for piece in Piece::split(Scalar::BYTE, length as u32) {
+        for piece in Piece::split(Scalar::BYTE, length) {
             let value = match source {
                 Source::Copy(place) => self.load_one(&place, piece.clif(), offset),
                 Source::Fill(byte) if piece.count == 1 => byte,
@@ -68,7 +80,76 @@ impl Body<'_> {
             offset += piece.count;
         }
         values.into_iter().for_each(|(value, offset)| self.store_one(&target, value, offset));
-        Ok(())
+    }
+
+    /// Transfers `1 << step_log2` bytes at a time while any of `length` remain. `offset` says
+    /// where, from how many remain before the step.
+    fn transfer_steps(
+        &mut self,
+        (target, source): (Place, Source),
+        length: Value,
+        step_log2: u32,
+        offset: impl FnOnce(&mut Self, Value) -> Value,
+    ) {
+        self.repeat_while_nonzero(&[length], |body, state| {
+            let offset = offset(body, state[0]);
+            let mut advance = |mut place: Place| {
+                let offset = body.resize(offset, body.builder.type_of(place.address), Unsigned);
+                place.address = body.binary(Opcode::Iadd, place.address, offset);
+                place.facts.align_log2 = place.facts.align_log2.min(step_log2 as u8);
+                place
+            };
+            let source = match source {
+                Source::Copy(place) => Source::Copy(advance(place)),
+                fill @ Source::Fill(_) => fill,
+            };
+            let target = advance(target);
+            body.transfer_at_once(target, source, 1 << step_log2);
+            Values::from_slice(&[body.with_constant(Opcode::Isub, state[0], 1 << step_log2)])
+        });
+    }
+
+    /// Goes upward in the widest steps, and then by bytes.
+    fn transfer_in_loops(&mut self, target: Place, source: Source, length: Value) {
+        let tail = self.with_constant(Opcode::Band, length, (1 << WIDEST_STEP_LOG2) - 1);
+        let most = self.binary(Opcode::Isub, length, tail);
+        for (bytes, end, step_log2) in [(most, most, WIDEST_STEP_LOG2), (tail, length, 0)] {
+            self.transfer_steps((target, source), bytes, step_log2, |body, remaining| {
+                body.binary(Opcode::Isub, end, remaining)
+            });
+        }
+    }
+
+    /// Goes downward if the target is above the source, so that no byte is overwritten unread.
+    fn move_in_loop(&mut self, target: Place, source: Place, length: Value, step_log2: u32) {
+        let [to, from] = [target, source].map(|place| self.flat_address(place));
+        let descends = self.builder.ins().icmp(IntCC::UnsignedGreaterThan, to, from);
+        self.transfer_steps(
+            (target, Source::Copy(source)),
+            length,
+            step_log2,
+            |body, remaining| {
+                let from_top = body.with_constant(Opcode::Isub, remaining, 1 << step_log2);
+                let from_bottom = body.binary(Opcode::Isub, length, remaining);
+                body.builder.ins().select(descends, from_top, from_bottom)
+            },
+        );
+    }
+
+    fn flat_address(&mut self, place: Place) -> Value {
+        match place.memory {
+            Memory::Space(space @ (AddressSpace::Lds | AddressSpace::Private)) => {
+                self.segment_to_flat(place.address, space)
+            }
+            Memory::Space(_) => place.address,
+            Memory::Buffer { resource, .. } => {
+                let [low, high] = [0, 1].map(|at| self.builder.ins().extractlane(resource, at));
+                let words = self.builder.ins().iconcat(low, high);
+                let base = self.normalize(words, BUFFER_BASE);
+                let offset = self.resize(place.address, types::I64, Unsigned);
+                self.binary(Opcode::Iadd, base, offset)
+            }
+        }
     }
 
     pub fn transfer(
@@ -94,17 +175,24 @@ impl Body<'_> {
     ) -> Result<Vec<(Place, u32, Value)>> {
         let scalar = element_of(&[Operand { ty, ..mask }], |scalar| scalar.padding() == 0)?;
         same_types(ty.with_lane(Scalar::BOOL), &[mask])?;
-        let lane = element_of(&[pointer], Scalar::is_pointer)?;
-        let memory = Memory::Space(space_of(lane)?);
-        let is_scattered = matches!(pointer.ty, Type::Vector(..));
+        let is_scattered = pointer.ty.is_vector();
         if is_scattered {
-            same_types(ty.with_lane(lane), &[pointer])?;
+            same_types(pointer.ty.with_lane(Scalar::BOOL), &[mask])?;
         }
         let step = if is_scattered { 0 } else { scalar.bits() / 8 };
-        let addresses = self.lanes(pointer)?;
-        let places = addresses.iter().cycle().map(|&address| Place::new(address, memory, align));
+        let mut places = Vec::new();
+        if pointer.ty.elements().0 == Type::FatPointer {
+            let uniform_offset = self.code(0);
+            for &[resource, offset] in self.pieces(pointer)?.as_chunks().0 {
+                let memory = Memory::Buffer { resource, uniform_offset, policy: 0 };
+                places.push(Place::new(offset, memory, align));
+            }
+        } else {
+            let memory = Memory::Space(space_of(element_of(&[pointer], Scalar::is_pointer)?)?);
+            places.extend(self.lanes(pointer)?.into_iter().map(|at| Place::new(at, memory, align)));
+        }
         Ok((0..)
-            .zip(places)
+            .zip(places.into_iter().cycle())
             .zip(self.lanes(mask)?)
             .map(|((lane, place), enabled)| (place, lane * step, enabled))
             .collect())

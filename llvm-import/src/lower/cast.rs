@@ -11,7 +11,7 @@ use cranelift_codegen::ir::{self, InstBuilder, Opcode, Value};
 use halfwave_gpu_ir::analysis::Format;
 use halfwave_gpu_ir::{Error, Facts, Intrinsic, Result};
 
-fn impossible(from: Type, to: Type) -> String {
+pub fn impossible(from: Type, to: Type) -> String {
     format!("this cannot convert {from} to {to}")
 }
 
@@ -60,16 +60,10 @@ impl Conversion {
 
 impl Body<'_> {
     pub fn cast(&mut self, cast: Cast, operand: Operand, ty: Type, facts: Facts) -> Result<Span> {
-        const RESOURCE_BITS: Type = Type::Scalar(Scalar::Int(128));
-        match (cast, operand.ty, ty) {
-            (Cast::Bits, ..) => return self.reinterpret(operand, operand.ty, ty),
-            (Cast::AddressSpace, ..) => return self.change_address_space(operand, ty),
-            (Cast::PointerToInt, Type::Resource, RESOURCE_BITS) => {
-                return self.reinterpret(operand, Type::DESCRIPTOR, ty);
-            }
-            (Cast::IntToPointer, RESOURCE_BITS, Type::Resource) => {
-                return self.reinterpret(operand, RESOURCE_BITS, Type::DESCRIPTOR);
-            }
+        match cast {
+            Cast::AddressSpace => return self.change_address_space(operand, ty),
+            _ if operand.ty.is_wide() || ty.is_wide() => return self.wide_cast(cast, operand, ty),
+            Cast::Bits => return self.reinterpret(operand, ty),
             _ => {}
         }
         let (from, to) = same_shape(operand.ty, ty)?;
@@ -100,7 +94,7 @@ impl Body<'_> {
         Piece { scalar, count: self.builder.type_of(value).lane_count() }.clif()
     }
 
-    fn convert(&mut self, cast: Cast, value: Value, from: Scalar, to: Scalar) -> Value {
+    pub fn convert(&mut self, cast: Cast, value: Value, from: Scalar, to: Scalar) -> Value {
         let ty = self.shaped_like(value, to);
         let conversion = |signedness| Conversion { from, to, signedness };
         match cast {
@@ -118,6 +112,12 @@ impl Body<'_> {
             Cast::IntToFloat(signedness) => self.integer_to_float(value, conversion(signedness)),
             _ => self.convert_integer(value, conversion(Unsigned)),
         }
+    }
+
+    /// Widens or rounds a float, if the types differ.
+    pub fn convert_float(&mut self, value: Value, from: Scalar, to: Scalar) -> Value {
+        let cast = if from.bits() < to.bits() { Cast::FloatExtend } else { Cast::FloatTruncate };
+        if from == to { value } else { self.convert(cast, value, from, to) }
     }
 
     /// Truncates or extends an integer or a pointer.
@@ -187,9 +187,9 @@ impl Body<'_> {
         }
     }
 
-    /// The bits of `operand`, which has the scalars of `source`, as `target`.
-    fn reinterpret(&mut self, operand: Operand, source: Type, target: Type) -> Result<Span> {
-        let parts = self.parts(operand)?;
+    /// The bits of `operand` as `target`.
+    fn reinterpret(&mut self, operand: Operand, target: Type) -> Result<Span> {
+        let (source, parts) = (operand.ty, self.parts(operand)?);
         if source == target {
             return Ok(parts);
         }

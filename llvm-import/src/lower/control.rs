@@ -140,10 +140,17 @@ impl<'a> Body<'a> {
         default: u32,
         cases: &[[Operand; 2]],
     ) -> Result<()> {
-        element_of(&[value], Scalar::is_int)?;
         self.cases += cases.len() as u64;
         limits::SWITCH_CASES.check(self.cases)?;
-        let ranges = self.case_ranges(value.ty, cases)?;
+        let (value, ranges) = if value.ty.is_wide() {
+            let numbered = (0..).zip(cases).filter_map(|(number, [_, label])| {
+                Some(Cases { low: number, high: number, label: label.local()? })
+            });
+            (self.wide_case_number(value, cases)?, numbered.collect())
+        } else {
+            element_of(&[value], Scalar::is_int)?;
+            (self.scalar(value)?, self.case_ranges(value.ty, cases)?)
+        };
         let mut edges = FxHashMap::default();
         for label in ranges.iter().map(|range| range.label).chain([default]) {
             if let Entry::Vacant(entry) = edges.entry(label) {
@@ -153,11 +160,7 @@ impl<'a> Body<'a> {
         }
         let never_defaults = !ranges.is_empty()
             && self.instructions(self.locals[default as usize].block)[0].op == Op::Unreachable;
-        let switch = Switch {
-            value: self.scalar(value)?,
-            edges,
-            default: (!never_defaults).then_some(default),
-        };
+        let switch = Switch { value, edges, default: (!never_defaults).then_some(default) };
         self.dispatch(&switch, &ranges);
         Ok(())
     }
@@ -219,6 +222,29 @@ impl<'a> Body<'a> {
         };
         let Edge(block, args) = &switch.edges[&range.label];
         self.builder.ins().brif(is_inside, *block, args, otherwise.0, &otherwise.1);
+    }
+
+    /// Replaces a list of values by what `turn` makes of them, until the first is zero.
+    pub fn repeat_while_nonzero(
+        &mut self,
+        initial: &[Value],
+        turn: impl FnOnce(&mut Self, &[Value]) -> Values,
+    ) -> Values {
+        let arguments =
+            |values: &[Value]| values.iter().map(|&v| v.into()).collect::<Vec<BlockArg>>();
+        let [header, inside, exit] = [(); 3].map(|()| self.new_block());
+        self.builder.ins().jump(header, &arguments(initial));
+        self.start_block(header);
+        let dfg = &mut self.builder.function.body.dfg;
+        let state: Values =
+            initial.iter().map(|&v| dfg.append_block_param(header, dfg.value_type(v))).collect();
+        let goes_on = self.compare_with(IntCC::NotEqual, state[0], 0);
+        self.builder.ins().brif(goes_on, inside, &[], exit, &[]);
+        self.start_block(inside);
+        let next = turn(self, &state);
+        self.builder.ins().jump(header, &arguments(&next));
+        self.start_block(exit);
+        state
     }
 
     /// Runs `then` if `condition` holds. The result is what it gives, or else `otherwise`.

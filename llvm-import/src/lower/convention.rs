@@ -38,8 +38,8 @@ impl Context<'_> {
     /// What a `byval` parameter has copied onto the stack.
     fn struct_argument(&self, parameter: &Parameter) -> Result<Option<StructArgument>> {
         let Passing::Copy(object) = parameter.attributes.passing else { return Ok(None) };
-        require(parameter.ty == Type::pointer(AddressSpace::Private as u8), || {
-            "a `byval` parameter must be `ptr addrspace(5)`".into()
+        require(matches!(parameter.ty, Type::Scalar(Scalar::Pointer(0 | 5))), || {
+            "a `byval` parameter must be `ptr` or `ptr addrspace(5)`".into()
         })?;
         let size =
             self.layouts.object_size(object, 1)?.max(1).next_multiple_of(StructArgument::UNIT);
@@ -73,6 +73,7 @@ impl Context<'_> {
     }
 
     pub fn returns_in_memory(&self, result: &Parameter) -> Result<bool> {
+        require(self.struct_argument(result)?.is_none(), || "a result cannot be `byval`".into())?;
         let registers =
             self.slots(result)?.into_iter().map(|slot| slot.value_type.bytes().div_ceil(4));
         Ok(registers.sum::<u32>() > RESULT_REGISTERS)
@@ -117,13 +118,13 @@ impl Body<'_> {
     pub fn send(&mut self, operand: Operand, parameter: &Parameter) -> Result<Values> {
         same_types(parameter.ty, &[operand])?;
         if let Some(passed) = self.context.struct_argument(parameter)? {
-            let address = self.scalar(operand)?;
+            let (address, space) = self.address(operand)?;
             let (size, align_log2) = self.copied_object(parameter)?;
             let is_whole_words = size == passed.size && 1 << align_log2 >= StructArgument::UNIT;
-            let words = if is_whole_words {
+            let words = if is_whole_words && space == AddressSpace::Private {
                 address
             } else {
-                self.private_copy(address, size, align_log2, passed.align_log2())
+                self.private_copy((address, space), size, align_log2, passed.align_log2())
             };
             return Ok(Values::from_slice(&[words]));
         }
@@ -278,7 +279,11 @@ impl Body<'_> {
         if let Some(passed) = self.context.struct_argument(parameter)? {
             let (size, align_log2) = self.copied_object(parameter)?;
             if align_log2 > passed.align_log2() {
-                values[0] = self.private_copy(values[0], size, passed.align_log2(), align_log2);
+                let original = (values[0], AddressSpace::Private);
+                values[0] = self.private_copy(original, size, passed.align_log2(), align_log2);
+            }
+            if parameter.ty == Type::pointer(AddressSpace::Flat as u8) {
+                values[0] = self.segment_to_flat(values[0], AddressSpace::Private);
             }
         }
         self.receive(parameter, &values)
@@ -293,17 +298,17 @@ impl Body<'_> {
         Ok((layout.size as u32, parameter.attributes.align_log2.unwrap_or(layout.align_log2())))
     }
 
-    /// Copies an object to a more aligned stack slot of whole words.
+    /// Copies an object to a stack slot of whole words.
     fn private_copy(
         &mut self,
-        original: Value,
+        (original, space): (Value, AddressSpace),
         size: u32,
         original_align_log2: u8,
         align_log2: u8,
     ) -> Value {
         let words = size.max(1).next_multiple_of(StructArgument::UNIT);
         let args = [self.stack_object(words, align_log2, types::I32), original, self.code(size)];
-        let spaces = (AddressSpace::Private, Some(AddressSpace::Private));
+        let spaces = (AddressSpace::Private, Some(space));
         self.transfer(Intrinsic::Memcpy, args, spaces, original_align_log2.min(align_log2));
         args[0]
     }
@@ -324,6 +329,9 @@ impl Body<'_> {
         if ty == Type::FatPointer {
             // LLVM passes it as a struct of a resource and an offset.
             layout.align = self.context.layouts.of(Type::Resource)?.align;
+        } else if is_direct && layout.holds_fat_pointer {
+            return Err(Error::unsupported("a kernel's argument cannot hold buffer pointers")
+                .with_help("pass each one as an argument of its own"));
         }
         if is_direct && let Some(widened) = natural_type(ty, layout.align) {
             let value = self.add_parameter(AbiParam::new(widened), describe(parameter))?;
@@ -338,10 +346,15 @@ impl Body<'_> {
             AbiParam::new(types::I64),
             Param { kind, align_log2, ..Param::default() },
         )?;
-        if is_direct {
-            self.load(Place::new(address, Memory::Space(AddressSpace::Constant), layout.align), ty)
-        } else {
-            Ok(self.record_parts([Part::Value(address)]))
+        let place = Place::new(address, Memory::Space(AddressSpace::Constant), layout.align);
+        match ty {
+            _ if !is_direct => Ok(self.record_parts([Part::Value(address)])),
+            Type::FatPointer => {
+                let fields = [(types::I32X4, 0), (types::I32, types::I32X4.bytes())];
+                let values = fields.map(|(ty, offset)| self.load_one(&place, ty, offset));
+                Ok(self.record(&values))
+            }
+            _ => self.load(place, ty),
         }
     }
 }

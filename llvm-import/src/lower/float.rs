@@ -49,7 +49,7 @@ impl From<FloatOp> for FloatOperator {
 }
 
 /// `bf16` for that type, and else `ieee`.
-fn either(scalar: Scalar, ieee: Intrinsic, bf16: Intrinsic) -> Intrinsic {
+pub fn either(scalar: Scalar, ieee: Intrinsic, bf16: Intrinsic) -> Intrinsic {
     if scalar == Scalar::Bfloat { bf16 } else { ieee }
 }
 

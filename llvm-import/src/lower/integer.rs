@@ -64,9 +64,16 @@ fn vector_operator(operator: Operator) -> Option<Operator> {
     }
 }
 
+pub fn signedness_of(condition: IntCC) -> Signedness {
+    if condition.unsigned() == condition { Unsigned } else { Signed }
+}
+
 impl Body<'_> {
     #[inline]
     pub fn integer(&mut self, op: IntegerOp, operands: &[Operand], facts: Facts) -> Result<Span> {
+        if operands[0].ty.is_wide() {
+            return self.wide_integer(op, operands);
+        }
         let scalar = element_of(operands, Scalar::is_int)?;
         let on_vectors =
             vector_operator(operator(op)).filter(|_| matches!(operands[0].ty, Type::Vector(..)));
@@ -147,12 +154,15 @@ impl Body<'_> {
     }
 
     pub fn compare_integers(&mut self, condition: IntCC, operands: &[Operand]) -> Result<Span> {
+        if operands[0].ty.is_wide() {
+            return self.compare_wide(condition, operands);
+        }
         let scalar = element_of(operands, |scalar| !scalar.is_float())?;
         self.map(operands, Grain::Lanes, |body, args| body.compare_lanes(condition, scalar, args))
     }
 
     fn compare_lanes(&mut self, condition: IntCC, scalar: Scalar, args: &[Value]) -> Value {
-        let signedness = if condition.unsigned() == condition { Unsigned } else { Signed };
+        let signedness = signedness_of(condition);
         let [a, b] = [args[0], args[1]].map(|arg| self.fill_padding(arg, scalar, signedness));
         self.builder.ins().icmp(condition, a, b)
     }
@@ -169,16 +179,23 @@ impl Body<'_> {
         operands: &[Operand],
         result: Scalar,
     ) -> Result<Span> {
-        let scalar = element_of(operands, Scalar::is_int)?;
         let less =
             if signedness == Signed { IntCC::SignedLessThan } else { IntCC::UnsignedLessThan };
+        if operands[0].ty.is_wide() {
+            return self.wide_order(less, operands, result);
+        }
+        let scalar = element_of(operands, Scalar::is_int)?;
         self.map(operands, Grain::Lanes, |body, args| {
             let is_less = body.compare_lanes(less, scalar, args);
             let differs = body.compare_lanes(IntCC::NotEqual, scalar, args);
-            let otherwise = body.resize(differs, result.clif(), Unsigned);
-            let minus_one = body.int(result.clif(), result.mask());
-            body.builder.ins().select(is_less, minus_one, otherwise)
+            body.three_way(is_less, differs, result)
         })
+    }
+
+    pub fn three_way(&mut self, is_less: Value, differs: Value, result: Scalar) -> Value {
+        let otherwise = self.resize(differs, result.clif(), Unsigned);
+        let minus_one = self.int(result.clif(), result.mask());
+        self.builder.ins().select(is_less, minus_one, otherwise)
     }
 
     /// `llvm.sshl.sat` and `llvm.ushl.sat`.
@@ -187,6 +204,9 @@ impl Body<'_> {
         signedness: Signedness,
         operands: &[Operand],
     ) -> Result<Span> {
+        if operands[0].ty.is_wide() {
+            return self.wide_shift_saturating(signedness, operands);
+        }
         let scalar = element_of(operands, Scalar::is_int)?;
         let back = if signedness == Signed { IntegerOp::Ashr } else { IntegerOp::Lshr };
         self.map(operands, Grain::Lanes, |body, args| {
@@ -210,6 +230,9 @@ impl Body<'_> {
         signedness: Signedness,
         operands: &[Operand],
     ) -> Result<Span> {
+        if operands[0].ty.is_wide() {
+            return self.wide_with_overflow(op, signedness, operands);
+        }
         let scalar = element_of(operands, Scalar::is_int)?;
         let (mut results, mut overflows) = (Values::new(), Values::new());
         for &[a, b] in self.rows(operands, Grain::Lanes)?.as_chunks().0 {

@@ -37,6 +37,14 @@ impl Place {
         Self { address, memory, access: Access::default(), facts }
     }
 
+    /// Its memory, unless that is a buffer.
+    pub fn space(&self) -> Option<AddressSpace> {
+        match self.memory {
+            Memory::Space(space) => Some(space),
+            Memory::Buffer { .. } => None,
+        }
+    }
+
     /// How a load or store is made. No other work-item sees private memory, so there one that is
     /// both atomic and volatile is only volatile.
     fn transfer(&self) -> Access {

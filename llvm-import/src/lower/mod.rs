@@ -32,6 +32,7 @@ mod symbols;
 mod value;
 mod variable;
 mod vector;
+mod wide;
 
 use crate::ast::{self, Definition, SymbolId};
 use crate::layout::Layouts;
@@ -40,7 +41,7 @@ pub use clif_calls::declarations;
 use cranelift_codegen::entity::SecondaryMap;
 use halfwave_gpu_ir::{Error, Function, Module, Result, Symbol};
 use report::Report;
-pub use resolve::{Definitions, Unit};
+pub use resolve::{Definitions, Unit, link_name, unmangled};
 use resolve::{INPUT, Name};
 use rustc_hash::FxHashMap;
 

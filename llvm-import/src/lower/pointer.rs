@@ -1,11 +1,13 @@
 //! Making addresses: `getelementptr` and `addrspacecast`.
 
-use super::Context;
 use super::body::{Body, element_of, same_types};
-use super::cast::{Conversion, same_shape};
+use super::cast::{Conversion, impossible, same_shape};
 use super::emit::Operator::Native;
 use super::value::{Grain, Part, Values};
+use super::vector::element_parts;
+use super::{Context, require};
 use crate::ast::{Datum, Operand, Span};
+use crate::limits;
 use crate::types::{Scalar, Type};
 use cranelift_codegen::ir::{self, Opcode, Value};
 use halfwave_gpu_ir::{AddressSpace, Error, Facts, Flags, Intrinsic, Result};
@@ -70,13 +72,11 @@ impl Body<'_> {
         if offset.reordered && !flags.contains(Flags::NUW) {
             flags = Flags::NONE;
         }
-        if ty == Type::FatPointer {
-            let parts = self.parts(operands[0])?;
-            let last = parts.range().len() - 1;
-            let start = self.materialize(self.scratch.parts[parts.range()][last], ir::types::I32);
-            let moved = self.advance(start, Scalar::WORD, &offset, None, Flags::NONE)?;
-            let moved = self.record(&[moved]);
-            return Ok(self.spliced(parts, last as u32, moved));
+        if ty.elements().0 == Type::FatPointer {
+            return self.with_buffer_offsets(operands[0], ty, |body, start, lane| {
+                let lane = ty.is_vector().then_some((ty, lane));
+                body.advance(start, Scalar::WORD, &offset, lane, Flags::NONE)
+            });
         }
         let pointer = element_of(&operands[..1], Scalar::is_pointer)?;
         let Type::Vector(_, count) = ty else {
@@ -91,6 +91,46 @@ impl Body<'_> {
             self.check_size()?;
         }
         Ok(self.record(&addresses))
+    }
+
+    /// Buffer pointers of type `ty`, with the resources of `base` and the offsets that `change`
+    /// makes from each one's offset and lane. One pointer stands for a vector of it.
+    fn with_buffer_offsets(
+        &mut self,
+        base: Operand,
+        ty: Type,
+        mut change: impl FnMut(&mut Self, Value, u16) -> Result<Value>,
+    ) -> Result<Span> {
+        limits::VALUE_SCALARS.check(self.context.layouts.scalars(ty)?)?;
+        let (parts, count) = (self.parts(base)?, base.ty.elements().1);
+        let mut changed = Vec::new();
+        for lane in 0..ty.elements().1 {
+            let pointer = element_parts(parts, count, lane % count);
+            let start =
+                self.materialize(self.scratch.parts[pointer.end as usize - 1], ir::types::I32);
+            let offset = change(self, start, lane as u16)?;
+            changed.extend([pointer.slice(0, 4), self.record(&[offset])]);
+            self.check_size()?;
+        }
+        Ok(self.joined(&changed))
+    }
+
+    /// `llvm.ptrmask`, which changes only the offset of a buffer pointer.
+    pub fn mask_pointer(&mut self, pointer: Operand, mask: Operand) -> Result<Span> {
+        let from = element_of(&[mask], Scalar::is_int)?;
+        same_types(pointer.ty.with_lane(from), &[mask])?;
+        let masked = |body: &mut Self, address, mask, to| {
+            let mask = body.convert_integer(mask, Conversion::unsigned(from, to));
+            body.binary(Opcode::Band, address, mask)
+        };
+        if pointer.ty.elements().0 == Type::FatPointer {
+            let masks = self.lanes(mask)?;
+            return self.with_buffer_offsets(pointer, pointer.ty, |body, offset, lane| {
+                Ok(masked(body, offset, masks[usize::from(lane)], Scalar::WORD))
+            });
+        }
+        let to = element_of(&[pointer], Scalar::is_pointer)?;
+        self.map(&[pointer, mask], Grain::Lanes, |body, args| masked(body, args[0], args[1], to))
     }
 
     /// A lane of an operand that is a vector shaped like `ty`, or a scalar that stands for one.
@@ -140,10 +180,8 @@ impl Body<'_> {
 
     pub fn change_address_space(&mut self, operand: Operand, ty: Type) -> Result<Span> {
         use AddressSpace::{Constant, Flat, Global, Lds, Private};
-        if (operand.ty, ty) == (Type::Resource, Type::FatPointer) {
-            let resource = self.parts(operand)?;
-            let offset = self.record_parts([Part::Constant(0)]);
-            return Ok(self.joined(&[resource, offset]));
+        if operand.ty.is_wide() || ty.is_wide() {
+            return self.cast_to_buffer(operand, ty);
         }
         let (from, to) = same_shape(operand.ty, ty)?;
         let (intrinsic, segment) = match (space_of(from)?, space_of(to)?) {
@@ -159,6 +197,33 @@ impl Body<'_> {
             let segment = body.code(segment as u32);
             body.builder.apply(intrinsic, &[args[0], segment], to.clif())
         })
+    }
+
+    /// Only a resource, and the null of a flat or global pointer, have a buffer pointer.
+    fn cast_to_buffer(&mut self, operand: Operand, ty: Type) -> Result<Span> {
+        let ((from, count), to) = (operand.ty.elements(), ty.elements().0);
+        require(operand.ty.with_element(to) == Some(ty), || impossible(operand.ty, ty))?;
+        match (from, to, operand.datum) {
+            (Type::Resource, Type::FatPointer, _) => {
+                let (resources, zero) =
+                    (self.parts(operand)?, self.record_parts([Part::Constant(0)]));
+                let pointer = |lane| [element_parts(resources, count, lane), zero];
+                Ok(self.joined(&(0..count).flat_map(pointer).collect::<Vec<_>>()))
+            }
+            (
+                Type::Scalar(Scalar::Pointer(0 | 1 | 4)),
+                Type::Resource | Type::FatPointer,
+                datum @ (Datum::Zero | Datum::Undef),
+            ) => self.parts(Operand { ty, datum }),
+            _ => Err(Error::unsupported(impossible(operand.ty, ty))
+                .with_help("make a buffer pointer with `llvm.amdgcn.make.buffer.rsrc`")),
+        }
+    }
+
+    /// An address in LDS or private memory as a flat one.
+    pub fn segment_to_flat(&mut self, address: Value, segment: AddressSpace) -> Value {
+        let segment = self.code(segment as u32);
+        self.builder.apply(Intrinsic::ToFlat, &[address, segment], ir::types::I64)
     }
 
     /// A scalar pointer, and the memory that it points into.

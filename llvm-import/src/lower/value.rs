@@ -43,6 +43,8 @@ pub struct Scratch {
     packed: Vec<Value>,
     /// How many CLIF instructions the earlier functions have.
     pub instructions: u64,
+    /// The function starts the lifetime of something that is not plainly a whole `alloca`.
+    pub has_vague_lifetime: bool,
 }
 
 impl Scratch {
@@ -50,6 +52,7 @@ impl Scratch {
         self.parts.clear();
         self.parts.reserve(2 * locals);
         self.packed.clear();
+        self.has_vague_lifetime = false;
         self.bindings.clear();
         self.bindings.resize(locals, None);
     }
@@ -105,7 +108,7 @@ impl Body<'_> {
 
     fn constant_parts(&mut self, operand: Operand, parts: &mut SmallVec<[Part; 8]>) -> Result<()> {
         let ast = self.context.ast;
-        if let Type::Aggregate(_) = operand.ty {
+        if let Type::Aggregate(_) | Type::WideVector(..) = operand.ty {
             limits::VALUE_SCALARS.check(self.context.layouts.of(operand.ty)?.scalars)?;
         }
         match operand.datum {
@@ -132,9 +135,10 @@ impl Body<'_> {
                 }
             }
             Datum::Splat(index) => {
+                let start = parts.len();
                 self.constant_parts(ast.operands[index as usize], parts)?;
-                let others = operand.ty.lanes().map_or(0, |(_, count)| count as usize - 1);
-                parts.resize(parts.len() + others, parts[parts.len() - 1]);
+                let others = (operand.ty.elements().1 as usize - 1) * (parts.len() - start);
+                (start..start + others).for_each(|at| parts.push(parts[at]));
             }
             Datum::String(index) => {
                 parts.extend(
@@ -386,6 +390,6 @@ impl Body<'_> {
 }
 
 /// An undefined scalar. A padded integer must have zeros above its bits, so it is given a value.
-pub fn undef(scalar: Scalar) -> Part {
+fn undef(scalar: Scalar) -> Part {
     if scalar.padding() == 0 { Part::Undef } else { Part::Constant(0) }
 }

@@ -1,9 +1,10 @@
 //! Operations that move scalars without computing: on vectors and aggregates, and `select`.
 
 use super::body::{Body, element_of, same_types};
-use super::value::{Grain, Part, Values, undef};
+use super::value::{Grain, Part, Values};
 use crate::ast::Signedness::Unsigned;
 use crate::ast::{Datum, Operand, Span};
+use crate::limits;
 use crate::types::{Scalar, Type};
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::{self, InstBuilder, Opcode, Value, types};
@@ -17,7 +18,13 @@ enum Index {
 }
 
 fn shape(vector: Operand) -> (Scalar, u32) {
-    vector.ty.lanes().expect("the parser has checked that it is a vector")
+    vector.ty.lanes().expect("the parser has checked that it is a vector, and it is not wide")
+}
+
+/// The scalars of one of the `count` elements of a vector.
+pub fn element_parts(vector: Span, count: u32, lane: u32) -> Span {
+    let width = vector.range().len() as u32 / count;
+    vector.slice(lane * width, width)
 }
 
 impl Body<'_> {
@@ -31,6 +38,9 @@ impl Body<'_> {
             let chosen = body.builder.ins().select(condition, choices[0], choices[1]);
             body.promise(chosen, facts)
         };
+        if let (Type::Vector(..), Type::WideVector(..)) = (condition.ty, ty) {
+            return self.select_wide(condition, choices);
+        }
         if matches!((condition.ty, ty), (Type::Vector(..), Type::Vector(..))) {
             same_types(ty.with_lane(Scalar::BOOL), &[condition])?;
             return self
@@ -60,15 +70,21 @@ impl Body<'_> {
     }
 
     pub fn extract_element(&mut self, vector: Operand, index: Operand) -> Result<Span> {
-        let (scalar, count) = shape(vector);
+        let (element, count) = vector.ty.elements();
         let parts = self.parts(vector)?;
-        let part = match self.index(index, count)? {
-            Index::OutOfRange => undef(scalar),
-            Index::Variable(index) => Part::Value(self.variable_element(vector, index)?),
-            Index::Lane(lane) => match self.scratch.parts[(parts.start + lane) as usize] {
-                lane @ Part::Lane(..) => Part::Value(self.materialize(lane, scalar.clif())),
-                part => part,
-            },
+        let part = match (self.index(index, count)?, element) {
+            (Index::OutOfRange, ty) => return self.parts(Operand { ty, datum: Datum::Undef }),
+            (Index::Variable(index), Type::Scalar(_)) => {
+                Part::Value(self.variable_element(vector, index)?)
+            }
+            (Index::Lane(lane), Type::Scalar(scalar)) => {
+                match self.scratch.parts[(parts.start + lane) as usize] {
+                    lane @ Part::Lane(..) => Part::Value(self.materialize(lane, scalar.clif())),
+                    part => part,
+                }
+            }
+            (Index::Variable(index), _) => return self.extract_wide(vector, index),
+            (Index::Lane(lane), _) => return Ok(element_parts(parts, count, lane)),
         };
         Ok(self.record_parts([part]))
     }
@@ -98,7 +114,7 @@ impl Body<'_> {
     }
 
     /// The one of `choices` that the bits of `index` number, from `bit` up.
-    fn choose(&mut self, mut choices: Values, index: Value, mut bit: u32) -> Value {
+    pub fn choose(&mut self, mut choices: Values, index: Value, mut bit: u32) -> Value {
         while choices.len() > 1 {
             let masked = self.with_constant(Opcode::Band, index, 1 << bit);
             let is_odd = self.compare_with(IntCC::NotEqual, masked, 0);
@@ -118,14 +134,18 @@ impl Body<'_> {
         element: Operand,
         index: Operand,
     ) -> Result<Span> {
-        let (scalar, count) = shape(vector);
-        same_types(Type::Scalar(scalar), &[element])?;
+        let (ty, count) = vector.ty.elements();
+        same_types(ty, &[element])?;
         let (whole, replacement) = (self.parts(vector)?, self.parts(element)?);
         let index = match self.index(index, count)? {
-            Index::Lane(lane) => return Ok(self.spliced(whole, lane, replacement)),
+            Index::Lane(lane) => {
+                let at = lane * replacement.range().len() as u32;
+                return Ok(self.spliced(whole, at, replacement));
+            }
             Index::OutOfRange => return Ok(whole),
             Index::Variable(index) => index,
         };
+        let Type::Scalar(scalar) = ty else { return self.insert_wide(vector, element, index) };
         let element = self.scalar(element)?;
         let total_bits = scalar.bits() * count;
         if scalar.padding() == 0 && scalar.bits() < 32 && matches!(total_bits, 32 | 64) {
@@ -156,25 +176,28 @@ impl Body<'_> {
 
     pub fn shuffle(&mut self, first: Operand, second: Operand, mask: Operand) -> Result<Span> {
         same_types(first.ty, &[second])?;
-        let (scalar, count) = shape(first);
+        let (element, count) = first.ty.elements();
         let invalid =
             || Error::invalid("a shuffle's mask must be constant indices of its operands");
-        if matches!(mask.datum, Datum::Local(_)) || shape(mask).0 != Scalar::WORD {
+        if matches!(mask.datum, Datum::Local(_)) || mask.ty.elements().0 != Type::WORD {
             return Err(invalid());
         }
-        let (first, second, mask) = (self.parts(first)?, self.parts(second)?, self.parts(mask)?);
+        let unknown = self.parts(Operand { ty: element, datum: Datum::Undef })?;
+        limits::VALUE_SCALARS
+            .check(unknown.range().len() as u64 * u64::from(mask.ty.elements().1))?;
+        let (sides, mask) = ([self.parts(first)?, self.parts(second)?], self.parts(mask)?);
         let parts = &mut self.scratch.parts;
         let start = parts.len();
         for index in mask.range() {
-            let count = u64::from(count);
-            parts.push(match parts[index] {
-                Part::Undef => undef(scalar),
-                Part::Constant(lane) if lane < count => parts[first.range()][lane as usize],
-                Part::Constant(lane) if lane < 2 * count => {
-                    parts[second.range()][(lane - count) as usize]
+            let chosen = match parts[index] {
+                Part::Undef => unknown,
+                Part::Constant(lane) if lane < 2 * u64::from(count) => {
+                    let lane = lane as u32;
+                    element_parts(sides[(lane / count) as usize], count, lane % count)
                 }
                 _ => return Err(invalid()),
-            });
+            };
+            parts.extend_from_within(chosen.range());
         }
         Ok(Span::since(start, parts))
     }

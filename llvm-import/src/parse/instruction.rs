@@ -46,13 +46,15 @@ pub fn exchange_ordering(on_success: Ordering, on_failure: Ordering) -> Ordering
 /// The result's type of `select`, or of an instruction on vectors, from those of its operands.
 pub fn result_type(op: Op, operands: &[Type]) -> Result<Type> {
     let element = |index: usize| match operands[index] {
-        Type::Vector(scalar, _) => Ok(scalar),
+        ty if ty.is_vector() => Ok(ty.elements().0),
         ty => Err(Error::invalid(format!("expected a vector, not {ty}"))),
     };
     match op {
         Op::Select => Ok(operands[1]),
-        Op::ExtractElement => element(0).map(Type::Scalar),
-        Op::Shuffle => element(2).and(element(0)).map(|lane| operands[2].with_lane(lane)),
+        Op::ExtractElement => element(0),
+        Op::Shuffle => element(2)
+            .and(element(0))
+            .map(|lane| operands[2].with_element(lane).expect("a vector has held it")),
         _ => element(0).and(Ok(operands[0])),
     }
 }
@@ -60,10 +62,7 @@ pub fn result_type(op: Op, operands: &[Type]) -> Result<Type> {
 /// The type of an address that `getelementptr` has moved by an index.
 #[inline]
 pub fn indexed_type(address: Type, index: Type) -> Type {
-    match (address, index) {
-        (Type::Scalar(pointer), Type::Vector(..)) => index.with_lane(pointer),
-        _ => address,
-    }
+    index.with_element(address).unwrap_or(address)
 }
 
 impl Parser<'_> {

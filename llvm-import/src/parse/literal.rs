@@ -26,6 +26,37 @@ pub fn integer(word: &str, scalar: Scalar) -> Option<u128> {
     Some(bits & scalar.mask())
 }
 
+/// An integer of over 128 bits, as enough words to hold `bits` bits, the lowest first.
+pub fn wide_integer(word: &str, bits: u16) -> Option<Vec<u32>> {
+    let (digits, radix) = match word.as_bytes() {
+        [b'u' | b's', b'0', b'x', ..] => (&word[3..], 16),
+        _ => (word.strip_prefix('-').unwrap_or(word), 10),
+    };
+    let mut words = vec![0; bits.div_ceil(32).into()];
+    for digit in digits.chars() {
+        multiply_add(&mut words, radix, digit.to_digit(radix)?);
+    }
+    if word.starts_with('-') {
+        words.iter_mut().for_each(|word| *word = !*word);
+        multiply_add(&mut words, 1, 1);
+    } else if word.starts_with('s')
+        && let Some(top) = words.iter().rposition(|&word| word != 0)
+    {
+        // The highest bit that is set is the sign.
+        words[top] |= u32::MAX << words[top].ilog2();
+        words[top + 1..].fill(u32::MAX);
+    }
+    (!digits.is_empty()).then_some(words)
+}
+
+fn multiply_add(words: &mut [u32], factor: u32, addend: u32) {
+    let mut carry = u64::from(addend);
+    for word in words {
+        let sum = u64::from(*word) * u64::from(factor) + carry;
+        (*word, carry) = (sum as u32, sum >> 32);
+    }
+}
+
 /// A float. `payload` is what follows a NaN in parentheses.
 pub fn float(word: &str, payload: Option<&str>, scalar: Scalar) -> Option<u64> {
     let raw =

@@ -86,7 +86,11 @@ impl Parser<'_> {
             return Ok(datum);
         }
         match (word, ty) {
-            ("splat", Type::Vector(scalar, _)) => self.nested(|parser| parser.splat(scalar)),
+            ("splat", _) if ty.is_vector() => self.nested(|parser| parser.splat(ty.elements().0)),
+            (_, Type::WideInt(bits)) if let Some(words) = literal::wide_integer(word, bits) => {
+                self.lex.advance();
+                self.module.wide_integer(bits, &words)
+            }
             ("c", Type::Aggregate(_)) => self.string(ty),
             ("blockaddress" | "dso_local_equivalent" | "no_cfi" | "ptrauth", _) => {
                 Err(self.lex.unsupported("constant"))
@@ -110,11 +114,11 @@ impl Parser<'_> {
             .ok_or_else(|| start.expected(format_args!("a value of {scalar}")))
     }
 
-    fn splat(&mut self, scalar: Scalar) -> Result<Datum> {
+    fn splat(&mut self, element: Type) -> Result<Datum> {
         self.lex.advance();
         self.lex.expect(b'(')?;
         let base = self.stack.len();
-        self.push_member(Some(Type::Scalar(scalar)))?;
+        self.push_member(Some(element))?;
         self.lex.expect(b')')?;
         Ok(Datum::Splat(self.pop_operands(base).start))
     }
@@ -136,7 +140,7 @@ impl Parser<'_> {
             Kind::Mark(b'[') => (b'[', b']'),
             _ => (b'{', b'}'),
         };
-        if !matches!(ty, Type::Vector(..) | Type::Aggregate(_)) {
+        if !matches!(ty, Type::Vector(..) | Type::WideVector(..) | Type::Aggregate(_)) {
             return Err(self.lex.expected(format_args!("a value of {ty}")));
         }
         let base = self.stack.len();

@@ -40,16 +40,14 @@ fn is_unsupported_type(word: &str) -> bool {
 #[inline]
 pub fn integer(bits: u64) -> Result<Type> {
     limits::INTEGER_BITS.check(bits)?;
-    Ok(Type::Scalar(Scalar::Int(bits as u8)))
+    Ok(if bits > 128 { Type::WideInt(bits as u16) } else { Type::Scalar(Scalar::Int(bits as u8)) })
 }
 
 #[inline]
 pub fn vector(element: Type, count: u64) -> Result<Type> {
     limits::VECTOR_LANES.check(count)?;
-    let Type::Scalar(scalar) = element else {
-        return Err(Error::unsupported(format!("a vector cannot hold {element}")));
-    };
-    Ok(Type::Vector(scalar, count as u16))
+    Type::vector(element, count as u16)
+        .ok_or_else(|| Error::unsupported(format!("a vector cannot hold {element}")))
 }
 
 /// The address space of this number, if halfwave has it and `layout` agrees about its pointers.

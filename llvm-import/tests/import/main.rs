@@ -1,6 +1,7 @@
 //! Imports LLVM IR, and checks what it computes on the reference evaluator or how it is refused.
 
 mod attributes;
+mod buffer_pointers;
 mod conventions;
 mod convergence;
 mod data_layouts;
@@ -9,8 +10,10 @@ mod linking;
 mod programs;
 mod refusals;
 mod reports;
+mod stack;
 mod symbols;
 mod syntax;
+mod wide_integers;
 
 use halfwave_evaluator::{Datum, Evaluator, Options};
 use halfwave_gpu_ir::{AddressSpace, ErrorKind, Function, Module};

@@ -365,3 +365,49 @@ fn a_trap_stops_but_unreachable_is_a_promise() {
     let never = function("define void @f() { unreachable }");
     assert!(never.facts.values().any(|facts| facts.has(Flags::UNREACHABLE)));
 }
+
+#[test]
+fn integer_powers() {
+    for exponent in [0, 1, 2, 3, 10, -1, -3, i32::MIN] {
+        let expected = u128::from((-2f64).powi(exponent).to_bits());
+        for operand in [&exponent.to_string(), "%n"] {
+            let body = format!(
+                "%n = add i32 {exponent}, 0\n%r = call double @llvm.powi(double -2.0, i32 {operand})"
+            );
+            assert_eq!(result_with("", &body, "double", 8), expected, "{body}");
+        }
+    }
+    // The power overflows a `half`, but its reciprocal does not underflow.
+    assert_eq!(result_with("", "%r = call half @llvm.powi(half 2.0, i32 -24)", "half", 2), 1);
+}
+
+#[test]
+fn the_first_element_that_is_set() {
+    for (mask, first) in [(0b0000, 4), (0b0001, 0), (0b1100, 2), (0b1000, 3)] {
+        let body = format!(
+            "%v = bitcast i4 {mask} to <4 x i1>
+             %r = call i64 @llvm.experimental.cttz.elts.i64.v4i1(<4 x i1> %v, i1 false)"
+        );
+        assert_eq!(result(64, &body), first);
+    }
+}
+
+#[test]
+fn atomic_subtractions_and_extremes() {
+    let cases = [
+        ("usub_cond", "i32 5", "i32 3", 2),
+        ("usub_cond", "i32 5", "i32 6", 5),
+        ("usub_sat", "i32 5", "i32 3", 2),
+        ("usub_sat", "i32 5", "i32 6", 0),
+        ("fminimum", "float 0.0", "float -0.0", 0x8000_0000),
+        ("fmaximum", "float 1.0", "float 2.0", 0x4000_0000),
+    ];
+    for (op, old, operand, new) in cases {
+        let body = format!(
+            "store {old}, ptr addrspace(1) %out
+             %old = atomicrmw {op} ptr addrspace(1) %out, {operand} monotonic
+             %r = load i32, ptr addrspace(1) %out"
+        );
+        assert_eq!(result(32, &body), new, "{body}");
+    }
+}

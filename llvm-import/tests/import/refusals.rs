@@ -41,11 +41,12 @@ fn instructions() {
         ("call void @f(i32 1, ptr %p) [ ^\"deopt\"() ]", Unsupported, "deopt"),
         ("%a = freeze ^fp128 poison", Unsupported, "`fp128`"),
         ("%a = freeze <^vscale x 2 x i8> poison", Unsupported, "`vscale`"),
-        ("^call void @llvm.memset(ptr %p, i8 0, i32 %n, i1 true)", Unsupported, "constant length"),
+        ("%a = ^call double @llvm.pow(double 1.0, double 1.0)", Unsupported, "has no form"),
+        ("%a = freeze ^<2 x i129> poison", Unsupported, "cannot hold i129"),
         ("%a = ^alloca i8, i32 %n", Unsupported, "variable size"),
         ("%a = ^load i8, ptr addrspace(2) null", Unsupported, "address space 2"),
         ("%a = ^load atomic i32, ptr %p acquire, align 2", Unsupported, "aligned"),
-        ("%a = atomicrmw ^usub_sat ptr %p, i32 1 monotonic", Unsupported, "`usub_sat`"),
+        ("%a = atomicrmw ^mul ptr %p, i32 1 monotonic", Unsupported, "`mul`"),
         ("fence syncscope(^\"galaxy\") acquire", Unsupported, "galaxy"),
         (
             "br label %l\nl: %a = alloca i8\n^store ptr %a, ptr %p\nbr label %l\nend:",
@@ -228,7 +229,7 @@ fn limits() {
     let variable = |n| format!("@g{n} = global i8 0\n");
     let case = |n| format!("i32 {n}, label %a\n");
     let cases = [
-        (in_function("%a = ^add i129 0, 0"), "128 bits"),
+        (in_function("%a = ^add i2049 0, 0"), "2048 bits"),
         (in_function("%a = freeze ^<1025 x i8> poison"), "1024 elements"),
         (in_function("%a = ^load [4097 x i8], ptr %p"), "4096 scalars"),
         (in_function("%a = ^alloca [4294967296 x [4294967296 x i8]]"), "bytes in a variable"),

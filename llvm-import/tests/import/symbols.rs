@@ -48,7 +48,7 @@ fn only_what_is_reached_must_be_supported() {
             "not supported",
         );
     }
-    assert_refused("^%t = type { i256 }\n@g = global %t poison", Limit, "128 bits");
+    assert_refused("^%t = type { i4096 }\n@g = global %t poison", Limit, "2048 bits");
 }
 
 #[test]

@@ -81,6 +81,7 @@ impl Promoter {
             return false;
         }
         uses.expand_bulk_operations(function, |slot| partitions.is_promoted(slot));
+        uses.remove_markers(function, |slot| partitions.is_promoted(slot));
         joins.find(function, graph, partitions, budget);
         renamer.run(function, graph, partitions, joins);
         for (slot, declared) in function.body.sized_stack_slots.iter_mut() {

@@ -1,7 +1,7 @@
 //! Finds how each stack slot is used.
 
 use super::Budget;
-use crate::{bytes, edit};
+use crate::{bytes, edit, lifetimes};
 use cranelift_codegen::entity::EntitySet;
 use cranelift_codegen::ir::{
     self, Inst, InstBuilder, InstructionData, Opcode, StackSlot, Type, Value,
@@ -63,6 +63,8 @@ pub struct Uses {
     slices: Vec<Slice>,
     escaped: EntitySet<StackSlot>,
     bulk: Vec<Inst>,
+    /// The starts and ends of lifetimes.
+    markers: Vec<(Inst, StackSlot)>,
     /// What is left for the pieces of bulk operations.
     budget: Budget,
 }
@@ -109,6 +111,7 @@ impl Uses {
         self.slices.clear();
         self.escaped.clear();
         self.bulk.clear();
+        self.markers.clear();
         let body = &function.body;
         for inst in graph.flow.order().iter().flat_map(|&block| body.layout.block_insts(block)) {
             for (position, value) in body.dfg.inst_values(inst).enumerate() {
@@ -163,6 +166,7 @@ impl Uses {
                 let slice = Slice { slot, start, ty, indexed: index.is_some(), bulk: false };
                 (ty.bytes() <= WIDEST_ACCESS).then(|| self.slices.push(slice))?;
             }
+            _ if lifetimes::is_marker(function, inst) => self.markers.push((inst, slot)),
             _ => {
                 let (_, length) = bulk_operation(function, inst)
                     .filter(|&(addresses, _)| position < addresses)?;
@@ -179,6 +183,13 @@ impl Uses {
             }
         }
         Some(())
+    }
+
+    /// Removes the starts and ends of the promoted slots' lifetimes.
+    pub fn remove_markers(&self, function: &mut Function, is_promoted: impl Fn(StackSlot) -> bool) {
+        for &(marker, _) in self.markers.iter().filter(|&&(_, slot)| is_promoted(slot)) {
+            function.body.layout.remove_inst(marker);
+        }
     }
 
     /// Turns each bulk operation on a promoted slot into plain accesses.

@@ -1,20 +1,22 @@
 //! Calls of LLVM's intrinsics and OpenCL's builtins. The name picks the operation, and the call's
 //! own types pick its form, so the type suffixes of a name are not read.
 
+mod lifetime;
+mod power;
 mod table;
 mod vector;
 
-use super::body::{Body, element_of, same_types};
-use super::cast::{Conversion, same_shape};
+use super::body::{Body, same_types};
+use super::cast::same_shape;
 use super::control::TRAP_CODE;
-use super::value::{Grain, Part};
+use super::value::Part;
 use super::{Meaning, require};
 use crate::ast::{Cast, Datum, Instruction, IntegerOp, Operand, Span, ValueAttributes};
 use crate::types::{Scalar, Type};
 use cranelift_codegen::entity::EntityRef;
-use cranelift_codegen::ir::{FuncRef, InstBuilder, Opcode, types};
+use cranelift_codegen::ir::{FuncRef, InstBuilder, types};
 use halfwave_gpu_ir::{Callee, Error, Facts, Flags, Intrinsic, Result};
-pub use table::Builtin;
+pub use table::{Builtin, Lifetime};
 
 /// A call of a builtin.
 #[derive(Clone, Copy)]
@@ -100,8 +102,11 @@ impl Body<'_> {
         let Call { ty, facts, .. } = call;
         match builtin {
             Builtin::LoopToken => Ok(Span::default()),
-            Builtin::Hint if ty == Type::Void => Ok(Span::default()),
-            Builtin::Hint => self.parts(Operand { ty, datum: Datum::Zero }),
+            Builtin::Lifetime(edge) => self.mark_lifetime(edge, call),
+            Builtin::Hint | Builtin::StackRestore if ty == Type::Void => Ok(Span::default()),
+            Builtin::Hint | Builtin::StackSave | Builtin::StackRestore => {
+                self.parts(Operand { ty, datum: Datum::Zero })
+            }
             Builtin::Identity => self.parts(call.like_result(call.args.len().max(1))?[0]),
             Builtin::ObjectSize => {
                 let wants_minimum = self.immediate(call.exactly::<4>()?[1])? != 0;
@@ -126,8 +131,8 @@ impl Body<'_> {
             }
             Builtin::Order(signedness) => {
                 let args = call.exactly::<2>()?;
-                let result = same_shape(args[0].ty, ty)?.1;
-                call.check(result.is_int())?;
+                let (result, _) = ty.lanes().ok_or_else(|| call.mismatch())?;
+                call.check(result.is_int() && args[0].ty.with_lane(result) == ty)?;
                 self.order(signedness, &args, result)
             }
             Builtin::ShiftSaturating(signedness) => {
@@ -139,6 +144,8 @@ impl Body<'_> {
                 call.check(ty == value.ty.with_lane(Scalar::BOOL))?;
                 self.classify(value, classes)
             }
+            Builtin::Power => self.power(call),
+            Builtin::IntegerPower => self.integer_power(call),
             Builtin::Ldexp => self.ldexp(call.like_result(2)?, facts),
             Builtin::Frexp => {
                 let [value] = call.exactly()?;
@@ -166,12 +173,7 @@ impl Body<'_> {
             Builtin::Vector(op) => self.vector_builtin(op, call),
             Builtin::MaskPointer => {
                 let args = call.like_result(2)?;
-                let (pointer, mask) = same_shape(ty, args[1].ty)?;
-                call.check(pointer.is_pointer() && mask.is_int())?;
-                self.map(args, Grain::Lanes, |body, args| {
-                    let mask = body.convert_integer(args[1], Conversion::unsigned(mask, pointer));
-                    body.binary(Opcode::Band, args[0], mask)
-                })
+                self.mask_pointer(args[0], args[1])
             }
             Builtin::Bulk(intrinsic) => {
                 let args = call.exactly()?;
@@ -217,7 +219,8 @@ impl Body<'_> {
             FunnelLeft | FunnelRight => (call.like_result(3)?, Flags::NONE),
             _ => (call.like_result(2)?, Flags::NONE),
         };
-        call.check(op != ReverseBytes || element_of(operands, Scalar::is_int)?.bits() % 16 == 0)?;
+        let has_byte_pairs = call.ty.elements().0.bits().is_some_and(|bits| bits % 16 == 0);
+        call.check(op != ReverseBytes || has_byte_pairs)?;
         self.integer(op, operands, flags.into())
     }
 

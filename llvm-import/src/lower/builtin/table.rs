@@ -9,6 +9,13 @@ use crate::ast::{FloatOp, IntegerOp};
 use cranelift_codegen::ir::Opcode;
 use halfwave_gpu_ir::{AddressSpace, Intrinsic, Scope};
 
+/// Which end of a stack object's lifetime is marked.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Lifetime {
+    Start,
+    End,
+}
+
 /// What a call of an LLVM intrinsic or an OpenCL builtin does.
 #[derive(Clone, Copy)]
 pub enum Builtin {
@@ -16,6 +23,10 @@ pub enum Builtin {
     Hint,
     /// Gives the convergence token of a loop's turn.
     LoopToken,
+    Lifetime(Lifetime),
+    /// Every `alloca` has a slot of its own, so this and the next only say when one is freed.
+    StackSave,
+    StackRestore,
     /// Gives its first argument.
     Identity,
     /// Says that an object's size is not known.
@@ -27,6 +38,8 @@ pub enum Builtin {
     ShiftSaturating(Signedness),
     Float(FloatOperator),
     Classify,
+    Power,
+    IntegerPower,
     Ldexp,
     Frexp,
     SinCos,
@@ -81,9 +94,11 @@ fn generic(name: &str) -> Option<Builtin> {
     let native = |opcode, bf16| Float(FloatOperator::native(opcode, bf16));
     let call = |ieee, bf16| Float(FloatOperator::call(ieee, bf16));
     Some(match name {
-        "lifetime.start"
-        | "lifetime.end"
-        | "invariant.start"
+        "lifetime.start" => Lifetime(self::Lifetime::Start),
+        "lifetime.end" => Lifetime(self::Lifetime::End),
+        "stacksave" => StackSave,
+        "stackrestore" => StackRestore,
+        "invariant.start"
         | "invariant.end"
         | "assume"
         | "dbg.declare"
@@ -98,8 +113,6 @@ fn generic(name: &str) -> Option<Builtin> {
         | "fake.use"
         | "pseudoprobe"
         | "is.constant"
-        | "stacksave"
-        | "stackrestore"
         | "debugtrap"
         | "experimental.noalias.scope.decl"
         | "experimental.convergence.entry"
@@ -168,6 +181,8 @@ fn generic(name: &str) -> Option<Builtin> {
         "sin" => Float(SIN),
         "cos" => Float(COS),
         "sincos" => SinCos,
+        "pow" => Power,
+        "powi" => IntegerPower,
         "is.fpclass" => Classify,
         "ldexp" => Ldexp,
         "frexp" => Frexp,
@@ -182,6 +197,7 @@ fn generic(name: &str) -> Option<Builtin> {
         "memset" | "memset.inline" => Bulk(I::Memset),
         "masked.load" | "masked.gather" => MaskedLoad,
         "masked.store" | "masked.scatter" => MaskedStore,
+        "experimental.cttz.elts" => Vector(VectorOp::FirstNonzero),
         "experimental.vector.reverse" => Vector(VectorOp::Reverse),
         _ => Vector(vector(name.strip_prefix("vector.")?)?),
     })

@@ -6,7 +6,8 @@ use super::super::value::Values;
 use super::Call;
 use crate::ast::{FloatOp, IntegerOp, Operand, Span};
 use crate::types::{Scalar, Type};
-use cranelift_codegen::ir::Value;
+use cranelift_codegen::ir::condcodes::IntCC;
+use cranelift_codegen::ir::{InstBuilder, Value};
 use halfwave_gpu_ir::{Facts, Flags, Result};
 
 /// What an `llvm.vector.*` intrinsic does.
@@ -19,6 +20,8 @@ pub enum VectorOp {
     Extract,
     Insert,
     Reverse,
+    /// The index of the first element that is not zero, or else the length.
+    FirstNonzero,
 }
 
 impl Body<'_> {
@@ -58,6 +61,21 @@ impl Body<'_> {
                 let reversed = self.joined(&[parts]);
                 self.scratch.parts[reversed.range()].reverse();
                 Ok(reversed)
+            }
+            VectorOp::FirstNonzero => {
+                let [vector, _] = call.exactly()?;
+                element_of(&[vector], Scalar::is_int)?;
+                let Type::Scalar(to @ Scalar::Int(_)) = call.ty else {
+                    return Err(call.mismatch());
+                };
+                let lanes = self.lanes(vector)?;
+                let mut first = self.int(to.clif(), lanes.len() as u128 & to.mask());
+                for (index, lane) in lanes.into_iter().enumerate().rev() {
+                    let is_set = self.compare_with(IntCC::NotEqual, lane, 0);
+                    let index = self.int(to.clif(), index as u128 & to.mask());
+                    first = self.builder.ins().select(is_set, index, first);
+                }
+                Ok(self.record(&[first]))
             }
         }
     }
