@@ -21,9 +21,6 @@ pub(crate) fn from_register(bits: u32) -> Result<FloatMode, Fault> {
     if bits & 0xf != 0 {
         return Err(Fault::Unsupported("a rounding mode other than to nearest even"));
     }
-    if bits >> F16_OVERFLOW_CLAMP_BIT & 1 != 0 {
-        return Err(Fault::Unsupported("the mode that clamps f16 overflow"));
-    }
     Ok(FloatMode {
         rounding_32: Rounding::NearestEven,
         rounding_16_64: Rounding::NearestEven,
@@ -31,7 +28,7 @@ pub(crate) fn from_register(bits: u32) -> Result<FloatMode, Fault> {
         denormals_16_64: Denormals::ALL[bits as usize >> 6 & 3],
         dx10_clamp: bits >> 8 & 1 != 0,
         ieee: bits >> 9 & 1 != 0,
-        f16_overflow_clamp: false,
+        f16_overflow_clamp: bits >> F16_OVERFLOW_CLAMP_BIT & 1 != 0,
     })
 }
 

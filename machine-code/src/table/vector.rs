@@ -157,6 +157,7 @@ macro_rules! vector_rows { ($next:ident $($later:ident)* ; $($earlier:tt)*) => {
     VMulLegacyF32   [Gfx7 7, Gfx900 4, Gfx942 673 Vop3, Gfx11 7 "v_mul_dx9_zero_f32"] vop2(F32, [F32, F32]).commutes().dual(7);
     VFmaF32         [Gfx7 331, Gfx900 459, Gfx11 531]       vop3(F32, [F32, F32, F32]).commutes();
     VFmaLegacyF32   [Gfx11 521 "v_fma_dx9_zero_f32"]        vop3(F32, [F32, F32, F32]).commutes().whole_lanes();
+    VFmacLegacyF32  [Gfx11 6 "v_fmac_dx9_zero_f32"]         vop2(F32, [F32, F32]).accumulates().commutes().whole_lanes();
     VFmacF32        [Gfx942 59, Gfx11 43]                   vop2(F32, [F32, F32]).accumulates().commutes().dual(0);
     VFmaakF32       [Gfx942 24, Gfx11 45]                   vop2(F32, [F32, F32, F32.literal()]).commutes().native_only().dual(1);
     VFmamkF32       [Gfx942 23, Gfx11 44]                   vop2(F32, [F32, F32.literal(), F32]).native_only().dual(2);

@@ -28,6 +28,12 @@ impl ByteFormat {
         (if byte & SIGN != 0 { -value } else { value }) as f32
     }
 
+    /// `value`, kept within the finite numbers if `clamps` says so.
+    pub fn bounded(self, value: f32, clamps: bool) -> f32 {
+        let greatest = self.widen(!SIGN);
+        if clamps { value.clamp(-greatest, greatest) } else { value }
+    }
+
     pub fn nearest(self, value: f32) -> u8 {
         self.narrow(value, f64::round_ties_even)
     }

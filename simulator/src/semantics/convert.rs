@@ -7,7 +7,7 @@ use halfwave_machine_code::Opcode::{self, *};
 use crate::float::arithmetic::truncate_to_f16;
 use crate::float::byte::ByteFormat;
 use crate::float::{F16, Float, convert};
-use crate::vector::kernel::{Kernel, lanewise};
+use crate::vector::kernel::{Environment, Kernel, lanewise};
 
 fn pack(low: u16, high: u16) -> u32 {
     u32::from(low) | u32::from(high) << 16
@@ -107,12 +107,14 @@ pub(super) fn byte_floats(inst: &Inst) -> Option<Kernel> {
         VCvtPkF32Fp8 | VCvtPkF32Bf8 => lanewise(move |bytes: u32| {
             format.widen(bytes as u8).bits() | format.widen((bytes >> 8) as u8).bits() << 32
         }),
-        VCvtPkFp8F32 | VCvtPkBf8F32 => lanewise(move |low: f32, high: f32| {
-            u16::from_le_bytes([format.nearest(low), format.nearest(high)])
+        VCvtPkFp8F32 | VCvtPkBf8F32 => lanewise(move |low: f32, high: f32, at: Environment| {
+            u16::from_le_bytes(
+                [low, high].map(|a| format.nearest(format.bounded(a, at.clamps_overflow))),
+            )
         }),
-        _ => lanewise(move |a: f32, random: u32, old: u32| {
+        _ => lanewise(move |a: f32, random: u32, old: u32, at: Environment| {
             let mut bytes = old.to_le_bytes();
-            bytes[index] = format.stochastic(a, random);
+            bytes[index] = format.stochastic(format.bounded(a, at.clamps_overflow), random);
             u32::from_le_bytes(bytes)
         }),
     })

@@ -46,7 +46,7 @@ enum Common {
 
 impl Common {
     fn kernel<F: Approximate + Parameter + Outcome>(self) -> Kernel {
-        match self {
+        let kernel = match self {
             Self::Add => lanewise(add::<F>),
             Self::Sub => lanewise(sub::<F>),
             Self::Subrev => lanewise(|a: F, b: F| sub(b, a)),
@@ -82,6 +82,10 @@ impl Common {
             Self::Log => lanewise(|a: F, at: Environment| at.accuracy.log(a)),
             Self::Sin => lanewise(|a: F, at: Environment| at.accuracy.sin(a)),
             Self::Cos => lanewise(|a: F, at: Environment| at.accuracy.cos(a)),
+        };
+        Kernel {
+            has_pole: matches!(self, Self::DivFixup | Self::Rcp | Self::Rsq | Self::Log),
+            ..kernel
         }
     }
 }
@@ -172,7 +176,7 @@ pub(super) fn kernel(opcode: Opcode, processor: &Processor, reading: Reading) ->
             lanewise(|a: f32, b: f32| if a > b { a } else { b }).flushing(Flushing::Never)
         }
         VMulLegacyF32 => lanewise(mul_legacy),
-        VFmaLegacyF32 => {
+        VFmaLegacyF32 | VFmacLegacyF32 => {
             lanewise(|a: f32, b: f32, c: f32| if a == 0.0 || b == 0.0 { c } else { fma(a, b, c) })
         }
         VRsqClampF32 => {

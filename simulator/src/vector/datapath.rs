@@ -124,6 +124,7 @@ impl Datapath {
         let environment = Environment {
             nans: NanRules { ieee: true, keeps_first: keeps_first_nan },
             accuracy,
+            clamps_overflow: false,
             lane: 0,
         };
         Self {
@@ -145,6 +146,7 @@ impl Datapath {
             _ => None,
         };
         self.inputs.environment.nans.ieee = wave.mode.ieee;
+        self.inputs.environment.clamps_overflow = wave.mode.f16_overflow_clamp;
 
         let mut flags = 0;
         for row in 0..wave.rows {
@@ -167,6 +169,9 @@ impl Datapath {
                     }
                 }
                 (part.kernel.function)(&self.inputs, outputs);
+                if wave.mode.f16_overflow_clamp && part.kernel.value == Some(Kind::F16) {
+                    clamp_overflow(&part.kernel, &self.inputs, &mut outputs.value);
+                }
                 match part.kernel.value {
                     Some(Kind::F16) => finish::<F16>(part, wave.mode, &mut outputs.value),
                     Some(Kind::F32) => finish::<f32>(part, wave.mode, &mut outputs.value),
@@ -309,6 +314,24 @@ fn shape(source: &Source, flushing: Flushing, mode: FloatMode, value: &mut Value
             Kind::F16 => map(value, F16::flushed),
             Kind::F32 => map(value, f32::flushed),
             _ => map(value, f64::flushed),
+        }
+    }
+}
+
+/// Makes each infinite f16 result the greatest finite one, unless its sources make it a true one.
+fn clamp_overflow(kernel: &Kernel, inputs: &Inputs, results: &mut Value) {
+    for lane in 0..ROW {
+        let mut floats =
+            kernel.sources.iter().zip(&inputs.sources).filter_map(|source| match source {
+                (Some(Kind::F16), value) => Some(F16::get(value, lane).widen()),
+                (Some(Kind::F32), value) => Some(f32::get(value, lane).widen()),
+                _ => None,
+            });
+        let result = F16::get(results, lane);
+        if result.infinite()
+            && !floats.any(|float| float.is_infinite() || kernel.has_pole && float == 0.0)
+        {
+            F16(result.0 - 1).put(results, lane);
         }
     }
 }

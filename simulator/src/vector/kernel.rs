@@ -49,6 +49,8 @@ pub(crate) type Value = [Row; 2];
 pub(crate) struct Environment {
     pub nans: NanRules,
     pub accuracy: Accuracy,
+    /// Whether an f16 or an 8-bit float that overflows becomes the greatest finite one.
+    pub clamps_overflow: bool,
     pub lane: u32,
 }
 
@@ -189,6 +191,8 @@ pub(crate) struct Kernel {
     pub value: Option<Kind>,
     pub flag: bool,
     pub flushing: Flushing,
+    /// Whether a source of zero can give an infinity that is no overflow.
+    pub has_pole: bool,
 }
 
 /// Which denormals of an operation are flushed.
@@ -240,7 +244,7 @@ macro_rules! lane_functions {
                 });
                 let mut sources = [None; 4];
                 $(sources[$slot] = $parameter::SOURCE;)*
-                Kernel { function, sources, value: R::VALUE, flag: R::FLAG, flushing: Flushing::ByMode }
+                Kernel { function, sources, value: R::VALUE, flag: R::FLAG, flushing: Flushing::ByMode, has_pole: false }
             }
         }
     )*};

@@ -9,6 +9,7 @@ mod lanes;
 mod launch;
 mod limits;
 mod memory;
+mod narrow_floats;
 mod products;
 mod support;
 mod vector;
