@@ -137,7 +137,8 @@ fn is_compared(intrinsic: Intrinsic) -> bool {
     use Intrinsic::*;
     match intrinsic {
         SinTurns | CosTurns => false,
-        Perm | PackF16TowardZero | DivScale => true,
+        Perm | PackF16TowardZero | DivScale | MulLegacy => true,
+        CubeFace | CubeS | CubeT | CubeMajor | PackSnorm | PackUnorm | PackByte => true,
         _ => intrinsic.info().effect == Effect::Elementwise,
     }
 }

@@ -143,7 +143,8 @@ pub(super) const OF_INST: &[Attribute<Inst>] = &[
         },
         read: |inst, words| {
             let [selectors, fetch_inactive]: [u32; 2] = numbers(words)?;
-            Some(inst.mods.extra = Extra::Dpp8(Dpp8::new(selectors, fetch_inactive != 0)))
+            inst.mods.extra = Extra::Dpp8(Dpp8::new(selectors, fetch_inactive != 0));
+            Some(())
         },
     },
     Attribute {

@@ -1,0 +1,92 @@
+//! The intrinsics that stand for one instruction, from LLVM IR to the simulator, against the
+//! reference evaluator.
+//!
+//! With `--include-ignored`, llc's code runs too, which holds the simulator and the evaluator to
+//! LLVM's choice of operands and fields, and LLVM's hazard recogniser reads ours. That needs LLVM 22
+//! and the corpus.
+
+mod kernel;
+
+use halfwave_evaluator::Grid;
+use halfwave_filetests::simulate::{build, dispatch};
+use halfwave_isa_amdgpu::{Compiler, Options};
+use halfwave_llvm_import::import;
+use halfwave_machine_code::Target;
+use halfwave_random::{Argument, Launch};
+use halfwave_simulator::Program;
+use halfwave_test_support::{corpus, llvm, run};
+use kernel::Call;
+use libtest_mimic::{Arguments, Failed, Trial};
+
+struct Case {
+    ir: String,
+    target: Target,
+    launch: Launch,
+}
+
+impl Case {
+    fn new(call: &Call, target: Target) -> Self {
+        let lanes = target.wave_size();
+        let [input, output] = call.buffers(lanes as usize);
+        let launch = Launch {
+            kernel: "k".to_owned(),
+            grid: Grid { workgroup_size: [lanes, 1, 1], ..Grid::default() },
+            arguments: vec![
+                Argument::Seeded { seed: 1, len: input },
+                Argument::Buffer(vec![0; output]),
+            ],
+        };
+        Self { ir: call.kernel(lanes as usize), target, launch }
+    }
+
+    fn ours(&self) -> Result<Program, Failed> {
+        Ok(build(import(&self.ir)?, self.target, Options { validate: true, ..Options::default() })?)
+    }
+
+    /// What `program` stores, which the evaluator must allow, and mostly define.
+    fn results(&self, program: &Program) -> Result<Vec<u8>, Failed> {
+        let wave_size = self.target.wave_size();
+        let options = halfwave_evaluator::Options { wave_size, ..Default::default() };
+        let expected = self.launch.evaluate(&import(&self.ir)?, options)?.remove(1);
+        let found = dispatch(program, &self.launch)?.remove(1);
+        if let Some(at) = expected.first_difference(&found) {
+            let (byte, wanted) = (found[at], expected.slice(at..at + 1));
+            return Err(format!("byte {at} is {byte:#x}, not {wanted}, in\n{}", self.ir).into());
+        }
+        if 4 * expected.open_bytes() > found.len() {
+            return Err("the evaluator leaves too much of the result open".into());
+        }
+        Ok(found)
+    }
+
+    fn beside_llvm(&self) -> Result<(), Failed> {
+        let theirs = Program::load(&llvm::code_object(&self.ir, self.target)?)?;
+        if self.results(&theirs)? != self.results(&self.ours()?)? {
+            return Err("llc's code differs where the evaluator leaves the result open".into());
+        }
+        let compiled = Compiler::new(self.target, Options::default()).compile(import(&self.ir)?)?;
+        let file = tempfile::NamedTempFile::with_suffix(".s")?;
+        std::fs::write(&file, compiled.assembly())?;
+        run(&mut corpus::llvm_hazards(file.path(), self.target.processor.name))?;
+        Ok(())
+    }
+}
+
+fn main() -> std::process::ExitCode {
+    let (mut targets, mut trials) = (Vec::<Target>::new(), Vec::new());
+    for (line, number) in include_str!("calls.txt").lines().zip(1..) {
+        if let Some(names) = line.strip_prefix('[').and_then(|line| line.strip_suffix(']')) {
+            targets = names.split(' ').map(|name| name.parse().unwrap()).collect();
+        } else if !line.is_empty() && !line.starts_with('#') {
+            let call = Call::parse(line);
+            for &target in &targets {
+                let name = format!("{}:{number}::{}", call.name, target.name());
+                let [alone, beside] = [(); 2].map(|()| Case::new(&call, target));
+                let with_llvm = Trial::test(format!("{name}::llvm"), move || beside.beside_llvm());
+                trials.push(with_llvm.with_ignored_flag(true));
+                trials.push(Trial::test(name, move || alone.results(&alone.ours()?).map(drop)));
+            }
+        }
+    }
+    libtest_mimic::run(&Arguments::from_args(), trials).exit_code()
+}
