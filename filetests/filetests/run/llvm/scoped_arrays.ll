@@ -1,8 +1,9 @@
-; Arrays whose lifetimes do not overlap share memory. Each is over a third of the stack, so no three fit.
+; Arrays whose lifetimes do not overlap share memory, after inlining too.
 ; test run
+; test optimize
 
 define internal i32 @pass_through(i32 %index, i32 %value) alwaysinline {
-  %array = alloca [12000 x i32], addrspace(5)
+  %array = alloca [1000 x i32], addrspace(5)
   call void @llvm.lifetime.start.p5(ptr addrspace(5) %array)
   %place = getelementptr i32, ptr addrspace(5) %array, i32 %index
   store volatile i32 %value, ptr addrspace(5) %place
@@ -14,7 +15,7 @@ define internal i32 @pass_through(i32 %index, i32 %value) alwaysinline {
 
 define amdgpu_kernel void @inside_another(ptr addrspace(1) %out, i32 %index, i32 %turns) {
 entry:
-  %outer = alloca [12000 x i32], addrspace(5)
+  %outer = alloca [1100 x i32], addrspace(5)
   %first = call i32 @pass_through(i32 %index, i32 0)
   call void @llvm.lifetime.start.p5(ptr addrspace(5) %outer)
   %place = getelementptr i32, ptr addrspace(5) %outer, i32 %index
@@ -34,4 +35,8 @@ end:
   store i32 %last, ptr addrspace(1) %out
   ret void
 }
-; dispatch: %inside_another([4 zeros], 11999, 6) size=1
+; dispatch: %inside_another([4 zeros], 999, 6) size=1
+; The outer array, and one for the calls that it outlives.
+; check: explicit_slot 4400
+; check: explicit_slot 4000
+; not: explicit_slot 4000
