@@ -1,7 +1,8 @@
-//! Imports LLVM IR text into halfwave's Cranelift IR.
+//! Imports LLVM IR into halfwave's Cranelift IR.
 //!
-//! It reads the text of LLVM 15 and later, optimised or not, and needs no LLVM. The result of
-//! [`import`] does not depend on the target. [`link`] adds what the module needs of libraries.
+//! It reads the text and bitcode of LLVM 15 and later, optimised or not, and needs no LLVM. The
+//! result of [`import`] does not depend on the target. [`link`] adds what the module needs of
+//! libraries.
 //!
 //! ```
 //! let module = halfwave_llvm_import::import(
@@ -15,6 +16,7 @@
 //! ```
 
 mod ast;
+mod bitcode;
 mod controls;
 mod data_layout;
 mod layout;
@@ -25,6 +27,7 @@ mod metadata;
 mod parse;
 mod types;
 
+pub use bitcode::is_bitcode;
 pub use controls::Controls;
 use halfwave_gpu_ir::{Error, ErrorKind, Module, Result};
 pub use library::Library;
@@ -42,7 +45,19 @@ pub fn import(text: &str) -> Result<Module> {
     parse::parse(text).and_then(|ast| lower_alone(Module::new(), &ast)).map_err(with_default_help)
 }
 
-/// Reads a module as [`import`] does, and adds the functions and variables that it reaches in
+/// Reads a module of LLVM bitcode, which gives what [`import`] does of its text.
+///
+/// # Errors
+///
+/// Those of [`import`]. In place of a line they have the [function](Error::function), and the
+/// [source location](Error::source_location) if the module has debug information.
+pub fn import_bitcode(bytes: &[u8]) -> Result<Module> {
+    let imported = bitcode::File::open(bytes)
+        .and_then(|file| lower_alone(Module::new(), &file.read(false)?));
+    imported.map_err(with_default_help)
+}
+
+/// Reads a module of text or bitcode, and adds the functions and variables that it reaches in
 /// `libraries`. `controls` supplies the `__oclc_*` constants that none of them defines.
 ///
 /// ```
@@ -90,7 +105,12 @@ pub fn link_clif<'l>(
 }
 
 fn link_bytes(input: &[u8], libraries: &[&Library], controls: &Controls) -> Result<Module> {
-    link_parsed(Module::new(), &parse::parse(&library::text_of(input)?)?, libraries, controls)
+    let link = |ast: &ast::Module| link_parsed(Module::new(), ast, libraries, controls);
+    if is_bitcode(input) {
+        link(&bitcode::File::open(input)?.read(!libraries.is_empty())?)
+    } else {
+        link(&parse::parse(&library::text_of(input)?)?)
+    }
 }
 
 fn link_parsed(
@@ -103,10 +123,8 @@ fn link_parsed(
     if libraries.is_empty() && !ast.symbols.values().any(is_control) {
         return lower_alone(base, ast);
     }
-    let (definitions, constants) = (Definitions::of(ast), controls.library()?);
-    let mut units = vec![Unit { ast, definitions: &definitions, library: None }];
-    units.extend(libraries.iter().copied().chain([&constants]).map(Library::unit));
-    let mut module = lower::lower(base, &units)?;
+    let constants = controls.library()?;
+    let mut module = library::lower_with(base, ast, &[libraries, &[&constants]].concat())?;
     controls.bind(&mut module);
     Ok(module)
 }

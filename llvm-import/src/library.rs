@@ -1,8 +1,8 @@
 //! Libraries, which are parsed once and linked into any number of modules.
 
 use crate::lower::{Definitions, Unit};
-use crate::{ast, parse};
-use halfwave_gpu_ir::{Error, Location, Result};
+use crate::{ast, bitcode, lower, parse};
+use halfwave_gpu_ir::{Error, Location, Module, Result};
 use std::borrow::Cow;
 use std::fmt;
 
@@ -24,24 +24,30 @@ self_cell::self_cell! {
 /// It knows no target and never changes, so all compiles and threads can share one.
 pub struct Library {
     name: String,
-    parsed: Parsed,
+    form: Form,
+}
+
+enum Form {
+    Text(Parsed),
+    Bitcode(Box<bitcode::Library>),
 }
 
 impl Library {
-    /// Reads LLVM IR. `name` stands for it in errors and line tables.
+    /// Reads LLVM IR, as text or bitcode. `name` stands for it in errors and line tables.
     ///
     /// # Errors
     ///
-    /// If it is malformed. What is only unsupported is refused when a module reaches it.
+    /// If it is malformed. What is only unsupported is refused when a module reaches it, and
+    /// so is a malformed function in bitcode.
     pub fn new(name: impl Into<String>, contents: impl AsRef<[u8]>) -> Result<Self> {
-        let name = name.into();
-        let parsed = text_of(contents.as_ref()).and_then(|text| {
-            Parsed::try_new(text.into_owned(), |text| {
-                parse::parse(text).map(|ast| Contents { definitions: Definitions::of(&ast), ast })
-            })
-        });
-        match parsed {
-            Ok(parsed) => Ok(Self { name, parsed }),
+        let (name, contents) = (name.into(), contents.as_ref());
+        let form = if bitcode::is_bitcode(contents) {
+            bitcode::Library::new(contents).map(|library| Form::Bitcode(library.into()))
+        } else {
+            text_of(contents).and_then(|text| parsed(text.into_owned())).map(Form::Text)
+        };
+        match form {
+            Ok(form) => Ok(Self { name, form }),
             Err(error) => Err(crate::with_default_help(error).in_library(&name)),
         }
     }
@@ -53,13 +59,45 @@ impl Library {
 
     /// What it was read from.
     pub fn contents(&self) -> &[u8] {
-        self.parsed.borrow_owner().as_bytes()
+        match &self.form {
+            Form::Text(parsed) => parsed.borrow_owner().as_bytes(),
+            Form::Bitcode(library) => library.bytes(),
+        }
     }
+}
 
-    pub(crate) fn unit(&self) -> Unit<'_> {
-        let Contents { ast, definitions } = self.parsed.borrow_dependent();
-        Unit { ast, definitions, library: Some(&self.name) }
+fn parsed(text: String) -> Result<Parsed> {
+    Parsed::try_new(text, |text| parse::parse(text).map(Contents::new))
+}
+
+impl<'t> Contents<'t> {
+    fn new(ast: ast::Module<'t>) -> Self {
+        Self { definitions: Definitions::of(&ast), ast }
     }
+}
+
+/// Adds `input` to `base`, with what it needs of `libraries`.
+pub fn lower_with(base: Module, input: &ast::Module, libraries: &[&Library]) -> Result<Module> {
+    let (mut parsed, mut unread) = (vec![input], Vec::new());
+    for library in libraries {
+        match &library.form {
+            Form::Text(text) => parsed.push(&text.borrow_dependent().ast),
+            Form::Bitcode(bitcode) => unread.push((library.name(), &**bitcode)),
+        }
+    }
+    let read: Vec<_> =
+        bitcode::read_needed(&unread, &parsed)?.into_iter().map(Contents::new).collect();
+    let mut read = read.iter();
+    let definitions = Definitions::of(input);
+    let mut units = vec![Unit { ast: input, definitions: &definitions, library: None }];
+    units.extend(libraries.iter().map(|library| {
+        let Contents { ast, definitions } = match &library.form {
+            Form::Text(text) => text.borrow_dependent(),
+            Form::Bitcode(_) => read.next().expect("each library of bitcode gives a module"),
+        };
+        Unit { ast, definitions, library: Some(library.name()) }
+    }));
+    lower::lower(base, &units)
 }
 
 impl fmt::Debug for Library {

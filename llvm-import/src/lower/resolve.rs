@@ -54,12 +54,12 @@ pub fn link_name(spelling: &str) -> Cow<'_, [u8]> {
     if !spelling.contains(['\\', '\u{1}']) {
         return spelling.as_bytes().into();
     }
-    let mut bytes = unescape(spelling);
-    // A first byte of 1 only asks that the name not be mangled.
-    if bytes.first() == Some(&1) {
-        bytes.remove(0);
-    }
-    bytes.into()
+    unmangled(&unescape(spelling)).to_vec().into()
+}
+
+/// `name` without a first byte of 1, which only asks that it not be mangled.
+pub fn unmangled(name: &[u8]) -> &[u8] {
+    name.strip_prefix(&[1]).unwrap_or(name)
 }
 
 /// How a symbol ranks among the definitions of its name, if other modules can use it.

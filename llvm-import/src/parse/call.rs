@@ -4,12 +4,28 @@ use super::Parser;
 use super::lexer::{Kind, unescape};
 use super::opcode::is_opcode;
 use super::operand::starts_value;
-use crate::ast::{Assembly, Datum, Operand, TokenUse, ValueAttributes};
+use crate::ast::{Assembly, Datum, Module, Operand, TokenUse, ValueAttributes};
 use crate::types::Type;
 use halfwave_gpu_ir::{Error, Facts, Result};
 
 pub fn assembly_text(bytes: Vec<u8>) -> Result<String> {
     String::from_utf8(bytes).map_err(|_| Error::unsupported("inline assembly must be UTF-8"))
+}
+
+/// Refuses a bundle that is no convergence token. Those of `llvm.assume` only promise things.
+pub fn check_bundle(tag: &str, callee: Operand, module: &Module) -> Result<()> {
+    match callee.datum {
+        Datum::Symbol(symbol) if module.symbols[symbol].spelling == "llvm.assume" => Ok(()),
+        _ => Err(crate::unsupported("operand bundle", format_args!("{tag:?}"))),
+    }
+}
+
+/// Notes the convergence token of the call that is added next.
+pub fn token_use(token: Operand, module: &mut Module) -> Result<()> {
+    let token = token.local();
+    let token = token.ok_or_else(|| Error::invalid("a convergence token cannot be a constant"))?;
+    module.token_uses.push(TokenUse { call: module.instructions.len() as u32, token });
+    Ok(())
 }
 
 impl Parser<'_> {
@@ -92,16 +108,14 @@ impl Parser<'_> {
         self.value(wrapped).and(Ok(()))
     }
 
-    /// Notes a convergence token, and skips the bundles of `llvm.assume`, which only promise things.
+    /// Notes a convergence token, and skips the bundles that may be skipped.
     fn operand_bundles(&mut self) -> Result<()> {
-        let is_assumption = self.callee_name() == "llvm.assume";
         self.list(b'[', b']', |parser| {
             if parser.lex.token.text == "convergencectrl" {
                 return parser.convergence_token();
             }
-            if !is_assumption {
-                return Err(parser.lex.unsupported("operand bundle"));
-            }
+            check_bundle(parser.lex.token.text, parser.stack[0], &parser.module)
+                .map_err(|error| parser.lex.error(error))?;
             parser.lex.advance();
             parser.lex.skip_group()
         })?;
@@ -112,11 +126,7 @@ impl Parser<'_> {
         self.lex.advance();
         self.lex.expect(b'(')?;
         self.lex.expect_word("token")?;
-        let token = self.value(Type::Token)?.local();
-        let token =
-            token.ok_or_else(|| Error::invalid("a convergence token cannot be a constant"))?;
-        let call = self.module.instructions.len() as u32;
-        self.module.token_uses.push(TokenUse { call, token });
+        token_use(self.value(Type::Token)?, &mut self.module)?;
         self.lex.expect(b')')
     }
 }

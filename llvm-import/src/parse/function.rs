@@ -2,6 +2,7 @@
 
 use super::function_attributes::Written;
 use super::lexer::{Kind, Token};
+use super::set_aside::cause_of;
 use super::{Parser, decimal};
 use crate::ast::{Definition, Function, Local, NamedTarget, Parameter, Position, Span};
 use crate::limits;
@@ -143,7 +144,7 @@ impl<'t> Parser<'t> {
             (self.module.token_uses.len(), self.module.tail_calls.len());
         let first_instruction = self.module.instructions.len();
         if let Err(error) = self.blocks().and_then(|()| self.close_scope(first_local)) {
-            return Err(self.cause_of(error, first_instruction).in_function(name.text));
+            return Err(cause_of(&self.module, error, first_instruction).in_function(name.text));
         }
 
         let is_callable = prefix.kind == FunctionKind::Callable;

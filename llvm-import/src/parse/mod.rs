@@ -17,10 +17,10 @@ mod mentions;
 mod metadata;
 mod opcode;
 mod operand;
-mod set_aside;
+pub mod set_aside;
 pub mod target;
 pub mod types;
-mod variable;
+pub mod variable;
 
 use crate::ast::{Definition, Linkage, Module, Operand, Position, Span, Symbol, SymbolId};
 use crate::limits;
@@ -145,7 +145,7 @@ impl<'t> Parser<'t> {
             "attributes" => self.attribute_group(),
             "target" => self.target(),
             "source_filename" => self.assigned().map(drop),
-            "module" => Err(Error::unsupported("module-level assembly is not supported")),
+            "module" => Err(target::module_assembly()),
             _ => self.comdat(),
         }
     }

@@ -3,7 +3,7 @@
 
 use super::lexer::{Kind, Token};
 use super::{Parser, attributes, starts_entity};
-use crate::ast::{Definition, Instruction, Linkage, Op, Position, Span};
+use crate::ast::{Definition, Instruction, Linkage, Module, Op, Position, Span};
 use crate::limits;
 use crate::types::{Aggregate, Type};
 use halfwave_gpu_ir::{Error, ErrorKind, Errors, Facts, Result};
@@ -15,6 +15,33 @@ const MOST_REFUSALS: usize = 1 << 16;
 struct Outline<'t> {
     name: Token<'t>,
     linkage: Linkage,
+}
+
+/// Why a function cannot be read, whose instructions start at `first`. After one of them has
+/// been skipped, input that seems wrong may only follow from that.
+#[cold]
+pub fn cause_of(module: &Module, error: Error, first: usize) -> Error {
+    let mut causes = Errors::default();
+    for instruction in &module.instructions[first..] {
+        if let Op::Refused(reason) = instruction.op {
+            causes.push(module.refusals[reason as usize].clone());
+        }
+    }
+    if matches!(error.kind(), ErrorKind::Unsupported | ErrorKind::Limit) {
+        causes.push(error.clone());
+    }
+    causes.finish().err().unwrap_or(error)
+}
+
+/// The index of `error` among the module's refusals. Input that is wrong is refused at once.
+pub fn keep(module: &mut Module, error: Error) -> Result<u32> {
+    if !matches!(error.kind(), ErrorKind::Unsupported | ErrorKind::Limit)
+        || module.refusals.len() >= MOST_REFUSALS
+    {
+        return Err(error);
+    }
+    module.refusals.push(error);
+    Ok(module.refusals.len() as u32 - 1)
 }
 
 impl<'t> Parser<'t> {
@@ -77,35 +104,15 @@ impl<'t> Parser<'t> {
         Ok(Instruction { op, ty, operands, result: None, facts, position: start })
     }
 
-    /// Why a function cannot be read, whose instructions start at `first`. After one of them has
-    /// been skipped, text that seems wrong may only follow from that.
-    #[cold]
-    pub(super) fn cause_of(&self, error: Error, first: usize) -> Error {
-        let mut causes = Errors::default();
-        for instruction in &self.module.instructions[first..] {
-            if let Op::Refused(reason) = instruction.op {
-                causes.push(self.module.refusals[reason as usize].clone());
-            }
-        }
-        if matches!(error.kind(), ErrorKind::Unsupported | ErrorKind::Limit) {
-            causes.push(error.clone());
-        }
-        causes.finish().err().unwrap_or(error)
-    }
-
-    /// The index of `error` among the module's refusals. Text that is wrong is refused at once.
+    /// [`keep`]s `error`, unless the errors so far have been too costly to place.
     pub(super) fn keep_for_later(&mut self, error: Error) -> Result<u32> {
         // Finding an error's column takes a pass over its line, which many errors may share.
         let column = error.location().and_then(|location| location.column);
         self.refused_columns += u64::from(column.unwrap_or_default());
-        if !matches!(error.kind(), ErrorKind::Unsupported | ErrorKind::Limit)
-            || self.refused_columns > limits::TEXT_BYTES.most
-            || self.module.refusals.len() == MOST_REFUSALS
-        {
+        if self.refused_columns > limits::TEXT_BYTES.most {
             return Err(error);
         }
-        self.module.refusals.push(error);
-        Ok(self.module.refusals.len() as u32 - 1)
+        keep(&mut self.module, error)
     }
 
     /// Moves past a function, variable or type.

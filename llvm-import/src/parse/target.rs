@@ -48,6 +48,10 @@ pub fn triple(text: &str, line: u32) -> Result<Triple<'_>> {
     Ok(Triple { processor: processor(version), system, line })
 }
 
+pub fn module_assembly() -> Error {
+    Error::unsupported("module-level assembly is not supported")
+}
+
 /// The processor of the architecture `amdgpuVERSION`. Without a stepping, that is a family.
 fn processor(version: &str) -> Option<String> {
     Some(match version.split_once('.') {

@@ -3,9 +3,25 @@
 use super::lexer::{Kind, Token};
 use super::opcode::is_opcode;
 use super::{Parser, attributes};
-use crate::ast::{Alias, Definition, Linkage, Variable};
+use crate::ast::{Alias, Definition, Linkage, Operand, Variable};
 use crate::types::{Scalar, Type};
 use halfwave_gpu_ir::{Error, Result};
+
+/// A variable, from what is `written` of it and the `linkage` that is written.
+pub fn definition(written: Variable, linkage: Linkage, is_set_by_host: bool) -> Definition {
+    let constant = written.constant && !is_set_by_host;
+    // A copy of another module's variable can stand in for it only if neither changes.
+    let initial = written.initial.filter(|_| constant || linkage != Linkage::AvailableExternally);
+    Definition::Variable(Variable { initial, constant, ..written })
+}
+
+/// An alias that points to a `ty`, and the address space of its address.
+pub fn alias(ty: Type, aliasee: Operand) -> Result<(Definition, u8)> {
+    let Type::Scalar(Scalar::Pointer(space)) = aliasee.ty else {
+        return Err(Error::invalid(format!("an alias cannot stand for {}", aliasee.ty)));
+    };
+    Ok((Definition::Alias(Alias { ty, aliasee }), space))
+}
 
 impl<'t> Parser<'t> {
     /// `@name = ...`
@@ -14,7 +30,7 @@ impl<'t> Parser<'t> {
         self.lex.expect(b'=')?;
         let (mut linkage, mut space) = (Linkage::External, 0);
         let (mut is_external, mut is_set_by_host) = (false, false);
-        let is_constant = loop {
+        let constant = loop {
             if matches!(self.lex.word(), "thread_local" | "ifunc") {
                 return Err(self.lex.unsupported("kind of symbol"));
             }
@@ -27,19 +43,16 @@ impl<'t> Parser<'t> {
                 word => linkage = attributes::linkage(word).unwrap_or(linkage),
             }
         };
-        let is_copy = linkage == Linkage::AvailableExternally;
+        let first_reference = self.module.references.len();
+        let ty = self.ty()?;
+        let initial = if is_external { None } else { Some(self.value(ty)?) };
+        let align_log2 = self.variable_properties()?;
+        let written = Variable { ty, initial, align_log2, constant };
+        let definition = definition(written, linkage, is_set_by_host);
         if is_set_by_host {
             // The host finds it by name, even if it is a template's and so `linkonce_odr`.
             linkage = linkage.for_host();
         }
-        let constant = is_constant && !is_set_by_host;
-        let first_reference = self.module.references.len();
-        let ty = self.ty()?;
-        let initial = if is_external { None } else { Some(self.value(ty)?) };
-        // A copy of another module's variable can stand in for it only if neither changes.
-        let initial = initial.filter(|_| constant || !is_copy);
-        let align_log2 = self.variable_properties()?;
-        let definition = Definition::Variable(Variable { ty, initial, align_log2, constant });
         self.define_symbol(name, definition, linkage, space, first_reference)
     }
 
@@ -54,11 +67,8 @@ impl<'t> Parser<'t> {
         } else {
             self.ty().and_then(|pointer| self.value(pointer))?
         };
-        let Type::Scalar(Scalar::Pointer(space)) = aliasee.ty else {
-            return Err(Error::invalid(format!("an alias cannot stand for {}", aliasee.ty)));
-        };
+        let (definition, space) = alias(ty, aliasee)?;
         self.variable_properties()?;
-        let definition = Definition::Alias(Alias { ty, aliasee });
         self.define_symbol(name, definition, linkage, space, first_reference)
     }
 
