@@ -224,6 +224,8 @@ pub struct ValueAttributes {
     pub inreg: bool,
     pub noalias: bool,
     pub readonly: bool,
+    /// The callee keeps no copy of the pointer.
+    pub nocapture: bool,
     pub align_log2: Option<u8>,
     pub leading_zeros: u8,
 }
@@ -236,6 +238,7 @@ impl Default for ValueAttributes {
             inreg: false,
             noalias: false,
             readonly: false,
+            nocapture: false,
             align_log2: None,
             leading_zeros: 0,
         }

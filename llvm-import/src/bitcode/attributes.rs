@@ -115,6 +115,7 @@ impl AttributeTable {
                 }
                 Attribute::With("byval", ty) => meant.passing = Passing::Copy(types.get(ty)?),
                 Attribute::With("byref", ty) => meant.passing = Passing::Reference(types.get(ty)?),
+                Attribute::With("captures", parts) => meant.nocapture = parts == 0,
                 Attribute::Word("byval" | "byref") => return Err(malformed("a copy has no type")),
                 Attribute::Word(word) | Attribute::With(word, _) => meant.set_word(word)?,
                 Attribute::Range { width: width @ 1.., bounds: Some(bounds) } => {

@@ -13,6 +13,7 @@ pub fn attribute(number: u64) -> &'static str {
         7 => "naked",
         8 => "nest",
         9 => "noalias",
+        11 => "nocapture",
         14 => "noinline",
         20 => "readnone",
         21 => "readonly",
@@ -26,6 +27,7 @@ pub fn attribute(number: u64) -> &'static str {
         69 => "byref",
         75 => "swiftasync",
         92 => "range",
+        102 => "captures",
         106 => "denormal_fpenv",
         _ => "",
     }

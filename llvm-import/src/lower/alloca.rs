@@ -2,7 +2,7 @@
 
 use super::body::{Body, Reached};
 use super::builtin::{Builtin, Lifetime};
-use crate::ast::{Instruction, Op, Operand, Span};
+use crate::ast::{Datum, Instruction, Op, Operand, Span};
 use crate::types::{Scalar, Type};
 use cranelift_codegen::ir::{self, InstBuilder, StackSlotData, StackSlotKind, Value};
 use halfwave_gpu_ir::{Error, Facts, Result};
@@ -78,7 +78,10 @@ impl Body<'_> {
             }
         }
         for instruction in order.iter().flat_map(|block| self.instructions(block.number)) {
-            if names_any(self.kept_operands(instruction), &is_repeated) {
+            let is_kept = |(index, operand): (usize, &Operand)| {
+                names_any(&[*operand], &is_repeated) && self.may_keep(instruction, index)
+            };
+            if self.operands(instruction).iter().enumerate().any(is_kept) {
                 let error = Error::unsupported("this may keep the address of an alloca in a loop")
                     .with_help("move the alloca to the function's first block");
                 return Err(self.locate(instruction, error));
@@ -147,17 +150,25 @@ impl Body<'_> {
             )
     }
 
-    /// The operands that `instruction` may keep for a later turn of a loop.
-    fn kept_operands(&self, instruction: &Instruction) -> &[Operand] {
-        let operands = self.operands(instruction);
+    /// Whether `instruction` may keep its operand at `index` for a later turn of a loop.
+    fn may_keep(&self, instruction: &Instruction, index: usize) -> bool {
+        let ast = self.context.ast;
+        let is_assembly = matches!(self.operands(instruction)[0].datum, Datum::Assembly(_));
         match instruction.op {
             Op::ElementPointer(_) | Op::Cast(_) | Op::Select | Op::Load(_) | Op::IntCompare(_) => {
-                &[]
+                false
             }
-            Op::Call(_) if self.called_builtin(instruction).is_some() => &[],
-            Op::Store(_) => &operands[..1],
-            Op::ReadModifyWrite(..) | Op::CompareExchange(_) => &operands[1..],
-            _ => operands,
+            Op::Call(_) if self.called_builtin(instruction).is_some() => false,
+            Op::Call(attributes) if index > 0 && !is_assembly => {
+                let callee = self.callee(instruction).and_then(|id| self.definition(id).ok());
+                let declared = callee
+                    .and_then(|callee| ast.parameters[callee.parameters.range()].get(index - 1));
+                !ast.call_attributes[attributes as usize + index].nocapture
+                    && !declared.is_some_and(|parameter| parameter.attributes.nocapture)
+            }
+            Op::Store(_) => index == 0,
+            Op::ReadModifyWrite(..) | Op::CompareExchange(_) => index > 0,
+            _ => true,
         }
     }
 }

@@ -3,6 +3,7 @@
 use super::body::{Body, element_of, same_types};
 use super::memory::{Memory, Place};
 use super::pointer::space_of;
+use super::require;
 use super::value::Values;
 use crate::ast::Signedness::Unsigned;
 use crate::ast::{Access, Operand, Span};
@@ -23,6 +24,15 @@ const BUFFER_BASE: Scalar = Scalar::Int(48);
 enum Source {
     Copy(Place),
     Fill(Value),
+}
+
+/// Where the elements of a masked access lie.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Spacing {
+    /// Each lane has its place, whether or not it is enabled.
+    ByLane,
+    /// The enabled lanes lie side by side.
+    Packed,
 }
 
 impl Body<'_> {
@@ -172,6 +182,7 @@ impl Body<'_> {
         mask: Operand,
         ty: Type,
         align: u32,
+        spacing: Spacing,
     ) -> Result<Vec<(Place, u32, Value)>> {
         let scalar = element_of(&[Operand { ty, ..mask }], |scalar| scalar.padding() == 0)?;
         same_types(ty.with_lane(Scalar::BOOL), &[mask])?;
@@ -180,7 +191,7 @@ impl Body<'_> {
             same_types(pointer.ty.with_lane(Scalar::BOOL), &[mask])?;
         }
         let step = if is_scattered { 0 } else { scalar.bits() / 8 };
-        let mut places = Vec::new();
+        let (mut places, enabled) = (Vec::new(), self.lanes(mask)?);
         if pointer.ty.elements().0 == Type::FatPointer {
             let uniform_offset = self.code(0);
             for &[resource, offset] in self.pieces(pointer)?.as_chunks().0 {
@@ -191,20 +202,32 @@ impl Body<'_> {
             let memory = Memory::Space(space_of(element_of(&[pointer], Scalar::is_pointer)?)?);
             places.extend(self.lanes(pointer)?.into_iter().map(|at| Place::new(at, memory, align)));
         }
+        if spacing == Spacing::Packed {
+            require(!is_scattered, || format!("expected one pointer, not {}", pointer.ty))?;
+            let mut next = Place::new(places[0].address, places[0].memory, align.min(step));
+            let advance = |enabled| {
+                let place = next;
+                let past = self.with_constant(Opcode::Iadd, place.address, step.into());
+                next.address = self.builder.ins().select(enabled, past, place.address);
+                (place, 0, enabled)
+            };
+            return Ok(enabled.into_iter().map(advance).collect());
+        }
         Ok((0..)
             .zip(places.into_iter().cycle())
-            .zip(self.lanes(mask)?)
+            .zip(enabled)
             .map(|((lane, place), enabled)| (place, lane * step, enabled))
             .collect())
     }
 
-    /// `llvm.masked.load` and `llvm.masked.gather`.
+    /// `llvm.masked.load`, `gather` and `expandload`.
     pub fn masked_load(
         &mut self,
         [pointer, mask, otherwise]: [Operand; 3],
         align: u32,
+        spacing: Spacing,
     ) -> Result<Span> {
-        let places = self.masked_places(pointer, mask, otherwise.ty, align)?;
+        let places = self.masked_places(pointer, mask, otherwise.ty, align, spacing)?;
         let mut values = Values::new();
         for ((place, offset, enabled), otherwise) in places.into_iter().zip(self.lanes(otherwise)?)
         {
@@ -218,9 +241,14 @@ impl Body<'_> {
         Ok(self.record(&values))
     }
 
-    /// `llvm.masked.store` and `llvm.masked.scatter`.
-    pub fn masked_store(&mut self, [value, pointer, mask]: [Operand; 3], align: u32) -> Result<()> {
-        let places = self.masked_places(pointer, mask, value.ty, align)?;
+    /// `llvm.masked.store`, `scatter` and `compressstore`.
+    pub fn masked_store(
+        &mut self,
+        [value, pointer, mask]: [Operand; 3],
+        align: u32,
+        spacing: Spacing,
+    ) -> Result<()> {
+        let places = self.masked_places(pointer, mask, value.ty, align, spacing)?;
         for ((place, offset, enabled), value) in places.into_iter().zip(self.lanes(value)?) {
             self.only_if(enabled, None, |body| {
                 body.store_one(&place, value, offset);

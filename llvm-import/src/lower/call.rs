@@ -27,7 +27,7 @@ impl<'a> Body<'a> {
         Some(self.context.unaliased(id))
     }
 
-    fn definition(&self, id: SymbolId) -> Result<&'a ast::Function<'a>> {
+    pub fn definition(&self, id: SymbolId) -> Result<&'a ast::Function<'a>> {
         let symbol = &self.context.ast.symbols[id];
         match symbol.definition {
             Definition::Function(index) => {

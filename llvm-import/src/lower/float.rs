@@ -134,6 +134,27 @@ impl Body<'_> {
         Ok(self.record(&fractions))
     }
 
+    /// The fractional parts, and then the whole ones. Both have the sign of the value.
+    pub fn modf(&mut self, value: Operand) -> Result<Span> {
+        let scalar = element_of(&[value], Scalar::is_float)?;
+        let apply = |body: &mut Self, opcode, bf16, args: &[Value]| {
+            body.operate(FloatOperator::native(opcode, bf16).on(scalar), args, Facts::default())
+        };
+        let (mut fractions, mut wholes) = (Values::new(), Values::new());
+        for lane in self.lanes(value)? {
+            let whole = apply(self, Opcode::Trunc, Intrinsic::Bf16Trunc, &[lane]);
+            let rest = apply(self, Opcode::Fsub, Intrinsic::Bf16Sub, &[lane, whole]);
+            let (infinity, zero) = (self.code(class::INFINITY), self.constant(scalar.clif(), 0));
+            let classify = either(scalar, Intrinsic::Class, Intrinsic::Bf16Class);
+            let is_infinite = self.builder.apply(classify, &[lane, infinity], types::I8);
+            let rest = self.builder.ins().select(is_infinite, zero, rest);
+            fractions.push(apply(self, Opcode::Fcopysign, Intrinsic::Bf16Copysign, &[rest, lane]));
+            wholes.push(whole);
+        }
+        fractions.extend(wholes);
+        Ok(self.record(&fractions))
+    }
+
     /// `llvm.lround` and its kin: `rounding`, then a conversion to the integers of `ty`.
     pub fn round_to_integer(
         &mut self,

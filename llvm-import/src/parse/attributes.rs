@@ -55,6 +55,7 @@ impl ValueAttributes {
             "signext" => self.extension = ArgumentExtension::Sext,
             "inreg" => self.inreg = true,
             "noalias" => self.noalias = true,
+            "nocapture" => self.nocapture = true,
             "readonly" | "readnone" => self.readonly = true,
             _ if matches!(word, "inalloca" | "preallocated" | "nest")
                 || word.starts_with("swift") =>
@@ -127,6 +128,12 @@ impl<'t> Parser<'t> {
             "align" => attributes.align_log2 = Some(self.lex.alignment()?),
             "byval" => attributes.passing = Passing::Copy(self.parenthesized(Self::ty)?),
             "byref" => attributes.passing = Passing::Reference(self.parenthesized(Self::ty)?),
+            "captures" => {
+                let mut inside = self.lex.clone();
+                attributes.nocapture =
+                    inside.eat(b'(') && inside.eat_word("none") && inside.is(b')');
+                self.lex.skip_arguments()?;
+            }
             "range" => attributes.leading_zeros = self.parenthesized(Self::range_attribute)?,
             _ => self.lex.skip_arguments()?,
         }

@@ -411,3 +411,23 @@ fn atomic_subtractions_and_extremes() {
         assert_eq!(result(32, &body), new, "{body}");
     }
 }
+
+#[test]
+fn fractional_and_whole_parts() {
+    for (value, parts) in
+        [("-2.5", [-0.5, -2.0]), ("-3.0", [-0.0, -3.0]), ("+inf", [0.0, f32::INFINITY])]
+    {
+        let body = format!("%r = call {{float, float}} @llvm.modf.f32(float {value})");
+        let [fraction, whole] = parts.map(|part| u128::from(part.to_bits()));
+        assert_eq!(result_with("", &body, "{float, float}", 8), whole << 32 | fraction, "{value}");
+    }
+}
+
+#[test]
+fn enabled_lanes_are_packed_in_memory() {
+    let body = "store i32 0, ptr addrspace(1) %out
+        call void @llvm.masked.compressstore(<4 x i8> <i8 1, i8 2, i8 3, i8 4>, ptr addrspace(1) %out, <4 x i1> <i1 0, i1 1, i1 0, i1 1>)
+        %v = call <4 x i8> @llvm.masked.expandload(ptr addrspace(1) %out, <4 x i1> <i1 1, i1 0, i1 1, i1 1>, <4 x i8> splat (i8 9))
+        %r = bitcast <4 x i8> %v to i32";
+    assert_eq!(result(32, body), 0x0004_0902);
+}

@@ -75,7 +75,15 @@ fn an_alloca_that_each_turn_frees_may_escape() {
 }
 
 #[test]
-fn one_that_may_outlive_its_turn_may_not() {
+fn a_callee_that_keeps_no_pointer_may_be_given_any() {
+    for promise in ["nocapture", "captures(none)"] {
+        let callee = INCREMENT.replace("(ptr %p)", &format!("(ptr {promise} %p)"));
+        assert_eq!(result_with(&callee, &counting("", "br label %latch"), "i32", 4), 3);
+    }
+}
+
+#[test]
+fn an_alloca_that_may_outlive_its_turn_is_refused() {
     let endings = [
         "br label %latch",
         "call void @llvm.stackrestore(ptr %later)\nbr label %latch",

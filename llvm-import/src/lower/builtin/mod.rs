@@ -7,6 +7,7 @@ mod table;
 mod vector;
 
 use super::body::{Body, same_types};
+use super::bulk::Spacing;
 use super::cast::same_shape;
 use super::control::TRAP_CODE;
 use super::value::Part;
@@ -54,6 +55,13 @@ impl<'a> Call<'a> {
     /// The arguments, of which there must be `count`, the first with the result's type.
     fn like_result(&self, count: usize) -> Result<&[Operand]> {
         self.check(self.args.len() == count && self.args[0].ty == self.ty).and(Ok(self.args))
+    }
+}
+
+fn spacing(masked: Builtin) -> Spacing {
+    match masked {
+        Builtin::ExpandLoad | Builtin::CompressStore => Spacing::Packed,
+        _ => Spacing::ByLane,
     }
 }
 
@@ -154,6 +162,11 @@ impl Body<'_> {
                 call.check(fraction == value.ty && exponent.is_int())?;
                 self.frexp(value, exponent)
             }
+            Builtin::Modf => {
+                let [value] = call.exactly()?;
+                call.check(self.pair(ty) == Some([value.ty; 2]))?;
+                self.modf(value)
+            }
             Builtin::SinCos => {
                 let args = call.exactly::<1>()?;
                 call.check(self.pair(ty) == Some([args[0].ty; 2]))?;
@@ -183,14 +196,14 @@ impl Body<'_> {
                     pointers.iter().map(|pointer| pointer.align_log2.unwrap_or(0)).min();
                 self.bulk(intrinsic, args, align_log2.unwrap_or(0)).and(Ok(Span::default()))
             }
-            Builtin::MaskedLoad => {
+            Builtin::MaskedLoad | Builtin::ExpandLoad => {
                 let (args, align) = self.masked_arguments(call, 0)?;
                 call.check(args[2].ty == ty)?;
-                self.masked_load(args, align)
+                self.masked_load(args, align, spacing(builtin))
             }
-            Builtin::MaskedStore => {
+            Builtin::MaskedStore | Builtin::CompressStore => {
                 let (args, align) = self.masked_arguments(call, 1)?;
-                self.masked_store(args, align).and(Ok(Span::default()))
+                self.masked_store(args, align, spacing(builtin)).and(Ok(Span::default()))
             }
             Builtin::Hardware(hardware) => self.hardware(hardware, call),
         }

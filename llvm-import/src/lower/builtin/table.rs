@@ -42,6 +42,7 @@ pub enum Builtin {
     IntegerPower,
     Ldexp,
     Frexp,
+    Modf,
     SinCos,
     RoundToInteger(FloatOperator),
     Saturate(Signedness),
@@ -50,6 +51,8 @@ pub enum Builtin {
     Bulk(Intrinsic),
     MaskedLoad,
     MaskedStore,
+    ExpandLoad,
+    CompressStore,
     Hardware(Hardware),
 }
 
@@ -186,6 +189,7 @@ fn generic(name: &str) -> Option<Builtin> {
         "is.fpclass" => Classify,
         "ldexp" => Ldexp,
         "frexp" => Frexp,
+        "modf" => Modf,
         "lrint" | "llrint" => RoundToInteger(RINT),
         "lround" | "llround" => RoundToInteger(ROUND),
         "fptoui.sat" => Saturate(Unsigned),
@@ -197,6 +201,8 @@ fn generic(name: &str) -> Option<Builtin> {
         "memset" | "memset.inline" => Bulk(I::Memset),
         "masked.load" | "masked.gather" => MaskedLoad,
         "masked.store" | "masked.scatter" => MaskedStore,
+        "masked.expandload" => ExpandLoad,
+        "masked.compressstore" => CompressStore,
         "experimental.cttz.elts" => Vector(VectorOp::FirstNonzero),
         "experimental.vector.reverse" => Vector(VectorOp::Reverse),
         _ => Vector(vector(name.strip_prefix("vector.")?)?),
