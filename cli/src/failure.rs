@@ -8,9 +8,9 @@ use std::process::ExitCode;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 use halfwave_gpu_ir::{Error, ErrorKind};
+use halfwave_llvm_import::is_bitcode;
 
 use crate::files;
-use crate::source::is_bitcode;
 
 #[derive(Debug)]
 pub enum Failure {

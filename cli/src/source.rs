@@ -3,17 +3,13 @@
 use std::path::{Path, PathBuf};
 
 use halfwave_gpu_ir::{Error, Location, Module};
-use halfwave_llvm_import::{Controls, Library, link, link_clif};
+use halfwave_llvm_import::{Controls, Library, is_bitcode, link, link_clif};
 use halfwave_machine_code::Target;
 
 use crate::failure::Failure;
 use crate::files;
 
 const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
-
-pub fn is_bitcode(contents: &[u8]) -> bool {
-    contents.starts_with(b"BC\xc0\xde")
-}
 
 pub struct Source<'a> {
     path: &'a Path,

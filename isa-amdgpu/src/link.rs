@@ -103,6 +103,7 @@ pub(crate) fn link(
     let lines_of =
         generated.iter().map(|it| (module.functions[it.id].line, &it.finished.lines[..]));
     let lines = with_lines.then(|| line_table::build(&module.sources, lines_of));
+    let lines = lines.filter(|table| !table.files.is_empty());
     let (mut usages, mut frames) = (SecondaryMap::new(), SecondaryMap::new());
     for &Generated { id, ref finished, ref frame, .. } in &generated {
         let (vcc, recursion) = (finished.uses_vcc, plan.calls.is_recursive(id));

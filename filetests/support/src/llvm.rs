@@ -20,6 +20,14 @@ pub enum Tool {
     Mc,
     /// `ld.lld`.
     Lld,
+    /// `llvm-dis`.
+    Dis,
+    /// `llvm-link`.
+    Link,
+    /// `llvm-dwarfdump`.
+    Dwarfdump,
+    /// `llvm-objdump`.
+    Objdump,
     /// `llvm-readelf`.
     Readelf,
 }
@@ -42,6 +50,10 @@ impl Tool {
             Self::Llc => "llc-22",
             Self::Mc => "llvm-mc-22",
             Self::Lld => "ld.lld-22",
+            Self::Dis => "llvm-dis-22",
+            Self::Link => "llvm-link-22",
+            Self::Dwarfdump => "llvm-dwarfdump-22",
+            Self::Objdump => "llvm-objdump-22",
             Self::Readelf => "llvm-readelf-22",
         })
     }

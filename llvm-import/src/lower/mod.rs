@@ -185,12 +185,14 @@ impl<'m> Context<'m> {
         }
     }
 
-    /// `function` with the lines of the whole module.
+    /// `function` with the lines of the whole module. An instruction of a library that has no
+    /// place to show gets none, so that it takes the place of the call when it is inlined.
     fn renumbered(&self, mut function: Function) -> Function {
-        if self.line_offset != 0 {
+        if self.unit.library.is_some() {
             function.line = self.line(function.line);
-            let known = function.lines.values_mut().filter(|line| **line != 0);
-            known.for_each(|line| *line = self.line(*line));
+            for line in function.lines.values_mut().filter(|line| **line != 0) {
+                *line = self.ast.sources.place(*line).map_or(0, |_| self.line(*line));
+            }
         }
         function
     }

@@ -6,7 +6,7 @@
 
 use super::{Context, Meaning};
 use crate::ast::{Definition, NamedTarget, Variable};
-use cranelift_codegen::ir::{Inst, types};
+use cranelift_codegen::ir::{Inst, Type, types};
 use halfwave_gpu_ir::{
     AddressSpace, Atomicity, Callee, Effect, Function, Intrinsic, Module, Requirement, Scope,
     Symbol, TargetProperty,
@@ -35,7 +35,10 @@ impl Context<'_> {
             own.iter().copied().any(depends_on_target)
         };
         let found = if named.is_empty() && of_triple.is_none() {
-            Vec::from_iter(narrow_ballot(&own))
+            // AMD's libraries read the low half of a wide wave with a narrow ballot.
+            let is_narrow =
+                |function: &&Function| is_input || ballot(function, types::I64).is_none();
+            Vec::from_iter(narrow_ballot(&Vec::from_iter(own.iter().copied().filter(is_narrow))))
         } else {
             Some(named).filter(|_| is_bound()).unwrap_or_default()
         };
@@ -93,12 +96,17 @@ fn narrow_ballot(functions: &[&Function]) -> Option<Requirement> {
     }
     let mut voters = functions.iter().filter(|function| calls(function, Intrinsic::Ballot));
     voters.find_map(|function| {
-        let dfg = &function.body.dfg;
-        let ballot = instructions(function).find(|&inst| {
-            function.intrinsic(inst) == Some(Intrinsic::Ballot)
-                && dfg.value_type(dfg.first_result(inst)) == types::I32
-        })?;
-        Some(Requirement { property: TargetProperty::WaveSize(32), line: function.lines[ballot] })
+        let line = function.lines[ballot(function, types::I32)?];
+        Some(Requirement { property: TargetProperty::WaveSize(32), line })
+    })
+}
+
+/// The first ballot of `function` that gives a `ty`.
+fn ballot(function: &Function, ty: Type) -> Option<Inst> {
+    let dfg = &function.body.dfg;
+    instructions(function).find(|&inst| {
+        function.intrinsic(inst) == Some(Intrinsic::Ballot)
+            && dfg.value_type(dfg.first_result(inst)) == ty
     })
 }
 

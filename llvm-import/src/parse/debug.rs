@@ -35,9 +35,9 @@ impl Parser<'_> {
     pub(super) fn source_map(&self) -> SourceMap {
         let (nodes, files, map) = Default::default();
         let mut reader = Reader { parser: self, nodes, files, map };
-        for &(line, node) in &self.debug_locations {
-            if let Some(location) = reader.location(node) {
-                reader.map.insert(line, location);
+        for run in self.debug_locations.chunk_by(|(_, a), (_, b)| a == b) {
+            if let Some(location) = reader.location(run[0].1) {
+                run.iter().for_each(|&(line, _)| reader.map.insert(line, location));
             }
         }
         reader.map

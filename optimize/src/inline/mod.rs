@@ -181,6 +181,9 @@ impl Inliner {
                 let mut source = Original::of(callee, inst);
                 importer.translate(caller, &mut source.data);
                 let copy = self.copies.append(caller, self.copies.block(original), &source);
+                if caller.lines[copy] == 0 {
+                    caller.lines[copy] = caller.lines[call];
+                }
                 if source.data.opcode() == Opcode::Return {
                     leave(&mut caller.body, copy, after);
                 }
