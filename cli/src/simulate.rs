@@ -7,7 +7,7 @@ use halfwave_machine_code::object::CodeObject;
 use halfwave_machine_code::{Processor, Target};
 use halfwave_simulator::check::{Finding, check as check_object};
 use halfwave_simulator::launch::Launch;
-use halfwave_simulator::{Options, Program};
+use halfwave_simulator::{Options, Printed, Program};
 
 use crate::arguments::Run;
 use crate::failure::Failure;
@@ -49,7 +49,12 @@ pub fn run(arguments: &Run) -> Result<(), Failure> {
     files::print(lines("", &errors))?;
     let (seed, perturb, model_cycles) = (arguments.seed, arguments.perturb, arguments.cycles);
     let options = Options { seed, perturb, model_cycles, ..Options::default() };
-    let report = launch.run(&program, options).map_err(Failure::new)?;
+    let mut before_error = Printed::default();
+    let outcome = launch.run_printing(&program, options, &mut before_error);
+    let printed = outcome.as_ref().map_or(&before_error, |report| &report.printed);
+    files::print(&printed.stdout)?;
+    files::print_to_stderr(&printed.stderr);
+    let report = outcome.map_err(Failure::new)?;
     files::print(format!("{} on {}: {report}\n", launch.kernel().escape_debug(), target.name()))?;
     Failure::unless(report.passed() && errors.is_empty())
 }

@@ -58,10 +58,17 @@ const OPCODES: &[Opcode] = {
         SSetregB32,
         SGetregB32,
         SBarrier,
+        SSendmsg,
+        SSendmsghalt,
+        SSendmsgRtnB32,
+        SMemtime,
+        SDcacheInv,
+        SMovrelsB32,
         SLoadDword,
         DsReadB32,
         DsWriteB64,
         DsSwizzleB32,
+        DsAppend,
         FlatLoadDword,
         FlatStoreDwordx4,
         GlobalLoadDwordx2,
@@ -70,6 +77,9 @@ const OPCODES: &[Opcode] = {
         GlobalStoreDwordx3,
         BufferLoadDword,
         BufferStoreDwordx4,
+        BufferAtomicCmpswapX2,
+        BufferLoadLdsDword,
+        GlobalLoadLdsDword,
     ]
 };
 
@@ -119,6 +129,9 @@ impl Generator {
             }
             (Opcode::SLoadDword, _) => inst.srcs[slot::OFFSET] = Operand::None,
             (Opcode::SSetregB32 | Opcode::SGetregB32, _) => inst.mods.imm = 1,
+            (Opcode::BufferAtomicCmpswapX2, _) => {
+                (inst.dsts[0], inst.mods.cache.glc) = (inst.srcs[slot::DATA], true);
+            }
             (Opcode::VFmaF16 | Opcode::VCvtPkFp8F32, 0 | 1) => inst.mods.op_sel = 8,
             (Opcode::VCvtSrFp8F32, byte) => inst.mods.op_sel = (byte as u8) << 2,
             (Opcode::VMovB32 | Opcode::VAddF32, 0) => {

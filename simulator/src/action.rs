@@ -1,10 +1,10 @@
 //! An instruction as the executor wants it: every operand resolved, every choice made.
 
-use halfwave_machine_code::Unit;
+use halfwave_machine_code::{HardwareField, Unit};
 
 use crate::Fault;
 use crate::memory::{Access, LaneCounter, ScalarLoad};
-use crate::scalar::{HardwareField, ScalarMove, ScalarOperation};
+use crate::scalar::{ScalarDestination, ScalarMove, ScalarOperation};
 use crate::vector::cross_lane::CrossLane;
 use crate::vector::datapath::Part;
 use crate::vector::matrix::Matrix;
@@ -32,7 +32,9 @@ pub(crate) enum Action {
         field: HardwareField,
         from: Uniform,
     },
-    ReadClock(ScalarRegister),
+    ReadClock(ScalarDestination),
+    /// A wait until no more than so many vector memory instructions are in flight.
+    AwaitVector(u8),
     /// `s_set_gpr_idx_on`, with the index and the operands that it applies to; or `_off`.
     Indexing(Option<(Uniform, u8)>),
     Lanewise(Box<[Part]>),
@@ -62,7 +64,7 @@ pub(crate) enum Action {
     Trap {
         ignorable: bool,
     },
-    /// An interrupt, which aborts the queue if m0 says so.
+    /// An interrupt, which calls the host or aborts the queue, as m0 says.
     Interrupt,
     /// The place after a function's last instruction.
     OffEnd,

@@ -4,11 +4,11 @@ use halfwave_machine_code::ScratchStyle;
 use halfwave_machine_code::object::{FloatMode, Hidden};
 
 use crate::error::require;
-use crate::memory::{Block, Memories, flat_scratch, little_endian, scratch_descriptor};
+use crate::memory::{Block, flat_scratch, little_endian, scratch_descriptor};
 use crate::runtime::{DYNAMIC_STACK_BYTES, Grid, Pointers};
 use crate::wave::{RegisterCounts, ScalarRegister, VectorRegister, Wave, active_lanes};
-use crate::workgroup::{Exit, RETURN_ADDRESS, Workgroup};
-use crate::{Device, Error, Lanes, Stats, mode};
+use crate::workgroup::{Exit, RETURN_ADDRESS};
+use crate::{Device, Error, Lanes, Stats};
 
 const RESULT_VGPRS: u16 = 32;
 const WORKITEM_IDS: VectorRegister = VectorRegister(31);
@@ -157,7 +157,7 @@ impl Device<'_> {
     /// id. After a callable function, checks what the convention says that it preserves.
     pub fn call(&mut self, call: &Call<'_>) -> Result<Returned, Error> {
         self.with_runtime_memory(|device| {
-            let (program, options) = (device.program, device.options);
+            let program = device.program;
             let processor = program.target().processor;
             let mut wave = device.called_wave(call)?;
             let callable = call.convention == Convention::Callable;
@@ -166,10 +166,8 @@ impl Device<'_> {
 
             let mut stats = Stats::default();
             let lds = Block::new(call.lds, call.lds.len(), &mut device.junk);
-            let memories = Memories { global: &mut device.global, lds, processor };
             let exit = if callable { Exit::Function } else { Exit::Shader };
-            let mut workgroup =
-                Workgroup { program, options, id: [0; 3], exit, memories, stats: &mut stats };
+            let mut workgroup = device.workgroup([0; 3], exit, lds, &mut stats);
             workgroup.run(std::slice::from_mut(&mut wave))?;
             let lds = workgroup.memories.lds.contents().to_vec();
 
@@ -225,8 +223,7 @@ impl Device<'_> {
             ieee: call.mode.ieee && call.convention == Convention::Callable,
             ..call.mode
         };
-        let mut wave =
-            Wave::new(lanes, granted, mode::check(mode)?, self.scratch(&grid, 0), &mut self.junk);
+        let mut wave = Wave::new(lanes, granted, mode, self.scratch(&grid, 0), &mut self.junk);
         wave.pc = entry;
         wave.set_mask(ScalarRegister::EXEC, call.exec);
         if call.convention == Convention::Callable {

@@ -2,8 +2,10 @@
 
 use std::fmt;
 
+use crate::host::{Host, Printed};
 use crate::junk::Junk;
-use crate::memory::{Block, Global};
+use crate::memory::{Arrivals, Block, Global, Memories};
+use crate::workgroup::{Exit, Workgroup};
 use crate::{Error, Program};
 
 /// How a device runs code. The same options always give the same results.
@@ -32,6 +34,13 @@ impl Default for Options {
             dispatch_limit: 1_000_000_000,
             model_cycles: false,
         }
+    }
+}
+
+impl Options {
+    /// Whether what is disputed, or left to the firmware, goes against LLVM's expectation.
+    pub(crate) fn takes_rival(self) -> bool {
+        self.perturb && self.seed.is_multiple_of(2)
     }
 }
 
@@ -73,6 +82,9 @@ pub struct Device<'p> {
     pub(crate) options: Options,
     pub(crate) global: Global<'p>,
     pub(crate) junk: Junk,
+    pub(crate) host: Host,
+    /// What the clocks show: the instructions that all waves have executed.
+    time: u64,
 }
 
 impl<'p> Device<'p> {
@@ -85,6 +97,8 @@ impl<'p> Device<'p> {
             options,
             global: Global::with_image(&program.image, writable_from),
             junk: Junk::new(options.seed),
+            host: Host::default(),
+            time: 0,
         }
     }
 
@@ -123,10 +137,29 @@ impl<'p> Device<'p> {
             .map(|symbol| self.program.base.wrapping_add(symbol.address))
     }
 
+    /// What kernels have printed since this was last asked, also in a dispatch that failed.
+    pub fn take_printed(&mut self) -> Printed {
+        std::mem::take(&mut self.host.printed)
+    }
+
+    pub(crate) fn workgroup<'a>(
+        &'a mut self,
+        id: [u32; 3],
+        exit: Exit,
+        lds: Block<'static>,
+        stats: &'a mut Stats,
+    ) -> Workgroup<'a, 'p> {
+        let Self { program, options, global, host, time, .. } = self;
+        let (processor, arrivals) = (program.target().processor, Arrivals::default());
+        let memories = Memories { global, lds, arrivals, processor };
+        Workgroup { program, options: *options, id, exit, memories, host, time, stats }
+    }
+
     /// Runs `job`, and then frees the memory that the runtime took for it.
     pub(crate) fn with_runtime_memory<T>(&mut self, job: impl FnOnce(&mut Self) -> T) -> T {
         let regions = self.global.regions();
         let outcome = job(self);
+        self.host.close();
         self.global.truncate(regions);
         outcome
     }

@@ -15,7 +15,7 @@ pub enum Error {
     /// The dispatch or call does not fit the program.
     #[error("cannot launch: {0}")]
     Launch(String),
-    /// The host read or wrote outside every buffer.
+    /// The host read or wrote outside every buffer, or found the `printf` buffer damaged.
     #[error(transparent)]
     Host(Fault),
     /// The program trapped, as it is entitled to.
@@ -126,6 +126,10 @@ pub enum Fault {
     Addressing(&'static str),
     #[error("{needed} {file} are needed, but the wave has {granted}")]
     Register { file: RegisterFile, needed: u64, granted: u16 },
+    #[error("LDS address {address:#x} is used before the load to it has been waited for")]
+    Unawaited { address: u64 },
+    #[error("bad request to the host: {0}")]
+    Request(&'static str),
     #[error("endless loop: the wave has executed {limit} instructions")]
     EndlessLoop { limit: u64 },
     #[error("unknown instruction: {0}")]

@@ -3,6 +3,7 @@
 use halfwave_machine_code::object::Hidden;
 
 use crate::Device;
+use crate::host::Host;
 use crate::memory::{Block, PRIVATE_APERTURE, SHARED_APERTURE, Scratch};
 
 /// The scratch bytes per work-item that a stack of unknown depth gets, as under HIP.
@@ -45,7 +46,7 @@ impl Grid {
             .map_or(1, |axis| axis as u64 + 1)
     }
 
-    fn hidden(&self, hidden: Hidden, queue: u64) -> u64 {
+    fn hidden(&self, hidden: Hidden, queue: u64, host: &Host) -> u64 {
         match hidden {
             Hidden::BlockCountX => self.workgroups[0].into(),
             Hidden::BlockCountY => self.workgroups[1].into(),
@@ -58,6 +59,8 @@ impl Grid {
             Hidden::PrivateBase => PRIVATE_APERTURE.into(),
             Hidden::SharedBase => SHARED_APERTURE.into(),
             Hidden::QueuePtr => queue,
+            Hidden::HostcallBuffer => host.hostcall_buffer(),
+            Hidden::PrintfBuffer => host.printf_buffer(),
             _ => 0,
         }
     }
@@ -99,7 +102,12 @@ impl Device<'_> {
         );
         let queue = map(&queue, QUEUE_BYTES);
         for (hidden, offset) in hidden {
-            put(&mut segment, offset as usize, hidden.size() as usize, grid.hidden(hidden, queue));
+            put(
+                &mut segment,
+                offset as usize,
+                hidden.size() as usize,
+                grid.hidden(hidden, queue, &self.host),
+            );
         }
         let arguments = map(&segment, segment.len() + ARGUMENT_SLACK);
         Pointers { arguments, packet: map(&grid.packet(arguments), PACKET_BYTES), queue }

@@ -1,9 +1,8 @@
-//! Executes scalar ALU instructions and reaches the hardware registers.
+//! Executes scalar ALU instructions.
 
-use crate::memory::{PRIVATE_APERTURE, SHARED_APERTURE};
 use crate::semantics::scalar::Function;
 use crate::wave::{ScalarRegister, Uniform, Wave, within};
-use crate::{Fault, RegisterFile, mode};
+use crate::{Fault, RegisterFile};
 
 /// One scalar register, or a pair.
 #[derive(Clone, Copy)]
@@ -20,7 +19,7 @@ impl ScalarDestination {
 
     /// Writes as much of `value` as fits, and says whether that is not zero.
     #[inline]
-    fn write(self, value: u64, wave: &mut Wave) -> bool {
+    pub fn write(self, value: u64, wave: &mut Wave) -> bool {
         if self.pair {
             wave.set_pair(self.register, value)
         } else {
@@ -85,51 +84,6 @@ impl ScalarMove {
             Self::ToRelative { from, to } => (wave.uniform(from), indexed(to.register, to.pair)?),
         };
         to.write(value, wave);
-        Ok(())
-    }
-}
-
-/// Some bits of a hardware register.
-#[derive(Clone, Copy)]
-pub(crate) struct HardwareField {
-    register: u16,
-    offset: u16,
-    size: u16,
-}
-
-impl HardwareField {
-    const MODE: u16 = 1;
-    const MEMORY_BASES: u16 = 15;
-    const SHADER_CYCLES: u16 = 29;
-
-    pub const ROUNDING: Self = Self { register: Self::MODE, offset: 0, size: 4 };
-    pub const DENORMALS: Self = Self { register: Self::MODE, offset: 4, size: 4 };
-
-    pub fn from_immediate(immediate: u16) -> Self {
-        Self { register: immediate & 63, offset: immediate >> 6 & 31, size: (immediate >> 11) + 1 }
-    }
-
-    fn mask(self) -> u32 {
-        u32::MAX >> (32 - self.size) << self.offset
-    }
-
-    pub fn get(self, wave: &Wave) -> Result<u32, Fault> {
-        let register = match self.register {
-            Self::MODE => mode::to_register(wave.mode),
-            Self::MEMORY_BASES => SHARED_APERTURE | PRIVATE_APERTURE >> 16,
-            Self::SHADER_CYCLES => wave.steps as u32 & 0xf_ffff,
-            _ => return Err(Fault::Unsupported("reading this hardware register")),
-        };
-        Ok((register & self.mask()) >> self.offset)
-    }
-
-    pub fn set(self, value: u32, wave: &mut Wave) -> Result<(), Fault> {
-        if self.register != Self::MODE {
-            return Err(Fault::Unsupported("writing this hardware register"));
-        }
-        wave.mode = mode::from_register(
-            mode::to_register(wave.mode) & !self.mask() | value << self.offset & self.mask(),
-        )?;
         Ok(())
     }
 }

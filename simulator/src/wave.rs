@@ -88,12 +88,24 @@ pub(crate) fn within(file: RegisterFile, needed: u64, granted: u16) -> Result<()
     if needed > granted.into() { Err(Fault::Register { file, needed, granted }) } else { Ok(()) }
 }
 
+/// Which wave of a dispatch this is.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Seat {
+    /// How many workgroups came before its own.
+    pub workgroup: u32,
+    /// Its place in that.
+    pub wave: u32,
+}
+
 #[derive(Clone)]
 pub(crate) struct Wave {
+    pub seat: Seat,
     /// The index of the next operation.
     pub pc: usize,
     /// How many instructions the wave has executed.
     pub steps: u64,
+    /// How many of them were vector memory instructions.
+    pub vector_accesses: u64,
     pub scalars: [u32; 256],
     pub scc: bool,
     pub mode: FloatMode,
@@ -125,8 +137,10 @@ impl Wave {
         scalars[usize::from(ScalarRegister::M0.0)] &= 3;
         let scc = junk.next() & 1 != 0;
         Self {
+            seat: Seat::default(),
             pc: 0,
             steps: 0,
+            vector_accesses: 0,
             scalars,
             scc,
             mode,

@@ -5,10 +5,11 @@ use halfwave_machine_code::Unit;
 use crate::action::Action;
 use crate::cycles::Clock;
 use crate::float::approximate::Accuracy;
+use crate::host::Host;
 use crate::memory::Memories;
 use crate::vector::datapath::Datapath;
 use crate::wave::{ScalarRegister, Wave};
-use crate::{Error, Fault, Options, Program, Stats};
+use crate::{Error, Fault, Options, Program, Stats, hardware};
 
 /// The instructions in a turn. Turns let one wave spin until another has written something.
 const TURN: u64 = 4096;
@@ -55,6 +56,8 @@ pub(crate) struct Workgroup<'a, 'p> {
     pub id: [u32; 3],
     pub exit: Exit,
     pub memories: Memories<'a, 'p>,
+    pub host: &'a mut Host,
+    pub time: &'a mut u64,
     pub stats: &'a mut Stats,
 }
 
@@ -112,7 +115,11 @@ impl Workgroup<'_, '_> {
             match operation.unit {
                 Unit::Valu => self.stats.valu += 1,
                 Unit::Salu => self.stats.salu += 1,
-                Unit::Smem | Unit::Lds | Unit::Vmem => self.stats.memory += 1,
+                Unit::Smem | Unit::Lds => self.stats.memory += 1,
+                Unit::Vmem => {
+                    self.stats.memory += 1;
+                    wave.vector_accesses += 1;
+                }
                 Unit::Control => {}
             }
             if operation.lane_operations > 0 {
@@ -138,7 +145,10 @@ impl Workgroup<'_, '_> {
                 }
                 Action::Barrier => state = State::AtBarrier,
                 Action::End if self.exit == Exit::Function => return Err(Fault::NoReturn),
-                Action::End => state = State::Ended,
+                Action::End => {
+                    self.memories.arrivals.wait(wave, 0);
+                    state = State::Ended;
+                }
                 Action::OffEnd if self.exit == Exit::Shader => return Ok(State::Ended),
                 Action::Trap { ignorable } if !(ignorable && self.options.perturb) => {
                     return Ok(State::Trapped);
@@ -153,6 +163,7 @@ impl Workgroup<'_, '_> {
             }
             wave.pc = jump.unwrap_or(wave.pc + 1);
             wave.steps += 1;
+            *self.time += 1;
             if state != State::Running {
                 return Ok(state);
             }
@@ -178,9 +189,17 @@ impl Workgroup<'_, '_> {
             Action::CrossLane(operation) => operation.execute(wave),
             Action::Matrix(product) => product.execute(wave),
             Action::Relative(relative) => relative.execute(wave)?,
-            Action::GetRegister { field, to } => wave.set_dword(*to, field.get(wave)?),
-            Action::SetRegister { field, from } => field.set(wave.uniform(*from) as u32, wave)?,
-            Action::ReadClock(to) => wave.set_pair(*to, wave.steps),
+            Action::GetRegister { field, to } => {
+                wave.set_dword(*to, hardware::get(*field, wave, *self.time, self.program.target())?)
+            }
+            Action::SetRegister { field, from } => {
+                hardware::set(*field, wave.uniform(*from) as u32, wave, self.program.target())?
+            }
+            Action::ReadClock(to) => _ = to.write(*self.time, wave),
+            Action::AwaitVector(count) => self.memories.arrivals.wait(wave, *count),
+            Action::Interrupt => {
+                self.host.interrupt(wave.dword(ScalarRegister::M0), self.memories.global)?
+            }
             Action::Indexing(setting) => {
                 wave.indexing = setting.is_some();
                 if let Some((index, operands)) = *setting {
@@ -192,8 +211,7 @@ impl Workgroup<'_, '_> {
                 }
             }
             Action::Disputed(readings) => {
-                let takes_rival = self.options.perturb && self.options.seed.is_multiple_of(2);
-                self.execute(&readings[usize::from(takes_rival)], wave, datapath)?;
+                self.execute(&readings[usize::from(self.options.takes_rival())], wave, datapath)?;
             }
             Action::OffEnd => return Err(Fault::RanOffEnd),
             Action::Invalid(fault) => return Err(fault.clone()),
@@ -202,8 +220,7 @@ impl Workgroup<'_, '_> {
             | Action::Jump { .. }
             | Action::Barrier
             | Action::End
-            | Action::Trap { .. }
-            | Action::Interrupt => {}
+            | Action::Trap { .. } => {}
         }
         Ok(())
     }

@@ -617,3 +617,28 @@ fn writes_of_the_mode_keep_their_distance() {
     separated(Rule::ControlRegister, [2, 2, 2], set_mode, set_mode);
     passes(GFX1100, &[set_mode, set_mode, mov(0, 1)]);
 }
+
+#[test]
+fn a_load_to_lds_follows_m0_at_a_distance_and_is_waited_for() {
+    let set_m0 = op(SMovB32, Operand::M0, [Sgpr(0)]);
+    let to_lds = op(BufferLoadLdsDword, OFF, [OFF, OFF, Sgpr(4), Operand::ZERO]);
+    separated(Rule::ControlRegister, [0, 1, 1], set_m0, to_lds);
+    separated(Rule::ControlRegister, [1, 1, 1], set_m0, bare(SSendmsghalt, 1));
+
+    let (read, write) = (load(DsReadB32, 0), store(DsWriteB32, 1));
+    let in_kernel = |code: &[Inst]| {
+        let kernel = object::Kernel {
+            descriptor: object::Descriptor::default(),
+            arguments: vec![],
+            kernarg_alignment: 4,
+            max_workgroup_size: 64,
+            required_workgroup_size: None,
+            uniform_workgroups: false,
+        };
+        rules(check(&build(GFX942, vec![Function { kernel: Some(kernel), ..function("k", code) }])))
+    };
+    assert_eq!(in_kernel(&[to_lds, lgkmcnt(0, GFX942), read]), [Rule::Wait]);
+    assert_eq!(in_kernel(&[to_lds, vmcnt(0, GFX942), read]), []);
+    // Here the read may be of other bytes.
+    assert_eq!(in_kernel(&[write, to_lds, read]), []);
+}

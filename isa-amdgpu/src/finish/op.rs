@@ -160,7 +160,8 @@ impl Op {
     pub fn slots(&self) -> u8 {
         match self.note {
             Note::Address { .. } => 3,
-            _ if self.inst.opcode == Opcode::SNop => self.inst.mods.imm as u8 + 1,
+            // Some targets read no more than three bits of the count.
+            _ if self.inst.opcode == Opcode::SNop => self.inst.mods.imm as u8 % 8 + 1,
             _ => u8::from(self.inst.form != Form::DualX),
         }
     }

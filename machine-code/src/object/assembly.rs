@@ -220,6 +220,7 @@ impl Assembly<'_> {
         let buffer_scratch = processor.scratch == ScratchStyle::Buffer;
         let own_flat_scratch = processor.flat_scratch != FlatScratchSetup::Automatic;
         let rdna = target.generation().is_rdna();
+        let preloads = descriptor.preload_dwords > 0;
         let f16_modes = target.generation() >= Generation::Gfx9;
         let fields = [
             ("group_segment_fixed_size", Some(descriptor.lds_bytes)),
@@ -233,6 +234,8 @@ impl Assembly<'_> {
             ("user_sgpr_dispatch_ptr", input(Input::DispatchPtr)),
             ("user_sgpr_queue_ptr", input(Input::QueuePtr)),
             ("user_sgpr_kernarg_segment_ptr", input(Input::KernargSegmentPtr)),
+            ("user_sgpr_kernarg_preload_length", only(preloads, Some(descriptor.preload_dwords))),
+            ("user_sgpr_kernarg_preload_offset", only(preloads, Some(descriptor.preload_offset))),
             ("user_sgpr_dispatch_id", input(Input::DispatchId)),
             ("user_sgpr_flat_scratch_init", only(own_flat_scratch, input(Input::FlatScratchInit))),
             ("user_sgpr_private_segment_size", input(Input::PrivateSegmentSize)),

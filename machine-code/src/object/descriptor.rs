@@ -24,8 +24,13 @@ pub struct Descriptor {
     pub agprs: u32,
     /// What arrives in scalar registers.
     pub inputs: Inputs,
-    /// Where the system inputs start: at least [`Inputs::user_sgprs`].
+    /// Where the system inputs start: at least [`Inputs::user_sgprs`] plus `preload_dwords`.
     pub user_sgprs: u32,
+    /// Argument dwords that arrive in registers, from [`Self::preload_sgpr`] on. If there are any,
+    /// the code starts with a [prologue](Self::PRELOAD_PROLOGUE_BYTES).
+    pub preload_dwords: u32,
+    /// The first of them, in dwords from the start of the segment.
+    pub preload_offset: u32,
     /// The last work-item id that arrives: 0 for x, 1 for y, 2 for z.
     pub last_workitem_id: u32,
     /// The floating-point mode.
@@ -36,7 +41,7 @@ pub struct Descriptor {
     pub cumode: bool,
 }
 
-/// The fields of a descriptor that the target decides, or that only other compilers set.
+/// The fields of a descriptor that the target or the linker decides.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Launch {
     /// The entry's address minus the descriptor's.
@@ -45,10 +50,6 @@ pub struct Launch {
     pub wave_size: u32,
     /// Whether a workgroup may spread over two compute units.
     pub wgp_mode: bool,
-    /// Argument dwords that follow the user inputs in registers (gfx942).
-    pub preload_dwords: u32,
-    /// The first of them, in dwords from the start of the segment.
-    pub preload_offset: u32,
 }
 
 /// Some bits of one of the descriptor's dwords.
@@ -111,11 +112,15 @@ impl Field {
 
 const SGPR_GRANULE: u32 = 8;
 const ACCUMULATION_GRANULE: u32 = 4;
-const MAX_USER_SGPRS: u32 = 16;
 
 impl Descriptor {
     /// The size, and alignment, of a descriptor.
     pub const BYTES: usize = 64;
+    /// The most user SGPRs, preloaded arguments included.
+    pub const MAX_USER_SGPRS: u32 = 16;
+    /// Firmware that preloads arguments enters a kernel this much further on. Older firmware enters
+    /// at its start, where code must load the same registers and go on from there.
+    pub const PRELOAD_PROLOGUE_BYTES: u32 = 256;
     /// The bytes that hold the distance to the entry.
     pub(super) const ENTRY_OFFSET: std::ops::Range<usize> = 16..24;
 
@@ -127,6 +132,11 @@ impl Descriptor {
             Some(system) => self.user_sgprs + self.inputs.dwords(&Input::SYSTEM[..system], target),
         };
         (self.inputs.contains(input) && input.dwords(target) > 0).then_some(first as u8)
+    }
+
+    /// The register of the first preloaded dword.
+    pub fn preload_sgpr(&self, target: Target) -> u8 {
+        self.inputs.dwords(&Input::USER, target) as u8
     }
 
     /// How many scalar registers are filled at entry.
@@ -158,7 +168,15 @@ impl Descriptor {
     pub(super) fn fault(&self, target: Target) -> Option<&'static str> {
         let p = target.processor;
         let set_up_by_hand = [Input::PrivateSegmentBuffer, Input::FlatScratchInit];
+        let least_user_sgprs = self.inputs.user_sgprs(target).saturating_add(self.preload_dwords);
+        let preload_end = self.preload_offset.saturating_add(self.preload_dwords);
         let faults = [
+            (preload_end > 0 && !p.kernarg_preload, "preloaded arguments, which the target lacks"),
+            (
+                preload_end > self.kernarg_bytes.div_ceil(4)
+                    || self.preload_offset >> Field::PRELOAD_OFFSET.width != 0,
+                "preloaded arguments that are out of reach",
+            ),
             (
                 self.sgprs > p.sgprs || self.vgprs > p.vgprs || self.agprs > p.agprs,
                 "more registers than there are",
@@ -166,7 +184,7 @@ impl Descriptor {
             (self.lds_bytes > p.lds_bytes, "more LDS than a workgroup can have"),
             (self.last_workitem_id > 2, "a fourth work-item id"),
             (
-                !(self.inputs.user_sgprs(target)..=MAX_USER_SGPRS).contains(&self.user_sgprs),
+                !(least_user_sgprs..=Self::MAX_USER_SGPRS).contains(&self.user_sgprs),
                 "a user SGPR count that does not fit its inputs",
             ),
             (
@@ -224,6 +242,8 @@ impl Descriptor {
         set(Field::MEMORY_ORDERED, rdna.into());
         set(Field::FORWARD_PROGRESS, rdna.into());
         set(Field::USER_SGPRS, self.user_sgprs);
+        set(Field::PRELOAD_DWORDS, self.preload_dwords);
+        set(Field::PRELOAD_OFFSET, self.preload_offset);
         set(Field::LAST_WORKITEM_ID, self.last_workitem_id);
         set(Field::WAVE32, (target.wave == WaveSize::Wave32).into());
         set(Field::DYNAMIC_STACK, self.dynamic_stack.into());
@@ -256,6 +276,8 @@ impl Descriptor {
             agprs: (vector - vgprs).min(p.agprs),
             inputs: Input::all().filter(|&input| flag(Field::enabling(input))).collect(),
             user_sgprs: get(Field::USER_SGPRS),
+            preload_dwords: get(Field::PRELOAD_DWORDS),
+            preload_offset: get(Field::PRELOAD_OFFSET),
             last_workitem_id: get(Field::LAST_WORKITEM_ID).min(2),
             float_mode: FloatMode {
                 rounding_32: Rounding::ALL[get(Field::ROUNDING_32) as usize],
@@ -274,8 +296,6 @@ impl Descriptor {
                 | i64::from(get(Field::ENTRY_HIGH)) << 32,
             wave_size: if flag(Field::WAVE32) { 32 } else { 64 },
             wgp_mode: rdna && flag(Field::WGP_MODE),
-            preload_dwords: get(Field::PRELOAD_DWORDS),
-            preload_offset: get(Field::PRELOAD_OFFSET),
         };
         (descriptor, launch)
     }

@@ -17,6 +17,8 @@ pub struct CodeObject {
     pub symbols: Vec<Symbol>,
     /// The kernels that the metadata lists.
     pub kernels: Vec<LoadedKernel>,
+    /// The formats with which the runtime decodes the `printf` buffer.
+    pub printf_formats: Vec<String>,
     /// Symbols that are used but not defined. They resolve to the start of the image.
     pub undefined: Vec<String>,
     pub(super) relocations: Vec<Relocation>,

@@ -109,6 +109,7 @@ pub(super) const GFX701: Processor = Processor {
     counters: &Counters::GFX7,
     caches: CacheModel::VectorL1,
     packed_workitem_ids: false,
+    kernarg_preload: false,
     min_initial_sgprs: 0,
     max_nop: 8,
     hazards: Hazards {
@@ -183,6 +184,7 @@ pub(super) const GFX942: Processor = Processor {
     fine_grained_atomics: true,
     caches: CacheModel::ScopeBits,
     packed_workitem_ids: true,
+    kernarg_preload: true,
     hazards: Hazards {
         wait_states: Some(&WaitStates::GFX942),
         drain_before_barrier: false,

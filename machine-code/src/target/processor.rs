@@ -195,6 +195,8 @@ pub struct Processor {
 
     /// Whether the work-item ids arrive packed in `v0`.
     pub packed_workitem_ids: bool,
+    /// Whether kernel arguments can arrive in user SGPRs.
+    pub kernarg_preload: bool,
     /// The least number of user and system SGPRs that a kernel must ask for.
     pub min_initial_sgprs: u32,
     /// The most wait states that one `s_nop` gives.

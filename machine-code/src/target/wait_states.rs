@@ -45,6 +45,8 @@ pub struct WaitStates {
     pub m0_to_message: u8,
     /// The SALU writes `m0`, and `s_movrel*` follows (`checkReadM0Hazards`).
     pub m0_to_relative: u8,
+    /// The SALU writes `m0`, and a load to LDS follows (`hasReadM0LdsDmaHazard`).
+    pub m0_to_lds_load: u8,
     /// `s_setreg` writes a hardware register, which is then read or written (`checkGetRegHazards`
     /// and `checkSetRegHazards`; the latter asks for one fewer on gfx7).
     pub setreg: u8,
@@ -111,12 +113,18 @@ impl WaitStates {
         store_data_with_offset: 0,
         m0_to_message: 1,
         m0_to_relative: 0,
+        m0_to_lds_load: 0,
         setreg: 2,
         matrix: &[],
     };
 
-    pub(super) const GFX900: Self =
-        Self { exec_to_dpp: 5, vector_to_dpp: 2, m0_to_relative: 1, ..Self::GFX7 };
+    pub(super) const GFX900: Self = Self {
+        exec_to_dpp: 5,
+        vector_to_dpp: 2,
+        m0_to_relative: 1,
+        m0_to_lds_load: 1,
+        ..Self::GFX7
+    };
 
     pub(super) const GFX942: Self = Self {
         scalar_to_valu: 2,
@@ -166,7 +174,13 @@ impl WaitStates {
         ])
     }
 
-    /// The same for a vector register, if the VALU instruction is no dot or matrix product.
+    /// The same after the SALU writes `m0`.
+    #[inline]
+    pub fn after_m0(&self) -> u8 {
+        most([self.m0_to_message, self.m0_to_relative, self.m0_to_lds_load])
+    }
+
+    /// The same after a VALU writes a vector register, if it is no dot or matrix product.
     #[inline]
     pub fn after_vector_result(&self) -> u8 {
         most([

@@ -18,6 +18,7 @@ fn kernel(target: Target, cumode: bool) -> Kernel {
     }
     let argument =
         |name: &str, offset, size, kind| Argument { name: Some(name.into()), offset, size, kind };
+    let preload_dwords = if target.processor.kernarg_preload { 2 } else { 0 };
     Kernel {
         descriptor: Descriptor {
             lds_bytes: 1000,
@@ -28,7 +29,9 @@ fn kernel(target: Target, cumode: bool) -> Kernel {
             vgprs: 45,
             agprs: target.processor.agprs.min(9),
             inputs,
-            user_sgprs: inputs.user_sgprs(target),
+            user_sgprs: inputs.user_sgprs(target) + preload_dwords,
+            preload_dwords,
+            preload_offset: preload_dwords / 2,
             last_workitem_id: 1,
             float_mode: FloatMode {
                 denormals_32: Denormals::Flush,

@@ -6,13 +6,12 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use halfwave_machine_code::{Event, Generation, Opcode, Reg, Space, Span, Target, Unit, Waitcnt};
+use halfwave_machine_code::{Event, Message, Opcode, Reg, Space, Span, Target, Unit, Waitcnt};
 
 use super::effort::Work;
 use super::finding::{Report, Rule, Violation};
 use super::graph::{Exit, Function, Graph, Node};
 
-const MESSAGE_DEALLOC_VGPRS: i32 = 3;
 /// No counter is wider than six bits, so greater ages are all alike.
 const OLDEST: u8 = 63;
 
@@ -33,12 +32,15 @@ impl Counter {
 enum Kind {
     /// Anything that the caller left in flight, to any register.
     Inherited,
-    /// Scalar loads and messages, which return in any order.
+    /// Scalar loads, which return in any order.
     Scalar,
+    /// Messages, which do too.
+    Message,
     Lds,
     /// A flat access that may hit LDS, and so counts in both counters.
     Flat,
     Vmem,
+    ToLds,
     Scratch,
     WriteBack,
 }
@@ -81,6 +83,8 @@ struct State {
     pending: Vec<Pending>,
     /// What may have left `vccz` out of step with `vcc`.
     stale_vccz: Option<usize>,
+    /// Whether, on some path, LDS may hold anything yet.
+    lds_filled: bool,
 }
 
 /// The kind of operation that an instruction starts, and the counters that it enters.
@@ -90,9 +94,17 @@ fn operation(node: &Node, target: Target) -> Option<(Kind, &'static [Counter])> 
     let in_vscnt = target.processor.counters.has_store_counter() && node.writes.is_empty();
     let vector: &[Counter] = if in_vscnt { &[Vs] } else { &[Vm] };
     Some(match (node.info().unit, node.info().memory.map(|memory| memory.space)) {
-        _ if matches!(opcode, Opcode::SSendmsgRtnB32 | Opcode::SSendmsgRtnB64) => {
-            (Kind::Scalar, &[Lgkm])
+        _ if matches!(
+            opcode,
+            Opcode::SSendmsg
+                | Opcode::SSendmsghalt
+                | Opcode::SSendmsgRtnB32
+                | Opcode::SSendmsgRtnB64
+        ) =>
+        {
+            (Kind::Message, &[Lgkm])
         }
+        _ if node.info().loads_to_lds() => (Kind::ToLds, &[Vm]),
         _ if opcode == Opcode::BufferWbl2 => (Kind::WriteBack, &[Vm]),
         (Unit::Smem, _) => (Kind::Scalar, &[Lgkm]),
         (Unit::Lds, _) => (Kind::Lds, &[Lgkm]),
@@ -120,14 +132,18 @@ impl State {
         } else {
             vec![]
         };
-        Self { pending, stale_vccz: None }
+        Self { pending, stale_vccz: None, lds_filled: function.callable }
     }
 
     /// Takes in another path's state, and says whether that changed anything.
     fn join(&mut self, other: &Self) -> bool {
         let newly_stale = self.stale_vccz.is_none() && other.stale_vccz.is_some();
         self.stale_vccz = self.stale_vccz.or(other.stale_vccz);
-        other.pending.iter().fold(newly_stale, |changed, &pending| self.insert(pending) | changed)
+        let newly_filled = other.lds_filled && !std::mem::replace(&mut self.lds_filled, true);
+        other
+            .pending
+            .iter()
+            .fold(newly_stale || newly_filled, |changed, &pending| self.insert(pending) | changed)
     }
 
     /// Adds an entry unless a younger one has its key, and says whether it did.
@@ -142,7 +158,7 @@ impl State {
 
     fn wait(&mut self, counter: Counter, count: u8, target: Target) {
         let unordered = |pending: &Pending| match pending.kind {
-            Kind::Inherited | Kind::Scalar => pending.counter == counter,
+            Kind::Inherited | Kind::Scalar | Kind::Message => pending.counter == counter,
             Kind::Flat => target.processor.hazards.flat_out_of_order,
             _ => false,
         };
@@ -159,6 +175,7 @@ impl State {
 
     fn execute(&mut self, index: usize, node: &Node, target: Target) {
         let imm = node.inst.mods.imm as u16;
+        self.lds_filled |= self.may_fill_lds(node, target);
         match node.inst.opcode {
             Opcode::SWaitcnt => {
                 let counts = Waitcnt::decode(imm, target);
@@ -193,6 +210,31 @@ impl State {
             }
         }
         self.track_vccz(index, node, target);
+    }
+
+    fn load_to_lds(&self) -> Option<&Pending> {
+        self.pending.iter().find(|pending| pending.kind == Kind::ToLds)
+    }
+
+    /// Whether LDS may hold something after this instruction, from this wave or another.
+    fn may_fill_lds(&self, node: &Node, target: Target) -> bool {
+        let space = node.info().memory.map(|memory| memory.space);
+        match node.inst.opcode {
+            Opcode::SWaitcnt => {
+                self.load_to_lds().is_some()
+                    && Waitcnt::decode(node.inst.mods.imm as u16, target).vm != Waitcnt::ANY
+            }
+            Opcode::SBarrier | Opcode::SSwappcB64 => true,
+            _ => node.writes_memory() && matches!(space, Some(Space::Lds | Space::Flat)),
+        }
+    }
+
+    /// A read of LDS that can only be meant for a load which is still in flight.
+    fn early_lds_read(&self, node: &Node) -> Option<Violation> {
+        let reads =
+            node.is(Unit::Lds) && node.info().memory.is_some_and(|memory| memory.access.reads());
+        let load = self.load_to_lds().filter(|_| reads && !self.lds_filled)?;
+        Some(load.violation(Rule::Wait, "LDS is read"))
     }
 
     fn track_vccz(&mut self, index: usize, node: &Node, target: Target) {
@@ -238,8 +280,8 @@ impl State {
     fn undrained(&self, node: &Node, target: Target) -> Option<Violation> {
         let first =
             |wanted: fn(&Pending) -> bool| self.pending.iter().find(|pending| wanted(pending));
-        // No other work-item can see a store to scratch.
-        let is_private = matches!(operation(node, target), Some((Kind::Scratch, _)));
+        // No other workgroup can see scratch or LDS.
+        let is_private = matches!(operation(node, target), Some((Kind::Scratch | Kind::ToLds, _)));
         let publishes = node.is(Unit::Vmem) && node.writes_memory() && !is_private;
         Some(match node.inst.opcode {
             _ if node.exit == Exit::Return => {
@@ -272,9 +314,8 @@ impl State {
 
 /// Whether this is the message that gives a wave's VGPRs back before it ends.
 pub fn releases_vgprs(node: &Node, target: Target) -> bool {
-    target.generation() >= Generation::Gfx11
-        && node.inst.opcode == Opcode::SSendmsg
-        && node.inst.mods.imm == MESSAGE_DEALLOC_VGPRS
+    node.inst.opcode == Opcode::SSendmsg
+        && Message::from_number(node.inst.mods.imm as u8, target) == Some(Message::DeallocVgprs)
 }
 
 /// Runs `state` from `start` to the next join, showing it to `inspect` before each instruction and
@@ -335,6 +376,7 @@ pub fn check(graph: &Graph, report: &mut Report) {
             let violations = [
                 state.conflict(node, graph.target),
                 state.undrained(node, graph.target),
+                state.early_lds_read(node),
                 state.stale_branch(node),
             ];
             for violation in violations.into_iter().flatten() {

@@ -188,7 +188,9 @@ impl Checker<'_> {
                 Violation::new(
                     Rule::Trap,
                     "the trap may be ignored, and no s_sethalt stops the wave",
-                ),
+                )
+                // LLVM leaves a trap in inline assembly as it is.
+                .beyond_llvm(true),
             );
         }
     }

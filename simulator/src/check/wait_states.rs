@@ -112,7 +112,7 @@ fn horizon(node: &Node, table: &WaitStates, target: Target) -> Option<u8> {
             node.vector_result().or(wide_store_data(node)).map(|_| states)
         }
         Unit::Salu => {
-            let states = table.setreg.max(table.m0_to_message).max(table.m0_to_relative);
+            let states = table.setreg.max(table.after_m0());
             (is_setreg(node) || writes(node, Reg::M0)).then_some(states)
         }
         Unit::Control | Unit::Smem => None,
@@ -319,7 +319,7 @@ fn after_control_register(
     let (rule, gfx7) = (Rule::ControlRegister, target.generation() < Generation::Gfx9);
     if writes(first, Reg::M0) {
         needs.add_beyond_llvm(
-            then.inst.opcode == Opcode::SSendmsg,
+            matches!(then.inst.opcode, Opcode::SSendmsg | Opcode::SSendmsghalt),
             rule,
             table.m0_to_message,
             if gfx7 { 0 } else { table.m0_to_message },
@@ -330,6 +330,12 @@ fn after_control_register(
             rule,
             table.m0_to_relative,
             "a relative move follows a write of m0",
+        );
+        needs.add(
+            then.info().loads_to_lds(),
+            rule,
+            table.m0_to_lds_load,
+            "a load to LDS follows a write of m0",
         );
     }
     // The low six bits of the immediate name the register.

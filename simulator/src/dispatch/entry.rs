@@ -1,11 +1,11 @@
 //! The registers with which each wave of a kernel starts.
 
-use halfwave_machine_code::object::{self, Input};
+use halfwave_machine_code::object::{Descriptor, Input};
 
 use super::Start;
 use crate::memory::{SCRATCH_BASE, scratch_descriptor};
 use crate::wave::{RegisterCounts, ScalarRegister, VectorRegister, Wave};
-use crate::{Device, Error, mode};
+use crate::{Device, Error};
 
 impl Device<'_> {
     /// The wave at `index` in the workgroup with this `id`.
@@ -23,8 +23,7 @@ impl Device<'_> {
             agprs: descriptor.agprs as u16,
         };
         let scratch = self.scratch(&start.grid, index);
-        let mut wave =
-            Wave::new(lanes, granted, mode::check(descriptor.float_mode)?, scratch, &mut self.junk);
+        let mut wave = Wave::new(lanes, granted, descriptor.float_mode, scratch, &mut self.junk);
         wave.pc = start.entry;
         self.fill_sgprs(start, id, index, &mut wave)?;
 
@@ -55,7 +54,6 @@ impl Device<'_> {
     ) -> Result<(), Error> {
         let (target, descriptor) = (self.program.target(), &start.loaded.kernel.descriptor);
         let pair = |value: u64| [value as u32, (value >> 32) as u32, 0, 0];
-        let mut user_end = 0;
         for input in Input::all() {
             let Some(first) = descriptor.input_sgpr(input, target).map(usize::from) else {
                 continue;
@@ -77,15 +75,17 @@ impl Device<'_> {
                 Input::Scratch => [wave.scratch.wave_offset; 4],
             };
             wave.scalars[first..][..dwords].copy_from_slice(&value[..dwords]);
-            user_end = if Input::USER.contains(&input) { first + dwords } else { user_end };
         }
-        let object::Launch { preload_dwords, preload_offset, .. } = start.loaded.launch;
-        if preload_dwords > 0 {
+        let Descriptor { preload_dwords, preload_offset, .. } = *descriptor;
+        if start.preloads {
             let preloaded = self.read(
                 start.pointers.arguments + 4 * u64::from(preload_offset),
                 4 * preload_dwords as usize,
             )?;
-            for (sgpr, &bytes) in wave.scalars[user_end..].iter_mut().zip(preloaded.as_chunks().0) {
+            for (sgpr, &bytes) in wave.scalars[descriptor.preload_sgpr(target).into()..]
+                .iter_mut()
+                .zip(preloaded.as_chunks().0)
+            {
                 *sgpr = u32::from_le_bytes(bytes);
             }
         }

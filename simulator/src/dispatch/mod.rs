@@ -4,18 +4,16 @@ mod admission;
 mod arguments;
 mod entry;
 
-use halfwave_machine_code::object::{ArgumentKind, Input, LoadedKernel};
+use halfwave_machine_code::object::{ArgumentKind, Descriptor, Input, LoadedKernel};
 
 pub use arguments::{Argument, Arguments};
 
 use crate::error::require;
-use crate::memory::{Block, Memories};
+use crate::memory::Block;
 use crate::runtime::{DYNAMIC_STACK_BYTES, Grid, Pointers};
-use crate::workgroup::{Exit, Workgroup};
+use crate::wave::{Seat, Wave};
+use crate::workgroup::Exit;
 use crate::{Device, Error, Stats};
-
-/// How much further on the firmware enters a kernel whose arguments it preloads.
-const PRELOAD_PROLOGUE_BYTES: u64 = 256;
 
 /// One launch of a kernel.
 #[derive(Clone, Copy, Debug)]
@@ -39,6 +37,8 @@ struct Start<'a> {
     pointers: Pointers,
     /// The first operation.
     entry: usize,
+    /// Whether the firmware preloads arguments.
+    preloads: bool,
     items: usize,
     waves: usize,
 }
@@ -48,30 +48,33 @@ impl<'p> Device<'p> {
     pub fn dispatch(&mut self, dispatch: &Dispatch<'_>) -> Result<Stats, Error> {
         self.with_runtime_memory(|device| {
             let start = device.start(dispatch)?;
-            let mut stats = Stats::default();
-            let [columns, rows, layers] = dispatch.workgroups;
-            for id in (0..layers)
-                .flat_map(|z| (0..rows).flat_map(move |y| (0..columns).map(move |x| [x, y, z])))
-            {
-                let limit = device.options.dispatch_limit;
-                if stats.instructions > limit {
-                    return Err(Error::TooLong { limit, next: id });
-                }
-                let mut waves = (0..start.waves)
-                    .map(|index| device.kernel_wave(&start, id, index))
-                    .collect::<Result<Vec<_>, _>>()?;
-                let (program, options) = (device.program, device.options);
-                let lds = Block::new(&[], start.grid.lds_bytes as usize, &mut device.junk);
-                let memories = Memories {
-                    global: &mut device.global,
-                    lds,
-                    processor: program.target().processor,
-                };
-                Workgroup { program, options, id, exit: Exit::Kernel, memories, stats: &mut stats }
-                    .run(&mut waves)?;
-            }
-            Ok(stats)
+            let outcome = device.run_grid(&start);
+            // What was printed before a trap is what explains it.
+            let flushed =
+                device.host.flush(&device.global, &device.program.code_object().printf_formats);
+            outcome.and_then(|stats| flushed.map(|()| stats).map_err(Error::Host))
         })
+    }
+
+    fn run_grid(&mut self, start: &Start<'_>) -> Result<Stats, Error> {
+        let mut stats = Stats::default();
+        let [columns, rows, layers] = start.grid.workgroups;
+        let ids = (0..layers)
+            .flat_map(|z| (0..rows).flat_map(move |y| (0..columns).map(move |x| [x, y, z])));
+        for (number, id) in (0..).zip(ids) {
+            let limit = self.options.dispatch_limit;
+            if stats.instructions > limit {
+                return Err(Error::TooLong { limit, next: id });
+            }
+            let mut waves = Vec::with_capacity(start.waves);
+            for index in 0..start.waves {
+                let seat = Seat { workgroup: number, wave: index as u32 };
+                waves.push(Wave { seat, ..self.kernel_wave(start, id, index)? });
+            }
+            let lds = Block::new(&[], start.grid.lds_bytes as usize, &mut self.junk);
+            self.workgroup(id, Exit::Kernel, lds, &mut stats).run(&mut waves)?;
+        }
+        Ok(stats)
     }
 
     fn start(&mut self, dispatch: &Dispatch<'_>) -> Result<Start<'p>, Error> {
@@ -100,19 +103,15 @@ impl<'p> Device<'p> {
             ArgumentKind::Hidden(hidden) => Some((hidden, argument.offset)),
             _ => None,
         });
+        let items = grid.workgroup_size.iter().product::<u32>() as usize;
+        let waves = items.div_ceil(program.wave_size());
+        self.open_services(hidden.clone().map(|(hidden, _)| hidden), waves);
         let pointers = self.map_runtime(&grid, segment, hidden);
-        let skipped = if loaded.launch.preload_dwords > 0 { PRELOAD_PROLOGUE_BYTES } else { 0 };
-        let entry = program.operation_at(program.base + loaded.entry + skipped);
+        let preloads = descriptor.preload_dwords > 0 && !self.options.takes_rival();
+        let skipped = if preloads { Descriptor::PRELOAD_PROLOGUE_BYTES } else { 0 };
+        let entry = program.operation_at(program.base + loaded.entry + u64::from(skipped));
         let entry = entry
             .ok_or_else(|| Error::Launch(format!("the entry of `{name}` is not in its code")))?;
-        let items = grid.workgroup_size.iter().product::<u32>() as usize;
-        Ok(Start {
-            loaded,
-            grid,
-            pointers,
-            entry,
-            items,
-            waves: items.div_ceil(program.wave_size()),
-        })
+        Ok(Start { loaded, grid, pointers, entry, preloads, items, waves })
     }
 }

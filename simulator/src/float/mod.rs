@@ -1,11 +1,13 @@
 //! Floating point as the hardware does it, independent of the host's choice of NaN.
 //!
-//! Every result is rounded once, to nearest even, with denormals kept; flushing is the caller's
-//! business. A NaN result is the first NaN operand, made quiet, or else the default NaN.
+//! Every result is rounded once, to nearest even unless it is [`directed`], with denormals kept;
+//! flushing is the caller's business. A NaN result is the first NaN operand, made quiet, or else the
+//! default NaN.
 
 pub(crate) mod approximate;
 pub(crate) mod arithmetic;
 pub(crate) mod byte;
+pub(crate) mod directed;
 pub(crate) mod division;
 pub(crate) mod products;
 #[cfg(test)]

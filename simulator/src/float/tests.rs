@@ -1,10 +1,12 @@
 //! The float operations against `rustc_apfloat`, and the division sequence against real division.
 
+use halfwave_machine_code::object::Rounding;
 use rustc_apfloat::ieee::{BFloat, Double, Half, Single};
 use rustc_apfloat::{Float as Oracle, FloatConvert, Round};
 
 use super::approximate::{Accuracy, Approximate};
 use super::arithmetic::*;
+use super::directed::Directions;
 use super::division::{Divisible, fixup, fmas, scale, trig_preop};
 use super::*;
 use crate::junk::Junk;
@@ -66,6 +68,51 @@ fn arithmetic_is_correctly_rounded() {
     check_format::<Bf16, BFloat>();
     check_format::<f32, Single>();
     check_format::<f64, Double>();
+}
+
+fn check_directions<F: Float, O: Oracle>()
+where
+    Double: FloatConvert<O>,
+{
+    let mut junk = Junk::new(2);
+    let rounds =
+        [Round::NearestTiesToEven, Round::TowardPositive, Round::TowardNegative, Round::TowardZero];
+    for (rounding, round) in Rounding::ALL.into_iter().zip(rounds).cycle().take(80_000) {
+        let to = Directions { single: rounding, half_and_double: rounding };
+        let [a, b, c] = [(); 3].map(|()| sample::<F>(&mut junk));
+        let [x, y, z] = [a, b, c].map(|value| O::from_bits(value.bits().into()));
+        let case = (rounding, [a, b, c].map(F::bits));
+        assert!(agrees(to.add(a, b), x.add_r(y, round).value), "add {case:x?}");
+        assert!(agrees(to.sub(a, b), x.sub_r(y, round).value), "sub {case:x?}");
+        assert!(agrees(to.mul(a, b), x.mul_r(y, round).value), "mul {case:x?}");
+        assert!(agrees(to.fma(a, b, c), x.mul_add_r(y, z, round).value), "fma {case:x?}");
+        let residue = x.mul_add_r(y, -(x * y).value, round).value;
+        assert!(
+            agrees(to.fma(a, b, F::with_bits(mul(a, b).bits() ^ F::SIGN)), residue),
+            "residue {case:x?}"
+        );
+        let power = junk.next() as i32 % (3 * F::BIAS);
+        assert!(
+            a.nan() || agrees(to.ldexp(a, power), x.scalbn_r(power, round)),
+            "ldexp {case:x?} {power}"
+        );
+        let wide = a.widen() * 1.0001;
+        let narrowed: O =
+            Double::from_bits(wide.to_bits().into()).convert_r(round, &mut false).value;
+        assert!(agrees(to.narrow::<f64, F>(wide), narrowed), "narrow {case:x?}");
+        let whole = junk.next() as i32 >> (power & 31);
+        assert!(
+            agrees(to.integer::<F>(whole), O::from_i128_r(whole.into(), round).value),
+            "{whole} {rounding:?}"
+        );
+    }
+}
+
+#[test]
+fn each_direction_is_obeyed() {
+    check_directions::<F16, Half>();
+    check_directions::<f32, Single>();
+    check_directions::<f64, Double>();
 }
 
 #[test]

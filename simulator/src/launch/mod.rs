@@ -14,7 +14,7 @@ use halfwave_machine_code::Target;
 pub use compare::{Difference, ElementType, Mismatch};
 
 use crate::error::require;
-use crate::{Argument, Arguments, Device, Dispatch, Options, Program, Stats};
+use crate::{Argument, Arguments, Device, Dispatch, Options, Printed, Program, Stats};
 use compare::Expectation;
 
 /// The most memory that the program and the buffers may take together. What else a run needs
@@ -100,8 +100,21 @@ impl Launch {
 
     /// Runs the kernel on a new device, and compares the buffers that have expected contents.
     pub fn run(&self, program: &Program, options: Options) -> Result<Report, crate::Error> {
-        let outcome = self.execute(program, options)?;
-        let mut report = Report { stats: outcome.stats, compared: 0, mismatches: Vec::new() };
+        self.run_printing(program, options, &mut Printed::default())
+    }
+
+    /// The same. If the run fails, as it does after a failed assertion, `before_error` is set to
+    /// what the kernel had printed by then.
+    pub fn run_printing(
+        &self,
+        program: &Program,
+        options: Options,
+        before_error: &mut Printed,
+    ) -> Result<Report, crate::Error> {
+        let mut outcome = self.execute(program, options, before_error)?;
+        let printed = outcome.device.take_printed();
+        let mut report =
+            Report { stats: outcome.stats, printed, compared: 0, mismatches: Vec::new() };
         for (index, parameter) in self.parameters.iter().enumerate() {
             if let Some(expected) = &parameter.expected {
                 report.compared += 1;
@@ -118,7 +131,7 @@ impl Launch {
         reference: &Program,
         options: Options,
     ) -> Result<(), crate::Error> {
-        let outcome = self.execute(reference, options)?;
+        let outcome = self.execute(reference, options, &mut Printed::default())?;
         for (index, parameter) in self.parameters.iter_mut().enumerate() {
             if let Some(expected) = &mut parameter.expected {
                 expected.contents = outcome.buffer(index, expected)?.to_vec();
@@ -131,6 +144,7 @@ impl Launch {
         &self,
         program: &'p Program,
         options: Options,
+        before_error: &mut Printed,
     ) -> Result<Outcome<'p>, crate::Error> {
         if let Some(name) = program.code_object().undefined.first() {
             let cause = format!("it uses `{}`, which it does not define", name.escape_debug());
@@ -155,7 +169,8 @@ impl Launch {
             workgroup_size: self.workgroup_size,
             dynamic_lds: self.dynamic_lds,
             arguments: Arguments::Typed(&arguments),
-        })?;
+        });
+        let stats = stats.inspect_err(|_| *before_error = device.take_printed())?;
         Ok(Outcome { device, arguments, stats })
     }
 }
@@ -182,6 +197,8 @@ impl Outcome<'_> {
 pub struct Report {
     /// What was executed.
     pub stats: Stats,
+    /// What the kernel printed. The report's own text leaves it out.
+    pub printed: Printed,
     /// How many buffers had expected contents.
     pub compared: usize,
     /// Those that differ from them.

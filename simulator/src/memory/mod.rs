@@ -1,9 +1,10 @@
 //! Memory, and the instructions that reach it.
 //!
 //! An access takes effect at once, lane by lane in rising order. Whether the code waits for it is
-//! the static checker's concern.
+//! the static checker's concern, except for [loads to LDS](arrivals).
 
 mod address;
+mod arrivals;
 mod counter;
 mod global;
 mod scalar_load;
@@ -12,6 +13,7 @@ mod storage;
 mod transfer;
 
 pub(crate) use address::{Address, flat_scratch, scratch_descriptor};
+pub(crate) use arrivals::Arrivals;
 pub(crate) use counter::LaneCounter;
 pub(crate) use global::Global;
 pub(crate) use scalar_load::ScalarLoad;

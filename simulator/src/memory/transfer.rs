@@ -3,7 +3,7 @@
 use halfwave_machine_code::Processor;
 
 use super::address::Place;
-use super::{Address, Block, Global, Space, little_endian};
+use super::{Address, Arrivals, Block, Global, Space, little_endian};
 use crate::Fault;
 use crate::vector::datapath::{Destination, Field};
 use crate::wave::{ScalarRegister, VectorRegister, Wave, active_lanes};
@@ -12,6 +12,7 @@ use crate::wave::{ScalarRegister, VectorRegister, Wave, active_lanes};
 pub(crate) struct Memories<'a, 'p> {
     pub global: &'a mut Global<'p>,
     pub lds: Block<'static>,
+    pub arrivals: Arrivals,
     pub processor: &'static Processor,
 }
 
@@ -76,6 +77,12 @@ impl Access {
         for (places, &(offset, transfer)) in places.iter_mut().zip(self.transfers.iter().flatten())
         {
             self.address.locate(offset, memories.processor, wave, places)?;
+            if !memories.arrivals.is_empty() {
+                let mut in_lds = active_lanes(exec)
+                    .map(|lane| places[lane])
+                    .filter(|place| place.space == Space::Lds);
+                in_lds.try_for_each(|place| memories.arrivals.check(place.address, SIZE))?;
+            }
             if self.is_restricted(transfer, memories.processor) {
                 active_lanes(exec).try_for_each(|lane| {
                     self.check(places[lane], transfer, memories.processor, wave)
@@ -104,6 +111,7 @@ impl Access {
                         let to = Place::new(Space::Lds, u64::from(first) + 4 * lane as u64);
                         memories.store::<4>(to, lane, wave, &data)?;
                     }
+                    memories.arrivals.expect(wave, first.into());
                 }
                 Transfer::Store { from, high_half } => {
                     let data = read_registers::<SIZE>(from, Field::half(high_half), wave);

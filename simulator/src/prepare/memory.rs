@@ -10,6 +10,7 @@ use super::{Context, Reading};
 use crate::Fault;
 use crate::action::Action;
 use crate::memory::{Access, Address, Atomic, LaneCounter, ScalarLoad, Transfer};
+use crate::scalar::ScalarDestination;
 use crate::semantics::atomic;
 use crate::vector::datapath::{Destination, Field};
 
@@ -19,7 +20,10 @@ impl Context<'_> {
         let source = |slot: usize| vector_register(inst.srcs[slot]);
         let Some(Memory { space, access }) = inst.opcode.info().memory else {
             return Ok(match inst.opcode {
-                SMemtime | SMemrealtime => Action::ReadClock(scalar_register(inst.dsts[0])?),
+                SMemtime | SMemrealtime => Action::ReadClock(ScalarDestination {
+                    register: scalar_register(inst.dsts[0])?,
+                    pair: true,
+                }),
                 SDcacheInv | SDcacheInvVol => Action::InvalidateScalarCache,
                 DsAppend | DsConsume => Action::Count(LaneCounter {
                     offset: inst.mods.imm as u32,

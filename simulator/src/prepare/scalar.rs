@@ -1,12 +1,14 @@
 //! Prepares scalar ALU and control instructions.
 
 use halfwave_machine_code::Opcode::*;
-use halfwave_machine_code::{CompareKind, CompareType, Immediate};
+use halfwave_machine_code::{
+    CompareKind, CompareType, HardwareField, HardwareRegister, Immediate, Message, Waitcnt,
+};
 
 use super::operands::scalar_register;
 use super::{Context, NO_SEMANTICS};
 use crate::action::Action;
-use crate::scalar::{HardwareField, ScalarDestination, ScalarMove, ScalarOperation};
+use crate::scalar::{ScalarDestination, ScalarMove, ScalarOperation};
 use crate::semantics::compare::Relation;
 use crate::semantics::scalar::{Function, function, reads_signed_pair};
 use crate::wave::Uniform;
@@ -14,7 +16,6 @@ use crate::{ABORT_TRAP, Fault};
 
 /// With no debugger attached, this trap returns at once.
 const DEBUG_TRAP: u16 = 3;
-const INTERRUPT_MESSAGE: u16 = 1;
 
 impl Context<'_> {
     pub(super) fn scalar(self) -> Result<Action, Fault> {
@@ -26,7 +27,15 @@ impl Context<'_> {
         };
         let constant = Uniform::Constant((inst.mods.imm as u32).into());
         let immediate = inst.mods.imm as u16;
-        let field = HardwareField::from_immediate(immediate);
+        let field = HardwareField::decode(immediate);
+        let message = Message::from_number(immediate as u8, target);
+        let set_mode = |offset| {
+            let register = HardwareRegister::Mode.number(target).ok_or(NO_SEMANTICS)?;
+            Ok(Action::SetRegister {
+                field: HardwareField { register, offset, size: 4 },
+                from: constant,
+            })
+        };
         let operation =
             |function, sources| Action::Scalar(ScalarOperation { function, sources, to });
         let set =
@@ -83,10 +92,14 @@ impl Context<'_> {
                 ignorable: immediate == ABORT_TRAP && target.processor.hazards.trap_ignored,
             },
             SSethalt if immediate & 1 != 0 => Action::Trap { ignorable: false },
-            SSendmsg if immediate & 0xff == INTERRUPT_MESSAGE => Action::Interrupt,
+            SSendmsg if message == Some(Message::Interrupt) => Action::Interrupt,
             SSendmsghalt => Action::Trap { ignorable: false },
-            SSendmsgRtnB32 => set(0),
-            SSendmsgRtnB64 => Action::ReadClock(to.register),
+            SSendmsgRtnB32 | SSendmsgRtnB64 if message == Some(Message::ReturnRealtime) => {
+                Action::ReadClock(to)
+            }
+            // The first doorbell, and no trap handler.
+            SSendmsgRtnB32 | SSendmsgRtnB64 => set(0),
+            SWaitcnt => Action::AwaitVector(Waitcnt::decode(immediate, target).vm),
 
             SMovrelsB32 | SMovrelsB64 => Action::Relative(ScalarMove::FromRelative {
                 from: scalar_register(inst.srcs[0])?,
@@ -99,11 +112,10 @@ impl Context<'_> {
             SSetGprIdxOff => Action::Indexing(None),
             SGetregB32 => Action::GetRegister { field, to: to.register },
             SSetregB32 | SSetregImm32B32 => Action::SetRegister { field, from: self.uniform(0)? },
-            SRoundMode => Action::SetRegister { field: HardwareField::ROUNDING, from: constant },
-            SDenormMode => Action::SetRegister { field: HardwareField::DENORMALS, from: constant },
+            SRoundMode => set_mode(0)?,
+            SDenormMode => set_mode(4)?,
 
             SNop
-            | SWaitcnt
             | SWaitcntVscnt
             | SWaitcntDepctr
             | SDelayAlu

@@ -35,9 +35,11 @@ fn narrow_to_byte(half: u32) -> u8 {
 
 pub(super) fn kernel(opcode: Opcode) -> Option<Kernel> {
     Some(match opcode {
-        VCvtF16F32 => lanewise(convert::<f32, F16>),
+        VCvtF16F32 => lanewise(convert::<f32, F16>)
+            .directed(|a: f32, at: Environment| at.rounding.narrow::<f32, F16>(a)),
         VCvtF32F16 => lanewise(convert::<F16, f32>),
-        VCvtF32F64 => lanewise(convert::<f64, f32>),
+        VCvtF32F64 => lanewise(convert::<f64, f32>)
+            .directed(|a: f64, at: Environment| at.rounding.narrow::<f64, f32>(a)),
         VCvtF64F32 => lanewise(convert::<f32, f64>),
 
         VCvtI16F16 => lanewise(|a: F16| a.widen() as i16),
@@ -49,10 +51,14 @@ pub(super) fn kernel(opcode: Opcode) -> Option<Kernel> {
         VCvtRpiI32F32 => lanewise(|a: f32| (a + 0.5).floor() as i32),
         VCvtFlrI32F32 => lanewise(|a: f32| a.floor() as i32),
 
-        VCvtF16I16 => lanewise(|a: i16| F16::nearest(a.into())),
-        VCvtF16U16 => lanewise(|a: u16| F16::nearest(a.into())),
-        VCvtF32I32 => lanewise(|a: i32| a as f32),
-        VCvtF32U32 => lanewise(|a: u32| a as f32),
+        VCvtF16I16 => lanewise(|a: i16| F16::nearest(a.into()))
+            .directed(|a: i16, at: Environment| at.rounding.integer::<F16>(a)),
+        VCvtF16U16 => lanewise(|a: u16| F16::nearest(a.into()))
+            .directed(|a: u16, at: Environment| at.rounding.integer::<F16>(a)),
+        VCvtF32I32 => lanewise(|a: i32| a as f32)
+            .directed(|a: i32, at: Environment| at.rounding.integer::<f32>(a)),
+        VCvtF32U32 => lanewise(|a: u32| a as f32)
+            .directed(|a: u32, at: Environment| at.rounding.integer::<f32>(a)),
         VCvtF64I32 => lanewise(|a: i32| f64::from(a)),
         VCvtF64U32 => lanewise(|a: u32| f64::from(a)),
         VCvtF32Ubyte0 => lanewise(byte_to_f32::<0>),

@@ -7,7 +7,7 @@ use crate::float::approximate::Approximate;
 use crate::float::arithmetic::{
     add, fma, fma_to_half, fract, frexp, integral, ldexp, mad, mul, mul_legacy, sub,
 };
-use crate::float::division::{fixup, fmas, scale, trig_preop};
+use crate::float::division::{Divisible, fixup, fmas, scale, trig_preop};
 use crate::float::{F16, convert};
 use crate::prepare::Reading;
 use crate::vector::kernel::{Environment, Flushing, Kernel, Outcome, Parameter, lanewise};
@@ -47,12 +47,21 @@ enum Common {
 impl Common {
     fn kernel<F: Approximate + Parameter + Outcome>(self) -> Kernel {
         let kernel = match self {
-            Self::Add => lanewise(add::<F>),
-            Self::Sub => lanewise(sub::<F>),
-            Self::Subrev => lanewise(|a: F, b: F| sub(b, a)),
-            Self::Mul => lanewise(mul::<F>),
-            Self::Fma => lanewise(fma::<F>),
-            Self::Mad => lanewise(mad::<F>),
+            Self::Add => {
+                lanewise(add::<F>).directed(|a: F, b: F, at: Environment| at.rounding.add(a, b))
+            }
+            Self::Sub => {
+                lanewise(sub::<F>).directed(|a: F, b: F, at: Environment| at.rounding.sub(a, b))
+            }
+            Self::Subrev => lanewise(|a: F, b: F| sub(b, a))
+                .directed(|a: F, b: F, at: Environment| at.rounding.sub(b, a)),
+            Self::Mul => {
+                lanewise(mul::<F>).directed(|a: F, b: F, at: Environment| at.rounding.mul(a, b))
+            }
+            Self::Fma => lanewise(fma::<F>)
+                .directed(|a: F, b: F, c: F, at: Environment| at.rounding.fma(a, b, c)),
+            Self::Mad => lanewise(mad::<F>)
+                .directed(|a: F, b: F, c: F, at: Environment| at.rounding.mad(a, b, c)),
             Self::Min => lanewise(|a: F, b: F, at: Environment| at.nans.min(a, b)),
             Self::Max => lanewise(|a: F, b: F, at: Environment| at.nans.max(a, b)),
             Self::Min3 => {
@@ -68,7 +77,9 @@ impl Common {
             Self::Minmax => {
                 lanewise(|a: F, b: F, c: F, at: Environment| at.nans.max(at.nans.min(a, b), c))
             }
-            Self::Fract => lanewise(fract::<F>),
+            Self::Fract => {
+                lanewise(fract::<F>).directed(|a: F, at: Environment| at.rounding.fract(a))
+            }
             Self::Trunc => lanewise(|a: F| integral(a, f64::trunc)),
             Self::Ceil => lanewise(|a: F| integral(a, f64::ceil)),
             Self::Rndne => lanewise(|a: F| integral(a, f64::round_ties_even)),
@@ -138,6 +149,14 @@ fn common(opcode: Opcode) -> Option<Kernel> {
     }
 }
 
+fn division_step<F: Divisible + Parameter + Outcome>() -> Kernel {
+    lanewise(fmas::<F>)
+        .directed(|a: F, b: F, c: F, scaled: bool, at: Environment| {
+            at.rounding.fmas(a, b, c, scaled)
+        })
+        .flushing(Flushing::ResultOnly)
+}
+
 /// Where the range is narrow, an angle beyond it counts as 0.
 fn within_range(turns: f32) -> f32 {
     if turns.is_finite() && turns.abs() > 256.0 { 0.0 } else { turns }
@@ -175,9 +194,15 @@ pub(super) fn kernel(opcode: Opcode, processor: &Processor, reading: Reading) ->
         VMaxLegacyF32 => {
             lanewise(|a: f32, b: f32| if a > b { a } else { b }).flushing(Flushing::Never)
         }
-        VMulLegacyF32 => lanewise(mul_legacy),
+        VMulLegacyF32 => lanewise(mul_legacy).directed(|a: f32, b: f32, at: Environment| {
+            if a == 0.0 || b == 0.0 { 0.0 } else { at.rounding.mul(a, b) }
+        }),
         VFmaLegacyF32 | VFmacLegacyF32 => {
-            lanewise(|a: f32, b: f32, c: f32| if a == 0.0 || b == 0.0 { c } else { fma(a, b, c) })
+            lanewise(
+                |a: f32, b: f32, c: f32, at: Environment| {
+                    if a == 0.0 || b == 0.0 { c } else { at.rounding.fma(a, b, c) }
+                },
+            )
         }
         VRsqClampF32 => {
             lanewise(|a: f32, at: Environment| at.accuracy.rsq(a).clamp(f32::MIN, f32::MAX))
@@ -189,25 +214,39 @@ pub(super) fn kernel(opcode: Opcode, processor: &Processor, reading: Reading) ->
         VCubescF32 => lanewise(|x: f32, y: f32, z: f32| cube_face(x, y, z)[1]),
         VCubetcF32 => lanewise(|x: f32, y: f32, z: f32| cube_face(x, y, z)[2]),
         VCubemaF32 => lanewise(|x: f32, y: f32, z: f32| cube_face(x, y, z)[3]),
-        VFmaMixloF16 | VFmaMixhiF16 if reading == Reading::Rival => lanewise(fma_to_half),
+        VFmaMixloF16 | VFmaMixhiF16 if reading == Reading::Rival => lanewise(fma_to_half)
+            .directed(|a: f32, b: f32, c: f32, at: Environment| at.rounding.fma_to_half(a, b, c)),
         VFmaMixloF16 | VFmaMixhiF16 => {
-            lanewise(|a: f32, b: f32, c: f32| convert::<f32, F16>(fma(a, b, c)))
+            lanewise(|a: f32, b: f32, c: f32| convert::<f32, F16>(fma(a, b, c))).directed(
+                |a: f32, b: f32, c: f32, at: Environment| {
+                    at.rounding.narrow::<f32, F16>(at.rounding.fma(a, b, c))
+                },
+            )
         }
-        VMadMixF32 => lanewise(mad::<f32>).flushing(Flushing::Always),
+        VMadMixF32 => lanewise(mad::<f32>)
+            .directed(|a: f32, b: f32, c: f32, at: Environment| at.rounding.mad(a, b, c))
+            .flushing(Flushing::Always),
         VMadMixloF16 | VMadMixhiF16 => {
             lanewise(|a: f32, b: f32, c: f32| convert::<f32, F16>(mad(a, b, c)))
+                .directed(|a: f32, b: f32, c: f32, at: Environment| {
+                    at.rounding.narrow::<f32, F16>(at.rounding.mad(a, b, c))
+                })
                 .flushing(Flushing::Always)
         }
-        VLdexpF16 => lanewise(|a: F16, exponent: i16| ldexp(a, exponent.into())),
-        VLdexpF32 => lanewise(ldexp::<f32>),
-        VLdexpF64 => lanewise(ldexp::<f64>),
+        VLdexpF16 => lanewise(|a: F16, exponent: i16| ldexp(a, exponent.into())).directed(
+            |a: F16, exponent: i16, at: Environment| at.rounding.ldexp(a, exponent.into()),
+        ),
+        VLdexpF32 => lanewise(ldexp::<f32>)
+            .directed(|a: f32, exponent: i32, at: Environment| at.rounding.ldexp(a, exponent)),
+        VLdexpF64 => lanewise(ldexp::<f64>)
+            .directed(|a: f64, exponent: i32, at: Environment| at.rounding.ldexp(a, exponent)),
         VFrexpExpI16F16 => lanewise(|a: F16| frexp(a).1 as i16),
         VFrexpExpI32F32 => lanewise(|a: f32| frexp(a).1),
         VFrexpExpI32F64 => lanewise(|a: f64| frexp(a).1),
         VDivScaleF32 => lanewise(scale::<f32>),
         VDivScaleF64 => lanewise(scale::<f64>),
-        VDivFmasF32 => lanewise(fmas::<f32>).flushing(Flushing::ResultOnly),
-        VDivFmasF64 => lanewise(fmas::<f64>).flushing(Flushing::ResultOnly),
+        VDivFmasF32 => division_step::<f32>(),
+        VDivFmasF64 => division_step::<f64>(),
         VTrigPreopF64 => lanewise(trig_preop),
         _ => return common(opcode),
     })

@@ -8,6 +8,7 @@ use super::dpp;
 use super::kernel::{Element, Environment, Flushing, Inputs, Kernel, Kind, Outputs, Value};
 use crate::float::approximate::Accuracy;
 use crate::float::arithmetic::{NanRules, mul, saturate};
+use crate::float::directed::Directions;
 use crate::float::{F16, Float, convert};
 use crate::wave::{ROW, Row, ScalarRegister, Uniform, VectorRegister, Wave, within};
 use crate::{Fault, RegisterFile};
@@ -124,6 +125,7 @@ impl Datapath {
         let environment = Environment {
             nans: NanRules { ieee: true, keeps_first: keeps_first_nan },
             accuracy,
+            rounding: Directions::NEAREST,
             clamps_overflow: false,
             lane: 0,
         };
@@ -146,6 +148,7 @@ impl Datapath {
             _ => None,
         };
         self.inputs.environment.nans.ieee = wave.mode.ieee;
+        self.inputs.environment.rounding = Directions::of(wave.mode);
         self.inputs.environment.clamps_overflow = wave.mode.f16_overflow_clamp;
 
         let mut flags = 0;
@@ -168,7 +171,12 @@ impl Datapath {
                         map(value, convert::<F16, f32>);
                     }
                 }
-                (part.kernel.function)(&self.inputs, outputs);
+                match &part.kernel.directed {
+                    Some(directed) if self.inputs.environment.rounding != Directions::NEAREST => {
+                        directed(&self.inputs, outputs)
+                    }
+                    _ => (part.kernel.function)(&self.inputs, outputs),
+                }
                 if wave.mode.f16_overflow_clamp && part.kernel.value == Some(Kind::F16) {
                     clamp_overflow(&part.kernel, &self.inputs, &mut outputs.value);
                 }

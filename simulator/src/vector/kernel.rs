@@ -7,6 +7,7 @@ use halfwave_machine_code::object::Denormals;
 
 use crate::float::approximate::Accuracy;
 use crate::float::arithmetic::NanRules;
+use crate::float::directed::Directions;
 use crate::float::{Bf16, F16};
 use crate::wave::{ROW, Row};
 
@@ -49,6 +50,7 @@ pub(crate) type Value = [Row; 2];
 pub(crate) struct Environment {
     pub nans: NanRules,
     pub accuracy: Accuracy,
+    pub rounding: Directions,
     /// Whether an f16 or an 8-bit float that overflows becomes the greatest finite one.
     pub clamps_overflow: bool,
     pub lane: u32,
@@ -187,6 +189,8 @@ pub(crate) type RowFunction = Box<dyn Fn(&Inputs, &mut Outputs) + Send + Sync>;
 /// An operation on rows, with its signature.
 pub(crate) struct Kernel {
     pub function: RowFunction,
+    /// What stands in for it while the wave does not round to nearest even.
+    pub directed: Option<RowFunction>,
     pub sources: [Option<Kind>; 4],
     pub value: Option<Kind>,
     pub flag: bool,
@@ -220,6 +224,13 @@ impl Flushing {
 }
 
 impl Kernel {
+    /// Obeys the rounding mode, with this slower function of the same operands.
+    pub fn directed<Parameters>(self, function: impl LaneFunction<Parameters>) -> Self {
+        let directed = function.into_kernel();
+        debug_assert_eq!((directed.sources, directed.value), (self.sources, self.value));
+        Self { directed: Some(directed.function), ..self }
+    }
+
     pub fn flushing(self, flushing: Flushing) -> Self {
         Self { flushing, ..self }
     }
@@ -242,15 +253,15 @@ macro_rules! lane_functions {
                         self($($parameter::read(inputs, $slot, lane)),*).record(outputs, lane);
                     }
                 });
-                let mut sources = [None; 4];
-                $(sources[$slot] = $parameter::SOURCE;)*
-                Kernel { function, sources, value: R::VALUE, flag: R::FLAG, flushing: Flushing::ByMode, has_pole: false }
+                let kinds = [$($parameter::SOURCE),*];
+                let sources = std::array::from_fn(|slot| kinds.get(slot).copied().flatten());
+                Kernel { function, directed: None, sources, value: R::VALUE, flag: R::FLAG, flushing: Flushing::ByMode, has_pole: false }
             }
         }
     )*};
 }
 
-lane_functions! { (A 0) (A 0, B 1) (A 0, B 1, C 2) (A 0, B 1, C 2, D 3) }
+lane_functions! { (A 0) (A 0, B 1) (A 0, B 1, C 2) (A 0, B 1, C 2, D 3) (A 0, B 1, C 2, D 3, E 4) }
 
 /// The kernel that applies `function` to each lane.
 pub(crate) fn lanewise<Parameters>(function: impl LaneFunction<Parameters>) -> Kernel {

@@ -1,5 +1,6 @@
 //! Runs short programs, built from instructions, through the encoder, the loader and the simulator.
 
+mod assembly;
 mod calls;
 mod cycles;
 mod damage;
@@ -10,6 +11,8 @@ mod launch;
 mod limits;
 mod memory;
 mod narrow_floats;
+mod printing;
 mod products;
+mod state;
 mod support;
 mod vector;

@@ -133,7 +133,6 @@ fn denormals_follow_the_mode_which_code_can_change() {
     );
     let set = |value| op(SSetregImm32B32, [], [Literal(value)]).with_imm(1 | 4 << 6 | 1 << 11);
     assert_eq!(run(&[set(3), double, set(0)]).unwrap().vgprs[0][0], 6);
-    assert!(matches!(fault(run(&[control(SRoundMode, 1)])), Fault::Unsupported(_)));
 }
 
 #[test]

@@ -95,7 +95,9 @@ impl Rules {
         match op.unit {
             Unit::Valu | Unit::Vmem => true,
             Unit::Lds => self.states.dot_result > 0 || !self.states.matrix.is_empty(),
-            Unit::Salu | Unit::Control => op.info().side_effects || op.is_call() || op.is_return(),
+            Unit::Salu | Unit::Control => {
+                op.info().side_effects || op.info().relative || op.is_call() || op.is_return()
+            }
             Unit::Smem => false,
         }
     }
@@ -121,7 +123,7 @@ impl Rules {
                 .max(states.after_vector_result())
                 .saturating_sub(JUMP_STATES),
             Unit::Salu => {
-                when(op.writes().iter().any(|span| span.first == Reg::M0), states.m0_to_message)
+                when(op.writes().iter().any(|span| span.first == Reg::M0), states.after_m0())
             }
             Unit::Control | Unit::Smem => 0,
         }
@@ -171,7 +173,11 @@ impl Rules {
                 let uses = is_setreg(then) || then.inst.opcode == Opcode::SGetregB32;
                 when(uses && register(first) == register(then), states.setreg)
             }
-            _ => when(then.inst.opcode == Opcode::SSendmsg, states.m0_to_message),
+            _ => match then.inst.opcode {
+                Opcode::SSendmsg | Opcode::SSendmsghalt => states.m0_to_message,
+                _ if then.info().relative => states.m0_to_relative,
+                _ => when(then.info().loads_to_lds(), states.m0_to_lds_load),
+            },
         }
     }
 

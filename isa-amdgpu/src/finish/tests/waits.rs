@@ -131,3 +131,15 @@ fn vccz_is_refreshed_after_a_scalar_load_on_gfx7() {
         |target| finish(target, Kind::Kernel, &lines).iter().any(|inst| inst.opcode == SMovB64);
     assert!(refreshes(Target::HAWAII) && !refreshes(Target::GFX900));
 }
+
+#[test]
+fn a_load_to_lds_and_other_accesses_to_lds_wait_for_each_other() {
+    let to_lds = op(GlobalLoadLdsDword, &[], &[V(100)]);
+    let write = op(DsWriteB32, &[], &[V(0), V(1)]);
+    let expected = "ds_write_b32 v0, v1; s_waitcnt lgkmcnt(0); global_load_lds_dword v[100:101], off; \
+        s_waitcnt vmcnt(0); ds_write_b32 v0, v1; s_endpgm";
+    check(Target::GFX942, Kind::Kernel, &[write, to_lds, write, end()], expected);
+    let fence = Line::Wait(Accesses { lds: true, ..Accesses::NONE });
+    let expected = "global_load_lds_dword v[100:101], off; s_waitcnt vmcnt(0); s_barrier; s_endpgm";
+    check(Target::GFX942, Kind::Kernel, &[to_lds, fence, op(SBarrier, &[], &[]), end()], expected);
+}

@@ -4,14 +4,15 @@
 //! are expected back soon after, which then need none of their own. The waits of the input are
 //! requirements of the memory model: they hold by the next instruction that is not plain ALU work.
 //! A callee waits for its caller's loads on entry, and for its own before it returns.
+//! A load to LDS is kept apart from every other access to LDS, whatever their addresses.
 //! Which counters there are, and what each counts, is data of the target.
 
 mod scoreboard;
 
 use halfwave_gpu_ir::AddressSpace;
 use halfwave_machine_code::{
-    Accesses, Cost, Counters, Counts, Event, Format, Inst, Opcode, Operand, Reg, Special, Target,
-    Unit,
+    Accesses, Cost, Counters, Counts, Event, Format, Inst, Opcode, Operand, Part, Reg, Span,
+    Special, Target, Unit,
 };
 
 use self::scoreboard::{InFlight, Scoreboard, Traits};
@@ -26,6 +27,9 @@ const PATIENCE_DIVISOR: u16 = 12;
 /// The accesses that have completed when a callee starts work, and when it returns. Stores are
 /// among them only where they share a counter with loads.
 const SETTLED_AT_CALLS: Accesses = Accesses { stores: false, ..Accesses::ALL };
+
+/// What a load to LDS writes: a number that no register has.
+const LDS: Span = Span { first: Reg::SCC.plus(1), count: 1, part: Part::Whole, slot: None };
 
 /// The waits with which a callable function begins. Its caller may be anyone's code, with exports.
 pub(super) fn on_entry(target: Target) -> impl Iterator<Item = Inst> {
@@ -108,6 +112,11 @@ pub(super) fn is_wait(op: &Op) -> bool {
     op.info().awaits_counters
 }
 
+/// Whether a DS instruction only moves data between lanes.
+fn only_permutes(op: &Op) -> bool {
+    op.info().memory.is_none() && !op.info().side_effects
+}
+
 /// One pass over a block.
 struct Walk<'a> {
     scoreboard: &'a mut Scoreboard,
@@ -166,6 +175,7 @@ impl Walk<'_> {
         let scalar_counter = counters.index_of(Event::ScalarLoad);
         let scalar_loads = self.scoreboard.traits(scalar_counter);
         let drain = |accesses: Accesses| counters.drain(accesses.events());
+        self.add_lds_waits(op, &mut prefix.wait);
         match op.inst.opcode {
             _ if is_wait(op) => {
                 self.required = self.required.min(match op.note {
@@ -190,6 +200,28 @@ impl Walk<'_> {
         }
     }
 
+    /// Loads to LDS take another path than DS instructions, so either may overtake the other
+    /// (llvm-project, pull requests 207473 and 220288).
+    fn add_lds_waits(&mut self, op: &Op, wait: &mut Counts) {
+        let (loads, lds) =
+            (self.counters.index_of(Event::Load), self.counters.index_of(Event::Lds));
+        let arrived = self.scoreboard.count_for(loads, &[LDS]);
+        if op.info().loads_to_lds() && self.scoreboard.traits(lds).may_hit_lds {
+            wait[lds] = 0;
+        } else if op.unit == Unit::Lds && !only_permutes(op) || self.is_flat_to_any_space(op) {
+            wait[loads] = wait[loads].min(arrived);
+        } else if matches!(op.note, Note::Wait(Accesses { lds: true, .. })) {
+            self.required[loads] = self.required[loads].min(arrived);
+        }
+    }
+
+    /// With `global_*` at hand, a flat instruction is only used for flat addresses.
+    fn is_flat_to_any_space(&self, op: &Op) -> bool {
+        op.inst.opcode.format(self.target) == Format::Flat
+            && (self.target.processor.global_instructions
+                || matches!(op.note, Note::Access(AddressSpace::Flat, _)))
+    }
+
     /// Enters an operation in the counter of its event.
     fn count(&mut self, op: &Op, event: Event, traits: Traits) {
         let index = self.counters.index_of(event);
@@ -200,14 +232,20 @@ impl Walk<'_> {
         }
         let traits = Traits { unordered: counter.out_of_order.contains(&event), ..traits };
         let latency = self.target.processor.timing(op.info().cost).latency;
-        self.scoreboard.issue(index, traits, op.writes().first().copied(), latency);
+        let result =
+            if op.info().loads_to_lds() { Some(LDS) } else { op.writes().first().copied() };
+        self.scoreboard.issue(index, traits, result, latency);
     }
 
     fn issue(&mut self, op: &Op) {
         let processor = self.target.processor;
         let timing = processor.timing(op.info().cost);
         match (op.unit, op.inst.opcode) {
-            (Unit::Lds, _) => self.count(op, Event::Lds, Traits::default()),
+            (Unit::Lds, _) => self.count(
+                op,
+                Event::Lds,
+                Traits { may_hit_lds: !only_permutes(op), ..Traits::default() },
+            ),
             (Unit::Smem, _) => {
                 let mutable_scalar_load =
                     op.loads() && !matches!(op.note, Note::Access(_, Order::Invariant));
@@ -217,23 +255,27 @@ impl Walk<'_> {
                     Traits { mutable_scalar_load, ..Traits::default() },
                 );
             }
-            (_, Opcode::SSendmsg | Opcode::SSendmsgRtnB32 | Opcode::SSendmsgRtnB64) => {
+            (
+                _,
+                Opcode::SSendmsg
+                | Opcode::SSendmsghalt
+                | Opcode::SSendmsgRtnB32
+                | Opcode::SSendmsgRtnB64,
+            ) => {
                 self.count(op, Event::Message, Traits::default());
             }
             (_, Opcode::BufferWbl2) => {
                 self.scoreboard.issue_uncounted(self.counters.index_of(Event::Store));
             }
             (Unit::Vmem, _) if op.info().memory.is_some() => {
-                // With `global_*` at hand, a flat instruction is only used for flat addresses.
-                let may_hit_lds = op.inst.opcode.format(self.target) == Format::Flat
-                    && (processor.global_instructions
-                        || matches!(op.note, Note::Access(AddressSpace::Flat, _)));
+                let may_hit_lds = self.is_flat_to_any_space(op);
                 let flat = may_hit_lds && processor.hazards.flat_out_of_order;
                 let traits = Traits { flat, may_hit_lds, ..Traits::default() };
                 if may_hit_lds {
                     self.count(op, Event::Lds, traits);
                 }
-                self.count(op, if op.loads() { Event::Load } else { Event::Store }, traits);
+                let returns = op.loads() || op.info().loads_to_lds();
+                self.count(op, if returns { Event::Load } else { Event::Store }, traits);
             }
             (_, Opcode::SSwappcB64) => {
                 self.scoreboard.wait(self.counters.drain(SETTLED_AT_CALLS.events()));

@@ -20,7 +20,7 @@ pub(super) struct Traits {
     pub unordered: bool,
     /// A flat access that counts in two counters, on a target where that spoils their order.
     pub flat: bool,
-    /// A flat access that may go to LDS, and so need not write its result in turn.
+    /// An access that may go to LDS. If it is a flat one, it need not write its result in turn.
     pub may_hit_lds: bool,
     /// A scalar load of memory that a later store may change.
     pub mutable_scalar_load: bool,

@@ -4,7 +4,7 @@ mod read;
 mod write;
 mod yaml;
 
-pub(super) use read::{Node, for_each_kernel};
+pub(super) use read::{Node, read};
 pub(super) use write::write;
 pub(super) use yaml::yaml;
 
@@ -13,6 +13,8 @@ use crate::Target;
 
 /// The key of the list of kernels.
 const KERNELS: &str = "amdhsa.kernels";
+/// The key of the list of `printf` formats.
+const PRINTF: &str = "amdhsa.printf";
 
 const SPACES: [(BufferSpace, &str); 3] = [
     (BufferSpace::Global, "global"),

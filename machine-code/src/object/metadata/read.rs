@@ -7,7 +7,7 @@ use rmp::decode::{read_array_len, read_map_len};
 use rmpv::ValueRef;
 use rmpv::decode::read_value_ref_with_max_depth;
 
-use super::{KERNELS, SPACES};
+use super::{KERNELS, PRINTF, SPACES};
 use crate::object::{
     Argument, ArgumentKind, BufferSpace, Descriptor, Hidden, Kernel, LoadError, Reported,
 };
@@ -18,21 +18,36 @@ const MAX_VALUE_BYTES: usize = 4 << 20;
 const MAX_DEPTH: usize = 64;
 const MALFORMED: LoadError = LoadError::Damaged("the metadata is not a MessagePack map");
 
-/// Calls `visit` on the entry of each kernel of a note.
-pub fn for_each_kernel(
+/// Calls `visit` on the entry of each kernel of a note, and gives the note's `printf` formats.
+pub fn read(
     mut note: &[u8],
     mut visit: impl FnMut(Node) -> Result<(), LoadError>,
-) -> Result<(), LoadError> {
+) -> Result<Vec<String>, LoadError> {
+    let mut formats = Vec::new();
     for _ in 0..read_map_len(&mut note).or(Err(MALFORMED))? {
-        if text(&next_value(&mut note)?) == Some(KERNELS) {
-            for _ in 0..read_array_len(&mut note).or(Err(LoadError::Metadata(KERNELS)))? {
-                visit(Node(&next_value(&mut note)?))?;
+        match text(&next_value(&mut note)?) {
+            Some(KERNELS) => {
+                for _ in 0..read_array_len(&mut note).or(Err(LoadError::Metadata(KERNELS)))? {
+                    visit(Node(&next_value(&mut note)?))?;
+                }
             }
-        } else {
-            next_value(&mut note)?;
+            Some(PRINTF) => {
+                let list = next_value(&mut note)?;
+                let entries = list.as_array().ok_or(LoadError::Metadata(PRINTF))?;
+                formats = entries
+                    .iter()
+                    .filter_map(|entry| match entry {
+                        ValueRef::String(format) => {
+                            Some(String::from_utf8_lossy(format.as_bytes()).into_owned())
+                        }
+                        _ => None,
+                    })
+                    .collect();
+            }
+            _ => drop(next_value(&mut note)?),
         }
     }
-    Ok(())
+    Ok(formats)
 }
 
 fn next_value<'a>(note: &mut &'a [u8]) -> Result<ValueRef<'a>, LoadError> {

@@ -130,7 +130,7 @@ pub fn write(target: Target, kernels: &[(&str, &Kernel)], formats: &[String]) ->
     let mut writer = Writer { out: ByteBuf::with_capacity(1024 * kernels.len() + 128), target };
     writer.map(&[
         (KERNELS, Item::Kernels(kernels)),
-        ("amdhsa.printf", if formats.is_empty() { Item::Absent } else { Item::Texts(formats) }),
+        (super::PRINTF, if formats.is_empty() { Item::Absent } else { Item::Texts(formats) }),
         ("amdhsa.target", Item::Text(&target_name(target))),
         ("amdhsa.version", Item::Numbers(&[1, 2])),
     ]);

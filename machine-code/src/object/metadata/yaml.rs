@@ -42,7 +42,7 @@ fn write_yaml(
         }),
         ValueRef::String(text) => {
             // Without the tag, LLVM reads a name such as "1" or "true" as a number or a boolean.
-            f.write_str(if matches!(key, ".name" | "amdhsa.printf") { " !str \"" } else { " \"" })?;
+            f.write_str(if matches!(key, ".name" | super::PRINTF) { " !str \"" } else { " \"" })?;
             for character in text.as_str().unwrap_or_default().chars() {
                 match character {
                     '0'..='9' | 'a'..='z' | 'A'..='Z' | '_' | '.' | '-' | '+' | ':' => {

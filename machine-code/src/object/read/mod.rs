@@ -13,7 +13,7 @@ use object::read::elf::{FileHeader, ProgramHeader, SectionHeader, SectionTable, 
 use object::{LittleEndian as Le, elf};
 
 use super::elf::{NOTE_METADATA, NOTE_OWNER, OS_ABI_HSA};
-use super::metadata::{Node, for_each_kernel};
+use super::metadata::{self, Node};
 use super::{
     CodeObject, Descriptor, Linkage, LoadedKernel, MAX_IMAGE_BYTES, Segment, Symbol, SymbolKind,
 };
@@ -22,6 +22,7 @@ use crate::Target;
 type Elf = elf::FileHeader64<Le>;
 
 const MAX_SYMBOLS: u64 = 1 << 20;
+const MAX_PRINTF_FORMATS: u64 = 1 << 20;
 
 /// Why a file cannot be loaded.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -87,6 +88,7 @@ impl CodeObject {
             segments: vec![],
             symbols: vec![],
             kernels: vec![],
+            printf_formats: vec![],
             undefined: vec![],
             relocations: vec![],
             lines: Default::default(),
@@ -236,12 +238,14 @@ impl Reader<'_> {
         }
         let object = &self.object;
         let symbols = object.symbols.iter().map(|symbol| (symbol.name.as_str(), symbol)).collect();
-        let mut kernels = Vec::new();
+        let (mut kernels, mut printf_formats) = (Vec::new(), Vec::new());
         for note in metadata {
-            for_each_kernel(note, |node| {
+            printf_formats.extend(metadata::read(note, |node| {
                 read_kernel(node, object, &symbols).map(|kernel| kernels.push(kernel))
-            })?;
+            })?);
+            limit(printf_formats.len() as u64, MAX_PRINTF_FORMATS, "printf formats")?;
         }
+        self.object.printf_formats = printf_formats;
         let in_cu_mode =
             !kernels.is_empty() && kernels.iter().all(|kernel| !kernel.launch.wgp_mode);
         self.object.target.cumode = self.object.target.processor.workgroup_processors && in_cu_mode;
