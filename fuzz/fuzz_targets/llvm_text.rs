@@ -2,27 +2,10 @@
 
 #![no_main]
 
-/// The faults of the input that are the verifier's to find.
-const LEFT_TO_THE_VERIFIER: [&str; 7] = [
-    "non-dominating",
-    "cannot be a symbol's name",
-    "is defined twice",
-    "a workgroup has",
-    "must be a valid constant",
-    "constant memory cannot be written",
-    "a kernel cannot return",
-];
+mod imported;
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
-    let verified =
-        halfwave_llvm_import::import(text).map(|module| halfwave_gpu_ir::verify(&module));
-    if let Ok(Err(error)) = &verified {
-        assert!(
-            LEFT_TO_THE_VERIFIER.iter().any(|fault| error.message().contains(fault)),
-            "{error}"
-        );
-    }
-    if let Err(error) | Ok(Err(error)) = verified {
+    if let Some(error) = imported::refusal(halfwave_llvm_import::import(text)) {
         assert!(error.location().is_some(), "{error}");
     }
 });
