@@ -2,7 +2,7 @@
 //! of one function or call.
 
 use super::codes::form;
-use super::record::{Record, append_text};
+use super::record::{Record, Texts};
 use super::stream::{Block, Stream};
 use super::types::Types;
 use super::{limits, malformed, words};
@@ -25,7 +25,7 @@ enum Attribute {
         width: u64,
         bounds: Option<[u64; 2]>,
     },
-    /// A key and a value, in the table's text.
+    /// A key and a value, in the table's texts.
     Text(Span, Span),
 }
 
@@ -37,7 +37,7 @@ enum Group {
 
 #[derive(Default)]
 pub struct AttributeTable {
-    text: String,
+    texts: Texts,
     attributes: Vec<Attribute>,
     groups: Vec<Group>,
     /// The index in `groups` of each group's number.
@@ -83,9 +83,9 @@ impl AttributeTable {
     fn attribute(&mut self, record: &mut Record) -> Result<Attribute> {
         let form = record.take()?;
         if matches!(form, form::KEY | form::KEY_AND_VALUE) {
-            let key = append_text(record.take_terminated()?, &mut self.text)?;
+            let key = self.texts.add(record.take_terminated()?)?;
             let value = if form == form::KEY { &[] } else { record.take_terminated()? };
-            return Ok(Attribute::Text(key, append_text(value, &mut self.text)?));
+            return Ok(Attribute::Text(key, self.texts.add(value)?));
         }
         let word = words::attribute(record.take()?);
         Ok(match form {
@@ -123,7 +123,7 @@ impl AttributeTable {
                     meant.leading_zeros = leading_zeros(integer(width)?, low, high);
                 }
                 Attribute::Range { .. } => {}
-                Attribute::Text(key, _) => ValueAttributes::check_key(&self.text[key.range()])?,
+                Attribute::Text(key, _) => ValueAttributes::check_key(self.texts.get(key))?,
             }
         }
         Ok(meant)
@@ -173,7 +173,7 @@ impl AttributeTable {
                 }
                 Attribute::Word(word) | Attribute::With(word, _) => meant.set_word(word)?,
                 Attribute::Text(key, value) => {
-                    meant.set(&self.text[key.range()], &self.text[value.range()])?;
+                    meant.set(self.texts.get(key), self.texts.get(value))?;
                 }
                 Attribute::Range { .. } => {}
             }

@@ -38,14 +38,17 @@ impl<'b> Bits<'b> {
     }
 
     /// At least the next 57 bits.
-    #[inline]
+    #[inline(always)]
     fn peek(&self) -> u64 {
-        let rest = self.bytes.get(self.position / 8..).unwrap_or_default();
-        let word = rest.first_chunk().copied().unwrap_or_else(|| padded(rest));
+        let start = self.position / 8;
+        let word = match self.bytes.get(start..start + 8).and_then(<[u8]>::first_chunk) {
+            Some(&word) => word,
+            None => padded(self.bytes, start),
+        };
         u64::from_le_bytes(word) >> (self.position % 8)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn fixed(&mut self, width: u32) -> u64 {
         let value = self.peek() & ((1 << width) - 1);
         self.position += width as usize;
@@ -53,33 +56,37 @@ impl<'b> Bits<'b> {
     }
 
     /// A number in chunks of `width` bits, of which the top one says that more follow.
-    #[inline]
+    #[inline(always)]
     pub fn variable(&mut self, width: u32) -> u64 {
-        let (word, more) = (self.peek(), 1 << (width - 1));
-        if word & more == 0 {
-            self.position += width as usize;
-            return word & (more - 1);
+        let (chunk, more) = (self.fixed(width), 1 << (width - 1));
+        if chunk & more == 0 {
+            return chunk;
         }
-        // Every letter of a name takes two chunks of six bits.
-        if width <= 16 && (word >> width) & more == 0 {
-            self.position += 2 * width as usize;
-            return word & (more - 1) | ((word >> width) & (more - 1)) << (width - 1);
-        }
-        self.long_variable(width)
-    }
-
-    fn long_variable(&mut self, width: u32) -> u64 {
-        let (mut value, more) = (0, 1 << (width - 1));
-        for shift in (0..u64::BITS).step_by(width as usize - 1) {
+        let (mut value, mut shift) = (chunk & (more - 1), width - 1);
+        while shift < u64::BITS {
             let chunk = self.fixed(width);
             value |= (chunk & (more - 1)) << shift;
             if chunk & more == 0 {
                 return value;
             }
+            shift += width - 1;
         }
         // A number without an end is as wrong as one that leaves the range.
         self.position = self.end + 1;
         value
+    }
+
+    /// The next four numbers in chunks of six bits, if each has two chunks, as letters do. Names
+    /// and attributes are most of a small module.
+    #[inline(always)]
+    pub fn four_letters(&mut self) -> Option<[u64; 4]> {
+        const EACH: u64 = 0x001_001_001_001;
+        let word = self.peek();
+        (word & (0x820 * EACH) == 0x020 * EACH).then(|| {
+            self.position += 48;
+            let letters = word & (0x01f * EACH) | (word >> 1) & (0x3e0 * EACH);
+            [0, 12, 24, 36].map(|shift| letters >> shift & 0x3ff)
+        })
     }
 
     pub fn align_to_word(&mut self) {
@@ -87,6 +94,7 @@ impl<'b> Bits<'b> {
     }
 
     /// Skips `length` bytes and their padding, from the next word on. Gives where they start.
+    #[inline]
     pub fn skip_bytes(&mut self, length: u64) -> Result<usize> {
         self.align_to_word();
         if self.overran() || length > self.remaining() as u64 / 8 {
@@ -100,8 +108,8 @@ impl<'b> Bits<'b> {
 }
 
 #[cold]
-fn padded(tail: &[u8]) -> [u8; 8] {
-    let mut word = [0; 8];
+fn padded(bytes: &[u8], start: usize) -> [u8; 8] {
+    let (mut word, tail) = ([0; 8], bytes.get(start..).unwrap_or_default());
     word[..tail.len()].copy_from_slice(tail);
     word
 }

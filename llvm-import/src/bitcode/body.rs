@@ -283,8 +283,21 @@ impl<'r, 't> Body<'r, 't> {
     }
 
     /// The operand that is `value`. Its type must be stated if it is not yet defined.
-    #[inline]
+    #[inline(always)]
     pub fn operand(&mut self, value: u32, stated: Option<Type>) -> Result<Operand> {
+        // Most are the result of an earlier instruction.
+        if (self.own.constants.end()..self.next_value).contains(&value) {
+            let locals = &mut self.reader.module.locals;
+            let index = locals.len() - (self.next_value - value) as usize;
+            locals[index].used = true;
+            if let Some(ty) = stated.or(locals[index].ty) {
+                return Ok(Operand { ty, datum: Datum::Local((index - self.first_local) as u32) });
+            }
+        }
+        self.any_operand(value, stated)
+    }
+
+    fn any_operand(&mut self, value: u32, stated: Option<Type>) -> Result<Operand> {
         let Some(index) = self.local(value) else {
             let constant = self.reader.constant(value, &self.own)?;
             return stated.map_or(Ok(()), |ty| expect_type(ty, constant.ty)).and(Ok(constant));
@@ -305,7 +318,7 @@ impl<'r, 't> Body<'r, 't> {
     }
 
     /// Takes an operand, which its type follows if it is defined later.
-    #[inline]
+    #[inline(always)]
     pub fn take_typed(&mut self, record: &mut Record) -> Result<Operand> {
         let value = self.value_at(record.take()?);
         let is_later = value >= self.next_value;
@@ -313,7 +326,7 @@ impl<'r, 't> Body<'r, 't> {
         self.operand(value, stated)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn push_typed(&mut self, record: &mut Record) -> Result<Type> {
         let operand = self.take_typed(record)?;
         self.reader.stack.push(operand);
@@ -321,7 +334,7 @@ impl<'r, 't> Body<'r, 't> {
     }
 
     /// Pushes the operand of type `ty` that is `distance` back.
-    #[inline]
+    #[inline(always)]
     pub fn push_value(&mut self, distance: u64, ty: Type) -> Result<()> {
         let operand = self.operand(self.value_at(distance), Some(ty))?;
         self.reader.stack.push(operand);

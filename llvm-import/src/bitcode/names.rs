@@ -1,7 +1,7 @@
 //! A block that gives names to numbers: those of metadata kinds, scopes or operand bundles.
 
 use super::codes;
-use super::record::append_text;
+use super::record::Texts;
 use super::stream::{Block, Stream};
 use super::{limits, malformed};
 use crate::ast::Span;
@@ -17,7 +17,7 @@ pub struct Names {
 
 #[derive(Default)]
 struct Table {
-    text: String,
+    texts: Texts,
     /// Sorted by number.
     names: Vec<(u64, Span)>,
 }
@@ -27,7 +27,7 @@ impl Names {
         let table = self.table.get_or_init(|| self.read(stream)).as_ref().map_err(Clone::clone)?;
         let found = table.names.binary_search_by_key(&number, |&(number, _)| number);
         let index = found.map_err(|_| malformed("a kind, scope or bundle has no name"))?;
-        Ok(&table.text[table.names[index].1.range()])
+        Ok(table.texts.get(table.names[index].1))
     }
 
     fn read(&self, stream: Stream) -> Result<Table> {
@@ -36,7 +36,7 @@ impl Names {
         let states_numbers = block.id == codes::block::METADATA_KINDS;
         stream.for_each_record(block, |mut record| {
             let number = if states_numbers { record.take()? } else { table.names.len() as u64 };
-            table.names.push((number, append_text(record.fields, &mut table.text)?));
+            table.names.push((number, table.texts.add(record.fields)?));
             limits::TABLE_ENTRIES.check(table.names.len() as u64)
         })?;
         table.names.sort_unstable_by_key(|&(number, _)| number);

@@ -49,9 +49,8 @@ impl File<'_> {
     pub fn read(&self, has_libraries: bool) -> Result<Module<'_>> {
         let mut reader = Reader::new(self)?;
         for (index, symbol) in self.symbols.iter() {
-            let linkage = symbol.effective_linkage();
-            let is_exported = linkage >= Linkage::Weak && !symbol.is_declaration();
-            if is_exported || has_libraries && symbol.is_offered() {
+            if symbol.is_offered() && (has_libraries || symbol.effective_linkage() >= Linkage::Weak)
+            {
                 reader.name(index);
             }
         }

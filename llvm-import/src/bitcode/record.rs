@@ -79,15 +79,24 @@ pub fn bytes(fields: &[u64]) -> impl ExactSizeIterator<Item = u8> {
 
 /// The word or key that `fields` hold. Only ASCII means anything there.
 pub fn text(fields: &[u64]) -> String {
-    bytes(fields).map(ascii).collect()
+    String::from_utf8(bytes(fields).map(ascii).collect()).expect("it is ASCII")
 }
 
-/// Adds that [`text`] to `texts`, and says where.
-pub fn append_text(fields: &[u64], texts: &mut String) -> Result<Span> {
-    let start = texts.len();
-    limits::FIELDS.check((start + fields.len()) as u64)?;
-    texts.extend(bytes(fields).map(ascii));
-    Ok(Span::since(start, texts.as_bytes()))
+/// Many a [`text`], one after another.
+#[derive(Default)]
+pub struct Texts(Vec<u8>);
+
+impl Texts {
+    pub fn add(&mut self, fields: &[u64]) -> Result<Span> {
+        let start = self.0.len();
+        limits::FIELDS.check((start + fields.len()) as u64)?;
+        self.0.extend(bytes(fields).map(ascii));
+        Ok(Span::since(start, &self.0))
+    }
+
+    pub fn get(&self, text: Span) -> &str {
+        str::from_utf8(&self.0[text.range()]).expect("it is ASCII")
+    }
 }
 
 /// Adds `fields` to those that a table keeps, and says where.
@@ -99,8 +108,8 @@ pub fn append(fields: &[u64], kept: &mut Vec<u64>) -> Result<Span> {
     Ok(Span::since(start, kept))
 }
 
-fn ascii(byte: u8) -> char {
-    if byte.is_ascii() { byte.into() } else { '?' }
+fn ascii(byte: u8) -> u8 {
+    if byte.is_ascii() { byte } else { b'?' }
 }
 
 /// Log2 of the alignment that `field` states, if it states one.

@@ -163,11 +163,21 @@ impl Entries<'_> {
                 record => break record,
             }
         };
-        self.fields.clear();
-        let mut blob = Span::default();
+        // A copy of the cursor can stay in registers.
+        let (mut bits, fields, mut blob) = (self.bits, &mut self.fields, Span::default());
+        fields.clear();
         if id == UNABBREVIATED {
-            self.fields.push(self.bits.variable(6));
-            read_array(&mut self.bits, Encoding::Variable(6), &mut self.fields)?;
+            fields.push(bits.variable(6));
+            let end = 1 + array_length(&mut bits)?;
+            while fields.len() < end {
+                if end - fields.len() >= 4
+                    && let Some(letters) = bits.four_letters()
+                {
+                    fields.extend_from_slice(&letters);
+                } else {
+                    fields.push(bits.variable(6));
+                }
+            }
         } else {
             let index = (id - FIRST_ABBREVIATION) as usize;
             let own = || self.own.get(index - self.inherited.len());
@@ -177,21 +187,24 @@ impl Entries<'_> {
                 match encoding {
                     Encoding::Array => {
                         let element = abbreviation[abbreviation.len() - 1];
-                        read_array(&mut self.bits, element, &mut self.fields)?;
+                        for _ in 0..array_length(&mut bits)? {
+                            fields.push(read_scalar(&mut bits, element));
+                        }
                         break;
                     }
                     Encoding::Blob => {
-                        let length = self.bits.variable(6);
-                        let start = self.bits.skip_bytes(length)?;
-                        blob = Span { start: start as u32, end: start as u32 + length as u32 };
+                        let length = bits.variable(6);
+                        let start = bits.skip_bytes(length)? as u32;
+                        blob = Span { start, end: start + length as u32 };
                     }
-                    _ => self.fields.push(read_scalar(&mut self.bits, encoding)),
+                    _ => fields.push(read_scalar(&mut bits, encoding)),
                 }
             }
         }
+        self.bits = bits;
         // Literals take no bits. Bounding them keeps work and memory in step with the file's size.
-        let is_sound = !self.bits.overran() && self.fields.len() <= self.bits.position() - start;
-        match self.fields.split_first() {
+        let is_sound = !bits.overran() && fields.len() <= bits.position() - start;
+        match fields.split_first() {
             Some((&code, fields)) if is_sound => {
                 Ok(Some(Entry::Record(Record { code, fields, blob })))
             }
@@ -247,15 +260,10 @@ fn read_scalar(bits: &mut Bits, encoding: Encoding) -> u64 {
 }
 
 #[inline(always)]
-fn read_array(bits: &mut Bits, element: Encoding, fields: &mut Vec<u64>) -> Result<()> {
+fn array_length(bits: &mut Bits) -> Result<usize> {
     let length = bits.variable(6);
     if length > bits.remaining() as u64 {
         return Err(malformed("a record is longer than its block"));
     }
-    limits::FIELDS.check(length)?;
-    // A copy can stay in registers.
-    let mut cursor = *bits;
-    fields.extend((0..length as usize).map(|_| read_scalar(&mut cursor, element)));
-    *bits = cursor;
-    Ok(())
+    limits::FIELDS.check(length).and(Ok(length as usize))
 }

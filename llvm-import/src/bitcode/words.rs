@@ -3,34 +3,32 @@
 use super::malformed;
 use halfwave_gpu_ir::Result;
 
-/// The attributes that are more than a promise or a hint, or that halfwave makes use of.
+/// A newer attribute has no word, and is skipped as one that text does not know is.
 pub fn attribute(number: u64) -> &'static str {
-    match number {
-        1 => "align",
-        2 => "alwaysinline",
-        3 => "byval",
-        5 => "inreg",
-        7 => "naked",
-        8 => "nest",
-        9 => "noalias",
-        11 => "nocapture",
-        14 => "noinline",
-        20 => "readnone",
-        21 => "readonly",
-        24 => "signext",
-        34 => "zeroext",
-        37 => "optnone",
-        38 => "inalloca",
-        46 => "swiftself",
-        47 => "swifterror",
-        65 => "preallocated",
-        69 => "byref",
-        75 => "swiftasync",
-        92 => "range",
-        102 => "captures",
-        106 => "denormal_fpenv",
-        _ => "",
-    }
+    #[rustfmt::skip]
+    static WORDS: [&str; 107] = [
+        "", "align", "alwaysinline", "byval", "inlinehint", "inreg", "minsize", "naked", "nest",
+        "noalias", "nobuiltin", "nocapture", "noduplicate", "noimplicitfloat", "noinline",
+        "nonlazybind", "noredzone", "noreturn", "nounwind", "optsize", "readnone", "readonly",
+        "returned", "returns_twice", "signext", "alignstack", "ssp", "sspreq", "sspstrong", "sret",
+        "sanitize_address", "sanitize_thread", "sanitize_memory", "uwtable", "zeroext", "builtin",
+        "cold", "optnone", "inalloca", "nonnull", "jumptable", "dereferenceable",
+        "dereferenceable_or_null", "convergent", "safestack", "argmemonly", "swiftself",
+        "swifterror", "norecurse", "inaccessiblememonly", "inaccessiblemem_or_argmemonly",
+        "allocsize", "writeonly", "speculatable", "strictfp", "sanitize_hwaddress", "nocf_check",
+        "optforfuzzing", "shadowcallstack", "speculative_load_hardening", "immarg", "willreturn",
+        "nofree", "nosync", "sanitize_memtag", "preallocated", "nomerge", "null_pointer_is_valid",
+        "noundef", "byref", "mustprogress", "nocallback", "hot", "noprofile", "vscale_range",
+        "swiftasync", "nosanitize_coverage", "elementtype", "disable_sanitizer_instrumentation",
+        "nosanitize_bounds", "allocalign", "allocptr", "allockind", "presplitcoroutine",
+        "fn_ret_thunk_extern", "skipprofile", "memory", "nofpclass", "optdebug", "writable",
+        "coro_only_destroy_when_complete", "dead_on_unwind", "range",
+        "sanitize_numerical_stability", "initializes", "hybrid_patchable", "sanitize_realtime",
+        "sanitize_realtime_blocking", "coro_elide_safe", "noext", "nodivergencesource",
+        "sanitize_type", "captures", "dead_on_return", "sanitize_alloc_token",
+        "nocreateundeforpoison", "denormal_fpenv",
+    ];
+    WORDS.get(number as usize).copied().unwrap_or_default()
 }
 
 pub fn convention(number: u64) -> &'static str {
@@ -79,30 +77,11 @@ pub fn ordering(number: u64) -> &'static str {
 
 pub fn atomic_operation(number: u64) -> &'static str {
     const ELEMENTWISE: u64 = 1 << 5;
+    #[rustfmt::skip]
     const WORDS: [&str; 23] = [
-        "xchg",
-        "add",
-        "sub",
-        "and",
-        "nand",
-        "or",
-        "xor",
-        "max",
-        "min",
-        "umax",
-        "umin",
-        "fadd",
-        "fsub",
-        "fmax",
-        "fmin",
-        "uinc_wrap",
-        "udec_wrap",
-        "usub_cond",
-        "usub_sat",
-        "fmaximum",
-        "fminimum",
-        "fmaximumnum",
-        "fminimumnum",
+        "xchg", "add", "sub", "and", "nand", "or", "xor", "max", "min", "umax", "umin", "fadd",
+        "fsub", "fmax", "fmin", "uinc_wrap", "udec_wrap", "usub_cond", "usub_sat", "fmaximum",
+        "fminimum", "fmaximumnum", "fminimumnum",
     ];
     let other = if number & ELEMENTWISE == 0 { "atomicrmw" } else { "elementwise" };
     WORDS.get(number as usize).copied().unwrap_or(other)

@@ -18,6 +18,7 @@ target triple = "amdgcn-amd-amdhsa"
 @kept = internal addrspace(1) global i32 9
 @lds = internal addrspace(3) global [8 x i32] poison, align 16
 @dynamic = external addrspace(3) global [0 x i32]
+@unused = external addrspace(3) global [0 x i8], align 16
 @llvm.used = appending global [1 x ptr] [ptr addrspacecast (ptr addrspace(1) @kept to ptr)], section "llvm.metadata"
 @part = alias i64, ptr addrspace(1) getelementptr (i8, ptr addrspace(1) @wide, i64 16)
 @other_name = alias i8 (i16, i32), ptr @callee
@@ -172,6 +173,17 @@ define amdgpu_kernel void @memory(ptr addrspace(1) noalias align 16 %p, ptr addr
   %fmax = atomicrmw fmax ptr addrspace(1) %p, float 1.0 monotonic
   %fmin = atomicrmw fmin ptr addrspace(1) %p, float 1.0 monotonic
   call void @llvm.amdgcn.s.barrier() [ "convergencectrl"(token %token) ]
+  ret void
+}
+
+define void @allocas_in_a_loop(ptr %f, i1 %again) {
+entry:
+  br label %head
+head:
+  %slot = alloca i32, addrspace(5)
+  call void %f(ptr addrspace(5) captures(none) %slot)
+  br i1 %again, label %head, label %exit
+exit:
   ret void
 }
 
