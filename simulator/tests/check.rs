@@ -642,3 +642,16 @@ fn a_load_to_lds_follows_m0_at_a_distance_and_is_waited_for() {
     // Here the read may be of other bytes.
     assert_eq!(in_kernel(&[write, to_lds, read]), []);
 }
+
+#[test]
+fn what_later_llvms_allow_is_marked() {
+    let marks = |target, code: &[Inst]| -> Vec<_> {
+        findings(target, code).iter().map(|finding| finding.beyond_llvm).collect()
+    };
+    let low = load(DsReadU16D16, 1);
+    assert_eq!(marks(GFX1100, &[low, load(DsReadU16D16Hi, 1)]), [true]);
+    assert_eq!(marks(GFX1100, &[low, low]), [false]);
+    assert_eq!(marks(GFX1100, &[low, load(GlobalLoadShortD16Hi, 1)]), [false]);
+    assert_eq!(marks(GFX942, &[store(GlobalStoreDword, 1), ret()]), [true]);
+    assert_eq!(marks(GFX942, &[store(GlobalStoreDword, 1), load(DsReadB32, 2), ret()]), [false]);
+}

@@ -102,7 +102,7 @@ pub struct Finding {
     pub message: String,
     /// The earlier instruction that makes it so.
     pub cause: Option<Place>,
-    /// Whether LLVM 22 lacks this case of the rule, so that its own output may break it.
+    /// Whether LLVM 22 or a later one lacks this case of the rule, so that its output may break it.
     pub beyond_llvm: bool,
 }
 
@@ -134,7 +134,7 @@ impl fmt::Display for Finding {
         if let Some(cause) = &self.cause {
             write!(f, " (after {cause})")?;
         }
-        if self.beyond_llvm { f.write_str(" [a rule that LLVM 22 lacks]") } else { Ok(()) }
+        if self.beyond_llvm { f.write_str(" [a rule that LLVM lacks]") } else { Ok(()) }
     }
 }
 
@@ -192,10 +192,15 @@ impl Report {
         rule: Rule,
         message: impl Into<String>,
     ) {
+        self.add_violation_for(symbol, offset, Violation::new(rule, message.into()));
+    }
+
+    pub fn add_violation_for(&mut self, symbol: &Symbol, offset: u32, violation: Violation) {
+        let Violation { rule, message, beyond_llvm, .. } = violation;
         let key = (symbol.address + u64::from(offset), rule);
         let at = || Place::new(symbol, offset);
         if !self.findings.contains_key(&key) && self.has_room(at) {
-            self.findings.insert(key, Finding::new(rule, at(), message.into()));
+            self.findings.insert(key, Finding { beyond_llvm, ..Finding::new(rule, at(), message) });
         }
     }
 

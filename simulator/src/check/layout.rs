@@ -7,7 +7,7 @@ use halfwave_machine_code::object::{
     CodeObject, Kernel, Linkage, LoadedKernel, Symbol, SymbolKind,
 };
 
-use super::finding::{Report, Rule};
+use super::finding::{Report, Rule, Violation};
 
 pub fn check(object: &CodeObject, report: &mut Report) {
     let sized = object.functions().filter(|symbol| symbol.size > 0);
@@ -27,7 +27,10 @@ pub fn check(object: &CodeObject, report: &mut Report) {
         let needed = object.target.processor.end_padding.bytes;
         if object.segment(last.address + last.size, needed.into()).is_none() {
             let message = format!("prefetch needs {needed} bytes of padding after the code");
-            report.add_for(last, last.size as u32, Rule::Layout, message);
+            // LLVM pads only `.text`, and the linker puts cold functions after that.
+            let may_be_cold = object.kernels.iter().all(|kernel| kernel.entry != last.address);
+            let violation = Violation::new(Rule::Layout, message).beyond_llvm(may_be_cold);
+            report.add_violation_for(last, last.size as u32, violation);
         }
     }
 }

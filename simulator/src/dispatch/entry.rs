@@ -28,7 +28,8 @@ impl Device<'_> {
         self.fill_sgprs(start, id, index, &mut wave)?;
 
         let live = lanes.min(start.items - index * lanes);
-        wave.set_mask(ScalarRegister::EXEC, u64::MAX >> (64 - live));
+        // In wave32 too: llc's 64-bit ballot, on which `printf` rests, takes `exec_hi` for zero.
+        wave.set_pair(ScalarRegister::EXEC, u64::MAX >> (64 - live));
         let [width, height, _] = start.grid.workgroup_size;
         let axes = descriptor.last_workitem_id as usize + 1;
         for lane in 0..live {

@@ -4,11 +4,13 @@
 //! entered the same counter since. A wait for at most `n` retires what is `n` or older, where the
 //! counter returns in order. Paths join by keeping everything, at its smaller age.
 
-use std::collections::{BTreeSet, HashMap};
+mod flow;
 
-use halfwave_machine_code::{Event, Message, Opcode, Reg, Space, Span, Target, Unit, Waitcnt};
+use halfwave_machine_code::{
+    Event, Message, Opcode, Part, Reg, Space, Span, Target, Unit, Waitcnt,
+};
 
-use super::effort::Work;
+use self::flow::{run, solve};
 use super::finding::{Report, Rule, Violation};
 use super::graph::{Exit, Function, Graph, Node};
 
@@ -51,13 +53,15 @@ struct Pending {
     counter: Counter,
     kind: Kind,
     reg: Option<Reg>,
+    /// Whether it writes the low half of that register, and the high one.
+    halves: [bool; 2],
     age: u8,
     origin: usize,
 }
 
 impl Pending {
-    fn key(&self) -> (Counter, Kind, Option<Reg>) {
-        (self.counter, self.kind, self.reg)
+    fn key(&self) -> (Counter, Kind, Option<Reg>, [bool; 2]) {
+        (self.counter, self.kind, self.reg, self.halves)
     }
 
     fn violation(&self, rule: Rule, problem: &str) -> Violation {
@@ -118,12 +122,17 @@ fn operation(node: &Node, target: Target) -> Option<(Kind, &'static [Counter])> 
     })
 }
 
+fn halves(span: &Span) -> [bool; 2] {
+    [span.part != Part::High, span.part != Part::Low]
+}
+
 impl State {
     fn at_entry(function: &Function) -> Self {
         let inherited = |counter| Pending {
             counter,
             kind: Kind::Inherited,
             reg: None,
+            halves: [true; 2],
             age: 0,
             origin: function.nodes.start,
         };
@@ -204,8 +213,9 @@ impl State {
                     .iter()
                     .flat_map(|span| span.indices())
                     .map(|reg| Some(Reg(reg as u16)));
+                let halves = node.writes.first().map_or([true; 2], halves);
                 for reg in registers.chain(node.writes.is_empty().then_some(None)) {
-                    self.insert(Pending { counter, kind, reg, age: 0, origin: index });
+                    self.insert(Pending { counter, kind, reg, halves, age: 0, origin: index });
                 }
             }
         }
@@ -257,23 +267,25 @@ impl State {
         let kind = operation(node, target).map(|(kind, _)| kind);
         let in_order = |kind| matches!(kind, Kind::Vmem | Kind::Scratch);
         let overwrites_in_order = kind.is_some_and(in_order);
-        self.pending.iter().find_map(|pending| {
-            let hit = |span: &Span| match pending.reg {
-                Some(reg) => span.contains(reg).then_some(reg),
-                None => {
-                    (pending.kind == Kind::Inherited && span.slot.is_some()).then_some(span.first)
-                }
-            };
-            if let Some(reg) = node.reads.iter().find_map(hit) {
-                return Some(pending.violation(Rule::Wait, &format!("{reg} is read")));
-            }
-            let reg = node
-                .writes
-                .iter()
-                .find_map(hit)
-                .filter(|_| !(overwrites_in_order && in_order(pending.kind)))?;
-            Some(pending.violation(Rule::Wait, &format!("{reg} is overwritten")))
-        })
+        let conflicts = self.pending.iter().flat_map(|pending| {
+            let in_turn = overwrites_in_order && in_order(pending.kind);
+            let reads = node.reads.iter().map(|span| (span, "read"));
+            let writes =
+                node.writes.iter().filter(move |_| !in_turn).map(|span| (span, "overwritten"));
+            reads.chain(writes).filter_map(move |(span, used)| {
+                let reg = match pending.reg {
+                    Some(reg) => span.contains(reg).then_some(reg),
+                    None => (pending.kind == Kind::Inherited && span.slot.is_some())
+                        .then_some(span.first),
+                }?;
+                // Later LLVMs let a memory access use the other half (llvm-project, pull request 194477).
+                let is_apart = halves(span) == pending.halves.map(|half| !half)
+                    && kind.is_some_and(|kind| used == "read" || kind == pending.kind);
+                Some((is_apart, pending, reg, used))
+            })
+        });
+        let (is_apart, pending, reg, used) = conflicts.min_by_key(|&(is_apart, ..)| is_apart)?;
+        Some(pending.violation(Rule::Wait, &format!("{reg} is {used}")).beyond_llvm(is_apart))
     }
 
     /// An operation that must be over by now, whatever its registers.
@@ -285,7 +297,14 @@ impl State {
         let publishes = node.is(Unit::Vmem) && node.writes_memory() && !is_private;
         Some(match node.inst.opcode {
             _ if node.exit == Exit::Return => {
-                first(|p| p.counter != Counter::Vs)?.violation(Rule::Drain, "the function returns")
+                // Later LLVMs return with stores in flight.
+                let is_store =
+                    |p: &Pending| p.reg.is_none() && matches!(p.kind, Kind::Vmem | Kind::Scratch);
+                let undrained = self.pending.iter().filter(|p| p.counter != Counter::Vs);
+                let pending = undrained.min_by_key(|pending| is_store(pending))?;
+                pending
+                    .violation(Rule::Drain, "the function returns")
+                    .beyond_llvm(is_store(pending))
             }
             Opcode::SBarrier if target.processor.hazards.drain_before_barrier => {
                 first(|_| true)?.violation(Rule::Drain, "the barrier comes")
@@ -316,56 +335,6 @@ impl State {
 pub fn releases_vgprs(node: &Node, target: Target) -> bool {
     node.inst.opcode == Opcode::SSendmsg
         && Message::from_number(node.inst.mods.imm as u8, target) == Some(Message::DeallocVgprs)
-}
-
-/// Runs `state` from `start` to the next join, showing it to `inspect` before each instruction and
-/// to `leave` along each edge out.
-fn run(
-    graph: &Graph,
-    start: usize,
-    mut state: State,
-    mut inspect: impl FnMut(usize, &State),
-    mut leave: impl FnMut(usize, &State),
-) {
-    let mut next = Some(start);
-    while let Some(index) = next.take() {
-        if !graph.effort.spend(Work::Pending, 1 + state.pending.len(), index) {
-            return;
-        }
-        inspect(index, &state);
-        state.execute(index, &graph.nodes[index], graph.target);
-        for successor in graph.local_successors(index).into_iter().flatten() {
-            if graph.nodes[successor].is_join {
-                leave(successor, &state)
-            } else {
-                next = Some(successor)
-            }
-        }
-    }
-}
-
-/// The state at each join that the function's entry leads to.
-fn solve(graph: &Graph, function: &Function) -> HashMap<usize, State> {
-    let mut joins = HashMap::from([(function.nodes.start, State::at_entry(function))]);
-    let mut changed = BTreeSet::from([function.nodes.start]);
-    // Sweeping on from the last position settles all loops together, not one after another.
-    let mut position = 0;
-    while let Some(&start) = changed.range(position..).next().or(changed.first()) {
-        changed.remove(&start);
-        position = start + 1;
-        let state = joins[&start].clone();
-        let reach = |successor, state: &State| {
-            let first_visit = !joins.contains_key(&successor);
-            let known = joins.entry(successor).or_default();
-            let before = known.pending.len();
-            if known.join(state) || first_visit {
-                changed.insert(successor);
-            }
-            graph.effort.spend(Work::Join, 1 + known.pending.len() - before, successor);
-        };
-        run(graph, start, state, |_, _| {}, reach);
-    }
-    joins
 }
 
 pub fn check(graph: &Graph, report: &mut Report) {
