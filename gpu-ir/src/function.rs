@@ -26,6 +26,9 @@ pub struct Function {
     pub align: u32,
     /// The floating-point mode that it runs in.
     pub float_mode: FloatMode,
+    /// Whether its float arithmetic keeps its place among all effects, so that it obeys a mode which
+    /// the program changes. It is not inlined into a function that is not strict.
+    pub is_strict: bool,
     /// One entry for each parameter of the body's signature.
     pub params: Vec<Param>,
     /// For each result of a shader, whether it is returned in scalar registers.
@@ -183,6 +186,7 @@ impl Function {
             inlining: Inlining::Auto,
             align: 1,
             float_mode: FloatMode::default_for(kind),
+            is_strict: false,
             params: vec![Param::default(); body.signature.params.len()],
             scalar_results: vec![false; body.signature.returns.len()],
             body,

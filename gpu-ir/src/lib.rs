@@ -7,6 +7,8 @@
 
 mod access;
 pub mod analysis;
+mod assembly;
+mod buffer;
 mod builder;
 pub mod constant;
 mod error;
@@ -28,6 +30,8 @@ mod text;
 mod verify;
 
 pub use access::{Access, AccessKind};
+pub use assembly::{Assembly, Constraint, Constraints};
+pub use buffer::BufferAccess;
 pub use builder::Builder;
 pub use cranelift_codegen;
 pub use cranelift_frontend;

@@ -164,6 +164,12 @@ impl Ordering {
 }
 
 impl RmwOp {
+    /// Whether it is associative and commutative, or for floats nearly so.
+    pub fn can_reduce(self) -> bool {
+        use RmwOp::*;
+        matches!(self, Add | And | Or | Xor | Smin | Smax | Umin | Umax | Fadd | Fmin | Fmax)
+    }
+
     /// Whether it reads its operands as floats.
     pub fn is_float(self) -> bool {
         matches!(

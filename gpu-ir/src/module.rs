@@ -1,6 +1,6 @@
 //! A module: the functions and variables that become one code object.
 
-use crate::{AddressSpace, Callee, Error, Function, Intrinsic, Result, SourceMap};
+use crate::{AddressSpace, Assembly, Callee, Error, Function, Intrinsic, Result, SourceMap};
 use cranelift_codegen::entity::{PrimaryMap, entity_impl};
 use cranelift_codegen::ir::{ExternalName, GlobalValueData};
 use rustc_hash::FxHashMap;
@@ -48,6 +48,8 @@ pub struct Module {
     pub aliases: Vec<Alias>,
     /// The formats with which the runtime decodes the `printf` buffer, as `amdhsa.printf` has them.
     pub printf_formats: Vec<String>,
+    /// The statements of inline assembly, which calls name by their positions.
+    pub assembly: Vec<Assembly>,
     /// What the code is written for. It is refused for any other target.
     pub requirements: Vec<Requirement>,
     /// The processors that the text names, with their features. They do not bind the compiler.

@@ -1,6 +1,6 @@
 //! How many registers a function may take.
 
-use crate::frame::Frame;
+use crate::frame::{self, Frame};
 use crate::scalar_alloc::{Registers, Request};
 use crate::{Options, convention, mir, scratch};
 use halfwave_gpu_ir::{Error, FunctionKind, Kernel, Result};
@@ -34,6 +34,10 @@ pub(crate) struct Budget {
     /// The SGPRs that it may name, and how many of those the allocator is offered.
     sgprs: u32,
     forced_sgprs: u32,
+    /// Whether spilled SGPRs may go on to memory.
+    pub pages_lanes: bool,
+    /// What `vgprs` was before any were given up for those.
+    first_vgprs: u32,
 }
 
 impl Budget {
@@ -53,8 +57,11 @@ impl Budget {
         let vgprs = options.vgpr_limit.unwrap_or(u32::MAX).min(vectors).min(target.processor.vgprs);
         let goal = if is_kernel { target.vector_budget(reachable) } else { CALLABLE_GOAL };
         let sgprs = target.scalar_budget(waves, SpecialSgprs { vcc: true, flat_scratch: true });
+        let first_vgprs = vgprs.max(FEWEST_VGPRS.min(vectors));
         Self {
-            vgprs: vgprs.max(FEWEST_VGPRS.min(vectors)),
+            vgprs: first_vgprs,
+            first_vgprs,
+            pages_lanes: false,
             ceiling: vectors.min(target.processor.vgprs),
             goal: goal.min(vgprs),
             agprs: if is_kernel { vectors.saturating_sub(target.processor.vgprs) } else { 0 },
@@ -65,8 +72,8 @@ impl Budget {
         }
     }
 
-    /// Spilled SGPRs take VGPRs above all others. If those do not fit, lowers the budget, and the
-    /// function must be compiled again.
+    /// Spilled SGPRs take VGPRs above all others. If those do not fit, lowers the budget, or in
+    /// the end sends them to memory, and the function must be compiled again.
     pub fn make_room_for_lanes(&mut self, frame: &Frame) -> Result<ControlFlow<()>> {
         let used = frame.lanes.first;
         let top = frame.lanes.holding(frame.lane_count).last().map_or(0, |register| register + 1);
@@ -75,6 +82,10 @@ impl Budget {
             None | Some(0) => Ok(ControlFlow::Break(())),
             Some(excess) if used <= self.vgprs && used >= FEWEST_VGPRS / 2 + excess => {
                 self.vgprs = used - excess;
+                Ok(ControlFlow::Continue(()))
+            }
+            Some(_) if !self.pages_lanes => {
+                (self.pages_lanes, self.vgprs) = (true, self.first_vgprs);
                 Ok(ControlFlow::Continue(()))
             }
             Some(_) => Err(Error::limit(format!(
@@ -111,6 +122,7 @@ impl Budget {
             _ if is_callable && convention::saves_sgpr(register) => false,
             convention::SCRATCH_DESCRIPTOR..4 => !has_descriptor,
             convention::RETURN_ADDRESS..=convention::STACK_POINTER => !calls,
+            _ if register & !1 == frame::SAVED_EXEC => !self.pages_lanes,
             scratch::FAR_OFFSET => !frame.has_far_offsets,
             _ => true,
         };

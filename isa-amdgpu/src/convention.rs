@@ -18,6 +18,8 @@ pub(crate) const DISPATCH_PACKET: u8 = 4;
 pub(crate) const HIDDEN_ARGUMENTS: u8 = 8;
 /// The first of the three SGPRs with the workgroup ids.
 pub(crate) const WORKGROUP_IDS: u8 = 12;
+/// The SGPR with the kernel's [tag](crate::plan::LdsLayout::tag), where LLVM has a kernel's number.
+pub(crate) const LDS_TAG: u8 = 15;
 /// The SGPRs for `inreg` arguments, after those of an absent scratch descriptor.
 const SCALAR_ARGUMENTS: std::ops::Range<u8> = 16..30;
 /// The SGPR pair with the return address.

@@ -49,6 +49,7 @@ mod tail_calls;
 mod uniformity;
 mod vector_alloc;
 mod wave;
+mod whole_wave;
 
 pub use compiler::Compiler;
 pub use halfwave_gpu_ir as gpu_ir;

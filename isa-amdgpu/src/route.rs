@@ -39,7 +39,7 @@ impl Visit {
 /// The [`Visit`] of each block, found in sweeps over the blocks in order.
 #[derive(Default)]
 pub(crate) struct Route {
-    pub stops: SecondaryMap<BlockId, Visit>,
+    pub visits: SecondaryMap<BlockId, Visit>,
     waiting: BinaryHeap<Reverse<BlockId>>,
     /// The source and target of deferred edges, latest last.
     deferred_edges: Vec<(BlockId, BlockId)>,
@@ -49,7 +49,7 @@ pub(crate) struct Route {
 
 impl Route {
     pub fn reset(&mut self, graph: &FlowGraph) -> Result<()> {
-        self.stops.clear();
+        self.visits.clear();
         self.exits.clear();
         self.deferred_edges.clear();
         let mut total = 0;
@@ -69,7 +69,7 @@ impl Route {
     pub fn compute(&mut self, function: &Function, graph: &FlowGraph) -> Result<()> {
         self.reset(graph)?;
         for (id, block) in function.blocks.iter() {
-            self.stops[id].divergent_loop = block.divergent_loop;
+            self.visits[id].divergent_loop = block.divergent_loop;
         }
         // Selection has marked every divergent loop, so its code needs only one sweep.
         let mut again = true;
@@ -101,16 +101,16 @@ impl Route {
         let reconverges = self.deferred_edges.last().is_none_or(|edge| edge.0 < dominator);
         // The lanes of a uniform loop cannot all be waiting outside it.
         let innermost = graph.loops_around(block).next();
-        let uniform_until = innermost.filter(|&(header, _)| !self.stops[header].divergent_loop);
+        let uniform_until = innermost.filter(|&(header, _)| !self.visits[header].divergent_loop);
         let skip = self
             .first_waiting()
             .filter(|&skip| uniform_until.is_none_or(|(_, latch)| skip <= latch));
         let skip = skip.filter(|_| deferred && !reconverges);
-        self.stops[block] = Visit { deferred, reconverges, skip, ..self.stops[block] };
-        if self.stops[block].divergent_loop {
+        self.visits[block] = Visit { deferred, reconverges, skip, ..self.visits[block] };
+        if self.visits[block].divergent_loop {
             self.waiting.extend(self.exits[block].iter().map(|&exit| Reverse(exit)));
         }
-        self.stops[block]
+        self.visits[block]
     }
 
     /// Takes the wave out of `block`. Gives whether that showed a loop to be divergent, which
@@ -126,13 +126,13 @@ impl Route {
             }
         }
         let next = self.first_waiting();
-        self.stops[block].next_deferred = next;
+        self.visits[block].next_deferred = next;
         let mut found = false;
         for (header, latch) in
             graph.loops_around(block).take_while(|&(_, latch)| Some(latch) < furthest)
         {
             if next <= Some(latch) {
-                found |= !std::mem::replace(&mut self.stops[header].divergent_loop, true);
+                found |= !std::mem::replace(&mut self.visits[header].divergent_loop, true);
             }
         }
         found
@@ -141,7 +141,7 @@ impl Route {
     /// Gives up on precision: every loop is divergent.
     pub fn assume_divergent_loops(&mut self, graph: &FlowGraph) {
         for (id, node) in graph.nodes.iter() {
-            self.stops[id].divergent_loop = node.latch.is_some();
+            self.visits[id].divergent_loop = node.latch.is_some();
         }
     }
 }

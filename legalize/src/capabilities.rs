@@ -20,6 +20,8 @@ pub struct Capabilities {
     pub clamped_add: bool,
     /// `gpu_perm`.
     pub perm: bool,
+    /// `gpu_update_dpp`.
+    pub dpp: bool,
     /// Each half of a vector register is a register of its own.
     pub half_registers: bool,
     /// `f64` arithmetic takes about as long as `f32` arithmetic.
@@ -36,6 +38,8 @@ pub struct Capabilities {
     pub lds_atomics: FloatAtomics,
     /// The float atomics in global and flat memory.
     pub global_atomics: FloatAtomics,
+    /// The float atomics in buffers.
+    pub buffer_atomics: FloatAtomics,
     /// Every atomic works on fine-grained memory, unless it is on another device.
     pub fine_grained_atomics: bool,
 }
@@ -47,8 +51,10 @@ pub struct FloatAtomics {
     pub add_f32: bool,
     /// Addition of `f64`.
     pub add_f64: bool,
-    /// Addition of pairs of `f16` or of bf16.
-    pub add_pairs: bool,
+    /// Addition of pairs of `f16`.
+    pub add_f16_pairs: bool,
+    /// Addition of pairs of bf16.
+    pub add_bf16_pairs: bool,
     /// Minimum and maximum of `f32`.
     pub min_max_f32: bool,
     /// Minimum and maximum of `f64`.
@@ -59,7 +65,8 @@ impl FloatAtomics {
     pub(crate) const NONE: Self = Self {
         add_f32: false,
         add_f64: false,
-        add_pairs: false,
+        add_f16_pairs: false,
+        add_bf16_pairs: false,
         min_max_f32: false,
         min_max_f64: false,
     };
@@ -74,7 +81,8 @@ impl FloatAtomics {
         Self {
             add_f32: has(AtomicOp::FAdd, 4),
             add_f64: has(AtomicOp::FAdd, 8),
-            add_pairs: has(AtomicOp::PackedAddF16, 4) && has(AtomicOp::PackedAddBf16, 4),
+            add_f16_pairs: has(AtomicOp::PackedAddF16, 4),
+            add_bf16_pairs: has(AtomicOp::PackedAddBf16, 4),
             min_max_f32: has(AtomicOp::FMin, 4) && has(AtomicOp::FMax, 4),
             min_max_f64: has(AtomicOp::FMin, 8) && has(AtomicOp::FMax, 8),
         }
@@ -97,6 +105,7 @@ impl Capabilities {
             packed_f32: processor.packed_f32,
             clamped_add: processor.integer_clamp,
             perm: target.has(Opcode::VPermB32),
+            dpp: processor.dpp,
             half_registers: processor.true16,
             fast_f64: processor.timing(Cost::Double).issue <= FAST_F64_SLOTS,
             aligned_local_access: !processor.unaligned_lds_and_scratch,
@@ -105,6 +114,7 @@ impl Capabilities {
             min_max_flush: !processor.errata.min_max_keep_denormals,
             lds_atomics: FloatAtomics::of(target, &[Space::Lds]),
             global_atomics: FloatAtomics::of(target, global),
+            buffer_atomics: FloatAtomics::of(target, &[Space::Buffer]),
             fine_grained_atomics: processor.fine_grained_atomics,
         }
     }

@@ -63,12 +63,11 @@ fn is_legal_intrinsic(intrinsic: Intrinsic, operand: Type, result: Type) -> bool
     use Intrinsic::*;
     match intrinsic {
         WorkgroupSizeX | WorkgroupSizeY | WorkgroupSizeZ | WorkgroupCountX | WorkgroupCountY
-        | WorkgroupCountZ | WaveSize | ToFlat | FromFlat | Memcpy | Memmove | Memset | Barrier => {
-            false
-        }
+        | WorkgroupCountZ | WaveSize | ToFlat | FromFlat | Memcpy | Memmove | Memset | Barrier
+        | WaveReduce => false,
         LifetimeStart | LifetimeEnd => false,
-        Undef | BufferLoad => is_held(result),
-        BufferStore => is_held(operand),
+        Undef | BufferLoad | StructBufferLoad => is_held(result),
+        BufferStore | StructBufferStore => is_held(operand),
         _ if moves_words(intrinsic) => result == I32,
         _ => true,
     }

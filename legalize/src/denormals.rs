@@ -81,7 +81,7 @@ fn depends_on_mode(op: Op) -> bool {
     match op {
         Op::Icmp(_) => false,
         Op::Fcmp(_) | Op::Gpu(PackF16TowardZero | MulLegacy | FmaLegacy | RsqClamp) => true,
-        Op::Gpu(CubeFace | CubeS | CubeT | CubeMajor) => true,
+        Op::Gpu(CubeFace | CubeS | CubeT | CubeMajor | WaveReduce) => true,
         Op::Clif(opcode) => matches!(
             opcode,
             Fadd | Fsub
@@ -112,10 +112,10 @@ fn depends_on_mode(op: Op) -> bool {
 
 /// Whether `inst` is an atomic that may become a loop of arithmetic on bf16.
 fn updates_bf16(function: &Function, inst: Inst) -> bool {
-    function.access(inst).is_some_and(|access| {
-        matches!(access.kind, AccessKind::Rmw(op, _) if op.is_float())
-            && access.ty.lane_type() == I16
-    })
+    let in_buffer = || function.buffer_access(inst).map(|access| access.kind);
+    let is_bf16 = |value| function.body.dfg.value_type(value).lane_type() == I16;
+    let kind = function.access(inst).map(|access| access.kind).or_else(in_buffer);
+    matches!(kind, Some(AccessKind::Rmw(op, value)) if op.is_float() && is_bf16(value))
 }
 
 /// Changes the mode of `function` to the one that the hardware is to run it in, and keeps its

@@ -1,7 +1,7 @@
 //! Which operations the legal form has, on which types.
 
-use crate::Capabilities;
 use crate::op::Op;
+use crate::{Capabilities, FloatAtomics};
 use cranelift_codegen::ir::types::*;
 use cranelift_codegen::ir::{Opcode, Type};
 use halfwave_gpu_ir::{
@@ -111,16 +111,32 @@ impl Capabilities {
             || flags.contains(Flags::COARSE_GRAINED)
             || self.fine_grained_atomics && (!is_remote || flags.contains(Flags::LOCAL_DEVICE));
         match (op, access.ty) {
-            (RmwOp::Fadd, F32) => floats.add_f32 && reaches,
-            (RmwOp::Fadd, F64) => floats.add_f64 && reaches,
-            (RmwOp::Fadd, F16X2 | I16X2) => floats.add_pairs && reaches,
-            (RmwOp::Fmin | RmwOp::Fmax, F32) => floats.min_max_f32 && reaches,
-            (RmwOp::Fmin | RmwOp::Fmax, F64) => floats.min_max_f64 && reaches,
-            (RmwOp::Fadd | RmwOp::Fsub | RmwOp::Fmin | RmwOp::Fmax | RmwOp::Nand, _) => false,
-            (RmwOp::UsubCond | RmwOp::UsubSat | RmwOp::Fminimum | RmwOp::Fmaximum, _) => false,
+            _ if op.is_float() => floats.has(op, access.ty) && reaches,
+            (RmwOp::Nand | RmwOp::UsubCond | RmwOp::UsubSat, _) => false,
             // Only these cross PCIe.
             (RmwOp::Xchg | RmwOp::Add, I32 | I64) => true,
             (_, I32 | I64) => reaches || flags.contains(Flags::LOCAL_DEVICE),
+            _ => false,
+        }
+    }
+}
+
+impl Capabilities {
+    /// Whether the hardware does the read-modify-write `op` on `ty` in a buffer.
+    pub(crate) fn updates_buffer(&self, op: RmwOp, ty: Type) -> bool {
+        if op.is_float() { self.buffer_atomics.has(op, ty) } else { op != RmwOp::Nand }
+    }
+}
+
+impl FloatAtomics {
+    fn has(self, op: RmwOp, ty: Type) -> bool {
+        match (op, ty) {
+            (RmwOp::Fadd, F32) => self.add_f32,
+            (RmwOp::Fadd, F64) => self.add_f64,
+            (RmwOp::Fadd, F16X2) => self.add_f16_pairs,
+            (RmwOp::Fadd, I16X2) => self.add_bf16_pairs,
+            (RmwOp::Fmin | RmwOp::Fmax, F32) => self.min_max_f32,
+            (RmwOp::Fmin | RmwOp::Fmax, F64) => self.min_max_f64,
             _ => false,
         }
     }

@@ -19,6 +19,7 @@ mod integer;
 mod legal;
 mod memory;
 mod op;
+mod reduce;
 mod rewrite;
 mod stock;
 mod vector;

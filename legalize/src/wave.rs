@@ -1,7 +1,7 @@
 //! The intrinsics that are not arithmetic: the dispatch, barriers, and moves between lanes.
 
 use crate::emit::{Emitter, Operand, Values};
-use crate::legal::{is_split, moves_words};
+use crate::legal::moves_words;
 use crate::memory::Place;
 use crate::op::Op;
 use cranelift_codegen::ir::types::{I16, I32, I64};
@@ -29,7 +29,10 @@ impl Emitter<'_> {
             Barrier => return self.barrier(self.function.facts[inst]),
             LifetimeStart | LifetimeEnd => return,
             Memcpy | Memmove | Memset => return self.legalize_bulk(inst, intrinsic),
-            BufferLoad | BufferStore => return self.legalize_buffer_access(inst, intrinsic),
+            WaveReduce => self.reduce_wave(inst),
+            _ if let Some(access) = self.function.buffer_access(inst) => {
+                return self.legalize_buffer_access(inst, intrinsic, access);
+            }
             Undef if self.has_split_value(inst) => {
                 return self.define_undefined(self.dfg().first_result(inst));
             }
@@ -37,6 +40,10 @@ impl Emitter<'_> {
                 return self.move_by_words(inst, intrinsic);
             }
             _ => {
+                // What was computed in another mode cannot be reused.
+                if self.function.is_strict {
+                    self.forget_recent();
+                }
                 return match self.function.access(inst) {
                     Some(access) => self.legalize_access(inst, access),
                     None => self.legalize_call(inst),
@@ -99,21 +106,5 @@ impl Emitter<'_> {
             *word = self.unsigned(self.type_of(*word), whole);
         }
         self.define_by_words(result, &words);
-    }
-
-    /// A buffer access of the same bytes as a legal scalar or a tuple.
-    fn legalize_buffer_access(&mut self, inst: Inst, intrinsic: Intrinsic) {
-        // What is promised of the result's bits does not hold for each word of a tuple.
-        let facts = Facts { leading_zeros: 0, ..self.function.facts[inst] };
-        let mut args = Values::from_slice(self.dfg().inst_args(inst));
-        args.iter_mut().for_each(|arg| *arg = self.pack(*arg));
-        let Some(&result) = self.dfg().inst_results(inst).first() else {
-            self.call(intrinsic, &args, &[], facts);
-            return;
-        };
-        let ty = self.type_of(result);
-        let ty = if is_split(ty) { self.carrier_of(ty) } else { ty };
-        let loaded = self.build(Op::Gpu(intrinsic), &args, ty, facts);
-        self.unpack(result, loaded);
     }
 }

@@ -177,7 +177,6 @@ pub struct Alias {
 }
 
 /// `asm "template", "constraints"`, without its escapes.
-#[allow(dead_code, reason = "nothing lowers it yet")]
 pub struct Assembly {
     pub template: String,
     pub constraints: String,
@@ -474,7 +473,6 @@ impl Module<'_> {
     }
 
     /// The text of an argument `metadata !"text"` or `metadata !{!"text"}`.
-    #[allow(dead_code, reason = "nothing lowers it yet")]
     pub fn metadata_text(&self, operand: Operand) -> Option<&str> {
         let Datum::Metadata(index) = operand.datum else { return None };
         str::from_utf8(&self.strings[index as usize]).ok().filter(|text| !text.is_empty())

@@ -52,8 +52,8 @@ pub fn import(text: &str) -> Result<Module> {
 /// Those of [`import`]. In place of a line they have the [function](Error::function), and the
 /// [source location](Error::source_location) if the module has debug information.
 pub fn import_bitcode(bytes: &[u8]) -> Result<Module> {
-    let imported = bitcode::File::open(bytes)
-        .and_then(|file| lower_alone(Module::new(), &file.read(false)?));
+    let imported =
+        bitcode::File::open(bytes).and_then(|file| lower_alone(Module::new(), &file.read(false)?));
     imported.map_err(with_default_help)
 }
 

@@ -1,7 +1,7 @@
 //! One machine instruction, exactly as it is encoded: decoding an encoded [`Inst`] gives it back.
 
 use crate::codec::Layouts;
-use crate::{Format, Opcode, OperandType, Special, Target};
+use crate::{CacheModel, Format, Opcode, OperandType, Special, Target};
 
 /// A machine instruction with physical operands.
 ///
@@ -249,6 +249,23 @@ pub struct CacheBits {
     pub slc: bool,
     /// Device-level coherent.
     pub dlc: bool,
+}
+
+impl CacheBits {
+    /// Those that the `aux` operand of LLVM's buffer intrinsics asks for.
+    pub fn from_aux(aux: u8, target: Target) -> Self {
+        let third_bit = match target.processor.caches {
+            CacheModel::VectorL1 => 0,
+            CacheModel::Gl0Gl1 => 1 << 2,
+            CacheModel::ScopeBits => 1 << 4,
+        };
+        Self { glc: aux & 1 != 0, slc: aux & 2 != 0, dlc: aux & third_bit != 0 }
+    }
+
+    /// An `aux` operand that asks for these on any target.
+    pub fn to_aux(self) -> u8 {
+        u8::from(self.glc) | u8::from(self.slc) << 1 | if self.dlc { 1 << 2 | 1 << 4 } else { 0 }
+    }
 }
 
 /// Fields that only one family of encodings has.

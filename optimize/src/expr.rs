@@ -25,6 +25,7 @@ impl Role {
     #[inline]
     pub fn of(function: &Function, inst: Inst) -> Self {
         let opcode = match function.body.dfg.insts[inst] {
+            _ if function.is_strict && reads_float_mode(function, inst) => return Self::Effect,
             InstructionData::UnaryImm { .. } | InstructionData::IntCompare { .. } => {
                 return Self::Pure;
             }
@@ -47,6 +48,28 @@ impl Role {
             || opcode.is_terminator();
         if effect { Self::Effect } else { Self::Pure }
     }
+}
+
+/// Whether `inst` takes or gives a float, and does more than move its bits.
+#[cold]
+fn reads_float_mode(function: &Function, inst: Inst) -> bool {
+    use Opcode::*;
+    let dfg = &function.body.dfg;
+    let moves_bits = matches!(
+        dfg.insts[inst].opcode(),
+        F16const
+            | F32const
+            | F64const
+            | Vconst
+            | Bitcast
+            | Select
+            | Splat
+            | Extractlane
+            | Insertlane
+            | Load
+    );
+    let mut values = dfg.inst_args(inst).iter().chain(dfg.inst_results(inst));
+    !moves_bits && values.any(|&value| dfg.value_type(value).lane_type().is_float())
 }
 
 /// How a value is computed.
@@ -123,6 +146,7 @@ impl Expr {
             InstructionData::Call { args, .. } => {
                 match (function.intrinsic(inst), args.as_slice(&dfg.value_lists)) {
                     (Some(Intrinsic::Undef), _) => Self::Undef,
+                    (Some(Intrinsic::Asm), _) => Self::Opaque,
                     (Some(intrinsic), &[]) => Self::Gpu0(intrinsic),
                     (Some(intrinsic), &[a]) => Self::Gpu1(intrinsic, a),
                     (Some(intrinsic), &[a, b]) => Self::Gpu2(intrinsic, a, b),

@@ -12,11 +12,16 @@ use crate::stop::{Result, Stop};
 use crate::vector::{Lanes, extend};
 use cranelift_codegen::ir::{Endianness, Opcode, Type, Value};
 use halfwave_gpu_ir::{Access, AccessKind, AddressSpace, Facts, FloatMode, Intrinsic, RmwOp};
-use smallvec::SmallVec;
 
 impl Machine {
     /// Notes an access, if races are looked for.
-    fn record(&mut self, role: Role, space: AddressSpace, address: u64, size: usize) -> Result<()> {
+    pub fn record(
+        &mut self,
+        role: Role,
+        space: AddressSpace,
+        address: u64,
+        size: usize,
+    ) -> Result<()> {
         let Some(history) = &mut self.history else { return Ok(()) };
         self.memory.read(space, address, size)?;
         match resolve(space, address) {
@@ -140,36 +145,6 @@ impl Machine {
         self.memory.write(space_named(operand(3)), to, size)?.copy_from_slice(&bytes);
         Ok(())
     }
-
-    /// Runs `gpu_buffer_load` or `gpu_buffer_store`, whose range is checked word by word.
-    pub fn buffer_access(&mut self, step: &Step, values: &[Element]) -> Result<Lanes> {
-        let (stored, rest) = step.operands.split_at(step.operands.len() - 4);
-        let word = |place: usize, lane| {
-            self.defined(values[rest[place].lane(lane)], "an address").map(|bits| bits as u64)
-        };
-        let (base, records) = (word(0, 0)? | (word(0, 1)? & 0xffff) << 32, word(0, 2)?);
-        let (per_lane, uniform) = (word(1, 0)?, word(2, 0)?);
-        let ty = stored.first().map_or_else(|| step.results[0].ty, |place| place.ty);
-        let mut bytes: SmallVec<[Byte; 16]> = match stored.first() {
-            Some(place) => Byte::split(&values[place.range()], ty).collect(),
-            None => SmallVec::from_elem(Byte::known(0), ty.bytes() as usize),
-        };
-        for (offset, piece) in (per_lane..records).step_by(4).zip(bytes.chunks_mut(4)) {
-            if offset + uniform + piece.len() as u64 > records {
-                return Err(Stop::undefined("an access that only some targets find in range"));
-            }
-            let address = base + offset + uniform;
-            let (space, size) = (AddressSpace::Global, piece.len());
-            if stored.is_empty() {
-                self.record(Role::Read, space, address, size)?;
-                piece.copy_from_slice(self.memory.read(space, address, size)?);
-            } else {
-                self.record(Role::Write, space, address, size)?;
-                self.memory.write(space, address, size)?.copy_from_slice(piece);
-            }
-        }
-        Ok(Byte::join(&bytes, ty).collect())
-    }
 }
 
 /// The address space that an intrinsic's constant names.
@@ -178,7 +153,12 @@ pub(crate) fn space_named(code: Element) -> AddressSpace {
 }
 
 /// What a read-modify-write stores in one lane.
-fn combine(op: RmwOp, operands: [Element; 2], ty: Type, mode: FloatMode) -> Result<Element> {
+pub(crate) fn combine(
+    op: RmwOp,
+    operands: [Element; 2],
+    ty: Type,
+    mode: FloatMode,
+) -> Result<Element> {
     let facts = Facts::default();
     let integer = |opcode, operands: &[Element]| {
         Ok(Integer { op: IntegerOp::Clif(opcode), width: ty.bits(), result: ty, facts }

@@ -49,6 +49,13 @@ impl Machine {
             Action::Access(access) => {
                 scatter(&self.access(access, plan, step, values, mode)?, &step.results, values);
             }
+            Action::Buffer(access) => {
+                scatter(
+                    &self.buffer_access(access, plan, step, values, mode)?,
+                    &step.results,
+                    values,
+                );
+            }
             Action::Intrinsic(intrinsic) => {
                 scatter(
                     &self.intrinsic(*intrinsic, step, values, lane, mode)?,

@@ -85,7 +85,6 @@ impl Machine {
                     .map(|lane| values[step.operands[0].lane(lane)].frozen())
                     .collect());
             }
-            I::BufferLoad | I::BufferStore => return self.buffer_access(step, values),
             I::Memcpy | I::Memmove | I::Memset => {
                 return self.copy_or_fill(intrinsic, step, values).map(|()| Lanes::new());
             }

@@ -9,6 +9,7 @@
 //! a wave that wait at a cross-lane operation must all wait at the same one.
 
 mod access;
+mod buffer;
 mod byte_float;
 mod compute;
 mod datum;

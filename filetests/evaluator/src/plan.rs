@@ -12,7 +12,7 @@ use cranelift_codegen::ir::{
     Value,
 };
 use halfwave_gpu_ir::{
-    Access, Callee, Facts, Flags, Function, FunctionId, Intrinsic, Symbol, relation,
+    Access, BufferAccess, Callee, Facts, Flags, Function, FunctionId, Intrinsic, Symbol, relation,
 };
 use smallvec::SmallVec;
 use std::ops::Range;
@@ -64,6 +64,7 @@ pub(crate) enum Action {
     /// The address of this offset in the frame's stack.
     StackAddress(u32),
     Access(Access),
+    Buffer(BufferAccess),
     Intrinsic(Intrinsic),
     Jump(Edge),
     /// To the first edge if the operand is not zero.
@@ -223,7 +224,13 @@ impl<'m> Plan<'m> {
         if let Some(access) = function.access(step.inst) {
             return Some(Action::Access(access));
         }
+        if let Some(access) = function.buffer_access(step.inst) {
+            return Some(Action::Buffer(access));
+        }
         if let Some(intrinsic) = function.intrinsic(step.inst) {
+            if matches!(intrinsic, Intrinsic::Asm | Intrinsic::WholeWave) {
+                return None;
+            }
             let last = dfg.inst_args(step.inst).last().and_then(|&last| function.constant(last));
             return match FloatOp::of_intrinsic(intrinsic, last.unwrap_or(0) as u32) {
                 Some(op) => float(op),

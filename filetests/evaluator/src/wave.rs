@@ -1,11 +1,12 @@
 //! The operations across the lanes of a wave.
 
+use crate::access::combine;
 use crate::element::{Element, ones};
 use crate::matrix;
 use crate::plan::Step;
 use crate::stop::{Result, Stop};
 use crate::vector::Lanes;
-use halfwave_gpu_ir::Intrinsic;
+use halfwave_gpu_ir::{FloatMode, Intrinsic, RmwOp};
 
 /// The operands of each lane of a wave; none for an inactive lane.
 pub(crate) struct Wave<'a> {
@@ -37,6 +38,17 @@ impl Wave<'_> {
             }
             Intrinsic::ReadFirstLane => {
                 ((0..size).find_map(|lane| self.operand(lane, 0)).unwrap_or_else(zero), &[])
+            }
+            Intrinsic::SetInactive => (own(0), &[]),
+            Intrinsic::WaveReduce => {
+                let op = RmwOp::from_code(number(1) as u64).expect("the verifier checks the code");
+                let mut values = (0..size).filter_map(|lane| Some(self.operand(lane, 0)?[0]));
+                let first = values.next().expect("the lane is active");
+                let mode = FloatMode::default();
+                (
+                    filled(values.try_fold(first, |sum, next| combine(op, [sum, next], ty, mode))?),
+                    &[],
+                )
             }
             Intrinsic::ReadLane => {
                 (self.operand(number(1) % size, 0).unwrap_or_else(undefined), &[1])

@@ -12,7 +12,3 @@ define i32 @undefined_value() {
   ret i32 %missing    ; error: missing
 }
 
-define void @assembly() {
-  call void asm sideeffect "s_nop 0", ""()    ; error: assembly
-  ret void
-}

@@ -73,10 +73,10 @@ impl Function {
     #[inline]
     pub fn effect(&self, inst: Inst) -> Option<Effect> {
         let intrinsic = self.intrinsic(inst)?;
-        let policy = || self.constant(*self.body.dfg.inst_args(inst).last()?);
-        let is_volatile = intrinsic == Intrinsic::BufferLoad
-            && policy().is_some_and(|policy| policy as u32 & VOLATILE_POLICY != 0);
-        Some(if is_volatile { Effect::Writes } else { intrinsic.info().effect })
+        let effect = intrinsic.info().effect;
+        let is_volatile = effect == Effect::Reads
+            && self.buffer_access(inst).is_some_and(|access| access.is_volatile());
+        Some(if is_volatile { Effect::Writes } else { effect })
     }
 }
 

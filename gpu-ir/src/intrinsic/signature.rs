@@ -17,6 +17,8 @@ pub enum Slot {
     Truth,
     /// An `i32` constant, with its meaning and greatest value.
     Constant(&'static str, u32),
+    /// Any number of values, of any types.
+    Rest,
 }
 
 /// The scalar types that a slot takes. An elementwise intrinsic takes vectors of them too, of the
@@ -50,6 +52,9 @@ impl TypeSet {
 impl IntrinsicInfo {
     /// Whether the intrinsic can be declared with `signature`.
     pub fn accepts(&self, signature: &Signature) -> bool {
+        if let [Slot::Constant(..), Slot::Rest] = self.params {
+            return signature.params.first().is_some_and(|first| first.value_type == types::I32);
+        }
         if signature.params.len() != self.params.len()
             || signature.returns.len() != self.results.len()
         {
@@ -72,6 +77,7 @@ impl IntrinsicInfo {
                 ty == main.filter(|ty| ty.is_vector()).map_or(types::I8, Type::as_truthy)
             }
             Slot::Constant(..) => ty == types::I32,
+            Slot::Rest => true,
         })
     }
 }
@@ -97,6 +103,7 @@ impl fmt::Display for Slot {
             Self::Exactly(lane, count) => write!(f, "{lane}x{count}"),
             Self::Main(set) | Self::Other(set) => write!(f, "{set}"),
             Self::Truth => f.write_str("bool"),
+            Self::Rest => f.write_str("..."),
             Self::Constant(meaning, _) => write!(f, "#{meaning}"),
         }
     }

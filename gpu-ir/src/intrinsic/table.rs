@@ -69,6 +69,12 @@ const B_SIGNED: Slot = Slot::Constant("b_signed", 1);
 const BYTE: Slot = Slot::Constant("byte", 3);
 const SELECTORS: Slot = Slot::Constant("selectors", 0xff_ffff);
 const COUNTS: Slot = Slot::Constant("counts", u32::MAX);
+const STATEMENT: Slot = Slot::Constant("statement", u32::MAX);
+const MESSAGE: Slot = Slot::Constant("message", 0xffff);
+const FIRST_BIT: Slot = Slot::Constant("first_bit", 31);
+const BITS: Slot = Slot::Constant("bits", 32);
+const NUMBER: Slot = Slot::Main(TypeSet::OneOf(&[types::I32, types::I64, types::F32, types::F64]));
+const REST: Slot = Slot::Rest;
 const DURATION: Slot = Slot::Constant("duration", 127);
 
 macro_rules! intrinsics {
@@ -338,6 +344,7 @@ intrinsics! {
         KernelArguments "gpu_kernel_arguments" () (I64) "The constant address of a kernel's arguments.";
         HiddenArguments "gpu_hidden_arguments" () (I64) "The constant address of the hidden arguments.";
         DispatchPacket "gpu_dispatch_packet" () (I64) "The constant address of the HSA dispatch packet.";
+        LdsSize "gpu_lds_size" () (I32) "The bytes of the kernel's fixed LDS, where the dynamic part starts.";
         Aperture "gpu_aperture" (SPACE) (I32) "The high half of flat addresses of LDS or the stack.";
     }
 
@@ -350,7 +357,21 @@ intrinsics! {
         BufferLoad "gpu_buffer_load" (I32X4, I32, I32, CACHE) (ANY)
             "Reads a raw buffer at a per-lane plus a uniform offset; 0 if out of range.";
     }
+    Reads Divergent {
+        StructBufferLoad "gpu_struct_buffer_load" (I32X4, I32, I32, I32, CACHE) (ANY)
+            "As `gpu_buffer_load`, with the index of a structure before the offsets.";
+    }
     Writes Divergent {
+        BufferAtomicRmw "gpu_buffer_atomic_rmw" (ANY, I32X4, I32, I32, RMW_OP, CACHE) (ANY)
+            "As `gpu_atomic_rmw`, relaxed, on 32 or 64 bits of a raw buffer; 0 if out of range.";
+        BufferAtomicCas "gpu_buffer_atomic_cas" (INT, INT, I32X4, I32, I32, CACHE) (INT)
+            "As `gpu_atomic_cas`, likewise.";
+        StructBufferAtomicRmw "gpu_struct_buffer_atomic_rmw" (ANY, I32X4, I32, I32, I32, RMW_OP, CACHE) (ANY)
+            "As `gpu_buffer_atomic_rmw`, with an index.";
+        StructBufferAtomicCas "gpu_struct_buffer_atomic_cas" (INT, INT, I32X4, I32, I32, I32, CACHE) (INT)
+            "As `gpu_buffer_atomic_cas`, with an index.";
+        StructBufferStore "gpu_struct_buffer_store" (ANY, I32X4, I32, I32, I32, CACHE) ()
+            "As `gpu_buffer_store`, with an index.";
         BufferStore "gpu_buffer_store" (ANY, I32X4, I32, I32, CACHE) ()
             "Writes a raw buffer at a per-lane plus a uniform offset, if in range.";
         LoadVolatile "gpu_load_volatile" (ADDRESS, SPACE) (ANY) "A load that happens as written.";
@@ -377,8 +398,32 @@ intrinsics! {
         Sleep "gpu_sleep" (DURATION) () "Idles the wave for about 64 clocks a unit.";
     }
 
+    // The wave as a whole.
+    Writes Uniform {
+        Clock "gpu_clock" () (I64) "The core's cycle counter, which on gfx11 has 20 bits.";
+        SteadyClock "gpu_steady_clock" () (I64) "A counter of constant rate; 0 on hawaii.";
+        GetMode "gpu_get_mode" (FIRST_BIT, BITS) (I32) "A field of the MODE register.";
+        SetMode "gpu_set_mode" (FIRST_BIT, BITS, I32) ()
+            "Sets a field of the MODE register to the uniform `c`. The function must be `strict`.";
+        SendMessage "gpu_send_message" (MESSAGE, I32) () "`s_sendmsg`, with the uniform `b` in `m0`.";
+        EndProgram "gpu_end_program" () () "Ends the wave, with its inactive lanes too.";
+    }
+    Writes Divergent {
+        AsmVolatile "gpu_asm_volatile" (STATEMENT, REST) (REST)
+            "As `gpu_asm`, but it always runs, and may access any memory.";
+    }
+    Convergent Divergent {
+        Asm "gpu_asm" (STATEMENT, REST) (REST) "Runs inline assembly that only computes its results.";
+        SetInactive "gpu_set_inactive" (ANY, ANY) (ANY)
+            "`a`. For `gpu_whole_wave`, the inactive lanes have the uniform `b`.";
+        WholeWave "gpu_whole_wave" (ANY) (ANY)
+            "`a`, as computed from `gpu_set_inactive` with every lane active.";
+    }
+
     // Across lanes.
     Convergent Uniform {
+        WaveReduce "gpu_wave_reduce" (NUMBER, RMW_OP) (NUMBER)
+            "Combines the active lanes' values in any order, by a sum, an extremum or a bitwise `#op`.";
         Ballot "gpu_ballot" (I8) (I32_I64) "A bit for each active lane whose operand is not 0.";
         ReadFirstLane "gpu_read_first_lane" (ANY) (ANY) "The value in the first active lane.";
         ReadLane "gpu_read_lane" (ANY, I32) (ANY) "The value in lane `b`, which is uniform.";

@@ -3,9 +3,9 @@
 use super::directive::{self, Word};
 use super::guard;
 use crate::{
-    AddressSpace, Alias, Denormals, Error, Facts, Flags, Function, FunctionKind, Global, GlobalId,
-    Inlining, Kernel, Limit, Linkage, Module, Param, ParamKind, Relocation, Requirement, Result,
-    Service, Symbol, TargetProperty,
+    AddressSpace, Alias, Assembly, Denormals, Error, Facts, Flags, Function, FunctionKind, Global,
+    GlobalId, Inlining, Kernel, Limit, Linkage, Module, Param, ParamKind, Relocation, Requirement,
+    Result, Service, Symbol, TargetProperty,
 };
 use cranelift_codegen::ir::UserFuncName;
 use cranelift_codegen::ir::entities::AnyEntity;
@@ -144,6 +144,7 @@ impl Reader {
             ("require", ..) => rest.iter().try_for_each(|word| self.requirement(word, line)),
             ("alias", ..) => self.alias(rest, line),
             ("printf", ..) => rest.iter().try_for_each(|word| self.printf_format(word)),
+            ("asm", ..) => self.assembly(rest),
             ("lds", ..) => self.global(AddressSpace::Lds, rest, line),
             ("constant", ..) => self.global(AddressSpace::Constant, rest, line),
             ("global", ..) => self.global(AddressSpace::Global, rest, line),
@@ -201,6 +202,20 @@ impl Reader {
             return Err(word.unknown());
         }
         self.module.printf_formats.push(word.text()?);
+        Ok(())
+    }
+
+    fn assembly(&mut self, words: &[Word]) -> Result<()> {
+        let mut assembly = Assembly { template: String::new(), constraints: String::new() };
+        for word in words {
+            match word.key {
+                "template" => assembly.template = word.text()?,
+                "constraints" => assembly.constraints = word.text()?,
+                _ => return Err(word.unknown()),
+            }
+        }
+        assembly.parse_constraints()?;
+        self.module.assembly.push(assembly);
         Ok(())
     }
 
@@ -399,6 +414,7 @@ fn read_attribute(function: &mut Function, word: &Word) -> Result<()> {
         ("shader", kind) => (*kind, mode.ieee) = (FunctionKind::Shader, false),
         ("internal", _) => function.linkage = Linkage::Internal,
         ("retain", _) => function.linkage = Linkage::Retained,
+        ("strict", _) => function.is_strict = true,
         ("inline", _) => function.inlining = Inlining::Always,
         ("noinline", _) => function.inlining = Inlining::Never,
         _ => return Err(word.unknown()),

@@ -2,8 +2,9 @@
 
 use super::directive::quote;
 use crate::{
-    Alias, Callee, Denormals, Facts, Flags, Function, FunctionKind, Global, Inlining, Intrinsic,
-    Kernel, Linkage, Module, Param, ParamKind, Relocation, Service, Symbol, TargetProperty,
+    Alias, Assembly, Callee, Denormals, Facts, Flags, Function, FunctionKind, Global, Inlining,
+    Intrinsic, Kernel, Linkage, Module, Param, ParamKind, Relocation, Service, Symbol,
+    TargetProperty,
 };
 use cranelift_codegen::entity::SecondaryMap;
 use cranelift_codegen::ir::entities::AnyEntity;
@@ -95,6 +96,9 @@ impl fmt::Display for Printer<'_> {
         }
         for format in &self.module.printf_formats {
             writeln!(f, ";! printf format={}", quote(format))?;
+        }
+        for Assembly { template, constraints } in &self.module.assembly {
+            writeln!(f, ";! asm template={} constraints={}", quote(template), quote(constraints))?;
         }
         self.module.aliases.iter().try_for_each(|alias| self.alias(f, alias))?;
         for (id, global) in self.module.globals.iter() {
@@ -196,6 +200,7 @@ impl Decorator<'_> {
             .add(*align > 1, format_args!("align={align}"))
             .add(*inlining == Inlining::Always, "inline")
             .add(*inlining == Inlining::Never, "noinline")
+            .add(self.function.is_strict, "strict")
             .add_denormals("flush_f32", mode.f32_denormals)
             .add_denormals("flush_f16_f64", mode.f16_f64_denormals)
             .add_denormals("flush_bf16", mode.bf16_denormals)

@@ -3,10 +3,13 @@
 use super::require;
 use crate::intrinsic::SPACE;
 use crate::{
-    Access, AccessKind, AddressSpace, Callee, Error, Function, FunctionKind, Intrinsic, Module,
-    Result, RmwOp, Slot, StructArgument,
+    Access, AccessKind, AddressSpace, Callee, Constraints, Error, Function, FunctionKind,
+    Intrinsic, Module, Result, RmwOp, Slot, StructArgument,
 };
-use cranelift_codegen::ir::{AbiParam, FuncRef, Inst, InstructionData, Opcode, Value};
+use cranelift_codegen::ir::{AbiParam, FuncRef, Inst, InstructionData, Opcode, Type, Value};
+
+/// The widest tuple that an instruction takes.
+const ASSEMBLY_OPERAND_BYTES: u32 = 128;
 
 pub(super) fn verify(module: &Module, function: &Function, inst: Inst) -> Result<()> {
     let dfg = &function.body.dfg;
@@ -16,6 +19,7 @@ pub(super) fn verify(module: &Module, function: &Function, inst: Inst) -> Result
             verify_reference(module, function, func_ref, opcode)?;
             if let Some(intrinsic) = function.intrinsic(inst) {
                 verify_constants(function, intrinsic, dfg.inst_args(inst))?;
+                verify_intrinsic(module, function, inst, intrinsic)?;
             }
         }
         InstructionData::FuncAddr { opcode, func_ref } => {
@@ -43,13 +47,57 @@ fn verify_access(function: &Function, access: &Access) -> Result<()> {
         verify_writable(access.space)?;
     }
     if let AccessKind::Rmw(op, _) = access.kind {
-        require(op == RmwOp::Xchg || op.is_float() || access.ty.is_int(), || {
-            format!("the atomic operation {} takes an integer, not {}", op.name(), access.ty)
-        })?;
+        verify_update(op, access.ty)?;
     }
     require(access.atomicity.is_none() || access.ty.bits() <= 128, || {
         format!("an atomic access cannot have type {}", access.ty)
     })
+}
+
+fn verify_update(op: RmwOp, ty: Type) -> Result<()> {
+    require(op == RmwOp::Xchg || op.is_float() || ty.is_int(), || {
+        format!("the atomic operation {} takes an integer, not {ty}", op.name())
+    })
+}
+
+/// The rules that the row of `intrinsic` cannot state.
+fn verify_intrinsic(
+    module: &Module,
+    function: &Function,
+    inst: Inst,
+    intrinsic: Intrinsic,
+) -> Result<()> {
+    let dfg = &function.body.dfg;
+    let (args, results) = (dfg.inst_args(inst), dfg.inst_results(inst));
+    match intrinsic {
+        Intrinsic::Asm | Intrinsic::AsmVolatile => {
+            let number = function.constant(args[0]).unwrap_or_default() as usize;
+            let missing = || Error::invalid(format!("the module has no `asm` statement {number}"));
+            let Constraints { results: gives, arguments: takes, .. } =
+                module.assembly.get(number).ok_or_else(missing)?.parse_constraints()?;
+            require((takes.len(), gives.len()) == (args.len() - 1, results.len()), || {
+                format!("the statement has {} arguments and {} results", takes.len(), gives.len())
+            })?;
+            let fits = |&value: &Value| dfg.value_type(value).bytes() <= ASSEMBLY_OPERAND_BYTES;
+            require(args.iter().chain(results).all(fits), || {
+                format!("an operand of inline assembly has at most {ASSEMBLY_OPERAND_BYTES} bytes")
+            })
+        }
+        Intrinsic::SetMode => require(function.is_strict, || {
+            "a function that changes the mode must be `strict`".into()
+        }),
+        Intrinsic::WaveReduce => {
+            let (op, ty) =
+                (function.constant(args[1]).and_then(RmwOp::from_code), dfg.value_type(args[0]));
+            require(op.is_some_and(|op| op.can_reduce() && op.is_float() == ty.is_float()), || {
+                format!("a wave cannot reduce {ty} by this operation")
+            })
+        }
+        _ => match function.buffer_access(inst).map(|access| access.kind) {
+            Some(AccessKind::Rmw(op, value)) => verify_update(op, dfg.value_type(value)),
+            _ => Ok(()),
+        },
+    }
 }
 
 fn verify_writable(space: AddressSpace) -> Result<()> {

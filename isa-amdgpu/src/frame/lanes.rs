@@ -1,7 +1,8 @@
 //! Where spilled SGPRs go.
 
 use crate::convention;
-use halfwave_machine_code as mc;
+use crate::mir::{Function, Inst, Operand};
+use halfwave_machine_code::{self as mc, Opcode};
 
 /// The VGPRs whose lanes hold spilled SGPRs. They lie above all that the vector allocator used.
 #[derive(Clone, Copy)]
@@ -10,6 +11,9 @@ pub(crate) struct LaneRegisters {
     /// As [`call_clobbers`](crate::mir::Function::call_clobbers): they must outlive calls.
     pub call_clobbers: u32,
     pub wave_size: u32,
+    /// If VGPRs are short, how many hold lanes for good. One more is a window on the others, which
+    /// are [paged](Inst::page).
+    pub resident: Option<u32>,
 }
 
 impl LaneRegisters {
@@ -18,7 +22,8 @@ impl LaneRegisters {
         let usable = (self.first..).filter(move |&register| {
             register >= self.call_clobbers || convention::saves_vgpr(register)
         });
-        usable.take(lanes.div_ceil(self.wave_size) as usize)
+        let most = self.resident.map_or(u32::MAX, |resident| resident + 1);
+        usable.take(lanes.div_ceil(self.wave_size).min(most) as usize)
     }
 
     /// The register and the lane within it of spill lane `lane`.
@@ -28,5 +33,29 @@ impl LaneRegisters {
             .expect("a lane number is inline");
         // A register past the limit makes the driver try again with a lower one.
         [mc::Operand::Vgpr(register as u8), lane]
+    }
+
+    /// The page that has `lane`, from 1, or 0 if it is resident.
+    pub fn page(self, lane: u32) -> u32 {
+        self.resident.map_or(0, |resident| (lane / self.wave_size + 1).saturating_sub(resident))
+    }
+
+    /// The register through which paged lanes are reached.
+    pub fn window(self) -> mc::Operand {
+        self.locate(self.resident.unwrap_or(0) * self.wave_size)[0]
+    }
+
+    /// Copies an SGPR to spill lane `lane`.
+    pub fn write(self, function: &mut Function, lane: u32, from: Operand) -> Inst {
+        let [register, number] = self.locate(lane).map(Operand::from);
+        function
+            .plain_inst(Opcode::VWritelaneB32, &[register], &[from, number])
+            .on_page(self.page(lane))
+    }
+
+    /// Copies spill lane `lane` to an SGPR.
+    pub fn read(self, function: &mut Function, lane: u32, to: Operand) -> Inst {
+        let sources = self.locate(lane).map(Operand::from);
+        function.plain_inst(Opcode::VReadlaneB32, &[to], &sources).on_page(self.page(lane))
     }
 }

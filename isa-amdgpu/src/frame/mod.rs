@@ -15,6 +15,9 @@ use halfwave_gpu_ir::{Error, FunctionKind, Result};
 use halfwave_machine_code::object::Descriptor;
 use halfwave_machine_code::{self as mc, ScratchStyle};
 
+/// The SGPR pair that holds EXEC while a page of spill lanes moves.
+pub(crate) const SAVED_EXEC: u8 = 90;
+
 /// What is where in a function's frame.
 pub(crate) struct Frame {
     pub outline: Outline,
@@ -33,6 +36,9 @@ pub(crate) struct Frame {
     pub has_far_offsets: bool,
     /// For a kernel, the inputs that it asks for.
     pub descriptor: Descriptor,
+    /// Whether spill lanes may be in memory, and where their pages start.
+    is_paged: bool,
+    pages: u32,
     /// The whole size, per lane, once the spill lanes are known.
     pub bytes: u32,
 }
@@ -40,7 +46,7 @@ pub(crate) struct Frame {
 impl Frame {
     /// Lays out all but the spill lanes. A kernel's inputs depend on whether it has a frame, so
     /// they get their registers here.
-    pub fn new(function: &mut mir::Function, agprs: u32) -> Result<Self> {
+    pub fn new(function: &mut mir::Function, agprs: u32, is_paged: bool) -> Result<Self> {
         let (target, outline, usage) = (function.target, function.outline, Usage::of(function));
         let agpr_bytes = if outline.calls { 0 } else { 4 * agprs };
         let spills = outline.spill_bytes.saturating_sub(agpr_bytes);
@@ -50,8 +56,11 @@ impl Frame {
         let must_save = |&register: &u32| {
             outline.is_callable() && convention::saves_vgpr(register) && usage.writes(register)
         };
-        let uses_scratch =
-            saves > 0 || outline.calls || outline.accesses_scratch || outline.flat_scratch;
+        let uses_scratch = saves > 0
+            || outline.calls
+            || outline.accesses_scratch
+            || outline.flat_scratch
+            || is_paged;
         let descriptor = match outline.kind {
             FunctionKind::Kernel(_) => inputs::bind(function, uses_scratch, outline.flat_scratch),
             FunctionKind::Shader
@@ -73,13 +82,17 @@ impl Frame {
                 first: usage.vgprs,
                 call_clobbers: function.call_clobbers,
                 wave_size: target.wave_size(),
+                resident: None,
             },
             lane_count: if outline.is_callable() && outline.calls { 2 } else { 0 },
             uses_scratch,
-            has_far_offsets: saves
-                + scratch::check_size(outline.outgoing_bytes.into())?
-                + 4 * target.processor.vgprs
-                > scratch::reach(target),
+            is_paged,
+            pages: 0,
+            has_far_offsets: is_paged
+                || saves
+                    + scratch::check_size(outline.outgoing_bytes.into())?
+                    + 4 * target.processor.vgprs
+                    > scratch::reach(target),
             descriptor,
             bytes: 0,
         })
@@ -92,6 +105,16 @@ impl Frame {
         self.lanes.locate(first)[0]
     }
 
+    /// Ends the lanes that must stay in registers. If the frame is paged, few others do.
+    pub fn start_spill_lanes(&mut self) {
+        self.lanes.resident =
+            self.is_paged.then(|| self.lane_count.div_ceil(self.lanes.wave_size) + 1);
+    }
+
+    pub fn page_offset(&self, page: u32) -> u32 {
+        self.pages + 4 * (page - 1)
+    }
+
     /// Completes the frame with the lanes that the scalar allocator spilled to.
     pub fn add_spill_lanes(&mut self, lanes: u32) -> Result<()> {
         self.lane_count += lanes;
@@ -101,7 +124,9 @@ impl Frame {
             0
         };
         let alignment = if self.outline.calls { convention::STACK_ALIGNMENT } else { 4 };
-        let bytes = u64::from(self.saves) + 4 * (self.saved.len() + lane_registers) as u64;
+        self.pages = self.saves + 4 * (self.saved.len() + lane_registers) as u32;
+        let pages = self.lanes.page(self.lane_count.saturating_sub(1));
+        let bytes = u64::from(self.pages) + 4 * u64::from(pages);
         self.bytes = scratch::check_size(bytes.next_multiple_of(alignment.into()))?;
         Ok(())
     }

@@ -4,7 +4,7 @@
 use crate::mir::{Caching, Policy};
 use halfwave_gpu_ir::Scope;
 use halfwave_machine_code::{
-    Access, CacheBits, CacheModel, Info, Inst, Opcode, Operand, Target, Unit,
+    Access, CacheBits, CacheModel, Info, Inst, Memory, Opcode, Operand, Target, Unit,
 };
 
 /// `sc0` and `sc1` for a scope.
@@ -40,27 +40,30 @@ pub(super) fn invalidate(scope: Scope, target: Target) -> Inst {
 
 /// The cache bits of `inst`, which has its operands.
 pub(super) fn bits(inst: &Inst, policy: Policy, target: Target) -> CacheBits {
-    let &Info { memory: Some(memory), unit: Unit::Vmem, .. } = inst.opcode.info() else {
-        return CacheBits::default();
-    };
-    let implied = match memory.access {
-        Access::Atomic { .. } => CacheBits {
-            glc: inst.dsts[0] != Operand::None,
-            slc: false,
-            dlc: target.processor.caches == CacheModel::ScopeBits
-                && policy.caching == Caching::Atomic(Scope::System),
+    let implied = match *inst.opcode.info() {
+        Info { memory: Some(memory), unit: Unit::Vmem, .. } => match memory.access {
+            Access::Atomic { .. } => CacheBits {
+                glc: inst.dsts[0] != Operand::None,
+                slc: false,
+                dlc: target.processor.caches == CacheModel::ScopeBits
+                    && policy.caching == Caching::Atomic(Scope::System),
+            },
+            access => of_load_or_store(policy.caching, access.writes(), target),
         },
-        access => of_load_or_store(policy.caching, access.writes(), target),
+        _ => CacheBits::default(),
     };
-    let third_bit = match target.processor.caches {
-        CacheModel::VectorL1 => 0,
-        CacheModel::Gl0Gl1 => 1 << 2,
-        CacheModel::ScopeBits => 1 << 4,
-    };
+    if policy.aux == 0 {
+        return implied;
+    }
+    let asked = CacheBits::from_aux(policy.aux, target);
+    // On an atomic, the first bit only says whether it returns.
+    let is_atomic =
+        matches!(inst.opcode.info().memory, Some(Memory { access: Access::Atomic { .. }, .. }));
     CacheBits {
-        glc: implied.glc || policy.aux & 1 != 0,
-        slc: implied.slc || policy.aux & 2 != 0,
-        dlc: implied.dlc || policy.aux & third_bit != 0,
+        glc: implied.glc || asked.glc && !is_atomic,
+        slc: implied.slc || asked.slc,
+        dlc: implied.dlc
+            || asked.dlc && !(is_atomic && target.processor.caches == CacheModel::Gl0Gl1),
     }
 }
 

@@ -3,6 +3,7 @@
 
 mod caches;
 mod calls;
+mod pages;
 mod stack;
 
 use crate::finish::{Code, Kind, Order};
@@ -21,6 +22,7 @@ struct Lowering<'a> {
     target: Target,
     frame: &'a Frame,
     code: &'a mut Code,
+    window: Option<pages::Window>,
 }
 
 pub(crate) fn run(function: &mir::Function, frame: &Frame, code: &mut Code) -> Result<()> {
@@ -29,7 +31,7 @@ pub(crate) fn run(function: &mir::Function, frame: &Frame, code: &mut Code) -> R
         FunctionKind::Callable => Kind::Callable,
         FunctionKind::Shader => Kind::Shader,
     });
-    let mut lowering = Lowering { function, target: function.target, frame, code };
+    let mut lowering = Lowering { function, target: function.target, frame, code, window: None };
     // Two more blocks follow the function's own: where a wave halts after a trap, and the very end.
     let halt = BlockId::new(function.blocks.len());
     let mut halts = false;
@@ -40,7 +42,9 @@ pub(crate) fn run(function: &mir::Function, frame: &Frame, code: &mut Code) -> R
             .iter()
             .position(|inst| inst.op == Op::Trap)
             .filter(|_| lowering.target.processor.hazards.trap_ignored);
-        for inst in &block.insts[..trap.map_or(block.insts.len(), |trap| trap + 1)] {
+        let end = block.insts.iter().position(|inst| inst.op == Op::End);
+        let trap = trap.filter(|&trap| end.is_none_or(|end| trap < end));
+        for inst in &block.insts[..trap.or(end).map_or(block.insts.len(), |last| last + 1)] {
             lowering.code.set_line(inst.line);
             lowering.inst(inst).map_err(|error| error.at_line(inst.line))?;
         }
@@ -48,6 +52,7 @@ pub(crate) fn run(function: &mir::Function, frame: &Frame, code: &mut Code) -> R
         halts |= trap.is_some();
         match block.exit {
             _ if trap.is_some() => lowering.exit(Exit::Jump(halt))?,
+            _ if end.is_some() => lowering.window = None,
             Exit::Return if halts && !frame.outline.is_callable() && !frame.outline.ends_wave => {
                 lowering.exit(Exit::Jump(BlockId::new(halt.index() + 2)))?;
             }
@@ -98,6 +103,7 @@ impl Lowering<'_> {
                 self.prologue();
             }
             Op::Return => {
+                self.window = None;
                 self.switch_mode(self.frame.outline.modes.before_return);
                 self.epilogue();
             }
@@ -116,6 +122,7 @@ impl Lowering<'_> {
                 caches::write_back(scope, self.target).into_iter().for_each(|it| self.code.push(it))
             }
             Op::Invalidate(scope) => self.code.push(caches::invalidate(scope, self.target)),
+            Op::End => self.push(Opcode::SEndpgm, [], []),
             Op::Trap => self.code.push(Inst::new(Opcode::STrap).with_imm(ABORT_TRAP)),
             _ => {
                 return Err(Error::internal(format!(
@@ -130,6 +137,10 @@ impl Lowering<'_> {
     fn machine(&mut self, opcode: Opcode, inst: &mir::Inst) -> Result<()> {
         let info = opcode.info();
         let mut lowered = Inst { form: inst.form, mods: inst.mods, ..Inst::new(opcode) };
+        if inst.page().is_some() {
+            self.turn_to_page(inst);
+            lowered.mods.imm = 0;
+        }
         // Backwards, so that a tuple is named by its first register.
         for &def in self.function.defs(inst).iter().rev() {
             let slot = def.role.slot().ok_or_else(|| Error::internal("a result has no slot"))?;
@@ -167,6 +178,9 @@ impl Lowering<'_> {
             lowered.srcs[usize::from(tied)] = lowered.dsts[0];
             lowered.mods.op_sel |= u8::from(defs_high) << tied;
         }
+        if mir::returns_in_data(info) && lowered.dsts[0] != Operand::None {
+            lowered.srcs[slot::DATA] = lowered.dsts[0];
+        }
         lowered.mods.cache = caches::bits(&lowered, inst.policy, self.target);
         match inst.effect {
             _ if info.memory.is_none() => self.code.push(lowered),
@@ -181,6 +195,7 @@ impl Lowering<'_> {
     }
 
     fn exit(&mut self, exit: Exit) -> Result<()> {
+        self.exchange_page(None);
         let opcode = match exit {
             Exit::Return | Exit::Jump(_) => Opcode::SBranch,
             Exit::Branch(Test::AnyActive, _) => Opcode::SCbranchExecnz,

@@ -13,7 +13,7 @@ const EXEC: Operand = Operand::Special(Special::ExecLo);
 const VCC: Operand = Operand::Special(Special::VccLo);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Direction {
+pub(super) enum Direction {
     Save,
     Restore,
 }
@@ -122,7 +122,13 @@ impl Lowering<'_> {
         }
     }
 
-    fn transfer(&mut self, direction: Direction, register: Operand, part: Part, offset: u32) {
+    pub(super) fn transfer(
+        &mut self,
+        direction: Direction,
+        register: Operand,
+        part: Part,
+        offset: u32,
+    ) {
         let near = offset % (scratch::reach(self.target) + 1);
         let mut base =
             (self.frame.outline.is_callable()).then_some(Operand::Sgpr(convention::STACK_POINTER));

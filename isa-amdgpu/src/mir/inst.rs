@@ -2,7 +2,9 @@
 
 use halfwave_gpu_ir::{AddressSpace, Scope};
 use halfwave_machine_code::object::Referent;
-use halfwave_machine_code::{Access, Accesses, Cost, Form, Modifiers, Opcode, Part};
+use halfwave_machine_code::{
+    Access, Accesses, Cost, Form, Info, Memory, Modifiers, Opcode, Part, Space,
+};
 use std::ops::Range;
 
 /// What an instruction does.
@@ -32,6 +34,13 @@ pub(crate) enum Op {
     Address(Referent),
     /// Stops the dispatch.
     Trap,
+    /// Ends the wave.
+    End,
+    /// Makes every lane active, and gives the mask of those that were. Until the next
+    /// `LeaveWholeWave`, in the same block, inactive lanes of VGPRs may be written.
+    EnterWholeWave,
+    /// Makes the lanes of its mask the active ones again.
+    LeaveWholeWave,
     /// Waits for all earlier accesses of these kinds. No access passes it, even if it names none.
     Wait(Accesses),
     /// Starts to write back what the waves of a scope could not see otherwise.
@@ -215,6 +224,18 @@ impl Inst {
         self.defs().start..self.uses().end
     }
 
+    /// For a move to or from a spill lane that is in memory, the page that has the lane.
+    pub fn page(&self) -> Option<u32> {
+        let moves_lane =
+            matches!(self.opcode(), Some(Opcode::VReadlaneB32 | Opcode::VWritelaneB32));
+        (moves_lane && self.mods.imm != 0).then_some(self.mods.imm as u32)
+    }
+
+    pub fn on_page(mut self, page: u32) -> Self {
+        self.mods.imm = page as i32;
+        self
+    }
+
     pub fn with_idiom(self, idiom: Idiom) -> Self {
         Self { idiom, ..self }
     }
@@ -229,6 +250,12 @@ impl Inst {
 /// Splits instructions into their [glued](Inst::glued) runs.
 pub(crate) fn runs(insts: &[Inst]) -> impl DoubleEndedIterator<Item = &[Inst]> {
     insts.chunk_by(|_, next| next.glued)
+}
+
+/// Whether it is an atomic whose result, if it has one, overwrites its data. The result then counts
+/// as all of those registers, and the data is tied to it.
+pub(crate) fn returns_in_data(info: &Info) -> bool {
+    matches!(info.memory, Some(Memory { space: Space::Buffer, access: Access::Atomic { .. } }))
 }
 
 /// The opcode that does to a high half what `opcode` does to a low one, if halves take different opcodes.

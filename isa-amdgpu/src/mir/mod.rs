@@ -28,7 +28,9 @@ mod usage;
 mod validate;
 
 pub(crate) use flow_graph::{FlowGraph, Successors};
-pub(crate) use inst::{Alias, Caching, Effect, Idiom, Inst, Op, Policy, high_variant, runs};
+pub(crate) use inst::{
+    Alias, Caching, Effect, Idiom, Inst, Op, Policy, high_variant, returns_in_data, runs,
+};
 pub(crate) use live_in::LiveIn;
 pub(crate) use mask::MaskOp;
 pub(crate) use operand::{Bank, Class, Operand, Place, Role, Temp};

@@ -128,6 +128,11 @@ impl Role {
     /// What the table says of a source, or of a result, in this role.
     pub fn described_by(self, info: &Info, is_result: bool) -> Option<Slot> {
         match self {
+            Self::Slot(0) | Self::Tied
+                if (is_result || self == Self::Tied) && super::returns_in_data(info) =>
+            {
+                Some(info.srcs[slot::DATA])
+            }
             Self::Slot(position) if is_result => info.dsts.get(usize::from(position)).copied(),
             Self::Slot(position) => info.srcs.get(usize::from(position)).copied(),
             Self::Tied => Some(info.dsts[0]),

@@ -41,6 +41,8 @@ pub(crate) struct Outline {
     pub accesses_scratch: bool,
     /// Whether a flat address may lead there, in this function or in one that it calls.
     pub flat_scratch: bool,
+    /// Whether it has [whole-wave](super::Op::EnterWholeWave) code.
+    pub has_whole_wave: bool,
     /// The bytes of the frame that incoming arguments and stack slots take.
     pub frame_bytes: u32,
     /// The most bytes of stack arguments in one call.
@@ -59,6 +61,7 @@ impl Outline {
             calls: false,
             accesses_scratch: false,
             flat_scratch: false,
+            has_whole_wave: false,
             frame_bytes: 0,
             outgoing_bytes: 0,
             spill_bytes: 0,

@@ -8,7 +8,7 @@ use crate::finish::{self, Finished};
 use crate::frame::Frame;
 use crate::plan::{KernelArguments, Plan};
 use crate::select::{self, Subject};
-use crate::{Options, lower, structure, vector_alloc, wave};
+use crate::{Options, lower, structure, vector_alloc, wave, whole_wave};
 use halfwave_gpu_ir::{Error, Limit, Result};
 use halfwave_legalize::Capabilities;
 use halfwave_machine_code::Target;
@@ -150,8 +150,13 @@ impl Job<'_> {
     }
 
     pub fn lay_out_frame(&mut self) -> Result<()> {
-        self.frame = Some(Frame::new(&mut self.workspace.mir, self.budget.agprs)?);
+        self.frame =
+            Some(Frame::new(&mut self.workspace.mir, self.budget.agprs, self.budget.pages_lanes)?);
         Ok(())
+    }
+
+    pub fn protect_inactive_lanes(&mut self) -> Result<()> {
+        whole_wave::run(&mut self.workspace.mir, made(self.frame.as_mut()))
     }
 
     pub fn lay_out_wave(&mut self) -> Result<()> {
@@ -162,6 +167,7 @@ impl Job<'_> {
     pub fn allocate_sgprs(&mut self) -> Result<()> {
         let (Workspace { tools, mir, .. }, frame) =
             (&mut *self.workspace, made(self.frame.as_mut()));
+        frame.start_spill_lanes();
         let request = self.budget.scalar_request(mir, frame, self.options.validate);
         frame.add_spill_lanes(tools.scalars.run(mir, &request)?)
     }

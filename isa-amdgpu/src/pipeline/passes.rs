@@ -78,6 +78,8 @@ passes! {
     AllocateVgprs "allocate-vgprs" REQUIRED Mir(VgprsAllocated) => General(|job| job.allocate_vgprs());
     /// Lays out the stack frame, and gives a kernel's inputs their registers.
     Frame "frame" REQUIRED Mir(VgprsAllocated) => General(|job| job.lay_out_frame());
+    /// Saves what whole-wave code would overwrite in inactive lanes.
+    WholeWave "whole-wave" REQUIRED Mir(VgprsAllocated) => General(|job| job.protect_inactive_lanes());
     /// Turns one lane's control flow into the wave's, and sets EXEC.
     Wave "wave" REQUIRED Mir(LaidOut) => General(|job| job.lay_out_wave());
     /// Assigns SGPRs and `vcc`, and spills to lanes.

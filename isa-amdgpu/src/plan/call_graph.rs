@@ -84,6 +84,11 @@ impl CallGraph {
         self.solve(u32::max, |_, below| (below + 1).min(LAST_ROUND))
     }
 
+    /// For each function, more than for any that it calls, unless they call each other.
+    pub fn heights(&self) -> SecondaryMap<FunctionId, u32> {
+        self.solve(u32::max, |_, below| below + 1)
+    }
+
     /// The `join` of each function's `own` value and those of all that it can reach.
     pub fn accumulate<T: Copy + Default>(
         &self,

@@ -10,14 +10,14 @@ mod needs;
 
 pub(crate) use call_graph::CallGraph;
 pub(crate) use kernel_arguments::KernelArguments;
-pub(crate) use lds::LdsLayout;
+pub(crate) use lds::{LdsAddress, LdsLayout, LdsName, TAG_SIZE_BITS, lds_name};
 pub use modes::hardware_mode;
 pub(crate) use needs::{Needs, Summary};
 
 use crate::mir::ModeSwitches;
 use cranelift_entity::SecondaryMap;
 use halfwave_gpu_ir::{
-    AddressSpace, Error, Function, FunctionId, GlobalId, Limit, Module, Result, Symbol,
+    AddressSpace, Assembly, Error, Function, FunctionId, GlobalId, Limit, Module, Result, Symbol,
 };
 use halfwave_machine_code::Target;
 use halfwave_machine_code::object::{Data, Linkage, Pointer, Referent};
@@ -34,6 +34,7 @@ pub(crate) struct Plan {
     /// Which parameters of each function are `inreg`; empty if none is.
     pub inreg: SecondaryMap<FunctionId, Vec<bool>>,
     pub lds: LdsLayout,
+    pub assembly: Vec<Assembly>,
     pub modes: SecondaryMap<FunctionId, ModeSwitches>,
     /// For each function that is compiled already: no VGPR from this one up changes in a call of it.
     clobbers: SecondaryMap<FunctionId, Option<u32>>,
@@ -83,7 +84,14 @@ impl Plan {
             data_indices[id] = index;
         }
         let lds = LdsLayout::new(module, summaries, &calls, &needs, target)?;
+        let mut reads_tag = SecondaryMap::new();
+        lds.tag_readers().for_each(|id| reads_tag[id] = true);
+        if !reads_tag.is_empty() {
+            let reads_tag = calls.accumulate(&reads_tag, |a, b| a || b);
+            reads_tag.iter().for_each(|(id, &reads)| needs[id].lds_tag = reads);
+        }
         let mut plan = Self {
+            assembly: module.assembly.clone(),
             modes: modes::switches(module, summaries, &calls),
             calls,
             needs,

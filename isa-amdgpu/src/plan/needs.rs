@@ -18,6 +18,8 @@ pub(crate) struct Needs {
     pub flat_scratch: bool,
     /// LDS variables, outside a kernel's own code.
     pub shared_lds: bool,
+    /// The kernel's [tag](super::LdsLayout::tag), to find those by.
+    pub lds_tag: bool,
     pub hidden: HiddenReads,
 }
 
@@ -30,6 +32,7 @@ impl Needs {
             dispatch_packet: self.dispatch_packet || other.dispatch_packet,
             flat_scratch: self.flat_scratch || other.flat_scratch,
             shared_lds: self.shared_lds || other.shared_lds,
+            lds_tag: self.lds_tag || other.lds_tag,
             hidden: self.hidden.union(other.hidden),
         }
     }
@@ -59,6 +62,7 @@ pub(crate) struct Summary {
     pub indirect_call: Option<Inst>,
     pub takes_address_of: Vec<FunctionId>,
     pub lds: Vec<GlobalId>,
+    pub reads_lds_size: bool,
 }
 
 impl Summary {
@@ -77,6 +81,7 @@ impl Summary {
             indirect_call: None,
             takes_address_of: Vec::new(),
             lds: Vec::new(),
+            reads_lds_size: false,
         };
         let (dfg, layout) = (&function.body.dfg, &function.body.layout);
         let (mut has_hidden_block, mut has_segment) = (false, false);
@@ -105,7 +110,7 @@ impl Summary {
                 _ => {}
             }
         }
-        summary.needs.shared_lds = function.kernel().is_none() && !summary.lds.is_empty();
+        summary.needs.shared_lds = function.kernel().is_none() && summary.names_lds();
         if has_hidden_block {
             summary.needs.read_hidden(HiddenReads::through_block(function, globals));
         }
@@ -114,6 +119,10 @@ impl Summary {
             summary.needs.read_hidden(HiddenReads::through_segment(function, globals, block));
         }
         summary
+    }
+
+    pub fn names_lds(&self) -> bool {
+        self.reads_lds_size || !self.lds.is_empty()
     }
 
     fn input(&mut self, intrinsic: Intrinsic) {
@@ -125,6 +134,7 @@ impl Summary {
             Intrinsic::WorkgroupIdX => needs.workgroup_ids[0] = true,
             Intrinsic::WorkgroupIdY => needs.workgroup_ids[1] = true,
             Intrinsic::WorkgroupIdZ => needs.workgroup_ids[2] = true,
+            Intrinsic::LdsSize => self.reads_lds_size = true,
             Intrinsic::DispatchPacket => needs.dispatch_packet = true,
             _ => {}
         }

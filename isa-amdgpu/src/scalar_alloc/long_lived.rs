@@ -8,7 +8,6 @@ use super::program::LiveInterval;
 use crate::frame::LaneRegisters;
 use crate::mir::{BlockId, Function, Inst, Operand, Place, Temp, runs};
 use cranelift_entity::SecondaryMap;
-use halfwave_machine_code::Opcode;
 use smallvec::SmallVec;
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -97,18 +96,19 @@ impl Spiller<'_> {
         self.function.blocks[id] = block;
     }
 
-    /// Each register of an evicted value, with the VGPR and the lane that hold it.
-    fn places(&self, temp: Temp) -> impl Iterator<Item = (u8, [Operand; 2])> + use<> {
-        let dwords = self.function.temps[temp].sgprs();
-        let (lanes, registers) =
-            (self.homes[temp].into_iter().flat_map(|first| first..), self.registers);
-        (0..dwords).zip(lanes.map(move |lane| registers.locate(lane).map(Operand::from)))
+    /// Each register of an evicted value, with the lane that holds it.
+    fn places(&self, temp: Temp) -> impl Iterator<Item = (u8, u32)> + use<> {
+        (0..self.function.temps[temp].sgprs())
+            .zip(self.homes[temp].into_iter().flat_map(|first| first..))
     }
 
     fn store(&mut self, temp: Temp) {
-        for (dword, [register, lane]) in self.places(temp) {
-            let sources = [Operand::from(temp).at_dword(dword), lane];
-            self.insts.push(self.function.plain_inst(Opcode::VWritelaneB32, &[register], &sources));
+        for (dword, lane) in self.places(temp) {
+            self.insts.push(self.registers.write(
+                self.function,
+                lane,
+                Operand::from(temp).at_dword(dword),
+            ));
         }
     }
 
@@ -117,12 +117,9 @@ impl Spiller<'_> {
             return temp;
         }
         let loaded = self.function.temp(self.function.temps[temp]);
-        for (dword, sources) in self.places(temp) {
-            let inst = self.function.plain_inst(
-                Opcode::VReadlaneB32,
-                &[Operand::from(loaded).at_dword(dword)],
-                &sources,
-            );
+        for (dword, lane) in self.places(temp) {
+            let inst =
+                self.registers.read(self.function, lane, Operand::from(loaded).at_dword(dword));
             self.insts.push_mut(inst).glued = dword > 0;
         }
         loaded

@@ -240,22 +240,16 @@ impl Rewriter<'_> {
         let step = if from.is_reg() && to.is_reg() { dwords.min(2) } else { 1 };
         for dword in (0..dwords).step_by(step.into()) {
             let slot = from.as_stack().or(to.as_stack()).map_or(0, |slot| slot.index() as u32);
-            let lane = || {
-                self.request
-                    .lanes
-                    .locate(self.request.first_lane + slot + u32::from(dword))
-                    .map(Operand::from)
-            };
+            let (lanes, lane) =
+                (self.request.lanes, self.request.first_lane + slot + u32::from(dword));
             insts.push(match (sgpr(from, dword), sgpr(to, dword)) {
                 (Some(from), Some(to)) => function.plain_inst(
                     if step == 2 { Opcode::SMovB64 } else { Opcode::SMovB32 },
                     &[to],
                     &[from],
                 ),
-                (Some(from), None) => {
-                    function.plain_inst(Opcode::VWritelaneB32, &lane()[..1], &[from, lane()[1]])
-                }
-                (_, to) => function.plain_inst(Opcode::VReadlaneB32, to.as_slice(), &lane()),
+                (Some(from), None) => lanes.write(function, lane, from),
+                (_, to) => lanes.read(function, lane, to.unwrap_or(Operand::UNDEFINED)),
             });
         }
     }

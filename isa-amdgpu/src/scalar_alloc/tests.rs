@@ -18,7 +18,12 @@ fn request(function: &Function, seed: u64) -> Request {
     let Function { call_clobbers, target, .. } = *function;
     Request {
         available: free.map(|register| (1 as Registers) << register).sum(),
-        lanes: LaneRegisters { first: 1, call_clobbers, wave_size: target.wave_size() },
+        lanes: LaneRegisters {
+            first: 1,
+            call_clobbers,
+            wave_size: target.wave_size(),
+            resident: None,
+        },
         first_lane: seed as u32 % 2 * 2,
         validate: true,
     }

@@ -3,14 +3,14 @@
 use super::Selector;
 use super::emit::Made;
 use super::patterns::both_orders;
-use super::values::{constant_of, split_constant};
+use super::values::{Words, constant_of, split_constant};
 use super::wide::Pair;
 use crate::mir::{Operand, Role};
 use crate::uniformity::Spread;
 use crate::{convention, scratch};
 use cranelift_codegen::ir::{Inst, InstructionData, Opcode as Clif, Value, ValueDef};
 use halfwave_gpu_ir::analysis::sign_extend;
-use halfwave_gpu_ir::{Access, AddressSpace, Flags, Intrinsic};
+use halfwave_gpu_ir::{Access, AddressSpace, BufferAccess, Flags, Intrinsic};
 use halfwave_machine_code::{self as mc, ScratchStyle, Space};
 use smallvec::{SmallVec, smallvec};
 use std::ops::RangeInclusive;
@@ -376,12 +376,9 @@ impl Selector<'_> {
         }
     }
 
-    /// The address of byte `extra` of a raw buffer access.
-    pub(super) fn buffer_address(
-        &mut self,
-        [descriptor, lane, wave]: [Value; 3],
-        extra: u32,
-    ) -> Address {
+    /// The address of byte `extra` of a buffer access.
+    pub(super) fn buffer_address(&mut self, access: &BufferAccess, extra: u32) -> Address {
+        let &BufferAccess { descriptor, index, offset: lane, uniform_offset: wave, .. } = access;
         // The range check sees the sum of register and immediate, which must not wrap.
         let no_wrap = |&(base, _): &(Value, i64)| {
             self.known(base).is_non_negative() || self.promises(lane, Flags::NUW)
@@ -404,8 +401,12 @@ impl Selector<'_> {
             descriptor[..2].copy_from_slice(&moved);
             wave = Operand::ZERO;
         }
-        let mut uses = SmallVec::new();
-        uses.extend((lane != Operand::ZERO).then(|| self.in_vector(lane).with_role(Role::ADDRESS)));
+        let mut words: Words = index.iter().map(|&index| self.piece(index)).collect();
+        words.extend((lane != Operand::ZERO).then_some(lane));
+        let mut uses: SmallVec<_> = match words[..] {
+            [word] => smallvec![self.in_vector(word).with_role(Role::ADDRESS)],
+            _ => self.tuple(&words, Role::ADDRESS).into_iter().collect(),
+        };
         let key = Made::Descriptor([descriptor[0], descriptor[1], descriptor[2], descriptor[3]]);
         uses.push(self.shared(key, |this| this.scalar_tuple(&descriptor)).with_role(Role::BASE));
         uses.push(self.scalar_or_inline(wave).with_role(Role::OFFSET));

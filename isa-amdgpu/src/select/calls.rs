@@ -247,6 +247,10 @@ impl Selector<'_> {
         {
             uses.extend(needed.then(|| self.input(input).with_role(Role::sgpr(number))));
         }
+        if needs.lds_tag {
+            let tag = self.lds_tag();
+            uses.push(self.scalar_sources([tag])[0].with_role(Role::sgpr(convention::LDS_TAG)));
+        }
         if needs.workitem_ids.contains(&true) {
             uses.push(self.packed_workitem_ids().with_role(Role::vgpr(convention::WORKITEM_IDS)));
         }

@@ -32,7 +32,7 @@ impl Selector<'_> {
     fn shape(&self, block: BlockId, param: Value) -> Shape {
         let (uniformity, bits) = (self.subject.uniformity, self.type_of(param).bits());
         match bits {
-            8 if uniformity.is_truth(param) && uniformity.route.stops[block].deferred => {
+            8 if uniformity.is_truth(param) && uniformity.route.visits[block].deferred => {
                 Shape::Number
             }
             8 if uniformity.is_truth(param) => Shape::Mask,
@@ -57,7 +57,7 @@ impl Selector<'_> {
         let order = self.subject.order;
         for (id, node) in order.nodes.iter() {
             self.block = id;
-            let divergent_loop = self.subject.uniformity.route.stops[id].divergent_loop;
+            let divergent_loop = self.subject.uniformity.route.visits[id].divergent_loop;
             let mut block = Block {
                 loop_depth: node.loop_depth,
                 latch: node.latch,

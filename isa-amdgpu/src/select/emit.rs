@@ -151,6 +151,9 @@ impl Selector<'_> {
         inputs: &[Operand],
         make: impl FnOnce(&mut Self) -> T,
     ) -> T {
+        if self.region.is_some() {
+            return make(self);
+        }
         let order = self.subject.order;
         let defined = inputs
             .iter()

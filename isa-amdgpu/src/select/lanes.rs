@@ -60,6 +60,14 @@ impl Selector<'_> {
         self.scalar_or_inline(word)
     }
 
+    /// `v_writelane` ignores EXEC, and so could overwrite what an inactive lane keeps there.
+    pub(super) fn write_lane(&mut self, word: Operand, lane: Operand, old: Operand) -> Operand {
+        let lane = self.bitwise(Clif::Band, lane, Operand::constant(self.target.wave_size() - 1));
+        let own = self.lane_id();
+        let chosen = self.valu(Opcode::VCmpEqU32, [lane, own]);
+        self.valu(Opcode::VCndmaskB32, [old, word, chosen])
+    }
+
     /// None if the target lacks the instruction.
     fn lane_word(&mut self, intrinsic: Intrinsic, args: &[Value]) -> Option<Operand> {
         let words: Words = args.iter().map(|&arg| self.piece(arg)).collect();
@@ -75,17 +83,7 @@ impl Selector<'_> {
                 word
             }
             Intrinsic::ReadFirstLane | Intrinsic::ReadLane => self.in_scalar(words[0]),
-            // `v_writelane` ignores EXEC, and so could overwrite what an inactive lane keeps there.
-            Intrinsic::WriteLane => {
-                let lane = self.bitwise(
-                    Clif::Band,
-                    words[1],
-                    Operand::constant(self.target.wave_size() - 1),
-                );
-                let own = self.lane_id();
-                let chosen = self.valu(Opcode::VCmpEqU32, [lane, own]);
-                self.valu(Opcode::VCndmaskB32, [words[2], words[0], chosen])
-            }
+            Intrinsic::WriteLane => self.write_lane(words[0], words[1], words[2]),
             Intrinsic::Bpermute | Intrinsic::Permute => {
                 let opcode = if intrinsic == Intrinsic::Permute {
                     Opcode::DsPermuteB32

@@ -8,8 +8,8 @@ use crate::scratch;
 use cranelift_codegen::entity::EntityRef;
 use cranelift_codegen::ir::{Inst, Value};
 use halfwave_gpu_ir::analysis::Origin;
-use halfwave_gpu_ir::{Access, AccessKind, AddressSpace, FunctionKind, Result, VOLATILE_POLICY};
-use halfwave_machine_code::{self as mc, Opcode, Part, Space};
+use halfwave_gpu_ir::{Access, AccessKind, AddressSpace, FunctionKind, Result};
+use halfwave_machine_code::{self as mc, BufferAddress, Extra, Opcode, Part, Space};
 
 /// What the instructions of one access have in common.
 #[derive(Clone, Copy)]
@@ -20,12 +20,14 @@ pub(super) struct Transfer {
     pub widest: usize,
     /// Whether it may be merged with a neighbour.
     pub merges: bool,
+    /// Whether its address starts with the index of a structure in a buffer.
+    pub is_indexed: bool,
 }
 
 impl Transfer {
     /// For an access that is one instruction, with no cache policy.
     pub fn single(effect: Effect) -> Self {
-        Self { effect, policy: Policy::default(), widest: 1, merges: false }
+        Self { effect, policy: Policy::default(), widest: 1, merges: false, is_indexed: false }
     }
 }
 
@@ -81,7 +83,13 @@ impl<'a> Selector<'a> {
         };
         let effect = self.effect(access);
         let merges = align >= 4 && !matches!(effect, Effect::Ordered(_));
-        Transfer { effect, policy: self.policy(inst, access), widest: widest.min(4), merges }
+        Transfer {
+            effect,
+            policy: self.policy(inst, access),
+            widest: widest.min(4),
+            merges,
+            is_indexed: false,
+        }
     }
 
     fn effect(&self, access: &Access) -> Effect {
@@ -132,9 +140,19 @@ impl<'a> Selector<'a> {
             transfer.effect.space().is_some_and(|space| !space.may_overlap(AddressSpace::Lds));
         self.entry.reads_lds_limit |= opcode.reads_m0(self.target) && !is_global;
         let mut uses = address.uses;
-        uses.insert_from_slice(uses.partition_point(|operand| operand.role < Role::DATA), data);
+        let address_words = uses.partition_point(|operand| operand.role < Role::DATA);
+        let is_tied = data.first().is_some_and(|word| word.role == Role::Tied);
+        uses.insert_from_slice(if is_tied { uses.len() } else { address_words }, data);
         let inst = self.emit_slotted(opcode, defs, &uses);
         (inst.effect, inst.policy, inst.mods.imm) = (transfer.effect, transfer.policy, address.imm);
+        if transfer.is_indexed {
+            let mode = if address_words > 1 {
+                BufferAddress::IndexAndOffset
+            } else {
+                BufferAddress::Index
+            };
+            inst.mods.extra = Extra::Buffer(mode);
+        }
         if transfer.merges {
             inst.idiom = Idiom::Aligned;
         }
@@ -180,7 +198,7 @@ impl<'a> Selector<'a> {
         piece
     }
 
-    fn store(&mut self, value: Value, transfer: Transfer, locate: Locate<'_, 'a>) {
+    pub(super) fn store(&mut self, value: Value, transfer: Transfer, locate: Locate<'_, 'a>) {
         let words = self.words(value);
         if self.is_narrow(value) {
             let address = locate(self, 0);
@@ -271,31 +289,5 @@ impl<'a> Selector<'a> {
         }
         words[0] = self.scalar_field(words[0], within_word as u32);
         self.define(result, &words);
-    }
-
-    pub(super) fn buffer_access(&mut self, inst: Inst, args: &[Value]) -> Result<()> {
-        let Some((stored, &[descriptor, lane, wave, aux])) = args.split_last_chunk() else {
-            return Err(self.illegal(inst));
-        };
-        let aux = self.immediate(aux);
-        let (volatile, stores) = (aux & VOLATILE_POLICY != 0, !stored.is_empty());
-        let alias = Alias { space: AddressSpace::Global, object: Alias::ANY_OBJECT };
-        let effect = match stored {
-            _ if volatile => Effect::Ordered(Some(AddressSpace::Global)),
-            [] => Effect::Load(alias),
-            _ => Effect::Store(alias),
-        };
-        let policy = Policy { caching: self.non_atomic_caching(inst, volatile), aux: aux as u8 };
-        // Each instruction has a range check of its own, so none is merged.
-        let transfer = Transfer { effect, policy, widest: 4, merges: false };
-        let locate = |this: &mut Self, extra| this.buffer_address([descriptor, lane, wave], extra);
-        match stored {
-            &[value] => self.store(value, transfer, &locate),
-            _ => self.load(self.dfg.first_result(inst), transfer, &locate),
-        }
-        if volatile {
-            self.complete_volatile(stores);
-        }
-        Ok(())
     }
 }

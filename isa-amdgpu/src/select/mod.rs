@@ -7,6 +7,7 @@
 
 mod address;
 mod arithmetic;
+mod buffers;
 mod bytes;
 mod calls;
 mod control;
@@ -17,6 +18,7 @@ mod entry;
 mod extend;
 mod float;
 mod float_fusion;
+mod inline_asm;
 mod integer;
 mod integer_fusion;
 mod kernel_loads;
@@ -30,9 +32,11 @@ mod patterns;
 mod sign;
 mod symbols;
 mod sync;
+mod system;
 mod truth;
 mod valu;
 mod values;
+mod whole_wave;
 mod wide;
 
 use crate::mir::{self, BlockId, Operand, Outline, Temp};
@@ -99,6 +103,7 @@ struct Selector<'a> {
     wide_dwords: u32,
     /// Only a VGPR of the current result is wanted, so the vector unit saves a move.
     prefers_vector: bool,
+    region: Option<whole_wave::Region>,
 }
 
 /// Fills `mir` with the code of `subject`, and gives how far it reads into a kernel's arguments.
@@ -141,6 +146,7 @@ pub(crate) fn run(subject: Subject, tables: &mut Tables, mir: &mut mir::Function
         scalar_constants: 0,
         wide_dwords: 0,
         prefers_vector: false,
+        region: None,
     };
     selector.function()?;
     Ok(selector.argument_bytes_read)
@@ -226,7 +232,23 @@ impl Selector<'_> {
             LoadVolatile | StoreVolatile | AtomicLoad | AtomicStore | AtomicRmw | AtomicCas => {
                 self.access(inst)
             }
-            BufferLoad | BufferStore => self.buffer_access(inst, args),
+            _ if let Some(access) = self.clif.buffer_access(inst) => {
+                self.buffer_access(inst, access)
+            }
+            Clock | SteadyClock | GetMode | SetMode | SendMessage | EndProgram => {
+                self.system(inst, intrinsic, args)
+            }
+            Asm | AsmVolatile => self.inline_assembly(inst, intrinsic == AsmVolatile),
+            WholeWave => self.whole_wave(self.dfg.first_result(inst), args[0]),
+            SetInactive => {
+                self.set_inactive(self.dfg.first_result(inst), args);
+                Ok(())
+            }
+            LdsSize => {
+                let size = self.lds_variable(None);
+                self.define(self.dfg.first_result(inst), &[size]);
+                Ok(())
+            }
             Fence | ExecutionBarrier | Sleep | Waitcnt => {
                 self.synchronise(inst, intrinsic, args);
                 Ok(())

@@ -51,6 +51,7 @@ impl Selector<'_> {
             .value_def(value)
             .inst()
             .filter(|_| !self.subject.uniformity.has_escaped(value, self.viewpoint))
+            .filter(|_| !self.region.as_ref().is_some_and(|region| region.takes(value)))
     }
 
     pub(super) fn operation(&self, inst: Inst) -> Operation {
@@ -70,7 +71,10 @@ impl Selector<'_> {
     /// Whether `value` has one use and is defined in this block, so that absorbing it saves work.
     pub(super) fn is_sole(&self, value: Value) -> bool {
         let block = || self.clif.body.layout.inst_block(self.dfg.value_def(value).inst()?);
+        // In a strict function, the mode may have changed since a float was computed.
+        let must_stay = self.clif.is_strict && self.type_of(value).lane_type().is_float();
         self.tables.demand.uses[value].count == 1
+            && !must_stay
             && block() == Some(self.subject.order.blocks[self.block])
     }
 

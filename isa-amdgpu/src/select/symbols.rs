@@ -3,6 +3,7 @@
 use super::Selector;
 use super::values::Words;
 use crate::mir::{Class, Op, Operand};
+use crate::plan::{LdsAddress, LdsName, TAG_SIZE_BITS, lds_name};
 use crate::{convention, scratch};
 use cranelift_codegen::entity::SecondaryMap;
 use cranelift_codegen::ir::{
@@ -91,6 +92,36 @@ impl Selector<'_> {
         pair
     }
 
+    pub(super) fn lds_tag(&mut self) -> Operand {
+        match self.clif.kind {
+            FunctionKind::Callable => self.incoming(Class::scalar(1), convention::LDS_TAG),
+            _ => Operand::constant(self.subject.plan.lds.tag(self.subject.id)),
+        }
+    }
+
+    pub(super) fn lds_variable(&mut self, name: LdsName) -> Operand {
+        let places = match self.subject.plan.lds.address(self.subject.id, name) {
+            &LdsAddress::Fixed(address) => return Operand::constant(address),
+            LdsAddress::AfterFixedPart => {
+                let tag = self.lds_tag();
+                return self.extract(tag, 0, TAG_SIZE_BITS, false);
+            }
+            LdsAddress::ByLayout(places) => places,
+        };
+        let tag = self.lds_tag();
+        let own = self.salu(mc::Opcode::SLshrB32, [tag, Operand::constant(TAG_SIZE_BITS)]);
+        let usual = places[0].1;
+        let unusual = places.iter().filter(|place| place.1 != usual);
+        unusual.fold(Operand::constant(usual), |otherwise, &(layout, address)| {
+            let compared = self.scalar_sources([own, Operand::constant(layout)]);
+            let choices = self.scalar_sources([Operand::constant(address), otherwise]);
+            let chosen = self.temp(Class::scalar(1));
+            self.emit(mc::Opcode::SCmpEqU32, &[], &compared);
+            self.emit(mc::Opcode::SCselectB32, &[chosen], &choices).glued = true;
+            chosen
+        })
+    }
+
     /// Selects `stack_addr`, `symbol_value` and `func_addr`.
     pub(super) fn symbol(&mut self, inst: Inst) -> Result<()> {
         let result = self.dfg.first_result(inst);
@@ -117,13 +148,10 @@ impl Selector<'_> {
                 let offset = i32::try_from(offset.bits())
                     .map_err(|_| Error::limit("a symbol's offset must fit in 32 bits"))?;
                 match self.subject.globals[id].space {
-                    AddressSpace::Lds => Operand::constant(
-                        self.subject
-                            .plan
-                            .lds
-                            .address(self.subject.id, id)
-                            .wrapping_add_signed(offset),
-                    ),
+                    AddressSpace::Lds => {
+                        let start = self.lds_variable(lds_name(self.subject.globals[id].size, id));
+                        self.add(start, Operand::constant(offset as u32))
+                    }
                     _ => self.address_of(Symbol::Global(id), offset),
                 }
             }

@@ -12,7 +12,7 @@ use halfwave_machine_code::{Accesses, AtomicOp, CacheModel, Opcode, Space};
 
 const ONLY_LDS: Accesses = Accesses { lds: true, ..Accesses::NONE };
 
-fn atomic_op(op: RmwOp, ty: Type) -> Option<AtomicOp> {
+pub(super) fn atomic_op(op: RmwOp, ty: Type) -> Option<AtomicOp> {
     Some(match op {
         RmwOp::Xchg => AtomicOp::Swap,
         RmwOp::Add => AtomicOp::Add,
@@ -37,7 +37,7 @@ fn atomic_op(op: RmwOp, ty: Type) -> Option<AtomicOp> {
 }
 
 impl Selector<'_> {
-    fn ordered(&mut self, op: impl Into<Op>) -> &mut mir::Inst {
+    pub(super) fn ordered(&mut self, op: impl Into<Op>) -> &mut mir::Inst {
         let inst = self.emit(op, &[], &[]);
         inst.effect = Effect::Ordered(None);
         inst

@@ -7,13 +7,13 @@ use cranelift_codegen::ir::{Inst, InstBuilder, Opcode, Type, Value, types};
 use halfwave_gpu_ir::{Builder, Function, Intrinsic};
 
 /// The positions of `inst`'s operands that the hardware takes only from SGPRs.
-pub(crate) fn scalar_operands(function: &Function, inst: Inst) -> &'static [usize] {
-    match (function.body.dfg.insts[inst].opcode(), function.intrinsic(inst)) {
-        (Opcode::CallIndirect, _) => &[0],
-        (_, Some(Intrinsic::BufferLoad)) => &[0, 2],
-        (_, Some(Intrinsic::BufferStore)) => &[1, 3],
-        _ => &[],
-    }
+pub(crate) fn scalar_operands(
+    function: &Function,
+    inst: Inst,
+) -> impl Iterator<Item = usize> + use<> {
+    let callee = (function.body.dfg.insts[inst].opcode() == Opcode::CallIndirect).then_some(0);
+    let of_buffer = function.intrinsic(inst).and_then(Intrinsic::uniform_buffer_operands);
+    callee.into_iter().chain(of_buffer.into_iter().flatten())
 }
 
 /// Puts `call` in such a loop. It stays inside: after the loop, what was read would be divergent.
@@ -42,7 +42,7 @@ pub(crate) fn add_waterfall(function: &mut Function, call: Inst) {
     builder.ins().jump(header, &[]);
     builder.goto_end(header);
     let mut served = None;
-    for &position in positions {
+    for position in positions {
         let operand = builder.function.body.dfg.inst_args(call)[position];
         builder.function.body.dfg.inst_args_mut(call)[position] =
             read_first_lane(&mut builder, operand, &mut served);

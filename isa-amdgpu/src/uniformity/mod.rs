@@ -167,10 +167,10 @@ impl Uniformity {
                         }
                     }
                     _ => {
-                        let is_divergent = |&at: &usize| {
+                        let is_divergent = |at: usize| {
                             self.spread_at(dfg.inst_args(inst)[at], id) == Spread::Divergent
                         };
-                        if scalar_operands(function, inst).iter().any(is_divergent) {
+                        if scalar_operands(function, inst).any(is_divergent) {
                             self.needs_waterfall.push(inst);
                         }
                         self.define(function, inst, operands, uniform_until, target);

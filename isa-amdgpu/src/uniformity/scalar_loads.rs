@@ -61,8 +61,11 @@ impl ScalarLoads {
                 }
                 let sees_others =
                     atomicity.is_some_and(|a| a.ordering.acquires() && a.scope > Scope::Workgroup);
-                let opaque =
-                    access.is_none() && matches!(intrinsic, None | Some(Intrinsic::BufferStore));
+                let writes_unknown = |intrinsic: Intrinsic| {
+                    intrinsic == Intrinsic::AsmVolatile
+                        || intrinsic.uniform_buffer_operands().is_some()
+                };
+                let opaque = access.is_none() && intrinsic.is_none_or(writes_unknown);
                 if sees_others || opaque || self.writers.len() > WRITER_LIMIT {
                     unknown = unknown.min(time);
                 }

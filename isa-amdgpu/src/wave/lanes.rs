@@ -59,15 +59,15 @@ impl Sources {
                 .read_elsewhere
                 .extend(uses.chain(retested).chain(block.scalar_args.iter().copied()));
             match block.exit {
-                _ if !route.stops[id].deferred => {}
+                _ if !route.visits[id].deferred => {}
                 Exit::Jump(target)
                     if block.insts.is_empty()
-                        && route.stops[target].deferred
+                        && route.visits[target].deferred
                         && function.blocks[target].predecessors.len() > 1 =>
                 {
                     sources.bypasses[id] = Some((
                         sources.lane_target(target),
-                        sources.wave_target(route.stops[id].toward(target)),
+                        sources.wave_target(route.visits[id].toward(target)),
                     ));
                 }
                 Exit::Return if function.outline.ends_wave && block.insts.len() == 1 => {}
@@ -129,7 +129,7 @@ impl Sources {
 
     /// Where the wave goes after the divergent branch of `block`.
     pub fn after_divergence(&self, route: &Route, block: BlockId) -> BlockId {
-        self.wave_target(route.stops[block].next_deferred.expect("the branch defers its targets"))
+        self.wave_target(route.visits[block].next_deferred.expect("the branch defers its targets"))
     }
 
     pub fn is_needed_later(&self, block: BlockId) -> bool {
@@ -152,8 +152,8 @@ impl Sources {
 
     /// Where to branch if no lane has come to `block`, unless it is as well to run it anyway.
     pub fn skip(&self, id: BlockId, block: &Block, route: &Route) -> Option<BlockId> {
-        let skip = route.stops[id].skip?;
-        let ends_there = matches!(block.exit, Exit::Jump(target) if target > id && self.wave_target(route.stops[id].toward(target)) == self.wave_target(skip));
+        let skip = route.visits[id].skip?;
+        let ends_there = matches!(block.exit, Exit::Jump(target) if target > id && self.wave_target(route.visits[id].toward(target)) == self.wave_target(skip));
         let is_harmless =
             block.insts.len() <= SHORT_BLOCK && block.insts.iter().all(is_idle_without_lanes);
         (!ends_there || !is_harmless).then_some(skip)
@@ -164,7 +164,7 @@ fn lanes_of(function: &Function, graph: &FlowGraph, route: &Route, id: BlockId) 
     let block = &function.blocks[id];
     let from = block.predecessors[0];
     match function.blocks[from].exit {
-        _ if route.stops[id].reconverges => ExecSource::SameAs(graph.nodes[id].dominator),
+        _ if route.visits[id].reconverges => ExecSource::SameAs(graph.nodes[id].dominator),
         Exit::Branch(Test::Divergent(condition), [taken, _]) if !graph.leaves_loop(from, id) => {
             ExecSource::Branch { from, condition, negated: taken != id }
         }

@@ -172,7 +172,7 @@ impl Builder<'_> {
                 if target <= id {
                     self.close_loop(target)
                 } else {
-                    self.jump(self.route.stops[id].toward(target))
+                    self.jump(self.route.visits[id].toward(target))
                 }
             }
         }
@@ -183,7 +183,7 @@ impl Builder<'_> {
         let pending_edges = std::mem::take(&mut self.pending_edges[id]);
         let start = self.new_block();
         let mut params = std::mem::take(&mut block.scalar_params);
-        let round_loop = if self.route.stops[id].divergent_loop {
+        let round_loop = if self.route.visits[id].divergent_loop {
             self.sources.gathering(&self.route.exits[id])
         } else {
             Vec::new()
@@ -272,11 +272,11 @@ impl Builder<'_> {
         let (from, gathered) = (self.current, self.gathered.clone());
         for (index, target) in targets.iter_mut().enumerate() {
             (self.current, self.gathered) = (from, gathered.clone());
-            if self.route.stops[*target].deferred {
+            if self.route.visits[*target].deferred {
                 self.current = self.new_block();
                 self.function.blocks[self.current].predecessors.push(from);
                 self.gather_all(id, *target);
-                self.jump(self.route.stops[id].toward(*target));
+                self.jump(self.route.visits[id].toward(*target));
                 *target = self.current;
             } else {
                 self.pending_edges[*target].push(PendingEdge {

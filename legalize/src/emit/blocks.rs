@@ -22,6 +22,10 @@ impl Emitter<'_> {
         self.scratch.recent.forget();
     }
 
+    pub fn forget_recent(&mut self) {
+        self.scratch.recent.forget();
+    }
+
     pub fn mark_cold(&mut self, block: Block) {
         self.scratch.cold.push(block);
     }

@@ -130,7 +130,7 @@ impl Emitter<'_> {
             self.join(atomic.bits, &words)
         };
         if atomic.access.kind != AccessKind::Load {
-            let new = self.updated(atomic.access, old);
+            let new = self.updated(atomic.access.kind, atomic.access.ty, old);
             let words = self.words(new);
             let stored = self.join(carrier, &words);
             self.write(place, stored);
@@ -172,7 +172,9 @@ impl Emitter<'_> {
                 let old = self.atomic_call(Intrinsic::AtomicRmw, atomic, &args, &[access.ty])[0];
                 self.bitcast(bits, old)
             }
-            _ if bits.bits() >= 32 => self.swap_until_done(atomic, |e, old| e.updated(access, old)),
+            _ if bits.bits() >= 32 => {
+                self.swap_until_done(atomic, |e, old| e.updated(access.kind, access.ty, old))
+            }
             _ => self.update_in_word(atomic),
         }
     }
@@ -212,7 +214,7 @@ impl Emitter<'_> {
         };
         let old = self.swap_until_done(word, |e, whole| {
             let old = field(e, whole);
-            let new = e.updated(access, old);
+            let new = e.updated(access.kind, access.ty, old);
             let new = e.padded(I32, new);
             let placed = e.shl(new, position);
             e.blend(mask, placed, whole)
@@ -220,9 +222,9 @@ impl Emitter<'_> {
         field(self, old)
     }
 
-    /// What `access` leaves in memory that held `old`.
-    fn updated(&mut self, access: Access, old: Value) -> Value {
-        let (op, operand) = match access.kind {
+    /// What an access of the type `accessed` leaves in memory that held the bits `old`.
+    pub(crate) fn updated(&mut self, kind: AccessKind, accessed: Type, old: Value) -> Value {
+        let (op, operand) = match kind {
             AccessKind::Load => return old,
             AccessKind::Store(new) | AccessKind::Rmw(RmwOp::Xchg, new) => return new,
             AccessKind::Cas { expected, replacement } => {
@@ -232,10 +234,10 @@ impl Emitter<'_> {
             AccessKind::Rmw(op, operand) => (op, operand),
         };
         let bits = self.type_of(old);
-        let Some(op) = combiner(op, access.ty) else {
-            return self.combine_integers(op, access.ty, old, operand);
+        let Some(op) = combiner(op, accessed) else {
+            return self.combine_integers(op, accessed, old, operand);
         };
-        let ty = lane_type(access.ty);
+        let ty = lane_type(accessed);
         let ty = if matches!(
             op,
             Op::Clif(Opcode::Fadd | Opcode::Fsub | Opcode::Fmin | Opcode::Fmax) | Op::Gpu(_)

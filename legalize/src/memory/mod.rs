@@ -1,6 +1,7 @@
 //! Loads and stores of any type, and casts between address spaces.
 
 mod atomic;
+mod buffer;
 mod bulk;
 
 use crate::emit::{Emitter, Operand, Values};

@@ -30,6 +30,8 @@ pub(crate) const CAPABILITIES: Capabilities = Capabilities {
     min_max_flush: false,
     lds_atomics: FloatAtomics::NONE,
     global_atomics: FloatAtomics::NONE,
+    buffer_atomics: FloatAtomics::NONE,
+    dpp: false,
     fine_grained_atomics: false,
 };
 

@@ -134,7 +134,7 @@ pub fn calls(intrinsic: Intrinsic, lanes: u32, facts: &str, mode: &str) -> Vec<S
     {
         let [main, other] = [main, other].map(|ty| ty.by(lanes).unwrap());
         let type_of = |slot: &Slot| match *slot {
-            Slot::Main(_) => main,
+            Slot::Main(_) | Slot::Rest => main,
             Slot::Other(_) => other,
             Slot::Exactly(lane, count) => lane.by(count).unwrap(),
             Slot::Truth => main.as_truthy(),

@@ -6,6 +6,7 @@
 mod alloca;
 mod amdgcn;
 mod body;
+mod buffer_intrinsics;
 mod builtin;
 mod bulk;
 mod call;
@@ -29,6 +30,7 @@ mod report;
 mod requirements;
 mod resolve;
 mod symbols;
+mod system;
 mod value;
 mod variable;
 mod vector;
@@ -59,6 +61,7 @@ struct Context<'m> {
     imports: Vec<SymbolId>,
     linked: FxHashMap<SymbolId, Result<linked::Linked>>,
     folded: FxHashMap<SymbolId, fold::Folded<'m>>,
+    assembly: &'m inline_asm::Statements,
 }
 
 /// What a name that starts with `@` stands for.
@@ -84,10 +87,11 @@ struct Output {
 /// Adds to `base` the first of `units`, with what that needs of the others.
 pub fn lower(base: Module, units: &[Unit]) -> Result<Module> {
     resolve::check_duplicates(units)?;
+    let assembly = inline_asm::Statements::after(&base.assembly);
     let mut contexts: Vec<Context> = Vec::with_capacity(units.len());
     let mut line_offset = last_line(&base);
     for &unit in units {
-        contexts.push(Context::new(unit, line_offset));
+        contexts.push(Context::new(unit, line_offset, &assembly));
         line_offset = line_offset.saturating_add(unit.ast.lines);
     }
     reach::resolve_symbols(&base, units, &mut contexts);
@@ -99,6 +103,7 @@ pub fn lower(base: Module, units: &[Unit]) -> Result<Module> {
     contexts.iter().for_each(|context| context.lower_definitions(&mut output));
     let Output { mut module, report, .. } = output;
     report.finish()?;
+    module.assembly.extend(assembly.take());
     for context in &contexts {
         context.describe(&mut module).map_err(|error| context.unit.claim(error))?;
     }
@@ -120,7 +125,7 @@ fn last_line(module: &Module) -> u32 {
 }
 
 impl<'m> Context<'m> {
-    fn new(unit: Unit<'m>, line_offset: u32) -> Self {
+    fn new(unit: Unit<'m>, line_offset: u32, assembly: &'m inline_asm::Statements) -> Self {
         Self {
             unit,
             ast: unit.ast,
@@ -131,6 +136,7 @@ impl<'m> Context<'m> {
             imports: Vec::new(),
             linked: FxHashMap::default(),
             folded: FxHashMap::default(),
+            assembly,
         }
     }
 

@@ -130,7 +130,8 @@ fn depends_on_target(function: &Function) -> bool {
             Intrinsic::Swizzle => false,
             Intrinsic::UpdateDpp => !treats_rows_alike(function, inst),
             Intrinsic::WaveSize | Intrinsic::MbcntLo | Intrinsic::MbcntHi => true,
-            Intrinsic::BufferLoad | Intrinsic::BufferStore | Intrinsic::Waitcnt => true,
+            Intrinsic::Waitcnt | Intrinsic::SendMessage | Intrinsic::AsmVolatile => true,
+            _ if intrinsic.uniform_buffer_operands().is_some() => true,
             Intrinsic::Fence => function.fence(inst).is_some_and(is_of_wave),
             _ if intrinsic.info().effect == Effect::Convergent => true,
             // The lanes of a wave can exchange values through volatile memory, with no barrier.

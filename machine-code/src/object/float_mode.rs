@@ -53,17 +53,17 @@ pub struct FloatMode {
 }
 
 impl FloatMode {
-    /// The immediate and the value of an `s_setreg` that sets all of this but the f16 clamp.
+    /// The immediate and the value of an `s_setreg` that sets all of this but the rounding, which a
+    /// program may have changed, and the f16 clamp.
     pub fn as_setreg(self) -> (u16, u32) {
         const MODE_REGISTER: u16 = 1;
-        const BITS: u16 = 10;
-        let bits = self.rounding_32 as u32
-            | (self.rounding_16_64 as u32) << 2
-            | (self.denormals_32 as u32) << 4
-            | (self.denormals_16_64 as u32) << 6
-            | u32::from(self.dx10_clamp) << 8
-            | u32::from(self.ieee) << 9;
-        (MODE_REGISTER | (BITS - 1) << 11, bits)
+        const FIRST_BIT: u16 = 4;
+        const BITS: u16 = 6;
+        let bits = self.denormals_32 as u32
+            | (self.denormals_16_64 as u32) << 2
+            | u32::from(self.dx10_clamp) << 4
+            | u32::from(self.ieee) << 5;
+        (MODE_REGISTER | FIRST_BIT << 6 | (BITS - 1) << 11, bits)
     }
 }
 

@@ -128,6 +128,7 @@ impl Inliner {
                 && let Ok([caller, source]) = module.functions.get_disjoint_mut([id, callee])
                 && caller.body.dfg.insts[call].opcode() == Opcode::Call
                 && self.pays(source, callee, cost.instructions)
+                && (caller.is_strict || !source.is_strict)
                 && (source.float_mode == caller.float_mode || !cost.has_floats)
             {
                 self.budget -= cost.instructions;
@@ -213,10 +214,13 @@ fn leave(body: &mut ir::Function, inst: Inst, after: Block) {
 
 /// Whether any instruction takes or gives a float, so that the float mode may matter.
 fn has_floats(function: &Function) -> bool {
+    use Intrinsic::{Asm, AsmVolatile, AtomicRmw};
     let dfg = &function.body.dfg;
     dfg.values().any(|value| dfg.value_type(value).lane_type().is_float())
         || edit::instructions(&function.body).any(|inst| {
-            function.intrinsic(inst).is_some_and(|i| i.is_bf16() || i == Intrinsic::AtomicRmw)
+            function
+                .intrinsic(inst)
+                .is_some_and(|i| i.is_bf16() || matches!(i, AtomicRmw | Asm | AsmVolatile))
         })
 }
 

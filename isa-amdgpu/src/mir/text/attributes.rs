@@ -106,6 +106,7 @@ pub(super) const OF_FUNCTION: &[Attribute<Function>] = &[
     flag!("calls", outline.calls),
     flag!("scratch", outline.accesses_scratch),
     flag!("flat_scratch", outline.flat_scratch),
+    flag!("whole_wave", outline.has_whole_wave),
     number!("clobbers", call_clobbers),
     number!("frame", outline.frame_bytes),
     number!("outgoing", outline.outgoing_bytes),

@@ -308,7 +308,8 @@ fn op(word: &str) -> Option<Op> {
             are_known.then_some(Wait(Accesses { loads, stores, lds }))?
         }
         _ if let Some(opcode) = opcode(word) => Machine(opcode),
-        _ => variant([Entry, Call, Return, Pack, Spill, Reload, StackArgument, Trap], word)?,
+        _ => variant([Entry, Call, Return, Trap, End, EnterWholeWave, LeaveWholeWave], word)
+            .or_else(|| variant([Pack, Spill, Reload, StackArgument], word))?,
     })
 }
 

@@ -184,7 +184,10 @@ fn check_pseudo(function: &Function, inst: &Inst) -> Verdict {
             inst.mods.imm >= 0 && word.iter().any(in_bank(Bank::Vector))
         }
         (Op::Address(_), [pair], []) => in_bank(Bank::Scalar)(pair),
-        (Op::Trap | Op::Wait(_) | Op::WriteBack(_) | Op::Invalidate(_), [], []) => true,
+        (Op::EnterWholeWave, [mask], []) | (Op::LeaveWholeWave, [], [mask]) => {
+            outline.has_whole_wave && in_bank(Bank::Scalar)(mask)
+        }
+        (Op::Trap | Op::End | Op::Wait(_) | Op::WriteBack(_) | Op::Invalidate(_), [], []) => true,
         _ => false,
     };
     require(fits, "the operands do not suit the operation")?;

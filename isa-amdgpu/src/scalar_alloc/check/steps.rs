@@ -16,7 +16,7 @@ struct Restater<'a> {
     /// The SGPRs that the allocator may use, one bit each.
     usable: u128,
     /// The number of each spill lane that it may use, by its VGPR and its lane.
-    lanes: FxHashMap<[Place; 2], u32>,
+    lanes: FxHashMap<([Place; 2], u32), u32>,
     steps: Vec<Step>,
 }
 
@@ -36,7 +36,11 @@ pub(super) fn of(
         original,
         allocated,
         usable: usable_sgprs(original, request),
-        lanes: lanes.map(|lane| (request.lanes.locate(lane).map(Place::Fixed), lane)).collect(),
+        lanes: lanes
+            .map(|lane| {
+                ((request.lanes.locate(lane).map(Place::Fixed), request.lanes.page(lane)), lane)
+            })
+            .collect(),
         steps: Vec::new(),
     };
     original.blocks.keys().map(|id| restater.block(id).map_err(|reason| (id, reason))).collect()
@@ -233,7 +237,7 @@ impl Restater<'_> {
     fn added_inst(&mut self, inst: &Inst) -> Verdict {
         let (function, target) = (self.allocated, self.allocated.target);
         let lane = |register: Operand, lane: Operand| {
-            let number = self.lanes.get(&[register.place, lane.place]);
+            let number = self.lanes.get(&([register.place, lane.place], inst.page().unwrap_or(0)));
             number.map(|&number| Location::Lane(number)).ok_or("that is no spill lane of its own")
         };
         let (to, from) = match (inst.opcode(), function.defs(inst), function.uses(inst)) {

@@ -205,6 +205,8 @@ impl Body<'_> {
                 let (args, align) = self.masked_arguments(call, 1)?;
                 self.masked_store(args, align, spacing(builtin)).and(Ok(Span::default()))
             }
+            Builtin::System(system) => self.system(system, call),
+            Builtin::Buffer(intrinsic) => self.buffer_intrinsic(intrinsic, call),
             Builtin::Hardware(hardware) => self.hardware(hardware, call),
         }
     }

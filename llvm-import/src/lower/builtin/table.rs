@@ -1,8 +1,10 @@
 //! One row for each function that needs no definition.
 
 use super::super::amdgcn::Hardware;
+use super::super::buffer_intrinsics::BufferIntrinsic;
 use super::super::float::FloatOperator;
 use super::super::integer::Checked;
+use super::super::system::System;
 use super::vector::VectorOp;
 use crate::ast::Signedness::{self, Signed, Unsigned};
 use crate::ast::{FloatOp, IntegerOp};
@@ -54,6 +56,8 @@ pub enum Builtin {
     ExpandLoad,
     CompressStore,
     Hardware(Hardware),
+    System(System),
+    Buffer(BufferIntrinsic),
 }
 
 const RINT: FloatOperator = FloatOperator::native(Opcode::Nearest, Intrinsic::Bf16Rint);
@@ -128,6 +132,14 @@ fn generic(name: &str) -> Option<Builtin> {
         | "ptr.annotation"
         | "launder.invariant.group"
         | "strip.invariant.group" => Identity,
+        "readcyclecounter" => Hardware(self::Hardware::Direct(I::Clock)),
+        "readsteadycounter" => Hardware(self::Hardware::Direct(I::SteadyClock)),
+        "read_register" | "read_volatile_register" => System(self::System::ReadRegister),
+        "get.rounding" => System(self::System::GetRounding),
+        "set.rounding" => System(self::System::SetRounding),
+        _ if let Some(name) = name.strip_prefix("experimental.constrained.") => {
+            System(self::System::Constrained(constrained(name)?))
+        }
         "objectsize" => ObjectSize,
         "trap" | "ubsantrap" => Trap,
 
@@ -209,6 +221,18 @@ fn generic(name: &str) -> Option<Builtin> {
     })
 }
 
+/// The operations that are one instruction, and so round as the mode says.
+fn constrained(name: &str) -> Option<FloatOperator> {
+    let (opcode, bf16) = match name {
+        "fadd" => (Opcode::Fadd, Intrinsic::Bf16Add),
+        "fsub" => (Opcode::Fsub, Intrinsic::Bf16Sub),
+        "fmul" => (Opcode::Fmul, Intrinsic::Bf16Mul),
+        "fma" | "fmuladd" => (Opcode::Fma, Intrinsic::Bf16Fma),
+        _ => return None,
+    };
+    Some(FloatOperator::native(opcode, bf16))
+}
+
 fn vector(name: &str) -> Option<VectorOp> {
     use VectorOp::*;
     Some(match name {
@@ -245,6 +269,7 @@ fn amdgcn(name: &str) -> Option<Builtin> {
         "fdiv.fast" => {
             return Some(Builtin::Float(FloatOperator::native(Opcode::Fdiv, Intrinsic::Bf16Div)));
         }
+        _ if let Some(system) = System::named(name) => return Some(Builtin::System(system)),
         "wave.barrier" => Fence(Scope::Wave),
         "mov.dpp" => MoveDpp,
         "frexp.exp" => FrexpExponent,
@@ -262,6 +287,9 @@ fn amdgcn(name: &str) -> Option<Builtin> {
         "make.buffer.rsrc" => MakeResource,
         "raw.buffer.load" | "raw.ptr.buffer.load" => BufferLoad,
         "raw.buffer.store" | "raw.ptr.buffer.store" => BufferStore,
+        _ if let Some(buffer) = BufferIntrinsic::named(name) => {
+            return Some(Builtin::Buffer(buffer));
+        }
         _ => Direct(direct(name)?),
     }))
 }
@@ -282,6 +310,11 @@ fn direct(name: &str) -> Option<Intrinsic> {
         "dispatch.ptr" => DispatchPacket,
         "s.barrier" => ExecutionBarrier,
         "s.sleep" => Sleep,
+        "s.sendmsg" => SendMessage,
+        "endpgm" => EndProgram,
+        "groupstaticsize" => LdsSize,
+        "set.inactive" => SetInactive,
+        "strict.wwm" | "wwm" => WholeWave,
         "s.waitcnt" => Waitcnt,
 
         "rcp" => Rcp,
