@@ -101,7 +101,7 @@ impl Body<'_, '_> {
         Ok(())
     }
 
-    /// Pairs of a kind and a node, after the number of their instruction if they are not the function's.
+    /// Pairs of a kind and a node. The number of their instruction, if any, comes first.
     pub(super) fn attach(&mut self, mut record: Record) -> Result<()> {
         self.reader.charge(record.fields.len() as u64 / 2)?;
         if record.fields.len().is_multiple_of(2) {

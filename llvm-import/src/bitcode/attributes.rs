@@ -9,6 +9,7 @@ use super::{limits, malformed, words};
 use crate::ast::{Datum, Passing, Span, ValueAttributes};
 use crate::parse::attributes::leading_zeros;
 use crate::parse::function_attributes::Attributes;
+use crate::parse::set_aside::MOST_REFUSALS;
 use crate::parse::types::integer;
 use halfwave_gpu_ir::Result;
 use rustc_hash::FxHashMap;
@@ -49,6 +50,7 @@ pub struct AttributeTable {
 
 impl AttributeTable {
     pub fn read_groups(&mut self, stream: Stream, block: Block, types: &Types) -> Result<()> {
+        let mut refusals = 0;
         stream.for_each_record(block, |mut record| {
             let [number, subject] = record.take_array()?;
             let first = self.attributes.len();
@@ -61,7 +63,10 @@ impl AttributeTable {
             self.numbers.insert(number, self.groups.len() as u32);
             self.groups.push(match subject {
                 OF_FUNCTION => Group::Function(attributes),
-                _ => Group::Value(subject, self.of_value(attributes, types)),
+                _ => match self.of_value(attributes, types).inspect_err(|_| refusals += 1) {
+                    Err(error) if refusals > MOST_REFUSALS => return Err(error),
+                    meant => Group::Value(subject, meant),
+                },
             });
             limits::TABLE_ENTRIES.check(self.groups.len() as u64)
         })

@@ -7,7 +7,7 @@ use halfwave_gpu_ir::Result;
 pub const MOST_WIDTH: u32 = 32;
 
 /// A cursor over a range of a file. Past the range's end it reads on, and then reads zeros, so
-/// that no read can fail: whoever reads asks once, afterwards, whether it [`overran`](Self::overran).
+/// that no read can fail: its user asks afterwards whether it [`overran`](Self::overran).
 #[derive(Clone, Copy)]
 pub struct Bits<'b> {
     bytes: &'b [u8],

@@ -234,7 +234,7 @@ impl<'r, 't> Body<'r, 't> {
         Ok(())
     }
 
-    /// What stands in for an instruction that is not supported, so that the others are reported too.
+    /// What stands in for an unsupported instruction, so that the others are reported too.
     #[cold]
     fn skip(&mut self, record: Record, error: Error) -> Result<(Op, Type, Facts)> {
         let Some(has_result) = self.has_result(record) else { return Err(error) };

@@ -1,4 +1,4 @@
-//! Constants. A table keeps their records, and each is built where it is used, as text would have it.
+//! Constants. A table keeps their records, and each is built where it is used, as in text.
 
 use super::codes::constant as code;
 use super::file::Tables;

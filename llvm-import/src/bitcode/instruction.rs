@@ -27,7 +27,7 @@ impl Body<'_, '_> {
         Ok(instruction)
     }
 
-    /// Whether an instruction that cannot be read has a result, if those after it can still be read.
+    /// Whether an instruction that cannot be read has a result, if it can be skipped.
     pub(super) fn has_result(&self, record: Record) -> Option<bool> {
         match record.code {
             code::STORE | code::ATOMIC_STORE | code::FENCE => Some(false),

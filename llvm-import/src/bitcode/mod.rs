@@ -3,7 +3,7 @@
 //!
 //! A [`File`] has the module's tables and knows where each function's body is. A
 //! [`Reader`](reader::Reader) then builds the definitions that it is asked for and those that they
-//! name, and no others. What attributes, metadata and types mean is left to the code that text uses.
+//! name, and no others. What attributes, metadata and types mean is shared with text.
 //!
 //! Bitcode has no lines. Each definition and instruction is given a number in their place, through
 //! which it finds its `!dbg`.

@@ -1,4 +1,4 @@
-//! The table of metadata nodes. It keeps tuples and what leads to a source file, and counts the rest.
+//! The table of metadata nodes. It keeps tuples and source files, and only counts the rest.
 
 use super::bits::Bits;
 use super::codes::metadata as code;

@@ -1,8 +1,8 @@
 //! The bitstream: blocks, which hold records of numbers and other blocks.
 //!
 //! A block is handed out as a place, and is read only if someone enters it. That makes function
-//! bodies lazy, and leaves nothing here that recurses. The `llvm-bitcode` crate can do neither,
-//! and sizes its allocations by what the file claims.
+//! bodies lazy, and leaves nothing here that recurses. The `llvm-bitcode` crate does not fit: it
+//! sizes allocations by what a record claims, and in debug builds it panics on malformed input.
 
 use super::bits::{Bits, MOST_WIDTH};
 use super::codes::block;

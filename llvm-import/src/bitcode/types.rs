@@ -5,6 +5,7 @@ use super::record::Record;
 use super::stream::{Block, Stream};
 use super::{limits, malformed};
 use crate::data_layout::DataLayout;
+use crate::parse::set_aside::MOST_REFUSALS;
 use crate::parse::types::{address_space, integer, vector};
 use crate::types::{Aggregate, AggregateId, Aggregates, Scalar, Type};
 use crate::unsupported;
@@ -129,7 +130,7 @@ impl Types {
 
     #[cold]
     fn refuse(&mut self, error: Error) -> Result<Entry> {
-        if error.kind() == ErrorKind::Syntax {
+        if error.kind() == ErrorKind::Syntax || self.refusals.len() == MOST_REFUSALS {
             return Err(error);
         }
         let reason = self.refusals.len() as u32;

@@ -9,7 +9,7 @@ use crate::types::{Aggregate, Type};
 use halfwave_gpu_ir::{Error, ErrorKind, Errors, Facts, Result};
 
 /// Past so many, the module is refused whether or not they are reached.
-const MOST_REFUSALS: usize = 1 << 16;
+pub const MOST_REFUSALS: usize = 1 << 16;
 
 /// What can be told of a definition without reading its types.
 struct Outline<'t> {

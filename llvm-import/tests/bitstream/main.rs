@@ -2,11 +2,12 @@
 
 mod writer;
 
-use halfwave_gpu_ir::ErrorKind::{self, Limit, Syntax};
+use halfwave_gpu_ir::ErrorKind::{self, Limit, Syntax, Unsupported};
 use halfwave_llvm_import::import_bitcode;
 use writer::Block;
 
 const ATTRIBUTE_LISTS: u64 = 9;
+const ATTRIBUTE_GROUPS: u64 = 10;
 const CONSTANTS: u64 = 11;
 const BODY: u64 = 12;
 const METADATA: u64 = 15;
@@ -138,6 +139,16 @@ fn sizes() {
     assert_refused(array.variable(length, 6).zeros(length as usize), Limit, "fields in a record");
     let strings = empty().record(35, &[(1 << 23) + 1, 0]);
     assert_refused(versioned().block(METADATA, strings), Limit, "metadata nodes");
+}
+
+#[test]
+fn only_so_many_refusals_are_kept_for_later() {
+    const FP128: u64 = 14;
+    assert!(import_bitcode(&module(|types| repeated(types, FP128, 1 << 16)).file()).is_ok());
+    assert_refused(module(|types| repeated(types, FP128, (1 << 16) + 1)), Unsupported, "fp128");
+    let nest = |groups: Block, number| groups.record(3, &[number, 1, 0, 8]);
+    let groups = (0..=1 << 16).fold(empty(), nest);
+    assert_refused(versioned().block(ATTRIBUTE_GROUPS, groups), Unsupported, "nest");
 }
 
 #[test]
