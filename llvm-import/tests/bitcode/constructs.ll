@@ -187,6 +187,13 @@ exit:
   ret void
 }
 
+define i32 @assembly(i32 %x) {
+  %y = call i32 asm "v_add_u32 $0, $1, 1", "=v,v"(i32 %x)
+  call void asm sideeffect alignstack "s_nop 0", "~{memory}"()
+  %exec = call i32 @llvm.read_register.i32(metadata !{!"exec_lo"})
+  ret i32 %y
+}
+
 define amdgpu_ps float @shader(i32 inreg %s, float %unused, float %v) optnone noinline {
   ret float %v
 }
