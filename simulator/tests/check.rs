@@ -652,6 +652,7 @@ fn what_later_llvms_allow_is_marked() {
     assert_eq!(marks(GFX1100, &[low, load(DsReadU16D16Hi, 1)]), [true]);
     assert_eq!(marks(GFX1100, &[low, low]), [false]);
     assert_eq!(marks(GFX1100, &[low, load(GlobalLoadShortD16Hi, 1)]), [false]);
-    assert_eq!(marks(GFX942, &[store(GlobalStoreDword, 1), ret()]), [true]);
-    assert_eq!(marks(GFX942, &[store(GlobalStoreDword, 1), load(DsReadB32, 2), ret()]), [false]);
+    let (entry, store) = (Waitcnt::ALL.inst(GFX942), store(GlobalStoreDword, 1));
+    assert_eq!(marks(GFX942, &[entry, store, ret()]), [true]);
+    assert_eq!(marks(GFX942, &[entry, store, load(DsReadB32, 2), ret()]), [false]);
 }
