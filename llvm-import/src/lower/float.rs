@@ -18,6 +18,11 @@ pub struct FloatOperator {
 }
 
 impl FloatOperator {
+    pub const MINNUM: Self = Self::call(Intrinsic::Minnum, Intrinsic::Bf16Minnum);
+    pub const MAXNUM: Self = Self::call(Intrinsic::Maxnum, Intrinsic::Bf16Maxnum);
+    pub const MINIMUM: Self = Self::native(Opcode::Fmin, Intrinsic::Bf16Minimum);
+    pub const MAXIMUM: Self = Self::native(Opcode::Fmax, Intrinsic::Bf16Maximum);
+
     pub const fn native(opcode: Opcode, bf16: Intrinsic) -> Self {
         Self { ieee: Native(opcode), bf16 }
     }

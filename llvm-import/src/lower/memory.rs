@@ -1,6 +1,7 @@
 //! Loads, stores and atomics.
 
 use super::body::{Body, element_of};
+use super::buffer_atomic::BufferAtomic;
 use super::emit::BitField;
 use super::require;
 use super::value::Values;
@@ -86,9 +87,9 @@ impl Body<'_> {
             let pieces = self.context.layouts.pieces(ty)?;
             let is_whole = matches!(pieces[..], [piece] if piece.scalar.padding() == 0);
             let most_bytes = (1 << facts.align_log2).min(8);
-            if !is_whole || layout.size > most_bytes || pointer.ty == Type::FatPointer {
+            if !is_whole || layout.size > most_bytes {
                 return Err(Error::unsupported(
-                    "an atomic must be of 1, 2, 4 or 8 bytes, aligned to its size, and not in a buffer",
+                    "an atomic must be of 1, 2, 4 or 8 bytes, and aligned to its size",
                 ));
             }
         }
@@ -165,6 +166,9 @@ impl Body<'_> {
     }
 
     pub fn load_one(&mut self, place: &Place, ty: ir::Type, offset: u32) -> Value {
+        if let Some(atomic) = BufferAtomic::of(place) {
+            return self.load_from_buffer(atomic, ty);
+        }
         let facts = place.facts_at(offset);
         let inst = match (place.memory, place.transfer()) {
             (Memory::Buffer { resource, uniform_offset, policy }, _) => {
@@ -193,6 +197,9 @@ impl Body<'_> {
     }
 
     pub fn store_one(&mut self, place: &Place, value: Value, offset: u32) {
+        if let Some(atomic) = BufferAtomic::of(place) {
+            return self.store_in_buffer(atomic, value);
+        }
         let facts = place.facts_at(offset);
         let inst = match (place.memory, place.transfer()) {
             (Memory::Buffer { resource, uniform_offset, policy }, _) => {
@@ -256,7 +263,13 @@ impl Body<'_> {
         let ty = self.builder.type_of(value);
         let exchanged = if op == RmwOp::Xchg { ir::Type::int(ty.bits() as u16) } else { None };
         let args = [self.builder.bitcast(exchanged.unwrap_or(ty), value), self.code(op as u32)];
-        let old = self.atomic(Intrinsic::AtomicRmw, place, &args, exchanged.unwrap_or(ty));
+        let old = match updated_buffer(&place, ty)? {
+            Some(atomic) => {
+                let scalar = element_of(&[operand], |_| true)?;
+                self.update_in_buffer(atomic, op, scalar, args[0])
+            }
+            None => self.atomic(Intrinsic::AtomicRmw, place, &args, exchanged.unwrap_or(ty)),
+        };
         let old = self.builder.bitcast(ty, old);
         Ok(self.record(&[old]))
     }
@@ -270,7 +283,10 @@ impl Body<'_> {
         let scalar = element_of(&operands[1..], |scalar| !scalar.is_float())?;
         let place = self.place(operands[0], operands[1].ty, access, facts)?;
         let values = [self.scalar(operands[1])?, self.scalar(operands[2])?];
-        let old = self.atomic(Intrinsic::AtomicCas, place, &values, scalar.clif());
+        let old = match updated_buffer(&place, scalar.clif())? {
+            Some(atomic) => self.swap_in_buffer(atomic, values),
+            None => self.atomic(Intrinsic::AtomicCas, place, &values, scalar.clif()),
+        };
         let succeeded = self.builder.ins().icmp(IntCC::Equal, old, values[0]);
         Ok(self.record(&[old, succeeded]))
     }
@@ -280,6 +296,16 @@ impl Body<'_> {
             self.call_with_codes(Intrinsic::Fence, &[], &[ordering as u32, scope as u32], &[]);
         self.builder.function.facts[inst] = facts;
         Span::default()
+    }
+}
+
+/// The update of a `ty` at `place`, if that is in a buffer.
+fn updated_buffer(place: &Place, ty: ir::Type) -> Result<Option<BufferAtomic>> {
+    match BufferAtomic::of(place) {
+        Some(_) if ty.bytes() < 4 => {
+            Err(Error::unsupported("an atomic update of a buffer must be of 4 or 8 bytes"))
+        }
+        atomic => Ok(atomic),
     }
 }
 

@@ -6,6 +6,7 @@
 mod alloca;
 mod amdgcn;
 mod body;
+mod buffer_atomic;
 mod buffer_intrinsics;
 mod builtin;
 mod bulk;

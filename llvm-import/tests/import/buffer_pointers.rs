@@ -129,8 +129,47 @@ fn copies_and_fills_of_any_length() {
     }
 }
 
+/// Without the promise, most updates are loops of compare-and-swap.
 #[test]
-fn what_has_no_meaning_is_refused() {
+fn atomics_act_as_through_a_global_pointer() {
+    let integers =
+        "xchg add sub and nand or xor max min umax umin uinc_wrap udec_wrap usub_cond usub_sat";
+    let floats = "xchg fadd fsub fmax fmin fmaximum fminimum";
+    let cases = [
+        (integers, "i32", ["5", "3"]),
+        (integers, "i64", ["-6", "12"]),
+        (floats, "double", ["1.5", "-4.0"]),
+        (floats, "<2 x bfloat>", ["<bfloat 1.0, bfloat 3.0>", "splat (bfloat 2.0)"]),
+    ];
+    for (ops, ty, [a, b]) in cases {
+        for (op, promise) in
+            ops.split(' ').flat_map(|op| [(op, ""), (op, ", !amdgpu.no.fine.grained.memory !{}")])
+        {
+            let after = |pointer: &str, old: &str, operand: &str| {
+                let body = format!(
+                    "store {ty} {old}, ptr addrspace(1) %out
+                     %old = atomicrmw {op} {pointer}, {ty} {operand} acq_rel{promise}
+                     %next = getelementptr i64, ptr addrspace(1) %out, i64 1
+                     store {ty} %old, ptr addrspace(1) %next"
+                );
+                written(&body, 16)
+            };
+            for (old, operand) in [(a, b), (b, a)] {
+                let expected = after("ptr addrspace(1) %out", old, operand);
+                assert_eq!(
+                    after("ptr addrspace(7) %buffer", old, operand),
+                    expected,
+                    "{op} {ty} {old}"
+                );
+            }
+        }
+    }
+}
+
+#[test]
+fn what_cannot_be_done_is_refused() {
+    let narrow = "define void @f(ptr addrspace(7) %p) { ^atomicrmw add ptr addrspace(7) %p, i8 1 monotonic\nret void }";
+    assert_refused(narrow, Unsupported, "4 or 8 bytes");
     let cast =
         "define void @f(ptr %p) { %b = ^addrspacecast ptr %p to ptr addrspace(7)\nret void }";
     assert_refused(cast, Unsupported, "cannot convert ptr to ptr addrspace(7)");

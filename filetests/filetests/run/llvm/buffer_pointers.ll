@@ -18,3 +18,22 @@ define amdgpu_kernel void @copy_through_a_stored_pointer(ptr addrspace(1) %in, p
   ret void
 }
 ; dispatch: %copy_through_a_stored_pointer([512 seed 1], [512 zeros], 29) size=8
+
+define amdgpu_kernel void @atomics(ptr addrspace(1) %counters, ptr addrspace(1) %own) {
+  %item = call i32 @llvm.amdgcn.workitem.id.x()
+  %shared = call ptr addrspace(7) @llvm.amdgcn.make.buffer.rsrc(ptr addrspace(1) %counters, i16 0, i64 16, i32 822243328)
+  atomicrmw add ptr addrspace(7) %shared, i32 %item syncscope("agent") monotonic
+  %greatest = getelementptr i32, ptr addrspace(7) %shared, i32 1
+  atomicrmw umax ptr addrspace(7) %greatest, i32 %item seq_cst
+  %sum = getelementptr i32, ptr addrspace(7) %shared, i32 2
+  atomicrmw fadd ptr addrspace(7) %sum, double 1.5 syncscope("agent") release
+  %rows = call ptr addrspace(7) @llvm.amdgcn.make.buffer.rsrc(ptr addrspace(1) %own, i16 0, i64 280, i32 822243328)
+  %row = getelementptr i32, ptr addrspace(7) %rows, i32 %item
+  %old = load atomic i32, ptr addrspace(7) %row acquire, align 4
+  %pair = cmpxchg ptr addrspace(7) %row, i32 %old, i32 %item acq_rel acquire
+  %seen = extractvalue {i32, i1} %pair, 0
+  %byte = trunc i32 %seen to i8
+  store atomic i8 %byte, ptr addrspace(7) %row release, align 2
+  ret void
+}
+; dispatch: %atomics([16 zeros], [280 seed 2]) size=70

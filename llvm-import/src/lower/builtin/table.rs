@@ -62,10 +62,6 @@ pub enum Builtin {
 
 const RINT: FloatOperator = FloatOperator::native(Opcode::Nearest, Intrinsic::Bf16Rint);
 const ROUND: FloatOperator = FloatOperator::call(Intrinsic::Round, Intrinsic::Bf16Round);
-const MINNUM: FloatOperator = FloatOperator::call(Intrinsic::Minnum, Intrinsic::Bf16Minnum);
-const MAXNUM: FloatOperator = FloatOperator::call(Intrinsic::Maxnum, Intrinsic::Bf16Maxnum);
-const MINIMUM: FloatOperator = FloatOperator::native(Opcode::Fmin, Intrinsic::Bf16Minimum);
-const MAXIMUM: FloatOperator = FloatOperator::native(Opcode::Fmax, Intrinsic::Bf16Maximum);
 pub const SIN: FloatOperator = FloatOperator::call(Intrinsic::Sin, Intrinsic::Bf16Sin);
 pub const COS: FloatOperator = FloatOperator::call(Intrinsic::Cos, Intrinsic::Bf16Cos);
 
@@ -179,10 +175,10 @@ fn generic(name: &str) -> Option<Builtin> {
         "trunc" => native(Opcode::Trunc, I::Bf16Trunc),
         "rint" | "nearbyint" | "roundeven" => Float(RINT),
         "round" => Float(ROUND),
-        "minnum" => Float(MINNUM),
-        "maxnum" => Float(MAXNUM),
-        "minimum" => Float(MINIMUM),
-        "maximum" => Float(MAXIMUM),
+        "minnum" => Float(FloatOperator::MINNUM),
+        "maxnum" => Float(FloatOperator::MAXNUM),
+        "minimum" => Float(FloatOperator::MINIMUM),
+        "maximum" => Float(FloatOperator::MAXIMUM),
         "minimumnum" => call(I::Minimumnum, I::Bf16Minimumnum),
         "maximumnum" => call(I::Maximumnum, I::Bf16Maximumnum),
         "fmuladd" => call(I::Fmuladd, I::Bf16Fmuladd),
@@ -245,10 +241,10 @@ fn vector(name: &str) -> Option<VectorOp> {
         "reduce.umax" => ReduceIntegers(IntegerOp::Umax),
         "reduce.smin" => ReduceIntegers(IntegerOp::Smin),
         "reduce.smax" => ReduceIntegers(IntegerOp::Smax),
-        "reduce.fmin" => ReduceFloats(MINNUM),
-        "reduce.fmax" => ReduceFloats(MAXNUM),
-        "reduce.fminimum" => ReduceFloats(MINIMUM),
-        "reduce.fmaximum" => ReduceFloats(MAXIMUM),
+        "reduce.fmin" => ReduceFloats(FloatOperator::MINNUM),
+        "reduce.fmax" => ReduceFloats(FloatOperator::MAXNUM),
+        "reduce.fminimum" => ReduceFloats(FloatOperator::MINIMUM),
+        "reduce.fmaximum" => ReduceFloats(FloatOperator::MAXIMUM),
         "reduce.fadd" => Accumulate(FloatOp::Add),
         "reduce.fmul" => Accumulate(FloatOp::Mul),
         "extract" => Extract,
