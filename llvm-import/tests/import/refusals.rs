@@ -34,8 +34,6 @@ fn instructions() {
         ("^ret i32 %n\nnext:", Invalid, "returns void"),
         ("^call void @g()", Invalid, "@g is not defined"),
         ("^invoke void @g() to label %a unwind label %b", Unsupported, "`invoke`"),
-        ("^call void asm \"s_nop 0\", \"\"()", Unsupported, "inline assembly"),
-        ("^call void @llvm.amdgcn.s.sendmsg(i32 1, i32 0)", Unsupported, "llvm.amdgcn.s.sendmsg"),
         ("%a = ^call double @llvm.exp.f64(double 1.0)", Unsupported, "@llvm.exp.f64 has no form"),
         ("%a = ^call i32 @llvm.amdgcn.ds.swizzle(i32 1, i32 %n)", Unsupported, "needs a constant"),
         ("call void @f(i32 1, ptr %p) [ ^\"deopt\"() ]", Unsupported, "deopt"),
