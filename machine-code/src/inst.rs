@@ -91,7 +91,7 @@ impl Inst {
     }
 
     /// The size of the encoding in dwords. Each half of a VOPD pair counts one, and its literal;
-    /// a literal that both halves use is encoded once, which [`offsets`](crate::offsets) knows.
+    /// a literal that both halves use is encoded once, which [`offsets`] knows.
     #[inline]
     pub fn dwords(&self, target: Target) -> u32 {
         Layouts::of(target).dwords(self, target) + u32::from(self.literal().is_some())

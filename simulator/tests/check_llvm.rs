@@ -7,7 +7,7 @@ use std::path::PathBuf;
 
 use halfwave_machine_code::Target;
 use halfwave_machine_code::object::CodeObject;
-use halfwave_simulator::check::{Finding, check};
+use halfwave_simulator::check::{Finding, Rule, check};
 use halfwave_test_support::llvm::{Triple, assemble, llc, pipe_cached};
 use halfwave_test_support::{Error, corpus};
 
@@ -32,6 +32,11 @@ fn findings(assembly: &str, target: Target) -> Vec<Finding> {
     check(&CodeObject::parse(&assemble(assembly, triple, target).unwrap()).unwrap())
 }
 
+/// LLVM 22 still has the waits that later ones drop.
+fn llc_avoids(finding: &Finding) -> bool {
+    !finding.beyond_llvm || matches!(finding.rule, Rule::Wait | Rule::Drain)
+}
+
 /// The first thing that LLVM would add to the assembly.
 fn llvm_finding(assembly: &str, target: Target) -> Option<String> {
     let file = tempfile::NamedTempFile::new().unwrap();
@@ -46,7 +51,7 @@ fn compare_with_llvm(target: Target) {
     assert!(files.len() > 80);
 
     let (known, beyond): (Vec<_>, Vec<_>) =
-        files.iter().flat_map(|text| findings(text, target)).partition(|f| !f.beyond_llvm);
+        files.iter().flat_map(|text| findings(text, target)).partition(llc_avoids);
     let mut by_rule = BTreeMap::new();
     beyond.iter().for_each(|finding| by_rule.entry(finding.rule).or_insert((0, finding)).0 += 1);
     by_rule.values().for_each(|(count, example)| println!("{target}: {count} like {example}"));
@@ -76,7 +81,7 @@ fn compare_with_llvm(target: Target) {
             .collect();
         tried += 1;
         // LLVM is slow, and its verdict matters only where we say nothing.
-        if findings(&mutant, target).iter().any(|finding| !finding.beyond_llvm) {
+        if findings(&mutant, target).iter().any(llc_avoids) {
             caught += 1;
             continue;
         }

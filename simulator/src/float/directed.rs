@@ -1,7 +1,7 @@
 //! The operations that obey the wave's rounding mode, for when that is not to nearest even.
 //!
 //! Each is an exact value that is rounded once. An operand that is not finite leaves nothing to
-//! round, so the result is then that of [`arithmetic`](super::arithmetic).
+//! round, so the result is then that of [`arithmetic`].
 
 use halfwave_machine_code::object::{FloatMode, Rounding};
 
