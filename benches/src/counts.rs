@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use anyhow::{Context, Result};
 use clap::ValueEnum;
-use halfwave_machine_code::object::{CodeObject, LoadedKernel};
+use halfwave_machine_code::object::{CodeObject, Descriptor, LoadedKernel};
 use halfwave_machine_code::{
     BufferAddress, Extra, Flow, Form, Inst, Opcode, Operand, Reg, Resources, ScratchStyle, Space,
     Target, decode_all,
@@ -89,7 +89,12 @@ pub fn functions(elf: &[u8], target: Target) -> Result<BTreeMap<String, Function
         let bytes = file.section_by_index(section)?.data_range(symbol.address(), symbol.size())?;
         let bytes = bytes.with_context(|| format!("`{name}` lies outside its section"))?;
         let insts = decode_all(bytes, target).with_context(|| format!("cannot decode `{name}`"))?;
-        let mut counts = count(&insts, target);
+        // Firmware that preloads arguments enters after the prologue, which is mostly padding.
+        let preloads =
+            |it: &LoadedKernel| it.name == name && it.kernel.descriptor.preload_dwords > 0;
+        let entry =
+            if kernels.iter().any(preloads) { Descriptor::PRELOAD_PROLOGUE_BYTES } else { 0 };
+        let mut counts = count(&insts[insts.partition_point(|inst| inst.0 < entry)..], target);
         counts.insert(Metric::Bytes, symbol.size());
         functions.insert(name.to_owned(), Function { insts, counts });
     }

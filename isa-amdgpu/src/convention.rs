@@ -16,6 +16,8 @@ pub(crate) const SCRATCH_DESCRIPTOR: u8 = 0;
 pub(crate) const DISPATCH_PACKET: u8 = 4;
 /// The SGPR pair with the address of the hidden arguments.
 pub(crate) const HIDDEN_ARGUMENTS: u8 = 8;
+/// The SGPR pair with the dispatch id.
+pub(crate) const DISPATCH_ID: u8 = 10;
 /// The first of the three SGPRs with the workgroup ids.
 pub(crate) const WORKGROUP_IDS: u8 = 12;
 /// The SGPR with the kernel's [tag](crate::plan::LdsLayout::tag), where LLVM has a kernel's number.

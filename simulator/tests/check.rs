@@ -367,6 +367,18 @@ fn the_other_hazards_of_gfx1100() {
 }
 
 #[test]
+fn the_global_wave_sync_is_kept_from_m0_and_awaited_at_once() {
+    let (sync, drain) = (op(DsGwsBarrier, OFF, [Vgpr(0)]), bare(SWaitcnt, 0));
+    let set_m0 = op(SMovB32, Operand::M0, [Sgpr(0)]);
+    for target in [HAWAII, GFX900, GFX942] {
+        needs(Rule::ControlRegister, target, 1, &[set_m0, bare(SNop, 0), sync, drain]);
+    }
+    for target in Target::PRIMARY {
+        needs(Rule::Gws, target, 1, &[sync, drain, mov(1, 2), drain]);
+    }
+}
+
+#[test]
 fn operands_obey_the_bus_the_banks_and_overlap() {
     let add = op(VAddF32, Vgpr(0), [Sgpr(1), Sgpr(1)]).with_form(Form::Long);
     assert_eq!(

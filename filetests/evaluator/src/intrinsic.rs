@@ -55,6 +55,8 @@ impl Machine {
             I::KernelArguments => Element::known(self.arguments),
             I::HiddenArguments => Element::known(self.hidden_arguments),
             I::DispatchPacket => Element::known(self.packet),
+            // Each dispatch is the first of its queue.
+            I::DispatchId => Element::known(0u64),
             I::Aperture => Element::known(aperture(space_named(operand(0)))),
             I::ToFlat if operand(0).bits == ones(32) => computed(0),
             I::ToFlat => computed(aperture(space_named(operand(1))) << 32 | operand(0).bits as u64),

@@ -2,6 +2,7 @@
 
 mod hidden_arguments;
 mod launches;
+mod preloaded_arguments;
 mod symbols;
 mod targets;
 

@@ -344,6 +344,7 @@ intrinsics! {
         KernelArguments "gpu_kernel_arguments" () (I64) "The constant address of a kernel's arguments.";
         HiddenArguments "gpu_hidden_arguments" () (I64) "The constant address of the hidden arguments.";
         DispatchPacket "gpu_dispatch_packet" () (I64) "The constant address of the HSA dispatch packet.";
+        DispatchId "gpu_dispatch_id" () (I64) "The number of the dispatch packet in its queue.";
         LdsSize "gpu_lds_size" () (I32) "The bytes of the kernel's fixed LDS, where the dynamic part starts.";
         Aperture "gpu_aperture" (SPACE) (I32) "The high half of flat addresses of LDS or the stack.";
     }

@@ -58,6 +58,7 @@ pub(super) enum Note {
 #[derive(Clone, Debug, Default)]
 pub struct Code {
     pub(super) kind: Kind,
+    pub(super) preamble: Vec<Inst>,
     pub(super) body: Body,
     line: u32,
 }
@@ -66,7 +67,14 @@ impl Code {
     /// Empties the code for a new function, and keeps its memory.
     pub fn reset(&mut self, kind: Kind) {
         (self.kind, self.line) = (kind, 0);
+        self.preamble.clear();
         self.body.clear();
+    }
+
+    /// Puts finished instructions before the entry block. No pass sees them, so they must leave
+    /// nothing to wait for.
+    pub(crate) fn set_preamble(&mut self, insts: Vec<Inst>) {
+        self.preamble = insts;
     }
 
     /// Begins the next block. Blocks are numbered from 0, which is the entry.

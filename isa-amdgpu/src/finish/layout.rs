@@ -21,14 +21,19 @@ const LONG_JUMP_DWORDS: u32 = 6;
 /// Below this SGPR a register can carry an argument or a result without being named.
 const FIRST_SPARE_SGPR: u8 = 44;
 
-pub(super) fn run(body: &Body, kind: Kind, target: Target) -> Result<Finished, NeedsPair> {
+pub(super) fn run(
+    preamble: &[Inst],
+    body: &Body,
+    kind: Kind,
+    target: Target,
+) -> Result<Finished, NeedsPair> {
     let used = UsedRegisters::of(body);
-    let mut layout = Layout::new(body, kind, target, None);
+    let mut layout = Layout::new(preamble, body, kind, target, None);
     let mut sgprs = used.numbered_sgprs(target);
     if let Some(far) = layout.resolve_branches(target) {
         let pair = used.spare_pair(kind, target).ok_or(NeedsPair)?;
         sgprs = sgprs.max(u32::from(pair) + 2);
-        layout = Layout::new(body, kind, target, Some((&far, pair)));
+        layout = Layout::new(preamble, body, kind, target, Some((&far, pair)));
         let far = layout.resolve_branches(target);
         debug_assert!(far.is_none(), "every branch that could end up too long was made long");
     }
@@ -91,7 +96,13 @@ struct Layout {
 
 impl Layout {
     /// `long` tells for each branch in turn whether it is a long one, and which pair those use.
-    fn new(body: &Body, kind: Kind, target: Target, long: Option<(&[bool], u8)>) -> Self {
+    fn new(
+        preamble: &[Inst],
+        body: &Body,
+        kind: Kind,
+        target: Target,
+        long: Option<(&[bool], u8)>,
+    ) -> Self {
         let mut layout = Self {
             insts: Vec::with_capacity(
                 1 + body.ops.len() + body.ops.iter().filter(|op| op.delay.is_some()).count(),
@@ -101,6 +112,7 @@ impl Layout {
             block_starts: Vec::with_capacity(body.block_count()),
             branches: Vec::new(),
         };
+        layout.insts.extend(preamble);
         if kind == Kind::Callable {
             layout.insts.extend(waits::on_entry(target));
         }

@@ -70,7 +70,7 @@ impl Code {
 }
 
 pub(crate) fn lay_out(code: &Code, target: Target) -> Result<Finished, NeedsPair> {
-    layout::run(&code.body, code.kind, target)
+    layout::run(&code.preamble, &code.body, code.kind, target)
 }
 
 impl Finisher {
@@ -113,6 +113,6 @@ impl Finisher {
     pub fn add_delays(&mut self, code: &mut Code, target: Target) -> Result<Finished, NeedsPair> {
         code.body.close(target, |_| {});
         self.delays.run(&mut code.body, target);
-        layout::run(&code.body, Kind::Kernel, target)
+        layout::run(&[], &code.body, Kind::Kernel, target)
     }
 }

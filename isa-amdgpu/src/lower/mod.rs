@@ -3,7 +3,9 @@
 
 mod caches;
 mod calls;
+mod gws;
 mod pages;
+mod preload;
 mod stack;
 
 use crate::finish::{Code, Kind, Order};
@@ -23,6 +25,8 @@ struct Lowering<'a> {
     frame: &'a Frame,
     code: &'a mut Code,
     window: Option<pages::Window>,
+    /// The block of each replay loop, in order.
+    replays: Vec<BlockId>,
 }
 
 pub(crate) fn run(function: &mir::Function, frame: &Frame, code: &mut Code) -> Result<()> {
@@ -31,28 +35,26 @@ pub(crate) fn run(function: &mir::Function, frame: &Frame, code: &mut Code) -> R
         FunctionKind::Callable => Kind::Callable,
         FunctionKind::Shader => Kind::Shader,
     });
-    let mut lowering = Lowering { function, target: function.target, frame, code, window: None };
+    code.set_preamble(preload::prologue(&frame.descriptor, function.target));
+    let replays = gws::replays(function);
+    let mut lowering =
+        Lowering { function, target: function.target, frame, code, window: None, replays };
     // Two more blocks follow the function's own: where a wave halts after a trap, and the very end.
     let halt = BlockId::new(function.blocks.len());
     let mut halts = false;
     for block in function.blocks.values() {
         lowering.code.start_block();
-        let trap = block
-            .insts
-            .iter()
-            .position(|inst| inst.op == Op::Trap)
-            .filter(|_| lowering.target.processor.hazards.trap_ignored);
-        let end = block.insts.iter().position(|inst| inst.op == Op::End);
-        let trap = trap.filter(|&trap| end.is_none_or(|end| trap < end));
-        for inst in &block.insts[..trap.or(end).map_or(block.insts.len(), |last| last + 1)] {
+        let insts = reachable(&block.insts, function.target);
+        for inst in insts {
             lowering.code.set_line(inst.line);
             lowering.inst(inst).map_err(|error| error.at_line(inst.line))?;
         }
         lowering.code.set_line(0);
-        halts |= trap.is_some();
+        let stop = insts.last().map(|inst| inst.op).filter(|&op| ends_block(op, function.target));
+        halts |= stop == Some(Op::Trap);
         match block.exit {
-            _ if trap.is_some() => lowering.exit(Exit::Jump(halt))?,
-            _ if end.is_some() => lowering.window = None,
+            _ if stop == Some(Op::Trap) => lowering.exit(Exit::Jump(halt))?,
+            _ if stop.is_some() => lowering.window = None,
             Exit::Return if halts && !frame.outline.is_callable() && !frame.outline.ends_wave => {
                 lowering.exit(Exit::Jump(BlockId::new(halt.index() + 2)))?;
             }
@@ -65,6 +67,15 @@ pub(crate) fn run(function: &mir::Function, frame: &Frame, code: &mut Code) -> R
     }
     code.close(function.target);
     Ok(())
+}
+
+/// Whether the wave ends here, or must go on to halt.
+fn ends_block(op: Op, target: Target) -> bool {
+    op == Op::End || op == Op::Trap && target.processor.hazards.trap_ignored
+}
+
+fn reachable(insts: &[mir::Inst], target: Target) -> &[mir::Inst] {
+    insts.split_inclusive(|inst| ends_block(inst.op, target)).next().unwrap_or_default()
 }
 
 fn physical(operand: mir::Operand) -> Result<Operand> {
@@ -122,6 +133,7 @@ impl Lowering<'_> {
                 caches::write_back(scope, self.target).into_iter().for_each(|it| self.code.push(it))
             }
             Op::Invalidate(scope) => self.code.push(caches::invalidate(scope, self.target)),
+            Op::Gws(opcode) => self.global_wave_sync(opcode, inst)?,
             Op::End => self.push(Opcode::SEndpgm, [], []),
             Op::Trap => self.code.push(Inst::new(Opcode::STrap).with_imm(ABORT_TRAP)),
             _ => {
@@ -208,8 +220,8 @@ impl Lowering<'_> {
                 return Err(Error::internal("a divergent branch was not lowered"));
             }
         };
-        for (target, opcode) in exit.successors().iter().zip([opcode, Opcode::SBranch]) {
-            self.code.push_branch(opcode, target.as_u32());
+        for (&target, opcode) in exit.successors().iter().zip([opcode, Opcode::SBranch]) {
+            self.code.push_branch(opcode, self.first_piece(target));
         }
         Ok(())
     }

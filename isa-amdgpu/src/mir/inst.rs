@@ -36,6 +36,9 @@ pub(crate) enum Op {
     Trap,
     /// Ends the wave.
     End,
+    /// An instruction of the global wave sync, with offset `mods.imm`. Its count is the first VGPR
+    /// of an aligned tuple. Where it may need a replay, it clobbers SCC and its scalar result.
+    Gws(Opcode),
     /// Makes every lane active, and gives the mask of those that were. Until the next
     /// `LeaveWholeWave`, in the same block, inactive lanes of VGPRs may be written.
     EnterWholeWave,
@@ -57,7 +60,7 @@ impl Op {
     /// The timing class of what it becomes.
     pub fn cost(self) -> Cost {
         match self {
-            Self::Machine(opcode) => opcode.info().cost,
+            Self::Machine(opcode) | Self::Gws(opcode) => opcode.info().cost,
             Self::Wait(_) => Cost::Control,
             Self::WriteBack(_) | Self::Invalidate(_) => Cost::Vmem,
             _ => Cost::Valu,

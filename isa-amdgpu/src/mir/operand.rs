@@ -92,6 +92,8 @@ pub(crate) enum Role {
     Pinned(Bank, u8),
     /// A kernel's input, until the frame gives it registers.
     Input(Input),
+    /// This dword of a kernel's arguments, until the frame gives it a user SGPR.
+    Preloaded(u8),
 }
 
 impl Role {

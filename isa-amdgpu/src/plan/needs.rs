@@ -14,6 +14,7 @@ pub(crate) struct Needs {
     pub workitem_ids: [bool; 3],
     pub workgroup_ids: [bool; 3],
     pub dispatch_packet: bool,
+    pub dispatch_id: bool,
     /// Flat addresses of private memory.
     pub flat_scratch: bool,
     /// LDS variables, outside a kernel's own code.
@@ -30,6 +31,7 @@ impl Needs {
             workitem_ids: either(self.workitem_ids, other.workitem_ids),
             workgroup_ids: either(self.workgroup_ids, other.workgroup_ids),
             dispatch_packet: self.dispatch_packet || other.dispatch_packet,
+            dispatch_id: self.dispatch_id || other.dispatch_id,
             flat_scratch: self.flat_scratch || other.flat_scratch,
             shared_lds: self.shared_lds || other.shared_lds,
             lds_tag: self.lds_tag || other.lds_tag,
@@ -136,6 +138,7 @@ impl Summary {
             Intrinsic::WorkgroupIdZ => needs.workgroup_ids[2] = true,
             Intrinsic::LdsSize => self.reads_lds_size = true,
             Intrinsic::DispatchPacket => needs.dispatch_packet = true,
+            Intrinsic::DispatchId => needs.dispatch_id = true,
             _ => {}
         }
     }

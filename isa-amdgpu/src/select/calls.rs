@@ -239,6 +239,9 @@ impl Selector<'_> {
         if needs.dispatch_packet {
             pass_pair(self.input_pair(Input::DispatchPtr), convention::DISPATCH_PACKET);
         }
+        if needs.dispatch_id {
+            pass_pair(self.input_pair(Input::DispatchId), convention::DISPATCH_ID);
+        }
         if needs.reads_hidden() {
             pass_pair(self.hidden_arguments(), convention::HIDDEN_ARGUMENTS);
         }

@@ -30,7 +30,7 @@ impl Selector<'_> {
         self.entry_value(class, Role::Pinned(class.bank, number))
     }
 
-    fn entry_value(&mut self, class: Class, role: Role) -> Operand {
+    pub(super) fn entry_value(&mut self, class: Class, role: Role) -> Operand {
         if let Some(def) = self.entry.defs.iter().find(|def| def.role == role) {
             return def.with_role(Role::FIRST);
         }
@@ -47,6 +47,7 @@ impl Selector<'_> {
                 return self.entry_value(class, Role::Input(input));
             }
             Input::DispatchPtr => convention::DISPATCH_PACKET,
+            Input::DispatchId => convention::DISPATCH_ID,
             Input::KernargSegmentPtr => convention::HIDDEN_ARGUMENTS,
             _ => convention::WORKGROUP_IDS + (input as u8 - Input::WorkgroupIdX as u8),
         };
@@ -130,6 +131,7 @@ impl Selector<'_> {
             Intrinsic::KernelArguments => self.input_pair(Input::KernargSegmentPtr),
             Intrinsic::HiddenArguments => self.hidden_arguments(),
             Intrinsic::DispatchPacket => self.input_pair(Input::DispatchPtr),
+            Intrinsic::DispatchId => self.input_pair(Input::DispatchId),
             _ => [self.aperture(self.dfg.inst_args(inst).iter().any(is_private)); 2],
         };
         let result = self.dfg.first_result(inst);

@@ -1,5 +1,5 @@
 //! Loads all that a kernel reads of its arguments, hidden ones included, in as few instructions
-//! as can cover it.
+//! as can cover it. What is [preloaded](super::preload) needs none.
 
 use super::Selector;
 use super::address::Address;
@@ -53,7 +53,9 @@ impl Selector<'_> {
         let mut wanted: Vec<u32> = reads.iter().flat_map(|&read| span(self, read)).collect();
         wanted.sort_unstable();
         wanted.dedup();
-        let loaded = self.cover(&wanted);
+        let preloadable = self.preloadable_dwords();
+        let (near, far) = wanted.split_at(wanted.partition_point(|&dword| dword < preloadable));
+        let loaded = [self.preloaded(near), self.cover(far)].concat();
         for read in reads {
             let first = wanted.partition_point(|&dword| dword < read.offset / 4);
             let mut words = Words::from_slice(&loaded[first..][..self.word_count(read.value)]);

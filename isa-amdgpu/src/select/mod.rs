@@ -29,6 +29,7 @@ mod moves;
 mod pack;
 mod packed;
 mod patterns;
+mod preload;
 mod sign;
 mod symbols;
 mod sync;
@@ -226,9 +227,8 @@ impl Selector<'_> {
         use Intrinsic::*;
         match intrinsic {
             WorkitemIdX | WorkitemIdY | WorkitemIdZ | WorkgroupIdX | WorkgroupIdY
-            | WorkgroupIdZ | KernelArguments | HiddenArguments | DispatchPacket | Aperture => {
-                self.dispatch_value(inst, intrinsic)
-            }
+            | WorkgroupIdZ | KernelArguments | HiddenArguments | DispatchPacket | DispatchId
+            | Aperture => self.dispatch_value(inst, intrinsic),
             LoadVolatile | StoreVolatile | AtomicLoad | AtomicStore | AtomicRmw | AtomicCas => {
                 self.access(inst)
             }

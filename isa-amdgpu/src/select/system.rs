@@ -1,8 +1,8 @@
-//! Clocks, the float mode, messages, and the end of the wave.
+//! Clocks, the float mode, messages, the global wave sync, and the end of the wave.
 
 use super::Selector;
 use super::values::constant_of;
-use crate::mir::{Class, Effect, Op, Operand};
+use crate::mir::{Class, Effect, Op, Operand, Place, Role};
 use cranelift_codegen::ir::{Inst, Value};
 use halfwave_gpu_ir::{Error, Intrinsic, Result};
 use halfwave_machine_code::{
@@ -89,6 +89,18 @@ impl Selector<'_> {
         let inst = self.emit(opcode, &[], &[source]);
         (inst.effect, inst.mods.imm) = (Effect::Ordered(None), field.into());
         Ok(())
+    }
+
+    /// `m0` must hold the resource's number already.
+    pub(super) fn global_wave_sync(&mut self, opcode: Opcode, count: Operand, offset: i32) {
+        let processor = self.target.processor;
+        let count = if count.place == Place::Undefined { Operand::ZERO } else { count };
+        // Only a tuple is allocated with the alignment that the count needs.
+        let tuple =
+            self.tuple(&vec![count; processor.vgpr_tuple_alignment as usize], Role::ADDRESS);
+        let status = processor.hazards.gws_needs_replay.then(|| self.temp(Class::scalar(1)));
+        let inst = self.emit_slotted(Op::Gws(opcode), status.as_slice(), &tuple);
+        (inst.effect, inst.mods.imm) = (Effect::Ordered(None), offset);
     }
 
     pub(super) fn set_m0(&mut self, word: Operand) {

@@ -97,7 +97,7 @@ impl Context<'_> {
 
 fn describe(parameter: &Parameter) -> Param {
     let attributes = parameter.attributes;
-    match (parameter.ty, attributes.passing) {
+    let param = match (parameter.ty, attributes.passing) {
         (Type::Scalar(Scalar::Pointer(number)), Passing::Direct | Passing::Reference(_))
             if let Some(space) = AddressSpace::from_code(number.into()) =>
         {
@@ -110,7 +110,8 @@ fn describe(parameter: &Parameter) -> Param {
         }
         (_, Passing::Copy(_)) => Param { noalias: true, ..Param::pointer(AddressSpace::Private) },
         _ => Param::default(),
-    }
+    };
+    Param { inreg: attributes.inreg, ..param }
 }
 
 impl Body<'_> {
@@ -271,7 +272,7 @@ impl Body<'_> {
     }
 
     fn register_parameter(&mut self, parameter: &Parameter) -> Result<Span> {
-        let param = Param { inreg: parameter.attributes.inreg, ..describe(parameter) };
+        let param = describe(parameter);
         let mut values = Values::new();
         for slot in self.context.slots(parameter)? {
             values.push(self.add_parameter(slot, param.clone())?);

@@ -65,10 +65,8 @@ impl System {
             "buffer.wbinvl1.vol" => line("buffer_wbinvl1_vol", ""),
             "ds.append" => line("ds_append $0", "=v,{m0},n"),
             "ds.consume" => line("ds_consume $0", "=v,{m0},n"),
-            "ds.gws.init" => line("s_lshl_b32 m0, $1, 16\nds_gws_init $0 gds\ns_waitcnt 0", "v,s"),
-            "ds.gws.barrier" => {
-                line("s_lshl_b32 m0, $1, 16\nds_gws_barrier $0 gds\ns_waitcnt 0", "v,s")
-            }
+            "ds.gws.init" => line("s_lshl_b32 m0, $1, 16\nds_gws_init $0 gds", "v,s"),
+            "ds.gws.barrier" => line("s_lshl_b32 m0, $1, 16\nds_gws_barrier $0 gds", "v,s"),
             "s.wqm.i32" => pure("s_wqm_b32 $0, $1", "=s,s"),
             "s.wqm.i64" => pure("s_wqm_b64 $0, $1", "=s,s"),
             "s.quadmask.i32" => pure("s_quadmask_b32 $0, $1", "=s,s"),

@@ -421,7 +421,7 @@ impl Decoder<'_> {
 
     fn vector_memory(&self, inst: &mut Inst, format: Format, bits: Bits) -> Step {
         let (info, fields) = (inst.opcode.info(), self.layouts.memory(format));
-        if bits & fields.unsupported != 0 {
+        if bits & fields.unsupported != 0 || fields.gds.is_set(bits) != info.gws {
             return Err(Undecodable::Field);
         }
         inst.mods.cache = cache_bits(fields, bits);

@@ -332,6 +332,7 @@ impl Encoder<'_> {
             | fields.offset.put(inst.mods.imm as u32)
             | fields.agprs.put(is_agpr(inst.dsts[0]) || is_agpr(inst.srcs[slot::DATA]))
             | fields.segment.put(segment as u32)
+            | fields.gds.put(inst.opcode.info().gws)
             | self.cache_bits(fields)
             | addressing
     }

@@ -108,6 +108,10 @@ impl Inst {
             let dwords = self.src_dwords(index, target);
             validate_operand(src, slot, dwords, target, Misfit::Source(index as u8))?;
         }
+        if let (true, Operand::Vgpr(count)) = (info.gws, self.srcs[slot::ADDRESS]) {
+            let alignment = target.processor.vgpr_tuple_alignment;
+            require(u32::from(count).is_multiple_of(alignment), Misfit::Alignment)?;
+        }
         Ok(())
     }
 

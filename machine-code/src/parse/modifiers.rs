@@ -41,6 +41,9 @@ impl Statement<'_> {
             }),
             _ => Extra::None,
         };
+        if info.gws && !self.has("gds") {
+            return Err(error(self.offset, format!("`{}` needs `gds`", self.mnemonic)));
+        }
         for (index, modifier) in self.modifiers.iter().enumerate() {
             let Modifier { offset, name, .. } = *modifier;
             if self.modifiers[..index].iter().any(|earlier| earlier.name == name) {
@@ -198,6 +201,7 @@ impl Modifier<'_> {
             // These take effect together, with the address and the opcode.
             "offen" | "idxen" | "addr64" if format == Format::Mubuf => _ = self.flag()?,
             "lds" => _ = self.flag()?,
+            "gds" if inst.opcode.info().gws => _ = self.flag()?,
             name => {
                 let bits = [&mut mods.cache.glc, &mut mods.cache.slc, &mut mods.cache.dlc];
                 let mut named = syntax::cache_bits(format, target).into_iter().zip(bits);

@@ -187,6 +187,7 @@ impl Printer<'_> {
             .into_iter()
             .zip(syntax::cache_bits(format, self.target))
             .try_for_each(|(set, name)| flag(f, set, name))?;
+        flag(f, inst.opcode.info().gws, "gds")?;
         flag(f, inst.opcode.has_lds_bit(self.target), "lds")
     }
 }

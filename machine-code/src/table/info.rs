@@ -184,6 +184,9 @@ pub struct Info {
     pub relative: bool,
     /// Whether a lane's result depends on, or goes to, other lanes.
     pub cross_lane: bool,
+    /// Whether it works the global wave sync. It then has the `gds` bit, its one VGPR is aligned as
+    /// a tuple is, and `s_waitcnt 0` must be the next instruction.
+    pub gws: bool,
     /// Whether it is a `v_dot*` instruction.
     pub dot: bool,
     /// Whether it converts the byte or half that SDWA picks. Its SDWA has no other selection, and

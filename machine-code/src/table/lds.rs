@@ -105,6 +105,10 @@ macro_rules! lds_rows { ($next:ident $($later:ident)* ; $($earlier:tt)*) => { $n
     DsConsume [Gfx7 61, Gfx900 189, Gfx11 61] lds_counter();
     DsAppend  [Gfx7 62, Gfx900 190, Gfx11 62] lds_counter();
 
+    // The global wave sync. Its count is in the address slot.
+    DsGwsInit    [Gfx7 25, Gfx900 153, Gfx11 25] gws();
+    DsGwsBarrier [Gfx7 29, Gfx900 157, Gfx11 29] gws();
+
     // Across lanes. A swizzle has its data in the address slot and its pattern in the offset.
     DsSwizzleB32  [Gfx7 53, Gfx900 61, Gfx11 53] lds_crossbar([I32.vgpr()]);
     DsPermuteB32  [Gfx900 62, Gfx11 178]         lds_crossbar([I32.vgpr(), I32.vector()]);

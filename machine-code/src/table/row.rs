@@ -112,6 +112,7 @@ pub const fn op(format: Format, dst: Slot, sources: &[Slot]) -> Info {
         writes_m0: false,
         relative: false,
         cross_lane: false,
+        gws: false,
         dot: false,
         unpacks: false,
         writes_byte: false,
@@ -270,6 +271,11 @@ pub const fn lds_returning(op: AtomicOp, bytes: u8) -> Info {
 /// Counts the active lanes into the LDS dword at `m0` plus the offset, and gives its old value.
 pub const fn lds_counter() -> Info {
     op(Format::Ds, I32.vector(), &[]).cross_lane().reads_m0().side_effects()
+}
+
+/// Passes the first active lane's count to the resource that `m0[21:16]` plus the offset numbers.
+pub const fn gws() -> Info {
+    Info { gws: true, ..op(Format::Ds, NONE, &[I32.vgpr()]) }.reads_m0().side_effects()
 }
 
 /// A DS instruction that moves data between lanes and touches no memory.

@@ -44,6 +44,9 @@ pub struct Hazards {
     pub scratch_carry: bool,
     /// `s_trap 2` can act as a no-op (`priv-enabled-trap2-nop-bug`).
     pub trap_ignored: bool,
+    /// The global wave sync may turn an instruction away and set `TRAPSTS.MEM_VIOL`, after which
+    /// the program must repeat it (`hasGWSAutoReplay`).
+    pub gws_needs_replay: bool,
 }
 
 impl Hazards {
@@ -61,6 +64,7 @@ impl Hazards {
         dual_after_dpp: 0,
         scratch_carry: false,
         trap_ignored: false,
+        gws_needs_replay: false,
     };
 }
 

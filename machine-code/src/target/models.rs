@@ -115,6 +115,7 @@ pub(super) const GFX701: Processor = Processor {
     hazards: Hazards {
         wait_states: Some(&WaitStates::GFX7),
         vccz_scalar_load: true,
+        gws_needs_replay: true,
         ..GCN_HAZARDS
     },
     errata: Errata {

@@ -41,7 +41,8 @@ pub struct WaitStates {
     pub store_data: u8,
     /// The same, for a buffer store whose scalar offset is a register (197267).
     pub store_data_with_offset: u8,
-    /// The SALU writes `m0`, and `s_sendmsg` follows (`checkReadM0Hazards`; on gfx7 only ACO).
+    /// The SALU writes `m0`, and `s_sendmsg` or a GWS instruction follows (`checkReadM0Hazards`; on
+    /// gfx7 only ACO).
     pub m0_to_message: u8,
     /// The SALU writes `m0`, and `s_movrel*` follows (`checkReadM0Hazards`).
     pub m0_to_relative: u8,

@@ -72,6 +72,8 @@ rules! {
     Transcendental "transcendental",
     /// `v_permlane*` is not the next VALU instruction after `v_cmpx`.
     Permlane "cmpx-permlane",
+    /// `s_waitcnt 0` is the next instruction after one of the global wave sync.
+    Gws "gws-wait",
     /// VGPRs are released early only when that is safe.
     Dealloc "dealloc-vgprs",
     /// A trap that may be ignored is followed by a halt.

@@ -1,4 +1,5 @@
-//! The hazards of RDNA. Most are counted in VALU instructions, so `s_nop` does not cure them.
+//! The hazards that are not counted in wait states. Most are RDNA's, and are counted in VALU
+//! instructions, so `s_nop` does not cure them.
 
 use halfwave_machine_code::{Depctr, Opcode, Part, Span, Unit};
 
@@ -49,6 +50,9 @@ pub fn check(graph: &Graph, report: &mut Report) {
             && node.inst.mods.imm == i32::from(ABORT_TRAP)
         {
             checker.after_trap(index);
+        } else if node.info().gws && !graph.nodes.get(index + 1).is_some_and(waits_for_all) {
+            let violation = Violation::new(Rule::Gws, "s_waitcnt 0 must come just after");
+            checker.report.add(graph, index, violation);
         } else if releases_vgprs(node, graph.target)
             && (node.is_join || graph.nodes[index - 1].inst.opcode != Opcode::SNop)
         {
@@ -59,6 +63,10 @@ pub fn check(graph: &Graph, report: &mut Report) {
             );
         }
     }
+}
+
+fn waits_for_all(node: &Node) -> bool {
+    node.inst.opcode == Opcode::SWaitcnt && node.inst.mods.imm == 0
 }
 
 fn share_bits(a: Span, b: Span) -> bool {

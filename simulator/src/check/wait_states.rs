@@ -319,11 +319,11 @@ fn after_control_register(
     let (rule, gfx7) = (Rule::ControlRegister, target.generation() < Generation::Gfx9);
     if writes(first, Reg::M0) {
         needs.add_beyond_llvm(
-            matches!(then.inst.opcode, Opcode::SSendmsg | Opcode::SSendmsghalt),
+            matches!(then.inst.opcode, Opcode::SSendmsg | Opcode::SSendmsghalt) || then.info().gws,
             rule,
             table.m0_to_message,
             if gfx7 { 0 } else { table.m0_to_message },
-            "a message follows a write of m0",
+            "a message or a GWS instruction follows a write of m0",
         );
         needs.add(
             then.info().relative,

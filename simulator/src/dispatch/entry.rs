@@ -65,6 +65,7 @@ impl Device<'_> {
                 Input::DispatchPtr => pair(start.pointers.packet),
                 Input::QueuePtr => pair(start.pointers.queue),
                 Input::KernargSegmentPtr => pair(start.pointers.arguments),
+                // Each dispatch is the first of its queue.
                 Input::DispatchId => pair(0),
                 Input::FlatScratchInit if target.processor.aperture_registers => pair(SCRATCH_BASE),
                 Input::FlatScratchInit => [0, wave.scratch.size, 0, 0],

@@ -30,6 +30,8 @@ impl Context<'_> {
                     consumes: inst.opcode == DsConsume,
                     old: vector_register(inst.dsts[0])?,
                 }),
+                // Workgroups run one after another, so none could wait for a later one.
+                DsGwsInit | DsGwsBarrier => return Err(Fault::Unsupported("the global wave sync")),
                 SDcacheWb | SGl1Inv | BufferWbinvl1 | BufferWbinvl1Vol | BufferWbl2 | BufferInv
                 | BufferGl0Inv | BufferGl1Inv => Action::Nothing,
                 _ => Action::CrossLane(self.cross_lane()?),

@@ -1,4 +1,5 @@
 //! Every row of the instruction table has semantics, which agree with the row on operand widths.
+//! Only the global wave sync is refused.
 
 use halfwave_machine_code::{Opcode, OperandClass, OperandType, Processor, Slot};
 
@@ -45,6 +46,9 @@ fn each_action(mut visit: impl FnMut(&Inst, Target, Action)) {
 fn no_opcode_lacks_semantics() {
     let mut missing = Vec::new();
     each_action(|inst, target, action| match action {
+        action if inst.opcode.info().gws => {
+            assert!(matches!(action, Action::Invalid(Fault::Unsupported(_))), "{:?}", inst.opcode)
+        }
         Action::Invalid(fault) if inst.opcode != Opcode::SCodeEnd => {
             missing.push(format!("{:?} on {}: {fault}", inst.opcode, target.name()))
         }

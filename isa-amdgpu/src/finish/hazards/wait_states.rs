@@ -94,7 +94,9 @@ impl Rules {
     fn may_suffer(self, op: &Op) -> bool {
         match op.unit {
             Unit::Valu | Unit::Vmem => true,
-            Unit::Lds => self.states.dot_result > 0 || !self.states.matrix.is_empty(),
+            Unit::Lds => {
+                op.info().gws || self.states.dot_result > 0 || !self.states.matrix.is_empty()
+            }
             Unit::Salu | Unit::Control => {
                 op.info().side_effects || op.info().relative || op.is_call() || op.is_return()
             }
@@ -175,6 +177,7 @@ impl Rules {
             }
             _ => match then.inst.opcode {
                 Opcode::SSendmsg | Opcode::SSendmsghalt => states.m0_to_message,
+                _ if then.info().gws => states.m0_to_message,
                 _ if then.info().relative => states.m0_to_relative,
                 _ => when(then.info().loads_to_lds(), states.m0_to_lds_load),
             },

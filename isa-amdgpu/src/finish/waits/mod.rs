@@ -28,6 +28,9 @@ const PATIENCE_DIVISOR: u16 = 12;
 /// among them only where they share a counter with loads.
 const SETTLED_AT_CALLS: Accesses = Accesses { stores: false, ..Accesses::ALL };
 
+/// What the `s_waitcnt 0` completes that the hardware needs right after a GWS instruction.
+const GWS_WAIT: Accesses = Accesses { stores: false, ..Accesses::ALL };
+
 /// What a load to LDS writes: a number that no register has.
 const LDS: Span = Span { first: Reg::SCC.plus(1), count: 1, part: Part::Whole, slot: None };
 
@@ -103,6 +106,9 @@ impl WaitInserter {
             self.prefixes[index].emit(target, out);
             if !is_wait(op) {
                 out.keep(index);
+            }
+            if op.info().gws {
+                out.push(Op::plain(Inst::new(Opcode::SWaitcnt).with_imm(0), target));
             }
         });
     }
@@ -241,6 +247,7 @@ impl Walk<'_> {
         let processor = self.target.processor;
         let timing = processor.timing(op.info().cost);
         match (op.unit, op.inst.opcode) {
+            _ if op.info().gws => _ = self.scoreboard.wait(self.counters.drain(GWS_WAIT.events())),
             (Unit::Lds, _) => self.count(
                 op,
                 Event::Lds,

@@ -299,6 +299,7 @@ fn op(word: &str) -> Option<Op> {
     Some(match &word.split('.').collect::<Vec<_>>()[..] {
         ["address", "function", index] => Address(Referent::Function(index.parse().ok()?)),
         ["address", "data", index] => Address(Referent::Data(index.parse().ok()?)),
+        ["gws", name] => Gws(opcode(name)?),
         ["write_back", scope] => WriteBack(Scope::from_name(scope)?),
         ["invalidate", scope] => Invalidate(Scope::from_name(scope)?),
         ["wait", kinds @ ..] => {
@@ -326,6 +327,7 @@ fn class(word: &str) -> Option<Class> {
 fn role(word: &str) -> Option<Role> {
     (word.parse().ok().map(Role::Slot))
         .or_else(|| register(word).map(|(bank, number)| Role::Pinned(bank, number)))
+        .or_else(|| word.strip_prefix("preloaded")?.parse().ok().map(Role::Preloaded))
         .or_else(|| variant(Input::all(), word).map(Role::Input))
         .or_else(|| variant([Role::Tied, Role::ImplicitVcc, Role::Callee], word))
 }

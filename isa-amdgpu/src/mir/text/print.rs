@@ -32,6 +32,7 @@ impl Display for Role {
         match *self {
             Self::Slot(position) => write!(f, "{position}"),
             Self::Pinned(bank, number) => write!(f, "{bank}{number}"),
+            Self::Preloaded(dword) => write!(f, "preloaded{dword}"),
             Self::Input(input) => f.write_str(&keyword(input)),
             other => f.write_str(&keyword(other)),
         }
@@ -44,6 +45,7 @@ impl Display for Op {
             Self::Machine(opcode) => f.write_str(opcode.name()),
             Self::Address(Referent::Function(index)) => write!(f, "address.function.{index}"),
             Self::Address(Referent::Data(index)) => write!(f, "address.data.{index}"),
+            Self::Gws(opcode) => write!(f, "gws.{}", opcode.name()),
             Self::WriteBack(scope) => write!(f, "write_back.{}", scope.name()),
             Self::Invalidate(scope) => write!(f, "invalidate.{}", scope.name()),
             Self::Wait(mc::Accesses { loads, stores, lds }) => {

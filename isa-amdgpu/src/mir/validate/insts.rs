@@ -71,6 +71,7 @@ fn check_machine(function: &Function, inst: &Inst, opcode: Opcode) -> Verdict {
     let info = opcode.info();
     require(function.target.has(opcode), "the target lacks the opcode")?;
     require(info.flow == Flow::Next, "control flow is for exits and pseudo-operations")?;
+    require(!info.gws, "the global wave sync is for a pseudo-operation")?;
     require(opcode != Opcode::SWaitcnt, "a wait is encoded before lowering")?;
     if let Some(memory) = info.memory {
         require(inst.effect.space().is_some(), "an access does not say what it may touch")?;
@@ -161,7 +162,9 @@ fn check_pseudo(function: &Function, inst: &Inst) -> Verdict {
     let in_bank = |bank| move |operand: &Operand| function.bank(*operand) == Some(bank);
     let is_pinned = |operand: &Operand| match operand.role {
         Role::Pinned(bank, _) => function.bank(*operand).is_none_or(|own| own == bank),
-        Role::Input(_) => inst.op == Op::Entry && outline.is_kernel() && phase < Phase::LaidOut,
+        Role::Input(_) | Role::Preloaded(_) => {
+            inst.op == Op::Entry && outline.is_kernel() && phase < Phase::LaidOut
+        }
         role => role == Role::Callee && inst.op == Op::Call,
     };
     let fits = match (inst.op, results, sources) {
@@ -182,6 +185,16 @@ fn check_pseudo(function: &Function, inst: &Inst) -> Verdict {
         }
         (Op::StackArgument, [], word @ ([_] | [_, _])) => {
             inst.mods.imm >= 0 && word.iter().any(in_bank(Bank::Vector))
+        }
+        (Op::Gws(opcode), status, count) => {
+            let processor = function.target.processor;
+            opcode.info().gws
+                && status.len() == usize::from(processor.hazards.gws_needs_replay)
+                && status.iter().all(in_bank(Bank::Scalar))
+                && count.len() == processor.vgpr_tuple_alignment as usize
+                && count
+                    .iter()
+                    .all(|word| word.role == Role::ADDRESS && in_bank(Bank::Vector)(word))
         }
         (Op::Address(_), [pair], []) => in_bank(Bank::Scalar)(pair),
         (Op::EnterWholeWave, [mask], []) | (Op::LeaveWholeWave, [], [mask]) => {

@@ -99,6 +99,7 @@ impl Selector<'_> {
                 let written = self.write_lane(value, lane, old);
                 registers.write(inst.dsts[0], &[written]);
             }
+            _ if info.gws => self.global_wave_sync(inst.opcode, word(slot::ADDRESS), inst.mods.imm),
             _ if info.flow != Flow::Next => return Err("it changes the flow of control"),
             _ if info.relative => return Err("it indexes registers"),
             _ if info.writes_exec => return Err("it writes EXEC"),

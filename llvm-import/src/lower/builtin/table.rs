@@ -304,6 +304,7 @@ fn direct(name: &str) -> Option<Intrinsic> {
         "kernarg.segment.ptr" => KernelArguments,
         "implicitarg.ptr" => HiddenArguments,
         "dispatch.ptr" => DispatchPacket,
+        "dispatch.id" => DispatchId,
         "s.barrier" => ExecutionBarrier,
         "s.sleep" => Sleep,
         "s.sendmsg" => SendMessage,

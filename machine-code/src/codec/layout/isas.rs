@@ -74,7 +74,9 @@ pub struct MemoryLayout {
     pub addr64: Field,
     /// Whether `scalar_offset` is used, in gfx9's SMEM.
     pub scalar_offset_enable: Field,
-    /// Bits that turn on what compute code has no use for: GDS and the like.
+    /// Set for the global wave sync, and for nothing else in the table.
+    pub gds: Field,
+    /// Bits that turn on what compute code has no use for, such as `tfe`.
     pub unsupported: Bits,
 }
 
@@ -96,6 +98,7 @@ const NO_FIELDS: MemoryLayout = MemoryLayout {
     index_enable: ABSENT,
     addr64: ABSENT,
     scalar_offset_enable: ABSENT,
+    gds: ABSENT,
     unsupported: 0,
 };
 
@@ -200,7 +203,7 @@ const GFX7: Layouts = {
             frame: Frame::new(2, 0b110110, 26, bits(25, 18)),
             base: bits(55, 48),
             offset: bits(15, 0),
-            unsupported: 1 << 17,
+            gds: bit(17),
             ..VECTOR
         },
         flat,
@@ -252,7 +255,7 @@ const GFX900: Layouts = {
         },
         ds: MemoryLayout {
             frame: Frame::new(2, 0b110110, 26, bits(24, 17)),
-            unsupported: 1 << 16,
+            gds: bit(16),
             ..GFX7.ds
         },
         flat,
