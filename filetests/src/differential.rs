@@ -8,7 +8,7 @@ use crate::simulate::{Problem, build, compare, dispatch};
 use halfwave_evaluator::{Datum, OnUndefined, Stop};
 use halfwave_gpu_ir::{Effect, Intrinsic, Module};
 use halfwave_isa_amdgpu::{Compiler, Options, Stage, Step};
-use halfwave_machine_code::{Opcode, Target};
+use halfwave_machine_code::Target;
 use halfwave_optimize::Pass;
 use halfwave_random::{Program, Rng, generate, shrink};
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -65,10 +65,9 @@ fn evaluator_options(target: Target) -> halfwave_evaluator::Options {
     halfwave_evaluator::Options { wave_size: target.wave_size(), ..Default::default() }
 }
 
-/// Whether `target` has what a random program needs. A few permute lanes, which hawaii cannot.
+/// Whether `target` has what a random program needs. A few use DPP, which hawaii lacks.
 pub fn runs_on(module: &Module, target: Target) -> bool {
-    target.has(Opcode::DsBpermuteB32)
-        || !declares(module, |it| matches!(it, Intrinsic::Bpermute | Intrinsic::UpdateDpp))
+    target.processor.dpp || !declares(module, |it| it == Intrinsic::UpdateDpp)
 }
 
 /// Runs the program of `seed` on each target that it [`runs_on`].

@@ -22,6 +22,8 @@ pub struct Capabilities {
     pub perm: bool,
     /// `gpu_update_dpp`.
     pub dpp: bool,
+    /// `gpu_bpermute`.
+    pub bpermute: bool,
     /// Each half of a vector register is a register of its own.
     pub half_registers: bool,
     /// `f64` arithmetic takes about as long as `f32` arithmetic.
@@ -106,6 +108,7 @@ impl Capabilities {
             clamped_add: processor.integer_clamp,
             perm: target.has(Opcode::VPermB32),
             dpp: processor.dpp,
+            bpermute: target.has(Opcode::DsBpermuteB32),
             half_registers: processor.true16,
             fast_f64: processor.timing(Cost::Double).issue <= FAST_F64_SLOTS,
             aligned_local_access: !processor.unaligned_lds_and_scratch,

@@ -9,6 +9,7 @@
 //! [`Legalizer::to_stock_clif`] expands only the bf16 intrinsics, into CLIF for a CPU.
 
 mod bf16;
+mod bpermute;
 mod capabilities;
 mod check;
 mod control;

@@ -2,8 +2,8 @@
 
 use crate::emit::{Emitter, Operand, Values};
 use cranelift_codegen::ir::condcodes::IntCC;
-use cranelift_codegen::ir::types::{I8, I32, I64};
-use cranelift_codegen::ir::{Inst, Opcode, Type, Value};
+use cranelift_codegen::ir::types::I32;
+use cranelift_codegen::ir::{Inst, Type, Value};
 use halfwave_gpu_ir::{AccessKind, Facts, Intrinsic, RmwOp};
 
 /// The DPP controls that exchange neighbours, pairs, quads and halves of a row.
@@ -25,10 +25,8 @@ impl Emitter<'_> {
         let &[value, code] = self.dfg().inst_args(inst) else { unreachable!("it is verified") };
         let op = self.bits(code).and_then(RmwOp::from_code).expect("the code is verified");
         let reduction = Reduction { op, ty: self.type_of(value) };
-        let (bits, mask) =
-            (reduction.ty.as_int(), if self.caps.wave_size == 32 { I32 } else { I64 });
-        let (value, always) = (self.bitcast(bits, value), self.constant(I8, 1));
-        let active = self.build(Intrinsic::Ballot.into(), &[always], mask, Facts::default());
+        let bits = reduction.ty.as_int();
+        let (value, active) = (self.bitcast(bits, value), self.active_lanes());
         let is_whole = self.icmp(IntCC::Equal, active, -1);
         let [reduced] = self.either(
             is_whole,
@@ -78,19 +76,14 @@ impl Emitter<'_> {
     }
 
     fn reduce_in_turn(&mut self, reduction: Reduction, value: Value, active: Value) -> Value {
-        let without_first = |e: &mut Self, lanes| {
-            let below = e.sub(lanes, 1);
-            e.and(lanes, below)
-        };
         let first = self.across_lanes(Intrinsic::ReadFirstLane, value, &[]);
-        let others = without_first(self, active);
+        let others = self.without_first_lane(active);
         let has_others = self.icmp(IntCC::NotEqual, others, 0);
         self.unless(has_others, [first], |e| {
             let [sum, _] = e.repeat([first, others], |e, [sum, lanes]| {
-                let lane = e.apply(Opcode::Ctz, &[lanes]);
-                let lane = e.unsigned(I32, lane);
+                let lane = e.first_lane(lanes);
                 let next = e.across_lanes(Intrinsic::ReadLane, value, &[lane]);
-                let (sum, lanes) = (e.combine(reduction, sum, next), without_first(e, lanes));
+                let (sum, lanes) = (e.combine(reduction, sum, next), e.without_first_lane(lanes));
                 ([sum, lanes], e.icmp(IntCC::NotEqual, lanes, 0))
             });
             [sum]

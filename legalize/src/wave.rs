@@ -4,8 +4,8 @@ use crate::emit::{Emitter, Operand, Values};
 use crate::legal::moves_words;
 use crate::memory::Place;
 use crate::op::Op;
-use cranelift_codegen::ir::types::{I16, I32, I64};
-use cranelift_codegen::ir::{Inst, Type, Value};
+use cranelift_codegen::ir::types::{I8, I16, I32, I64};
+use cranelift_codegen::ir::{Inst, Opcode, Type, Value};
 use halfwave_gpu_ir::{AddressSpace, Atomicity, Facts, Intrinsic, Ordering, Scope, Slot};
 
 /// Where the hidden arguments hold the number of workgroups along x; y and z follow.
@@ -85,11 +85,30 @@ impl Emitter<'_> {
         self.call(Intrinsic::Fence, &args, &[], facts);
     }
 
+    /// EXEC, as an integer.
+    pub fn active_lanes(&mut self) -> Value {
+        let mask = if self.caps.wave_size == 32 { I32 } else { I64 };
+        let always = self.constant(I8, 1);
+        self.build(Intrinsic::Ballot.into(), &[always], mask, Facts::default())
+    }
+
+    /// The number of the lowest lane in the mask `lanes`.
+    pub fn first_lane(&mut self, lanes: Value) -> Value {
+        let lane = self.apply(Opcode::Ctz, &[lanes]);
+        self.unsigned(I32, lane)
+    }
+
+    pub fn without_first_lane(&mut self, lanes: Value) -> Value {
+        let below = self.sub(lanes, 1);
+        self.and(lanes, below)
+    }
+
     /// Moves a value of any type, a word at a time.
     fn move_by_words(&mut self, inst: Inst, intrinsic: Intrinsic) {
         let result = self.dfg().first_result(inst);
         let ty = self.type_of(result);
-        if ty == I32 {
+        let is_emulated = intrinsic == Intrinsic::Bpermute && !self.caps.bpermute;
+        if ty == I32 && !is_emulated {
             return self.keep(inst);
         }
         let mut args = Values::from_slice(self.dfg().inst_args(inst));
@@ -102,7 +121,11 @@ impl Emitter<'_> {
             for (index, operand) in &moved {
                 args[*index] = self.padded(I32, operand[position]);
             }
-            let whole = self.build(Op::Gpu(intrinsic), &args, I32, Facts::default());
+            let whole = if is_emulated {
+                self.bpermute_in_turn(args[0], args[1])
+            } else {
+                self.build(Op::Gpu(intrinsic), &args, I32, Facts::default())
+            };
             *word = self.unsigned(self.type_of(*word), whole);
         }
         self.define_by_words(result, &words);

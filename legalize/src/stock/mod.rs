@@ -32,6 +32,7 @@ pub(crate) const CAPABILITIES: Capabilities = Capabilities {
     global_atomics: FloatAtomics::NONE,
     buffer_atomics: FloatAtomics::NONE,
     dpp: false,
+    bpermute: true,
     fine_grained_atomics: false,
 };
 
