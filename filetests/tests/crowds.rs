@@ -13,12 +13,17 @@ fn each(line: impl Fn(usize) -> String) -> String {
 /// address of a word for each work-item, `v1` is uniform and `v2` is what that word holds.
 #[track_caller]
 fn assert_runs(code: &str, checks: &str) {
+    assert_kernel_runs("workgroup_size=96,1,1", code, checks);
+}
+
+#[track_caller]
+fn assert_kernel_runs(attributes: &str, code: &str, checks: &str) {
     let compiles = if checks.is_empty() { "" } else { "test compile no-optimize" };
     let text = format!(
         "test run no-optimize
         {compiles}
         function %k(i64, i32) {{
-            ;! kernel workgroup_size=96,1,1
+            ;! kernel {attributes}
             region0 = 1 \"global\"
             fn0 = %gpu_workitem_id_x() -> i32
         block0(v9: i64, v1: i32):
@@ -139,4 +144,29 @@ fn scalars_that_wait_for_an_edge_keep_their_spill_lanes() {
         list([3, 4], ": i32"),
     );
     assert_runs(&code, "");
+}
+
+/// Each value is made before the first is used, so that they outnumber the lanes of spare VGPRs.
+#[test]
+fn thousands_of_live_scalars_spill_to_pages_of_lanes() {
+    const LIVE: usize = 9000;
+    let products = (0..LIVE).map(|i| format!("v1{:04} = imul v1{i:04}, v3\n", i + 1));
+    let sums = (0..LIVE).map(|i| {
+        let last = LIVE - i;
+        format!("v3{i:04} = rotl v2{i:04}, v6\nv2{:04} = iadd v3{i:04}, v1{last:04}\n", i + 1)
+    });
+    let code = format!(
+        "v4 = iconst.i32 77
+        v3 = bor v1, v4
+        v10000 = iadd v1, v4
+        {}
+        v20000 = iadd v2, v1{LIVE:04}
+        {}
+        store aligned region0 v2{LIVE:04}, v0
+        return",
+        String::from_iter(products),
+        String::from_iter(sums),
+    );
+    let checks = "; check: v_writelane_b32\n; check: $(=buffer|scratch)_store_$(=dword|b32)";
+    assert_kernel_runs("max_workgroup_size=1024", &code, checks);
 }

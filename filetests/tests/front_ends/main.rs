@@ -2,6 +2,8 @@
 //!
 //! - `raw::`: Triton's and tinygrad's own text for the corpus, against its expected results.
 //! - `unoptimised::`: the corpus's clang cases rebuilt at `-O0`, likewise.
+//! - `production::`: Triton's production kernels, generated now, likewise.
+//! - `unusual::`: the corpus's programs in `faults/refused`, likewise.
 //! - `tinygrad::`: kernels rendered now by `.ci/tinygrad_kernels.py`, against LLVM's code.
 //! - `language::`: `language.hip` at several levels of optimisation, against LLVM's code.
 //!
@@ -100,6 +102,39 @@ fn corpus_trials() -> Vec<Trial> {
     trials
 }
 
+fn unusual_trials() -> Vec<Trial> {
+    let trial = |(name, folder): (String, PathBuf)| {
+        Trial::test(format!("unusual::{name}"), move || {
+            let launch = Launch::read(&folder.join("launch.json"))?;
+            run(&fs::read_to_string(folder.join("kernel.ll"))?, &launch)
+        })
+    };
+    folders(&corpus::path("faults/refused")).into_iter().map(trial).collect()
+}
+
+/// A kernel that prints, or that needs more LDS than there is, has no launch.
+fn production_trial(folder: &Path, target: Target) -> Result<(), Failed> {
+    let (text, launch) =
+        (fs::read_to_string(folder.join("kernel.ll"))?, folder.join("launch.json"));
+    if launch.exists() {
+        run_on(target, Passes::ALL, &text, &Launch::read(&launch)?)?;
+    } else {
+        build(halfwave_llvm_import::import(&text)?, target, Default::default())?;
+    }
+    Ok(())
+}
+
+fn production_trials() -> Vec<Trial> {
+    let trials = [Target::GFX942, Target::GFX1100].into_iter().flat_map(|target| {
+        let cases = tools::production_cases(target).unwrap_or_else(|error| panic!("{error}"));
+        folders(&cases).into_iter().map(move |(name, folder)| {
+            let name = format!("production::{}::{name}", target.name());
+            Trial::test(name, move || production_trial(&folder, target))
+        })
+    });
+    trials.collect()
+}
+
 fn tinygrad_trials() -> Vec<Trial> {
     let cases = tools::tinygrad_cases(&workspace().join(".ci/tinygrad_kernels.py"));
     let cases = folders(&cases.unwrap_or_else(|error| panic!("{error}")));
@@ -148,7 +183,13 @@ fn language_trials() -> Vec<Trial> {
 }
 
 fn main() {
-    let trials = [corpus_trials(), tinygrad_trials(), language_trials()];
+    let trials = [
+        corpus_trials(),
+        production_trials(),
+        unusual_trials(),
+        tinygrad_trials(),
+        language_trials(),
+    ];
     assert!(trials.iter().all(|group| !group.is_empty()), "a group of cases is missing");
     libtest_mimic::run(&Arguments::from_args(), trials.into_iter().flatten().collect()).exit();
 }
