@@ -26,6 +26,11 @@ impl LaneRegisters {
         usable.take(lanes.div_ceil(self.wave_size).min(most) as usize)
     }
 
+    /// Whether there are names for the registers that hold this many lanes.
+    pub fn can_name(self, lanes: u32) -> bool {
+        self.holding(lanes).all(|register| u8::try_from(register).is_ok())
+    }
+
     /// The register and the lane within it of spill lane `lane`.
     pub fn locate(self, lane: u32) -> [mc::Operand; 2] {
         let register = self.holding(lane + 1).last().unwrap_or(self.first);

@@ -50,7 +50,10 @@ impl Allocator {
     pub fn run(&mut self, function: &mut Function, request: &Request) -> Result<u32> {
         let original = request.validate.then(|| function.clone());
         let lanes = self.allocate(function, request)?;
-        if let Some(original) = original {
+        // An attempt with more lanes than any VGPRs hold is thrown away.
+        if let Some(original) = original
+            && request.lanes.can_name(request.first_lane + lanes)
+        {
             check::check(&original, function, request, lanes)?;
         }
         Ok(lanes)
