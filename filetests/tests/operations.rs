@@ -170,7 +170,7 @@ fn intrinsic(intrinsic: Intrinsic) -> String {
         let by = |ty: Type, lanes| ty.by(lanes).expect("the vector is small");
         let ty = |slot: &Slot| match *slot {
             Slot::Exactly(lane, count) => by(lane, count),
-            Slot::Main(_) => by(main, lanes),
+            Slot::Main(_) | Slot::Rest => by(main, lanes),
             Slot::Other(_) => by(other, lanes),
             Slot::Truth if lanes == 1 => I8,
             Slot::Truth => by(main, lanes).as_truthy(),
