@@ -8,7 +8,6 @@ mod trace;
 use std::error::Error;
 
 use halfwave_filetests::simulate::build;
-use halfwave_gpu_ir::ErrorKind;
 use halfwave_isa_amdgpu::Options;
 use halfwave_machine_code::object::CodeObject;
 use halfwave_machine_code::{CacheBits, Inst, Opcode, Target, Unit, decode_all, listing};
@@ -88,29 +87,19 @@ fn weaker_code_is_noticed(target: Target) -> Result<(), Failed> {
     if tried > cases.len() { Ok(()) } else { Err("there was nothing to weaken".into()) }
 }
 
-fn buffer_atomics_are_refused() -> Result<(), Failed> {
-    for case in cases::atomics(Space::Buffer) {
-        let imported = halfwave_llvm_import::import(&cases::module(std::slice::from_ref(&case)));
-        if !imported.is_err_and(|error| error.kind() == ErrorKind::Unsupported) {
-            return Err(format!("it is not refused: {}", case.operation).into());
-        }
-    }
-    Ok(())
-}
-
 fn main() -> Result<std::process::ExitCode, Box<dyn Error>> {
     type Group = (&'static str, fn() -> Vec<Case>);
-    let groups: [Group; 7] = [
+    let groups: [Group; 8] = [
         ("fences", cases::fences),
         ("explicit_waits", cases::explicit_waits),
         ("non_atomic", cases::non_atomic_accesses),
         ("flat_atomics", || cases::atomics(Space::Flat)),
         ("global_atomics", || cases::atomics(Space::Global)),
         ("lds_atomics", || cases::atomics(Space::Lds)),
+        ("buffer_atomics", || cases::atomics(Space::Buffer)),
         ("private_atomics", || cases::atomics(Space::Private)),
     ];
-    let mut trials = vec![Trial::test("buffer_atomics_are_refused", buffer_atomics_are_refused)];
-    trials.extend(Target::PRIMARY.map(|target| {
+    let mut trials = Vec::from(Target::PRIMARY.map(|target| {
         let name = format!("weaker_code_is_noticed::{}", target.name());
         Trial::test(name, move || weaker_code_is_noticed(target))
     }));

@@ -37,15 +37,8 @@ pub fn check(module: Module, target: Target) -> Result<(), Failed> {
 
     let file = tempfile::NamedTempFile::with_suffix(".s")?;
     std::fs::write(&file, assembly)?;
-    run(&mut corpus::llvm_hazards(file.path(), with_same_hazards(target)?.processor.name))?;
+    run(&mut corpus::llvm_hazards(file.path(), target.processor.name))?;
     Ok(())
-}
-
-/// A processor that llvm-hazards knows, and whose hazards are those of `target`.
-fn with_same_hazards(target: Target) -> Result<Target, Failed> {
-    let mut known = Target::PRIMARY.into_iter().chain(["gfx1151".parse()?]);
-    let traits = |target: Target| (target.processor.isa, target.processor.hazards);
-    Ok(known.find(|&other| traits(other) == traits(target)).ok_or("no processor to stand in")?)
 }
 
 /// A function's bytes, but for the two literals after each `s_getpc`: lld lays data out differently.
