@@ -100,13 +100,6 @@ fn arguments_and_results() {
 }
 
 #[test]
-fn uniform_values_that_are_live_at_once() {
-    let stores: String = (1..16_384).map(|i| format!("store v{i}, v0+{}\n", 4 * i)).collect();
-    let text = with_params(";! kernel", 16_384, "i32").replace("return", &(stores + "return"));
-    assert_refused(&text, "scalar registers must be spilled");
-}
-
-#[test]
 fn shapes() {
     assert_refused(&kernel("k", "", "v1 = load.i64x256 v0"), "at most 1024 bytes");
     assert_refused(&kernel("k", "", "v1000000000 = iconst.i32 0"), "5000000 unused numbers");

@@ -47,13 +47,13 @@ fn fmuladd_is_fused_or_not() {
 }
 
 #[test]
-fn canonicalizing_must_flush_unless_bf16_changes_the_mode() {
+fn canonicalizing_must_flush_even_beside_bf16() {
     let body = "v1 = bitcast.f32 v0\n v2 = call fn0(v1)\n v9 = bitcast.i32 v2";
     let flushing = ";! flush_f32\nfn0 = %gpu_canonicalize(f32) -> f32\n";
     let with_bf16 = format!("{flushing}fn1 = %bf16_neg(i16) -> i16");
     let denormal = 1u32.to_le_bytes();
     assert!(!run(flushing, body, 1).0.unwrap().allows(&denormal));
-    assert!(run(&with_bf16, body, 1).0.unwrap().allows(&denormal));
+    assert!(!run(&with_bf16, body, 1).0.unwrap().allows(&denormal));
 }
 
 #[test]

@@ -195,7 +195,9 @@ pub fn atomics(space: Space) -> Vec<Case> {
     for atomicity in atomicities(&ORDERINGS) {
         let others = if atomicity.ends_with("seq_cst") { &OTHER_UPDATES[..] } else { &[] };
         let first = cases.len();
-        for update in MAIN_UPDATES.iter().chain(others) {
+        // llc 22 aborts on these.
+        let aborts = |update: &str| space == Space::Buffer && update.ends_with("_wrap");
+        for update in MAIN_UPDATES.iter().chain(others).filter(|update| !aborts(update)) {
             let (ty, operand) =
                 if update.starts_with('f') { ("float", "%float") } else { ("i32", "%int") };
             // The promise lets both compilers use the hardware's operation wherever there is one.
