@@ -100,6 +100,53 @@ fn arguments_and_results() {
 }
 
 #[test]
+fn inline_assembly() {
+    let long = format!(";! asm template=\"{}\" constraints=\"=v\"\n", "a".repeat(65_537));
+    assert_refused(&long, "65536 bytes of inline assembly");
+    let crowded = format!(";! asm template=\"\" constraints=\"{}\"\n", "v,".repeat(65));
+    assert_refused(&crowded, "64 operands");
+}
+
+#[test]
+fn instructions_behind_a_whole_wave_value() {
+    let declarations =
+        "fn0 = %gpu_whole_wave(i64) -> i64\nfn1 = %gpu_set_inactive(i64, i64) -> i64";
+    let chain: String = (2..17_000).map(|i| format!("v{} = bxor v{i}, v0\n", i + 1)).collect();
+    let code = format!("v2 = call fn1(v0, v0)\n{chain}v1 = call fn0(v17000)");
+    assert_refused(&kernel("k", declarations, &code), "16384 instructions");
+}
+
+/// A callable function with an LDS variable of its own.
+fn lds_user(number: usize, callee: Option<usize>) -> String {
+    let declaration = callee.map_or(String::new(), |callee| format!("fn0 = %f{callee}() -> i32"));
+    let call = callee.map_or("", |_| "v1 = call fn0()");
+    format!(
+        ";! lds %v{number} size=4\nfunction %f{number}() -> i32 {{\n;! internal noinline\n\
+         gv0 = symbol %v{number}\n{declaration}\nblock0:\n{call}\n\
+         v0 = symbol_value.i32 gv0\nreturn v0\n}}\n"
+    )
+}
+
+fn caller(number: usize, callees: impl Iterator<Item = usize>) -> String {
+    let lines = |(at, callee)| {
+        (format!("fn{at} = %f{callee}() -> i32\n"), format!("v{} = call fn{at}()\n", at + 1))
+    };
+    let (declarations, calls): (String, String) = callees.enumerate().map(lines).unzip();
+    kernel(&format!("k{number}"), &declarations, &calls)
+}
+
+#[test]
+fn layouts_of_lds() {
+    let users = (0..12).map(|number| lds_user(number, None));
+    let subsets = (1..4096).map(|set| caller(set, (0..12).filter(|bit| set >> bit & 1 == 1)));
+    assert_refused(&String::from_iter(users.chain(subsets)), "1024 layouts");
+
+    let chain = (0..1500).map(|number| lds_user(number, number.checked_sub(1)));
+    let kernels = (0..1500).map(|number| caller(number, [1499].into_iter()));
+    assert_refused(&String::from_iter(chain.chain(kernels)), "4194304 pairs");
+}
+
+#[test]
 fn shapes() {
     assert_refused(&kernel("k", "", "v1 = load.i64x256 v0"), "at most 1024 bytes");
     assert_refused(&kernel("k", "", "v1000000000 = iconst.i32 0"), "5000000 unused numbers");

@@ -90,7 +90,7 @@ fn roots<'a>(
                 visits += 1 + calls.callees(function).len() as u64;
             }
         }
-        VISITS.check(visits)?;
+        VISITS.check(visits).map_err(|error| module.functions[root.function].locate(error))?;
         if !users.is_empty() {
             let shared = distinct(users.iter().filter(|user| user.needs.shared_lds));
             roots.push(Root { users, shared });
@@ -138,7 +138,8 @@ impl LdsLayout {
                 }
                 None => LdsAddress::AfterFixedPart,
                 Some(_) => {
-                    LAYOUTS.check(numbers.len() as u64)?;
+                    let locate = |error| module.functions[function].locate(error);
+                    LAYOUTS.check(numbers.len() as u64).map_err(locate)?;
                     LdsAddress::ByLayout(places)
                 }
             };
