@@ -36,6 +36,15 @@ pub fn sources(folders: &[&str]) -> Vec<PathBuf> {
     sources
 }
 
+/// The LLVM IR of [`RUNNABLE`] and [`MODULES`], and each kernel's unoptimised text if it has one.
+pub fn llvm_files() -> Vec<PathBuf> {
+    let mut files = sources(&[RUNNABLE, MODULES].concat());
+    let unoptimised = files.iter().filter(|path| path.ends_with("kernel.ll"));
+    let unoptimised = unoptimised.map(|path| path.with_file_name("raw.ll"));
+    files.extend(unoptimised.filter(|path| path.exists()).collect::<Vec<_>>());
+    files
+}
+
 /// The corpus's `llvm-hazards`, which fails if LLVM would add a wait or a hazard fix to the
 /// assembly in `file`.
 pub fn llvm_hazards(file: &Path, processor: &str) -> Command {

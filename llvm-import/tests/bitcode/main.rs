@@ -137,10 +137,7 @@ fn clang_s_source_locations_are_kept() {
 
 #[test]
 fn the_corpus() {
-    let mut files = corpus::sources(&[corpus::RUNNABLE, corpus::MODULES].concat());
-    let unoptimised = files.iter().filter(|path| path.ends_with("kernel.ll"));
-    let unoptimised = unoptimised.map(|path| path.with_file_name("raw.ll"));
-    files.extend(unoptimised.filter(|path| path.exists()).collect::<Vec<_>>());
+    let files = corpus::llvm_files();
     assert!(!files.is_empty());
     let mut failures = Vec::new();
     for path in files {
