@@ -3,6 +3,9 @@
 use halfwave_gpu_ir::{Result, StructArgument};
 use halfwave_machine_code::{ScratchStyle, Target};
 
+/// The trap handler's number for an abort.
+pub(crate) const ABORT_TRAP: i32 = 2;
+
 /// VGPRs from v0 that carry arguments; the rest go on the stack.
 pub(crate) const VECTOR_ARGUMENTS: u8 = 31;
 /// VGPRs from v0 that carry results.

@@ -8,6 +8,7 @@ mod pages;
 mod preload;
 mod stack;
 
+use crate::convention::ABORT_TRAP;
 use crate::finish::{Code, Kind, Order};
 use crate::frame::Frame;
 use crate::mir::{self, BlockId, Effect, Exit, Op, Place, Test, high_variant};
@@ -15,9 +16,6 @@ use cranelift_entity::EntityRef;
 use halfwave_gpu_ir::{Error, FunctionKind, Result};
 use halfwave_machine_code::object::FloatMode;
 use halfwave_machine_code::{Inst, Opcode, Operand, Part, Special, Target, slot};
-
-/// The trap handler's number for an abort.
-const ABORT_TRAP: i32 = 2;
 
 struct Lowering<'a> {
     function: &'a mir::Function,

@@ -1,6 +1,7 @@
 //! One instruction of inline assembly, over pieces in place of its registers.
 
 use super::Registers;
+use crate::convention::ABORT_TRAP;
 use crate::mir::{self, Bank, Class, Effect, Op, Operand, Place, Role};
 use crate::select::Selector;
 use crate::select::values::Words;
@@ -9,9 +10,6 @@ use halfwave_machine_code::{
     self as mc, Accesses, Extra, Flow, Form, Info, Inst, Opcode, OperandType, OtherHalf, Space,
     Special, Unit, Unused, slot,
 };
-
-/// The number with which `s_trap` aborts.
-const ABORT: i32 = 2;
 
 /// Success, or why the instruction cannot be used.
 type Outcome<T = ()> = Result<T, &'static str>;
@@ -76,7 +74,7 @@ impl Selector<'_> {
             }
             // These describe the instructions around them, which may move.
             SDelayAlu | SWaitcntDepctr | SClause => {}
-            STrap if inst.mods.imm == ABORT => _ = self.ordered(Op::Trap),
+            STrap if inst.mods.imm == ABORT_TRAP => _ = self.ordered(Op::Trap),
             SEndpgm => _ = self.ordered(Op::End),
             VAccvgprReadB32 | VAccvgprWriteB32 | VAccvgprMovB32 => {
                 let value = if is_renamed(inst.srcs[0]) { word(0) } else { inst.srcs[0].into() };
