@@ -36,12 +36,10 @@ pub fn seconds(case: &Case, target: Target) -> Result<f64> {
 }
 
 fn command(case: &Case, target: Target) -> Command {
-    // Only this form of the id has the `cumode` feature.
-    let id = format!("{target:?}");
     if !has_shaders(case) {
-        return llc(Triple::Hsa, id);
+        return llc(Triple::Hsa, target);
     }
-    let mut command = llc(Triple::Bare, id);
+    let mut command = llc(Triple::Bare, target);
     // These are the features that the HSA triple would have turned on.
     command.arg("-mattr=+flat-for-global,+unaligned-access-mode");
     command

@@ -34,9 +34,12 @@ impl Bench<'_> {
             let mut compilers = new_compilers();
             for case in cases {
                 progress.step(&case.name);
-                if case.launch.as_ref().is_none_or(|launch| launch.allows(target)) {
-                    let mut file =
-                        File { name: case.name.clone(), target: label(target), ..File::default() };
+                if case.launch.as_ref().is_none_or(|launch| launch.holds_on(target)) {
+                    let mut file = File {
+                        name: case.name.clone(),
+                        target: target.full_name(),
+                        ..File::default()
+                    };
                     let measure = || self.measure(case, target, &mut compilers, &mut file);
                     // A crash is one file's failure, wherever the build lets it be caught.
                     let measured = catch_unwind(AssertUnwindSafe(measure)).unwrap_or_else(|_| {
@@ -113,14 +116,13 @@ impl Bench<'_> {
     fn print(&self, functions: &Functions, compiler: &str, target: Target) {
         if let Some((name, function)) = self.show.and_then(|name| functions.get_key_value(name)) {
             let insts: Vec<_> = function.insts.iter().map(|entry| entry.1).collect();
-            println!("; {name} on {}, by {compiler}\n{}", label(target), listing(&insts, target));
+            println!(
+                "; {name} on {}, by {compiler}\n{}",
+                target.full_name(),
+                listing(&insts, target)
+            );
         }
     }
-}
-
-/// The target as the user would name it.
-fn label(target: Target) -> String {
-    format!("{target:?}").replacen(target.processor.name, target.name(), 1)
 }
 
 /// Reports on standard error: in place on a terminal, and now and then elsewhere.

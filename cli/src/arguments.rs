@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use clap::{Args, Parser, ValueEnum};
 use halfwave_isa_amdgpu::{Compiler, Options, Pass, Passes, Step, Steps, UnknownStep};
-use halfwave_machine_code::Target;
+use halfwave_machine_code::{Target, WaveSize};
 
 /// Compiles Cranelift IR and LLVM IR to AMDGPU code objects, and runs them on a simulator
 #[derive(Parser)]
@@ -19,6 +19,9 @@ pub enum Command {
     Check {
         /// A linked code object, from any compiler, or - for standard input
         code_object: PathBuf,
+        /// The code is for waves of 64, which an object without kernels does not say
+        #[arg(long)]
+        wave64: bool,
     },
     /// Run filetests
     Test(Test),
@@ -125,7 +128,10 @@ pub struct Tuning {
     /// Allocate registers without the hint pass
     #[arg(long)]
     no_hints: bool,
-    /// Keep each workgroup on one compute unit (gfx11)
+    /// Run waves of 64 lanes on RDNA, as :wavefrontsize64+ does
+    #[arg(long)]
+    wave64: bool,
+    /// Keep each workgroup on one compute unit (RDNA)
     #[arg(long)]
     cumode: bool,
     /// Switch off these optimisation passes, separated by commas
@@ -146,8 +152,16 @@ pub struct Tuning {
 }
 
 impl Tuning {
-    pub fn compiler(&self, mut target: Target, print_after: Steps) -> Compiler {
+    /// `target`, with the features that the flags ask for.
+    pub fn target(&self, mut target: Target) -> Target {
         target.cumode |= self.cumode && target.processor.workgroup_processors;
+        if self.wave64 {
+            target.wave = WaveSize::Wave64;
+        }
+        target
+    }
+
+    pub fn compiler(&self, target: Target, print_after: Steps) -> Compiler {
         let all = if self.no_optimize { Passes::NONE } else { Passes::ALL };
         let passes = self.disable.iter().fold(all, |passes, &pass| passes.without(pass));
         let threads = self.threads.map_or(0, NonZeroUsize::get);

@@ -21,7 +21,7 @@ fn main() -> ExitCode {
     let outcome = match Command::parse() {
         Command::Compile(arguments) => compile::run(&arguments),
         Command::Run(arguments) => simulate::run(&arguments),
-        Command::Check { code_object } => simulate::check(&code_object),
+        Command::Check { code_object, wave64 } => simulate::check(&code_object, wave64),
         Command::Test(arguments) => test(arguments),
         Command::Targets => files::print(targets::table()),
     };

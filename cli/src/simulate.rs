@@ -4,7 +4,7 @@ use std::path::Path;
 
 use halfwave_isa_amdgpu::{Steps, check_requirements};
 use halfwave_machine_code::object::CodeObject;
-use halfwave_machine_code::{Processor, Target};
+use halfwave_machine_code::{Processor, Target, WaveSize};
 use halfwave_simulator::check::{Finding, check as check_object};
 use halfwave_simulator::launch::Launch;
 use halfwave_simulator::{Options, Printed, Program};
@@ -29,6 +29,7 @@ pub fn run(arguments: &Run) -> Result<(), Failure> {
     } else {
         let source = Source::new(input, bytes, &arguments.link)?;
         let target = arguments.target.map_or_else(|| default_target(&source, &launch), Ok)?;
+        let target = arguments.tuning.target(target);
         let module = source.parse(target)?;
         require_allowed(&launch, target, &arguments.launch)?;
         let compiled = arguments.tuning.compiler(target, Steps::NONE).compile(module);
@@ -68,7 +69,9 @@ fn default_target(source: &Source, launch: &Launch) -> Result<Target, Failure> {
     let suits = |&target: &Target| {
         source.parse(target).is_ok_and(|module| check_requirements(&module, target).is_ok())
     };
-    let mut allowed = named.chain(usual).filter(|&target| launch.allows(target));
+    let in_either_size = |target| [target, Target { wave: WaveSize::Wave64, ..target }];
+    let candidates = named.flat_map(in_either_size).chain(usual);
+    let mut allowed = candidates.filter(|&target| launch.allows(target));
     Ok(allowed.clone().find(suits).or(allowed.next()).unwrap_or(first))
 }
 
@@ -80,9 +83,12 @@ fn require_allowed(launch: &Launch, target: Target, path: &Path) -> Result<(), F
     Err(Failure::in_file(path, message).with_help("choose one of its \"targets\""))
 }
 
-pub fn check(path: &Path) -> Result<(), Failure> {
-    let object = CodeObject::parse(&files::read(path)?)
+pub fn check(path: &Path, wave64: bool) -> Result<(), Failure> {
+    let mut object = CodeObject::parse(&files::read(path)?)
         .map_err(|error| Failure::in_file(files::name(path), error))?;
+    if wave64 {
+        object.target.wave = WaveSize::Wave64;
+    }
     let findings = check_object(&object);
     files::print(lines("", &findings))?;
     let count = |number: usize, noun: &str| {

@@ -1,6 +1,6 @@
 //! `halfwave targets`.
 
-use halfwave_machine_code::Processor;
+use halfwave_machine_code::{Processor, WaveSize};
 
 /// A line for each processor.
 pub fn table() -> String {
@@ -14,8 +14,12 @@ pub fn table() -> String {
         let name = p.alias.map_or(p.name.into(), |alias| format!("{alias}, {}", p.name));
         let [wave, sgprs, vgprs, agprs] =
             [p.default_wave.lanes(), p.sgprs, p.vgprs, p.agprs].map(|count| count.to_string());
-        let features =
-            [(p.xnack, "xnack"), (p.sramecc, "sramecc"), (p.workgroup_processors, "cumode")];
+        let features = [
+            (p.xnack, "xnack"),
+            (p.sramecc, "sramecc"),
+            (p.workgroup_processors, "cumode"),
+            (p.default_wave == WaveSize::Wave32, "wavefrontsize64"),
+        ];
         let features: Vec<_> =
             features.into_iter().filter_map(|(has, name)| has.then_some(name)).collect();
         line([&name, &wave, &sgprs, &vgprs, &agprs, &features.join(", ")])

@@ -57,7 +57,7 @@ fn main() -> std::io::Result<ExitCode> {
         );
         failures.dedup_by_key(|failure| failure.seed);
         for failure in failures.iter().take(shrink) {
-            let path = out.join(format!("{}-{}.clif", failure.seed, failure.target.name()));
+            let path = out.join(format!("{}-{}.clif", failure.seed, failure.target.full_name()));
             std::fs::create_dir_all(&out)?;
             std::fs::write(&path, failure.reproducer())?;
             println!("    {}", path.display());

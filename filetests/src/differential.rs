@@ -8,7 +8,7 @@ use crate::simulate::{Problem, build, compare, dispatch};
 use halfwave_evaluator::{Datum, OnUndefined, Stop};
 use halfwave_gpu_ir::{Effect, Intrinsic, Module};
 use halfwave_isa_amdgpu::{Compiler, Options, Stage, Step};
-use halfwave_machine_code::Target;
+use halfwave_machine_code::{ByteFloats, Target};
 use halfwave_optimize::Pass;
 use halfwave_random::{Program, Rng, generate, shrink};
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -61,8 +61,14 @@ fn depends_on_wave_size(intrinsic: Intrinsic) -> bool {
         || matches!(intrinsic, LaneId | MbcntLo | MbcntHi | WaveSize)
 }
 
-fn evaluator_options(target: Target) -> halfwave_evaluator::Options {
-    halfwave_evaluator::Options { wave_size: target.wave_size(), ..Default::default() }
+/// The options under which the evaluator computes what `target` must.
+pub fn evaluator_options(target: Target) -> halfwave_evaluator::Options {
+    halfwave_evaluator::Options {
+        wave_size: target.wave_size(),
+        permute_lanes: target.processor.permute_lanes,
+        ocp_byte_floats: target.processor.byte_floats == Some(ByteFloats::Ocp),
+        ..Default::default()
+    }
 }
 
 /// Whether `target` has what a random program needs. A few use DPP, which hawaii lacks.

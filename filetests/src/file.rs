@@ -55,6 +55,9 @@ impl Language {
     }
 }
 
+/// The targets of a file that checks text and names none.
+const TEXT_TARGETS: [Target; 4] = [Target::HAWAII, Target::GFX900, Target::GFX942, Target::GFX1100];
+
 /// What a `test` line asks for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Mode {
@@ -154,8 +157,8 @@ impl<'a> Comment<'a> {
     }
 
     pub fn is_for(&self, target: Target) -> bool {
-        let names =
-            |name: &str| name.parse::<Target>().is_ok_and(|named| named.name() == target.name());
+        let is_same = |named: Target| (named.name(), named.wave) == (target.name(), target.wave);
+        let names = |name: &str| name.parse().is_ok_and(is_same);
         self.targets.is_none_or(|targets| targets.split(',').any(names))
     }
 }
@@ -226,7 +229,8 @@ impl<'a> TestFile<'a> {
         }
     }
 
-    /// The targets that the file names, or else the four main ones.
+    /// The targets that the file names. Without any, results must hold on all the primary ones, and
+    /// text on [`TEXT_TARGETS`].
     pub fn targets(&self) -> Result<Vec<Target>, Failure> {
         let mut targets = Vec::<Target>::new();
         for (number, line) in self.numbered(&self.sections[0]) {
@@ -238,7 +242,13 @@ impl<'a> TestFile<'a> {
             }
             targets.push(target);
         }
-        Ok(if targets.is_empty() { Target::PRIMARY.into() } else { targets })
+        let checks_text =
+            |command: &Command| matches!(command.mode, Mode::Output(..) | Mode::Error);
+        Ok(match targets.is_empty() {
+            true if self.commands()?.iter().any(checks_text) => TEXT_TARGETS.into(),
+            true => Target::PRIMARY.into(),
+            false => targets,
+        })
     }
 
     pub fn module(&self) -> Result<Module, Failure> {

@@ -136,7 +136,7 @@ impl FileRun<'_> {
     }
 
     fn report_on(&mut self, command: &Command, target: Target, failures: Vec<Failure>) {
-        self.report(&format!("{} on {target}: ", command.text), failures);
+        self.report(&format!("{} on {}: ", command.text, target.full_name()), failures);
     }
 
     /// Runs every test, and fails outright if the file is malformed.

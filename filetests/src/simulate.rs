@@ -35,7 +35,10 @@ pub enum Problem {
 
 /// Code for `target` that the static checker accepts.
 pub fn build(module: Module, target: Target, options: Options) -> Result<Program, Problem> {
-    let program = Program::load(Compiler::new(target, options).compile(module)?.code_object())?;
+    let program = Program::load_with(
+        Compiler::new(target, options).compile(module)?.code_object(),
+        Some(target.wave),
+    )?;
     match check(program.code_object()).first() {
         Some(finding) => Err(Problem::Finding(finding.to_string())),
         None => Ok(program),

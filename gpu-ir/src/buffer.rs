@@ -18,6 +18,19 @@ pub struct BufferAccess {
     pub uniform_offset: Value,
     /// The target's cache bits, and [`VOLATILE_POLICY`].
     pub policy: u32,
+    /// Where a load's result goes, if not to a value.
+    pub to_lds: Option<LdsDestination>,
+}
+
+/// Where a load to LDS puts what it reads.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct LdsDestination {
+    /// The uniform address of the first lane's value.
+    pub base: Value,
+    /// What each lane reads.
+    pub bytes: u32,
+    /// Whether only `gpu_async_wait` waits for it.
+    pub is_async: bool,
 }
 
 impl BufferAccess {
@@ -33,10 +46,10 @@ impl Intrinsic {
         use Intrinsic::*;
         Some(match self {
             BufferLoad => [0, 2],
-            BufferStore | BufferAtomicRmw => [1, 3],
+            BufferStore | BufferAtomicRmw | BufferLoadToLds => [1, 3],
             BufferAtomicCas => [2, 4],
             StructBufferLoad => [0, 3],
-            StructBufferStore | StructBufferAtomicRmw => [1, 4],
+            StructBufferStore | StructBufferAtomicRmw | StructBufferLoadToLds => [1, 4],
             StructBufferAtomicCas => [2, 5],
             _ => return None,
         })
@@ -49,7 +62,9 @@ impl Function {
         let [first, last] = self.intrinsic(inst)?.uniform_buffer_operands()?;
         let args = self.body.dfg.inst_args(inst);
         let (policy, codes) = args[last + 1..].split_last()?;
+        let to_lds = self.lds_destination(inst);
         let kind = match (&args[..first], codes) {
+            _ if to_lds.is_some() => AccessKind::Load,
             ([], _) => AccessKind::Load,
             (&[value], []) => AccessKind::Store(value),
             (&[value], &[op]) => AccessKind::Rmw(RmwOp::from_code(self.constant(op)?)?, value),
@@ -62,6 +77,18 @@ impl Function {
             offset: args[last - 1],
             uniform_offset: args[last],
             policy: self.constant(*policy)? as u32,
+            to_lds,
         })
+    }
+
+    /// Where `inst` puts what it reads, if it is a load to LDS.
+    pub fn lds_destination(&self, inst: Inst) -> Option<LdsDestination> {
+        use Intrinsic::*;
+        let (LoadToLds | BufferLoadToLds | StructBufferLoadToLds) = self.intrinsic(inst)? else {
+            return None;
+        };
+        let [base, .., bytes, is_async, _] = *self.body.dfg.inst_args(inst) else { return None };
+        let (bytes, is_async) = (self.constant(bytes)? as u32, self.constant(is_async)? != 0);
+        Some(LdsDestination { base, bytes, is_async })
     }
 }

@@ -59,6 +59,8 @@ flags! {
     LDS_ONLY = 18 "lds_only",
     /// What is accessed through the result of `iadd` is in the object of its first operand.
     SAME_OBJECT = 19 "same_object",
+    /// An atomic addition may flush denormals.
+    MAY_FLUSH = 20 "may_flush",
 }
 
 impl Flags {

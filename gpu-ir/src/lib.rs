@@ -31,7 +31,7 @@ mod verify;
 
 pub use access::{Access, AccessKind};
 pub use assembly::{Assembly, Constraint, Constraints};
-pub use buffer::BufferAccess;
+pub use buffer::{BufferAccess, LdsDestination};
 pub use builder::Builder;
 pub use cranelift_codegen;
 pub use cranelift_frontend;
@@ -41,7 +41,8 @@ pub use float_mode::{Denormals, FloatMode};
 pub use frontend::GpuBuilder;
 pub use function::{Callee, Function, FunctionKind, Inlining, Kernel, Param, ParamKind};
 pub use intrinsic::{
-    Effect, Intrinsic, IntrinsicInfo, Slot, TypeSet, VOLATILE_POLICY, Variance, class, relation,
+    Effect, Intrinsic, IntrinsicInfo, NarrowFloat, Slot, TypeSet, VOLATILE_POLICY, Variance, class,
+    relation,
 };
 pub use limits::Limit;
 pub use memory::{AddressSpace, Atomicity, Ordering, RmwOp, Scope};

@@ -40,6 +40,7 @@ mod plan;
 mod requirements;
 mod route;
 mod scalar_alloc;
+mod scalar_floats;
 mod schedule;
 mod scratch;
 mod select;

@@ -20,7 +20,7 @@ impl Pairable {
         let target = function.target;
         let mut this = Self { needs_second_slot: true, literal: None, scalar: None };
         let opcode = match (inst.op, function.uses(inst)) {
-            _ if !target.processor.dual_issue => return None,
+            _ if !target.dual_issue() => return None,
             (Op::Machine(opcode), _) if may_pair(opcode, target) => opcode,
             // These become a mask or a shift.
             (Op::Pack, [low, high]) if low.place == Place::Constant(0) => {

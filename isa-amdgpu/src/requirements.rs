@@ -2,7 +2,7 @@
 
 use halfwave_gpu_ir::analysis::MAX_LDS_BYTES;
 use halfwave_gpu_ir::{Error, Module, Requirement, Result, TargetProperty};
-use halfwave_machine_code::{Isa, Processor, Target};
+use halfwave_machine_code::{Processor, Target, WaveSize};
 
 // The analyses know no target, so their bound on LDS addresses must hold for all.
 const _: () = {
@@ -17,14 +17,9 @@ const _: () = {
 /// [`Compiler::compile`](crate::Compiler::compile) does.
 ///
 /// # Errors
-/// Names the first one that it does not meet, and the targets that meet them all. A target
-/// whose wave size is not its processor's default is refused too.
+/// Names the first one that it does not meet, and the targets that meet them all.
 pub fn check_requirements(module: &Module, target: Target) -> Result<()> {
     let name = target.name();
-    if target.wave != target.processor.default_wave {
-        let lanes = target.wave_size();
-        return Err(Error::unsupported(format!("waves of {lanes} lanes on {name}")));
-    }
     let Some(Requirement { property, line }) = first_unmet(module, target) else { return Ok(()) };
     let message = match property {
         TargetProperty::WaveSize(lanes) => format!(
@@ -36,9 +31,11 @@ pub fn check_requirements(module: &Module, target: Target) -> Result<()> {
             processor.escape_debug()
         ),
     };
-    let targets = Processor::ALL.map(Target::new).into_iter();
-    let suitable: Vec<_> =
-        targets.filter(|&other| first_unmet(module, other).is_none()).map(Target::name).collect();
+    let suits = |&other: &Target| first_unmet(module, other).is_none();
+    let in_either_size =
+        |default| [default, Target { wave: WaveSize::Wave64, ..default }].into_iter().find(suits);
+    let targets = Processor::ALL.map(Target::new).into_iter().filter_map(in_either_size);
+    let suitable: Vec<_> = targets.map(Target::full_name).collect();
     let mut help = format!("generate it again for {name}");
     if !suitable.is_empty() {
         help += &format!(", or compile it for {}", suitable.join(", "));
@@ -50,7 +47,7 @@ fn first_unmet(module: &Module, target: Target) -> Option<&Requirement> {
     module.requirements.iter().find(|requirement| match &requirement.property {
         TargetProperty::WaveSize(lanes) => *lanes != target.wave_size(),
         TargetProperty::InstructionSet(name) => {
-            Isa::of_processor(name) != Some(target.processor.isa)
+            !Processor::meant_by(name).is_some_and(|meant| target.processor.serves(meant))
         }
     })
 }

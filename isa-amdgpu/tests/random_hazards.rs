@@ -53,6 +53,10 @@ const OPCODES: &[Opcode] = {
         VCvtPkFp8F32,
         VCvtSrFp8F32,
         VWmmaF32_16x16x16F16,
+        VSwmmacF32_16x16x32F16,
+        VCvtScalef32PkFp8F32,
+        VCvtScalef32SrPkFp4F16,
+        SAddF32,
         SMovB32,
         SAndB64,
         SSetregB32,
@@ -155,14 +159,19 @@ impl Generator {
         let apart = |source| {
             let spans = inst.dst_span(0, target).zip(inst.src_span(source, target));
             spans.is_none_or(|(dst, src)| {
-                !dst.overlaps(src) || source == 2 && dst.first == src.first
+                !dst.overlaps(src)
+                    || (source == 2 && info.matrix.is_some() || info.tied == Some(source as u8))
+                        && dst.first == src.first
             })
         };
         let valid =
             target.has(opcode) && inst.validate(target).is_ok() && inst.fits_constant_bus(target);
         let loses_half =
             opcode == Opcode::GlobalLoadShortD16Hi && !target.d16_loads_keep_other_half();
-        (valid && !loses_half && (info.matrix.is_none() || (0..4).all(apart))).then_some(inst)
+        (valid
+            && !loses_half
+            && (info.matrix.is_none() && info.conversion.is_none() || (0..4).all(apart)))
+        .then_some(inst)
     }
 
     fn function(&mut self, number: u32, finisher: &mut Finisher) -> Function {
@@ -223,9 +232,11 @@ fn the_checker_finds_nothing() {
             (0..FUNCTIONS).map(|number| generator.function(number, &mut finisher)).collect();
         let program = Program::new(target, functions);
         // Kept for a look at a failure, and for other checkers.
-        let path = format!("{}/random-hazards-{}.s", env!("CARGO_TARGET_TMPDIR"), target.name());
+        let path =
+            format!("{}/random-hazards-{}.s", env!("CARGO_TARGET_TMPDIR"), target.full_name());
         std::fs::write(&path, program.assembly().unwrap()).unwrap();
-        let object = CodeObject::parse(&program.code_object().unwrap()).unwrap();
+        let mut object = CodeObject::parse(&program.code_object().unwrap()).unwrap();
+        object.target.wave = target.wave;
         let findings: Vec<_> =
             halfwave_simulator::check::check(&object).iter().map(ToString::to_string).collect();
         assert!(findings.is_empty(), "in {path}:\n{}", findings.join("\n"));

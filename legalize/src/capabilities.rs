@@ -22,8 +22,18 @@ pub struct Capabilities {
     pub perm: bool,
     /// `gpu_update_dpp`.
     pub dpp: bool,
-    /// `gpu_bpermute`.
+    /// `gpu_ds_bpermute` and `gpu_ds_permute`.
     pub bpermute: bool,
+    /// They reach the whole wave, and so serve as `gpu_bpermute` and `gpu_permute`.
+    pub wave_wide_permute: bool,
+    /// `gpu_round_to_bf16`.
+    pub round_to_bf16: bool,
+    /// `gpu_minimumnum` and `gpu_maximumnum`.
+    pub number_extrema: bool,
+    /// `fmin` and `fmax` of `f32`.
+    pub nan_extrema_f32: bool,
+    /// `fmin` and `fmax` of every float.
+    pub nan_extrema: bool,
     /// Each half of a vector register is a register of its own.
     pub half_registers: bool,
     /// `f64` arithmetic takes about as long as `f32` arithmetic.
@@ -38,8 +48,12 @@ pub struct Capabilities {
     pub min_max_flush: bool,
     /// The float atomics in LDS.
     pub lds_atomics: FloatAtomics,
-    /// The float atomics in global and flat memory.
+    /// The float atomics in global memory.
     pub global_atomics: FloatAtomics,
+    /// The float atomics at flat addresses.
+    pub flat_atomics: FloatAtomics,
+    /// Outside LDS, an atomic addition of `f32` flushes denormals.
+    pub atomic_add_flushes: bool,
     /// The float atomics in buffers.
     pub buffer_atomics: FloatAtomics,
     /// Every atomic works on fine-grained memory, unless it is on another device.
@@ -73,12 +87,9 @@ impl FloatAtomics {
         min_max_f64: false,
     };
 
-    /// Those that the instructions of all these spaces have.
-    fn of(target: Target, spaces: &[Space]) -> Self {
+    fn of(target: Target, space: Space) -> Self {
         let has = |op, bytes| {
-            spaces.iter().all(|&space| {
-                Opcode::atomic(space, op, bytes, true).is_some_and(|opcode| target.has(opcode))
-            })
+            Opcode::atomic(space, op, bytes, true).is_some_and(|opcode| target.has(opcode))
         };
         Self {
             add_f32: has(AtomicOp::FAdd, 4),
@@ -95,11 +106,7 @@ impl Capabilities {
     /// Those of a target.
     pub fn of(target: Target) -> Self {
         let processor = target.processor;
-        let global: &[Space] = if processor.global_instructions {
-            &[Space::Flat, Space::Global]
-        } else {
-            &[Space::Flat]
-        };
+        let global = if processor.global_instructions { Space::Global } else { Space::Flat };
         Self {
             wave_size: target.wave_size(),
             alu16: processor.alu16,
@@ -109,15 +116,23 @@ impl Capabilities {
             perm: target.has(Opcode::VPermB32),
             dpp: processor.dpp,
             bpermute: target.has(Opcode::DsBpermuteB32),
+            wave_wide_permute: target.has(Opcode::DsBpermuteB32)
+                && processor.permute_lanes >= target.wave_size(),
+            round_to_bf16: target.has(Opcode::VCvtPkBf16F32),
+            number_extrema: !processor.ieee_mode,
+            nan_extrema_f32: target.has(Opcode::VMinimum3F32),
+            nan_extrema: target.has(Opcode::VMinimumF64),
             half_registers: processor.true16,
             fast_f64: processor.timing(Cost::Double).issue <= FAST_F64_SLOTS,
             aligned_local_access: !processor.unaligned_lds_and_scratch,
             wide_flat_private: !processor.errata.narrow_flat_scratch,
             trig_needs_fract: processor.narrow_trig_range,
             min_max_flush: !processor.errata.min_max_keep_denormals,
-            lds_atomics: FloatAtomics::of(target, &[Space::Lds]),
+            lds_atomics: FloatAtomics::of(target, Space::Lds),
             global_atomics: FloatAtomics::of(target, global),
-            buffer_atomics: FloatAtomics::of(target, &[Space::Buffer]),
+            buffer_atomics: FloatAtomics::of(target, Space::Buffer),
+            flat_atomics: FloatAtomics::of(target, Space::Flat),
+            atomic_add_flushes: processor.errata.atomic_add_flushes,
             fine_grained_atomics: processor.fine_grained_atomics,
         }
     }

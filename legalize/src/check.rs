@@ -49,7 +49,7 @@ fn is_legal(function: &Function, capabilities: &Capabilities, inst: Inst) -> boo
         (Insertlane | Splat, _) => is_tuple(result),
         (Bitcast, _) => is_held(operand) || is_held(result),
         (_, Some(op)) if is_arithmetic(op) => capabilities.computes(op, operand, result),
-        (_, Some(Op::Gpu(Intrinsic::Bpermute))) => capabilities.bpermute && result == I32,
+        (_, Some(Op::Gpu(intrinsic))) if capabilities.lacks_permute(intrinsic) => false,
         (_, Some(Op::Gpu(intrinsic))) => is_legal_intrinsic(intrinsic, operand, result),
         _ => false,
     }

@@ -5,7 +5,7 @@ use crate::{Capabilities, FloatAtomics};
 use cranelift_codegen::ir::types::*;
 use cranelift_codegen::ir::{Opcode, Type};
 use halfwave_gpu_ir::{
-    Access, AccessKind, AddressSpace, Effect, Flags, Intrinsic, RmwOp, Scope, Slot,
+    Access, AccessKind, AddressSpace, Effect, Flags, Intrinsic, RmwOp, Scope, Slot, TypeSet,
 };
 
 /// Whether values of `ty` are taken apart: vectors, and scalars of 128 bits.
@@ -50,6 +50,7 @@ impl Capabilities {
             Umulhi | Smulhi | Bitrev | UaddOverflow | UsubOverflow => result == I32,
             Clz | Ctz | Popcnt => matches!(result, I32 | I64),
             Fadd | Fsub | Fmul | Fma | Floor | Ceil | Trunc | Nearest => self.has_float(result),
+            Fmin | Fmax => self.nan_extrema || self.nan_extrema_f32 && result == F32,
             Fpromote | Fdemote => (operand == F32) != (result == F32),
             FcvtFromSint | FcvtFromUint => self.converts(operand, result),
             FcvtToSintSat | FcvtToUintSat => self.converts(result, operand),
@@ -68,6 +69,7 @@ impl Capabilities {
             Minnum | Maxnum | Ldexp | Canonicalize | Class | Rcp | Rsq | SqrtApprox
             | Exp2Approx | Log2Approx | SinTurns | CosTurns | Fract | FrexpMant | FrexpExp
             | Med3 | DivFixup => self.has_float(operand),
+            Minimumnum | Maximumnum => self.number_extrema,
             Fmuladd => operand == F32,
             FunnelRight => operand == I32,
             Perm => self.perm,
@@ -94,6 +96,15 @@ impl Capabilities {
         }
     }
 
+    /// Whether `intrinsic` is a permutation that no one instruction does.
+    pub(crate) fn lacks_permute(&self, intrinsic: Intrinsic) -> bool {
+        match intrinsic {
+            Intrinsic::Bpermute | Intrinsic::Permute => !self.wave_wide_permute,
+            Intrinsic::DsBpermute | Intrinsic::DsPermute => !self.bpermute,
+            _ => false,
+        }
+    }
+
     /// Whether an access of `bytes` bytes in `space` needs more than the alignment `align`.
     pub(crate) fn is_misaligned(&self, space: AddressSpace, bytes: u32, align: u32) -> bool {
         self.aligned_local_access
@@ -105,7 +116,12 @@ impl Capabilities {
     pub(crate) fn updates(&self, access: &Access, flags: Flags) -> bool {
         let AccessKind::Rmw(op, _) = access.kind else { return false };
         let in_lds = access.space == AddressSpace::Lds;
-        let floats = if in_lds { self.lds_atomics } else { self.global_atomics };
+        let mut floats = match access.space {
+            AddressSpace::Lds => self.lds_atomics,
+            AddressSpace::Flat => self.flat_atomics,
+            _ => self.global_atomics,
+        };
+        floats.add_f32 &= in_lds || !self.atomic_add_flushes || flags.contains(Flags::MAY_FLUSH);
         let is_remote = access.atomicity.is_some_and(|atomicity| atomicity.scope == Scope::System);
         let reaches = in_lds
             || flags.contains(Flags::COARSE_GRAINED)
@@ -155,7 +171,7 @@ pub(crate) fn is_arithmetic(op: Op) -> bool {
 /// Whether `intrinsic` gives its operand's value in some active lane, or 0.
 pub(crate) fn moves_between_lanes(intrinsic: Intrinsic) -> bool {
     let info = intrinsic.info();
-    info.effect == Effect::Convergent && matches!(info.results, [Slot::Main(_)])
+    info.effect == Effect::Convergent && matches!(info.results, [Slot::Main(TypeSet::Any)])
 }
 
 /// Whether `intrinsic` only passes bits on, and so can take a value word by word.

@@ -30,6 +30,7 @@ impl Emitter<'_> {
             LifetimeStart | LifetimeEnd => return,
             Memcpy | Memmove | Memset => return self.legalize_bulk(inst, intrinsic),
             WaveReduce => self.reduce_wave(inst),
+            BufferLoadToLds | StructBufferLoadToLds => return self.legalize_call(inst),
             _ if let Some(access) = self.function.buffer_access(inst) => {
                 return self.legalize_buffer_access(inst, intrinsic, access);
             }
@@ -107,7 +108,7 @@ impl Emitter<'_> {
     fn move_by_words(&mut self, inst: Inst, intrinsic: Intrinsic) {
         let result = self.dfg().first_result(inst);
         let ty = self.type_of(result);
-        let is_emulated = intrinsic == Intrinsic::Bpermute && !self.caps.bpermute;
+        let is_emulated = self.caps.lacks_permute(intrinsic);
         if ty == I32 && !is_emulated {
             return self.keep(inst);
         }
@@ -121,10 +122,10 @@ impl Emitter<'_> {
             for (index, operand) in &moved {
                 args[*index] = self.padded(I32, operand[position]);
             }
-            let whole = if is_emulated {
-                self.bpermute_in_turn(args[0], args[1])
-            } else {
-                self.build(Op::Gpu(intrinsic), &args, I32, Facts::default())
+            let whole = match intrinsic {
+                _ if !is_emulated => self.build(Op::Gpu(intrinsic), &args, I32, Facts::default()),
+                Intrinsic::Permute | Intrinsic::DsPermute => self.permute_in_turn(args[0], args[1]),
+                _ => self.bpermute_in_turn(args[0], args[1]),
             };
             *word = self.unsigned(self.type_of(*word), whole);
         }

@@ -69,6 +69,7 @@ impl Subject {
             ("invariant.load", Op::Load(access)) => access.invariant = true,
             ("nontemporal", _) => facts.flags |= Flags::NONTEMPORAL,
             ("amdgpu.no.fine.grained.memory", _) => facts.flags |= Flags::COARSE_GRAINED,
+            ("amdgpu.ignore.denormal.mode", _) => facts.flags |= Flags::MAY_FLUSH,
             ("amdgpu.no.remote.memory", _) => facts.flags |= Flags::LOCAL_DEVICE,
             _ => {}
         }

@@ -95,7 +95,8 @@ impl Operand {
         Self::inline(bits, ty, target).or(match ty {
             OperandType::F64 => (bits as u32 == 0).then_some(Self::Literal((bits >> 32) as u32)),
             OperandType::I64 => (bits < 1 << 31).then_some(Self::Literal(bits as u32)),
-            OperandType::Mask | OperandType::Mixed | OperandType::Tuple(_) => None,
+            OperandType::Mask | OperandType::Mixed => None,
+            OperandType::Tuple(_) | OperandType::Factor(_) | OperandType::Sums(_) => None,
             _ => (truncate(bits, ty) == bits).then_some(Self::Literal(bits as u32)),
         })
     }

@@ -40,20 +40,22 @@ macro_rules! numbered {
 numbered! {
     /// A register of a wave's state.
     HardwareRegister {
-        Mode          [Gfx7 1]          "HW_REG_MODE";
-        Status        [Gfx7 2]          "HW_REG_STATUS";
-        TrapStatus    [Gfx7 3]          "HW_REG_TRAPSTS";
-        HwId          [Gfx7 4, Gfx11 _] "HW_REG_HW_ID";
-        GprAlloc      [Gfx7 5]          "HW_REG_GPR_ALLOC";
-        LdsAlloc      [Gfx7 6]          "HW_REG_LDS_ALLOC";
-        IbStatus      [Gfx7 7]          "HW_REG_IB_STS";
-        MemoryBases   [Gfx900 15]       "HW_REG_SH_MEM_BASES";
-        XccId         [Gfx942 20]       "HW_REG_XCC_ID";
-        FlatScratchLo [Gfx11 20]        "HW_REG_FLAT_SCR_LO";
-        FlatScratchHi [Gfx11 21]        "HW_REG_FLAT_SCR_HI";
-        HwId1         [Gfx11 23]        "HW_REG_HW_ID1";
-        HwId2         [Gfx11 24]        "HW_REG_HW_ID2";
-        ShaderCycles  [Gfx11 29]        "HW_REG_SHADER_CYCLES";
+        Mode           [Gfx7 1]                     "HW_REG_MODE";
+        Status         [Gfx7 2]                     "HW_REG_STATUS";
+        TrapStatus     [Gfx7 3, Gfx12 _]            "HW_REG_TRAPSTS";
+        HwId           [Gfx7 4, Gfx10 _]            "HW_REG_HW_ID";
+        GprAlloc       [Gfx7 5]                     "HW_REG_GPR_ALLOC";
+        LdsAlloc       [Gfx7 6]                     "HW_REG_LDS_ALLOC";
+        IbStatus       [Gfx7 7]                     "HW_REG_IB_STS";
+        MemoryBases    [Gfx9 15, Gfx12 _]           "HW_REG_SH_MEM_BASES";
+        XccId          [Gfx94 20]                   "HW_REG_XCC_ID";
+        FlatScratchLo  [Gfx10 20]                   "HW_REG_FLAT_SCR_LO";
+        FlatScratchHi  [Gfx10 21]                   "HW_REG_FLAT_SCR_HI";
+        HwId1          [Gfx10 23]                   "HW_REG_HW_ID1";
+        HwId2          [Gfx10 24]                   "HW_REG_HW_ID2";
+        ShaderCycles   [Gfx10 29, Gfx12 _]          "HW_REG_SHADER_CYCLES";
+        ShaderCyclesLo [Gfx12 29]                   "HW_REG_SHADER_CYCLES_LO";
+        ShaderCyclesHi [Gfx12 30]                   "HW_REG_SHADER_CYCLES_HI";
     }
 }
 
@@ -62,9 +64,9 @@ numbered! {
     Message {
         Interrupt      [Gfx7 1]             "MSG_INTERRUPT";
         DeallocVgprs   [Gfx11 3]            "MSG_DEALLOC_VGPRS";
-        StallWaveGen   [Gfx900 5]           "MSG_STALL_WAVE_GEN";
-        HaltWaves      [Gfx900 6]           "MSG_HALT_WAVES";
-        GetDoorbell    [Gfx900 10, Gfx11 _] "MSG_GET_DOORBELL";
+        StallWaveGen   [Gfx9 5, Gfx12 _]   "MSG_STALL_WAVE_GEN";
+        HaltWaves      [Gfx9 6, Gfx12 _]   "MSG_HALT_WAVES";
+        GetDoorbell    [Gfx9 10, Gfx11 _]   "MSG_GET_DOORBELL";
         ReturnDoorbell [Gfx11 128]          "MSG_RTN_GET_DOORBELL";
         ReturnDdid     [Gfx11 129]          "MSG_RTN_GET_DDID";
         ReturnTma      [Gfx11 130]          "MSG_RTN_GET_TMA";

@@ -1,7 +1,7 @@
 //! One machine instruction, exactly as it is encoded: decoding an encoded [`Inst`] gives it back.
 
 use crate::codec::Layouts;
-use crate::{CacheModel, Format, Opcode, OperandType, Special, Target};
+use crate::{CacheModel, Element, Format, Matrix, Opcode, OperandType, Special, Target};
 
 /// A machine instruction with physical operands.
 ///
@@ -74,10 +74,14 @@ impl Inst {
     }
 
     /// How many registers a source takes, were it a register. This is the table's width, but
-    /// for addresses, whose width depends on the addressing mode.
+    /// for addresses, whose width depends on the addressing mode, and factors of any format.
     #[inline]
     pub fn src_dwords(&self, source: usize, target: Target) -> u8 {
-        let ty = self.opcode.info().srcs[source].ty;
+        let info = self.opcode.info();
+        let ty = info.srcs[source].ty;
+        if info.matrix.is_some_and(|matrix| matrix.any_format) && source < 2 {
+            return self.matrix().map_or(0, |matrix| matrix.inputs[source].bits() as u8);
+        }
         let narrow = source == slot::ADDRESS
             && ty == OperandType::I64
             && match self.opcode.format(target) {
@@ -88,6 +92,25 @@ impl Inst {
                 _ => false,
             };
         if narrow { 1 } else { ty.dwords(target) }
+    }
+
+    /// What it multiplies, in the formats that its fields pick.
+    pub fn matrix(&self) -> Option<Matrix> {
+        let matrix = self.opcode.info().matrix?;
+        let codes = match self.mods.extra {
+            Extra::Mfma { cbsz, blgp, .. } if matrix.any_format => [cbsz, blgp],
+            Extra::Scaled { formats, .. } => formats,
+            _ => return Some(matrix),
+        };
+        let element = |code| Element::FORMATS.get(usize::from(code)).copied();
+        Some(Matrix { inputs: codes.map(|code| element(code).unwrap_or(Element::Fp8)), ..matrix })
+    }
+
+    /// As [`Opcode::passes`]. Factors of any format take half as many if both have under 8 bits.
+    pub fn passes(&self, target: Target) -> Option<u8> {
+        let matrix = self.matrix()?;
+        let is_narrow = matrix.any_format && matrix.inputs.iter().all(|input| input.bits() < 8);
+        Some(self.opcode.passes(target)? >> u8::from(is_narrow))
     }
 
     /// The size of the encoding in dwords. Each half of a VOPD pair counts one, and its literal;
@@ -219,7 +242,7 @@ pub struct Modifiers {
     /// Fields that only one family of encodings has.
     pub extra: Extra,
     /// A memory offset in bytes (a two-address DS access has `offset0 | offset1 << 8` in
-    /// elements), or the 16-bit immediate of SOPK and SOPP.
+    /// elements), the 16-bit immediate of SOPK and SOPP, or a truth table.
     pub imm: i32,
 }
 
@@ -240,7 +263,8 @@ impl Modifiers {
     }
 }
 
-/// Cache policy bits. gfx942 calls `glc` `sc0`, `slc` `nt` and `dlc` `sc1`.
+/// Cache policy bits. gfx942 calls `glc` `sc0`, `slc` `nt` and `dlc` `sc1`. gfx12 reads
+/// the three, from `glc` up, as the number of a temporal hint.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct CacheBits {
     /// Globally coherent; on an atomic, return the old value.
@@ -249,22 +273,56 @@ pub struct CacheBits {
     pub slc: bool,
     /// Device-level coherent.
     pub dlc: bool,
+    /// How far the access is coherent, under [`CacheModel::Scopes`].
+    pub scope: CacheScope,
+}
+
+/// The part of a GPU within which an access is coherent.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[expect(missing_docs, reason = "the names are the hardware's")]
+pub enum CacheScope {
+    #[default]
+    ComputeUnit,
+    ShaderEngine,
+    Device,
+    System,
+}
+
+impl CacheScope {
+    /// All of them, in the order of their codes.
+    pub const ALL: [Self; 4] = [Self::ComputeUnit, Self::ShaderEngine, Self::Device, Self::System];
 }
 
 impl CacheBits {
     /// Those that the `aux` operand of LLVM's buffer intrinsics asks for.
     pub fn from_aux(aux: u8, target: Target) -> Self {
-        let third_bit = match target.processor.caches {
-            CacheModel::VectorL1 => 0,
-            CacheModel::Gl0Gl1 => 1 << 2,
-            CacheModel::ScopeBits => 1 << 4,
-        };
-        Self { glc: aux & 1 != 0, slc: aux & 2 != 0, dlc: aux & third_bit != 0 }
+        let bits = Self::with_hint(aux);
+        match target.processor.caches {
+            CacheModel::VectorL1 | CacheModel::WriteBackL2 => Self { dlc: false, ..bits },
+            CacheModel::Gl0Gl1 { .. } => bits,
+            CacheModel::ScopeBits => Self { dlc: aux & 1 << 4 != 0, ..bits },
+            CacheModel::Scopes => {
+                Self { scope: CacheScope::ALL[usize::from(aux >> 3 & 3)], ..bits }
+            }
+        }
     }
 
-    /// An `aux` operand that asks for these on any target.
-    pub fn to_aux(self) -> u8 {
-        u8::from(self.glc) | u8::from(self.slc) << 1 | if self.dlc { 1 << 2 | 1 << 4 } else { 0 }
+    /// An `aux` operand that asks for these.
+    pub fn to_aux(self, target: Target) -> u8 {
+        match target.processor.caches {
+            CacheModel::ScopeBits => self.hint() & 3 | u8::from(self.dlc) << 4,
+            _ => self.hint() | (self.scope as u8) << 3,
+        }
+    }
+
+    /// The three bits as a number.
+    pub fn hint(self) -> u8 {
+        u8::from(self.glc) | u8::from(self.slc) << 1 | u8::from(self.dlc) << 2
+    }
+
+    /// The low three bits of a number, in the narrowest scope.
+    pub fn with_hint(hint: u8) -> Self {
+        Self { glc: hint & 1 != 0, slc: hint & 2 != 0, dlc: hint & 4 != 0, ..Self::default() }
     }
 }
 
@@ -290,6 +348,13 @@ pub enum Extra {
         abid: u8,
         /// The lane pattern of B. On f64, bit `n` negates source `n` instead.
         blgp: u8,
+    },
+    /// What a scaled MFMA has in their place.
+    Scaled {
+        /// The places of A's and B's elements in [`Element::FORMATS`].
+        formats: [u8; 2],
+        /// The VGPR with the scales of B: a fifth source.
+        b_scales: u8,
     },
 }
 

@@ -20,8 +20,10 @@ impl Reg {
     pub const VCC: Self = Self(106);
     /// `flat_scratch_lo`; `flat_scratch_hi` follows.
     pub const FLAT_SCRATCH: Self = Self(108);
-    /// The one trap temporary that compute code uses.
+    /// The trap temporary that a trap sequence uses.
     pub const TTMP2: Self = Self(110);
+    /// The first of three trap temporaries in which the ids of workgroup and wave may arrive.
+    pub const TTMP7: Self = Self(115);
     /// `m0`.
     pub const M0: Self = Self(124);
     /// `exec_lo`; `exec_hi` follows.
@@ -269,6 +271,9 @@ impl Inst {
         let may_reach_scratch =
             || matches!(self.opcode.format(target), Format::Flat | Format::Scratch);
         spans.push_unnamed(sets_up_flat_scratch && may_reach_scratch(), Reg::FLAT_SCRATCH, 2);
+        if let Extra::Scaled { b_scales, .. } = self.mods.extra {
+            spans.push_unnamed(true, Reg::vgpr(b_scales), 1);
+        }
         let merges = match self.mods.extra {
             Extra::Dpp(_) => true,
             Extra::Sdwa(sdwa) => {

@@ -21,8 +21,12 @@ impl Accesses {
     /// Every access.
     pub const ALL: Self = Self { loads: true, stores: true, lds: true };
 
-    /// The accesses that count in the counters which this immediate of `s_waitcnt` limits.
+    /// The accesses that count in the counters which this immediate of `s_waitcnt` limits; all
+    /// of them on a target without that instruction.
     pub fn of_waitcnt(imm: u16, target: Target) -> Self {
+        if !target.has(Opcode::SWaitcnt) {
+            return Self::ALL;
+        }
         let wait = Waitcnt::decode(imm, target);
         let loads = wait.vm != Waitcnt::ANY;
         let stores = loads && !target.processor.counters.has_store_counter();
@@ -36,7 +40,7 @@ impl Accesses {
             Event::Load => self.loads,
             Event::Store => self.stores,
             Event::Lds | Event::ScalarLoad | Event::Message => self.lds,
-            Event::Export => false,
+            Event::Export | Event::Sample | Event::RayTrace => false,
         })
     }
 }
@@ -83,25 +87,56 @@ impl Waitcnt {
     }
 }
 
-/// The immediate of `s_waitcnt_depctr`. Compute code in wave32 needs only one of its counters.
+/// The immediate of `s_waitcnt_depctr`, which gfx12 calls `s_wait_alu`: the counters that compute
+/// code needs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Depctr {
     /// How many VALU writes of VGPRs may still be pending; 15 sets no limit.
     pub va_vdst: u8,
+    /// Waits for the VALU's writes of numbered SGPRs.
+    pub va_sdst: bool,
+    /// Waits for the VALU's writes of `vcc`.
+    pub va_vcc: bool,
+    /// Waits for the SALU's writes.
+    pub sa_sdst: bool,
 }
 
 impl Depctr {
-    /// Waits until every VALU result is written.
-    pub const VALU_RESULTS: Self = Self { va_vdst: 0 };
+    /// Waits for nothing.
+    pub const NONE: Self = Self { va_vdst: 15, va_sdst: false, va_vcc: false, sa_sdst: false };
+    /// Waits until every VALU result in a VGPR is written.
+    pub const VALU_RESULTS: Self = Self { va_vdst: 0, ..Self::NONE };
+
+    const VA_SDST: u16 = 7 << 9;
+    const VA_VCC: u16 = 1 << 1;
+    const SA_SDST: u16 = 1;
 
     /// The immediate, with no limit on the other counters.
     pub fn encode(self) -> u16 {
-        u16::from(self.va_vdst) << 12 | 0x0fff
+        let zeros = u16::from(self.va_sdst) * Self::VA_SDST
+            + u16::from(self.va_vcc) * Self::VA_VCC
+            + u16::from(self.sa_sdst) * Self::SA_SDST;
+        u16::from(self.va_vdst) << 12 | 0x0fff & !zeros
     }
 
-    /// The counter in an immediate.
+    /// The counters in an immediate.
     pub fn decode(imm: u16) -> Self {
-        Self { va_vdst: (imm >> 12) as u8 }
+        Self {
+            va_vdst: (imm >> 12) as u8,
+            va_sdst: imm & Self::VA_SDST == 0,
+            va_vcc: imm & Self::VA_VCC == 0,
+            sa_sdst: imm & Self::SA_SDST == 0,
+        }
+    }
+
+    /// The wait that does the job of both.
+    pub fn and(self, other: Self) -> Self {
+        Self {
+            va_vdst: self.va_vdst.min(other.va_vdst),
+            va_sdst: self.va_sdst || other.va_sdst,
+            va_vcc: self.va_vcc || other.va_vcc,
+            sa_sdst: self.sa_sdst || other.sa_sdst,
+        }
     }
 
     /// The instruction.

@@ -35,6 +35,12 @@ fn what_is_written_loads_back() {
             vgprs: ours.vgprs,
             agprs: ours.agprs,
             special_sgprs: ours.special_sgprs,
+            // Without the mode, these bits have no place in a descriptor.
+            float_mode: if target.processor.ieee_mode {
+                granted.float_mode
+            } else {
+                ours.float_mode
+            },
             ..granted
         };
         assert_eq!(&Kernel { descriptor, ..loaded.kernel.clone() }, written);
@@ -131,7 +137,7 @@ fn malformed_programs_are_refused() {
     );
     refused(
         |p| p.functions[0].code[1].mods.imm = -1,
-        "in \"v0\": cannot encode instruction 1, `s_nop 0xffff`",
+        "in \"v0\": cannot encode instruction 1, `s_nop -1`",
     );
     refused(|p| kernel(p).descriptor.vgprs = 257, "more registers");
     refused(|p| kernel(p).descriptor.user_sgprs = 2, "user SGPR count");
@@ -148,8 +154,8 @@ fn foreign_files_are_refused_by_name() {
     };
     assert!(matches!(patched(0, 0), LoadError::Elf(_)));
     assert_eq!(
-        [patched(8, 1), patched(18, 62), patched(48, 0x4e)],
-        [LoadError::Version(3), LoadError::NotAmdgpu, LoadError::Processor(0x14e)]
+        [patched(8, 1), patched(18, 62), patched(48, 0x33)],
+        [LoadError::Version(3), LoadError::NotAmdgpu, LoadError::Processor(0x133)]
     );
 }
 

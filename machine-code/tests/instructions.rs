@@ -46,7 +46,7 @@ proptest! {
     #![proptest_config(ProptestConfig { cases: 30_000, rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
 
     #[test]
-    fn whatever_decodes_prints_and_encodes_again(mut input: [u32; 3], sparse: [u32; 2], target in 0..4usize) {
+    fn whatever_decodes_prints_and_encodes_again(mut input: [u32; 3], sparse: [u32; 2], target in 0..Target::PRIMARY.len()) {
         // Few set bits make valid modifiers likely.
         input[0] &= sparse[0] | 0xffff_00ff;
         input[1] &= sparse[1];
@@ -72,7 +72,9 @@ fn each_generation_has_its_own_bits_and_names() {
         ("v_add_co_u32_e32 v1, vcc, s2, v3", &[0x3202_0602]),
         ("v_add_co_u32 v1, vcc_lo, s2, v3", &[0xd700_6a01, 0x0002_0602]),
     ];
-    for (target, (text, bits)) in Target::PRIMARY.into_iter().zip(expected) {
+    for (target, (text, bits)) in
+        [Target::HAWAII, Target::GFX900, Target::GFX942, Target::GFX1100].into_iter().zip(expected)
+    {
         assert_eq!(
             (add.display(target).to_string().as_str(), &words(&[add], target).unwrap()[..]),
             (text, bits)
@@ -176,6 +178,7 @@ fn the_indices_invert_the_table() {
         assert!(info.compare.is_none_or(|compare| Opcode::compare(compare) == Some(opcode)));
         assert!(
             info.memory
+                .filter(|_| !info.transposes())
                 .is_none_or(|memory| Opcode::memory(memory.space, memory.access) == Some(opcode))
         );
         assert!(Target::PRIMARY.iter().any(|target| target.has(opcode)));
@@ -225,7 +228,11 @@ fn constants_mean_what_their_operand_type_says() {
 #[test]
 fn waits_and_delays_have_the_documented_bits() {
     let wait = Waitcnt { vm: 17, lgkm: 2, exp: Waitcnt::ANY };
-    assert_eq!(Target::PRIMARY.map(|target| wait.encode(target)), [0x027e, 0x4271, 0x4271, 0x4427]);
+    assert_eq!(
+        [Target::HAWAII, Target::GFX900, Target::GFX1030, Target::GFX1100]
+            .map(|target| wait.encode(target)),
+        [0x027e, 0x4271, 0x4271, 0x4427]
+    );
     assert_eq!(Waitcnt::decode(0x4271, Target::GFX900), wait);
     assert_eq!(
         wait.inst(Target::HAWAII).display(Target::HAWAII).to_string(),

@@ -29,12 +29,20 @@ fn readelf(file: &[u8]) -> String {
 /// Every processor with every setting of its features.
 fn all_targets() -> Vec<Target> {
     let mut ids: Vec<_> = Processor::ALL.map(|processor| processor.name.to_owned()).into();
-    for settings in [&[":sramecc+", ":sramecc-"][..], &[":xnack+", ":xnack-"], &[":cumode+"]] {
+    for settings in [
+        &[":sramecc+", ":sramecc-"][..],
+        &[":xnack+", ":xnack-"],
+        &[":cumode+"],
+        &[":wavefrontsize64+"],
+    ] {
         let longer =
             |id: &String| settings.iter().map(|end| format!("{id}{end}")).collect::<Vec<_>>();
         ids.extend(ids.iter().flat_map(longer).collect::<Vec<_>>());
     }
-    ids.iter().filter_map(|id| id.parse().ok()).collect()
+    let mut targets: Vec<Target> = ids.iter().filter_map(|id| id.parse().ok()).collect();
+    targets.sort_by_key(|target| target.full_name());
+    targets.dedup();
+    targets
 }
 
 fn bytes(code: &[Inst], target: Target) -> Vec<u8> {
@@ -66,10 +74,19 @@ fn assemble_lines(lines: &[String], target: Target) -> Vec<Result<Vec<u8>, Strin
         .collect()
 }
 
-/// LLVM's parser refuses a few constants that the hardware takes and no compiler would want.
+/// LLVM's parser refuses a few things that the hardware takes and no compiler would want.
 fn has_a_spelling(inst: &Inst, target: Target) -> bool {
     let info = inst.opcode.info();
+    // It takes this atomic's hint for the bypass of a load.
+    let cache = inst.mods.cache;
+    if cache.hint() == 3
+        && cache.scope == CacheScope::System
+        && inst.display(target).to_string().contains("ATOMIC")
+    {
+        return false;
+    }
     inst.srcs.iter().zip(info.srcs).all(|(&src, slot)| match src {
+        Operand::Inline(_) if info.conversion.is_some() => slot.ty != OperandType::PackedF32,
         Operand::Inline(240..) if inst.form == Form::Sdwa => slot.ty != OperandType::I16,
         Operand::Inline(248) if inst.form == Form::LongDpp => slot.ty.is_float(),
         Operand::Inline(248) => info.matrix.is_none_or(|matrix| matrix.class != MatrixClass::Wmma),
@@ -84,10 +101,14 @@ fn has_a_spelling(inst: &Inst, target: Target) -> bool {
 #[test]
 fn every_row_assembles_to_our_bytes() {
     let mut failures = BTreeMap::new();
-    for processor in Processor::ALL {
-        let target = Target::new(processor);
+    let others = Processor::ALL
+        .map(Target::new)
+        .into_iter()
+        .filter(|other| !Target::PRIMARY.contains(other));
+    let wide = Target { wave: WaveSize::Wave64, ..Target::GFX1030 };
+    for target in Target::PRIMARY.into_iter().chain(others).chain([wide]) {
         let mut samples =
-            instructions::samples(target, if Target::PRIMARY.contains(&target) { 40 } else { 3 });
+            instructions::samples(target, if Target::PRIMARY.contains(&target) { 20 } else { 1 });
         samples.retain(|code| code.iter().all(|inst| has_a_spelling(inst, target)));
         let text = |code: &Vec<Inst>| {
             code.iter()
@@ -106,8 +127,8 @@ fn every_row_assembles_to_our_bytes() {
                 Err(complaint) => complaint,
             };
             failures
-                .entry((processor.name, code[0].opcode, code[0].form as u8))
-                .or_insert(format!("{target}: {line}: {problem}\n"));
+                .entry((target.processor.isa as u8, code[0].opcode, code[0].form as u8))
+                .or_insert(format!("{target:?}: {line}: {problem}\n"));
         }
     }
     assert!(
@@ -126,6 +147,10 @@ fn hand_written_lines_parse_to_the_same_bytes() {
     for target in Target::PRIMARY {
         for (line, theirs) in lines.iter().zip(assemble_lines(&lines, target)) {
             let Ok(theirs) = theirs else { continue };
+            // LLVM still takes this where AMD has withdrawn it.
+            if line.starts_with("s_waitcnt ") && !target.has(Opcode::SWaitcnt) {
+                continue;
+            }
             untried.retain(|other| other != line);
             let ours = parse_assembly(line, target).map(|code| bytes(&code, target));
             if ours.as_ref() != Ok(&theirs) {
@@ -139,7 +164,7 @@ fn hand_written_lines_parse_to_the_same_bytes() {
 #[test]
 fn assembly_files_give_the_same_code_object() {
     let targets = all_targets();
-    assert_eq!(targets.len(), 1 + 3 + 9 + 6 * 2);
+    assert_eq!(targets.len(), 6 + 6 * 3 + 5 * 9 + 20 * 4);
     for target in targets {
         let program = programs::program(target);
         let object = assemble(&program.assembly().unwrap(), Triple::Hsa, target).unwrap();

@@ -6,7 +6,7 @@ use std::fs;
 use halfwave_machine_code::object::CodeObject;
 use halfwave_machine_code::{Target, decode_all, encode, offsets};
 use halfwave_test_support::llvm::{Triple, code_object, llc, pipe_cached};
-use halfwave_test_support::{Error, corpus};
+use halfwave_test_support::{Error, corpus, test_each_target};
 
 fn round_trip(target: Target) {
     let (mut failures, mut instructions, mut refused) = (BTreeSet::new(), 0, 0);
@@ -66,7 +66,4 @@ fn round_trip(target: Target) {
     assert!(instructions > 10_000 && refused < 15);
 }
 
-#[test]
-fn llc_output_round_trips() {
-    Target::PRIMARY.into_iter().for_each(round_trip);
-}
+test_each_target!(round_trip);

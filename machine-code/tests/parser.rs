@@ -79,7 +79,7 @@ proptest! {
     #![proptest_config(ProptestConfig { cases: 5_000, rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
 
     #[test]
-    fn spliced_lines_parse_or_are_refused(picks: [prop::sample::Index; 4], target in 0..4usize) {
+    fn spliced_lines_parse_or_are_refused(picks: [prop::sample::Index; 4], target in 0..Target::PRIMARY.len()) {
         let lines: Vec<_> = HAND_WRITTEN.lines().filter(|line| !line.is_empty()).collect();
         let (first, second) = (picks[0].get(&lines), picks[1].get(&lines));
         let line = format!("{}{}", &first[..=picks[2].index(first.len())], &second[picks[3].index(second.len())..]);

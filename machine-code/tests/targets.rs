@@ -5,7 +5,10 @@ use halfwave_machine_code::*;
 #[test]
 fn target_ids_parse_and_print() {
     assert_eq!(["hawaii", "gfx701"].map(str::parse), [Ok(Target::HAWAII), Ok(Target::HAWAII)]);
-    assert_eq!(Target::PRIMARY.map(Target::elf_flags), [0x23, 0x12c, 0x54c, 0x41]);
+    assert_eq!(
+        Target::PRIMARY.map(Target::elf_flags),
+        [0x23, 0x12c, 0x52f, 0x53f, 0x54c, 0x54f, 0x36, 0x41, 0x4e, 0x41, 0x4e]
+    );
     let target: Target = "gfx942:xnack-:sramecc+".parse().unwrap();
     assert_eq!(
         (target.to_string().as_str(), target.elf_flags()),
@@ -13,16 +16,21 @@ fn target_ids_parse_and_print() {
     );
     assert_eq!(Target::from_elf_flags(0xe4c), Some(target));
     assert!(!"gfx1100:cumode+".parse::<Target>().unwrap().wgp_mode());
+    assert_eq!("gfx12-generic".parse::<Target>().unwrap().elf_flags(), 0x100_0059);
+    for target in Target::PRIMARY {
+        assert_eq!(target.full_name().parse(), Ok(target));
+    }
 }
 
 #[test]
 fn bad_target_ids_name_their_fault() {
     let fault = |id: &str| id.parse::<Target>().unwrap_err().to_string();
     assert!(
-        fault("gfx1201")
-            .starts_with("unknown processor `gfx1201`; expected one of hawaii, gfx900,")
+        fault("gfx1010")
+            .starts_with("unknown processor `gfx1010`; expected one of kaveri, hawaii, gfx702,")
     );
     assert!(fault("gfx900:xnack").starts_with("unknown target feature `xnack`"));
+    assert_eq!(fault("gfx942:wavefrontsize64-"), "gfx942 has no `wavefrontsize32` feature");
     assert_eq!(fault("hawaii:xnack+"), "hawaii has no `xnack` feature");
     assert_eq!(fault("gfx900:xnack+:xnack-"), "target feature `xnack` is given twice");
 }
@@ -59,7 +67,11 @@ fn budgets_are_the_most_registers_that_keep_the_waves() {
 #[test]
 fn on_hawaii_the_named_registers_come_out_of_the_budget() {
     let used = SpecialSgprs { vcc: true, flat_scratch: true };
-    assert_eq!(Target::PRIMARY.map(|target| target.scalar_budget(1, used)), [100, 102, 102, 106]);
+    assert_eq!(
+        [Target::HAWAII, Target::GFX900, Target::GFX1100]
+            .map(|target| target.scalar_budget(1, used)),
+        [100, 102, 106]
+    );
 }
 
 #[test]
@@ -78,7 +90,7 @@ fn a_workgroup_must_fit_whole() {
     );
     assert_eq!(
         Target::PRIMARY.map(|target| target.vector_budget(target.min_waves(1024))),
-        [64, 64, 128, 192]
+        [64, 64, 64, 128, 128, 128, 128, 192, 192, 192, 192]
     );
 }
 
@@ -98,7 +110,7 @@ fn every_mfma_has_wait_states() {
     for target in Processor::ALL.map(Target::new) {
         for &opcode in Opcode::ALL.iter().filter(|&&op| op.info().is_mfma() && target.has(op)) {
             let states = target.processor.hazards.wait_states;
-            let row = states.and_then(|states| states.after_matrix(opcode, target));
+            let row = states.and_then(|states| states.after_matrix(&Inst::new(opcode), target));
             assert!(row.is_some(), "{opcode:?} on {target}");
         }
     }
@@ -114,6 +126,10 @@ fn a_wait_is_encoded_as_the_counters_say() {
     let both = "s_waitcnt vmcnt(0) lgkmcnt(0)";
     assert_eq!(text(Target::GFX900), [both]);
     assert_eq!(text(Target::GFX1100), [both, "s_waitcnt_vscnt null, 0x0"]);
+    assert_eq!(
+        text(Target::GFX1201),
+        ["s_wait_loadcnt_dscnt 0", "s_wait_storecnt 0", "s_wait_kmcnt 0"]
+    );
 
     for target in Target::PRIMARY {
         let counters = target.processor.counters;

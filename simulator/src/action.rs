@@ -5,6 +5,7 @@ use halfwave_machine_code::{HardwareField, Unit};
 use crate::Fault;
 use crate::memory::{Access, LaneCounter, ScalarLoad};
 use crate::scalar::{ScalarDestination, ScalarMove, ScalarOperation};
+use crate::vector::conversion::Conversion;
 use crate::vector::cross_lane::CrossLane;
 use crate::vector::datapath::Part;
 use crate::vector::matrix::Matrix;
@@ -38,6 +39,9 @@ pub(crate) enum Action {
     /// `s_set_gpr_idx_on`, with the index and the operands that it applies to; or `_off`.
     Indexing(Option<(Uniform, u8)>),
     Lanewise(Box<[Part]>),
+    /// A float operation on scalars, with the register for its result, or else a compare.
+    UniformFloat(Box<Part>, Option<ScalarRegister>),
+    Conversion(Box<Conversion>),
     CrossLane(CrossLane),
     Matrix(Box<Matrix>),
     ScalarLoad(ScalarLoad),
@@ -58,7 +62,11 @@ pub(crate) enum Action {
         link: ScalarRegister,
         next: u64,
     },
-    Barrier,
+    /// Either half of the workgroup's barrier, or both.
+    Barrier {
+        signals: bool,
+        waits: bool,
+    },
     End,
     /// `ignorable`: the hardware may take it for a no-op.
     Trap {

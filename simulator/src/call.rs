@@ -220,7 +220,8 @@ impl Device<'_> {
             agprs: program.needs.agprs.min(processor.agprs as u16),
         };
         let mode = FloatMode {
-            ieee: call.mode.ieee && call.convention == Convention::Callable,
+            ieee: call.mode.ieee && call.convention == Convention::Callable && processor.ieee_mode,
+            dx10_clamp: call.mode.dx10_clamp || !processor.ieee_mode,
             ..call.mode
         };
         let mut wave = Wave::new(lanes, granted, mode, self.scratch(&grid, 0), &mut self.junk);
@@ -244,9 +245,12 @@ impl Device<'_> {
 
     fn pass_implicit_inputs(&self, pointers: Pointers, stack_pointer: u32, wave: &mut Wave) {
         let processor = self.program.target().processor;
-        let per_wave = processor.scratch == ScratchStyle::Buffer;
+        let (per_wave, lanes) = (processor.scratch == ScratchStyle::Buffer, wave.size());
+        if processor.ids_in_ttmps {
+            wave.scalars[ScalarRegister::TTMP7.0.into()..][..3].fill(0);
+        }
         if per_wave {
-            wave.scalars[..4].copy_from_slice(&scratch_descriptor(wave.scratch.address()));
+            wave.scalars[..4].copy_from_slice(&scratch_descriptor(wave.scratch.address(), lanes));
         }
         if let Some(value) = flat_scratch(processor, wave) {
             wave.set_pair(ScalarRegister::FLAT_SCRATCH, value);
@@ -258,10 +262,7 @@ impl Device<'_> {
             wave.set_pair(ScalarRegister(first), value);
         }
         wave.set_pair(RETURN, RETURN_ADDRESS);
-        wave.set_dword(
-            STACK_POINTER,
-            stack_pointer * if per_wave { wave.size() as u32 } else { 1 },
-        );
+        wave.set_dword(STACK_POINTER, stack_pointer * if per_wave { lanes as u32 } else { 1 });
         for (id, lane) in (0..).zip(wave.lanes_mut(WORKITEM_IDS)) {
             *lane = id;
         }

@@ -9,7 +9,7 @@
 use std::collections::VecDeque;
 
 use halfwave_machine_code::{
-    Access, Cost, Delay, DelayAlu, Depctr, Inst, Opcode, Operand, Reg, Space, Target, Unit, Waitcnt,
+    Cost, Delay, DelayAlu, Depctr, Event, Inst, Opcode, Operand, Reg, Space, Target, Unit,
 };
 
 use crate::program::Site;
@@ -60,14 +60,12 @@ pub(crate) struct Clock {
     /// The dependences that `s_delay_alu` has announced, each with the instructions still to skip.
     delays: [Option<(u8, Delay)>; 2],
     last_salu: u64,
-    vm: Counter,
-    lgkm: Counter,
-    stores: Counter,
+    /// In the order of the target's.
+    counters: Vec<Counter>,
 }
 
 impl Clock {
     pub fn new(target: Target) -> Self {
-        let (vm, lgkm, stores) = Default::default();
         Self {
             target,
             now: 0,
@@ -76,9 +74,7 @@ impl Clock {
             results: [[0; 4]; 2],
             delays: [None; 2],
             last_salu: 0,
-            vm,
-            lgkm,
-            stores,
+            counters: vec![Counter::default(); target.processor.counters.all.len()],
         }
     }
 
@@ -99,7 +95,7 @@ impl Clock {
         let info = inst.opcode.info();
         let pipe = (info.unit == Unit::Valu).then_some(match info.cost {
             Cost::Matrix => Pipe::Matrix,
-            Cost::Transcendental if target.processor.delay_alu => Pipe::Transcendental,
+            Cost::Transcendental if target.processor.transcendental_unit => Pipe::Transcendental,
             _ => Pipe::Vector,
         });
 
@@ -118,14 +114,15 @@ impl Clock {
         let done = start + u64::from(timing.latency);
         if let Some(pipe) = pipe {
             self.free[pipe as usize] =
-                start + inst.opcode.passes(target).map_or(timing.issue.into(), u64::from);
+                start + inst.passes(target).map_or(timing.issue.into(), u64::from);
             let results = &mut self.results[usize::from(info.is_transcendental())];
             results.rotate_right(1);
             results[0] = done;
         }
         match info.unit {
             Unit::Salu => self.last_salu = start,
-            Unit::Smem | Unit::Lds => self.lgkm.push(done),
+            Unit::Smem => self.count(Event::ScalarLoad, done),
+            Unit::Lds => self.count(Event::Lds, done),
             Unit::Vmem => self.count_vector_access(inst, start, done),
             Unit::Valu | Unit::Control => {}
         }
@@ -144,11 +141,11 @@ impl Clock {
     fn awaited(&self, inst: &Inst) -> u64 {
         let immediate = inst.mods.imm as u16;
         match inst.opcode {
-            Opcode::SWaitcnt => {
-                let wait = Waitcnt::decode(immediate, self.target);
-                self.vm.done(wait.vm).max(self.lgkm.done(wait.lgkm))
+            opcode if opcode.info().awaits_counters => {
+                let counts = self.target.processor.counters.decode(inst);
+                let counters = self.counters.iter().enumerate();
+                counters.map(|(index, counter)| counter.done(counts[index])).max().unwrap_or(0)
             }
-            Opcode::SWaitcntVscnt => self.stores.done(immediate as u8),
             Opcode::SWaitcntDepctr => {
                 let pending = Depctr::decode(immediate).va_vdst.into();
                 self.results
@@ -181,15 +178,18 @@ impl Clock {
         met
     }
 
+    fn count(&mut self, event: Event, done: u64) {
+        self.counters[self.target.processor.counters.index_of(event)].push(done);
+    }
+
     fn count_vector_access(&mut self, inst: &Inst, start: u64, done: u64) {
-        let processor = self.target.processor;
-        let Some(memory) = inst.opcode.info().memory else { return };
-        let returns = matches!(memory.access, Access::Load { .. }) || inst.dsts[0] != Operand::None;
-        let in_vmcnt = returns || !processor.counters.has_store_counter();
-        let counter = if in_vmcnt { &mut self.vm } else { &mut self.stores };
-        counter.push(done);
+        let info = inst.opcode.info();
+        let Some(memory) = info.memory else { return };
+        let returns = info.loads_to_lds() || inst.dsts[0] != Operand::None;
+        self.count(if returns { Event::Load } else { Event::Store }, done);
         if memory.space == Space::Flat {
-            self.lgkm.push(start + u64::from(processor.timing(Cost::Lds).latency));
+            let latency = self.target.processor.timing(Cost::Lds).latency;
+            self.count(Event::Lds, start + u64::from(latency));
         }
     }
 }

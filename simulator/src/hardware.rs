@@ -1,13 +1,13 @@
 //! The hardware registers, as `s_getreg` and `s_setreg` see them.
 
-use halfwave_machine_code::{HardwareField, HardwareRegister, Target};
+use halfwave_machine_code::{FlatScratchSetup, HardwareField, HardwareRegister, Target};
 
 use crate::memory::{PRIVATE_APERTURE, SHARED_APERTURE};
-use crate::wave::{Seat, Wave};
+use crate::wave::{ScalarRegister, Seat, Wave};
 use crate::{Fault, mode};
 
 const SIMDS: u32 = 4;
-/// Workgroups go round this many compute units, or on gfx11 pairs of them, in each of the dies.
+/// Workgroups go round this many compute units, or on RDNA pairs of them, in each of the dies.
 const UNITS: u32 = 4;
 const DIES: u32 = 8;
 const SHADER_CYCLES_BITS: u32 = 20;
@@ -23,7 +23,7 @@ pub(crate) fn get(
     let dies = if XccId.number(target).is_some() { DIES } else { 1 };
     let (slot, simd, unit) = (index / SIMDS, index % SIMDS, workgroup / dies % UNITS);
     let register = match HardwareRegister::from_number(field.register, target) {
-        Some(Mode) => mode::to_register(wave.mode),
+        Some(Mode) => mode::to_register(wave.mode, target),
         Some(MemoryBases) => SHARED_APERTURE | PRIVATE_APERTURE >> 16,
         Some(HwId) => slot | simd << 4 | unit << 8,
         Some(HwId1) => slot | simd << 8 | unit << 10,
@@ -31,6 +31,8 @@ pub(crate) fn get(
         Some(HwId2) => 0,
         Some(XccId) => workgroup % dies,
         Some(ShaderCycles) => time as u32 % (1 << SHADER_CYCLES_BITS),
+        Some(ShaderCyclesLo) => time as u32,
+        Some(ShaderCyclesHi) => (time >> 32) as u32,
         _ => return Err(Fault::Unsupported("reading this hardware register")),
     };
     Ok((register & field.mask()) >> field.offset)
@@ -42,10 +44,19 @@ pub(crate) fn set(
     wave: &mut Wave,
     target: Target,
 ) -> Result<(), Fault> {
-    if HardwareRegister::Mode.number(target) != Some(field.register) {
-        return Err(Fault::Unsupported("writing this hardware register"));
+    let merged = |old: u32| old & !field.mask() | value << field.offset & field.mask();
+    match HardwareRegister::from_number(field.register, target) {
+        Some(HardwareRegister::Mode) => {
+            wave.mode = mode::from_register(merged(mode::to_register(wave.mode, target)), target)
+        }
+        Some(half @ (HardwareRegister::FlatScratchLo | HardwareRegister::FlatScratchHi))
+            if target.processor.flat_scratch == FlatScratchSetup::HardwareRegister =>
+        {
+            let register =
+                ScalarRegister::FLAT_SCRATCH.plus((half == HardwareRegister::FlatScratchHi).into());
+            wave.set_dword(register, merged(wave.dword(register)));
+        }
+        _ => return Err(Fault::Unsupported("writing this hardware register")),
     }
-    let kept = mode::to_register(wave.mode) & !field.mask();
-    wave.mode = mode::from_register(kept | value << field.offset & field.mask());
     Ok(())
 }

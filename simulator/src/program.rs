@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use halfwave_machine_code::object::CodeObject;
-use halfwave_machine_code::{Inst, Target, Undecodable, Unit, decode};
+use halfwave_machine_code::{Inst, Target, Undecodable, Unit, WaveSize, decode};
 
 use crate::action::{Action, Operation};
 use crate::memory::Global;
@@ -13,7 +13,7 @@ use crate::{Error, Fault, Location};
 
 /// The most memory that a program may take.
 const MAX_FOOTPRINT: u64 = 1 << 30;
-const LONGEST_INSTRUCTION_BYTES: u64 = 12;
+const LONGEST_INSTRUCTION_BYTES: u64 = 16;
 
 /// A loaded code object. It never changes, so any number of devices and threads can share it.
 pub struct Program {
@@ -119,7 +119,14 @@ fn decode_function(code: &[u8], start: u64, target: Target, sites: &mut Vec<Site
 impl Program {
     /// Loads a linked code object. Bytes that are no instruction are an error only if they run.
     pub fn load(elf: &[u8]) -> Result<Self, Error> {
-        let object = CodeObject::parse(elf).map_err(|error| Error::Load(error.to_string()))?;
+        Self::load_with(elf, None)
+    }
+
+    /// The same for code in waves of this size. Only a kernel says which size it is for, so
+    /// functions alone are otherwise taken to have the processor's default.
+    pub fn load_with(elf: &[u8], wave: Option<WaveSize>) -> Result<Self, Error> {
+        let mut object = CodeObject::parse(elf).map_err(|error| Error::Load(error.to_string()))?;
+        object.target.wave = wave.unwrap_or(object.target.wave);
         let extents = extents(&object);
         // Decoding takes memory too, so what cannot fit is refused first.
         let code_bytes: u64 = extents.iter().map(|(_, extent)| extent.end - extent.start).sum();

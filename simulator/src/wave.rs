@@ -23,6 +23,7 @@ impl ScalarRegister {
     pub const M0: Self = Self::of(Reg::M0);
     pub const EXEC: Self = Self::of(Reg::EXEC);
     pub const FLAT_SCRATCH: Self = Self::of(Reg::FLAT_SCRATCH);
+    pub const TTMP7: Self = Self::of(Reg::TTMP7);
     /// Takes what is written to `null`. It lies above every real register.
     pub const DISCARD: Self = Self::EXEC.plus(2);
 
@@ -111,6 +112,8 @@ pub(crate) struct Wave {
     pub mode: FloatMode,
     /// Whether `s_set_gpr_idx_on` is in force.
     pub indexing: bool,
+    /// Whether it has signalled the workgroup's barrier, and not yet waited there.
+    pub signalled: bool,
     pub granted: RegisterCounts,
     /// Rows to a register: 1 or 2.
     pub rows: usize,
@@ -145,6 +148,7 @@ impl Wave {
             scc,
             mode,
             indexing: false,
+            signalled: false,
             granted,
             rows,
             vectors,
@@ -238,6 +242,32 @@ impl Wave {
     pub fn lanes_mut(&mut self, register: VectorRegister) -> &mut [u32] {
         let first = self.first_row(register);
         self.vectors[first..][..self.rows].as_flattened_mut()
+    }
+
+    /// So many bits of a lane's registers from `register` on: up to 32, or a whole pair.
+    #[inline]
+    pub fn bits(&self, register: VectorRegister, lane: usize, first: usize, count: usize) -> u64 {
+        let dword = |index| u64::from(self.lanes(register.plus(first / 32 + index))[lane]);
+        let high = if first % 32 + count > 32 { dword(1) << 32 } else { 0 };
+        (dword(0) | high) >> (first % 32) & u64::MAX >> (64 - count)
+    }
+
+    /// Replaces them with the low bits of `value`.
+    #[inline]
+    pub fn set_bits(
+        &mut self,
+        register: VectorRegister,
+        lane: usize,
+        first: usize,
+        count: usize,
+        value: u64,
+    ) {
+        let (mask, value) = (u64::MAX >> (64 - count) << (first % 32), value << (first % 32));
+        for index in 0..(first % 32 + count).div_ceil(32) {
+            let dword = &mut self.lanes_mut(register.plus(first / 32 + index))[lane];
+            let [mask, value] = [mask, value].map(|bits| (bits >> (32 * index)) as u32);
+            *dword = *dword & !mask | value & mask;
+        }
     }
 
     /// A copy of a register.

@@ -65,8 +65,7 @@ impl Workgroup<'_, '_> {
     pub fn run(&mut self, waves: &mut [Wave]) -> Result<(), Error> {
         let Options { seed, perturb, model_cycles, .. } = self.options;
         let target = self.program.target();
-        let mut datapath =
-            Datapath::new(Accuracy(perturb.then_some(seed)), target.generation().is_rdna());
+        let mut datapath = Datapath::new(Accuracy(perturb.then_some(seed)), target);
         let mut clocks =
             if model_cycles { vec![Clock::new(target); waves.len()] } else { Vec::new() };
         let mut states = vec![State::Running; waves.len()];
@@ -143,7 +142,15 @@ impl Workgroup<'_, '_> {
                     }
                     wave.set_pair(link, next);
                 }
-                Action::Barrier => state = State::AtBarrier,
+                Action::Barrier { signals, waits } => {
+                    if signals == wave.signalled {
+                        return Err(Fault::Unsupported(
+                            "a barrier whose signals and waits do not alternate",
+                        ));
+                    }
+                    wave.signalled = !waits;
+                    state = if waits { State::AtBarrier } else { state };
+                }
                 Action::End if self.exit == Exit::Function => return Err(Fault::NoReturn),
                 Action::End => {
                     self.memories.arrivals.wait(wave, 0);
@@ -187,6 +194,8 @@ impl Workgroup<'_, '_> {
             Action::ScalarLoad(load) => load.execute(wave, self.memories.global)?,
             Action::InvalidateScalarCache => self.memories.global.invalidate_scalar_cache(),
             Action::CrossLane(operation) => operation.execute(wave),
+            Action::UniformFloat(part, to) => datapath.execute_uniform(part, *to, wave),
+            Action::Conversion(conversion) => conversion.execute(wave),
             Action::Matrix(product) => product.execute(wave),
             Action::Relative(relative) => relative.execute(wave)?,
             Action::GetRegister { field, to } => {
@@ -218,7 +227,7 @@ impl Workgroup<'_, '_> {
             Action::Nothing
             | Action::Branch { .. }
             | Action::Jump { .. }
-            | Action::Barrier
+            | Action::Barrier { .. }
             | Action::End
             | Action::Trap { .. } => {}
         }

@@ -101,7 +101,8 @@ fn needs(rule: Rule, target: Target, cure: usize, code: &[Inst]) {
 /// On hawaii, gfx900 and gfx942, the pair needs exactly these wait states, if it exists there.
 #[track_caller]
 fn separated(rule: Rule, states: [usize; 3], first: Inst, then: Inst) {
-    for (target, states) in Target::PRIMARY.into_iter().zip(states) {
+    for (target, states) in [Target::HAWAII, Target::GFX900, Target::GFX942].into_iter().zip(states)
+    {
         if first.validate(target).is_ok() && then.validate(target).is_ok() {
             let code = [vec![first], vec![bare(SNop, 0); states], vec![then]].concat();
             if states == 0 { passes(target, &code) } else { needs(rule, target, 1, &code) }
@@ -373,7 +374,7 @@ fn the_global_wave_sync_is_kept_from_m0_and_awaited_at_once() {
     for target in [HAWAII, GFX900, GFX942] {
         needs(Rule::ControlRegister, target, 1, &[set_m0, bare(SNop, 0), sync, drain]);
     }
-    for target in Target::PRIMARY {
+    for target in Target::PRIMARY.into_iter().filter(|target| target.has(DsGwsBarrier)) {
         needs(Rule::Gws, target, 1, &[sync, drain, mov(1, 2), drain]);
     }
 }

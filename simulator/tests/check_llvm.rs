@@ -9,7 +9,7 @@ use halfwave_machine_code::Target;
 use halfwave_machine_code::object::CodeObject;
 use halfwave_simulator::check::{Finding, Rule, check};
 use halfwave_test_support::llvm::{Triple, assemble, llc, pipe_cached};
-use halfwave_test_support::{Error, corpus};
+use halfwave_test_support::{Error, corpus, test_each_target};
 
 /// How many deletions of each mnemonic are tried on each target.
 const DELETIONS: usize = 150;
@@ -29,7 +29,9 @@ fn corpus_assembly(target: Target) -> Vec<String> {
 
 fn findings(assembly: &str, target: Target) -> Vec<Finding> {
     let triple = if assembly.contains(".amdgcn_target") { Triple::Hsa } else { Triple::Bare };
-    check(&CodeObject::parse(&assemble(assembly, triple, target).unwrap()).unwrap())
+    let mut object = CodeObject::parse(&assemble(assembly, triple, target).unwrap()).unwrap();
+    object.target.wave = target.wave;
+    check(&object)
 }
 
 /// LLVM 22 still has the waits that later ones drop.
@@ -41,7 +43,7 @@ fn llc_avoids(finding: &Finding) -> bool {
 fn llvm_finding(assembly: &str, target: Target) -> Option<String> {
     let file = tempfile::NamedTempFile::new().unwrap();
     fs::write(&file, assembly).unwrap();
-    let verdict = corpus::llvm_hazards(file.path(), target.name()).output().unwrap();
+    let verdict = corpus::llvm_hazards(file.path(), target).output().unwrap();
     assert_ne!(verdict.status.code(), Some(2), "{}", String::from_utf8_lossy(&verdict.stderr));
     String::from_utf8_lossy(&verdict.stdout).lines().next().map(|line| format!("{line}\n"))
 }
@@ -65,7 +67,7 @@ fn compare_with_llvm(target: Target) {
     for text in &files {
         for (number, line) in text.lines().enumerate() {
             let mnemonic = line.split_whitespace().next().unwrap_or_default();
-            if mnemonic.starts_with("s_waitcnt") || mnemonic.ends_with("_nop") {
+            if mnemonic.starts_with("s_wait") || mnemonic.ends_with("_nop") {
                 candidates.entry(mnemonic).or_default().push((text, number));
             }
         }
@@ -92,22 +94,4 @@ fn compare_with_llvm(target: Target) {
     assert!(caught > 100 && 100 * misses <= 2 * (caught + misses));
 }
 
-#[test]
-fn hawaii() {
-    compare_with_llvm(Target::HAWAII);
-}
-
-#[test]
-fn gfx900() {
-    compare_with_llvm(Target::GFX900);
-}
-
-#[test]
-fn gfx942() {
-    compare_with_llvm(Target::GFX942);
-}
-
-#[test]
-fn gfx1100() {
-    compare_with_llvm(Target::GFX1100);
-}
+test_each_target!(compare_with_llvm);

@@ -7,8 +7,8 @@ use std::path::Path;
 use halfwave_machine_code::Target;
 use halfwave_simulator::launch::{Launch, Report};
 use halfwave_simulator::{Error, Options, Program};
-use halfwave_test_support::corpus;
 use halfwave_test_support::llvm::{Triple, code_object, link, llc, pipe_cached};
+use halfwave_test_support::{corpus, test_each_target};
 
 /// LLVM rounds twice, or divides too coarsely, in these.
 const MISCOMPILED: [&str; 4] = ["round_once_bf16", "bf16_fma_once", "bf16_from_wide", "div_24bit"];
@@ -51,7 +51,7 @@ fn prove(target: Target) {
         let case = source.parent().unwrap();
         let name = case.file_name().unwrap().to_str().unwrap();
         let launch = Launch::read(&case.join("launch.json")).unwrap();
-        if !launch.allows(target) {
+        if !launch.holds_on(target) {
             continue;
         }
         let on_hawaii = TRUNCATED_ON_HAWAII.contains(&name) || name == UNROUNDED_ON_HAWAII;
@@ -125,22 +125,4 @@ fn a_symbol_that_is_not_defined_is_refused() {
     assert_eq!(launch(ir).unwrap_err(), Error::Load(cause.into()));
 }
 
-#[test]
-fn hawaii() {
-    prove(Target::HAWAII);
-}
-
-#[test]
-fn gfx900() {
-    prove(Target::GFX900);
-}
-
-#[test]
-fn gfx942() {
-    prove(Target::GFX942);
-}
-
-#[test]
-fn gfx1100() {
-    prove(Target::GFX1100);
-}
+test_each_target!(prove);

@@ -53,8 +53,11 @@ pub fn run(arguments: &Arguments) -> Result<bool> {
     let (mut rows, mut failures) = (Vec::new(), Vec::new());
     for &target in &arguments.target {
         for pair in &pairs {
-            let name =
-                format!("{} {}", target.name(), pair[1].file_stem().unwrap_or_default().display());
+            let name = format!(
+                "{} {}",
+                target.full_name(),
+                pair[1].file_stem().unwrap_or_default().display()
+            );
             eprintln!("{name}");
             let mut check = || {
                 let [small, large] = [cost(&pair[0], target)?, cost(&pair[1], target)?];

@@ -69,7 +69,7 @@ fn compiles_wherever_llc_does(library: &str) {
             Ok(module) => build(module, target, options).err()?.to_string(),
             Err(error) => error.message().into(),
         };
-        llc_compiles(name, target).then(|| (cause, format!("{name} on {}", target.name())))
+        llc_compiles(name, target).then(|| (cause, format!("{name} on {}", target.full_name())))
     };
     let mut by_cause = BTreeMap::<_, Vec<_>>::new();
     for (cause, case) in cases.par_iter().filter_map(failure).collect::<Vec<_>>() {

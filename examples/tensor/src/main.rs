@@ -46,7 +46,7 @@ fn main() -> Result<()> {
             return Err(format!("element {i} is {gpu:#06x} on {target}, not {cpu:#06x}").into());
         }
         let kernel = compiled.function(gpu::KERNEL).ok_or("the kernel is missing")?;
-        let (name, count, bytes) = (target.name(), actual.len(), kernel.code_bytes);
+        let (name, count, bytes) = (target.full_name(), actual.len(), kernel.code_bytes);
         println!("{name}: {count} elements as on the CPU; {bytes} bytes, {} VGPRs", kernel.vgprs);
     }
     Ok(())

@@ -21,11 +21,12 @@ impl Machine {
         plan: &Plan,
         step: &Step,
         values: &[Element],
-        mode: FloatMode,
+        (lane, mode): (u32, FloatMode),
     ) -> Result<Lanes> {
         let lanes = |value: Value| &values[plan.place(value).range()];
         let ty = step.results.first().unwrap_or(&step.operands[0]).ty;
-        let words = self.words_in_range(access, lanes, ty.bytes().into())?;
+        let size = access.to_lds.map_or(ty.bytes(), |to| to.bytes);
+        let words = self.words_in_range(access, lanes, size.into())?;
         let role = match access.kind {
             AccessKind::Load => Role::Read,
             AccessKind::Rmw(op, _) if !plan.uses(step.results[0]) => {
@@ -33,10 +34,13 @@ impl Machine {
             }
             _ => Role::Write,
         };
-        let mut bytes = vec![Byte::known(0); ty.bytes() as usize];
+        let mut bytes = vec![Byte::known(0); size as usize];
         for (&address, piece) in words.iter().zip(bytes.chunks_mut(4)) {
             self.record(role, SPACE, address, piece.len())?;
             piece.copy_from_slice(self.memory.read(SPACE, address, piece.len())?);
+        }
+        if let Some(to) = access.to_lds {
+            return self.put_in_lds(lanes(to.base)[0], lane, bytes);
         }
         let old: Lanes = Byte::join(&bytes, ty).collect();
         let new = match access.kind {
@@ -58,6 +62,16 @@ impl Machine {
             self.memory.write(SPACE, address, piece.len())?.copy_from_slice(piece);
         }
         Ok(old)
+    }
+
+    /// Ends a load to LDS. Each lane has a word to itself, or four if it needs more.
+    pub fn put_in_lds(&mut self, base: Element, lane: u32, mut bytes: Vec<Byte>) -> Result<Lanes> {
+        bytes.resize(bytes.len().max(4), Byte::known(0));
+        let stride = bytes.len().next_power_of_two() as u64;
+        let address = self.defined(base, "an address")? as u64 + stride * u64::from(lane);
+        self.record(Role::Write, AddressSpace::Lds, address, bytes.len())?;
+        self.memory.write(AddressSpace::Lds, address, bytes.len())?.copy_from_slice(&bytes);
+        Ok(Lanes::new())
     }
 
     /// The addresses of those words of the access that are in range, which are its first.

@@ -51,7 +51,7 @@ impl Machine {
             }
             Action::Buffer(access) => {
                 scatter(
-                    &self.buffer_access(access, plan, step, values, mode)?,
+                    &self.buffer_access(access, plan, step, values, (lane, mode))?,
                     &step.results,
                     values,
                 );

@@ -11,7 +11,7 @@ use crate::vector::Lanes;
 use crate::wave::Wave;
 use crate::work_item::{Plans, State, WorkItem};
 use cranelift_codegen::ir::AbiParam;
-use halfwave_gpu_ir::{AddressSpace, Function, FunctionId, Module, Param, ParamKind};
+use halfwave_gpu_ir::{AddressSpace, Function, FunctionId, Intrinsic, Module, Param, ParamKind};
 
 /// Runs the functions of a module. Memory lasts from one call or dispatch to the next.
 pub struct Evaluator<'m> {
@@ -191,7 +191,7 @@ impl<'m> Evaluator<'m> {
     }
 
     /// Runs the cross-lane operation that lanes of `wave` wait at, and says whether any did.
-    fn exchange(&self, wave: &mut [WorkItem]) -> Result<bool> {
+    fn exchange(&mut self, wave: &mut [WorkItem]) -> Result<bool> {
         let waits = |item: &WorkItem| item.state == State::Wave;
         let Some(first) = wave.iter().find(|item| waits(item)) else { return Ok(false) };
         let frame = first.frames[first.frames.len() - 1];
@@ -216,8 +216,13 @@ impl<'m> Evaluator<'m> {
         };
         let mut lanes: Vec<_> = wave.iter_mut().map(operands).collect();
         lanes.resize(self.machine.options.wave_size as usize, None);
+        let options = self.machine.options;
+        if intrinsic == Intrinsic::LoadTransposed {
+            self.machine.load_rows(&mut lanes, step.results[0].ty).map_err(place)?;
+        }
         for (lane, item) in wave.iter_mut().enumerate().filter(|(_, item)| waits(item)) {
-            let result = Wave { lanes: &lanes, step }.apply(intrinsic, lane).map_err(place)?;
+            let result =
+                Wave { lanes: &lanes, step, options }.apply(intrinsic, lane).map_err(place)?;
             item.values()[step.results[0].range()].copy_from_slice(&result);
             item.resume();
         }

@@ -8,11 +8,12 @@ use crate::machine::Machine;
 use crate::memory::aperture;
 use crate::plan::Step;
 use crate::product::dot2;
+use crate::races::Role;
 use crate::stop::{Result, Stop};
 use crate::two_over_pi::trig_preop;
 use crate::vector::Lanes;
-use crate::{byte_float, packed};
-use halfwave_gpu_ir::{FloatMode, Intrinsic};
+use crate::{narrow_float, packed};
+use halfwave_gpu_ir::{AddressSpace, Denormals, FloatMode, Intrinsic};
 
 impl Machine {
     /// The result of `intrinsic` in the work-item whose turn it is, which is in `lane`.
@@ -52,6 +53,18 @@ impl Machine {
             I::MbcntLo => lower_lanes(0),
             I::MbcntHi => lower_lanes(32),
             I::WaveSize => Element::known(self.options.wave_size),
+            I::WaveId => {
+                let ([x, y, z], [width, height, _]) = (self.turn.item, self.grid.workgroup_size);
+                Element::known((x + width * (y + height * z)) / self.options.wave_size)
+            }
+            I::LoadToLds => {
+                let address = self.defined(operand(1), "an address")? as u64;
+                let size = operand(2).bits as usize;
+                self.record(Role::Read, AddressSpace::Global, address, size)?;
+                let bytes = self.memory.read(AddressSpace::Global, address, size)?.to_vec();
+                return self.put_in_lds(operand(0), lane, bytes);
+            }
+            I::AsyncMark | I::AsyncWait | I::BarrierSignal => return Ok(Lanes::new()),
             I::KernelArguments => Element::known(self.arguments),
             I::HiddenArguments => Element::known(self.hidden_arguments),
             I::DispatchPacket => Element::known(self.packet),
@@ -64,8 +77,21 @@ impl Machine {
             I::FromFlat => computed(operand(0).bits as u64),
             I::Dot2F16 | I::Dot2Bf16 | I::Dot2F16F16 | I::Dot2Bf16Bf16 => dot2(step, values),
             I::TrigPreop => trig_preop(operand(0), operand(1)),
+            I::RoundToBf16 => {
+                let single = Format::F32.float(operand(0).bits);
+                let mut rounded = Format::Bf16.result(single.value(), &[]);
+                if single.is_denormal() && mode.f32_denormals != Denormals::Keep {
+                    rounded = rounded.or(Element::known(single.flushed().bits >> 16));
+                }
+                let word = computed((rounded.bits << 16) as u64);
+                word.opened(rounded.open << 16)
+            }
             _ if let Some(lanes) = packed::apply(intrinsic, step, values) => return Ok(lanes),
-            _ if let Some(lanes) = byte_float::apply(intrinsic, step, values) => return Ok(lanes),
+            _ if let Some(lanes) =
+                narrow_float::apply(intrinsic, step, values, self.options.ocp_byte_floats) =>
+            {
+                return Ok(lanes);
+            }
             I::PackF16TowardZero => {
                 let may_flush = mode.f16_f64_denormals.flushes_results();
                 let written = |half: Element| {

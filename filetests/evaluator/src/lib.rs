@@ -10,7 +10,6 @@
 
 mod access;
 mod buffer;
-mod byte_float;
 mod compute;
 mod datum;
 mod dispatch;
@@ -23,12 +22,14 @@ mod intrinsic;
 mod machine;
 mod matrix;
 mod memory;
+mod narrow_float;
 mod options;
 mod packed;
 mod plan;
 mod product;
 mod races;
 mod stop;
+mod transpose;
 mod two_over_pi;
 mod vector;
 mod wave;

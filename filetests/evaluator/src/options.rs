@@ -5,6 +5,10 @@
 pub struct Options {
     /// Lanes in a wave: 32 or 64.
     pub wave_size: u32,
+    /// The lanes within which `gpu_ds_bpermute` and `gpu_ds_permute` stay, if a wave has more.
+    pub permute_lanes: u32,
+    /// Whether fp8 and bf8 are the Open Compute Project's formats, and not those of gfx942.
+    pub ocp_byte_floats: bool,
     /// A seed that moves the hardware's approximations within their documented error.
     pub perturb: Option<u64>,
     /// What happens when open bits decide a branch, an address or a trap.
@@ -19,6 +23,8 @@ impl Default for Options {
     fn default() -> Self {
         Self {
             wave_size: 64,
+            permute_lanes: 64,
+            ocp_byte_floats: false,
             perturb: None,
             on_undefined: OnUndefined::Stop,
             step_limit: 10_000_000,

@@ -64,7 +64,7 @@ fn dot(intrinsic: Intrinsic, [a, b, c, d, e, f]: [u128; 6]) -> Option<i128> {
     })
 }
 
-fn other(intrinsic: Intrinsic, [a, b, c, ..]: [u128; 6]) -> Option<i128> {
+fn other(intrinsic: Intrinsic, [a, b, c, d, ..]: [u128; 6]) -> Option<i128> {
     use Intrinsic::*;
     let sliding = |width, is_masked| {
         let sum =
@@ -85,6 +85,16 @@ fn other(intrinsic: Intrinsic, [a, b, c, ..]: [u128; 6]) -> Option<i128> {
             let bytes = (0..4).map(|index| [a, b, c].map(|word| field(word, 8, index, false)));
             joined(8, bytes.map(|[a, b, c]| (a + b + c % 2) / 2))
         }
+        ShiftPackSigned => {
+            joined(8, [a, b].map(|it| (signed(it, 32) >> (c % 32)).clamp(-128, 127)))
+        }
+        ShiftPackUnsigned => joined(8, [a, b].map(|it| (signed(it, 32) >> (c % 32)).clamp(0, 255))),
+        TruthTable => {
+            let row =
+                |bit: u32| [a, b, c].iter().fold(0u128, |row, word| 2 * row + (word >> bit & 1));
+            joined(1, (0..32).map(|bit| (d >> row(bit)) as i128))
+        }
+        NextRandom => (a << 1 ^ ((a >> 31) * 197)) as i128,
         AlignByte => ((a << 32 | b) >> (c % 4 * 8)) as i128,
         Smulhi24 | Umulhi24 => {
             let [a, b] = [a, b].map(|word| field(word, 24, 0, intrinsic == Smulhi24));

@@ -2,16 +2,18 @@
 
 use crate::access::combine;
 use crate::element::{Element, ones};
-use crate::matrix;
+use crate::options::Options;
 use crate::plan::Step;
 use crate::stop::{Result, Stop};
 use crate::vector::Lanes;
+use crate::{matrix, transpose};
 use halfwave_gpu_ir::{FloatMode, Intrinsic, RmwOp};
 
 /// The operands of each lane of a wave; none for an inactive lane.
 pub(crate) struct Wave<'a> {
     pub lanes: &'a [Option<Vec<Lanes>>],
     pub step: &'a Step,
+    pub options: Options,
 }
 
 impl Wave<'_> {
@@ -24,6 +26,12 @@ impl Wave<'_> {
         let own = |index| self.operand(lane, index).expect("the lane is active");
         let number = |index| own(index)[0].bits as usize;
         let size = self.lanes.len();
+        let reach = match intrinsic {
+            Intrinsic::DsBpermute | Intrinsic::DsPermute => self.options.permute_lanes as usize,
+            _ => size,
+        }
+        .min(size);
+        let addressed = |from: usize, address: usize| from / reach * reach + address / 4 % reach;
         let (result, controls): (_, &[usize]) = match intrinsic {
             Intrinsic::Ballot => {
                 let bit = |lane| {
@@ -54,12 +62,13 @@ impl Wave<'_> {
                 (self.operand(number(1) % size, 0).unwrap_or_else(undefined), &[1])
             }
             Intrinsic::WriteLane => (own(if lane == number(1) % size { 0 } else { 2 }), &[1]),
-            Intrinsic::Bpermute => {
-                (self.operand(number(0) / 4 % size, 1).unwrap_or_else(zero), &[0])
+            Intrinsic::Bpermute | Intrinsic::DsBpermute => {
+                (self.operand(addressed(lane, number(0)), 1).unwrap_or_else(zero), &[0])
             }
-            Intrinsic::Permute => {
+            Intrinsic::Permute | Intrinsic::DsPermute => {
                 let sends_here = |&from: &usize| {
-                    self.operand(from, 0).is_some_and(|to| to[0].bits as usize / 4 % size == lane)
+                    self.operand(from, 0)
+                        .is_some_and(|to| addressed(from, to[0].bits as usize) == lane)
                 };
                 (
                     (0..size)
@@ -96,6 +105,25 @@ impl Wave<'_> {
                 };
                 (self.operand(source, 1).unwrap_or_else(absent), &[2, 3])
             }
+            Intrinsic::Permlane16Var | Intrinsic::Permlanex16Var => {
+                let row =
+                    (lane & !15) ^ if intrinsic == Intrinsic::Permlanex16Var { 16 } else { 0 };
+                let absent = || match (number(3), number(4)) {
+                    (1, _) => undefined(),
+                    (_, 1) => zero(),
+                    _ => own(0),
+                };
+                (self.operand(row + number(2) % 16, 1).unwrap_or_else(absent), &[2])
+            }
+            Intrinsic::Permlane16Swap | Intrinsic::Permlane32Swap => {
+                let distance = if intrinsic == Intrinsic::Permlane16Swap { 16 } else { 32 };
+                let replaced = usize::from(lane & distance == 0);
+                let mut pair = Lanes::from_slice(&[own(0)[0], own(1)[0]]);
+                pair[replaced] =
+                    self.operand(lane ^ distance, 1 - replaced).unwrap_or_else(undefined)[0];
+                (pair, &[])
+            }
+            Intrinsic::LoadTransposed => (transpose::column(self, lane)?, &[]),
             _ => (matrix::multiply(intrinsic, self, lane)?, &[]),
         };
         let open = controls.iter().any(|&index| own(index)[0].open != 0);

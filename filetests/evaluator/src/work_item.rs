@@ -234,10 +234,15 @@ impl WorkItem {
             Action::Trap(Some(truth)) if machine.truth(first)? != *truth => return Ok(Next::Step),
             Action::Trap(_) => return Err(Stop::trap()),
             Action::Unreachable => return Err(Stop::undefined("unreachable code")),
-            Action::Intrinsic(Intrinsic::Barrier | Intrinsic::ExecutionBarrier) => {
+            Action::Intrinsic(
+                Intrinsic::Barrier | Intrinsic::ExecutionBarrier | Intrinsic::BarrierWait,
+            ) => {
                 return Ok(Next::Wait(State::Barrier));
             }
-            Action::Intrinsic(intrinsic) if intrinsic.info().effect == Effect::Convergent => {
+            Action::Intrinsic(intrinsic)
+                if intrinsic.info().effect == Effect::Convergent
+                    || *intrinsic == Intrinsic::LoadTransposed =>
+            {
                 return Ok(Next::Wait(State::Wave));
             }
             _ => {

@@ -1,5 +1,6 @@
 //! The test corpus, which lies in `../shared` beside the checkout.
 
+use std::fmt::Debug;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -47,8 +48,10 @@ pub fn llvm_files() -> Vec<PathBuf> {
 
 /// The corpus's `llvm-hazards`, which fails if LLVM would add a wait or a hazard fix to the
 /// assembly in `file`.
-pub fn llvm_hazards(file: &Path, processor: &str) -> Command {
+pub fn llvm_hazards(file: &Path, target: impl Debug) -> Command {
+    let (processor, features) = crate::llvm::split_target(target);
     let mut command = Command::new(shared().join("tools/llvm-hazards"));
     command.arg(file).arg(processor);
+    command.args((!features.is_empty()).then(|| format!("--mattr={}", features.join(","))));
     command
 }

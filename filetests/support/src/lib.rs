@@ -97,3 +97,22 @@ pub fn cached(key: impl Hash, fill: impl FnOnce(&Path) -> Result<()>) -> Result<
     }
     Ok(folder)
 }
+
+/// A test for each of the primary targets, which passes it to `$check`. `Target` must be in scope.
+#[macro_export]
+macro_rules! test_each_target {
+    ($check:expr) => {
+        $crate::test_each_target!($check;
+            hawaii 0, gfx900 1, gfx906 2, gfx90a 3, gfx942 4, gfx950 5, gfx1030 6, gfx1100 7,
+            gfx1201 8, gfx1100_wave64 9, gfx1201_wave64 10);
+        const _: () = assert!(Target::PRIMARY.len() == 11);
+    };
+    ($check:expr; $($name:ident $index:literal),*) => {$(
+        #[test]
+        fn $name() {
+            let target = Target::PRIMARY[$index];
+            assert!(stringify!($name).starts_with(target.name()));
+            $check(target);
+        }
+    )*};
+}

@@ -1,6 +1,6 @@
-//! LLVM 22's tools. A `target` here is a target id, such as `gfx942:xnack-`.
+//! LLVM 22's tools. A `target` here is a target, or its id, such as `gfx942:xnack-`.
 
-use std::fmt::Display;
+use std::fmt::Debug;
 use std::fs;
 use std::process::Command;
 use std::sync::OnceLock;
@@ -59,20 +59,24 @@ impl Tool {
     }
 
     /// `opt`, `llc` or `llvm-mc`, told the triple, the processor and its features.
-    pub fn command_for(self, triple: Triple, target: impl Display) -> Command {
+    pub fn command_for(self, triple: Triple, target: impl Debug) -> Command {
         let mut command = self.command();
         command.arg(if self == Self::Mc { "-triple" } else { "-mtriple" });
         command.arg(if triple == Triple::Hsa { "amdgcn-amd-amdhsa" } else { "amdgcn" });
         let (processor, features) = split_target(target);
         command.args(["-mcpu", &processor]);
         command.args(features.iter().map(|feature| format!("-mattr={feature}")));
+        if self == Self::Mc && processor.starts_with("gfx12") {
+            command.arg("-mattr=+real-true16");
+        }
         command
     }
 }
 
 /// The processor of a target id, and its features as LLVM spells them, such as `-xnack`.
-pub(crate) fn split_target(target: impl Display) -> (String, Vec<String>) {
-    let id = target.to_string();
+pub(crate) fn split_target(target: impl Debug) -> (String, Vec<String>) {
+    // Only this form of a target has its wave size and CU mode.
+    let id = format!("{target:?}").replace('"', "");
     let mut parts = id.split(':');
     let processor = parts.next().unwrap_or_default().to_owned();
     let features = parts.map(|feature| feature.split_at(feature.len() - 1));
@@ -95,19 +99,19 @@ pub fn pipe_cached(command: &mut Command, input: impl AsRef<[u8]>) -> Result<Vec
 }
 
 /// `llc -O2`, which reads IR and writes an object. A later `-filetype=asm` asks for assembly.
-pub fn llc(triple: Triple, target: impl Display) -> Command {
+pub fn llc(triple: Triple, target: impl Debug) -> Command {
     let mut command = Tool::Llc.command_for(triple, target);
     command.args(["-O2", "-filetype=obj"]);
     command
 }
 
 /// The loadable code object that `llc -O2` and the linker make of `ir`.
-pub fn code_object(ir: impl AsRef<[u8]>, target: impl Display) -> Result<Vec<u8>> {
+pub fn code_object(ir: impl AsRef<[u8]>, target: impl Debug) -> Result<Vec<u8>> {
     link(&pipe_cached(&mut llc(Triple::Hsa, target), ir)?)
 }
 
 /// The object that `llvm-mc` makes of `assembly`.
-pub fn assemble(assembly: &str, triple: Triple, target: impl Display) -> Result<Vec<u8>> {
+pub fn assemble(assembly: &str, triple: Triple, target: impl Debug) -> Result<Vec<u8>> {
     pipe(Tool::Mc.command_for(triple, target).arg("-filetype=obj"), assembly)
 }
 

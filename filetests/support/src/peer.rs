@@ -1,6 +1,6 @@
 //! The two releases of LLVM whose code halfwave's is held against.
 
-use std::fmt::{self, Display};
+use std::fmt::{self, Debug, Display};
 use std::process::Command;
 use std::sync::OnceLock;
 
@@ -23,7 +23,7 @@ impl Peer {
     pub const ALL: [Self; 2] = [Self::Llvm22, Self::Llvm24];
 
     /// The relocatable object that it makes of `ir` for a target id. The result is kept.
-    pub fn object(self, ir: &str, triple: Triple, target: impl Display) -> Result<Vec<u8>> {
+    pub fn object(self, ir: &str, triple: Triple, target: impl Debug) -> Result<Vec<u8>> {
         match self {
             Self::Llvm22 => pipe_cached(&mut llc(triple, target), ir),
             Self::Llvm24 => pipe_cached_by(triton_version()?, &mut llvm_24(triple, target), ir),
@@ -40,7 +40,7 @@ impl Display for Peer {
     }
 }
 
-fn llvm_24(triple: Triple, target: impl Display) -> Command {
+fn llvm_24(triple: Triple, target: impl Debug) -> Command {
     let (processor, features) = split_target(target);
     let mut command = Command::new("python3");
     command.args(["-c", LLVM_24_SCRIPT, "--processor", &processor]);

@@ -17,7 +17,19 @@ use libtest_mimic::{Arguments, Failed, Trial};
 
 use cases::{Case, Space};
 
-const TARGETS: [&str; 5] = ["hawaii", "gfx900", "gfx942", "gfx1100", "gfx1100:cumode+"];
+const TARGETS: [&str; 11] = [
+    "hawaii",
+    "gfx900",
+    "gfx90a",
+    "gfx942",
+    "gfx950",
+    "gfx1030",
+    "gfx1030:cumode+",
+    "gfx1100",
+    "gfx1100:cumode+",
+    "gfx1201",
+    "gfx1201:cumode+",
+];
 /// How many failures are shown with their code.
 const SHOWN: usize = 2;
 
@@ -100,7 +112,7 @@ fn main() -> Result<std::process::ExitCode, Box<dyn Error>> {
         ("private_atomics", || cases::atomics(Space::Private)),
     ];
     let mut trials = Vec::from(Target::PRIMARY.map(|target| {
-        let name = format!("weaker_code_is_noticed::{}", target.name());
+        let name = format!("weaker_code_is_noticed::{}", target.full_name());
         Trial::test(name, move || weaker_code_is_noticed(target))
     }));
     for (group, cases) in groups {

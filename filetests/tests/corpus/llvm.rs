@@ -12,12 +12,14 @@ use libtest_mimic::Failed;
 
 pub fn check(module: Module, target: Target) -> Result<(), Failed> {
     let compiled = Compiler::new(target, crate::options()).compile(module)?;
-    let (ours, assembly) = (CodeObject::parse(compiled.code_object())?, compiled.assembly());
+    // Only a kernel says what its wave size is.
+    let parse = |elf: &[u8]| CodeObject::parse(elf).map(|object| CodeObject { target, ..object });
+    let (ours, assembly) = (parse(compiled.code_object())?, compiled.assembly());
     if let Some(finding) = check::check(&ours).first() {
         return Err(finding.into());
     }
 
-    let theirs = CodeObject::parse(&link(&assemble(&assembly, Triple::Hsa, target)?)?)?;
+    let theirs = parse(&link(&assemble(&assembly, Triple::Hsa, target)?)?)?;
     for function in ours.functions() {
         let counterpart = theirs
             .symbol(&function.name)
@@ -37,7 +39,7 @@ pub fn check(module: Module, target: Target) -> Result<(), Failed> {
 
     let file = tempfile::NamedTempFile::with_suffix(".s")?;
     std::fs::write(&file, assembly)?;
-    run(&mut corpus::llvm_hazards(file.path(), target.processor.name))?;
+    run(&mut corpus::llvm_hazards(file.path(), target))?;
     Ok(())
 }
 

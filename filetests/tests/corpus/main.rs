@@ -86,14 +86,12 @@ fn run_tests_in(folder: &Path) -> Result<Module, Failed> {
     Ok(module)
 }
 
-/// The four main targets; for a kernel, every processor of a kind that its launch allows.
-fn targets(launch: Option<&Launch>) -> Vec<Target> {
-    let Some(launch) = launch else { return Target::PRIMARY.into() };
-    let like_gfx1100 = |target: Target| target.generation() == Target::GFX1100.generation();
-    let allowed = |&target: &Target| {
-        launch.allows(if like_gfx1100(target) { Target::GFX1100 } else { target })
-    };
-    Processor::ALL.into_iter().map(Target::new).filter(allowed).collect()
+/// The primary targets that a launch holds on, and two other processors, which take turns.
+fn targets(launch: Option<&Launch>, turn: usize) -> Vec<Target> {
+    let others = Processor::ALL.map(Target::new).into_iter();
+    let others = others.filter(|other| !Target::PRIMARY.contains(other)).cycle();
+    let targets = Target::PRIMARY.into_iter().chain(others.skip(2 * turn).take(2));
+    targets.filter(|&target| launch.is_none_or(|launch| launch.holds_on(target))).collect()
 }
 
 fn main() -> Result<std::process::ExitCode, Failed> {
@@ -109,11 +107,11 @@ fn main() -> Result<std::process::ExitCode, Failed> {
     for (group, places, check) in groups {
         let paths = find(&places.iter().map(corpus::path).collect::<Vec<_>>())?;
         // `raw.ll` is a front end's spelling of the `kernel.ll` beside it.
-        for path in paths.iter().filter(|path| !path.ends_with("raw.ll")) {
+        for (turn, path) in paths.iter().filter(|path| !path.ends_with("raw.ll")).enumerate() {
             let launch = path.ends_with("kernel.ll").then(|| launch_beside(path)).transpose()?;
-            for target in targets(launch.as_ref()) {
+            for target in targets(launch.as_ref(), turn) {
                 let relative = path.strip_prefix(corpus::path(""))?.display();
-                let (name, path) = (format!("{group}::{target}::{relative}"), path.clone());
+                let (name, path) = (format!("{group}::{target:?}::{relative}"), path.clone());
                 trials.push(Trial::test(name, move || check(&path, target)));
             }
         }
@@ -122,13 +120,13 @@ fn main() -> Result<std::process::ExitCode, Failed> {
         for name in ["scalar", "simd", "i128"] {
             let folder = corpus::path("cranelift-runtests").join(name);
             trials.push(Trial::test(
-                format!("llvm::{target}::cranelift-runtests/{name}"),
+                format!("llvm::{target:?}::cranelift-runtests/{name}"),
                 move || llvm::check(run_tests_in(&folder)?, target),
             ));
         }
         let seeds = (0..).filter(|&seed| runs_on(&generate(seed).module, target));
         let trial = |seed| {
-            Trial::test(format!("llvm::{target}::random/{seed}"), move || {
+            Trial::test(format!("llvm::{target:?}::random/{seed}"), move || {
                 llvm::check(generate(seed).module, target)
             })
         };

@@ -17,13 +17,16 @@ use std::path::{Path, PathBuf};
 use halfwave_filetests::simulate::build;
 use halfwave_isa_amdgpu::Passes;
 use halfwave_machine_code::Target;
-use halfwave_simulator::Options;
 use halfwave_simulator::launch::Launch;
+use halfwave_simulator::{Options, Program};
 use halfwave_test_support::{corpus, workspace};
 use libtest_mimic::{Arguments, Failed, Trial};
 
 /// LLVM's code for this target is the reference, since it rounds wrongly on some others.
 const REFERENCE: Target = Target::GFX942;
+const PRODUCTION: [Target; 5] =
+    [Target::GFX90A, Target::GFX942, Target::GFX950, Target::GFX1100, Target::GFX1201];
+
 const FEWEST_TINYGRAD_KERNELS: usize = 200;
 
 fn scratch(name: &str) -> PathBuf {
@@ -57,11 +60,12 @@ fn run_on(
 /// Runs `text` on each target of `launch`, with the optimiser and without it.
 fn run(text: &str, launch: &Launch) -> Result<(), Failed> {
     let mut failures = Vec::new();
-    for target in Target::PRIMARY.into_iter().filter(|&target| launch.allows(target)) {
+    for target in Target::PRIMARY.into_iter().filter(|&target| launch.holds_on(target)) {
         for (passes, flag) in [(Passes::ALL, ""), (Passes::NONE, " --no-optimize")] {
             let error = run_on(target, passes, text, launch).err();
-            failures
-                .extend(error.map(|error| format!("--target {}{flag}: {error}", target.name())));
+            failures.extend(
+                error.map(|error| format!("--target {}{flag}: {error}", target.full_name())),
+            );
         }
     }
     if failures.is_empty() { Ok(()) } else { Err(failures.join("\n").into()) }
@@ -71,7 +75,7 @@ fn run(text: &str, launch: &Launch) -> Result<(), Failed> {
 fn launch_expecting_llvm(folder: &Path, text: &str) -> Result<Launch, Failed> {
     let mut launch = Launch::read(&folder.join("launch.json"))?;
     let target =
-        [REFERENCE].into_iter().chain(Target::PRIMARY).find(|&target| launch.allows(target));
+        [REFERENCE].into_iter().chain(Target::PRIMARY).find(|&target| launch.holds_on(target));
     let program = tools::llvm_code(text, target.ok_or("the launch has no target")?)?;
     launch.expect_results_of(&program, Options::default())?;
     Ok(launch)
@@ -117,7 +121,13 @@ fn production_trial(folder: &Path, target: Target) -> Result<(), Failed> {
     let (text, launch) =
         (fs::read_to_string(folder.join("kernel.ll"))?, folder.join("launch.json"));
     if launch.exists() {
-        run_on(target, Passes::ALL, &text, &Launch::read(&launch)?)?;
+        let launch = Launch::read(&launch)?;
+        run_on(target, Passes::ALL, &text, &launch)?;
+        let tritons = Program::load(&fs::read(folder.join("triton.hsaco"))?)?;
+        let report = launch.run(&tritons, Options::default())?;
+        if !report.passed() {
+            return Err(format!("Triton's own code: {report}").into());
+        }
     } else {
         build(halfwave_llvm_import::import(&text)?, target, Default::default())?;
     }
@@ -125,7 +135,7 @@ fn production_trial(folder: &Path, target: Target) -> Result<(), Failed> {
 }
 
 fn production_trials() -> Vec<Trial> {
-    let trials = [Target::GFX942, Target::GFX1100].into_iter().flat_map(|target| {
+    let trials = PRODUCTION.into_iter().flat_map(|target| {
         let cases = tools::production_cases(target).unwrap_or_else(|error| panic!("{error}"));
         folders(&cases).into_iter().map(move |(name, folder)| {
             let name = format!("production::{}::{name}", target.name());

@@ -1,10 +1,11 @@
 //! Makes a kernel in LLVM IR from a line of `calls.txt`.
 
+use halfwave_machine_code::Target;
 use std::fmt::Write;
 
 /// The room that each lane has for each operand in the input.
 const OPERAND_BYTES: usize = 128;
-const MOST_OPERANDS: usize = 6;
+const MOST_OPERANDS: usize = 9;
 
 /// A call of an intrinsic.
 pub struct Call {
@@ -54,10 +55,18 @@ fn shape(ty: &str, kind: &str) -> String {
         "extreme" => with("near", "ashr", "raw", 31) + &with("bits", "xor", "near", 0x7fff_ffc0),
         // 8-bit floats of a few binades.
         "bytes" => with("low", "and", "raw", bytes(0x8f)) + &with("bits", "or", "low", bytes(0x40)),
+        "positive" => {
+            with("low", "and", "raw", bytes(0x07)) + &with("bits", "or", "low", bytes(0x40))
+        }
+        // Scales near 1: as bytes, and as an f32.
+        "exponents" => {
+            with("low", "and", "raw", bytes(1)) + &with("bits", "or", "low", bytes(0x7e))
+        }
+        "scale" => with("low", "and", "raw", 0x01ff_ffff) + &with("bits", "or", "low", 0x3e00_0000),
         _ => with("bits", shift, "raw", width as i64 - kept),
     };
     let float = vector(if kind == "brain" { "bfloat" } else { element });
-    if kind == "any" || element.starts_with('i') && kind != "brain" {
+    if kind == "any" || kind == "scale" || element.starts_with('i') && kind != "brain" {
         return text + &format!("%$ = bitcast {raw} %$bits to {ty}\n");
     }
     let divisor = match kind {
@@ -86,7 +95,7 @@ impl Call {
 
     fn result_bytes(&self) -> usize {
         let (count, element) = elements(self.result);
-        count * bits(element) / 8
+        count.next_power_of_two() * bits(element) / 8
     }
 
     /// The sizes of the kernel's two buffers.
@@ -97,13 +106,17 @@ impl Call {
 
     /// The kernel `k`, for one wave. It makes each call on operands that differ by lane, and again
     /// on uniform ones.
-    pub fn kernel(&self, lanes: usize) -> String {
+    pub fn kernel(&self, target: Target) -> String {
+        let lanes = target.wave_size() as usize;
         let mut body = String::new();
         for (round, index) in ["%lane", "0"].into_iter().enumerate() {
             let random = self.operands.iter().enumerate().filter(|(_, it)| !is_constant(it.1));
             for (order, (position, &(ty, kind))) in random.enumerate() {
-                // Both halves of a wave must hold the same factors of a WMMA.
-                let repeats = self.name.starts_with("wmma") && order < 2 && round == 0;
+                // Each 16 lanes may have to hold the same factors of a WMMA.
+                let repeats = target.processor.wmma_replicates
+                    && self.name.starts_with("wmma")
+                    && order < 2
+                    && round == 0;
                 let index = if repeats { "%row" } else { index };
                 let (count, element) = elements(ty);
                 let load = format!(

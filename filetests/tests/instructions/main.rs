@@ -8,6 +8,7 @@
 mod kernel;
 
 use halfwave_evaluator::Grid;
+use halfwave_filetests::differential::evaluator_options;
 use halfwave_filetests::simulate::{build, dispatch};
 use halfwave_isa_amdgpu::{Compiler, Options};
 use halfwave_llvm_import::import;
@@ -36,7 +37,7 @@ impl Case {
                 Argument::Buffer(vec![0; output]),
             ],
         };
-        Self { ir: call.kernel(lanes as usize), target, launch }
+        Self { ir: call.kernel(target), target, launch }
     }
 
     fn ours(&self) -> Result<Program, Failed> {
@@ -45,8 +46,7 @@ impl Case {
 
     /// What `program` stores, which the evaluator must allow, and mostly define.
     fn results(&self, program: &Program) -> Result<Vec<u8>, Failed> {
-        let wave_size = self.target.wave_size();
-        let options = halfwave_evaluator::Options { wave_size, ..Default::default() };
+        let options = evaluator_options(self.target);
         let expected = self.launch.evaluate(&import(&self.ir)?, options)?.remove(1);
         let found = dispatch(program, &self.launch)?.remove(1);
         if let Some(at) = expected.first_difference(&found) {
@@ -67,7 +67,7 @@ impl Case {
         let compiled = Compiler::new(self.target, Options::default()).compile(import(&self.ir)?)?;
         let file = tempfile::NamedTempFile::with_suffix(".s")?;
         std::fs::write(&file, compiled.assembly())?;
-        run(&mut corpus::llvm_hazards(file.path(), self.target.processor.name))?;
+        run(&mut corpus::llvm_hazards(file.path(), self.target))?;
         Ok(())
     }
 }
@@ -80,7 +80,7 @@ fn main() -> std::process::ExitCode {
         } else if !line.is_empty() && !line.starts_with('#') {
             let call = Call::parse(line);
             for &target in &targets {
-                let name = format!("{}:{number}::{}", call.name, target.name());
+                let name = format!("{}:{number}::{}", call.name, target.full_name());
                 let [alone, beside] = [(); 2].map(|()| Case::new(&call, target));
                 let with_llvm = Trial::test(format!("{name}::llvm"), move || beside.beside_llvm());
                 trials.push(with_llvm.with_ignored_flag(true));

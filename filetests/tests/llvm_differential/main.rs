@@ -33,8 +33,8 @@ const LEAST_PERCENT_COMPARED: usize = 95;
 struct Arguments {
     /// Keeps the functions whose `file.ll:name` contains any of these.
     filters: Vec<String>,
-    /// The targets, separated by commas.
-    #[arg(long = "target", value_delimiter = ',', default_value = "hawaii,gfx900,gfx942,gfx1100")]
+    /// The targets, separated by commas [default: the primary ones].
+    #[arg(long = "target", value_delimiter = ',')]
     targets: Vec<Target>,
     #[command(flatten)]
     settings: Settings,
@@ -85,7 +85,10 @@ impl Arguments {
 }
 
 fn main() -> Result<ExitCode, Box<dyn Error>> {
-    let arguments = Arguments::parse();
+    let mut arguments = Arguments::parse();
+    if arguments.targets.is_empty() {
+        arguments.targets = Target::PRIMARY.into();
+    }
     let paths = corpus::sources(&corpus::MODULES);
     let judged: Vec<_> =
         paths.par_iter().flat_map(|path| arguments.judge(&File::read(path))).collect();
@@ -96,13 +99,13 @@ fn main() -> Result<ExitCode, Box<dyn Error>> {
     for Judged { label, verdicts, .. } in &judged {
         for (verdict, (target, peer)) in verdicts.iter().zip(arguments.pairings()) {
             if let Verdict::Failed(failure) = verdict {
-                println!("FAILED {label} on {} beside {peer}: {failure}", target.name());
+                println!("FAILED {label} on {} beside {peer}: {failure}", target.full_name());
                 passed = false;
             }
         }
     }
     for (index, (target, peer)) in arguments.pairings().into_iter().enumerate() {
-        println!("{} beside {peer}: {} functions", target.name(), judged.len());
+        println!("{} beside {peer}: {} functions", target.full_name(), judged.len());
         let mut groups = BTreeMap::<_, Vec<_>>::new();
         for Judged { label, verdicts, .. } in &judged {
             let heading = match verdicts[index] {

@@ -43,7 +43,7 @@ impl Compiled {
                 panic!("{} with {peer} on {target}: {error}", file.name)
             };
             let linked = peer.object(&text, triple, target).and_then(|object| link(&object));
-            Program::load(&linked.unwrap_or_else(|error| fail(&error)))
+            Program::load_with(&linked.unwrap_or_else(|error| fail(&error)), Some(target.wave))
                 .unwrap_or_else(|error| fail(&error))
         };
         let has_shaders = file.functions.iter().any(Definition::is_shader);

@@ -5,7 +5,10 @@ use halfwave_gpu_ir::ErrorKind;
 use halfwave_isa_amdgpu::Passes;
 use halfwave_machine_code::Target;
 
-const ALL: &str = "hawaii gfx900 gfx942 gfx1100";
+const ALL: &str =
+    "hawaii gfx900 gfx906 gfx90a gfx942 gfx950 gfx1030 gfx1100 gfx1201 gfx1100/64 gfx1201/64";
+const WAVE32: &str = "gfx1030 gfx1100 gfx1201";
+const WAVE64: &str = "hawaii gfx900 gfx906 gfx90a gfx942 gfx950 gfx1100/64 gfx1201/64";
 const BALLOT: &str = "%r = call i64 @llvm.amdgcn.ballot(i1 true)";
 
 fn kernel(attributes: &str, body: &str) -> String {
@@ -28,7 +31,8 @@ fn accepting(text: &str) -> String {
         }
         result => result.map(|_| true).unwrap_or_else(|error| panic!("{error}, in\n{text}")),
     };
-    Target::PRIMARY.into_iter().filter(accepts).map(Target::name).collect::<Vec<_>>().join(" ")
+    let name = |target: Target| target.full_name().replace(":wavefrontsize64+", "/64");
+    Target::PRIMARY.into_iter().filter(accepts).map(name).collect::<Vec<_>>().join(" ")
 }
 
 #[test]
@@ -37,13 +41,13 @@ fn a_triple_binds() {
         ("amdgcn", ALL),
         ("amdgpu", ALL),
         ("amdgpu7", "hawaii"),
-        ("amdgpu9", "gfx900"),
-        ("amdgpu9.0c", "gfx900"),
-        ("amdgpu9.0a", ""),
-        ("amdgpu9.4", "gfx942"),
+        ("amdgpu9", "gfx900 gfx906"),
+        ("amdgpu9.0c", "gfx900 gfx906"),
+        ("amdgpu9.0a", "gfx90a"),
+        ("amdgpu9.4", "gfx942 gfx950"),
         ("amdgpu9.42", "gfx942"),
-        ("amdgpu11.51", "gfx1100"),
-        ("amdgpu12.01", ""),
+        ("amdgpu11.51", "gfx1100 gfx1100/64"),
+        ("amdgpu12.01", "gfx1201 gfx1201/64"),
     ];
     for (architecture, expected) in cases {
         let text = format!("target triple = \"{architecture}-amd-amdhsa\"\n{}", kernel("", ""));
@@ -58,10 +62,10 @@ fn attributes_bind_code_that_crosses_lanes() {
         (r#""target-cpu"="generic" "target-features"="+dpp,-wavefrontsize32""#, ALL),
         (r#""target-cpu"="hawaii""#, "hawaii"),
         (r#""target-cpu"="gfx942" "target-features"="+wavefrontsize64""#, "gfx942"),
-        (r#""target-cpu"="gfx11-generic""#, "gfx1100"),
-        (r#""target-cpu"="gfx1030""#, ""),
-        (r#""target-features"="+wavefrontsize32""#, "gfx1100"),
-        (r#""target-features"="-wavefrontsize32,+wavefrontsize64""#, "hawaii gfx900 gfx942"),
+        (r#""target-cpu"="gfx11-generic""#, "gfx1100 gfx1100/64"),
+        (r#""target-cpu"="gfx1030""#, "gfx1030"),
+        (r#""target-features"="+wavefrontsize32""#, WAVE32),
+        (r#""target-features"="-wavefrontsize32,+wavefrontsize64""#, WAVE64),
     ];
     for (attributes, expected) in cases {
         assert_eq!(accepting(&kernel(attributes, BALLOT)), expected, "{attributes}");
@@ -90,7 +94,7 @@ fn only_some_operations_can_tell_targets_apart() {
         &broadcast,
     ];
     for body in telling {
-        assert_eq!(accepting(&made_for_gfx900(body)), "gfx900", "{body}");
+        assert_eq!(accepting(&made_for_gfx900(body)), "gfx900 gfx906", "{body}");
     }
     let blind = [
         "store i32 64, ptr addrspace(3) %lds\ncall void @llvm.amdgcn.s.barrier()",
@@ -115,11 +119,11 @@ fn a_caller_binds_its_callee_but_what_is_unused_binds_nothing() {
 #[test]
 fn a_wave_size_may_be_implied() {
     let narrow = "call i32 @llvm.amdgcn.ballot(i1 true)";
-    assert_eq!(accepting(&kernel("", narrow)), "gfx1100");
+    assert_eq!(accepting(&kernel("", narrow)), WAVE32);
     assert_eq!(
         accepting(&kernel("", &format!("call i32 @llvm.amdgcn.wavefrontsize()\n{narrow}"))),
         ALL
     );
     let library = "@__oclc_wavefrontsize64 = weak_odr addrspace(4) constant i8 1";
-    assert_eq!(accepting(&format!("{library}\n{}", kernel("", BALLOT))), "hawaii gfx900 gfx942");
+    assert_eq!(accepting(&format!("{library}\n{}", kernel("", BALLOT))), WAVE64);
 }

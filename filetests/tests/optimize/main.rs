@@ -19,7 +19,7 @@ use halfwave_random::{Program, generate};
 use std::ops::Range;
 use std::sync::LazyLock;
 
-static TARGETS: LazyLock<[Capabilities; 4]> =
+static TARGETS: LazyLock<[Capabilities; Target::PRIMARY.len()]> =
     LazyLock::new(|| Target::PRIMARY.map(Capabilities::of));
 
 fn settings<'a>(passes: Passes, globals: &'a Globals, target: &Capabilities) -> Settings<'a> {

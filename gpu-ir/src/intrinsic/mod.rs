@@ -80,6 +80,32 @@ impl Function {
     }
 }
 
+/// A float of 8 bits or fewer. Its discriminant is its code in intrinsics.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum NarrowFloat {
+    /// Four bits of exponent and three of fraction.
+    Fp8,
+    /// Five bits of exponent and two of fraction.
+    Bf8,
+    /// Two bits of exponent and three of fraction.
+    Fp6,
+    /// Three bits of exponent and two of fraction.
+    Bf6,
+    /// Two bits of exponent and one of fraction.
+    Fp4,
+}
+
+impl NarrowFloat {
+    /// All of them, in the order of their codes.
+    pub const ALL: [Self; 5] = [Self::Fp8, Self::Bf8, Self::Fp6, Self::Bf6, Self::Fp4];
+
+    /// The format that `name` names, as `fp8` does.
+    pub fn from_name(name: &str) -> Option<Self> {
+        let code = ["fp8", "bf8", "fp6", "bf6", "fp4"].iter().position(|&own| own == name)?;
+        Some(Self::ALL[code])
+    }
+}
+
 /// The bit of a buffer access's cache policy that makes it volatile.
 pub const VOLATILE_POLICY: u32 = 1 << 31;
 

@@ -31,6 +31,8 @@ pub enum TypeSet {
     Float,
     /// One of those listed.
     OneOf(&'static [Type]),
+    /// One or more of this type; how many is for the target to say.
+    Lanes(Type),
     /// `i8` to `i128`.
     Int,
     /// Any type, vectors included.
@@ -43,6 +45,7 @@ impl TypeSet {
             Self::Bf16 => ty == types::I16,
             Self::Float => ty.is_float() && ty != types::F128,
             Self::OneOf(types) => types.contains(&ty),
+            Self::Lanes(lane) => ty.lane_type() == lane && !ty.is_dynamic_vector(),
             Self::Int => ty.is_int(),
             Self::Any => !ty.is_dynamic_vector(),
         }
@@ -87,6 +90,7 @@ impl fmt::Display for TypeSet {
         match self {
             Self::Bf16 => f.write_str("bf16"),
             Self::Float => f.write_str("float"),
+            Self::Lanes(lane) => write!(f, "{lane}xN"),
             Self::Int => f.write_str("int"),
             Self::Any => f.write_str("any"),
             Self::OneOf(types) => {

@@ -1,7 +1,7 @@
 //! One row for each intrinsic.
 
 use super::{Effect, IntrinsicInfo, Slot, TypeSet, Variance, class};
-use crate::{AddressSpace, Ordering, RmwOp, Scope};
+use crate::{AddressSpace, NarrowFloat, Ordering, RmwOp, Scope};
 use cranelift_codegen::ir::types;
 
 const BF16: Slot = Slot::Main(TypeSet::Bf16);
@@ -29,7 +29,6 @@ const I16X2: Slot = Slot::Exactly(types::I16, 2);
 const I16X4: Slot = Slot::Exactly(types::I16, 4);
 const I16X16: Slot = Slot::Exactly(types::I16, 16);
 const F32X4: Slot = Slot::Exactly(types::F32, 4);
-const F32X8: Slot = Slot::Exactly(types::F32, 8);
 const F32X16: Slot = Slot::Exactly(types::F32, 16);
 const F32X32: Slot = Slot::Exactly(types::F32, 32);
 const I16: Slot = Slot::Exactly(types::I16, 1);
@@ -44,6 +43,26 @@ const F32X2: Slot = Slot::Exactly(types::F32, 2);
 const F64: Slot = Slot::Exactly(types::F64, 1);
 const F64X4: Slot = Slot::Exactly(types::F64, 4);
 
+const F16S: Slot = Slot::Other(TypeSet::Lanes(types::F16));
+const BF16S: Slot = Slot::Other(TypeSet::Lanes(types::I16));
+const WORDS: Slot = Slot::Other(TypeSet::Lanes(types::I32));
+const F16_SUMS: Slot = Slot::Main(TypeSet::Lanes(types::F16));
+const BF16_SUMS: Slot = Slot::Main(TypeSet::Lanes(types::I16));
+const F32_SUMS: Slot = Slot::Main(TypeSet::Lanes(types::F32));
+const I32_SUMS: Slot = Slot::Main(TypeSet::Lanes(types::I32));
+const INDICES: Slot = Slot::Other(TypeSet::OneOf(&[types::I16, types::I32]));
+const I16_I32: Slot = Slot::Main(TypeSet::OneOf(&[types::I16, types::I32]));
+const F16_BF16: Slot = Slot::Main(TypeSet::OneOf(&[types::F16, types::I16]));
+const OTHER: Slot = Slot::Other(TypeSet::Any);
+
+const FORMAT: Slot = Slot::Constant("format", NarrowFloat::Fp4 as u32);
+const A_FORMAT: Slot = Slot::Constant("a_format", NarrowFloat::Fp4 as u32);
+const B_FORMAT: Slot = Slot::Constant("b_format", NarrowFloat::Fp4 as u32);
+const PART: Slot = Slot::Constant("part", 3);
+const TRUTH_TABLE: Slot = Slot::Constant("table", 0xff);
+const BYTES: Slot = Slot::Constant("bytes", 16);
+const ASYNC: Slot = Slot::Constant("async", 1);
+const MARKS: Slot = Slot::Constant("marks", 0xffff);
 pub(crate) const SPACE: Slot = Slot::Constant("space", AddressSpace::Private as u32);
 const ORDERING: Slot = Slot::Constant("ordering", Ordering::SeqCst as u32);
 const SCOPE: Slot = Slot::Constant("scope", Scope::System as u32);
@@ -216,6 +235,8 @@ intrinsics! {
             "`v_div_fmas`: a fused multiply-add that undoes `gpu_div_scale`.";
         PackF16TowardZero "gpu_pack_f16_toward_zero" (F32, F32) (F16X2)
             "`v_cvt_pkrtz`: two floats, each rounded toward zero.";
+        RoundToBf16 "gpu_round_to_bf16" (F32) (I32)
+            "`v_cvt_pk_bf16_f32`: `a` as bf16 in the high half, and 0 in the low one.";
         Dot2F16 "gpu_dot2_f16" (F16X2, F16X2, F32, CLAMP) (F32) "`v_dot2_f32_f16`.";
         Dot2Bf16 "gpu_dot2_bf16" (I16X2, I16X2, F32, CLAMP) (F32) "`v_dot2_f32_bf16`.";
         Dot2F16F16 "gpu_dot2_f16_f16" (F16X2, F16X2, F16) (F16) "`v_dot2_f16_f16`.";
@@ -255,6 +276,22 @@ intrinsics! {
             "`c`, with `a` and `b` rounded to bf8 in one half.";
         PackBf8Stochastic "gpu_pack_bf8_stochastic" (F32, I32, I32, BYTE) (I32)
             "`c`, with `a` as bf8 in one byte, rounded up or down by the random bits `b`.";
+        NarrowStochastic "gpu_narrow_stochastic" (F32, I32) (F16_BF16)
+            "`a` as f16 or bf16, rounded up or down by the random bits `b`.";
+        UnpackScaled "gpu_unpack_scaled" (WORDS, F32, FORMAT, PART) (ANY)
+            "The narrow floats in one part of `a`, times the power of two in `b`.";
+        PackScaled "gpu_pack_scaled" (OTHER, F32, I32_SUMS, FORMAT, PART) (I32_SUMS)
+            "`c`, with the elements of `a`, over the power of two in `b`, rounded into one part.";
+        PackScaledStochastic "gpu_pack_scaled_stochastic" (OTHER, I32, F32, I32_SUMS, FORMAT, PART) (I32_SUMS)
+            "As `gpu_pack_scaled`, rounded up or down by the random bits `b`.";
+        Dot4Fp8Fp8 "gpu_dot4_fp8_fp8" (I32, I32, F32) (F32)
+            "The dot product of four fp8 and four fp8, plus `c`.";
+        Dot4Fp8Bf8 "gpu_dot4_fp8_bf8" (I32, I32, F32) (F32)
+            "The dot product of four fp8 and four bf8, plus `c`.";
+        Dot4Bf8Fp8 "gpu_dot4_bf8_fp8" (I32, I32, F32) (F32)
+            "The dot product of four bf8 and four fp8, plus `c`.";
+        Dot4Bf8Bf8 "gpu_dot4_bf8_bf8" (I32, I32, F32) (F32)
+            "The dot product of four bf8 and four bf8, plus `c`.";
     }
 
     // Integers.
@@ -310,6 +347,12 @@ intrinsics! {
             "The low half of `a:b` shifted right by `c` modulo 4 bytes.";
         PackSigned "gpu_pack_signed" (I32, I32) (I16X2) "Two signed integers, saturated.";
         PackUnsigned "gpu_pack_unsigned" (I32, I32) (I16X2) "Two unsigned integers, saturated.";
+        ShiftPackSigned "gpu_shift_pack_signed" (I32, I32, I32) (I16)
+            "`a` and `b`, shifted right by `c` with their signs, and saturated to signed bytes.";
+        ShiftPackUnsigned "gpu_shift_pack_unsigned" (I32, I32, I32) (I16) "The same, to unsigned bytes.";
+        TruthTable "gpu_truth_table" (I16_I32, I16_I32, I16_I32, TRUTH_TABLE) (I16_I32)
+            "In each position, the bit of the table that `4a + 2b + c` numbers.";
+        NextRandom "gpu_next_random" (I32) (I32) "`a << 1`, xor 197 if the top bit of `a` is set.";
         Smulhi24 "gpu_smulhi24" (I32, I32) (I32)
             "Bits 32 to 63 of the signed product of the low 24 bits.";
         Umulhi24 "gpu_umulhi24" (I32, I32) (I32)
@@ -341,6 +384,7 @@ intrinsics! {
         WorkgroupCountY "gpu_workgroup_count_y" () (I32) "Whole workgroups in the grid along y.";
         WorkgroupCountZ "gpu_workgroup_count_z" () (I32) "Whole workgroups in the grid along z.";
         WaveSize "gpu_wave_size" () (I32) "Lanes in a wave: 32 or 64.";
+        WaveId "gpu_wave_id" () (I32) "The wave's number in its workgroup.";
         KernelArguments "gpu_kernel_arguments" () (I64) "The constant address of a kernel's arguments.";
         HiddenArguments "gpu_hidden_arguments" () (I64) "The constant address of the hidden arguments.";
         DispatchPacket "gpu_dispatch_packet" () (I64) "The constant address of the HSA dispatch packet.";
@@ -375,6 +419,17 @@ intrinsics! {
             "As `gpu_buffer_store`, with an index.";
         BufferStore "gpu_buffer_store" (ANY, I32X4, I32, I32, CACHE) ()
             "Writes a raw buffer at a per-lane plus a uniform offset, if in range.";
+        LoadToLds "gpu_load_to_lds" (I32, I64, BYTES, ASYNC, CACHE) ()
+            "Copies from the global `b` to the uniform LDS address `a`, plus 4 a lane, or 16 if over 4.";
+        BufferLoadToLds "gpu_buffer_load_to_lds" (I32, I32X4, I32, I32, BYTES, ASYNC, CACHE) ()
+            "As `gpu_load_to_lds`, from a raw buffer.";
+        StructBufferLoadToLds "gpu_struct_buffer_load_to_lds" (I32, I32X4, I32, I32, I32, BYTES, ASYNC, CACHE) ()
+            "The same, with an index.";
+        AsyncMark "gpu_async_mark" () () "Marks the asynchronous loads to LDS so far.";
+        AsyncWait "gpu_async_wait" (MARKS) ()
+            "Waits for the loads before all but so many of the function's latest marks.";
+        LoadTransposed "gpu_load_transposed" (ADDRESS, SPACE, BITS) (ANY)
+            "A load by every lane, after which they exchange elements as the target does.";
         LoadVolatile "gpu_load_volatile" (ADDRESS, SPACE) (ANY) "A load that happens as written.";
         StoreVolatile "gpu_store_volatile" (ADDRESS, ANY, SPACE) () "A store that happens as written.";
         AtomicLoad "gpu_atomic_load" (ADDRESS, SPACE, ORDERING, SCOPE) (ANY) "An atomic load.";
@@ -394,6 +449,8 @@ intrinsics! {
         Fence "gpu_fence" (ORDERING, SCOPE) () "Orders the accesses around it.";
         Barrier "gpu_barrier" () () "Waits for the workgroup, and makes its writes visible.";
         ExecutionBarrier "gpu_execution_barrier" () () "Waits for the workgroup; orders no memory.";
+        BarrierSignal "gpu_barrier_signal" () () "The half of that barrier that says the wave has come.";
+        BarrierWait "gpu_barrier_wait" () () "The half that waits for the others.";
         Waitcnt "gpu_waitcnt" (COUNTS) ()
             "Waits at least as `s_waitcnt` would. No access of memory that can change crosses it.";
         Sleep "gpu_sleep" (DURATION) () "Idles the wave for about 64 clocks a unit.";
@@ -433,6 +490,9 @@ intrinsics! {
         WriteLane "gpu_write_lane" (ANY, I32, ANY) (ANY) "`c`, but the uniform `a` in lane `b`.";
         Bpermute "gpu_bpermute" (I32, ANY) (ANY) "`b` from the lane numbered `a / 4`.";
         Permute "gpu_permute" (I32, ANY) (ANY) "Sends `b` to the lane numbered `a / 4`.";
+        DsBpermute "gpu_ds_bpermute" (I32, ANY) (ANY)
+            "As `gpu_bpermute`, but before gfx12, RDNA stays within each 32 lanes.";
+        DsPermute "gpu_ds_permute" (I32, ANY) (ANY) "As `gpu_permute`, with the same limit.";
         Swizzle "gpu_swizzle" (ANY, PATTERN) (ANY) "`ds_swizzle_b32`.";
         UpdateDpp "gpu_update_dpp" (ANY, ANY, CONTROL, ROWS, BANKS, BOUND) (ANY)
             "`b` from the lane that DPP picks; `a` where the write is disabled.";
@@ -440,24 +500,32 @@ intrinsics! {
             "`b` from the lane of this row that the nibbles of `d:c` pick; else `a`.";
         Permlanex16 "gpu_permlanex16" (ANY, ANY, I32, I32, INACTIVE, BOUND) (ANY)
             "As `gpu_permlane16`, from the other row.";
+        Permlane16Var "gpu_permlane16_var" (ANY, ANY, I32, INACTIVE, BOUND) (ANY)
+            "As `gpu_permlane16`, where each lane's own `c` picks.";
+        Permlanex16Var "gpu_permlanex16_var" (ANY, ANY, I32, INACTIVE, BOUND) (ANY)
+            "The same, from the other row.";
+        Permlane16Swap "gpu_permlane16_swap" (I32, I32, INACTIVE, BOUND) (I32X2)
+            "`a` and `b`, with the odd rows of `a` and the even rows of `b` exchanged.";
+        Permlane32Swap "gpu_permlane32_swap" (I32, I32, INACTIVE, BOUND) (I32X2)
+            "The same, with the upper half of `a` and the lower half of `b`.";
         Permlane64 "gpu_permlane64" (ANY) (ANY)
             "The value in the other half of a wave of 64; `a` itself in one of 32.";
         Dpp8 "gpu_dpp8" (ANY, SELECTORS) (ANY)
             "The value in the lane of these eight that this lane's three bits pick; 0 if it is inactive.";
 
-        WmmaF32F16 "gpu_wmma_f32_16x16x16_f16" (F16X16, F16X16, F32X8) (F32X8) "WMMA: `a * b + c`.";
-        WmmaF32Bf16 "gpu_wmma_f32_16x16x16_bf16" (I16X16, I16X16, F32X8) (F32X8) "WMMA: `a * b + c`.";
-        WmmaF16F16 "gpu_wmma_f16_16x16x16_f16" (F16X16, F16X16, F16X16, HIGH) (F16X16)
-            "WMMA on the even or the odd elements of `c`; the others are undefined.";
-        WmmaBf16Bf16 "gpu_wmma_bf16_16x16x16_bf16" (I16X16, I16X16, I16X16, HIGH) (I16X16)
-            "WMMA on the even or the odd elements of `c`; the others are undefined.";
-        WmmaF16F16Tied "gpu_wmma_f16_16x16x16_f16_tied" (F16X16, F16X16, F16X16, HIGH) (F16X16)
+        WmmaF32F16 "gpu_wmma_f32_16x16x16_f16" (F16S, F16S, F32_SUMS) (F32_SUMS) "WMMA: `a * b + c`.";
+        WmmaF32Bf16 "gpu_wmma_f32_16x16x16_bf16" (BF16S, BF16S, F32_SUMS) (F32_SUMS) "WMMA: `a * b + c`.";
+        WmmaF16F16 "gpu_wmma_f16_16x16x16_f16" (F16S, F16S, F16_SUMS, HIGH) (F16_SUMS)
+            "WMMA. On gfx11, on the even or the odd elements of `c`; the others are undefined.";
+        WmmaBf16Bf16 "gpu_wmma_bf16_16x16x16_bf16" (BF16S, BF16S, BF16_SUMS, HIGH) (BF16_SUMS)
+            "WMMA. On gfx11, on the even or the odd elements of `c`; the others are undefined.";
+        WmmaF16F16Tied "gpu_wmma_f16_16x16x16_f16_tied" (F16S, F16S, F16_SUMS, HIGH) (F16_SUMS)
             "WMMA on the even or the odd elements of `c`; the others are kept.";
-        WmmaBf16Bf16Tied "gpu_wmma_bf16_16x16x16_bf16_tied" (I16X16, I16X16, I16X16, HIGH) (I16X16)
+        WmmaBf16Bf16Tied "gpu_wmma_bf16_16x16x16_bf16_tied" (BF16S, BF16S, BF16_SUMS, HIGH) (BF16_SUMS)
             "WMMA on the even or the odd elements of `c`; the others are kept.";
-        WmmaI32Iu8 "gpu_wmma_i32_16x16x16_iu8" (I32X4, I32X4, I32X8, A_SIGNED, B_SIGNED, CLAMP) (I32X8)
+        WmmaI32Iu8 "gpu_wmma_i32_16x16x16_iu8" (WORDS, WORDS, I32_SUMS, A_SIGNED, B_SIGNED, CLAMP) (I32_SUMS)
             "WMMA of bytes.";
-        WmmaI32Iu4 "gpu_wmma_i32_16x16x16_iu4" (I32X2, I32X2, I32X8, A_SIGNED, B_SIGNED, CLAMP) (I32X8)
+        WmmaI32Iu4 "gpu_wmma_i32_16x16x16_iu4" (WORDS, WORDS, I32_SUMS, A_SIGNED, B_SIGNED, CLAMP) (I32_SUMS)
             "WMMA of nibbles.";
         Mfma4x4x4F16 "gpu_mfma_f32_4x4x4_f16" (F16X4, F16X4, F32X4, CBSZ, ABID, BLGP) (F32X4)
             "MFMA, in 16 blocks.";
@@ -551,5 +619,99 @@ intrinsics! {
             "Sparse MFMA.";
         Smfmac32x32x32Bf8Bf8 "gpu_smfmac_f32_32x32x32_bf8_bf8" (I32X2, I32X4, F32X16, I32, CBSZ, ABID) (F32X16)
             "Sparse MFMA.";
+        Mfma4x4x2Bf16 "gpu_mfma_f32_4x4x2_bf16" (I16X2, I16X2, F32X4, CBSZ, ABID, BLGP) (F32X4)
+            "MFMA, in 16 blocks.";
+        Mfma16x16x2Bf16 "gpu_mfma_f32_16x16x2_bf16" (I16X2, I16X2, F32X16, CBSZ, ABID, BLGP) (F32X16)
+            "MFMA, in 4 blocks.";
+        Mfma32x32x2Bf16 "gpu_mfma_f32_32x32x2_bf16" (I16X2, I16X2, F32X32, CBSZ, ABID, BLGP) (F32X32)
+            "MFMA, in 2 blocks.";
+        Mfma16x16x8Bf16 "gpu_mfma_f32_16x16x8_bf16" (I16X2, I16X2, F32X4, CBSZ, ABID, BLGP) (F32X4)
+            "MFMA: `a * b + c`.";
+        Mfma32x32x4Bf16OneBlock "gpu_mfma_f32_32x32x4_bf16_1b" (I16X2, I16X2, F32X16, CBSZ, ABID, BLGP) (F32X16)
+            "MFMA: `a * b + c`.";
+        Mfma16x16x16I8 "gpu_mfma_i32_16x16x16_i8" (I32, I32, I32X4, CBSZ, ABID, BLGP) (I32X4)
+            "MFMA of signed bytes.";
+        Mfma32x32x8I8 "gpu_mfma_i32_32x32x8_i8" (I32, I32, I32X16, CBSZ, ABID, BLGP) (I32X16)
+            "MFMA of signed bytes.";
+        Mfma16x16x64I8 "gpu_mfma_i32_16x16x64_i8" (I32X4, I32X4, I32X4, CBSZ, ABID, BLGP) (I32X4)
+            "MFMA of signed bytes.";
+        Mfma32x32x32I8 "gpu_mfma_i32_32x32x32_i8" (I32X4, I32X4, I32X16, CBSZ, ABID, BLGP) (I32X16)
+            "MFMA of signed bytes.";
+        Mfma16x16x32F16 "gpu_mfma_f32_16x16x32_f16" (F16X8, F16X8, F32X4, CBSZ, ABID, BLGP) (F32X4)
+            "MFMA: `a * b + c`.";
+        Mfma32x32x16F16 "gpu_mfma_f32_32x32x16_f16" (F16X8, F16X8, F32X16, CBSZ, ABID, BLGP) (F32X16)
+            "MFMA: `a * b + c`.";
+        Mfma16x16x32Bf16 "gpu_mfma_f32_16x16x32_bf16" (I16X8, I16X8, F32X4, CBSZ, ABID, BLGP) (F32X4)
+            "MFMA: `a * b + c`.";
+        Mfma32x32x16Bf16 "gpu_mfma_f32_32x32x16_bf16" (I16X8, I16X8, F32X16, CBSZ, ABID, BLGP) (F32X16)
+            "MFMA: `a * b + c`.";
+        Mfma16x16x128F8f6f4 "gpu_mfma_f32_16x16x128_f8f6f4" (WORDS, WORDS, F32X4, A_FORMAT, B_FORMAT) (F32X4)
+            "MFMA of narrow floats, from the first words of `a` and `b`.";
+        Mfma16x16x128Scaled "gpu_mfma_f32_16x16x128_f8f6f4_scaled" (WORDS, WORDS, F32X4, I32, I32, A_FORMAT, B_FORMAT, BYTE, BYTE) (F32X4)
+            "The same, with a byte of `d` and of `e` as the exponents of each 32 factors.";
+        Mfma32x32x64F8f6f4 "gpu_mfma_f32_32x32x64_f8f6f4" (WORDS, WORDS, F32X16, A_FORMAT, B_FORMAT) (F32X16)
+            "MFMA of narrow floats, from the first words of `a` and `b`.";
+        Mfma32x32x64Scaled "gpu_mfma_f32_32x32x64_f8f6f4_scaled" (WORDS, WORDS, F32X16, I32, I32, A_FORMAT, B_FORMAT, BYTE, BYTE) (F32X16)
+            "The same, with a byte of `d` and of `e` as the exponents of each 32 factors.";
+        Smfmac16x16x64F16 "gpu_smfmac_f32_16x16x64_f16" (F16X8, F16X16, F32X4, I32, CBSZ, ABID) (F32X4)
+            "Sparse MFMA.";
+        Smfmac32x32x32F16 "gpu_smfmac_f32_32x32x32_f16" (F16X8, F16X16, F32X16, I32, CBSZ, ABID) (F32X16)
+            "Sparse MFMA.";
+        Smfmac16x16x64Bf16 "gpu_smfmac_f32_16x16x64_bf16" (I16X8, I16X16, F32X4, I32, CBSZ, ABID) (F32X4)
+            "Sparse MFMA.";
+        Smfmac32x32x32Bf16 "gpu_smfmac_f32_32x32x32_bf16" (I16X8, I16X16, F32X16, I32, CBSZ, ABID) (F32X16)
+            "Sparse MFMA.";
+        Smfmac16x16x128I8 "gpu_smfmac_i32_16x16x128_i8" (I32X4, I32X8, I32X4, I32, CBSZ, ABID) (I32X4)
+            "Sparse MFMA.";
+        Smfmac16x16x128Fp8Fp8 "gpu_smfmac_f32_16x16x128_fp8_fp8" (I32X4, I32X8, F32X4, I32, CBSZ, ABID) (F32X4)
+            "Sparse MFMA.";
+        Smfmac16x16x128Fp8Bf8 "gpu_smfmac_f32_16x16x128_fp8_bf8" (I32X4, I32X8, F32X4, I32, CBSZ, ABID) (F32X4)
+            "Sparse MFMA.";
+        Smfmac16x16x128Bf8Fp8 "gpu_smfmac_f32_16x16x128_bf8_fp8" (I32X4, I32X8, F32X4, I32, CBSZ, ABID) (F32X4)
+            "Sparse MFMA.";
+        Smfmac16x16x128Bf8Bf8 "gpu_smfmac_f32_16x16x128_bf8_bf8" (I32X4, I32X8, F32X4, I32, CBSZ, ABID) (F32X4)
+            "Sparse MFMA.";
+        Smfmac32x32x64I8 "gpu_smfmac_i32_32x32x64_i8" (I32X4, I32X8, I32X16, I32, CBSZ, ABID) (I32X16)
+            "Sparse MFMA.";
+        Smfmac32x32x64Fp8Fp8 "gpu_smfmac_f32_32x32x64_fp8_fp8" (I32X4, I32X8, F32X16, I32, CBSZ, ABID) (F32X16)
+            "Sparse MFMA.";
+        Smfmac32x32x64Fp8Bf8 "gpu_smfmac_f32_32x32x64_fp8_bf8" (I32X4, I32X8, F32X16, I32, CBSZ, ABID) (F32X16)
+            "Sparse MFMA.";
+        Smfmac32x32x64Bf8Fp8 "gpu_smfmac_f32_32x32x64_bf8_fp8" (I32X4, I32X8, F32X16, I32, CBSZ, ABID) (F32X16)
+            "Sparse MFMA.";
+        Smfmac32x32x64Bf8Bf8 "gpu_smfmac_f32_32x32x64_bf8_bf8" (I32X4, I32X8, F32X16, I32, CBSZ, ABID) (F32X16)
+            "Sparse MFMA.";
+        WmmaI32DeepIu4 "gpu_wmma_i32_16x16x32_iu4" (WORDS, WORDS, I32_SUMS, A_SIGNED, B_SIGNED, CLAMP) (I32_SUMS)
+            "WMMA of nibbles.";
+        WmmaF32Fp8Fp8 "gpu_wmma_f32_16x16x16_fp8_fp8" (WORDS, WORDS, F32_SUMS) (F32_SUMS)
+            "WMMA of fp8 by fp8.";
+        WmmaF32Fp8Bf8 "gpu_wmma_f32_16x16x16_fp8_bf8" (WORDS, WORDS, F32_SUMS) (F32_SUMS)
+            "WMMA of fp8 by bf8.";
+        WmmaF32Bf8Fp8 "gpu_wmma_f32_16x16x16_bf8_fp8" (WORDS, WORDS, F32_SUMS) (F32_SUMS)
+            "WMMA of bf8 by fp8.";
+        WmmaF32Bf8Bf8 "gpu_wmma_f32_16x16x16_bf8_bf8" (WORDS, WORDS, F32_SUMS) (F32_SUMS)
+            "WMMA of bf8 by bf8.";
+        SwmmacF32F16 "gpu_swmmac_f32_16x16x32_f16" (F16S, F16S, F32_SUMS, INDICES) (F32_SUMS)
+            "Sparse WMMA.";
+        SwmmacF32Bf16 "gpu_swmmac_f32_16x16x32_bf16" (BF16S, BF16S, F32_SUMS, INDICES) (F32_SUMS)
+            "Sparse WMMA.";
+        SwmmacF16F16 "gpu_swmmac_f16_16x16x32_f16" (F16S, F16S, F16_SUMS, INDICES) (F16_SUMS)
+            "Sparse WMMA.";
+        SwmmacBf16Bf16 "gpu_swmmac_bf16_16x16x32_bf16" (BF16S, BF16S, BF16_SUMS, INDICES) (BF16_SUMS)
+            "Sparse WMMA.";
+        SwmmacF32Fp8Fp8 "gpu_swmmac_f32_16x16x32_fp8_fp8" (WORDS, WORDS, F32_SUMS, INDICES) (F32_SUMS)
+            "Sparse WMMA.";
+        SwmmacF32Fp8Bf8 "gpu_swmmac_f32_16x16x32_fp8_bf8" (WORDS, WORDS, F32_SUMS, INDICES) (F32_SUMS)
+            "Sparse WMMA.";
+        SwmmacF32Bf8Fp8 "gpu_swmmac_f32_16x16x32_bf8_fp8" (WORDS, WORDS, F32_SUMS, INDICES) (F32_SUMS)
+            "Sparse WMMA.";
+        SwmmacF32Bf8Bf8 "gpu_swmmac_f32_16x16x32_bf8_bf8" (WORDS, WORDS, F32_SUMS, INDICES) (F32_SUMS)
+            "Sparse WMMA.";
+        SwmmacI32Iu8 "gpu_swmmac_i32_16x16x32_iu8" (WORDS, WORDS, I32_SUMS, INDICES, A_SIGNED, B_SIGNED, CLAMP) (I32_SUMS)
+            "Sparse WMMA.";
+        SwmmacI32Iu4 "gpu_swmmac_i32_16x16x32_iu4" (WORDS, WORDS, I32_SUMS, INDICES, A_SIGNED, B_SIGNED, CLAMP) (I32_SUMS)
+            "Sparse WMMA.";
+        SwmmacI32DeepIu4 "gpu_swmmac_i32_16x16x64_iu4" (WORDS, WORDS, I32_SUMS, INDICES, A_SIGNED, B_SIGNED, CLAMP) (I32_SUMS)
+            "Sparse WMMA.";
     }
 }

@@ -36,14 +36,22 @@ pub(super) enum Note {
     None,
     /// The block that a branch goes to.
     Branch(u32),
-    /// An `s_getpc_b64` that stands for itself and the two additions that make this address.
+    /// An `s_getpc_b64` that stands for itself and the additions that make this address.
     Address {
         referent: Referent,
         addend: i32,
+        /// Whether each of them must wait for the one before.
+        is_spoilt: bool,
     },
     Access(AddressSpace, Order),
     /// An `s_waitcnt` that stands for whatever makes these accesses complete.
     Wait(Accesses),
+    /// A load to LDS for which only [`Self::WaitForMarks`] waits.
+    Async,
+    /// An `s_waitcnt` that only marks the asynchronous loads so far.
+    Mark,
+    /// One that waits for the loads before all but so many of the latest marks.
+    WaitForMarks(u16),
     /// The end of a function that runs off it. It is no instruction.
     End,
 }
@@ -112,6 +120,21 @@ impl Code {
         self.append(Inst::new(Opcode::SWaitcnt), Note::Wait(accesses));
     }
 
+    /// Appends a load to LDS that no access waits for.
+    pub fn push_async(&mut self, inst: Inst) {
+        self.append(inst, Note::Async);
+    }
+
+    /// Marks the asynchronous loads so far.
+    pub fn push_mark(&mut self) {
+        self.append(Inst::new(Opcode::SWaitcnt), Note::Mark);
+    }
+
+    /// Requires the loads before all but the `latest` marks to have completed.
+    pub fn push_wait_for_marks(&mut self, latest: u16) {
+        self.append(Inst::new(Opcode::SWaitcnt), Note::WaitForMarks(latest));
+    }
+
     /// Appends `s_branch` or a conditional branch.
     pub fn push_branch(&mut self, opcode: Opcode, block: u32) {
         self.append(Inst::new(opcode), Note::Branch(block));
@@ -120,6 +143,6 @@ impl Code {
     /// Appends the instructions that leave an address in the SGPR pair from `pair`. They write SCC.
     pub fn push_address(&mut self, pair: u8, referent: Referent, addend: i32) {
         let getpc = Inst::new(Opcode::SGetpcB64).with_dsts([Operand::Sgpr(pair)]);
-        self.append(getpc, Note::Address { referent, addend });
+        self.append(getpc, Note::Address { referent, addend, is_spoilt: false });
     }
 }

@@ -1,8 +1,8 @@
 //! Picks the shortest encoding of each ALU instruction. Its results stay the same, SCC included.
 
 use halfwave_machine_code::{
-    Compare, CompareKind, CompareType, Condition, Form, Inst, Opcode, Operand, OperandType, Target,
-    Unit,
+    Compare, CompareKind, CompareType, Condition, Cost, Form, Inst, Opcode, Operand, OperandType,
+    Target, Unit,
 };
 
 #[inline]
@@ -71,6 +71,9 @@ fn short_multiply_add(inst: Inst, target: Target) -> Option<Inst> {
 /// A scalar instruction that holds its constant in 16 bits, or makes it from an inline one.
 fn without_literal(mut inst: Inst, target: Target) -> Option<Inst> {
     let bits = inst.literal()?;
+    if inst.opcode.info().cost == Cost::SaluFloat {
+        return None;
+    }
     let signed = i16::try_from(bits as i32).ok().map(i32::from);
     if inst.opcode == Opcode::SMovB32 {
         let moved = |opcode| Inst::new(opcode).with_dsts(inst.dsts);
@@ -101,5 +104,7 @@ fn without_literal(mut inst: Inst, target: Target) -> Option<Inst> {
             (Opcode::compare(Compare { kind: CompareKind::ScalarImmediate, condition, ty })?, imm?)
         }
     };
-    Some(Inst::new(opcode).with_dsts(inst.dsts).with_srcs([register]).with_imm(imm))
+    target
+        .has(opcode)
+        .then(|| Inst::new(opcode).with_dsts(inst.dsts).with_srcs([register]).with_imm(imm))
 }

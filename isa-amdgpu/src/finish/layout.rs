@@ -5,19 +5,24 @@
 
 use halfwave_machine_code::object::{AddressHalf, Reference, Referent};
 use halfwave_machine_code::{
-    DelayAlu, Form, Inst, Opcode, Operand, Reg, SpecialSgprs, Target, offsets,
+    DelayAlu, Depctr, Form, Inst, Opcode, Operand, Reg, SpecialSgprs, Target, offsets,
 };
 
 use super::body::Body;
 use super::code::{Kind, Note};
+use super::hazards::dependences;
 use super::tidy::inverted;
 use super::waits;
 use super::{Finished, NeedsPair};
 use crate::convention::saves_sgpr;
 
-/// What a long jump adds to a branch, in dwords: `s_getpc_b64`, two additions with literals, and
-/// `s_setpc_b64`.
-const LONG_JUMP_DWORDS: u32 = 6;
+/// What a long jump adds to a branch, in dwords.
+fn long_jump_dwords(target: Target) -> u32 {
+    let mut layout = Layout::default();
+    layout.long_jump(0, 0, target);
+    offsets(&layout.insts, target)[layout.insts.len()]
+}
+
 /// Below this SGPR a register can carry an argument or a result without being named.
 const FIRST_SPARE_SGPR: u8 = 44;
 
@@ -84,6 +89,7 @@ impl UsedRegisters {
     }
 }
 
+#[derive(Default)]
 struct Layout {
     insts: Vec<Inst>,
     references: Vec<Reference>,
@@ -126,10 +132,10 @@ impl Layout {
                 layout.insts.extend(op.delay.map(DelayAlu::inst));
                 match (op.note, op.inst.dsts[0]) {
                     (Note::Branch(to), _) => {
-                        layout.branch(op.inst, to, long_pairs.next().flatten())
+                        layout.branch(op.inst, to, long_pairs.next().flatten(), target)
                     }
-                    (Note::Address { referent, addend }, Operand::Sgpr(pair)) => {
-                        layout.address(pair, referent, addend);
+                    (Note::Address { referent, addend, is_spoilt }, Operand::Sgpr(pair)) => {
+                        layout.address(pair, referent, addend, is_spoilt, target);
                     }
                     (Note::End, _) => {}
                     _ => layout.insts.push(op.inst),
@@ -152,29 +158,49 @@ impl Layout {
         layout
     }
 
-    fn branch(&mut self, inst: Inst, to: u32, long_pair: Option<u8>) {
+    fn branch(&mut self, inst: Inst, to: u32, long_pair: Option<u8>, target: Target) {
         let Some(pair) = long_pair else {
             self.branches.push((self.insts.len(), to));
             return self.insts.push(inst);
         };
         if inst.opcode != Opcode::SBranch {
-            self.insts.push(Inst::new(inverted(inst.opcode)).with_imm(LONG_JUMP_DWORDS as i32));
+            let distance = long_jump_dwords(target) as i32;
+            self.insts.push(Inst::new(inverted(inst.opcode)).with_imm(distance));
         }
+        self.long_jump(to, pair, target);
+    }
+
+    fn long_jump(&mut self, to: u32, pair: u8, target: Target) {
+        // Another function may have spoilt the pair.
+        let is_spoilt = dependences::apply(target);
         // The block's number stands in for its first instruction until that is known.
-        self.address(pair, Referent::Inst(to), 0);
+        self.address(pair, Referent::Inst(to), 0, is_spoilt, target);
+        let settle = Depctr { sa_sdst: true, va_sdst: true, va_vcc: true, ..Depctr::NONE };
+        self.insts.extend(is_spoilt.then(|| settle.inst()));
         self.insts.push(Inst::new(Opcode::SSetpcB64).with_srcs([Operand::Sgpr(pair)]));
     }
 
-    fn address(&mut self, pair: u8, referent: Referent, addend: i32) {
-        let getpc = self.insts.len() as u32;
-        self.insts.push(Inst::new(Opcode::SGetpcB64).with_dsts([Operand::Sgpr(pair)]));
-        for (opcode, sgpr, half) in [
-            (Opcode::SAddU32, pair, AddressHalf::Low),
-            (Opcode::SAddcU32, pair + 1, AddressHalf::High),
-        ] {
+    fn address(
+        &mut self,
+        pair: u8,
+        referent: Referent,
+        addend: i32,
+        is_spoilt: bool,
+        target: Target,
+    ) {
+        let (getpc, [low, high]) = (self.insts.len() as u32, [pair, pair + 1].map(Operand::Sgpr));
+        let settle = is_spoilt.then(|| Depctr { sa_sdst: true, ..Depctr::NONE }.inst());
+        self.insts.push(Inst::new(Opcode::SGetpcB64).with_dsts([low]));
+        self.insts.extend(settle);
+        if target.processor.getpc_zero_extends {
+            self.insts.push(Inst::new(Opcode::SSextI32I16).with_dsts([high]).with_srcs([high]));
+            self.insts.extend(settle);
+        }
+        for (opcode, sgpr, half) in
+            [(Opcode::SAddU32, low, AddressHalf::Low), (Opcode::SAddcU32, high, AddressHalf::High)]
+        {
             let inst = self.insts.len() as u32;
             self.references.push(Reference { inst, getpc, referent, addend: addend.into(), half });
-            let sgpr = Operand::Sgpr(sgpr);
             self.insts
                 .push(Inst::new(opcode).with_dsts([sgpr]).with_srcs([sgpr, Operand::Literal(0)]));
         }
@@ -198,10 +224,11 @@ impl Layout {
             }
             return None;
         }
+        let long_jump = i64::from(long_jump_dwords(target));
         let far = self.branches.iter().enumerate().map(|(number, &(from, to))| {
             let before_destination =
                 self.branches.partition_point(|branch| branch.0 < destination(to));
-            let growth = (before_destination as i64 - number as i64) * i64::from(LONG_JUMP_DWORDS);
+            let growth = (before_destination as i64 - number as i64) * long_jump;
             !fits(distance(from, to) + growth)
         });
         Some(far.collect())

@@ -91,7 +91,7 @@ impl Finisher {
     }
 
     pub(crate) fn fix_hazards(&mut self, code: &mut Code, target: Target) {
-        self.hazards.run(&mut code.body, target);
+        self.hazards.run(&mut code.body, code.kind, target);
     }
 
     pub(crate) fn insert_delays(&mut self, code: &mut Code, target: Target) {

@@ -50,7 +50,9 @@ impl Op {
         self.inst.reads(target).iter().for_each(|&span| self.add(span));
         // LLVM has these read their destination too, and so asks for hazard fixes before them.
         let merges_half = info.dsts[0].ty.is_16_bit()
-            && (info.memory.is_some() || info.srcs[0].ty == OperandType::Mixed)
+            && (info.memory.is_some()
+                || info.conversion.is_some()
+                || info.srcs[0].ty == OperandType::Mixed)
             || matches!(self.inst.opcode, Opcode::VCvtPkFp8F32 | Opcode::VCvtPkBf8F32);
         if merges_half || info.matrix.is_some_and(|matrix| matrix.class == MatrixClass::Wmma) {
             self.add(Span { slot: None, ..writes[0] });

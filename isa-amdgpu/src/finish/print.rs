@@ -17,6 +17,8 @@ impl Code {
                     Note::Branch(to) => {
                         format!("    {} block{to}\n", op.inst.opcode.mnemonic(target))
                     }
+                    Note::Mark => "    async_mark\n".into(),
+                    Note::WaitForMarks(latest) => format!("    async_wait {latest}\n"),
                     Note::Wait(accesses) => format!("    {}\n", crate::mir::Op::Wait(accesses)),
                     Note::End => String::new(),
                     _ => line(&insts),
@@ -30,6 +32,9 @@ impl Code {
     pub(crate) fn validate(&self, target: Target) -> Result<(), String> {
         self.body.ops.iter().try_for_each(|op| {
             let fault = |reason: String| format!("{reason}: {:?}", op.inst);
+            if matches!(op.note, Note::Wait(_) | Note::Mark | Note::WaitForMarks(_)) {
+                return Ok(());
+            }
             op.inst.validate(target).map_err(|error| fault(error.to_string()))?;
             let fits = op.inst.fits_constant_bus(target);
             fits.then_some(()).ok_or_else(|| fault("the constant bus is overloaded".into()))

@@ -29,6 +29,12 @@ pub(super) fn bind(function: &mut mir::Function, scratch: bool, flat_scratch: bo
     ];
     set_up.into_iter().filter(|wanted| wanted.1).for_each(|(input, _)| inputs.insert(input));
 
+    if target.processor.ids_in_ttmps {
+        // They take no SGPRs, and a callee finds them without the kernel's help.
+        [Input::WorkgroupIdX, Input::WorkgroupIdY, Input::WorkgroupIdZ]
+            .into_iter()
+            .for_each(|id| inputs.insert(id));
+    }
     let user_sgprs = inputs.user_sgprs(target) + preload_dwords;
     let descriptor = Descriptor { inputs, user_sgprs, preload_dwords, ..Descriptor::default() };
     for def in &mut function.operands[entry.defs()] {

@@ -11,11 +11,11 @@ mod stack;
 use crate::convention::ABORT_TRAP;
 use crate::finish::{Code, Kind, Order};
 use crate::frame::Frame;
-use crate::mir::{self, BlockId, Effect, Exit, Op, Place, Test, high_variant};
+use crate::mir::{self, BlockId, Effect, Exit, Idiom, Op, Place, Role, Test, high_variant};
 use cranelift_entity::EntityRef;
 use halfwave_gpu_ir::{Error, FunctionKind, Result};
 use halfwave_machine_code::object::FloatMode;
-use halfwave_machine_code::{Inst, Opcode, Operand, Part, Special, Target, slot};
+use halfwave_machine_code::{Extra, Inst, Opcode, Operand, Part, Special, Target, slot};
 
 struct Lowering<'a> {
     function: &'a mir::Function,
@@ -98,7 +98,7 @@ impl Lowering<'_> {
     }
 
     fn switch_mode(&mut self, mode: Option<FloatMode>) {
-        let Some((field, bits)) = mode.map(FloatMode::as_setreg) else { return };
+        let Some((field, bits)) = mode.map(|mode| mode.as_setreg(self.target)) else { return };
         let set = Inst::new(Opcode::SSetregImm32B32).with_srcs([Operand::Literal(bits)]);
         self.code.push(set.with_imm(field.into()));
     }
@@ -127,6 +127,8 @@ impl Lowering<'_> {
                 self.code.push_address(pair, referent, inst.mods.imm);
             }
             Op::Wait(accesses) => self.code.push_wait(accesses),
+            Op::AsyncMark => self.code.push_mark(),
+            Op::AsyncWait => self.code.push_wait_for_marks(inst.mods.imm as u16),
             Op::WriteBack(scope) => {
                 caches::write_back(scope, self.target).into_iter().for_each(|it| self.code.push(it))
             }
@@ -167,6 +169,14 @@ impl Lowering<'_> {
         }
         for tuple in self.function.uses(inst).chunk_by(|a, b| a.role == b.role) {
             let Some(index) = tuple[0].role.slot() else { continue };
+            if let (Role::B_SCALES, Extra::Scaled { b_scales, .. }) =
+                (tuple[0].role, &mut lowered.mods.extra)
+            {
+                if let Operand::Vgpr(number) = physical(tuple[0])? {
+                    *b_scales = number;
+                }
+                continue;
+            }
             let wanted = info.srcs[index];
             lowered.srcs[index] = physical(tuple[0])?;
             if info.memory.is_some() {
@@ -188,12 +198,23 @@ impl Lowering<'_> {
             lowered.srcs[usize::from(tied)] = lowered.dsts[0];
             lowered.mods.op_sel |= u8::from(defs_high) << tied;
         }
+        if mir::swaps_lanes(info) {
+            let second = physical(self.function.defs(inst)[1])?;
+            (lowered.dsts[1], lowered.srcs[0]) = (second, second);
+        }
         if mir::returns_in_data(info) && lowered.dsts[0] != Operand::None {
             lowered.srcs[slot::DATA] = lowered.dsts[0];
+        }
+        if info.memory.is_some()
+            && lowered.srcs[slot::OFFSET] == Operand::ZERO
+            && !self.target.processor.buffer_inline_offset
+        {
+            lowered.srcs[slot::OFFSET] = Operand::NULL;
         }
         lowered.mods.cache = caches::bits(&lowered, inst.policy, self.target);
         match inst.effect {
             _ if info.memory.is_none() => self.code.push(lowered),
+            _ if inst.idiom == Idiom::Async => self.code.push_async(lowered),
             Effect::Invariant(space) => self.code.push_access(lowered, space, Order::Invariant),
             Effect::Load(alias) | Effect::Store(alias) => {
                 self.code.push_access(lowered, alias.space, Order::Plain)

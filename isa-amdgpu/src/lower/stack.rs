@@ -7,7 +7,10 @@ use crate::mir::{self, MaskOp, Op, Place};
 use crate::scratch;
 use halfwave_gpu_ir::AddressSpace;
 use halfwave_machine_code::object::Input;
-use halfwave_machine_code::{Access, FlatScratchSetup, Inst, Opcode, Operand, Part, Special, slot};
+use halfwave_machine_code::{
+    Access, FlatScratchSetup, HardwareField, HardwareRegister, Inst, Opcode, Operand, Part,
+    Special, slot,
+};
 
 const EXEC: Operand = Operand::Special(Special::ExecLo);
 const VCC: Operand = Operand::Special(Special::VccLo);
@@ -31,8 +34,20 @@ impl Lowering<'_> {
         if let Some((offset, init)) = wave_offset.zip(flat_init) {
             let [low, high] =
                 [Special::FlatScratchLo, Special::FlatScratchHi].map(Operand::Special);
-            if self.target.processor.flat_scratch == FlatScratchSetup::Pointer {
+            let setup = self.target.processor.flat_scratch;
+            if setup == FlatScratchSetup::Pointer {
                 self.add_to_pair([low, high], init, offset);
+            } else if setup == FlatScratchSetup::HardwareRegister {
+                let sum = [init, init + 1].map(Operand::Sgpr);
+                self.add_to_pair(sum, init, offset);
+                let halves = [HardwareRegister::FlatScratchLo, HardwareRegister::FlatScratchHi];
+                for (register, half) in
+                    halves.iter().filter_map(|it| it.number(self.target)).zip(sum)
+                {
+                    let field = HardwareField { register, offset: 0, size: 32 };
+                    let set = Inst::new(Opcode::SSetregB32).with_srcs([half]);
+                    self.code.push(set.with_imm(field.encode().into()));
+                }
             } else {
                 self.push(Opcode::SMovB32, [low], [Operand::Sgpr(init + 1)]);
                 self.push(Opcode::SAddI32, [Operand::Sgpr(init)], [Operand::Sgpr(init), offset]);

@@ -46,6 +46,10 @@ pub(crate) enum Op {
     LeaveWholeWave,
     /// Waits for all earlier accesses of these kinds. No access passes it, even if it names none.
     Wait(Accesses),
+    /// Marks the asynchronous loads so far.
+    AsyncMark,
+    /// Waits for the loads before all but the latest marks, of which the immediate says how many.
+    AsyncWait,
     /// Starts to write back what the waves of a scope could not see otherwise.
     WriteBack(Scope),
     /// Empties the outermost cache that not all the waves of a scope share.
@@ -61,7 +65,7 @@ impl Op {
     pub fn cost(self) -> Cost {
         match self {
             Self::Machine(opcode) | Self::Gws(opcode) => opcode.info().cost,
-            Self::Wait(_) => Cost::Control,
+            Self::Wait(_) | Self::AsyncMark | Self::AsyncWait => Cost::Control,
             Self::WriteBack(_) | Self::Invalidate(_) => Cost::Vmem,
             _ => Cost::Valu,
         }
@@ -149,6 +153,8 @@ pub(crate) enum Caching {
 /// [peephole passes](crate::peephole) rely on it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) enum Idiom {
+    /// A load to LDS for which only [`Op::AsyncWait`] waits.
+    Async,
     #[default]
     None,
     /// A plain access of whole, aligned dwords, which has no range check of its own.
@@ -275,4 +281,9 @@ pub(crate) fn high_variant(opcode: Opcode) -> Option<Opcode> {
         }
         _ => None,
     }
+}
+
+/// Whether an instruction exchanges lanes of two registers. They are one tied tuple until lowering.
+pub(crate) fn swaps_lanes(info: &Info) -> bool {
+    info.permutes && info.dsts[1].class != halfwave_machine_code::OperandClass::None
 }

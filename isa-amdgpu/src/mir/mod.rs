@@ -30,6 +30,7 @@ mod validate;
 pub(crate) use flow_graph::{FlowGraph, Successors};
 pub(crate) use inst::{
     Alias, Caching, Effect, Idiom, Inst, Op, Policy, high_variant, returns_in_data, runs,
+    swaps_lanes,
 };
 pub(crate) use live_in::LiveIn;
 pub(crate) use mask::MaskOp;

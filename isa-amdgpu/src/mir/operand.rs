@@ -2,7 +2,9 @@
 
 use cranelift_entity::entity_impl;
 use halfwave_machine_code::object::Input;
-use halfwave_machine_code::{self as mc, Info, OperandType, Part, Slot, Special, Target, slot};
+use halfwave_machine_code::{
+    self as mc, Info, Matrix, Modifiers, Opcode, OperandType, Part, Slot, Special, Target, slot,
+};
 
 /// A value that will get a register.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -105,6 +107,8 @@ impl Role {
     pub const OFFSET: Self = Self::Slot(slot::OFFSET as u8);
     /// What a multiply-add or a matrix product adds to.
     pub const ADDEND: Self = Self::Slot(2);
+    /// The fifth source of a scaled matrix product.
+    pub const B_SCALES: Self = Self::Slot(4);
 
     pub const fn sgpr(number: u8) -> Self {
         Self::Pinned(Bank::Scalar, number)
@@ -130,6 +134,8 @@ impl Role {
     /// What the table says of a source, or of a result, in this role.
     pub fn described_by(self, info: &Info, is_result: bool) -> Option<Slot> {
         match self {
+            _ if super::swaps_lanes(info) => Some(Slot { ty: OperandType::I64, ..info.dsts[0] }),
+            Self::B_SCALES if info.is_scaled_product() => Some(info.srcs[Matrix::A_SCALES]),
             Self::Slot(0) | Self::Tied
                 if (is_result || self == Self::Tied) && super::returns_in_data(info) =>
             {
@@ -140,6 +146,15 @@ impl Role {
             Self::Tied => Some(info.dsts[0]),
             _ => None,
         }
+    }
+
+    /// The same, where a factor has the width of the format that `mods` picks.
+    pub fn sized_by(self, opcode: Opcode, mods: Modifiers, target: Target) -> Option<Slot> {
+        let slot = self.described_by(opcode.info(), false)?;
+        let factor = self.slot().filter(|&at| at < 2 && opcode.info().matrix.is_some());
+        let width =
+            factor.map(|at| mc::Inst { mods, ..mc::Inst::new(opcode) }.src_dwords(at, target));
+        Some(Slot { ty: width.map_or(slot.ty, OperandType::Tuple), ..slot })
     }
 }
 

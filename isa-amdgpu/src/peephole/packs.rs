@@ -72,11 +72,17 @@ fn loading_half(
 /// `inst` with `op_sel` or SDWA, so that it writes half `part` and keeps the other.
 fn computing_half(function: &Function, mut inst: Inst, opcode: Opcode, part: Part) -> Option<Inst> {
     let (target, result) = (function.target, opcode.info().dsts[0].ty);
-    if result.is_16_bit() && opcode.other_half(target) == OtherHalf::Kept {
-        match high_variant(opcode) {
+    let (high, variant) = (1 << Modifiers::DESTINATION, high_variant(opcode));
+    let selects_high = opcode.modifiers(target, opcode.general_form(target)).op_sel & high != 0;
+    let keeps = result.is_16_bit() && opcode.other_half(target) == OtherHalf::Kept;
+    if keeps
+        && inst.form == Form::Native
+        && (part == Part::Low || variant.is_some() || selects_high)
+    {
+        match variant {
             _ if part == Part::Low => {}
             Some(variant) => inst.op = variant.into(),
-            None => inst.mods.op_sel |= 1 << Modifiers::DESTINATION,
+            None => inst.mods.op_sel |= high,
         }
         return Some(inst);
     }

@@ -37,12 +37,18 @@ const MIN_GAIN_FOR_OCCUPANCY: f64 = 1.05;
 fn is_boundary(function: &Function, inst: &Inst) -> bool {
     let info = match inst.op {
         Op::Machine(opcode) => opcode.info(),
-        Op::Pack | Op::Address(_) | Op::Wait(_) | Op::WriteBack(_) | Op::Invalidate(_) => {
+        Op::Pack
+        | Op::Address(_)
+        | Op::AsyncMark
+        | Op::AsyncWait
+        | Op::Wait(_)
+        | Op::WriteBack(_)
+        | Op::Invalidate(_) => {
             return false;
         }
         _ => return true,
     };
-    let waits = inst.op == Opcode::SBarrier.into();
+    let waits = matches!(inst.opcode(), Some(Opcode::SBarrier | Opcode::SBarrierWait));
     let only_orders_memory =
         matches!(inst.effect, Effect::Ordered(_)) && (waits || info.unit == Unit::Vmem);
     let is_fixed_register = |result: &Operand| matches!(result.place, Place::Fixed(register) if register != mc::Operand::Special(Special::Null));

@@ -26,8 +26,10 @@ fn depends(function: &Function, earlier: &Inst, later: &Inst) -> bool {
 fn random_functions_keep_their_instructions_and_dependences() {
     let mut scheduler = Scheduler::default();
     for seed in seeds() {
-        let (mut function, _) =
-            Generator::vector_function(Target::PRIMARY[seed as usize % 4], seed);
+        let (mut function, _) = Generator::vector_function(
+            Target::PRIMARY[seed as usize % Target::PRIMARY.len()],
+            seed,
+        );
         let before: Vec<_> = function.blocks.values().map(|block| block.insts.clone()).collect();
         scheduler.run(&mut function, [8, 24, 96][seed as usize % 3], 256);
         assert_valid(&mut function, Phase::Selected);

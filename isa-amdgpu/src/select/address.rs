@@ -83,7 +83,7 @@ impl Selector<'_> {
     }
 
     /// Moves a constant term of `address` into the offset.
-    fn peel(&self, address: Value, offset: i64) -> (Value, i64) {
+    pub(super) fn peel(&self, address: Value, offset: i64) -> (Value, i64) {
         let term =
             self.terms(address).and_then(|[base, term]| Some((base, self.clif.constant(term)?)));
         let term = term.map(|(base, bits)| (base, sign_extend(bits, self.type_of(address).bits())));
@@ -190,7 +190,7 @@ impl Selector<'_> {
         Some((self.shared_pair(Made::ScalarSum(inner, outer), |this| this.add_pairs(a, b)), index))
     }
 
-    fn global_address(&mut self, address: Value, offset: i64) -> Address {
+    pub(super) fn global_address(&mut self, address: Value, offset: i64) -> Address {
         let (imm, rest) = split_offset(offset, &self.target.processor.offsets.global);
         let whole = self.pair(address);
         let split = match self.base_and_index(address) {
@@ -258,7 +258,7 @@ impl Selector<'_> {
             .unwrap_or((Some(address), 0))
     }
 
-    fn lds_address(&mut self, address: Value, offset: i64) -> Address {
+    pub(super) fn lds_address(&mut self, address: Value, offset: i64) -> Address {
         let (variable, constant) = self.variable_and_constant(address);
         let (reach, total) = (&self.target.processor.offsets.lds, offset + constant);
         let (imm, rest) = if total >= 0 { split_offset(total, reach) } else { (0, total) };
@@ -390,6 +390,8 @@ impl Selector<'_> {
         let (lane, imm) = Some(self.peel(lane, extra.into()))
             .filter(fits)
             .filter(no_wrap)
+            // The immediate would move the place in LDS too.
+            .filter(|_| access.to_lds.is_none())
             .unwrap_or((lane, extra.into()));
         let (lane, mut wave, mut descriptor) =
             (self.piece(lane), self.piece(wave), self.words(descriptor));
@@ -409,7 +411,10 @@ impl Selector<'_> {
         };
         let key = Made::Descriptor([descriptor[0], descriptor[1], descriptor[2], descriptor[3]]);
         uses.push(self.shared(key, |this| this.scalar_tuple(&descriptor)).with_role(Role::BASE));
-        uses.push(self.scalar_or_inline(wave).with_role(Role::OFFSET));
+        let may_inline = self.target.processor.buffer_inline_offset || wave == Operand::ZERO;
+        let wave =
+            if may_inline { self.scalar_or_inline(wave) } else { self.scalar_tuple(&[wave]) };
+        uses.push(wave.with_role(Role::OFFSET));
         Address { space: Space::Buffer, uses, imm: imm as i32 }
     }
 }

@@ -248,6 +248,7 @@ impl Selector<'_> {
         for ((input, needed), number) in
             WORKGROUP_IDS.into_iter().zip(needs.workgroup_ids).zip(convention::WORKGROUP_IDS..)
         {
+            let needed = needed && !self.target.processor.ids_in_ttmps;
             uses.extend(needed.then(|| self.input(input).with_role(Role::sgpr(number))));
         }
         if needs.lds_tag {

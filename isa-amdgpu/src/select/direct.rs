@@ -4,11 +4,11 @@ use super::Selector;
 use super::float::by_width;
 use super::valu::{Field, Source};
 use super::values::{Words, constant_of, split_constant};
-use crate::mir::{Class, Operand, Place, Role};
+use crate::mir::{Class, Operand, Role};
 use cranelift_codegen::ir::{Inst, Type, Value, types};
 use halfwave_gpu_ir::analysis::Format;
 use halfwave_gpu_ir::{Intrinsic, Result};
-use halfwave_machine_code::{Modifiers, Opcode, OperandType, Select};
+use halfwave_machine_code::{Modifiers, Opcode, OperandType, Part, Select};
 use smallvec::SmallVec;
 
 /// The opcodes for an intrinsic whose first operand is a `ty`. A target's first is taken.
@@ -17,6 +17,16 @@ pub(super) fn opcodes(intrinsic: Intrinsic, ty: Type) -> Option<&'static [Opcode
     Some(match intrinsic {
         Dot2F16 => &[VDot2F32F16],
         Dot2Bf16 => &[VDot2F32Bf16],
+        Dot4Fp8Fp8 => &[VDot4F32Fp8Fp8],
+        Dot4Fp8Bf8 => &[VDot4F32Fp8Bf8],
+        Dot4Bf8Fp8 => &[VDot4F32Bf8Fp8],
+        Dot4Bf8Bf8 => &[VDot4F32Bf8Bf8],
+        ShiftPackSigned => &[VAshrPkI8I32],
+        ShiftPackUnsigned => &[VAshrPkU8I32],
+        TruthTable if ty == types::I16 => &[VBitop3B16],
+        TruthTable => &[VBitop3B32],
+        NextRandom => &[VPrngB32],
+        RoundToBf16 => &[VCvtPkBf16F32],
         Dot2F16F16 => &[VDot2F16F16],
         Dot2Bf16Bf16 => &[VDot2Bf16Bf16],
         Dot4Signed => &[VDot4I32I8, VDot4I32Iu8],
@@ -87,6 +97,16 @@ impl Selector<'_> {
             VCvtPkFp8F32 | VCvtPkBf8F32 | VCvtSrFp8F32 | VCvtSrBf8F32 => {
                 Words::from_elem(self.pack_byte_floats(opcode, args), 1)
             }
+            VBitop3B16 | VBitop3B32 => {
+                let sources = self.direct_sources(&args[..3]);
+                let mut draft = self.draft(opcode, &sources, false);
+                draft.mods.imm = self.immediate(args[3]) as i32;
+                Words::from_elem(self.complete(draft).words[0], 1)
+            }
+            VCvtPkBf16F32 => {
+                let high = self.float_source(args[0]);
+                Words::from_elem(self.valu(opcode, [0.into(), high]), 1)
+            }
             VMqsadU32U8 => self.four_sums(args),
             VRsqF32 | VRsqF64 => self.clamped_rsq(opcode, args[0]),
             _ => {
@@ -134,13 +154,22 @@ impl Selector<'_> {
         }
     }
 
-    /// Always by SDWA: without it, gfx942's `v_cvt_f32_fp8` is unreliable (LLVM's
+    /// By SDWA where there is that: without it, gfx942's `v_cvt_f32_fp8` is unreliable (LLVM's
     /// `hasCvtFP8VOP1Bug`).
     fn unpack_byte_floats(&mut self, opcode: Opcode, args: &[Value]) -> Words {
         let is_pair = opcode.info().dsts[0].ty == OperandType::PackedF32;
+        let (word, part) = (self.piece(args[0]), self.immediate(args[1]) as u8);
+        if !self.target.processor.sdwa {
+            let word = self.in_vector(word);
+            let half = self.half(word, if part == 0 { Part::Low } else { Part::High });
+            let mut draft = self.draft(opcode, &[if is_pair { half } else { word }.into()], false);
+            if !is_pair {
+                draft.mods.op_sel = part.reverse_bits() >> 6;
+            }
+            return Words::from_slice(&self.complete(draft).words);
+        }
         let first = if is_pair { Select::Word0 } else { Select::Byte0 };
-        let select = Select::ALL[first as usize + self.immediate(args[1]) as usize];
-        let word = self.piece(args[0]);
+        let select = Select::ALL[first as usize + usize::from(part)];
         let word = if constant_of(word).is_some() { self.in_vector(word) } else { word };
         let source = Source { field: Some(Field { word, select, signed: false }), ..word.into() };
         Words::from_slice(&self.valu_results(opcode, &[source]).words)
@@ -151,11 +180,12 @@ impl Selector<'_> {
         let sources = self.direct_sources(&args[..2]);
         let mut draft = self.draft(opcode, &sources, false);
         let old = self.piece(args[2]);
-        let old = if old.place == Place::Undefined { old } else { self.in_own_vector(old) };
-        draft.uses.push(old.with_role(Role::Tied));
+        draft.uses.push(self.tied(old));
         let lowest_bit = Modifiers::DESTINATION - usize::from(opcode.info().writes_byte);
         draft.mods.op_sel = (self.immediate(args[3]) as u8) << lowest_bit;
-        self.complete(draft).words[0]
+        let word = self.temp(Class::WORD);
+        self.emit_slotted(opcode, &[word], &draft.uses).mods = draft.mods;
+        word
     }
 
     fn four_sums(&mut self, args: &[Value]) -> Words {

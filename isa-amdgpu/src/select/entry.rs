@@ -16,6 +16,9 @@ pub(super) const WORKGROUP_IDS: [Input; 3] =
 /// The width of each work-item id where they are packed.
 const ID_BITS: u32 = 10;
 
+/// Where the wave's number starts in `ttmp8`.
+const WAVE_ID_BIT: u32 = 25;
+
 /// The first instruction, which grows as the function asks for inputs.
 #[derive(Default)]
 pub(super) struct Entry {
@@ -93,6 +96,16 @@ impl Selector<'_> {
         self.extract(packed, ID_BITS * u32::from(axis), ID_BITS, false)
     }
 
+    fn workgroup_id(&mut self, axis: usize) -> Operand {
+        if !self.target.processor.ids_in_ttmps {
+            return self.input(WORKGROUP_IDS[axis]);
+        }
+        match axis {
+            0 => Operand::special(Special::Ttmp9),
+            _ => self.extract(Operand::special(Special::Ttmp7), 16 * (axis as u32 - 1), 16, false),
+        }
+    }
+
     fn aperture(&mut self, private: bool) -> Operand {
         if self.target.processor.aperture_registers {
             let (base, pair) = (
@@ -125,9 +138,13 @@ impl Selector<'_> {
             Intrinsic::WorkitemIdX => [self.workitem_id(0); 2],
             Intrinsic::WorkitemIdY => [self.workitem_id(1); 2],
             Intrinsic::WorkitemIdZ => [self.workitem_id(2); 2],
-            Intrinsic::WorkgroupIdX => [self.input(Input::WorkgroupIdX); 2],
-            Intrinsic::WorkgroupIdY => [self.input(Input::WorkgroupIdY); 2],
-            Intrinsic::WorkgroupIdZ => [self.input(Input::WorkgroupIdZ); 2],
+            Intrinsic::WorkgroupIdX => [self.workgroup_id(0); 2],
+            Intrinsic::WorkgroupIdY => [self.workgroup_id(1); 2],
+            Intrinsic::WorkgroupIdZ => [self.workgroup_id(2); 2],
+            Intrinsic::WaveId if self.target.processor.ids_in_ttmps => {
+                [self.extract(Operand::special(Special::Ttmp8), WAVE_ID_BIT, 5, false); 2]
+            }
+            Intrinsic::WaveId => return Err(self.lacks_instruction(intrinsic)),
             Intrinsic::KernelArguments => self.input_pair(Input::KernargSegmentPtr),
             Intrinsic::HiddenArguments => self.hidden_arguments(),
             Intrinsic::DispatchPacket => self.input_pair(Input::DispatchPtr),

@@ -6,6 +6,7 @@ use super::sign::{Modified, Term};
 use super::valu::Source;
 use super::values::{constant_of, split_constant};
 use crate::mir::{Operand, Role};
+use crate::scalar_floats;
 use cranelift_codegen::ir::{Inst, Opcode as Clif, Type, Value, types};
 use halfwave_gpu_ir::analysis::Format;
 use halfwave_gpu_ir::{Intrinsic, Result};
@@ -33,8 +34,10 @@ pub(super) fn direct(operation: Operation) -> Option<[Opcode; 3]> {
         Plain(Clif::Nearest) => [VRndneF16, VRndneF32, VRndneF64],
         Plain(Clif::FcvtToSintSat) => [VCvtI16F16, VCvtI32F32, VCvtI32F64],
         Plain(Clif::FcvtToUintSat) => [VCvtU16F16, VCvtU32F32, VCvtU32F64],
-        Call(Minnum) => [VMinF16, VMinF32, VMinF64],
-        Call(Maxnum) => [VMaxF16, VMaxF32, VMaxF64],
+        Plain(Clif::Fmin) => [VMinimumF16, VMinimumF32, VMinimumF64],
+        Plain(Clif::Fmax) => [VMaximumF16, VMaximumF32, VMaximumF64],
+        Call(Minnum | Minimumnum) => [VMinF16, VMinF32, VMinF64],
+        Call(Maxnum | Maximumnum) => [VMaxF16, VMaxF32, VMaxF64],
         Call(Rcp) => [VRcpF16, VRcpF32, VRcpF64],
         Call(Rsq) => [VRsqF16, VRsqF32, VRsqF64],
         Call(SqrtApprox) => [VSqrtF16, VSqrtF32, VSqrtF64],
@@ -54,9 +57,27 @@ pub(super) fn direct(operation: Operation) -> Option<[Opcode; 3]> {
 }
 
 impl Selector<'_> {
+    /// The result from the scalar unit, if that has the operands and the instruction.
+    fn scalar_float(&mut self, inst: Inst, args: &[Value]) -> Option<Operand> {
+        let result = self.dfg.first_result(inst);
+        if !self.is_scalar(result) || !self.tables.demand.uses[result].may_be_scalar {
+            return None;
+        }
+        let opcode = scalar_floats::opcode(self.clif, inst, self.target)?;
+        let [a, b] = [args[0], args[args.len() - 1]].map(|arg| match self.piece(arg) {
+            // As a word, it could be encoded as another half.
+            half if self.is_narrow(arg) && constant_of(half).is_some() => {
+                self.scalar_tuple(&[half])
+            }
+            piece => piece,
+        });
+        Some(if args.len() == 1 { self.salu(opcode, [a]) } else { self.salu(opcode, [a, b]) })
+    }
+
     pub(super) fn float(&mut self, inst: Inst, operation: Operation, args: &[Value]) -> Result<()> {
         let result = self.dfg.first_result(inst);
-        let words = match self.fuse_float(result, operation, args) {
+        let on_scalar_unit = self.scalar_float(inst, args).map(|word| [word; 2]);
+        let words = match on_scalar_unit.or_else(|| self.fuse_float(result, operation, args)) {
             Some(words) => words,
             None => self.plain_float(inst, operation, args).ok_or_else(|| self.illegal(inst))?,
         };
@@ -88,6 +109,11 @@ impl Selector<'_> {
             Call(Intrinsic::FrexpExp) if from == types::F16 => {
                 let exponent = self.valu(VFrexpExpI16F16, [a]);
                 return Some([self.extend_piece(self.half(exponent, Part::Low), 16, true); 2]);
+            }
+            Plain(extremum @ (Clif::Fmin | Clif::Fmax)) if !self.target.has(VMinimumF32) => {
+                let opcode = if extremum == Clif::Fmin { VMinimum3F32 } else { VMaximum3F32 };
+                let b = self.float_source(args[1]);
+                return Some([self.valu(opcode, [a, b, b]); 2]);
             }
             _ if let Some(opcodes) = direct(operation) => {
                 let sources: SmallVec<[Source; 3]> =

@@ -24,6 +24,8 @@ impl Selector<'_> {
         let result = self.dfg.first_result(inst);
         let words = match intrinsic {
             Intrinsic::Ballot => Some(self.ballot(args[0])),
+            Intrinsic::Permlane16Swap => self.swap_lanes(Opcode::VPermlane16SwapB32, args),
+            Intrinsic::Permlane32Swap => self.swap_lanes(Opcode::VPermlane32SwapB32, args),
             _ => self.lane_word(intrinsic, args).map(|word| Words::from_elem(word, 1)),
         };
         let words = words.ok_or_else(|| self.lacks_instruction(intrinsic))?;
@@ -43,6 +45,18 @@ impl Selector<'_> {
         let mut words = self.mask_words(mask);
         words.push(Operand::ZERO);
         words
+    }
+
+    fn swap_lanes(&mut self, opcode: Opcode, args: &[Value]) -> Option<Words> {
+        if !self.target.has(opcode) {
+            return None;
+        }
+        let words = [args[0], args[1]].map(|arg| self.piece(arg));
+        let (pair, results) =
+            (self.tuple(&words, Role::Tied), words.map(|_| self.temp(Class::WORD)));
+        let flags = self.immediate(args[2]) | self.immediate(args[3]) << 1;
+        self.emit_slotted(opcode, &results, &pair).mods.op_sel = flags as u8;
+        Some(Words::from_slice(&results))
     }
 
     fn lane_id(&mut self) -> Operand {
@@ -84,8 +98,11 @@ impl Selector<'_> {
             }
             Intrinsic::ReadFirstLane | Intrinsic::ReadLane => self.in_scalar(words[0]),
             Intrinsic::WriteLane => self.write_lane(words[0], words[1], words[2]),
-            Intrinsic::Bpermute | Intrinsic::Permute => {
-                let opcode = if intrinsic == Intrinsic::Permute {
+            Intrinsic::Bpermute
+            | Intrinsic::Permute
+            | Intrinsic::DsBpermute
+            | Intrinsic::DsPermute => {
+                let opcode = if matches!(intrinsic, Intrinsic::Permute | Intrinsic::DsPermute) {
                     Opcode::DsPermuteB32
                 } else {
                     Opcode::DsBpermuteB32
@@ -154,6 +171,20 @@ impl Selector<'_> {
                         .then(|| self.in_own_vector(words[0]).with_role(Role::Tied)),
                 );
                 let flags = constant(self, 4) | constant(self, 5) << 1;
+                let (word, inst) = self.crossing(opcode, &uses)?;
+                inst.mods.op_sel = flags as u8;
+                word
+            }
+            Intrinsic::Permlane16Var | Intrinsic::Permlanex16Var => {
+                let crosses = intrinsic == Intrinsic::Permlanex16Var;
+                let opcode =
+                    if crosses { Opcode::VPermlanex16VarB32 } else { Opcode::VPermlane16VarB32 };
+                let mut uses: Words = [1, 2]
+                    .map(|arg| self.in_vector(words[arg]).in_slot(arg as u8 - 1))
+                    .into_iter()
+                    .collect();
+                uses.push(self.in_own_vector(words[0]).with_role(Role::Tied));
+                let flags = constant(self, 3) | constant(self, 4) << 1;
                 let (word, inst) = self.crossing(opcode, &uses)?;
                 inst.mods.op_sel = flags as u8;
                 word

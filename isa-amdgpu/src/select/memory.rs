@@ -3,13 +3,13 @@
 use super::Selector;
 use super::address::Address;
 use super::values::Words;
-use crate::mir::{Alias, Class, Effect, Idiom, Operand, Place, Policy, Role};
+use crate::mir::{self, Alias, Class, Effect, Idiom, Operand, Place, Policy, Role};
 use crate::scratch;
 use cranelift_codegen::entity::EntityRef;
-use cranelift_codegen::ir::{Inst, Value};
+use cranelift_codegen::ir::{Inst, Value, types};
 use halfwave_gpu_ir::analysis::Origin;
-use halfwave_gpu_ir::{Access, AccessKind, AddressSpace, FunctionKind, Result};
-use halfwave_machine_code::{self as mc, BufferAddress, Extra, Opcode, Part, Space};
+use halfwave_gpu_ir::{Access, AccessKind, AddressSpace, FunctionKind, Intrinsic, Result};
+use halfwave_machine_code::{self as mc, BufferAddress, Extra, Memory, Opcode, Part, Space};
 
 /// What the instructions of one access have in common.
 #[derive(Clone, Copy)]
@@ -135,7 +135,7 @@ impl<'a> Selector<'a> {
         data: &[Operand],
         address: Address,
         transfer: Transfer,
-    ) {
+    ) -> &mut mir::Inst {
         let is_global =
             transfer.effect.space().is_some_and(|space| !space.may_overlap(AddressSpace::Lds));
         self.entry.reads_lds_limit |= opcode.reads_m0(self.target) && !is_global;
@@ -156,6 +156,7 @@ impl<'a> Selector<'a> {
         if transfer.merges {
             inst.idiom = Idiom::Aligned;
         }
+        inst
     }
 
     /// The opcode of an access that every target has.
@@ -175,6 +176,35 @@ impl<'a> Selector<'a> {
             self.load_words(chunk, address, transfer);
         }
         self.define(result, &words);
+    }
+
+    pub(super) fn transposed_load(&mut self, inst: Inst, args: &[Value]) -> Result<()> {
+        let (result, bits) = (self.dfg.first_result(inst), self.immediate(args[2]) as u8);
+        let (base, offset) = self.peel(args[0], 0);
+        let (space, address) = match AddressSpace::from_code(self.immediate(args[1]).into()) {
+            Some(space @ AddressSpace::Lds) if self.type_of(base) == types::I32 => {
+                (space, self.lds_address(base, offset))
+            }
+            Some(space @ AddressSpace::Global) if self.type_of(base) == types::I64 => {
+                (space, self.global_address(base, offset))
+            }
+            _ => return Err(self.lacks_instruction(Intrinsic::LoadTransposed)),
+        };
+        let count = self.word_count(result);
+        let dwords = |opcode: Opcode| usize::from(opcode.info().dsts[0].ty.dwords(self.target));
+        let transposes = |opcode: &Opcode| {
+            matches!(opcode.info().memory, Some(Memory { space, access: mc::Access::LoadTransposed { bits: own, .. } })
+                if space == address.space && own == bits)
+        };
+        let opcode = (Opcode::ALL.iter().copied().filter(transposes))
+            .find(|&opcode| self.target.has(opcode) && dwords(opcode).next_power_of_two() == count)
+            .ok_or_else(|| self.lacks_instruction(Intrinsic::LoadTransposed))?;
+        let mut words: Words = (0..dwords(opcode)).map(|_| self.temp(Class::WORD)).collect();
+        let effect = Effect::Load(Alias { space, object: Alias::ANY_OBJECT });
+        self.emit_access(opcode, &words, &[], address, Transfer::single(effect));
+        words.resize(count, Operand::UNDEFINED);
+        self.define(result, &words);
+        Ok(())
     }
 
     pub(super) fn load_words(&mut self, words: &[Operand], address: Address, transfer: Transfer) {

@@ -23,9 +23,11 @@ mod integer;
 mod integer_fusion;
 mod kernel_loads;
 mod lanes;
+mod lds_loads;
 mod matrix;
 mod memory;
 mod moves;
+mod narrow_floats;
 mod pack;
 mod packed;
 mod patterns;
@@ -228,10 +230,11 @@ impl Selector<'_> {
         match intrinsic {
             WorkitemIdX | WorkitemIdY | WorkitemIdZ | WorkgroupIdX | WorkgroupIdY
             | WorkgroupIdZ | KernelArguments | HiddenArguments | DispatchPacket | DispatchId
-            | Aperture => self.dispatch_value(inst, intrinsic),
+            | WaveId | Aperture => self.dispatch_value(inst, intrinsic),
             LoadVolatile | StoreVolatile | AtomicLoad | AtomicStore | AtomicRmw | AtomicCas => {
                 self.access(inst)
             }
+            _ if let Some(to) = self.clif.lds_destination(inst) => self.load_to_lds(inst, to),
             _ if let Some(access) = self.clif.buffer_access(inst) => {
                 self.buffer_access(inst, access)
             }
@@ -249,9 +252,11 @@ impl Selector<'_> {
                 self.define(self.dfg.first_result(inst), &[size]);
                 Ok(())
             }
-            Fence | ExecutionBarrier | Sleep | Waitcnt => {
-                self.synchronise(inst, intrinsic, args);
-                Ok(())
+            Fence | ExecutionBarrier | BarrierSignal | BarrierWait | Sleep | Waitcnt
+            | AsyncMark | AsyncWait => self.synchronise(inst, intrinsic, args),
+            LoadTransposed => self.transposed_load(inst, args),
+            UnpackScaled | PackScaled | PackScaledStochastic | NarrowStochastic => {
+                self.conversion(inst, intrinsic, args)
             }
             Undef => {
                 let result = self.dfg.first_result(inst);

@@ -39,6 +39,12 @@ impl Selector<'_> {
         copy.with_part(piece.part)
     }
 
+    /// What an instruction overwrites in part.
+    pub(super) fn tied(&mut self, old: Operand) -> Operand {
+        let old = if old.place == Place::Undefined { old } else { self.in_own_vector(old) };
+        old.with_role(Role::Tied)
+    }
+
     pub(super) fn in_vector(&mut self, piece: Operand) -> Operand {
         if self.is_vector(piece) {
             return piece;

@@ -1,9 +1,11 @@
 //! Joining two narrow values into a wider one.
 
 use super::Selector;
+use super::valu::Source;
 use super::values::constant_of;
 use crate::mir::{Class, Idiom, Op, Operand, Place};
 use cranelift_codegen::ir::{Opcode as Clif, Value};
+use halfwave_gpu_ir::Intrinsic;
 use halfwave_machine_code::{Opcode, Part};
 
 impl Selector<'_> {
@@ -24,11 +26,25 @@ impl Selector<'_> {
     }
 
     pub(super) fn join_halves(&mut self, low: Value, high: Value) -> Operand {
+        if let [Some(a), Some(b)] = [low, high].map(|half| self.bf16_rounding(half)) {
+            return self.valu(Opcode::VCvtPkBf16F32, [a, b]);
+        }
         if self.clif.constant(high) == Some(0) {
             return self.extend(low, false);
         }
         let [low, high] = [low, high].map(|value| self.piece(value));
         self.pack(low, high)
+    }
+
+    /// The f32 that the target's own instruction rounds to `half`.
+    fn bf16_rounding(&mut self, half: Value) -> Option<Source> {
+        if !self.target.has(Opcode::VCvtPkBf16F32) || self.clif.is_strict {
+            return None;
+        }
+        let [shifted] = self.operands(half, Clif::Ireduce)?;
+        let (word, 16) = self.with_constant(shifted, Clif::Ushr)? else { return None };
+        let [single] = self.operands(word, Intrinsic::RoundToBf16)?;
+        Some(self.float_source(single))
     }
 
     /// The word with these two 16-bit pieces.

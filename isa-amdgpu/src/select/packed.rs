@@ -51,6 +51,13 @@ impl Selector<'_> {
         };
         let mut sources: SmallVec<[Source; 3]> =
             terms.into_iter().map(|term| self.packed_source(term)).collect();
+        if opcode == VPkFmaF32 && self.target.processor.errata.packed_fma_high_factor {
+            let factor = &mut sources[1];
+            if factor.op_sel {
+                factor.words = [self.in_vector(factor.words[1]), Operand::UNDEFINED];
+                (factor.op_sel, factor.op_sel_hi) = (false, Some(false));
+            }
+        }
         if operation == Call(Intrinsic::Canonicalize) {
             sources.push(Source { op_sel_hi: Some(false), ..HALF_ONE.into() });
         }

@@ -79,7 +79,12 @@ impl Selector<'_> {
 
     fn release(&mut self, scope: Scope, only_lds: bool) {
         let global = self.reorders_global(scope) && !only_lds;
-        if global && self.target.processor.caches == CacheModel::ScopeBits {
+        let writes_back = match self.target.processor.caches {
+            CacheModel::ScopeBits => true,
+            CacheModel::WriteBackL2 | CacheModel::Scopes => scope == Scope::System,
+            CacheModel::VectorL1 | CacheModel::Gl0Gl1 { .. } => false,
+        };
+        if global && writes_back {
             self.ordered(Op::WriteBack(scope));
         }
         if scope >= Scope::Workgroup {
@@ -95,15 +100,25 @@ impl Selector<'_> {
         if global && scope > Scope::Workgroup {
             self.ordered(Op::Invalidate(scope));
         }
-        // Each compute unit of a workgroup processor has a further cache of its own.
-        let has_own_cache = self.target.processor.workgroup_processors;
-        if global && has_own_cache && (scope > Scope::Workgroup || self.target.wgp_mode()) {
-            self.ordered(Op::Invalidate(Scope::Workgroup));
+        // A nearer cache may need an instruction of its own.
+        let spans_units = scope == Scope::Workgroup && self.target.wgp_mode();
+        let nearer = match self.target.processor.caches {
+            CacheModel::WriteBackL2 if scope == Scope::System => Some(Scope::Agent),
+            CacheModel::Gl0Gl1 { .. } if scope > Scope::Workgroup => Some(Scope::Workgroup),
+            _ => spans_units.then_some(Scope::Workgroup),
+        };
+        if let Some(scope) = nearer.filter(|_| global) {
+            self.ordered(Op::Invalidate(scope));
         }
     }
 
     /// Selects fences, barriers, waits and sleeps.
-    pub(super) fn synchronise(&mut self, inst: Inst, intrinsic: Intrinsic, args: &[Value]) {
+    pub(super) fn synchronise(
+        &mut self,
+        inst: Inst,
+        intrinsic: Intrinsic,
+        args: &[Value],
+    ) -> Result<()> {
         match self.clif.fence(inst) {
             Some(fence) => {
                 let (scope, only_lds) =
@@ -122,9 +137,37 @@ impl Selector<'_> {
             None if intrinsic == Intrinsic::Waitcnt => {
                 self.wait(Accesses::of_waitcnt(self.immediate(args[0]) as u16, self.target));
             }
-            None if self.is_one_wave() => self.keep_order(),
-            None => _ = self.ordered(Opcode::SBarrier),
+            None if intrinsic == Intrinsic::AsyncMark => _ = self.ordered(Op::AsyncMark),
+            None if intrinsic == Intrinsic::AsyncWait => {
+                self.ordered(Op::AsyncWait).mods.imm = self.immediate(args[0]) as i32
+            }
+            None => return self.barrier(intrinsic),
         }
+        Ok(())
+    }
+
+    /// The workgroup's barrier, or one half of it.
+    fn barrier(&mut self, intrinsic: Intrinsic) -> Result<()> {
+        const WORKGROUP: i32 = -1;
+        let is_whole = self.target.has(Opcode::SBarrier);
+        match intrinsic {
+            Intrinsic::BarrierSignal | Intrinsic::BarrierWait if is_whole => {
+                return Err(self.lacks_instruction(intrinsic));
+            }
+            _ if self.is_one_wave() => self.keep_order(),
+            _ if is_whole => _ = self.ordered(Opcode::SBarrier),
+            _ => {
+                if intrinsic != Intrinsic::BarrierWait {
+                    let barrier = self.move_source(mir::Operand::constant(WORKGROUP as u32));
+                    self.emit(Opcode::SBarrierSignal, &[], &[barrier]).effect =
+                        Effect::Ordered(None);
+                }
+                if intrinsic != Intrinsic::BarrierSignal {
+                    self.ordered(Opcode::SBarrierWait).mods.imm = WORKGROUP;
+                }
+            }
+        }
+        Ok(())
     }
 
     /// The scope of an atomic access. LDS is shared by no more than a workgroup.

@@ -54,11 +54,26 @@ impl Selector<'_> {
     }
 
     fn clock(&mut self) -> [Operand; 2] {
-        let Some(register) = HardwareRegister::ShaderCycles.number(self.target) else {
-            return self.read_pair(Opcode::SMemtime, 0);
+        use HardwareRegister::*;
+        let target = self.target;
+        let field = |register: HardwareRegister, size| {
+            Some(HardwareField { register: register.number(target)?, offset: 0, size }.encode())
         };
-        let field = HardwareField { register, offset: 0, size: CYCLE_BITS };
-        [self.read_scalar(Opcode::SGetregB32, field.encode()), Operand::ZERO]
+        if target.has(Opcode::SMemtime) {
+            return self.read_pair(Opcode::SMemtime, 0);
+        }
+        let Some((low, high)) = field(ShaderCyclesLo, 32).zip(field(ShaderCyclesHi, 32)) else {
+            let cycles = field(ShaderCycles, CYCLE_BITS).expect("every target counts cycles");
+            return [self.read_scalar(Opcode::SGetregB32, cycles), Operand::ZERO];
+        };
+        // If the high word moves on meanwhile, the low one was 0 at some point.
+        let [before, low, after] =
+            [high, low, high].map(|it| self.read_scalar(Opcode::SGetregB32, it));
+        let (choices, chosen) =
+            (self.scalar_sources([low, Operand::ZERO]), self.temp(Class::scalar(1)));
+        self.emit(Opcode::SCmpEqU32, &[], &[before, after]);
+        self.emit(Opcode::SCselectB32, &[chosen], &choices).glued = true;
+        [chosen, after]
     }
 
     fn steady_clock(&mut self) -> [Operand; 2] {

@@ -8,6 +8,7 @@ mod scalar_loads;
 
 use crate::mir::BlockId;
 use crate::route::Route;
+use crate::scalar_floats;
 use crate::structure::{Order, scalar_operands};
 use cranelift_codegen::entity::{EntityRef, SecondaryMap};
 use cranelift_codegen::ir::condcodes::IntCC;
@@ -233,6 +234,7 @@ impl Uniformity {
         let ty = || dfg.value_type(dfg.inst_args(inst)[0]);
         let scalar_if = |scalar: bool| if scalar { Spread::Scalar } else { Spread::Uniform };
         match dfg.insts[inst].opcode() {
+            _ if scalar_floats::opcode(function, inst, target).is_some() => Spread::Scalar,
             Iconst | F16const | F32const | F64const | StackAddr | SymbolValue | FuncAddr
             | Select | Bitcast | Ireduce | Uextend | Sextend | Iconcat | Isplit | Extractlane
             | Insertlane | Splat | Band | Bor | Bxor | Bnot | Bitselect | Clz | Ctz | Popcnt

@@ -55,7 +55,14 @@ impl ScalarLoads {
                 let atomicity =
                     access.and_then(|access| access.atomicity).or_else(|| function.fence(inst));
                 if atomicity.is_some()
-                    || matches!(intrinsic, Some(Intrinsic::ExecutionBarrier | Intrinsic::Waitcnt))
+                    || matches!(
+                        intrinsic,
+                        Some(
+                            Intrinsic::ExecutionBarrier
+                                | Intrinsic::BarrierWait
+                                | Intrinsic::Waitcnt
+                        )
+                    )
                 {
                     synchronised = synchronised.min(time);
                 }
@@ -64,6 +71,7 @@ impl ScalarLoads {
                 let writes_unknown = |intrinsic: Intrinsic| {
                     intrinsic == Intrinsic::AsmVolatile
                         || intrinsic.uniform_buffer_operands().is_some()
+                            && function.lds_destination(inst).is_none()
                 };
                 let opaque = access.is_none() && intrinsic.is_none_or(writes_unknown);
                 if sees_others || opaque || self.writers.len() > WRITER_LIMIT {

@@ -55,7 +55,7 @@ impl Preferences {
         refill(&mut self.lists, coalescer.hints.groups().len(), [NONE; 2]);
         for (id, block) in function.blocks.iter() {
             let insts = || block.insts.iter().zip(liveness.entry_step(id) + 1..);
-            if function.target.processor.dual_issue {
+            if function.target.dual_issue() {
                 self.find_pairs(function, coalescer, insts());
             }
             self.find_reservations(function, liveness, coalescer, insts());

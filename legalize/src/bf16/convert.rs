@@ -41,6 +41,9 @@ impl Emitter<'_> {
     /// A word whose high half is the f32 `x` rounded. A NaN could carry into the sign or lose its
     /// last set bit, so it is put back, quieted.
     pub(super) fn round_any(&mut self, x: Value) -> Value {
+        if let Some(word) = self.round_natively(x) {
+            return word;
+        }
         let bits = self.as_integer(x);
         let rounded = self.apply(Intrinsic::Bf16RoundBits, &[bits]);
         if self.machine == Machine::Cpu {

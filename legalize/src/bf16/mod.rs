@@ -18,7 +18,7 @@ use crate::vector::Lane;
 use cranelift_codegen::ir::types::{F32, I8, I16, I32};
 use cranelift_codegen::ir::{Opcode, Type, Value};
 use halfwave_gpu_ir::analysis::Format;
-use halfwave_gpu_ir::{Facts, Flags, Intrinsic, relation};
+use halfwave_gpu_ir::{Denormals, Facts, Flags, Intrinsic, relation};
 pub(crate) use payload::Payload;
 
 /// Half of the last place of a bf16, in the bits of an f32.
@@ -230,6 +230,7 @@ impl Emitter<'_> {
             match self.scratch.notes[word] {
                 _ if index == 0 => self.shl(word, 16),
                 Note::Clean => word,
+                _ if self.maker(word) == Some(Intrinsic::RoundToBf16.into()) => word,
                 _ => self.and(word, 0xffff_0000_u32),
             }
         } else {
@@ -270,8 +271,20 @@ impl Emitter<'_> {
         Lane::Packed(bits, 1)
     }
 
+    /// Any f32 as a clean word, by the target's own instruction. Whether that obeys a mode which
+    /// flushes denormals is not known.
+    fn round_natively(&mut self, x: Value) -> Option<Value> {
+        if !self.caps.round_to_bf16 || self.function.float_mode.f32_denormals != Denormals::Keep {
+            return None;
+        }
+        Some(self.build(Intrinsic::RoundToBf16.into(), &[x], I32, Facts::default()))
+    }
+
     /// Rounds an f32 that is clean if it is NaN.
     fn round(&mut self, x: Value) -> Lane {
+        if let Some(word) = self.round_natively(x) {
+            return Lane::Packed(word, 1);
+        }
         let bits = self.as_integer(x);
         let rounded = self.apply(Intrinsic::Bf16RoundBits, &[bits]);
         Lane::Packed(rounded, 1)
@@ -279,6 +292,9 @@ impl Emitter<'_> {
 
     /// Rounds an f32 that is clean if it is NaN, and is no tie or is only approximate.
     fn round_half_up(&mut self, x: Value) -> Lane {
+        if let Some(word) = self.round_natively(x) {
+            return Lane::Packed(word, 1);
+        }
         let bits = self.as_integer(x);
         let rounded = self.add(bits, HALF_ULP);
         Lane::Packed(rounded, 1)

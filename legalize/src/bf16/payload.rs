@@ -102,7 +102,10 @@ impl Emitter<'_> {
             Op::Clif(Bitcast | Fneg | Fabs | Fcopysign | Floor | Ceil | Trunc | Nearest) => {
                 worst(&args[..1])
             }
-            Op::Gpu(Minnum | Maxnum | Med3 | Canonicalize) => worst(args),
+            Op::Clif(Fmin | Fmax)
+            | Op::Gpu(Minimumnum | Maximumnum | Minnum | Maxnum | Med3 | Canonicalize) => {
+                worst(args)
+            }
             Op::Clif(Fadd | Fsub | Fmul | Fma)
             | Op::Gpu(Fmuladd | Rcp | Rsq | SqrtApprox | Exp2Approx | Log2Approx | SinTurns)
             | Op::Gpu(CosTurns | Fract | FrexpMant | DivFixup) => {
@@ -112,6 +115,7 @@ impl Emitter<'_> {
             Op::Gpu(DivScale) => worst(&args[..2]).max(Payload::CleanIfNan),
             Op::Gpu(DivFmas) => worst(&args[..3]).max(Payload::CleanIfNan),
             Op::Clif(FcvtFromSint | FcvtFromUint) => Payload::CleanIfNan,
+            Op::Gpu(RoundToBf16) => Payload::Clean,
             Op::Clif(Iconcat) if ty == I64 => worst(args),
             Op::Clif(Iconcat) if self.bits(args[0]) == Some(0) => Payload::Clean,
             Op::Clif(Ireduce) => worst(args),

@@ -33,6 +33,13 @@ pub(crate) const CAPABILITIES: Capabilities = Capabilities {
     buffer_atomics: FloatAtomics::NONE,
     dpp: false,
     bpermute: true,
+    wave_wide_permute: true,
+    round_to_bf16: false,
+    number_extrema: false,
+    nan_extrema_f32: false,
+    nan_extrema: false,
+    flat_atomics: FloatAtomics::NONE,
+    atomic_add_flushes: false,
     fine_grained_atomics: false,
 };
 

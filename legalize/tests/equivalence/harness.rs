@@ -10,7 +10,7 @@ use halfwave_random::Rng;
 use std::fmt::Display;
 use std::sync::LazyLock;
 
-pub static TARGETS: LazyLock<[Capabilities; 4]> =
+pub static TARGETS: LazyLock<[Capabilities; Target::PRIMARY.len()]> =
     LazyLock::new(|| Target::PRIMARY.map(Capabilities::of));
 
 pub fn list(items: impl IntoIterator<Item = impl Display>) -> String {

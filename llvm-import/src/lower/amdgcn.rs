@@ -4,7 +4,7 @@ use super::body::{Body, element_of};
 use super::builtin::Call;
 use super::cast::Conversion;
 use super::memory::{Memory, Place};
-use super::value::{Part, Values};
+use super::value::{Part, Values, padded_type};
 use crate::ast::Signedness::{self, Signed, Unsigned};
 use crate::ast::{Operand, Span};
 use crate::types::{Scalar, Type};
@@ -33,6 +33,14 @@ pub enum Hardware {
     Compare,
     /// A product in which each factor follows a flag that says whether it is signed.
     MixedSigns(Intrinsic),
+    SwapLanes(Intrinsic),
+    /// One half of a barrier, which must be the workgroup's.
+    HalfBarrier(Intrinsic),
+    WaitForCounter,
+    /// A load that transposes elements of so many bits.
+    LoadTransposed {
+        bits: u32,
+    },
     IsInSpace(AddressSpace),
     MakeResource,
     BufferLoad,
@@ -88,9 +96,38 @@ impl Body<'_> {
                 );
             }
             Hardware::MixedSigns(intrinsic) => {
-                let [a_signed, a, b_signed, b, sum, clamp] = call.exactly()?;
-                let args = [a, b, sum, a_signed, b_signed, clamp];
+                let [a_signed, a, b_signed, b, ref rest @ .., clamp] = *call.args else {
+                    return Err(call.mismatch());
+                };
+                let args = [&[a, b], rest, &[a_signed, b_signed, clamp]].concat();
                 return self.direct(intrinsic, call.with_args(&args));
+            }
+            Hardware::SwapLanes(intrinsic) => {
+                let [a, b, fetch_inactive, bound] = call.exactly()?;
+                call.check(self.pair(call.ty) == Some([Type::WORD; 2]))?;
+                let codes = [self.immediate(fetch_inactive)?, self.immediate(bound)?];
+                let words = self.words([a, b])?;
+                self.value_with_codes(intrinsic, &words, &codes, types::I32X2)
+            }
+            Hardware::HalfBarrier(intrinsic) => {
+                let [barrier] = call.exactly()?;
+                if self.immediate(barrier)? as i16 != -1 {
+                    return Err(Error::unsupported(
+                        "only the workgroup's barrier, -1, is supported",
+                    ));
+                }
+                return self.direct(intrinsic, call.with_args(&[]));
+            }
+            Hardware::WaitForCounter => {
+                self.call_with_codes(Intrinsic::Waitcnt, &[], &[0], &[]);
+                return Ok(Span::default());
+            }
+            Hardware::LoadTransposed { bits } => {
+                let (address, space) = self.address(call.exactly::<1>()?[0])?;
+                let (ty, codes) = (padded_type(call.ty, call)?, [space as u32, bits]);
+                let value =
+                    self.value_with_codes(Intrinsic::LoadTransposed, &[address], &codes, ty);
+                return Ok(self.record_padded(value, call.ty));
             }
             Hardware::MakeResource => return self.make_resource(call),
             Hardware::BufferLoad => {

@@ -2,11 +2,10 @@
 
 use super::body::Body;
 use super::builtin::Call;
-use super::memory::{Memory, Place};
 use super::value::Values;
-use crate::ast::{Operand, Signedness, Span};
+use crate::ast::{Operand, Span};
 use crate::types::{Scalar, Type};
-use cranelift_codegen::ir::{self, Opcode, Value, types};
+use cranelift_codegen::ir::{self, Opcode, Value};
 use halfwave_gpu_ir::{AddressSpace, Intrinsic, Result, RmwOp};
 
 /// What one of them does.
@@ -16,27 +15,30 @@ pub enum BufferOp {
     Store,
     Rmw(RmwOp),
     Cas,
-    LoadToLds,
+    LoadToLds { is_async: bool },
 }
 
 #[derive(Clone, Copy)]
 pub enum BufferIntrinsic {
     Raw(BufferOp),
     Indexed(BufferOp),
-    GlobalToLds,
+    GlobalToLds { is_async: bool },
 }
 
 impl BufferIntrinsic {
     /// The one that `llvm.amdgcn.NAME` is.
     pub fn named(name: &str) -> Option<Self> {
-        if matches!(name, "global.load.lds" | "load.to.lds") {
-            return Some(Self::GlobalToLds);
+        let is_async = name.contains(".async.");
+        if let "global.load.lds" | "global.load.async.lds" | "load.to.lds" | "load.async.to.lds" =
+            name
+        {
+            return Some(Self::GlobalToLds { is_async });
         }
         let (kind, name) = name.split_once('.')?;
         let op = match name.strip_prefix("ptr.").unwrap_or(name).strip_prefix("buffer.")? {
             "load" => BufferOp::Load,
             "store" => BufferOp::Store,
-            "load.lds" => BufferOp::LoadToLds,
+            "load.lds" | "load.async.lds" => BufferOp::LoadToLds { is_async },
             "atomic.cmpswap" => BufferOp::Cas,
             "atomic.swap" => BufferOp::Rmw(RmwOp::Xchg),
             "atomic.inc" => BufferOp::Rmw(RmwOp::IncWrap),
@@ -57,6 +59,8 @@ struct Site {
     index: Option<Value>,
     offset: Value,
     uniform_offset: Value,
+    /// The constants before the policy.
+    codes: Vec<u32>,
     policy: u32,
 }
 
@@ -65,7 +69,7 @@ impl Body<'_> {
         let (op, is_indexed) = match intrinsic {
             BufferIntrinsic::Raw(op) => (op, false),
             BufferIntrinsic::Indexed(op) => (op, true),
-            BufferIntrinsic::GlobalToLds => return self.global_to_lds(call),
+            BufferIntrinsic::GlobalToLds { is_async } => return self.global_to_lds(call, is_async),
         };
         let site = |body: &mut Self, args: &[Operand]| body.site(call, args, is_indexed);
         let results = match (op, call.args) {
@@ -92,18 +96,16 @@ impl Body<'_> {
                 call.check(expected.ty == call.ty)?;
                 self.at_site(&site, op, &values, 0, Some(self.builder.type_of(values[0])))
             }
-            (BufferOp::LoadToLds, [resource, lds, size, place @ .., offset, policy]) => {
+            (
+                BufferOp::LoadToLds { is_async },
+                [resource, lds, size, place @ .., offset, policy],
+            ) => {
                 let args: Vec<_> =
                     [resource].into_iter().chain(place).chain([policy]).copied().collect();
                 let (site, offset) = (site(self, &args)?, self.immediate(*offset)?);
-                let value = self.at_site(
-                    &site,
-                    BufferOp::Load,
-                    &[],
-                    offset,
-                    Some(self.lds_unit(call, *size)?),
-                )[0];
-                return self.put_in_lds(value, *lds, offset);
+                let (lds, codes) =
+                    (self.lds_base(*lds, offset)?, [self.immediate(*size)?, is_async.into()]);
+                self.at_site(&Site { codes: codes.into(), ..site }, op, &[lds], offset, None)
             }
             _ => return Err(call.mismatch()),
         };
@@ -121,6 +123,7 @@ impl Body<'_> {
             index: index.first().map(|&index| self.scalar_of(index, Scalar::WORD)).transpose()?,
             offset: self.scalar_of(offset, Scalar::WORD)?,
             uniform_offset: self.scalar_of(uniform_offset, Scalar::WORD)?,
+            codes: Vec::new(),
             policy: self.immediate(policy)?,
         })
     }
@@ -147,7 +150,8 @@ impl Body<'_> {
     ) -> Values {
         use Intrinsic::*;
         let (intrinsics, code) = match op {
-            BufferOp::Load | BufferOp::LoadToLds => ([BufferLoad, StructBufferLoad], None),
+            BufferOp::Load => ([BufferLoad, StructBufferLoad], None),
+            BufferOp::LoadToLds { .. } => ([BufferLoadToLds, StructBufferLoadToLds], None),
             BufferOp::Store => ([BufferStore, StructBufferStore], None),
             BufferOp::Rmw(op) => ([BufferAtomicRmw, StructBufferAtomicRmw], Some(op as u32)),
             BufferOp::Cas => ([BufferAtomicCas, StructBufferAtomicCas], None),
@@ -157,37 +161,26 @@ impl Body<'_> {
         args.extend(
             [site.descriptor].into_iter().chain(site.index).chain([offset, site.uniform_offset]),
         );
-        let codes: Vec<_> = code.into_iter().chain([site.policy]).collect();
+        let codes: Vec<_> = code.iter().chain(&site.codes).chain([&site.policy]).copied().collect();
         let intrinsic = intrinsics[usize::from(site.index.is_some())];
         let inst = self.call_with_codes(intrinsic, &args, &codes, result.as_slice());
         self.builder.function.body.dfg.inst_results(inst).into()
     }
 
-    fn lds_unit(&self, call: Call, size: Operand) -> Result<ir::Type> {
-        let bytes = u16::try_from(self.immediate(size)?).ok().filter(|&bytes| bytes <= 4);
-        bytes.and_then(ir::Type::int_with_byte_size).ok_or_else(|| call.mismatch())
-    }
-
-    fn global_to_lds(&mut self, call: Call) -> Result<Span> {
-        let [from, lds, size, offset, _cache_hints] = call.exactly()?;
-        let (ty, offset) = (self.lds_unit(call, size)?, self.immediate(offset)?);
-        let (address, space) = self.address(from)?;
+    fn global_to_lds(&mut self, call: Call, is_async: bool) -> Result<Span> {
+        let [from, lds, size, offset, cache] = call.exactly()?;
+        let (offset, (address, space)) = (self.immediate(offset)?, self.address(from)?);
+        call.check(space == AddressSpace::Global)?;
         let address = self.with_constant(Opcode::Iadd, address, i128::from(offset as i32) as u128);
-        let value = self.load_one(&Place::new(address, Memory::Space(space), 1), ty, 0);
-        self.put_in_lds(value, lds, offset)
+        let codes = [self.immediate(size)?, is_async.into(), self.immediate(cache)?];
+        let args = [self.lds_base(lds, offset)?, address];
+        self.call_with_codes(Intrinsic::LoadToLds, &args, &codes, &[]);
+        Ok(Span::default())
     }
 
-    /// Each lane's value fills a word of its own, from `offset` bytes past `base`.
-    fn put_in_lds(&mut self, value: Value, base: Operand, offset: u32) -> Result<Span> {
+    /// The instruction's offset counts in LDS as well as in memory.
+    fn lds_base(&mut self, base: Operand, offset: u32) -> Result<Value> {
         let base = self.scalar_of(base, Scalar::Pointer(AddressSpace::Lds as _))?;
-        let base = self.builder.apply(Intrinsic::ReadFirstLane, &[base], types::I32);
-        let base = self.with_constant(Opcode::Iadd, base, offset.into());
-        let lane = self.builder.apply(Intrinsic::LaneId, &[], types::I32);
-        let own = self.shift(Opcode::Ishl, lane, 2);
-        let place =
-            Place::new(self.binary(Opcode::Iadd, base, own), Memory::Space(AddressSpace::Lds), 4);
-        let word = self.resize(value, types::I32, Signedness::Unsigned);
-        self.store_one(&place, word, 0);
-        Ok(Span::default())
+        Ok(self.with_constant(Opcode::Iadd, base, offset.into()))
     }
 }

@@ -41,6 +41,18 @@ impl Body<'_> {
         self.constant(types::I32, code.into())
     }
 
+    /// As [`Self::call_with_codes`], with one result.
+    pub fn value_with_codes(
+        &mut self,
+        intrinsic: Intrinsic,
+        args: &[Value],
+        codes: &[u32],
+        ty: ir::Type,
+    ) -> Value {
+        let inst = self.call_with_codes(intrinsic, args, codes, &[ty]);
+        self.builder.function.body.dfg.first_result(inst)
+    }
+
     /// Calls an intrinsic whose last operands are constants.
     pub fn call_with_codes(
         &mut self,

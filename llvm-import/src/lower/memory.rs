@@ -257,7 +257,8 @@ impl Body<'_> {
         require(is_valid, || format!("`atomicrmw {}` does not take {}", op.name(), operand.ty))?;
         let mut place = self.place(operands[0], operand.ty, access, facts)?;
         if op.is_float() {
-            place.facts.flags |= self.source.flags & (Flags::COARSE_GRAINED | Flags::LOCAL_DEVICE);
+            place.facts.flags |= self.source.flags
+                & (Flags::COARSE_GRAINED | Flags::LOCAL_DEVICE | Flags::MAY_FLUSH);
         }
         let value = self.pieces(operand)?[0];
         let ty = self.builder.type_of(value);

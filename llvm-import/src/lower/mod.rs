@@ -25,6 +25,7 @@ mod inline_asm;
 mod integer;
 mod linked;
 mod memory;
+mod narrow_floats;
 mod pointer;
 mod reach;
 mod report;

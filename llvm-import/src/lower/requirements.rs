@@ -131,6 +131,7 @@ fn depends_on_target(function: &Function) -> bool {
             Intrinsic::UpdateDpp => !treats_rows_alike(function, inst),
             Intrinsic::WaveSize | Intrinsic::MbcntLo | Intrinsic::MbcntHi => true,
             Intrinsic::Waitcnt | Intrinsic::SendMessage | Intrinsic::AsmVolatile => true,
+            Intrinsic::LoadToLds | Intrinsic::LoadTransposed | Intrinsic::WaveId => true,
             _ if intrinsic.uniform_buffer_operands().is_some() => true,
             Intrinsic::Fence => function.fence(inst).is_some_and(is_of_wave),
             _ if intrinsic.info().effect == Effect::Convergent => true,

@@ -5,6 +5,7 @@
 //! every later use can share it.
 
 use super::body::{Body, same_types};
+use super::builtin::Call;
 use super::symbols::Address;
 use crate::ast::{Datum, Operand, Span, SymbolId};
 use crate::layout::Piece;
@@ -45,6 +46,14 @@ pub struct Scratch {
     pub instructions: u64,
     /// The function starts the lifetime of something that is not plainly a whole `alloca`.
     pub has_vague_lifetime: bool,
+}
+
+/// The CLIF type with the lanes of `ty`, and as many more as make a power of two.
+pub fn padded_type(ty: Type, call: Call) -> Result<ir::Type> {
+    let (scalar, count) = ty.lanes().ok_or_else(|| call.mismatch())?;
+    let whole = Piece::split(scalar, count.next_power_of_two()).next();
+    let whole = whole.filter(|piece| piece.count >= count && scalar.padding() == 0);
+    whole.map(|piece| piece.clif()).ok_or_else(|| call.mismatch())
 }
 
 impl Scratch {
@@ -297,6 +306,28 @@ impl Body<'_> {
         let packed = Some(Span::since(start, &self.scratch.packed));
         self.scratch.bindings[index] = Some(Binding { packed, ..binding });
         Ok(values)
+    }
+
+    /// `parts` in one CLIF value of type `ty`, with undefined lanes after them.
+    pub fn pack_padded(&mut self, parts: Span, ty: ir::Type) -> Value {
+        let padding = ty.lane_count() as usize - parts.range().len();
+        let padding = self.record_parts(std::iter::repeat_n(Part::Undef, padding));
+        let whole = self.joined(&[parts, padding]);
+        self.pack(whole, ty)
+    }
+
+    /// `operand` in one CLIF value of its [`padded_type`].
+    pub fn padded_value(&mut self, operand: Operand, call: Call) -> Result<Value> {
+        let ty = padded_type(operand.ty, call)?;
+        match self.pieces(operand)?[..] {
+            [whole] => Ok(whole),
+            _ => self.parts(operand).map(|parts| self.pack_padded(parts, ty)),
+        }
+    }
+
+    /// The value of type `ty` that `value` holds, as from [`Self::padded_value`].
+    pub fn record_padded(&mut self, value: Value, ty: Type) -> Span {
+        self.record(&[value]).slice(0, ty.elements().1)
     }
 
     fn pack_all(&mut self, parts: Span, ty: Type) -> Result<Values> {

@@ -283,7 +283,9 @@ fn promise(key: &str) -> Flags {
         "no-signed-zeros-fp-math" => Flags::NSZ,
         "approx-func-fp-math" => Flags::AFN,
         "unsafe-fp-math" => Flags::FAST.without(Flags::NNAN | Flags::NINF),
-        "amdgpu-unsafe-fp-atomics" => Flags::COARSE_GRAINED | Flags::LOCAL_DEVICE,
+        "amdgpu-unsafe-fp-atomics" => {
+            Flags::COARSE_GRAINED | Flags::LOCAL_DEVICE | Flags::MAY_FLUSH
+        }
         _ => Flags::NONE,
     }
 }

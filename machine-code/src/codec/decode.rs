@@ -7,8 +7,8 @@ use super::operand::{self, FIRST_VGPR, LITERAL};
 use super::rules::second_field_source;
 use super::validate::Misfit;
 use crate::{
-    BufferAddress, CacheBits, Dpp, Dpp8, Extra, Form, Format, Inst, Opcode, Operand, OperandClass,
-    OperandType, Sdwa, Select, Target, Unused, slot,
+    BufferAddress, CacheBits, CacheScope, Dpp, Dpp8, Extra, Form, Format, Inst, Matrix, Modifiers,
+    Opcode, Operand, OperandClass, OperandType, Sdwa, Select, Slot, Target, Unused, slot,
 };
 
 /// What some dwords encode.
@@ -61,15 +61,8 @@ const FORMATS: [Format; 14] = {
 /// Decodes the instruction at the start of `words`.
 pub fn decode(words: &[u32], target: Target) -> Result<Decoded, DecodeError> {
     let word = words.first().copied().unwrap_or(0);
-    decode_in(words, target, Layouts::of(target)).map_err(|reason| DecodeError {
-        offset: 0,
-        word,
-        reason,
-    })
-}
-
-pub(super) fn decode_in(words: &[u32], target: Target, layouts: &Layouts) -> Step<Decoded> {
-    Decoder { words, used: 0, target, layouts }.decode()
+    let mut decoder = Decoder { words, used: 0, target, layouts: Layouts::of(target) };
+    decoder.decode().map_err(|reason| DecodeError { offset: 0, word, reason })
 }
 
 /// Decodes all of `bytes`, giving each instruction's offset in bytes. Both halves of a VOPD pair
@@ -111,7 +104,7 @@ impl Decoder<'_> {
     fn decode(&mut self) -> Step<Decoded> {
         let first = self.next()?;
         let (mut inst, mut second) =
-            if self.target.processor.dual_issue && dual::FRAME.matches(first as u32) {
+            if self.target.dual_issue() && dual::FRAME.matches(first as u32) {
                 let bits = self.complete(first, &dual::FRAME)?;
                 (self.dual_half(bits, Form::DualX)?, Some(self.dual_half(bits, Form::DualY)?))
             } else {
@@ -155,6 +148,9 @@ impl Decoder<'_> {
             format = *layout::SEGMENTS.get(segment as usize).ok_or(Undecodable::Field)?;
         }
         let number = layouts.frame(format).number(first);
+        if format == Format::Vop3p && number == mfma::SCALES_PREFIX.into() {
+            return self.scaled_product(first);
+        }
         let native = Opcode::from_number(self.target, format, number).map(Inst::new);
         let mut inst =
             native.or_else(|| self.promoted(format, number)).ok_or(Undecodable::Opcode)?;
@@ -171,6 +167,29 @@ impl Decoder<'_> {
                 self.vector_memory(&mut inst, format, bits)?
             }
         }
+        Ok(inst)
+    }
+
+    /// The product that follows a prefix with its scales.
+    fn scaled_product(&mut self, first: Bits) -> Step<Inst> {
+        let frame = self.layouts.frame(Format::Vop3p);
+        let (prefix, third) = (self.complete(first, frame)?, self.next()?);
+        let number = mfma::SCALED + frame.number(third);
+        let opcode = Opcode::from_number(self.target, Format::Vop3p, number);
+        let mut inst =
+            Inst::new(opcode.filter(|_| frame.matches(third as u32)).ok_or(Undecodable::Opcode)?);
+        let bits = self.complete(third, frame)?;
+        self.packed(&mut inst, bits)?;
+        let [a, b] = [0, 1].map(|index| long::SRCS[index].get(prefix));
+        let b_scales = b.checked_sub(FIRST_VGPR).ok_or(Undecodable::Operand(b))? as u8;
+        if mfma::ABID.get(bits) != 1 {
+            return Err(Undecodable::Field);
+        }
+        inst.srcs[Matrix::A_SCALES] = self.operand(OperandClass::Vgpr, a)?;
+        inst.mods.op_sel = long::PACKED_OP_SEL.byte(prefix);
+        inst.mods.op_sel_hi = long::OP_SEL_HI_01.byte(prefix);
+        let formats = [mfma::CBSZ, mfma::BLGP].map(|field| field.byte(bits));
+        inst.mods.extra = Extra::Scaled { formats, b_scales };
         Ok(inst)
     }
 
@@ -208,9 +227,11 @@ impl Decoder<'_> {
         let info = inst.opcode.info();
         inst.dsts[0] = self.operand(info.dsts[0].class, salu::DST.get(bits))?;
         let fields = if format == Format::Sopk { [salu::DST, ABSENT] } else { salu::SRCS };
-        for (index, field) in
-            fields.into_iter().enumerate().filter(|&(index, _)| !info.is_tied(index))
-        {
+        let sources = [0, second_field_source(inst.opcode)].into_iter().zip(fields);
+        let implied =
+            |slot: Slot| (slot.class == OperandClass::Literal).then_some(Operand::Literal(0));
+        inst.srcs = info.srcs.map(|slot| implied(slot).unwrap_or_default());
+        for (index, field) in sources.filter(|&(index, _)| !info.is_tied(index)) {
             inst.srcs[index] = self.operand(info.srcs[index].class, field.get(bits))?;
         }
         inst.mods.imm = salu::read_immediate(format, info.immediate, bits);
@@ -353,6 +374,11 @@ impl Decoder<'_> {
             inst.mods.abs = long::ABS.byte(bits);
             inst.mods.op_sel = self.layouts.op_sel.byte(bits);
         }
+        if inst.opcode.info().truth_table {
+            let parts = long::TRUTH_TABLE.map(|(field, first)| field.get(bits) << first);
+            let imm = parts.into_iter().sum::<u32>() as i32;
+            inst.mods = Modifiers { imm, neg: 0, abs: 0, omod: 0, ..inst.mods };
+        }
         Ok(())
     }
 
@@ -485,7 +511,7 @@ fn pair(fields: [layout::Field; 2], bits: Bits) -> u8 {
 
 fn cache_bits(fields: &layout::MemoryLayout, bits: Bits) -> CacheBits {
     let [glc, slc, dlc] = fields.cache.map(|field| field.is_set(bits));
-    CacheBits { glc, slc, dlc }
+    CacheBits { glc, slc, dlc, scope: CacheScope::ALL[fields.scope.get(bits) as usize] }
 }
 
 fn move_to_agprs(operand: &mut Operand, accumulation: bool) {

@@ -6,7 +6,7 @@ use super::operand::{self, FIRST_VGPR, LITERAL};
 use super::rules::{second_field_source, validate_pair};
 use super::validate::{Fit, Misfit, is_agpr, require};
 use crate::{
-    BufferAddress, Dpp, Extra, Form, Format, Immediate, Inst, Isa, Modifiers, Operand,
+    BufferAddress, Dpp, Extra, Form, Format, Immediate, Inst, Isa, Matrix, Modifiers, Operand,
     OperandClass, Sdwa, Target, slot,
 };
 
@@ -64,12 +64,7 @@ fn encode_pair(halves: [&Inst; 2], target: Target, out: &mut Vec<u32>) -> Fit {
     Ok(())
 }
 
-pub(super) fn encode_single(
-    inst: &Inst,
-    target: Target,
-    layouts: &Layouts,
-    out: &mut Vec<u32>,
-) -> Fit {
+fn encode_single(inst: &Inst, target: Target, layouts: &Layouts, out: &mut Vec<u32>) -> Fit {
     require(!inst.form.is_dual(), Misfit::Unpaired)?;
     require(inst.fits_constant_bus(target), Misfit::ConstantBus)?;
     let encoder = Encoder { inst, target, isa: target.processor.isa, layouts };
@@ -91,7 +86,11 @@ pub(super) fn encode_single(
             encoder.vector_memory(format)
         }
     };
-    push_dwords(layouts.frame(format).put(number) | fields, layouts.dwords(inst, target), out);
+    let mut bits = layouts.frame(format).put(number) | fields;
+    if let Extra::Scaled { b_scales, .. } = inst.mods.extra {
+        bits = bits << 64 | encoder.scales_prefix(b_scales);
+    }
+    push_dwords(bits, layouts.dwords(inst, target), out);
     out.extend(inst.literal());
     Ok(())
 }
@@ -147,7 +146,7 @@ impl Encoder<'_> {
                 _ => {
                     salu::DST.put(self.dst(0))
                         | salu::SRCS[0].put(self.src(0))
-                        | salu::SRCS[1].put(self.src(1))
+                        | salu::SRCS[1].put(self.src(second_field_source(self.inst.opcode)))
                 }
             }
     }
@@ -195,7 +194,7 @@ impl Encoder<'_> {
                 | sdwa::SCALAR[n].put(self.src(n) < FIRST_VGPR);
         }
         bits | match format {
-            Format::Vopc if self.inst.dsts[0] == Operand::VCC => 0,
+            Format::Vopc if matches!(self.inst.dsts[0], Operand::VCC | Operand::None) => 0,
             Format::Vopc => sdwa::MASK.put(self.dst(0)) | sdwa::NAMES_MASK.put(true),
             _ => {
                 sdwa::DST_SEL.put(selects.dst_sel as u8)
@@ -225,14 +224,20 @@ impl Encoder<'_> {
         let mods = &self.inst.mods;
         // A tied source takes its half from the destination, and has no bit of its own.
         let info = self.inst.opcode.info();
-        let tied = info.tied.filter(|_| !info.writes_byte).map_or(0, |source| 1 << source) & 0b111;
+        let tied = info
+            .tied
+            .filter(|_| !info.writes_byte && !info.permutes)
+            .map_or(0, |source| 1 << source)
+            & 0b111;
         let extension = match mods.extra {
             Extra::Dpp(pattern) => dpp_fields(pattern) | dpp::SRC0.put(self.src(0)),
             _ => 0,
         };
+        let table = long::TRUTH_TABLE.map(|(field, first)| field.put(mods.imm as u32 >> first));
         self.long_operands()
+            | table.into_iter().sum::<Bits>()
             | extension << 64
-            | long::CARRY.put(self.dst(1))
+            | long::CARRY.put(if info.exchanges_registers() { 0 } else { self.dst(1) })
             | self.layouts.op_sel.put(mods.op_sel & !tied)
             | long::OMOD.put(mods.omod)
     }
@@ -250,6 +255,10 @@ impl Encoder<'_> {
                 Extra::Mfma { cbsz, abid, blgp } => {
                     mfma::CBSZ.put(cbsz) | mfma::ABID.put(abid) | mfma::BLGP.put(blgp)
                 }
+                // Without the low bit of `abid`, the scales would be ignored.
+                Extra::Scaled { formats: [a, b], .. } => {
+                    mfma::CBSZ.put(a) | mfma::ABID.put(true) | mfma::BLGP.put(b)
+                }
                 _ => 0,
             };
             return self.long_operands() | agprs | broadcast;
@@ -263,12 +272,21 @@ impl Encoder<'_> {
             | long::OP_SEL_HI_2.put(op_sel_hi >> 2)
     }
 
+    fn scales_prefix(&self, b_scales: u8) -> Bits {
+        self.layouts.frame(Format::Vop3p).put(mfma::SCALES_PREFIX)
+            | long::SRCS[0].put(self.src(Matrix::A_SCALES))
+            | long::SRCS[1].put(FIRST_VGPR + u32::from(b_scales))
+            | long::PACKED_OP_SEL.put(self.inst.mods.op_sel)
+            | long::OP_SEL_HI_01.put(self.inst.mods.op_sel_hi)
+    }
+
     #[inline]
     fn cache_bits(&self, fields: &layout::MemoryLayout) -> Bits {
         let cache = self.inst.mods.cache;
         fields.cache[0].put(cache.glc)
             | fields.cache[1].put(cache.slc)
             | fields.cache[2].put(cache.dlc)
+            | fields.scope.put(cache.scope as u8)
     }
 
     fn scalar_memory(&self) -> Bits {
@@ -334,6 +352,7 @@ impl Encoder<'_> {
             | fields.segment.put(segment as u32)
             | fields.gds.put(inst.opcode.info().gws)
             | self.cache_bits(fields)
+            | fields.always
             | addressing
     }
 }

@@ -13,5 +13,5 @@ mod validate;
 pub use decode::{DecodeError, Decoded, Undecodable, decode, decode_all};
 pub use encode::{EncodeError, encode};
 pub(crate) use layout::Layouts;
-pub use rules::validate_dual;
+pub use rules::{shares_a_source, validate_dual};
 pub use validate::Misfit;

@@ -31,7 +31,11 @@ impl Bus {
             match src {
                 Operand::NULL => {}
                 Operand::M0 if inst.opcode == Opcode::VWritelaneB32 && index == 1 => {}
-                Operand::Special(_) if index == 2 && inst.form.is_dual() => self.read_unnamed_vcc(),
+                Operand::Special(_)
+                    if index == 2 && (inst.form.is_dual() || inst.form == Form::Sdwa) =>
+                {
+                    self.read_unnamed_vcc()
+                }
                 // A register or literal that is read at two widths counts twice.
                 Operand::Sgpr(_) | Operand::Special(_) | Operand::Literal(_) => {
                     self.read(src, info.srcs[index].ty.dwords(target));
@@ -122,10 +126,19 @@ fn ports(half: &Inst) -> [Option<u8>; 3] {
     })
 }
 
-/// Whether each port's two registers differ in the bits of its mask.
-fn ports_differ(x: &Inst, y: &Inst, masks: [u8; 3]) -> bool {
+/// Whether each port's two registers differ in the bits of its mask, or are one and may be `shared`.
+fn ports_differ(x: &Inst, y: &Inst, masks: [u8; 3], shared: bool) -> bool {
     let (x, y) = (ports(x), ports(y));
-    (0..3).all(|port| x[port].zip(y[port]).is_none_or(|(x, y)| (x ^ y) & masks[port] != 0))
+    let fits = |x: u8, y: u8, mask: u8| (x ^ y) & mask != 0 || shared && x == y;
+    (0..3).all(|port| x[port].zip(y[port]).is_none_or(|(x, y)| fits(x, y, masks[port])))
+}
+
+/// Whether the halves may read one VGPR through one port. The pair then takes more than a cycle,
+/// so neither may overwrite a source of the other (llvm-project, pull request 196198).
+fn may_share(x: &Inst, y: &Inst, target: Target) -> bool {
+    target.processor.dual_shared_source
+        && !x.srcs.contains(&y.dsts[0])
+        && !y.srcs.contains(&x.dsts[0])
 }
 
 /// What the encoding and the register file demand of two valid halves.
@@ -133,7 +146,11 @@ pub(super) fn validate_pair(x: &Inst, y: &Inst, target: Target) -> Fit {
     require(x.form == Form::DualX && y.form == Form::DualY, Misfit::Unpaired)?;
     let opposite =
         matches!((x.dsts[0], y.dsts[0]), (Operand::Vgpr(x), Operand::Vgpr(y)) if (x ^ y) & 1 != 0);
-    require(opposite && ports_differ(x, y, [3, 3, 1]), Misfit::DualBanks)?;
+    // The second of two moves then reads through the third port (LLVM's `checkVOPDRegConstraints`).
+    let two_moves =
+        target.processor.dual_shared_source && [x.opcode, y.opcode] == [Opcode::VMovB32; 2];
+    let banks_fit = two_moves || ports_differ(x, y, [3, 3, 1], may_share(x, y, target));
+    require(opposite && banks_fit, Misfit::DualBanks)?;
     require(x.literal().zip(y.literal()).is_none_or(|(x, y)| x == y), Misfit::Literal)?;
     let mut bus = Bus::default();
     bus.read_sources(x, target);
@@ -148,9 +165,15 @@ pub fn validate_dual(x: &Inst, y: &Inst, target: Target) -> Result<(), Misfit> {
     y.validate(target)?;
     validate_pair(x, y, target)?;
     require(
-        !target.processor.hazards.dual_source_parity || ports_differ(x, y, [1; 3]),
+        !target.processor.hazards.dual_source_parity || ports_differ(x, y, [1; 3], false),
         Misfit::DualBanks,
     )
+}
+
+/// Whether the halves of a valid pair lie in one bank only by reading the same VGPR, which LLVM 22
+/// cannot assemble.
+pub fn shares_a_source(x: &Inst, y: &Inst) -> bool {
+    [x.opcode, y.opcode] != [Opcode::VMovB32; 2] && !ports_differ(x, y, [3, 3, 1], false)
 }
 
 /// The source slot that the second source field of a short form holds.

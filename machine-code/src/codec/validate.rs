@@ -1,12 +1,13 @@
 //! Whether an instruction can be written in its form: every operand and modifier has a field, and
 //! fits it. What passes here encodes without loss.
 
-use super::layout::{self, ABSENT, Layouts};
+use super::layout::{self, ABSENT, Layouts, MemoryLayout};
 use super::rules::second_field_source;
 use crate::constant::is_inline_code;
 use crate::{
-    BufferAddress, CacheBits, DppPattern, Extra, Form, Format, Inst, Modifiers, Opcode, Operand,
-    OperandClass, OperandType, Sdwa, Select, Slot, Space, Special, Target, Unit, slot,
+    Access, BufferAddress, CacheBits, CacheModel, CacheScope, DppPattern, Element, Extra, Form,
+    Format, Inst, MatrixClass, Modifiers, Opcode, Operand, OperandClass, OperandType, Sdwa, Select,
+    Slot, Space, Special, Target, Unit, slot,
 };
 
 /// Why an instruction cannot be encoded.
@@ -83,7 +84,11 @@ impl Inst {
             if absent {
                 require(dst == Operand::None, misfit)?;
             } else {
-                validate_operand(dst, slot, slot.ty.dwords(target), target, misfit)?;
+                let fit = validate_operand(dst, slot, slot.ty.dwords(target), target, misfit);
+                // Two of these fill the six registers of a factor, so it may start anywhere.
+                if fit != Err(Misfit::Alignment) || self.opcode != Opcode::DsReadB96TrB6 {
+                    fit?;
+                }
             }
         }
         Ok(())
@@ -134,13 +139,18 @@ impl Inst {
         let recovered = layout::salu::read_immediate(format, info.immediate, stored);
         require(recovered == self.mods.imm, Misfit::Immediate)?;
         let adds_a_register = self.opcode == Opcode::SWaitcntVscnt && self.srcs[0] != Operand::NULL;
-        require(!adds_a_register, Misfit::Source(0))
+        let signals = self.opcode == Opcode::SBarrierSignal;
+        require(
+            !adds_a_register && (!signals || self.srcs[0].integer_value().is_some()),
+            Misfit::Source(0),
+        )
     }
 
     fn validate_vector(&self, target: Target) -> Fit {
         let (info, mods) = (self.opcode.info(), &self.mods);
         require(
-            mods.imm == 0 && mods.cache == CacheBits::default(),
+            (mods.imm == 0 || info.truth_table && u8::try_from(mods.imm).is_ok())
+                && mods.cache == CacheBits::default(),
             Misfit::Modifier("memory fields"),
         )?;
         if mods.neg | mods.abs | mods.op_sel | mods.op_sel_hi | mods.omod != 0 || mods.clamp {
@@ -148,7 +158,14 @@ impl Inst {
         }
         self.validate_extra(target)?;
         self.validate_vector_sources(target)?;
-        require(!info.cross_lane || self.dsts[0] != Operand::M0, Misfit::Destination(0))?;
+        let takes_destination = match self.dsts[0] {
+            Operand::EXEC | Operand::Special(Special::ExecHi) => {
+                !self.opcode.is_scalar_transcendental()
+            }
+            Operand::M0 => !info.cross_lane,
+            _ => true,
+        };
+        require(takes_destination, Misfit::Destination(0))?;
         if self.opcode.is_short(target, self.form) {
             self.validate_short_form(target)?;
         }
@@ -167,12 +184,16 @@ impl Inst {
             let vgpr_only = slot.class == OperandClass::Any
                 && match self.form {
                     Form::Sdwa => false,
-                    _ => index == second && (short || dpp) || index == 0 && dpp,
+                    _ if index == 0 => dpp,
+                    _ => index == second && (short || dpp && !target.processor.dpp_scalar_source),
                 };
             let fits = match src {
                 Operand::None | Operand::Vgpr(_) => true,
                 _ if slot.ty == OperandType::Mask => !short || src == Operand::VCC,
                 Operand::Inline(_) if slot.ty.is_16_bit() && !target.processor.alu16 => false,
+                Operand::Inline(_) if self.opcode.is_scalar_transcendental() => {
+                    !slot.ty.is_16_bit()
+                }
                 Operand::Literal(_) if slot.class != OperandClass::Literal => {
                     !vgpr_only
                         && !dpp
@@ -256,14 +277,26 @@ impl Inst {
                 Misfit::Modifier("dpp8"),
             ),
             (Form::Native, Extra::Mfma { cbsz, abid, blgp }) => {
-                let mfma = info.is_mfma() && (blgp == 0 || !info.is_sparse());
+                let is_dgemm = info.matrix.is_some_and(|matrix| matrix.class == MatrixClass::Dgemm);
+                let takes_blgp = !info.is_sparse() && (!is_dgemm || target.processor.dgemm_negates);
+                let mfma = info.is_mfma() && (blgp == 0 || takes_blgp);
+                let formats = !info.matrix.is_some_and(|matrix| matrix.any_format)
+                    || are_formats([cbsz, blgp]) && abid == 0;
+                let mfma = mfma && formats && !info.is_scaled_product();
                 // All zeros is spelled `Extra::None`.
                 require(
                     mfma && cbsz < 8 && abid < 16 && blgp < 8 && cbsz | abid | blgp != 0,
                     Misfit::Modifier("cbsz"),
                 )
             }
-            (Form::Native | Form::Long | Form::DualX | Form::DualY, Extra::None) => Ok(()),
+            (Form::Native, Extra::Scaled { formats, .. }) => {
+                require(info.is_scaled_product() && are_formats(formats), Misfit::Modifier("cbsz"))
+            }
+            (Form::Native | Form::Long | Form::DualX | Form::DualY, Extra::None)
+                if !info.is_scaled_product() =>
+            {
+                Ok(())
+            }
             _ => Err(Misfit::Modifier("extra")),
         }
     }
@@ -275,8 +308,18 @@ impl Inst {
             Misfit::Modifier("modifiers"),
         )?;
         let (info, format) = (self.opcode.info(), self.opcode.format(target));
-        let fields = &Layouts::of(target).memory(format).cache;
-        let scoped = matches!(self.opcode, Opcode::BufferWbl2 | Opcode::BufferInv) && !cache.slc;
+        let MemoryLayout { cache: fields, scope, .. } = Layouts::of(target).memory(format);
+        let scoped = target.processor.caches == CacheModel::ScopeBits
+            && format == Format::Mubuf
+            && !cache.slc;
+        let takes_scope = *scope != ABSENT && (info.memory.is_some() || format == Format::Global);
+        let has_name = *scope == ABSENT || self.temporal_hint().is_some();
+        let is_atomic = info.memory.is_some_and(|it| matches!(it.access, Access::Atomic { .. }));
+        let hangs = cache.dlc && is_atomic && target.processor.errata.store_dlc_hangs;
+        require(
+            has_name && !hangs && (takes_scope || cache.scope == CacheScope::ComputeUnit),
+            Misfit::Modifier("cache bits"),
+        )?;
         let takes = |set: bool, index: usize| {
             !set || fields[index] != ABSENT && (info.memory.is_some() || scoped)
         };
@@ -298,7 +341,7 @@ impl Inst {
             Misfit::Tie,
         )?;
         self.validate_addressing(format, target)?;
-        self.validate_named_memory_operands(format)
+        self.validate_named_memory_operands(format, target)
     }
 
     fn validate_addressing(&self, format: Format, target: Target) -> Fit {
@@ -340,7 +383,7 @@ impl Inst {
     }
 
     /// Of the named registers, bases and scalar results can only be `vcc`.
-    fn validate_named_memory_operands(&self, format: Format) -> Fit {
+    fn validate_named_memory_operands(&self, format: Format, target: Target) -> Fit {
         let plain = |operand| match operand {
             Operand::Special(special) => matches!(special, Special::VccLo | Special::VccHi),
             _ => true,
@@ -348,9 +391,19 @@ impl Inst {
         require(plain(self.dsts[0]), Misfit::Destination(0))?;
         require(plain(self.srcs[slot::BASE]), Misfit::Source(slot::BASE as u8))?;
         let offset = self.srcs[slot::OFFSET];
-        let fits = format != Format::Smem || plain(offset) || offset == Operand::M0;
+        let fits = match offset {
+            Operand::Special(special) if format == Format::Mubuf => {
+                target.processor.buffer_inline_offset || special.row().writable
+            }
+            Operand::Inline(_) => target.processor.buffer_inline_offset,
+            _ => plain(offset) || offset == Operand::M0,
+        };
         require(fits, Misfit::Source(slot::OFFSET as u8))
     }
+}
+
+fn are_formats(codes: [u8; 2]) -> bool {
+    codes.into_iter().all(|code| usize::from(code) < Element::FORMATS.len())
 }
 
 pub(super) fn is_agpr(operand: Operand) -> bool {

@@ -56,7 +56,8 @@ impl Display for Assembly<'_> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let program = self.linked.program;
         writeln!(f, "    .amdgcn_target \"{}\"", metadata::target_name(program.target))?;
-        writeln!(f, "    .amdhsa_code_object_version 5\n    .text")?;
+        let version = program.target.processor.code_object_version();
+        writeln!(f, "    .amdhsa_code_object_version {version}\n    .text")?;
         let lines = self.linked.lines;
         lines.map_or(Ok(()), |lines| dwarf::open_assembly(f, lines, &self.prefix))?;
         self.text(f)?;
@@ -263,8 +264,8 @@ impl Assembly<'_> {
             ("float_round_mode_16_64", Some(mode.rounding_16_64 as u32)),
             ("float_denorm_mode_32", Some(mode.denormals_32 as u32)),
             ("float_denorm_mode_16_64", Some(mode.denormals_16_64 as u32)),
-            ("dx10_clamp", Some(mode.dx10_clamp.into())),
-            ("ieee_mode", Some(mode.ieee.into())),
+            ("dx10_clamp", only(processor.ieee_mode, Some(mode.dx10_clamp.into()))),
+            ("ieee_mode", only(processor.ieee_mode, Some(mode.ieee.into()))),
             ("fp16_overflow", only(f16_modes, Some(mode.f16_overflow_clamp.into()))),
             ("workgroup_processor_mode", only(rdna, Some(descriptor.wgp_mode(target).into()))),
             ("memory_ordered", only(rdna, Some(1))),

@@ -235,8 +235,10 @@ impl Descriptor {
         set(Field::ROUNDING_16_64, mode.rounding_16_64 as u32);
         set(Field::DENORMALS_32, mode.denormals_32 as u32);
         set(Field::DENORMALS_16_64, mode.denormals_16_64 as u32);
-        set(Field::DX10_CLAMP, mode.dx10_clamp.into());
-        set(Field::IEEE, mode.ieee.into());
+        if p.ieee_mode {
+            set(Field::DX10_CLAMP, mode.dx10_clamp.into());
+            set(Field::IEEE, mode.ieee.into());
+        }
         set(Field::F16_OVERFLOW_CLAMP, mode.f16_overflow_clamp.into());
         set(Field::WGP_MODE, self.wgp_mode(target).into());
         set(Field::MEMORY_ORDERED, rdna.into());
@@ -261,6 +263,8 @@ impl Descriptor {
         };
         let flag = |field| get(field) != 0;
         let count = |blocks, granule| (get(blocks) + 1) * granule;
+        let wave = if flag(Field::WAVE32) { WaveSize::Wave32 } else { WaveSize::Wave64 };
+        let target = if rdna { Target { wave, ..target } } else { target };
         let vector = count(Field::VECTOR_BLOCKS, target.vgpr_descriptor_granule());
         let first_agpr = count(Field::ACCUMULATION_OFFSET, ACCUMULATION_GRANULE);
         let vgprs = vector.min(if p.agprs > 0 { first_agpr } else { p.vgprs });
@@ -284,8 +288,8 @@ impl Descriptor {
                 rounding_16_64: Rounding::ALL[get(Field::ROUNDING_16_64) as usize],
                 denormals_32: Denormals::ALL[get(Field::DENORMALS_32) as usize],
                 denormals_16_64: Denormals::ALL[get(Field::DENORMALS_16_64) as usize],
-                dx10_clamp: flag(Field::DX10_CLAMP),
-                ieee: flag(Field::IEEE),
+                dx10_clamp: flag(Field::DX10_CLAMP) || !p.ieee_mode,
+                ieee: flag(Field::IEEE) && p.ieee_mode,
                 f16_overflow_clamp: flag(Field::F16_OVERFLOW_CLAMP),
             },
             dynamic_stack: flag(Field::DYNAMIC_STACK),
@@ -294,7 +298,7 @@ impl Descriptor {
         let launch = Launch {
             entry_offset: i64::from(get(Field::ENTRY_LOW))
                 | i64::from(get(Field::ENTRY_HIGH)) << 32,
-            wave_size: if flag(Field::WAVE32) { 32 } else { 64 },
+            wave_size: wave.lanes(),
             wgp_mode: rdna && flag(Field::WGP_MODE),
         };
         (descriptor, launch)

@@ -11,7 +11,6 @@ use super::metadata::descriptor_symbol;
 use super::{Descriptor, Kernel, Linkage, Referent, dwarf};
 
 pub(super) const OS_ABI_HSA: elf::OsAbi = elf::OsAbi(64);
-const CODE_OBJECT_V5: u8 = 3;
 pub(super) const NOTE_OWNER: &[u8] = b"AMDGPU";
 pub(super) const NOTE_METADATA: elf::NoteType = elf::NoteType(32);
 pub(super) const RELATIVE64: elf::RelocationType = elf::RelocationType(13);
@@ -315,7 +314,7 @@ impl Writer<'_> {
     fn headers(&self, file: &mut [u8], layout: &FileHeaderLayout) {
         let header = FileHeader {
             os_abi: OS_ABI_HSA,
-            abi_version: CODE_OBJECT_V5,
+            abi_version: self.linked.program.target.processor.code_object_version() - 2,
             e_type: elf::ET_DYN,
             e_machine: elf::EM_AMDGPU,
             e_entry: 0,

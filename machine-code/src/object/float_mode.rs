@@ -1,5 +1,7 @@
 //! How a wave rounds, and what it does with denormals and NaNs.
 
+use crate::Target;
+
 /// A rounding direction. The values are those of the MODE register.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[expect(missing_docs, reason = "the directions explain themselves")]
@@ -55,15 +57,15 @@ pub struct FloatMode {
 impl FloatMode {
     /// The immediate and the value of an `s_setreg` that sets all of this but the rounding, which a
     /// program may have changed, and the f16 clamp.
-    pub fn as_setreg(self) -> (u16, u32) {
+    pub fn as_setreg(self, target: Target) -> (u16, u32) {
         const MODE_REGISTER: u16 = 1;
         const FIRST_BIT: u16 = 4;
-        const BITS: u16 = 6;
+        let width: u16 = if target.processor.ieee_mode { 6 } else { 4 };
         let bits = self.denormals_32 as u32
             | (self.denormals_16_64 as u32) << 2
             | u32::from(self.dx10_clamp) << 4
             | u32::from(self.ieee) << 5;
-        (MODE_REGISTER | FIRST_BIT << 6 | (BITS - 1) << 11, bits)
+        (MODE_REGISTER | FIRST_BIT << 6 | (width - 1) << 11, bits % (1 << width))
     }
 }
 

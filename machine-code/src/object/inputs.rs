@@ -56,6 +56,11 @@ impl Input {
             | Self::DispatchId
             | Self::FlatScratchInit => 2,
             Self::Scratch if target.processor.scratch == ScratchStyle::Architected => 0,
+            Self::WorkgroupIdX | Self::WorkgroupIdY | Self::WorkgroupIdZ
+                if target.processor.ids_in_ttmps =>
+            {
+                0
+            }
             _ => 1,
         }
     }
@@ -77,11 +82,9 @@ impl Inputs {
     }
 
     /// The least [`user_sgprs`](super::Descriptor::user_sgprs) that holds these inputs and avoids
-    /// the target's bug
-    /// with too few initial registers.
+    /// the target's bug with too few initial registers.
     pub fn user_sgprs(self, target: Target) -> u32 {
-        let padded =
-            target.processor.min_initial_sgprs.saturating_sub(self.dwords(&Input::SYSTEM, target));
+        let padded = target.min_initial_sgprs().saturating_sub(self.dwords(&Input::SYSTEM, target));
         self.dwords(&Input::USER, target).max(padded)
     }
 

@@ -2,10 +2,10 @@
 
 use super::statement::{Modifier, Setting, Statement};
 use super::{Parsed, error};
-use crate::syntax::{self, SELECTS, UNUSED};
+use crate::syntax::{self, SCOPES, SELECTS, UNUSED};
 use crate::{
-    Access, BufferAddress, Dpp, Dpp8, DppPattern, Extra, Form, Format, Generation, Inst,
-    MatrixClass, Modifiers, Sdwa, Select, Target, Unit, Unused,
+    Access, BufferAddress, CacheBits, CacheModel, CacheScope, Dpp, Dpp8, DppPattern, Extra, Form,
+    Format, Generation, Inst, MatrixClass, Modifiers, Sdwa, Select, Target, Unit, Unused,
 };
 
 /// One past the largest `dpp_ctrl` code.
@@ -39,12 +39,16 @@ impl Statement<'_> {
                 bank_mask: 15,
                 ..Dpp::default()
             }),
+            _ if info.is_scaled_product() => Extra::Scaled { formats: [0; 2], b_scales: 0 },
             _ => Extra::None,
         };
         if info.gws && !self.has("gds") {
             return Err(error(self.offset, format!("`{}` needs `gds`", self.mnemonic)));
         }
-        for (index, modifier) in self.modifiers.iter().enumerate() {
+        // The name of a temporal hint depends on the scope.
+        let mut modifiers: Vec<_> = self.modifiers.iter().enumerate().collect();
+        modifiers.sort_by_key(|(_, modifier)| modifier.name == "th");
+        for (index, modifier) in modifiers {
             let Modifier { offset, name, .. } = *modifier;
             if self.modifiers[..index].iter().any(|earlier| earlier.name == name) {
                 return Err(error(offset, format!("`{name}` is given twice")));
@@ -108,8 +112,19 @@ impl Modifier<'_> {
 
     fn apply_to_vector(&self, inst: &mut Inst, target: Target) -> Option<()> {
         let (info, packed) = (inst.opcode.info(), inst.opcode.format(target) == Format::Vop3p);
-        let mods = &mut inst.mods;
+        let (mods, byte_select) = (&mut inst.mods, inst.opcode.byte_select_bits(target));
         match (self.name, &mut mods.extra) {
+            ("bitop3", _) if info.truth_table => mods.imm = self.number()?,
+            ("index_key", _) if info.is_sparse() => mods.op_sel = self.number()?,
+            ("byte_sel", _) => {
+                let (byte, [low, high]) =
+                    (self.number::<u8>().filter(|&byte| byte < 4)?, byte_select?);
+                mods.op_sel = (byte & 1) << low | (byte >> 1) << high;
+            }
+            ("fi", _) if info.permutes => mods.op_sel |= u8::from(self.bit()?),
+            ("bound_ctrl", _) if info.permutes => mods.op_sel |= u8::from(self.bit()?) << 1,
+            ("cbsz", Extra::Scaled { formats, .. }) => formats[0] = self.number()?,
+            ("blgp", Extra::Scaled { formats, .. }) => formats[1] = self.number()?,
             ("clamp", _) => mods.clamp = self.flag()?,
             ("mul", _) => {
                 mods.omod =
@@ -132,7 +147,9 @@ impl Modifier<'_> {
             (_, Extra::Dpp(dpp)) => self.apply_to_dpp(dpp, target)?,
             ("dpp8", Extra::Dpp8(dpp)) => *dpp = Dpp8::new(self.selectors()?, dpp.fetch_inactive),
             ("fi", Extra::Dpp8(dpp)) => dpp.fetch_inactive = self.bit()?,
-            (_, extra) if info.is_mfma() => self.apply_to_mfma(extra, info.matrix?.class)?,
+            (_, extra) if info.is_mfma() && !info.is_scaled_product() => {
+                self.apply_to_mfma(extra, info.matrix?.class)?
+            }
             _ => return None,
         }
         Some(())
@@ -202,6 +219,21 @@ impl Modifier<'_> {
             "offen" | "idxen" | "addr64" if format == Format::Mubuf => _ = self.flag()?,
             "lds" => _ = self.flag()?,
             "gds" if inst.opcode.info().gws => _ = self.flag()?,
+            "scope" => mods.cache.scope = self.choice(SCOPES, CacheScope::ALL)?,
+            name if target.processor.caches == CacheModel::Scopes => {
+                let ("th", Setting::Word(word)) = (name, &self.setting) else { return None };
+                let hinted = |hint| {
+                    let cache =
+                        CacheBits { scope: inst.mods.cache.scope, ..CacheBits::with_hint(hint) };
+                    Inst { mods: Modifiers { cache, ..inst.mods }, ..*inst }
+                };
+                let word = if word.ends_with("_RT") && word.matches('_').count() == 2 {
+                    "TH_DEFAULT"
+                } else {
+                    word
+                };
+                *inst = (0..8).map(hinted).find(|inst| inst.temporal_hint() == Some(word))?;
+            }
             name => {
                 let bits = [&mut mods.cache.glc, &mut mods.cache.slc, &mut mods.cache.dlc];
                 let mut named = syntax::cache_bits(format, target).into_iter().zip(bits);

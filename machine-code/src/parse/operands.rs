@@ -39,7 +39,7 @@ impl Statement<'_> {
                 }
                 Position::Source(slot::OFFSET) => info.unit != Unit::Smem,
                 Position::Source(index) => !is_short || info.srcs[index].ty != OperandType::Mask,
-                Position::Immediate => true,
+                Position::Immediate | Position::SecondScales => true,
             });
         }
         if positions.len() != given {
@@ -91,6 +91,13 @@ impl Argument {
             }
             (Position::Source(slot::OFFSET), Value::Register { first: Operand::NULL, .. })
                 if info.unit == Unit::Smem && target.generation().is_rdna() => {}
+            (Position::SecondScales, value) => match (value, &mut inst.mods.extra) {
+                (
+                    Value::Register { first: Operand::Vgpr(number), .. },
+                    Extra::Scaled { b_scales, .. },
+                ) => *b_scales = number,
+                _ => return Err(error(self.offset, "expected a VGPR")),
+            },
             (Position::Destination(index), _) => {
                 inst.dsts[index] = self.operand(info.dsts[index], inst, target)?;
                 let bit = if index == 0 { Modifiers::DESTINATION } else { 0 };
@@ -157,6 +164,7 @@ impl Argument {
         let needed = match position {
             Position::Destination(index) => inst.opcode.info().dsts[index].ty.dwords(target),
             Position::Source(index) => inst.src_dwords(index, target),
+            Position::SecondScales => 1,
             Position::Immediate => return Ok(()),
         };
         match self.value {

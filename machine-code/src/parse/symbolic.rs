@@ -63,7 +63,13 @@ fn name_or_number(
 }
 
 fn hardware_field(scanner: &mut Scanner<'_>, target: Target) -> Parsed<u16> {
-    let lookup = |name: &str| HardwareRegister::named(name)?.number(target);
+    // gfx12 has `HW_REG_WAVE_MODE` for `HW_REG_MODE`, and so on.
+    let lookup = |name: &str| match HardwareRegister::named(&name.replace("_WAVE_", "_"))? {
+        old @ HardwareRegister::HwId => {
+            old.number(target).or(HardwareRegister::HwId1.number(target))
+        }
+        register => register.number(target),
+    };
     let register = name_or_number(scanner, "a hardware register of the target", 63, lookup)?;
     let mut field = HardwareField { register, offset: 0, size: 32 };
     if scanner.eat(",") {

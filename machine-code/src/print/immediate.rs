@@ -16,7 +16,7 @@ impl Printer<'_> {
             },
             (Opcode::SWaitcnt, _) => self.waitcnt(f, bits),
             (Opcode::SDelayAlu, Some(delay)) if bits != 0 => delay_alu(f, delay),
-            _ if self.format() == Format::Sopp && (0..=64).contains(&imm) => write!(f, "{imm}"),
+            _ if self.format() == Format::Sopp && (-16..=64).contains(&imm) => write!(f, "{imm}"),
             _ => write!(f, "{bits:#x}"),
         }
     }

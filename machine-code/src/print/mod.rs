@@ -12,10 +12,10 @@ pub(crate) use listing::Listing;
 pub use listing::listing;
 
 use crate::codec::Layouts;
-use crate::syntax::{self, Position, SELECTS, UNUSED};
+use crate::syntax::{self, Position, SCOPES, SELECTS, UNUSED};
 use crate::{
-    Access, BufferAddress, DppPattern, Extra, Form, Format, Inst, MatrixClass, Modifiers, Opcode,
-    Operand, Target, Unit, slot,
+    Access, BufferAddress, CacheModel, CacheScope, DppPattern, Extra, Form, Format, Inst,
+    MatrixClass, Modifiers, Operand, Target, Unit, slot,
 };
 
 impl Inst {
@@ -77,6 +77,10 @@ impl Printer<'_> {
                 }
                 Position::Source(index) => self.src(index).fmt(f),
                 Position::Immediate => self.immediate(f),
+                Position::SecondScales => match inst.mods.extra {
+                    Extra::Scaled { b_scales, .. } => write!(f, "v{b_scales}"),
+                    _ => f.write_str("off"),
+                },
             }?;
         }
         Ok(())
@@ -84,6 +88,7 @@ impl Printer<'_> {
 
     fn vector_modifiers(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let mods = &self.inst.mods;
+        number(f, "bitop3", mods.imm)?;
         if self.format() == Format::Vop3p {
             self.packed_modifiers(f)?;
         } else {
@@ -126,6 +131,10 @@ impl Printer<'_> {
                     _ => number(f, "blgp", blgp.into()),
                 }
             }
+            Extra::Scaled { formats: [a, b], .. } => {
+                number(f, "cbsz", a.into())?;
+                number(f, "blgp", b.into())
+            }
             Extra::None | Extra::Buffer(_) => Ok(()),
         }
     }
@@ -133,6 +142,10 @@ impl Printer<'_> {
     /// Prints `op_sel` unless the operands' `.h` say it all.
     fn op_sel(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let (inst, info) = (self.inst, self.inst.opcode.info());
+        if let Some(bits) = inst.opcode.byte_select_bits(self.target) {
+            let [low, high] = bits.map(|bit| i32::from(inst.mods.picks_high(bit.into())));
+            return number(f, "byte_sel", low | high << 1);
+        }
         let named = |bit: usize| {
             self.names_halves()
                 && (bit == Modifiers::DESTINATION
@@ -141,7 +154,11 @@ impl Printer<'_> {
         if (0..4).all(|bit| !inst.mods.picks_high(bit) || named(bit)) {
             return Ok(());
         }
-        if matches!(inst.opcode, Opcode::VPermlane16B32 | Opcode::VPermlanex16B32) {
+        if info.permutes && info.exchanges_registers() {
+            flag(f, inst.mods.picks_high(1), "bound_ctrl:1")?;
+            return flag(f, inst.mods.picks_high(0), "fi:1");
+        }
+        if info.permutes {
             return bit_list(f, "op_sel", inst.mods.op_sel, 2);
         }
         let sources = info.src_count().min(3);
@@ -154,14 +171,16 @@ impl Printer<'_> {
         let (opcode, mods) = (self.inst.opcode, &self.inst.mods);
         let (neg, neg_hi) =
             if opcode.inlines_negation(self.target) { (0, 0) } else { (mods.neg, mods.abs) };
+        let is_key = opcode.info().is_sparse();
+        number(f, "index_key", if is_key { mods.op_sel.into() } else { 0 })?;
         let lists = [
-            ("op_sel", mods.op_sel, 0),
+            ("op_sel", if is_key { 0 } else { mods.op_sel }, 0),
             ("op_sel_hi", mods.op_sel_hi, opcode.neutral_op_sel_hi()),
             ("neg_lo", neg, 0),
             ("neg_hi", neg_hi, 0),
         ];
         for (name, bits, _) in lists.into_iter().filter(|&(_, bits, neutral)| bits != neutral) {
-            bit_list(f, name, bits, opcode.info().src_count())?;
+            bit_list(f, name, bits, opcode.info().src_count().min(3))?;
         }
         Ok(())
     }
@@ -183,6 +202,19 @@ impl Printer<'_> {
             number(f, "offset", inst.mods.imm)?;
         }
         let cache = inst.mods.cache;
+        if self.target.processor.caches == CacheModel::Scopes {
+            match inst.temporal_hint() {
+                _ if cache.hint() == 0 => {}
+                Some(name) => write!(f, " th:{name}")?,
+                None => number(f, "th", cache.hint().into())?,
+            }
+            let is_default = cache.scope == CacheScope::ComputeUnit;
+            return if is_default {
+                Ok(())
+            } else {
+                write!(f, " scope:{}", SCOPES[cache.scope as usize])
+            };
+        }
         [cache.glc, cache.slc, cache.dlc]
             .into_iter()
             .zip(syntax::cache_bits(format, self.target))

@@ -26,36 +26,27 @@ pub(super) struct Encoding {
     passes: Option<u8>,
 }
 
-/// An array of what the expression makes of each opcode's entry, by instruction set and opcode.
-macro_rules! spread {
-    ($filler:expr, |$opcode:ident, $entry:ident| $value:expr) => {{
-        let mut values = [[$filler; Opcode::COUNT]; Isa::COUNT];
-        let mut index = 0;
-        while index < Opcode::COUNT {
-            let entries = Isa::inherit(Entry::ABSENT, ENTRIES[index]);
-            let mut isa = 0;
-            while isa < Isa::COUNT {
-                let ($opcode, $entry) = (Opcode::ALL[index], entries[isa]);
-                values[isa][index] = $value;
-                isa += 1;
-            }
-            index += 1;
+#[allow(long_running_const_eval, reason = "it ends with the table")]
+pub(super) static ENCODINGS: [[Encoding; Opcode::COUNT]; Isa::COUNT] = {
+    let absent = Encoding { number: None, format: Format::Sopp, passes: None };
+    let mut encodings = [[absent; Opcode::COUNT]; Isa::COUNT];
+    let mut index = 0;
+    while index < Opcode::COUNT {
+        let (entries, info) =
+            (Isa::inherit(Entry::ABSENT, ENTRIES[index]), Opcode::ALL[index].info());
+        let mut isa = 0;
+        while isa < Isa::COUNT {
+            let Entry { number, format, passes, .. } = entries[isa];
+            let is_product = number.is_some() && info.matrix.is_some();
+            assert!(passes.is_some() == is_product, "matrix products, and only they, have passes");
+            let format = if let Some(format) = format { format } else { info.format };
+            encodings[isa][index] = Encoding { number, format, passes };
+            isa += 1;
         }
-        values
-    }};
-}
-
-pub(super) static ENCODINGS: [[Encoding; Opcode::COUNT]; Isa::COUNT] =
-    spread!(Encoding { number: None, format: Format::Sopp, passes: None }, |opcode, entry| {
-        let Entry { number, format, passes, .. } = entry;
-        let is_product = number.is_some() && opcode.info().matrix.is_some();
-        assert!(passes.is_some() == is_product, "matrix products, and only they, have passes");
-        let format = if let Some(format) = format { format } else { opcode.info().format };
-        Encoding { number, format, passes }
-    });
-
-static MNEMONICS: [[Option<&str>; Opcode::COUNT]; Isa::COUNT] =
-    spread!(None, |_opcode, entry| entry.mnemonic);
+        index += 1;
+    }
+    encodings
+};
 
 impl Opcode {
     #[inline]
@@ -83,12 +74,14 @@ impl Opcode {
 
     /// Its mnemonics in the instruction sets that have renamed it.
     pub(crate) fn other_names(self) -> impl Iterator<Item = &'static str> {
-        MNEMONICS.iter().filter_map(move |mnemonics| mnemonics[self as usize])
+        ENTRIES[self as usize].iter().filter_map(|(_, entry)| entry.mnemonic)
     }
 
     /// Its mnemonic in the target's assembly.
     pub fn mnemonic(self, target: Target) -> &'static str {
-        MNEMONICS[target.processor.isa as usize][self as usize].unwrap_or_else(|| self.name())
+        let entry_of = |isa| ENTRIES[self as usize].iter().find(|entry| entry.0 == isa);
+        let nearest = target.processor.isa.lineage().find_map(entry_of);
+        nearest.and_then(|(_, entry)| entry.mnemonic).unwrap_or_else(|| self.name())
     }
 }
 

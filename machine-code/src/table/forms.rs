@@ -46,9 +46,14 @@ impl Opcode {
                         && !info.unpacks
                         && (wide_dpp || format != Format::Vopc)
                 }
-                Form::LongDpp => wide_dpp && (short || format == Format::Vop3) && selects_lanes(),
-                Form::DualX => processor.dual_issue && info.dual.is_some_and(|dual| dual.fits_x()),
-                Form::DualY => processor.dual_issue && info.dual.is_some(),
+                Form::LongDpp => {
+                    wide_dpp
+                        && (short || format == Format::Vop3)
+                        && selects_lanes()
+                        && !info.unpacks
+                }
+                Form::DualX => target.dual_issue() && info.dual.is_some_and(|dual| dual.fits_x()),
+                Form::DualY => target.dual_issue() && info.dual.is_some(),
             }
     }
 
@@ -87,18 +92,22 @@ impl Opcode {
                 dst.is_float() && info.dsts[1].ty == OperandType::None
             };
         if self.format(target) == Format::Vop3p {
-            return self.packed_modifiers(floats, clamp);
+            return self.packed_modifiers(target, floats, clamp);
         }
+        let parts = if info.unpacks && processor.sdwa { 0 } else { 32 / info.part_bits - 1 };
+        // gfx10 gave the 16-bit integer opcodes `op_sel` as it moved them to VOP3.
+        let has_op_sel =
+            info.op_sel || processor.keeps_other_half && self.format(target) == Format::Vop3;
         let long = AllowedModifiers {
             neg: floats,
             // The second result of VOP3B sits where `abs` would.
             abs: if info.dsts[1].ty == OperandType::Mask { 0 } else { floats },
             op_sel: match self {
-                // Here the two bits mean `fetch_inactive` and `bound_ctrl`.
-                Self::VPermlane16B32 | Self::VPermlanex16B32 => 3,
+                _ if info.permutes => 3,
+                _ if self.is_scalar_transcendental() => 0,
                 _ if info.writes_byte => 0b1100,
-                _ if processor.true16 || info.op_sel => halves,
-                _ => 0,
+                _ if processor.true16 || has_op_sel => halves | parts,
+                _ => parts,
             },
             op_sel_hi: 0,
             clamp,
@@ -119,16 +128,25 @@ impl Opcode {
         }
     }
 
-    fn packed_modifiers(self, floats: u8, clamp: bool) -> AllowedModifiers {
+    fn packed_modifiers(self, target: Target, floats: u8, clamp: bool) -> AllowedModifiers {
         let info = self.info();
         let none = AllowedModifiers::default();
         match info.matrix {
-            Some(matrix) if matrix.class == MatrixClass::Wmma => match matrix.output {
-                Element::I32 => AllowedModifiers { neg: 3, clamp: true, ..none },
-                // Bit 2 picks the half of C and D.
-                Element::F16 | Element::Bf16 => AllowedModifiers { op_sel: 4, ..none },
-                _ => none,
-            },
+            Some(matrix) if matrix.class == MatrixClass::Wmma => {
+                let is_integer = matrix.output == Element::I32;
+                let op_sel = if matrix.sparse {
+                    // It picks a set of indices, which has two bits for each element of A.
+                    let bits = info.srcs[0].ty.bits(target) / matrix.inputs[0].bits() * 2;
+                    (32 / bits - 1) as u8
+                } else {
+                    // Bit 2 picks the half of C and D.
+                    u8::from(target.processor.wmma_replicates && matrix.output.bits() == 16) << 2
+                };
+                let neg = if is_integer { 3 } else { 0 };
+                AllowedModifiers { neg, op_sel, clamp: is_integer, ..none }
+            }
+            // Together they number the byte that holds each scale.
+            Some(matrix) if matrix.scaled => AllowedModifiers { op_sel: 3, op_sel_hi: 3, ..none },
             _ if matches!(self, Self::VDot4I32Iu8 | Self::VDot8I32Iu4) => {
                 AllowedModifiers { neg: 3, clamp, ..none }
             }
@@ -152,7 +170,7 @@ impl Opcode {
     #[inline]
     pub fn neutral_op_sel_hi(self) -> u8 {
         let info = self.info();
-        if info.srcs[0].ty.is_packed() && !info.dot {
+        if info.srcs[0].ty.is_packed() && !info.dot && info.conversion.is_none() {
             self.sources_where(OperandType::is_packed)
         } else {
             0
@@ -183,6 +201,12 @@ impl Opcode {
         matches!(self, Self::VLshlrevB64 | Self::VLshrrevB64 | Self::VAshrrevI64)
     }
 
+    /// Whether it is a `v_s_*` instruction, which has scalar operands.
+    #[inline]
+    pub fn is_scalar_transcendental(self) -> bool {
+        self.info().is_transcendental() && !self.info().reads_exec
+    }
+
     /// The source that DPP reads from another lane. The manuals say the first, but a reversed
     /// integer opcode exchanges its sources before that (llvm-project, pull request 216835).
     #[inline]
@@ -209,12 +233,18 @@ impl Opcode {
     #[inline]
     pub fn early_clobber(self, target: Target) -> u8 {
         let info = self.info();
-        let wide_matrix = info.matrix.is_some() && info.dsts[0].ty.dwords(target) > 4;
+        let wide_matrix = info.is_wmma() || info.is_mfma() && info.dsts[0].ty.dwords(target) > 4;
+        let in_passes =
+            info.conversion.is_some_and(|it| it.count > 2 || it.count == 2 && it.stochastic);
         let mad64 = matches!(self, Self::VMadU64U32 | Self::VMadI64I32);
         let sliding = matches!(self, Self::VQsadPkU16U8 | Self::VMqsadPkU16U8 | Self::VMqsadU32U8);
         let writes_early =
-            wide_matrix || sliding || mad64 && target.processor.hazards.mad64_overlap;
-        if writes_early { (1 << info.src_count()) - 1 } else { 0 }
+            wide_matrix || in_passes || sliding || mad64 && target.processor.hazards.mad64_overlap;
+        if writes_early {
+            (1 << (info.src_count() + usize::from(info.is_scaled_product()))) - 1
+        } else {
+            0
+        }
     }
 
     /// Whether it is a `v_cmpx` that has no destination beside EXEC.
@@ -258,7 +288,11 @@ impl Opcode {
     /// What it costs on the target.
     #[inline]
     pub fn timing(self, target: Target) -> Timing {
-        let timing = target.processor.timing(self.info().cost);
+        let mut timing = target.processor.timing(self.info().cost);
+        if target.wave != target.processor.default_wave && self.info().unit == Unit::Valu {
+            // A wave of 64 goes through RDNA's vector unit in two halves.
+            timing = Timing { issue: 2 * timing.issue, latency: timing.latency + timing.issue };
+        }
         Timing { latency: timing.latency + self.passes(target).map_or(0, u16::from), ..timing }
     }
 

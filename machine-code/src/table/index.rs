@@ -25,7 +25,7 @@ macro_rules! index {
     }};
 }
 
-const LONGEST_NAME: usize = 32;
+const LONGEST_NAME: usize = 35;
 
 /// Each variant's name in snake case, with its length.
 static NAMES: [([u8; LONGEST_NAME], u8); Opcode::COUNT] = {
@@ -99,6 +99,7 @@ const fn memory_key(space: Space, access: Access) -> Option<usize> {
         Access::Load2 { stride64, .. } => 9 + stride64 as usize,
         Access::Store2 { stride64, .. } => 11 + stride64 as usize,
         Access::LoadToLds { .. } => 13,
+        Access::LoadTransposed { .. } => return None,
         Access::Atomic { op, .. } => 14 + 2 * op as usize,
         Access::AtomicReturn { op, .. } => 15 + 2 * op as usize,
     };

@@ -1,6 +1,6 @@
 //! What a row of the instruction table says about an opcode.
 
-use super::{Access, Compare, Matrix, MatrixClass, Memory, Opcode, OperandType, Slot};
+use super::{Access, Compare, Conversion, Matrix, MatrixClass, Memory, Opcode, OperandType, Slot};
 
 /// The layout of an instruction's bits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -78,6 +78,8 @@ pub enum Cost {
     Vmem,
     /// A taken branch.
     Branch,
+    /// Floats on the scalar ALU.
+    SaluFloat,
     /// Waits, hints and the like.
     Control,
 }
@@ -162,6 +164,8 @@ pub struct Info {
     pub memory: Option<Memory>,
     /// What it multiplies.
     pub matrix: Option<Matrix>,
+    /// What it converts, if it scales or rounds at random.
+    pub conversion: Option<Conversion>,
     /// Its place in VOPD.
     pub dual: Option<Dual>,
     /// Whether its first two sources can be exchanged. See also [`Opcode::swapped`].
@@ -189,9 +193,15 @@ pub struct Info {
     pub gws: bool,
     /// Whether it is a `v_dot*` instruction.
     pub dot: bool,
-    /// Whether it converts the byte or half that SDWA picks. Its SDWA has no other selection, and
-    /// it takes no DPP.
+    /// Whether it converts the byte or half that SDWA picks, or without SDWA, `op_sel`. Its SDWA
+    /// has no other selection, and it takes no DPP.
     pub unpacks: bool,
+    /// The size of the part of its first source that the low bits of `op_sel` pick, or 32.
+    pub part_bits: u8,
+    /// Whether it is a `v_permlane` whose `op_sel` holds `fetch_inactive` and `bound_ctrl`.
+    pub permutes: bool,
+    /// Whether its immediate is the truth table of a function of three bits.
+    pub truth_table: bool,
     /// Whether bits 2 and 3 of `op_sel` number the one byte of its destination that it replaces.
     pub writes_byte: bool,
     /// Whether `clamp` saturates its integer result, from gfx9 on.
@@ -257,6 +267,18 @@ impl Info {
     #[inline]
     pub fn is_tied(&self, source: usize) -> bool {
         self.tied == Some(source as u8)
+    }
+
+    /// Whether it is a matrix product with scales.
+    #[inline]
+    pub fn is_scaled_product(&self) -> bool {
+        self.matrix.is_some_and(|matrix| matrix.scaled)
+    }
+
+    /// Whether it is a load whose lanes exchange elements.
+    #[inline]
+    pub fn transposes(&self) -> bool {
+        self.memory.is_some_and(|memory| matches!(memory.access, Access::LoadTransposed { .. }))
     }
 
     /// Whether each source is the other destination.

@@ -1,4 +1,5 @@
-//! What the opcodes of the regular families do: compares, memory accesses and matrix products.
+//! What the opcodes of the regular families do: compares, memory accesses, matrix products and
+//! conversions.
 
 use super::OperandType;
 use crate::Part;
@@ -178,8 +179,16 @@ pub enum Access {
         /// What it fills: a half for d16 loads.
         part: Part,
     },
-    /// A load that no register receives. Each lane's value is zero-extended to a dword, and goes to
-    /// LDS at `m0` plus the immediate offset plus four times the lane's number.
+    /// A load after which the lanes exchange elements, so that rows of a matrix become columns.
+    /// Every lane must be active.
+    LoadTransposed {
+        /// What each lane reads.
+        bytes: u8,
+        /// The size of an element.
+        bits: u8,
+    },
+    /// A load that no register receives. Each lane's value goes to LDS at `m0` plus the immediate
+    /// offset plus 4 times the lane's number, zero-extended to a dword; or 16 times, if it is larger.
     LoadToLds {
         /// Its size in memory.
         bytes: u8,
@@ -236,6 +245,7 @@ impl Access {
     pub const fn bytes(self) -> u8 {
         match self {
             Self::Load { bytes, .. }
+            | Self::LoadTransposed { bytes, .. }
             | Self::LoadToLds { bytes }
             | Self::Store { bytes, .. }
             | Self::Load2 { bytes, .. }
@@ -252,7 +262,7 @@ impl Access {
 
     /// Whether memory is written.
     pub const fn writes(self) -> bool {
-        !matches!(self, Self::Load { .. } | Self::Load2 { .. })
+        !matches!(self, Self::Load { .. } | Self::Load2 { .. } | Self::LoadTransposed { .. })
     }
 }
 
@@ -265,13 +275,19 @@ pub struct Memory {
     pub access: Access,
 }
 
-/// The type of a matrix's elements.
+/// The type of the elements of a matrix or a conversion.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[expect(missing_docs, reason = "the names are the hardware's")]
 pub enum Element {
     I4,
     I8,
     I32,
+    /// Two bits of exponent and one of fraction.
+    Fp4,
+    /// Two bits of exponent and three of fraction.
+    Fp6,
+    /// Three bits of exponent and two of fraction.
+    Bf6,
     /// Four bits of exponent and three of fraction.
     Fp8,
     /// Five bits of exponent and two of fraction.
@@ -285,10 +301,14 @@ pub enum Element {
 }
 
 impl Element {
+    /// What a product of [any format](Matrix::any_format) multiplies, in the order of their codes.
+    pub const FORMATS: [Self; 5] = [Self::Fp8, Self::Bf8, Self::Fp6, Self::Bf6, Self::Fp4];
+
     /// The room that one takes in a register.
     pub const fn bits(self) -> u32 {
         match self {
-            Self::I4 => 4,
+            Self::I4 | Self::Fp4 => 4,
+            Self::Fp6 | Self::Bf6 => 6,
             Self::I8 | Self::Fp8 | Self::Bf8 => 8,
             Self::F16 | Self::Bf16 => 16,
             Self::I32 | Self::Xf32 | Self::F32 => 32,
@@ -326,6 +346,10 @@ pub struct Matrix {
     /// Whether A holds only two of every four elements of a row. Source [`Self::INDICES`] says
     /// which, and C is the destination.
     pub sparse: bool,
+    /// Whether `cbsz` and `blgp` pick the elements of A and B from [`Element::FORMATS`].
+    pub any_format: bool,
+    /// Whether each 32 elements of a row of A, or a column of B, have a power of two as a factor.
+    pub scaled: bool,
     /// The elements of C and D.
     pub output: Element,
 }
@@ -333,4 +357,25 @@ pub struct Matrix {
 impl Matrix {
     /// The source of a sparse product that has two bits for each element of A.
     pub const INDICES: usize = 3;
+    /// The source of a scaled product that has the scales of A. Those of B are in
+    /// [`Extra::Scaled`](crate::Extra::Scaled).
+    pub const A_SCALES: usize = 3;
+}
+
+/// What a conversion with a scale or with random rounding does. Its sources are the values, then
+/// the random bits, then the scale.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Conversion {
+    /// The elements that it reads.
+    pub from: Element,
+    /// The elements that it writes.
+    pub to: Element,
+    /// How many there are.
+    pub count: u8,
+    /// How many sources hold them. Two take turns.
+    pub sources: u8,
+    /// Whether random bits decide the rounding.
+    pub stochastic: bool,
+    /// Whether it multiplies by the scale's power of two as it widens, or divides as it narrows.
+    pub scaled: bool,
 }

@@ -4,7 +4,7 @@
 //! the words of [`row`]:
 //!
 //! ```text
-//! VAddCoU32 [Gfx7 37 "v_add_i32", Gfx900 25, Gfx11 768 Vop3] vop2(I32, [I32, I32]).carries();
+//! VAddCoU32 [Gfx7 37 "v_add_i32", Gfx9 25, Gfx10 783 Vop3] vop2(I32, [I32, I32]).carries();
 //! ```
 //!
 //! An entry is the opcode's number, or `_` where it is gone. Then come its format unless that is
@@ -15,11 +15,13 @@
 //! enum.
 
 mod compare;
+mod convert;
 mod encoding;
 mod forms;
 mod index;
 mod info;
 mod lds;
+mod matrix;
 mod meaning;
 mod memory;
 mod operand;
@@ -34,8 +36,9 @@ pub use meaning::*;
 pub use operand::*;
 
 use self::{
-    compare::compare_rows, encoding::Entry, lds::lds_rows, memory::memory_rows,
-    packed::packed_rows, scalar::scalar_rows, vector::vector_rows,
+    compare::compare_rows, convert::convert_rows, encoding::Entry, lds::lds_rows,
+    matrix::matrix_rows, memory::memory_rows, packed::packed_rows, scalar::scalar_rows,
+    vector::vector_rows,
 };
 use crate::Isa;
 
@@ -74,7 +77,7 @@ macro_rules! table {
             [$($row,)*]
         };
 
-        const ENTRIES: &[&[(Isa, Entry)]] = &[$(&[$((Isa::$isa, Entry {
+        static ENTRIES: &[&[(Isa, Entry)]] = &[$(&[$((Isa::$isa, Entry {
             number: optional!($number),
             format: optional!($(Format::$format)?),
             mnemonic: optional!($($mnemonic)?),
@@ -83,7 +86,7 @@ macro_rules! table {
     };
 }
 
-scalar_rows!(compare_rows vector_rows packed_rows memory_rows lds_rows table;);
+scalar_rows!(compare_rows vector_rows convert_rows packed_rows matrix_rows memory_rows lds_rows table;);
 
 impl Opcode {
     /// Every opcode, in the order of their discriminants.

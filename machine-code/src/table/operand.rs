@@ -25,6 +25,10 @@ pub enum OperandType {
     Mask,
     /// This many registers.
     Tuple(u8),
+    /// A factor of a WMMA, which fills this many registers if 32 lanes hold each element once.
+    Factor(u8),
+    /// The sums of a WMMA, likewise.
+    Sums(u8),
 }
 
 impl OperandType {
@@ -42,6 +46,10 @@ impl OperandType {
             Self::I64 | Self::F64 | Self::PackedF32 => 2,
             Self::Mask => target.mask_dwords(),
             Self::Tuple(dwords) => dwords,
+            Self::Factor(dwords) if target.processor.wmma_replicates => 2 * dwords,
+            // Each sum then has a register of its own, whatever its size.
+            Self::Sums(_) if target.processor.wmma_replicates => 8 / target.mask_dwords(),
+            Self::Factor(dwords) | Self::Sums(dwords) => dwords.div_ceil(target.mask_dwords()),
             _ => 1,
         }
     }

@@ -87,6 +87,9 @@ pub const fn op(format: Format, dst: Slot, sources: &[Slot]) -> Info {
         srcs[i] = if vector { sources[i] } else { sources[i].or(OperandClass::Scalar) };
         i += 1;
     }
+    if matches!(unit, Unit::Salu) && (dst.ty.is_float() || srcs[0].ty.is_float()) {
+        cost = Cost::SaluFloat;
+    }
     if matches!(dst.ty, OperandType::F64) || matches!(srcs[0].ty, OperandType::F64) {
         cost = Cost::Double;
     }
@@ -101,6 +104,7 @@ pub const fn op(format: Format, dst: Slot, sources: &[Slot]) -> Info {
         compare: None,
         memory: None,
         matrix: None,
+        conversion: None,
         dual: None,
         commutes: false,
         reads_scc: false,
@@ -115,6 +119,9 @@ pub const fn op(format: Format, dst: Slot, sources: &[Slot]) -> Info {
         gws: false,
         dot: false,
         unpacks: false,
+        part_bits: 32,
+        permutes: false,
+        truth_table: false,
         writes_byte: false,
         saturates: false,
         side_effects: false,
@@ -158,6 +165,16 @@ pub const fn branch(flow: Flow) -> Info {
 
 pub const fn saveexec(mask: Slot) -> Info {
     sop1(mask, [mask]).reads_exec().writes_exec().writes_scc()
+}
+
+/// A transcendental of one scalar, on the vector unit.
+pub const fn scalar_transcendental(ty: Slot) -> Info {
+    vop3(ty.sgpr(), [ty.scalar()]).transcendental().native_only().ignores_exec()
+}
+
+/// Exchanges the odd rows, or the upper half, of one register with the even or lower of another.
+pub const fn lane_swap() -> Info {
+    Info { native_only: false, ..vop1(I32, []).exchanges() }.whole_lanes().permutes()
 }
 
 /// A cache invalidation or write-back.
@@ -213,6 +230,10 @@ const fn memory(space: Space, access: Access) -> Info {
     let (dst, data, data2) = match access {
         Access::Load { part: Part::Whole, .. } => (one, NONE, None),
         Access::Load { .. } => (I16.of(class), NONE, None),
+        Access::LoadTransposed { .. } if lds => (one, NONE, None),
+        Access::LoadTransposed { bytes, .. } => {
+            (Slot { ty: OperandType::Factor(bytes / 4), class }, NONE, None)
+        }
         Access::LoadToLds { .. } => (NONE, NONE, None),
         Access::Store { bytes: 1 | 2, .. } => (NONE, I16.of(class), None),
         Access::Store { .. } => (NONE, one, None),
@@ -242,6 +263,10 @@ pub const fn load_unsigned(space: Space, bytes: u8, part: Part) -> Info {
 
 pub const fn load_signed(space: Space, bytes: u8, part: Part) -> Info {
     memory(space, Access::Load { bytes, signed: true, part })
+}
+
+pub const fn load_transposed(space: Space, bytes: u8, bits: u8) -> Info {
+    memory(space, Access::LoadTransposed { bytes, bits }).cross_lane()
 }
 
 pub const fn load_to_lds(space: Space, bytes: u8) -> Info {
@@ -283,18 +308,23 @@ pub const fn lds_crossbar<const N: usize>(srcs: [Slot; N]) -> Info {
     op(Format::Ds, I32.vector(), &srcs).cross_lane()
 }
 
-/// A product whose A, B and C take so many bits in each lane.
-const fn matrix(shape: Matrix, [a, b, c]: [u32; 3]) -> Info {
-    const fn tuple(bits: u32) -> Slot {
-        registers((bits / 8) as u8, OperandClass::Vector)
-    }
-    let mut row = vop3p(tuple(c), [tuple(a), tuple(b), tuple(c).of(OperandClass::VectorOrInline)]);
+/// One dense product, whose result is `m` by `m`.
+const fn shape(class: MatrixClass, input: Element, output: Element, m: u8, k: u8) -> Matrix {
+    let (sparse, any_format, scaled) = (false, false, false);
+    Matrix { class, m, k, blocks: 1, inputs: [input; 2], sparse, any_format, scaled, output }
+}
+
+const fn matrix(shape: Matrix, factor: Slot, sums: Slot) -> Info {
+    let mut row = vop3p(sums, [factor, factor, sums.of(OperandClass::VectorOrInline)]);
     row.matrix = Some(shape);
     row.cost(Cost::Matrix).cross_lane().no_modifiers()
 }
 
 /// An MFMA of `blocks` products, each `m` by `m` by `k`, spread over 64 lanes.
 pub const fn mfma(input: Element, m: u8, k: u8, blocks: u8) -> Info {
+    const fn spread(elements: u32, element: Element) -> Slot {
+        registers((elements * element.bits() / 64 / 8) as u8, OperandClass::Vector)
+    }
     let (class, output) = match input {
         Element::F32 => (MatrixClass::Sgemm, Element::F32),
         Element::F64 => (MatrixClass::Dgemm, Element::F64),
@@ -302,26 +332,61 @@ pub const fn mfma(input: Element, m: u8, k: u8, blocks: u8) -> Info {
         _ => (MatrixClass::Xdl, Element::F32),
     };
     let rows = m as u32 * blocks as u32;
-    let shape = Matrix { class, m, k, blocks, inputs: [input; 2], sparse: false, output };
-    let factor = rows * k as u32 * input.bits() / 64;
-    matrix(shape, [factor, factor, rows * m as u32 * output.bits() / 64])
+    let shape = Matrix { blocks, ..shape(class, input, output, m, k) };
+    matrix(shape, spread(rows * k as u32, input), spread(rows * m as u32, output))
 }
 
-/// An MFMA of one product, whose A is sparse and so takes half the registers.
+/// A 16 by 16 by `k` WMMA.
+pub const fn wmma(input: Element, output: Element, k: u8) -> Info {
+    let factor = OperandType::Factor((16 * k as u32 * input.bits() / (32 * 32)) as u8);
+    let sums = OperandType::Sums((16 * 16 * output.bits() / (32 * 32)) as u8);
+    matrix(shape(MatrixClass::Wmma, input, output, 16, k), any(factor).vgpr(), any(sums).vgpr())
+}
+
+/// The product `dense`, with an A that takes only the registers of that of `half`.
+const fn sparse(mut dense: Info, half: Info) -> Info {
+    dense.srcs[0] = half.srcs[0];
+    dense.srcs[2] = dense.dsts[0];
+    dense.srcs[Matrix::INDICES] = I32.vgpr();
+    dense.matrix.as_mut().unwrap().sparse = true;
+    dense.tied(2)
+}
+
 pub const fn smfmac(input: Element, m: u8, k: u8) -> Info {
-    let mut row = mfma(input, m, k, 1);
-    row.srcs[0] = mfma(input, m, k / 2, 1).srcs[0];
-    row.srcs[2] = row.dsts[0];
-    row.srcs[Matrix::INDICES] = I32.vgpr();
-    row.matrix.as_mut().unwrap().sparse = true;
-    row.tied(2)
+    sparse(mfma(input, m, k, 1), mfma(input, m, k / 2, 1))
 }
 
-/// A 16 by 16 by 16 WMMA. Each lane holds a whole row of A and column of B.
-pub const fn wmma(input: Element, output: Element) -> Info {
-    let (class, inputs) = (MatrixClass::Wmma, [input; 2]);
-    let shape = Matrix { class, m: 16, k: 16, blocks: 1, inputs, sparse: false, output };
-    matrix(shape, [16 * input.bits(), 16 * input.bits(), 8 * 32])
+pub const fn swmmac(input: Element, output: Element, k: u8) -> Info {
+    sparse(wmma(input, output, k), wmma(input, output, k / 2))
+}
+
+/// The operand that holds so many elements of a conversion.
+const fn elements(element: Element, count: u8) -> Slot {
+    match (element, count) {
+        (Element::F32, 1) => F32,
+        (Element::F32, 2) => F32X2,
+        (Element::F16, 1) => F16,
+        (Element::F16, 2) => F16X2,
+        (Element::Bf16, 1) => BF16,
+        (Element::Bf16, 2) => BF16X2,
+        (_, 1 | 2) => I32,
+        _ => registers((count as u32 * element.bits() / 8) as u8, OperandClass::Vgpr),
+    }
+}
+
+/// A conversion of `count` elements. `op_sel` places a source or a result of under 32 bits.
+pub const fn convert(from: Element, to: Element, count: u8) -> Info {
+    let (read, written) = (count as u32 * from.bits(), count as u32 * to.bits());
+    let result = if written == 16 && count == 2 { I16 } else { elements(to, count) };
+    let mut row = vop3(result, [elements(from, count)]).converts().op_sel(OtherHalf::Kept);
+    if from.bits() <= 8 && read < 32 {
+        row.part_bits = read as u8;
+    }
+    row.writes_byte = written == 8;
+    row.no_source_modifiers = count > 2;
+    row.conversion =
+        Some(Conversion { from, to, count, sources: 1, stochastic: false, scaled: false });
+    row.no_clamp().no_omod()
 }
 
 macro_rules! adjectives {
@@ -346,6 +411,7 @@ impl Info {
         cross_lane,
         dot,
         unpacks,
+        truth_table,
         writes_byte,
         saturates,
         side_effects,
@@ -385,14 +451,59 @@ impl Info {
         Self { tied: Some(source), ..self }
     }
 
-    /// Reads its destination as one more source.
-    pub(super) const fn accumulates(mut self) -> Self {
+    const fn first_free_source(&self) -> usize {
         let mut source = 0;
         while !matches!(self.srcs[source].ty, OperandType::None) {
             source += 1;
         }
-        self.srcs[source] = self.dsts[0];
-        self.tied(source as u8)
+        source
+    }
+
+    const fn and_source(mut self, source: Slot) -> Self {
+        self.srcs[self.first_free_source()] = source;
+        self
+    }
+
+    /// Reads its destination as one more source.
+    pub(super) const fn accumulates(self) -> Self {
+        self.and_source(self.dsts[0]).tied(self.first_free_source() as u8)
+    }
+
+    pub(super) const fn interleaves(mut self) -> Self {
+        let conversion = self.conversion.as_mut().unwrap();
+        conversion.sources = 2;
+        self.srcs[0] = elements(conversion.from, conversion.count / 2);
+        self.and_source(self.srcs[0])
+    }
+
+    pub(super) const fn stochastic(mut self) -> Self {
+        self.conversion.as_mut().unwrap().stochastic = true;
+        self.and_source(I32)
+    }
+
+    /// Takes a scale. It comes last, but for the destination of which one byte is replaced.
+    pub(super) const fn scaled(mut self) -> Self {
+        self.conversion.as_mut().unwrap().scaled = true;
+        let row = self.and_source(F32);
+        if row.writes_byte { row.accumulates() } else { row }
+    }
+
+    pub(super) const fn any_format(mut self) -> Self {
+        self.matrix.as_mut().unwrap().any_format = true;
+        self
+    }
+
+    pub(super) const fn block_scaled(mut self) -> Self {
+        self.matrix.as_mut().unwrap().scaled = true;
+        self.and_source(I32.vgpr())
+    }
+
+    pub(super) const fn reads_part(self, part_bits: u8) -> Self {
+        Self { part_bits, ..self }
+    }
+
+    pub(super) const fn permutes(self) -> Self {
+        Self { permutes: true, ..self }.cross_lane()
     }
 
     /// Exchanges its two registers: each source is the other destination.

@@ -1,6 +1,7 @@
 //! The counters of memory operations in flight, and the instructions that wait for them. The facts
 //! are those of LLVM's `SIInsertWaitcnts`.
 
+use std::mem::replace;
 use std::ops::{Index, IndexMut};
 
 use crate::{Inst, Opcode, Operand};
@@ -20,12 +21,24 @@ pub enum Event {
     Message,
     /// An export, which compute code may only inherit from a caller.
     Export,
+    /// An image sample, likewise.
+    Sample,
+    /// A ray intersection, likewise.
+    RayTrace,
 }
 
 impl Event {
     /// All of them.
-    pub const ALL: [Self; 6] =
-        [Self::Load, Self::Store, Self::Lds, Self::ScalarLoad, Self::Message, Self::Export];
+    pub const ALL: [Self; 8] = [
+        Self::Load,
+        Self::Store,
+        Self::Lds,
+        Self::ScalarLoad,
+        Self::Message,
+        Self::Export,
+        Self::Sample,
+        Self::RayTrace,
+    ];
 }
 
 /// A run of bits of an immediate.
@@ -96,6 +109,9 @@ pub struct Counters {
     /// All of them. Those that share an instruction are adjacent.
     pub all: &'static [Counter],
     by_event: [u8; Event::ALL.len()],
+    /// The instructions that wait for two counters which also have their own: those of the events
+    /// in the high byte of the immediate and in the low one.
+    pairs: &'static [(Opcode, [Event; 2])],
 }
 
 impl Counters {
@@ -116,7 +132,7 @@ impl Counters {
             index += 1;
         }
         assert!(counted == by_event.len(), "an event has no counter");
-        Self { all, by_event }
+        Self { all, by_event, pairs: &[] }
     }
 
     /// The index of the counter that counts an event.
@@ -146,13 +162,23 @@ impl Counters {
     }
 
     /// The fewest instructions that wait for these counts.
-    pub fn encode(&self, counts: Counts) -> impl Iterator<Item = Inst> {
+    pub fn encode(&self, mut counts: Counts) -> impl Iterator<Item = Inst> {
+        let limits_both = |events: [Event; 2]| {
+            events.into_iter().all(|event| counts[self.index_of(event)] != Counts::ANY)
+        };
+        let pair = self.pairs.iter().find(|pair| limits_both(pair.1)).map(|&(opcode, events)| {
+            let [high, low] = events.map(|event| {
+                self.of(event).encode(replace(&mut counts[self.index_of(event)], Counts::ANY))
+            });
+            Inst::new(opcode).with_imm((high << 8 | low).into())
+        });
         let mut first = 0;
-        self.all.chunk_by(|a, b| a.opcode == b.opcode).filter_map(move |sharing| {
+        let others = self.all.chunk_by(|a, b| a.opcode == b.opcode).filter_map(move |sharing| {
             let counts = &counts.0[first..][..sharing.len()];
             first += sharing.len();
             counts.iter().any(|&count| count != Counts::ANY).then(|| wait(sharing, counts))
-        })
+        });
+        pair.into_iter().chain(others)
     }
 
     /// What an instruction waits for.
@@ -161,6 +187,11 @@ impl Counters {
         for (count, counter) in counts.0.iter_mut().zip(self.all) {
             if counter.opcode == inst.opcode {
                 *count = counter.decode(inst.mods.imm as u16);
+            }
+        }
+        for (_, events) in self.pairs.iter().filter(|pair| pair.0 == inst.opcode) {
+            for (&event, byte) in events.iter().zip((inst.mods.imm as u16).to_be_bytes()) {
+                counts[self.index_of(event)] = self.of(event).decode(byte.into());
             }
         }
         counts
@@ -215,7 +246,7 @@ impl IndexMut<usize> for Counts {
 
 const VMCNT: Counter = Counter {
     name: "vmcnt",
-    events: &[Event::Load, Event::Store],
+    events: &[Event::Load, Event::Store, Event::Sample, Event::RayTrace],
     out_of_order: &[],
     writes_in_order: true,
     opcode: Opcode::SWaitcnt,
@@ -239,22 +270,67 @@ const LGKMCNT: Counter = Counter {
     field: &[bits(11, 8)],
 };
 
+const VSCNT: Counter = Counter {
+    name: "vscnt",
+    events: &[Event::Store],
+    opcode: Opcode::SWaitcntVscnt,
+    field: &[bits(5, 0)],
+    ..VMCNT
+};
+
+/// `vmcnt`, once stores have a counter of their own.
+const LOADS: Counter = Counter { events: &[Event::Load, Event::Sample, Event::RayTrace], ..VMCNT };
+const SPLIT_FIELD: &[Bits] = &[bits(3, 0), bits(15, 14)];
+
+/// A counter with a wait instruction of its own.
+const fn alone(
+    name: &'static str,
+    events: &'static [Event],
+    opcode: Opcode,
+    field: &'static [Bits],
+) -> Counter {
+    Counter { name, events, out_of_order: &[], writes_in_order: false, opcode, field }
+}
+
 impl Counters {
     pub(super) const GFX7: Self = Self::new(&[VMCNT, EXPCNT, LGKMCNT]);
 
     pub(super) const GFX9: Self =
-        Self::new(&[Counter { field: &[bits(3, 0), bits(15, 14)], ..VMCNT }, EXPCNT, LGKMCNT]);
+        Self::new(&[Counter { field: SPLIT_FIELD, ..VMCNT }, EXPCNT, LGKMCNT]);
+
+    pub(super) const GFX10: Self = Self::new(&[
+        Counter { field: SPLIT_FIELD, ..LOADS },
+        EXPCNT,
+        Counter { field: &[bits(13, 8)], ..LGKMCNT },
+        VSCNT,
+    ]);
 
     pub(super) const GFX11: Self = Self::new(&[
-        Counter { events: &[Event::Load], field: &[bits(15, 10)], ..VMCNT },
+        Counter { field: &[bits(15, 10)], ..LOADS },
         Counter { field: &[bits(2, 0)], ..EXPCNT },
         Counter { field: &[bits(9, 4)], ..LGKMCNT },
-        Counter {
-            name: "vscnt",
-            events: &[Event::Store],
-            opcode: Opcode::SWaitcntVscnt,
-            field: &[bits(5, 0)],
-            ..VMCNT
-        },
+        VSCNT,
     ]);
+
+    pub(super) const GFX12: Self = Self {
+        pairs: &[
+            (Opcode::SWaitLoadcntDscnt, [Event::Load, Event::Lds]),
+            (Opcode::SWaitStorecntDscnt, [Event::Store, Event::Lds]),
+        ],
+        ..Self::new(&[
+            alone("loadcnt", &[Event::Load], Opcode::SWaitLoadcnt, &[bits(5, 0)]),
+            alone("storecnt", &[Event::Store], Opcode::SWaitStorecnt, &[bits(5, 0)]),
+            alone("dscnt", &[Event::Lds], Opcode::SWaitDscnt, &[bits(5, 0)]),
+            alone("expcnt", &[Event::Export], Opcode::SWaitExpcnt, &[bits(2, 0)]),
+            alone("samplecnt", &[Event::Sample], Opcode::SWaitSamplecnt, &[bits(5, 0)]),
+            alone("bvhcnt", &[Event::RayTrace], Opcode::SWaitBvhcnt, &[bits(2, 0)]),
+            Counter {
+                name: "kmcnt",
+                events: LGKMCNT.out_of_order,
+                opcode: Opcode::SWaitKmcnt,
+                field: &[bits(4, 0)],
+                ..LGKMCNT
+            },
+        ])
+    };
 }

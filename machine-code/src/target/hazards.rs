@@ -29,9 +29,24 @@ pub struct Hazards {
     /// `v_permlane*` must not be the next VALU instruction after `v_cmpx`
     /// (`fixVcmpxPermlaneHazards`).
     pub cmpx_permlane: bool,
-    /// A WMMA must not take a factor from a WMMA that is the last VALU instruction before it
+    /// A WMMA must not take a factor or indices from a WMMA that is the last VALU instruction before it
     /// (`fixWMMAHazards`).
     pub wmma_factor: bool,
+    /// Once the VALU has read a pair of SGPRs, a later write of it is not interlocked against
+    /// its readers (LLVM's `AMDGPUWaitSGPRHazards`).
+    pub scalar_read: bool,
+    /// In waves of 64, the same holds for a pair that was read as a lane mask, until it is next
+    /// written (`fixVALUMaskWriteHazard`).
+    pub mask_write: bool,
+    /// In waves of 64, a VALU instruction must not closely follow results of which one came before
+    /// a write of EXEC and one after (`fixVALUPartialForwardingHazard`).
+    pub partial_forwarding: bool,
+    /// The wait states between a float atomic and `s_denorm_mode`
+    /// (`checkFPAtomicToDenormModeHazard`).
+    pub atomic_to_denorm_mode: u8,
+    /// A store at system scope that is not atomic must wait for every load and store before it
+    /// (`requiresWaitsBeforeSystemScopeStores`).
+    pub drain_before_system_store: bool,
     /// The result of a 64-bit multiply-add must overlap none of its sources (`mad-intra-fwd-bug`).
     pub mad64_overlap: bool,
     /// The paired sources of VOPD must differ in parity, not only in bank (220348).
@@ -59,6 +74,11 @@ impl Hazards {
         transcendental_use: false,
         cmpx_permlane: false,
         wmma_factor: false,
+        scalar_read: false,
+        mask_write: false,
+        partial_forwarding: false,
+        atomic_to_denorm_mode: 0,
+        drain_before_system_store: false,
         mad64_overlap: false,
         dual_source_parity: false,
         dual_after_dpp: 0,

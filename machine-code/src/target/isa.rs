@@ -1,7 +1,5 @@
 //! The instruction sets, and which one each inherits from.
 
-use super::Processor;
-
 /// An architecture generation, oldest first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Generation {
@@ -9,8 +7,12 @@ pub enum Generation {
     Gfx7,
     /// GCN 5 and CDNA.
     Gfx9,
+    /// RDNA 2.
+    Gfx10,
     /// RDNA 3.
     Gfx11,
+    /// RDNA 4.
+    Gfx12,
 }
 
 impl Generation {
@@ -26,9 +28,20 @@ impl Generation {
 #[expect(missing_docs, reason = "the names are the hardware's")]
 pub enum Isa {
     Gfx7,
+    /// What gfx900, gfx904 and gfx906 have in common.
+    Gfx9,
     Gfx900,
+    Gfx904,
+    Gfx906,
+    Gfx90a,
+    /// What gfx942 and gfx950 have in common.
+    Gfx94,
     Gfx942,
+    Gfx950,
+    Gfx10,
     Gfx11,
+    Gfx115,
+    Gfx12,
 }
 
 struct Row {
@@ -36,48 +49,39 @@ struct Row {
     generation: Generation,
     /// The instruction set whose table entries hold where this one has none. It comes earlier.
     base: Option<Isa>,
-    /// The names that have these instructions, and are no [`Processor`]. They are those of LLVM's
-    /// AMDGPU guide, but for `gfx7-generic`, which is `amdgpu7`.
-    relatives: &'static [&'static str],
+    /// See [`Isa::family`].
+    family: Isa,
 }
+
+/// The first of a family.
+const fn founder(isa: Isa, generation: Generation, base: Option<Isa>) -> Row {
+    Row { isa, generation, base, family: isa }
+}
+
+/// One that only adds to the row of its family.
+const fn member(isa: Isa, family: &Row, base: Isa) -> Row {
+    Row { isa, base: Some(base), ..*family }
+}
+
+const GFX9: Row = founder(Isa::Gfx9, Generation::Gfx9, Some(Isa::Gfx7));
+const GFX94: Row = founder(Isa::Gfx94, Generation::Gfx9, Some(Isa::Gfx90a));
+const GFX11: Row = founder(Isa::Gfx11, Generation::Gfx11, Some(Isa::Gfx10));
 
 /// In the order of [`Isa`].
 const ROWS: &[Row] = &[
-    Row {
-        isa: Isa::Gfx7,
-        generation: Generation::Gfx7,
-        base: None,
-        relatives: &[
-            "gfx7-generic",
-            "gfx700",
-            "gfx702",
-            "gfx703",
-            "gfx704",
-            "gfx705",
-            "kaveri",
-            "kabini",
-            "mullins",
-            "bonaire",
-        ],
-    },
-    Row {
-        isa: Isa::Gfx900,
-        generation: Generation::Gfx9,
-        base: Some(Isa::Gfx7),
-        relatives: &["gfx9-generic", "gfx902", "gfx909", "gfx90c"],
-    },
-    Row {
-        isa: Isa::Gfx942,
-        generation: Generation::Gfx9,
-        base: Some(Isa::Gfx900),
-        relatives: &["gfx9-4-generic", "gfx940", "gfx941"],
-    },
-    Row {
-        isa: Isa::Gfx11,
-        generation: Generation::Gfx11,
-        base: Some(Isa::Gfx900),
-        relatives: &["gfx11-generic", "gfx1152", "gfx1153"],
-    },
+    founder(Isa::Gfx7, Generation::Gfx7, None),
+    GFX9,
+    member(Isa::Gfx900, &GFX9, Isa::Gfx9),
+    member(Isa::Gfx904, &GFX9, Isa::Gfx9),
+    member(Isa::Gfx906, &GFX9, Isa::Gfx904),
+    founder(Isa::Gfx90a, Generation::Gfx9, Some(Isa::Gfx906)),
+    GFX94,
+    member(Isa::Gfx942, &GFX94, Isa::Gfx94),
+    member(Isa::Gfx950, &GFX94, Isa::Gfx94),
+    founder(Isa::Gfx10, Generation::Gfx10, Some(Isa::Gfx9)),
+    GFX11,
+    member(Isa::Gfx115, &GFX11, Isa::Gfx11),
+    founder(Isa::Gfx12, Generation::Gfx12, Some(Isa::Gfx115)),
 ];
 
 impl Isa {
@@ -89,10 +93,14 @@ impl Isa {
         ROWS[self as usize].generation
     }
 
-    /// The instruction set of the processor that LLVM knows by this name, supported or not.
-    pub fn of_processor(name: &str) -> Option<Self> {
-        let relative = || ROWS.iter().find(|row| row.relatives.contains(&name)).map(|row| row.isa);
-        Processor::named(name).map(|processor| processor.isa).or_else(relative)
+    /// The first of the instruction sets that one generic target covers, or that none does.
+    pub fn family(self) -> Self {
+        ROWS[self as usize].family
+    }
+
+    /// This one, its base, and so on.
+    pub(crate) fn lineage(self) -> impl Iterator<Item = Self> {
+        std::iter::successors(Some(self), |&isa| ROWS[isa as usize].base)
     }
 
     /// A value for each instruction set, from a list of those where it changes. Any other takes its

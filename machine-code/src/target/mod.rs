@@ -15,12 +15,13 @@ use std::str::FromStr;
 use target_lexicon::{Architecture, OperatingSystem, Triple};
 
 pub use counters::{Counter, Counters, Counts, Event};
-pub use errata::Errata;
+pub use errata::{Errata, Products};
 pub use hazards::Hazards;
 pub use isa::{Generation, Isa};
 pub use occupancy::{Resources, SpecialSgprs};
 pub use processor::{
-    CacheModel, FlatScratchSetup, Offsets, Padding, Processor, ScratchStyle, Timing, WaveSize,
+    ByteFloats, CacheModel, FlatScratchSetup, Offsets, Padding, Processor, ScratchStyle, Timing,
+    WaveSize,
 };
 pub use wait_states::{MatrixWaitStates, WaitStates};
 
@@ -29,6 +30,7 @@ use crate::{Opcode, Special};
 /// Where each [`Feature`] lies in `e_flags`.
 const XNACK_SHIFT: u32 = 8;
 const SRAMECC_SHIFT: u32 = 10;
+const GENERIC_VERSION_SHIFT: u32 = 24;
 
 /// The setting of a feature that code and device must agree on. The values are those of `e_flags`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -59,7 +61,7 @@ impl Feature {
 pub struct Target {
     /// The GPU model.
     pub processor: &'static Processor,
-    /// The size of its waves. Only the processor's default can be compiled for.
+    /// The size of its waves.
     pub wave: WaveSize,
     /// Replay of memory instructions after a page fault.
     pub xnack: Feature,
@@ -76,7 +78,9 @@ pub enum TargetError {
     #[error("unknown processor `{0}`; expected one of {names}", names = processor_names())]
     UnknownProcessor(String),
     /// The feature is misspelt.
-    #[error("unknown target feature `{0}`; expected xnack, sramecc or cumode, then + or -")]
+    #[error(
+        "unknown target feature `{0}`; expected xnack, sramecc, cumode or wavefrontsize64, then + or -"
+    )]
     UnknownFeature(String),
     /// The processor lacks the feature.
     #[error("{processor} has no `{feature}` feature")]
@@ -103,12 +107,34 @@ impl Target {
     pub const HAWAII: Self = Self::new(&models::GFX701);
     /// gfx900 with default features.
     pub const GFX900: Self = Self::new(&models::GFX900);
+    /// gfx906 with default features.
+    pub const GFX906: Self = Self::new(&models::GFX906);
+    /// gfx90a with default features.
+    pub const GFX90A: Self = Self::new(&models::GFX90A);
     /// gfx942 with default features.
     pub const GFX942: Self = Self::new(&models::GFX942);
+    /// gfx950 with default features.
+    pub const GFX950: Self = Self::new(&models::GFX950);
+    /// gfx1030 with default features.
+    pub const GFX1030: Self = Self::new(&models::GFX1030);
     /// gfx1100 with default features.
     pub const GFX1100: Self = Self::new(&models::GFX1100);
-    /// One target for each [`Isa`].
-    pub const PRIMARY: [Self; 4] = [Self::HAWAII, Self::GFX900, Self::GFX942, Self::GFX1100];
+    /// gfx1201 with default features.
+    pub const GFX1201: Self = Self::new(&models::GFX1201);
+    /// The targets that stand for all others in tests and benchmarks.
+    pub const PRIMARY: [Self; 11] = [
+        Self::HAWAII,
+        Self::GFX900,
+        Self::GFX906,
+        Self::GFX90A,
+        Self::GFX942,
+        Self::GFX950,
+        Self::GFX1030,
+        Self::GFX1100,
+        Self::GFX1201,
+        Self { wave: WaveSize::Wave64, ..Self::GFX1100 },
+        Self { wave: WaveSize::Wave64, ..Self::GFX1201 },
+    ];
 
     /// The processor with default features: code that runs however the device is set up.
     pub const fn new(processor: &'static Processor) -> Self {
@@ -151,11 +177,18 @@ impl Target {
         u32::from(self.processor.elf_machine)
             | (self.xnack as u32) << XNACK_SHIFT
             | (self.sramecc as u32) << SRAMECC_SHIFT
+            | u32::from(self.processor.generic_version) << GENERIC_VERSION_SHIFT
     }
 
     /// The name that people use: `hawaii` or `gfx942`.
     pub fn name(self) -> &'static str {
         self.processor.alias.unwrap_or(self.processor.name)
+    }
+
+    /// That name, with every setting that is not the default: `gfx1100:wavefrontsize64+`. It
+    /// parses to the same target.
+    pub fn full_name(self) -> String {
+        format!("{self:?}").replacen(self.processor.name, self.name(), 1)
     }
 
     /// The generation of its instruction set.
@@ -188,6 +221,17 @@ impl Target {
         special.code(self.processor.isa).is_some()
     }
 
+    /// Whether two VALU operations can issue as one VOPD pair.
+    #[inline]
+    pub fn dual_issue(self) -> bool {
+        self.processor.dual_issue && self.wave == WaveSize::Wave32
+    }
+
+    /// The least number of user and system SGPRs that a kernel must ask for.
+    pub fn min_initial_sgprs(self) -> u32 {
+        if self.wave == WaveSize::Wave32 { self.processor.min_initial_sgprs } else { 0 }
+    }
+
     /// Whether a workgroup may spread over two compute units.
     pub fn wgp_mode(self) -> bool {
         self.processor.workgroup_processors && !self.cumode
@@ -195,7 +239,9 @@ impl Target {
 
     /// Whether d16 loads exist and keep the other half of their destination.
     pub fn d16_loads_keep_other_half(self) -> bool {
-        self.processor.d16 && !self.sramecc.may_be_on()
+        // gfx9-generic has no such setting, and yet runs on gfx906, which has.
+        let may_meet_ecc = self.sramecc.may_be_on() || self.processor.isa == Isa::Gfx9;
+        self.processor.d16 && !may_meet_ecc
     }
 }
 
@@ -225,10 +271,14 @@ impl FromStr for Target {
                 "cumode" if processor.workgroup_processors => {
                     target.cumode = setting == Feature::On
                 }
-                "xnack" | "sramecc" | "cumode" => {
+                "wavefrontsize64" if setting == Feature::On => target.wave = WaveSize::Wave64,
+                "wavefrontsize64" if processor.default_wave == WaveSize::Wave32 => {}
+                "xnack" | "sramecc" | "cumode" | "wavefrontsize64" => {
+                    let lacking =
+                        if feature == "wavefrontsize64" { "wavefrontsize32" } else { feature };
                     return Err(TargetError::UnsupportedFeature {
                         processor: target.name(),
-                        feature: feature.into(),
+                        feature: lacking.into(),
                     });
                 }
                 _ => return Err(unknown()),

@@ -35,7 +35,7 @@ impl Target {
             Generation::Gfx7 if flat_scratch => 4,
             Generation::Gfx9 if flat_scratch => 6,
             Generation::Gfx9 if self.xnack.may_be_on() => 4,
-            Generation::Gfx7 | Generation::Gfx9 | Generation::Gfx11 => 2 * u32::from(used.vcc),
+            _ => 2 * u32::from(used.vcc),
         }
     }
 

@@ -38,6 +38,8 @@ pub enum FlatScratchSetup {
     SizeAndOffset,
     /// `flat_scratch = init + wave offset`.
     Pointer,
+    /// The same sum, written with `s_setreg`.
+    HardwareRegister,
     /// Nothing.
     Automatic,
 }
@@ -47,10 +49,26 @@ pub enum FlatScratchSetup {
 pub enum CacheModel {
     /// One vector L1 per compute unit, invalidated by `buffer_wbinvl1_vol`.
     VectorL1,
+    /// The same, and an L2 that `buffer_wbl2` writes back and `buffer_invl2` invalidates.
+    WriteBackL2,
     /// Scopes in `sc0` and `sc1`, with `buffer_wbl2` and `buffer_inv`.
     ScopeBits,
     /// An L0 per compute unit and an L1 per array: `buffer_gl0_inv` and `buffer_gl1_inv`.
-    Gl0Gl1,
+    Gl0Gl1 {
+        /// Whether a load bypasses the L1 by `dlc`. Otherwise `glc` does for both caches.
+        dlc_bypasses_l1: bool,
+    },
+    /// A scope and a temporal hint on each access, with `global_wb` and `global_inv`.
+    Scopes,
+}
+
+/// The formats that the names fp8 and bf8 stand for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ByteFloats {
+    /// With one NaN in place of -0, and no infinity.
+    Fnuz,
+    /// Those of the Open Compute Project.
+    Ocp,
 }
 
 /// Byte offsets that fit in each kind of memory instruction.
@@ -97,6 +115,8 @@ pub struct Processor {
     pub alias: Option<&'static str>,
     /// The processor's number in `e_flags`.
     pub elf_machine: u8,
+    /// For a generic target, whose code runs on a family of processors, its version; otherwise 0.
+    pub generic_version: u8,
     /// Its instruction set.
     pub isa: Isa,
     /// The wave size that a [`Target`](super::Target) starts with.
@@ -151,14 +171,29 @@ pub struct Processor {
     pub true16: bool,
     /// Whether transcendentals run beside other VALU instructions, on a unit of their own.
     pub transcendental_unit: bool,
-    /// Whether two VALU operations can issue as one VOPD pair.
+    /// Whether two VALU operations can issue as one VOPD pair, in waves of 32.
     pub dual_issue: bool,
+    /// Whether the halves of a pair may read one VGPR in the same position.
+    pub dual_shared_source: bool,
+    /// Whether the float mode has the `ieee` and `dx10_clamp` bits. Without them, `v_min` and
+    /// `v_max` drop any NaN, and `clamp` makes it 0.
+    pub ieee_mode: bool,
+    /// What fp8 and bf8 are, if it has them.
+    pub byte_floats: Option<ByteFloats>,
+    /// Whether an f64 MFMA negates its sources by `blgp`.
+    pub dgemm_negates: bool,
+    /// Whether every 16 lanes hold the whole factors of a WMMA.
+    pub wmma_replicates: bool,
     /// Whether [`Form::Sdwa`](crate::Form::Sdwa) exists.
     pub sdwa: bool,
     /// Whether [`Form::Dpp`](crate::Form::Dpp) exists.
     pub dpp: bool,
     /// Whether DPP has `row_newbcast`.
     pub dpp_new_broadcast: bool,
+    /// Whether VOP3 with DPP may have a scalar as its second source.
+    pub dpp_scalar_source: bool,
+    /// How many lanes `ds_permute` and `ds_bpermute` reach.
+    pub permute_lanes: u32,
     /// Whether `s_delay_alu` exists.
     pub delay_alu: bool,
     /// Whether `v_sin_f32` and `v_cos_f32` need `v_fract_f32` first.
@@ -170,6 +205,8 @@ pub struct Processor {
     pub offsets: Offsets,
     /// Whether a scalar load adds both a register and an immediate.
     pub scalar_load_two_offsets: bool,
+    /// Whether the scalar offset of a buffer access may be an inline constant.
+    pub buffer_inline_offset: bool,
     /// Whether `global_*` instructions exist; flat ones stand in otherwise.
     pub global_instructions: bool,
     /// Whether loads into, and stores from, one half of a register exist.
@@ -178,6 +215,8 @@ pub struct Processor {
     pub scratch: ScratchStyle,
     /// Whether `scratch_*` instructions may have both address registers or neither, not just one.
     pub scratch_any_registers: bool,
+    /// Whether those registers may be negative.
+    pub signed_scratch_registers: bool,
     /// How flat accesses come to reach it.
     pub flat_scratch: FlatScratchSetup,
     /// Whether `src_shared_base` and `src_private_base` exist; hidden arguments stand in otherwise.
@@ -195,9 +234,14 @@ pub struct Processor {
 
     /// Whether the work-item ids arrive packed in `v0`.
     pub packed_workitem_ids: bool,
+    /// Whether the workgroup's ids arrive in `ttmp9` and `ttmp7`, where callees find them too, and
+    /// the wave's in `ttmp8`.
+    pub ids_in_ttmps: bool,
+    /// Whether `s_getpc_b64` leaves the sign extension of its 48 bits to the program.
+    pub getpc_zero_extends: bool,
     /// Whether kernel arguments can arrive in user SGPRs.
     pub kernarg_preload: bool,
-    /// The least number of user and system SGPRs that a kernel must ask for.
+    /// The least number of user and system SGPRs that a kernel must ask for, in waves of 32.
     pub min_initial_sgprs: u32,
     /// The most wait states that one `s_nop` gives.
     pub max_nop: u32,
@@ -219,6 +263,28 @@ impl Processor {
     /// The processor with this name or alias.
     pub fn named(name: &str) -> Option<&'static Self> {
         Self::ALL.into_iter().find(|p| p.name == name || p.alias == Some(name))
+    }
+
+    /// The processor whose instructions LLVM has in mind by this name, which may be one that
+    /// nothing is compiled for.
+    pub fn meant_by(name: &str) -> Option<&'static Self> {
+        Self::named(match name {
+            "gfx7-generic" => "gfx700",
+            "mullins" => "gfx703",
+            "gfx940" | "gfx941" => "gfx942",
+            _ => name,
+        })
+    }
+
+    /// Whether a module that a front end made for `other` means the same here, if it compiles.
+    pub fn serves(&self, other: &Self) -> bool {
+        let formats_agree = self.byte_floats.zip(other.byte_floats).is_none_or(|(a, b)| a == b);
+        self.isa.family() == other.isa.family() && formats_agree
+    }
+
+    /// The version of its code objects: generic targets came with 6.
+    pub fn code_object_version(&self) -> u8 {
+        if self.generic_version == 0 { 5 } else { 6 }
     }
 
     /// What instructions of this class cost.

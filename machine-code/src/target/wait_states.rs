@@ -1,7 +1,7 @@
 //! How many instructions must lie between two that the hardware does not interlock. The sources
 //! are named as in [`hazards`](super::hazards).
 
-use crate::{MatrixClass, Opcode, Target};
+use crate::{Inst, MatrixClass, Target};
 
 /// The wait states of one processor. Zero means that the pair needs none.
 #[derive(Debug, PartialEq, Eq)]
@@ -19,7 +19,8 @@ pub struct WaitStates {
     pub vcc_to_div_fmas: u8,
     /// A VALU writes EXEC, and DPP follows (`checkDPPHazards`).
     pub exec_to_dpp: u8,
-    /// A VALU writes EXEC, and one lane is read or written (`checkVALUHazards`).
+    /// A VALU writes EXEC, and one lane is read or written, or lanes are swapped
+    /// (`checkVALUHazards` and `checkPermlaneHazards`).
     pub exec_to_lane_access: u8,
     /// A VALU writes EXEC, and an MFMA follows (`checkMAIHazards90A`).
     pub exec_to_matrix: u8,
@@ -29,6 +30,11 @@ pub struct WaitStates {
     pub vector_to_lane_read: u8,
     /// A VALU writes a vector register, and an MFMA reads it (`checkMAIHazards90A`).
     pub vector_to_matrix: u8,
+    /// A VALU writes a VGPR, and `v_permlane*_swap` reads it (`checkPermlaneHazards`).
+    pub vector_to_lane_swap: u8,
+    /// A VALU writes a vector register, an f64 MFMA follows, and a memory instruction reads the
+    /// register (`checkMAIVALUHazards`).
+    pub vector_past_dgemm: u8,
     /// Another kind of VALU reads a transcendental's result (`hasTransForwardingHazard`).
     pub transcendental_result: u8,
     /// A VALU reads or writes a register into part of which a result was shifted
@@ -107,6 +113,8 @@ impl WaitStates {
         vector_to_dpp: 0,
         vector_to_lane_read: 0,
         vector_to_matrix: 0,
+        vector_to_lane_swap: 0,
+        vector_past_dgemm: 0,
         transcendental_result: 0,
         partial_result: 0,
         dot_result: 0,
@@ -127,6 +135,25 @@ impl WaitStates {
         ..Self::GFX7
     };
 
+    pub(super) const GFX90A: Self = Self {
+        exec_to_matrix: 4,
+        vector_to_matrix: 2,
+        vector_past_dgemm: 2,
+        dot_result: 3,
+        matrix: &[
+            // Class, passes, [chained, accumulator, operand, memory, overwrite, fma_f64].
+            mfma(MatrixClass::Xdl, 2, [0, 3, 5, 5, 1, 0]),
+            mfma(MatrixClass::Xdl, 8, [0, 9, 11, 11, 7, 0]),
+            mfma(MatrixClass::Xdl, 16, [0, 17, 19, 19, 15, 0]),
+            mfma(MatrixClass::Sgemm, 2, [0, 3, 5, 5, 1, 0]),
+            mfma(MatrixClass::Sgemm, 8, [0, 9, 11, 11, 7, 0]),
+            mfma(MatrixClass::Sgemm, 16, [0, 17, 19, 19, 15, 0]),
+            mfma(MatrixClass::Dgemm, 4, [4, 4, 6, 9, 0, 2]),
+            mfma(MatrixClass::Dgemm, 8, [0, 9, 11, 18, 0, 2]),
+        ],
+        ..Self::GFX900
+    };
+
     pub(super) const GFX942: Self = Self {
         scalar_to_valu: 2,
         exec_to_lane_access: 4,
@@ -139,7 +166,6 @@ impl WaitStates {
         store_data: 2,
         store_data_with_offset: 1,
         matrix: &[
-            // Class, passes, [chained, accumulator, operand, memory, overwrite, fma_f64].
             mfma(MatrixClass::Xdl, 2, [2, 3, 5, 5, 1, 0]),
             mfma(MatrixClass::Xdl, 4, [0, 5, 7, 7, 3, 0]),
             mfma(MatrixClass::Xdl, 8, [0, 9, 11, 11, 7, 0]),
@@ -153,10 +179,29 @@ impl WaitStates {
         ..Self::GFX900
     };
 
-    /// What follows this opcode, if it is an MFMA of the target.
+    pub(super) const GFX950: Self = Self {
+        vector_to_lane_swap: 2,
+        matrix: &[
+            mfma(MatrixClass::Xdl, 2, [2, 4, 5, 5, 1, 0]),
+            mfma(MatrixClass::Xdl, 4, [0, 6, 8, 8, 3, 0]),
+            mfma(MatrixClass::Xdl, 8, [0, 10, 12, 12, 7, 0]),
+            // LLVM 22 looks back over only 19 states (222040).
+            mfma(MatrixClass::Xdl, 16, [0, 18, 20, 20, 15, 0]),
+            mfma(MatrixClass::Sgemm, 2, [2, 2, 4, 4, 0, 0]),
+            mfma(MatrixClass::Sgemm, 8, [0, 8, 10, 10, 0, 0]),
+            mfma(MatrixClass::Sgemm, 16, [0, 16, 18, 18, 0, 0]),
+            mfma(MatrixClass::Dgemm, 4, [4, 4, 6, 9, 0, 2]),
+            // The generic target counts as many passes as gfx942, and must wait as long as gfx950.
+            mfma(MatrixClass::Dgemm, 8, [0, 17, 19, 18, 0, 2]),
+            mfma(MatrixClass::Dgemm, 16, [0, 17, 19, 18, 0, 2]),
+        ],
+        ..Self::GFX942
+    };
+
+    /// What follows this instruction, if it is an MFMA of the target.
     #[inline]
-    pub fn after_matrix(&self, opcode: Opcode, target: Target) -> Option<&MatrixWaitStates> {
-        let kind = (opcode.info().matrix?.class, opcode.passes(target)?);
+    pub fn after_matrix(&self, inst: &Inst, target: Target) -> Option<&MatrixWaitStates> {
+        let kind = (inst.opcode.info().matrix?.class, inst.passes(target)?);
         self.matrix.iter().find(|row| (row.class, row.passes) == kind)
     }
 
@@ -188,6 +233,8 @@ impl WaitStates {
             self.vector_to_dpp,
             self.vector_to_lane_read,
             self.vector_to_matrix,
+            self.vector_to_lane_swap,
+            self.vector_past_dgemm,
             self.transcendental_result,
             self.partial_result,
         ])

@@ -39,6 +39,7 @@ impl Generator {
             };
             if encode(&code, self.target, &mut Vec::new()).is_ok()
                 && !clobbers_a_source(&code[0], self.target)
+                && !matches!(&code[..], [x, y] if shares_a_source(x, y))
             {
                 return code;
             }
@@ -123,7 +124,9 @@ impl Generator {
         }
         if matches!(info.unit, Unit::Smem | Unit::Vmem) {
             let [glc, slc, dlc] = [0.5, 0.3, 0.3].map(|chance| self.rng.random_bool(chance));
-            inst.mods.cache = CacheBits { glc, slc, dlc };
+            let any_scope = self.pick(&CacheScope::ALL);
+            let scope = self.pick(&[CacheScope::default(), any_scope]);
+            inst.mods.cache = CacheBits { glc, slc, dlc, scope };
         }
         if opcode.format(self.target) == Format::Mubuf && self.rng.random() {
             let address = self.pick(&[
@@ -158,6 +161,7 @@ impl Generator {
             op_sel_hi: bits[3] & allowed.op_sel_hi,
             clamp: allowed.clamp && bits[4] < 80,
             omod: if allowed.omod { bits[5] & bits[6] & 3 } else { 0 },
+            imm: if inst.opcode.info().truth_table { bits[7].into() } else { 0 },
             ..Modifiers::default()
         };
         inst.mods.extra = match inst.form {
@@ -175,8 +179,11 @@ impl Generator {
                 bound_ctrl: bits[9] < 128,
                 fetch_inactive: bits[10] < 80,
             }),
+            _ if inst.opcode.info().is_scaled_product() => {
+                Extra::Scaled { formats: [bits[8] & 7, bits[9] & 7], b_scales: bits[10] }
+            }
             _ if inst.opcode.info().matrix.is_some() && bits[7] < 128 => {
-                Extra::Mfma { cbsz: bits[8] & 7, abid: bits[9] & 15, blgp: bits[10] & 7 }
+                Extra::Mfma { cbsz: bits[8] & 7, abid: bits[9] & bits[11] & 15, blgp: bits[10] & 7 }
             }
             _ => Extra::None,
         };

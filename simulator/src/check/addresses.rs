@@ -32,6 +32,7 @@ impl KnownValues {
         let result = match opcode {
             Opcode::SGetpcB64 => Some(node.address + 4),
             Opcode::SAddU32 => sum(),
+            Opcode::SSextI32I16 => self.value(srcs[0]).map(|bits| u64::from(bits as i16 as u32)),
             Opcode::SAddcU32 => {
                 sum().zip(self.register(Reg::SCC)).map(|(sum, carry)| sum + u64::from(carry))
             }
@@ -41,7 +42,8 @@ impl KnownValues {
         self.0.retain(|known| !calls && !node.writes.iter().any(|span| span.contains(known.0)));
         if let (Some(result), Some(low)) = (result, dsts[0].reg()) {
             let high = if opcode == Opcode::SGetpcB64 { low.plus(1) } else { Reg::SCC };
-            self.0.extend([(low, result as u32), (high, (result >> 32) as u32)]);
+            self.0.push((low, result as u32));
+            self.0.extend((opcode != Opcode::SSextI32I16).then_some((high, (result >> 32) as u32)));
         }
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use halfwave_machine_code::object::CodeObject;
-use halfwave_machine_code::{Form, Modifiers, Operand, Reg, Space, Target, slot};
+use halfwave_machine_code::{Form, Modifiers, Opcode, Operand, Reg, Space, Target, slot};
 
 use super::finding::{Report, Rule, Violation};
 use super::graph::{Function, Graph, Node};
@@ -28,6 +28,8 @@ pub fn check(object: &CodeObject, graph: &Graph, report: &mut Report) {
                 scalar_load_offset(node),
                 crossed_halves(node),
                 mixed_constant(node),
+                packed_high_factor(node, target),
+                hanging_store(node, target),
                 scratch_immediate(node, target),
             ];
             for violation in violations.into_iter().flatten() {
@@ -65,9 +67,12 @@ fn ignored_clamp(node: &Node, target: Target) -> Option<Violation> {
 }
 
 fn scalar_load_offset(node: &Node) -> Option<Violation> {
-    let is_scalar = matches!(node.info().memory?.space, Space::Scalar | Space::ScalarBuffer);
-    (is_scalar && node.inst.mods.imm % 4 != 0)
-        .then(|| Violation::new(Rule::Offset, "the immediate is not a multiple of 4"))
+    let memory = node.info().memory?;
+    let is_scalar = matches!(memory.space, Space::Scalar | Space::ScalarBuffer);
+    let alignment = i32::from(memory.access.bytes().min(4));
+    (is_scalar && node.inst.mods.imm % alignment != 0).then(|| {
+        Violation::new(Rule::Offset, format!("the immediate is not a multiple of {alignment}"))
+    })
 }
 
 fn scratch_immediate(node: &Node, target: Target) -> Option<Violation> {
@@ -95,4 +100,19 @@ fn mixed_constant(node: &Node) -> Option<Violation> {
     let slot = (0..3).find(|&slot| node.inst.has_single_constant(slot))?;
     let message = format!("source {slot} is an inline constant marked f32, and may be read as f16");
     Some(Violation::new(Rule::Disputed, message))
+}
+
+fn packed_high_factor(node: &Node, target: Target) -> Option<Violation> {
+    let is_exposed = node.inst.opcode == Opcode::VPkFmaF32 && node.inst.mods.picks_high(1);
+    (is_exposed && target.processor.errata.packed_fma_high_factor).then(|| {
+        Violation::new(
+            Rule::Unreliable,
+            "the low sum may be lost if source 1 gives its high element",
+        )
+    })
+}
+
+fn hanging_store(node: &Node, target: Target) -> Option<Violation> {
+    (node.writes_memory() && node.inst.mods.cache.dlc && target.processor.errata.store_dlc_hangs)
+        .then(|| Violation::new(Rule::Unreliable, "dlc on a store can hang"))
 }

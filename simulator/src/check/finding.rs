@@ -50,6 +50,8 @@ rules! {
     Offset "offset",
     /// No operand has a form on whose meaning the sources disagree.
     Disputed "disputed",
+    /// No instruction has a form that has been seen to fail.
+    Unreliable "unreliable",
     /// A register is left alone until its load has returned.
     Wait "wait",
     /// Counters are drained at returns, before barriers on older targets, and after a write-back.
@@ -60,6 +62,10 @@ rules! {
     Replay "xnack-replay",
     /// Wait states follow a VALU write of a scalar register.
     ScalarResult "sgpr-result",
+    /// A scalar register that a VALU has read is awaited after it is written.
+    ScalarRead "sgpr-read",
+    /// Results from both sides of a write of EXEC are not forwarded to one instruction.
+    PartialForwarding "partial-forwarding",
     /// Wait states follow a write of a vector register.
     VectorResult "vgpr-result",
     /// Wait states pass before the data of a wide store is overwritten.

@@ -43,7 +43,7 @@ fn stand_in_symbol(kernel: &LoadedKernel) -> Symbol {
 fn entry_fault(loaded: &LoadedKernel, target: Target) -> Option<(Rule, String)> {
     let (alignment, wave_size) = (Kernel::ENTRY_ALIGNMENT, loaded.launch.wave_size);
     let filled = loaded.kernel.descriptor.initial_sgprs(target);
-    let least = target.processor.min_initial_sgprs;
+    let least = target.min_initial_sgprs();
     if !loaded.entry.is_multiple_of(alignment) {
         Some((Rule::Layout, format!("the entry is not aligned to {alignment} bytes")))
     } else if wave_size != target.wave_size() {

@@ -1,12 +1,21 @@
 //! The wait states after an MFMA.
 
-use halfwave_machine_code::{Matrix, MatrixClass, MatrixWaitStates, Opcode, Unit};
+use halfwave_machine_code::{Isa, MatrixClass, MatrixWaitStates, Opcode, Target, Unit};
 
 use super::finding::Rule;
 use super::graph::{Node, touches};
 use super::wait_states::Needs;
 
-pub fn after_mfma(first: &Node, then: &Node, latency: &MatrixWaitStates, needs: &mut Needs) {
+/// An f64 result is written after so many wait states, though it may take more to be read.
+const DGEMM_WRITTEN: u8 = 11;
+
+pub fn after_mfma(
+    first: &Node,
+    then: &Node,
+    latency: &MatrixWaitStates,
+    target: Target,
+    needs: &mut Needs,
+) {
     let (Some(shape), Some(result)) = (first.info().matrix, first.vector_result()) else { return };
     let rule = Rule::Matrix;
     let Some(next_shape) = then.info().matrix else {
@@ -15,7 +24,11 @@ pub fn after_mfma(first: &Node, then: &Node, latency: &MatrixWaitStates, needs: 
         needs.add(
             touches(then.writes, result),
             rule,
-            latency.operand,
+            latency.operand.min(if shape.class == MatrixClass::Dgemm {
+                DGEMM_WRITTEN
+            } else {
+                u8::MAX
+            }),
             "an MFMA's result is overwritten",
         );
         let clobbers = first.source(2).is_some_and(|c| touches(then.writes, c));
@@ -24,15 +37,23 @@ pub fn after_mfma(first: &Node, then: &Node, latency: &MatrixWaitStates, needs: 
         needs.add(fma, rule, latency.fma_f64, "an f64 FMA follows an f64 MFMA");
         return;
     };
-    let factors = [0, 1, Matrix::INDICES].into_iter().filter_map(|slot| then.source(slot));
+    let factors = then.reads.into_iter().filter(|span| span.slot != Some(2));
     needs.add(touches(factors, result), rule, latency.operand, "an MFMA's result is a factor");
     let Some(accumulator) = then.source(2).filter(|c| c.overlaps(result)) else { return };
     let exact = accumulator.indices() == result.indices();
-    let into_xdl = next_shape.class == MatrixClass::Xdl && shape.class != MatrixClass::Xdl;
+    // On gfx90a, products of f32 take the pipeline of the narrow ones too.
+    let is_xdl = |class| {
+        class == MatrixClass::Xdl
+            || class == MatrixClass::Sgemm && target.processor.isa == Isa::Gfx90a
+    };
+    let into_xdl = is_xdl(next_shape.class) && !is_xdl(shape.class);
     let (states, llvm_states) = match shape.class {
         _ if exact && first.inst.opcode == then.inst.opcode => (latency.chained, latency.chained),
         MatrixClass::Dgemm if into_xdl => (0, 0),
         _ if exact => (latency.accumulator, latency.chained),
+        _ if target.processor.isa == Isa::Gfx90a && is_xdl(next_shape.class) => {
+            (latency.accumulator - 1, latency.accumulator - 1)
+        }
         _ => (latency.accumulator, if into_xdl { 0 } else { latency.accumulator }),
     };
     needs.add_beyond_llvm(true, rule, states, llvm_states, "an MFMA's result is an accumulator");

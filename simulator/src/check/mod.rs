@@ -7,6 +7,7 @@
 //! - `counters`: results that are used while their load is in flight, by data flow;
 //! - `wait_states`: the counted distances of gfx7 and gfx9, with `matrix` for MFMA;
 //! - `sequences`: the hazards of RDNA;
+//! - `scalar_reads`: scalar registers that are written after a VALU has read them;
 //! - `clauses`: what XNACK replay demands;
 //! - `operands`: what one instruction, or one VOPD pair, must obey;
 //! - `errata`: forms that do not do what the manuals say;
@@ -22,6 +23,7 @@ mod graph;
 mod layout;
 mod matrix;
 mod operands;
+mod scalar_reads;
 mod sequences;
 mod wait_states;
 mod walker;
@@ -41,5 +43,6 @@ pub fn check(object: &CodeObject) -> Vec<Finding> {
     clauses::check(&graph, &mut report);
     wait_states::check(&graph, &mut report);
     sequences::check(&graph, &mut report);
+    scalar_reads::check(&graph, &mut report);
     report.into_findings(&graph)
 }

@@ -53,7 +53,8 @@ fn constant_bus(halves: &[Node], target: Target) -> Option<Violation> {
 
 fn overlap(node: &Node, target: Target) -> Option<Violation> {
     let (forbidden, result) = (node.inst.opcode.early_clobber(target), node.vector_result()?);
-    let slot = (0..4).filter(|slot| forbidden >> slot & 1 != 0).find(|&slot| {
+    let is_forbidden = |&slot: &usize| forbidden >> slot & 1 != 0 && !node.info().is_tied(slot);
+    let slot = (0..4).filter(is_forbidden).find(|&slot| {
         let accumulates =
             |first| slot == 2 && node.info().matrix.is_some() && first == result.first;
         node.source(slot)
@@ -70,7 +71,14 @@ fn overlap(node: &Node, target: Target) -> Option<Violation> {
 
 fn banks(halves: &[Node], target: Target) -> Option<Violation> {
     let [x, y] = halves else { return None };
+    let shares = target.processor.dual_shared_source;
+    if shares && halves.iter().all(|half| half.inst.opcode == Opcode::VMovB32) {
+        return None;
+    }
+    let overwrites = |a: &Node, b: &Node| b.inst.srcs.contains(&a.inst.dsts[0]);
+    let may_share = shares && !overwrites(x, y) && !overwrites(y, x);
     let clash = |slot: usize, banks: u8| match (x.inst.srcs[slot], y.inst.srcs[slot]) {
+        (a, b) if a == b && may_share => None,
         (Operand::Vgpr(a), Operand::Vgpr(b)) if a % banks == b % banks => {
             Some(format!("source {slot} is v{a} in one half and v{b} in the other"))
         }

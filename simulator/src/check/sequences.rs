@@ -1,13 +1,16 @@
 //! The hazards that are not counted in wait states. Most are RDNA's, and are counted in VALU
 //! instructions, so `s_nop` does not cure them.
 
-use halfwave_machine_code::{Depctr, Opcode, Part, Span, Unit};
+use halfwave_machine_code::{
+    Access, AtomicOp, Depctr, Matrix, Opcode, Part, Reg, Span, Unit, WaveSize,
+};
 
 use super::counters::releases_vgprs;
 use super::finding::{Report, Rule, Violation};
 use super::graph::{Exit, Graph, Node, touches};
 use super::walker::Walker;
 use crate::ABORT_TRAP;
+use crate::cycles::nop_slots;
 
 /// A transcendental's result is safe after this many VALU instructions, or transcendentals.
 const SAFE_AFTER: Between = Between { valu: 6, transcendentals: 2 };
@@ -18,12 +21,20 @@ struct Between {
     transcendentals: u8,
 }
 
+/// How far a path has come from a result, with the VALU instructions since.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Forwarding {
+    BeforeExec(u8),
+    AfterExec(u8),
+}
+
 struct Checker<'a> {
     graph: &'a Graph<'a>,
     report: &'a mut Report,
     counting: Walker<Between>,
     plain: Walker<()>,
     timed: Walker<u8>,
+    forwarding: Walker<Forwarding>,
 }
 
 pub fn check(graph: &Graph, report: &mut Report) {
@@ -34,10 +45,20 @@ pub fn check(graph: &Graph, report: &mut Report) {
         counting: Walker::new(),
         plain: Walker::new(),
         timed: Walker::new(),
+        forwarding: Walker::new(),
     };
     for (index, node) in graph.nodes.iter().enumerate() {
         if hazards.dual_after_dpp > 0 && node.inst.form.is_dpp() {
             checker.after_dpp(index, hazards.dual_after_dpp);
+        }
+        if hazards.partial_forwarding
+            && graph.target.wave == WaveSize::Wave64
+            && node.is(Unit::Valu)
+        {
+            checker.after_older_result(index);
+        }
+        if hazards.atomic_to_denorm_mode > 0 && is_float_atomic(node) {
+            checker.after_float_atomic(index, hazards.atomic_to_denorm_mode);
         }
         if hazards.transcendental_use && node.info().is_transcendental() {
             checker.after_transcendental(index);
@@ -67,6 +88,11 @@ pub fn check(graph: &Graph, report: &mut Report) {
 
 fn waits_for_all(node: &Node) -> bool {
     node.inst.opcode == Opcode::SWaitcnt && node.inst.mods.imm == 0
+}
+
+fn is_float_atomic(node: &Node) -> bool {
+    let access = node.info().memory.filter(|_| node.is(Unit::Vmem)).map(|memory| memory.access);
+    matches!(access, Some(Access::Atomic { op: AtomicOp::FMin | AtomicOp::FMax, .. }))
 }
 
 fn share_bits(a: Span, b: Span) -> bool {
@@ -103,6 +129,65 @@ impl Checker<'_> {
                 || between.transcendentals == SAFE_AFTER.transcendentals;
             (!safe && !drains_valu(node)).then_some(between)
         });
+    }
+
+    fn after_float_atomic(&mut self, start: usize, states: u8) {
+        let graph = self.graph;
+        self.timed.walk(graph, start, states, |visit| {
+            let node = &graph.nodes[visit.index];
+            if node.inst.opcode == Opcode::SDenormMode {
+                let violation =
+                    Violation::new(Rule::ControlRegister, "the mode changes under a float atomic");
+                self.report.add(graph, visit.index, violation.after(start));
+            }
+            let ends = node.is(Unit::Valu) || node.info().awaits_counters;
+            let passed = nop_slots(&node.inst, graph.target).unwrap_or(1);
+            visit.state.checked_sub(passed).filter(|&left| left > 0 && !ends)
+        });
+    }
+
+    /// Looks for a write of EXEC and a newer result, with up to two other VALU instructions among
+    /// them, and then for a reader of both results with up to four more before it.
+    fn after_older_result(&mut self, start: usize) {
+        let (graph, Some(older)) = (self.graph, self.graph.nodes[start].vector_result()) else {
+            return;
+        };
+        let replaces =
+            |node: &Node, result| node.writes.into_iter().any(|span| share_bits(span, result));
+        let mut results = Vec::new();
+        self.forwarding.walk(graph, start, Forwarding::BeforeExec(0), |visit| {
+            let node = &graph.nodes[visit.index];
+            let sets_exec =
+                node.is(Unit::Salu) && node.writes.iter().any(|span| span.contains(Reg::EXEC));
+            let passed = u8::from(node.is(Unit::Valu));
+            match visit.state {
+                _ if drains_valu(node) || replaces(node, older) => None,
+                Forwarding::BeforeExec(count) if sets_exec => Some(Forwarding::AfterExec(count)),
+                Forwarding::BeforeExec(count) => {
+                    (count + passed <= 2).then_some(Forwarding::BeforeExec(count + passed))
+                }
+                Forwarding::AfterExec(count) => {
+                    results.extend(node.vector_result().map(|_| visit.index));
+                    (count + passed <= 2).then_some(Forwarding::AfterExec(count + passed))
+                }
+            }
+        });
+        for index in results {
+            let Some(newer) = graph.nodes[index].vector_result() else { continue };
+            self.timed.walk(graph, index, 0, |visit| {
+                let node = &graph.nodes[visit.index];
+                let reads = |result| node.sources().any(|source| share_bits(source, result));
+                if node.is(Unit::Valu) && reads(older) && reads(newer) {
+                    let message =
+                        format!("EXEC was written between {} and {}", older.first, newer.first);
+                    let violation = Violation::new(Rule::PartialForwarding, message).after(start);
+                    self.report.add(graph, visit.index, violation.beyond_llvm(true));
+                }
+                let ends = drains_valu(node) || replaces(node, older) || replaces(node, newer);
+                Some(visit.state + u8::from(node.is(Unit::Valu)))
+                    .filter(|&count| count <= 4 && !ends)
+            });
+        }
     }
 
     fn after_dpp(&mut self, start: usize, slots: u8) {
@@ -151,12 +236,8 @@ impl Checker<'_> {
 
     fn after_cmpx(&mut self, start: usize) {
         let counts = |node: &Node| node.is(Unit::Valu) && node.inst.opcode != Opcode::VNop;
-        let permutes = |node: &Node| {
-            matches!(
-                node.inst.opcode,
-                Opcode::VPermlane16B32 | Opcode::VPermlanex16B32 | Opcode::VPermlane64B32
-            )
-        };
+        let permutes =
+            |node: &Node| node.info().permutes || node.inst.opcode == Opcode::VPermlane64B32;
         self.next_valu(
             start,
             counts,
@@ -170,7 +251,10 @@ impl Checker<'_> {
         let Some(result) = self.graph.nodes[start].vector_result() else { return };
         let multiplies = |node: &Node| {
             node.info().is_wmma()
-                && touches([node.source(0), node.source(1)].into_iter().flatten(), result)
+                && touches(
+                    [0, 1, Matrix::INDICES].into_iter().filter_map(|slot| node.source(slot)),
+                    result,
+                )
         };
         let message = "a factor is the result of the VALU instruction just before";
         self.next_valu(start, |node| node.is(Unit::Valu), multiplies, Rule::Matrix, message);

@@ -4,8 +4,8 @@
 //! until no rule could ask for more.
 
 use halfwave_machine_code::{
-    Extra, Format, Generation, Modifiers, Opcode, Operand, Reg, Select, Span, Special, Target,
-    Unit, WaitStates, slot,
+    Extra, Format, Generation, MatrixClass, Modifiers, Opcode, Operand, Reg, Select, Span, Special,
+    Target, Unit, WaitStates, slot,
 };
 
 use super::finding::{Report, Rule, Violation};
@@ -63,6 +63,7 @@ pub fn check(graph: &Graph, report: &mut Report) {
         walker.walk(graph, start, Progress { elapsed: 0, rewritten: 0 }, |visit| {
             let (then, Progress { elapsed, rewritten }) = (&graph.nodes[visit.index], visit.state);
             pair(first, then, table, target, &mut needs);
+            past_dgemm(first, &graph.nodes[visit.index.saturating_sub(1)], then, table, &mut needs);
             for need in needs.0.drain(..).filter(|need| need.states > elapsed) {
                 let beyond_llvm = visit.crossed || need.llvm_states <= elapsed;
                 // A value that has been replaced is no hazard, though LLVM still pads for it.
@@ -100,7 +101,7 @@ fn scalar_results_among(node: &Node, spans: &[Span]) -> u8 {
 fn horizon(node: &Node, table: &WaitStates, target: Target) -> Option<u8> {
     let vector = table.after_vector_result().max(table.dot_result);
     match node.info().unit {
-        Unit::Valu => Some(match table.after_matrix(node.inst.opcode, target) {
+        Unit::Valu => Some(match table.after_matrix(&node.inst, target) {
             Some(matrix) => matrix.most(),
             None if scalar_results(node).next().is_some() => {
                 vector.max(table.after_scalar_result())
@@ -140,8 +141,8 @@ fn is_dpp(node: &Node) -> bool {
 }
 
 fn pair(first: &Node, then: &Node, table: &WaitStates, target: Target, needs: &mut Needs) {
-    if let Some(states) = table.after_matrix(first.inst.opcode, target) {
-        return matrix::after_mfma(first, then, states, needs);
+    if let Some(states) = table.after_matrix(&first.inst, target) {
+        return matrix::after_mfma(first, then, states, target, needs);
     }
     match first.info().unit {
         Unit::Valu => {
@@ -163,6 +164,18 @@ fn pair(first: &Node, then: &Node, table: &WaitStates, target: Target, needs: &m
         }
         _ => after_control_register(first, then, table, target, needs),
     }
+}
+
+fn past_dgemm(first: &Node, between: &Node, then: &Node, table: &WaitStates, needs: &mut Needs) {
+    let is_dgemm = between.info().matrix.is_some_and(|matrix| matrix.class == MatrixClass::Dgemm);
+    let read = first.vector_result().is_some_and(|written| touches(then.reads, written));
+    let is_access = then.is(Unit::Vmem) || then.is(Unit::Lds);
+    needs.add(
+        is_dgemm && read && is_access && first.is(Unit::Valu),
+        Rule::Matrix,
+        table.vector_past_dgemm,
+        "a memory access reads a VALU's result across an f64 MFMA",
+    );
 }
 
 fn after_scalar_result(
@@ -219,7 +232,7 @@ fn after_scalar_result(
         "a VALU wrote this scalar operand",
     );
     needs.add(
-        exec && (picks_lane || opcode == Opcode::VReadfirstlaneB32),
+        exec && (picks_lane || opcode == Opcode::VReadfirstlaneB32 || then.info().permutes),
         rule,
         table.exec_to_lane_access,
         "a lane access follows a VALU write of EXEC",
@@ -256,6 +269,12 @@ fn after_vector_result(
         table.vector_to_matrix,
         "an MFMA reads what a VALU wrote",
     );
+    needs.add(
+        read && then.info().permutes,
+        rule,
+        table.vector_to_lane_swap,
+        "lanes are swapped of what a VALU wrote",
+    );
     let forwarded = first.info().is_transcendental() && valu && !then.info().is_transcendental();
     needs.add(
         read && forwarded,
@@ -287,7 +306,8 @@ fn shifts_its_result(node: &Node, target: Target) -> bool {
     match mods.extra {
         Extra::Sdwa(sdwa) => sdwa.dst_sel != Select::Dword,
         _ if node.inst.opcode.format(target) == Format::Vop3p => mods.op_sel_hi & 1 != 0,
-        _ if node.info().writes_byte => mods.op_sel != 0,
+        _ if node.info().conversion.is_some_and(|it| it.stochastic && it.count == 2) => true,
+        _ if node.info().writes_byte => mods.op_sel >> 2 != 0,
         _ => mods.picks_high(Modifiers::DESTINATION),
     }
 }

@@ -87,7 +87,7 @@ fn check_kernel(loaded: &LoadedKernel, target: Target) -> Result<(), Error> {
         kernel.arguments.iter().map(arguments::end).all(|end| end <= reported.kernarg_bytes.into()),
         "an argument of `{name}` lies outside its argument segment"
     );
-    let least = target.processor.min_initial_sgprs;
+    let least = target.min_initial_sgprs();
     require!(
         descriptor.initial_sgprs(target) >= least,
         "`{name}` must have at least {least} SGPRs filled at entry on {processor}"

@@ -61,7 +61,7 @@ impl Device<'_> {
             };
             let dwords = input.dwords(target) as usize;
             let value = match input {
-                Input::PrivateSegmentBuffer => scratch_descriptor(SCRATCH_BASE),
+                Input::PrivateSegmentBuffer => scratch_descriptor(SCRATCH_BASE, wave.size()),
                 Input::DispatchPtr => pair(start.pointers.packet),
                 Input::QueuePtr => pair(start.pointers.queue),
                 Input::KernargSegmentPtr => pair(start.pointers.arguments),
@@ -77,6 +77,18 @@ impl Device<'_> {
                 Input::Scratch => [wave.scratch.wave_offset; 4],
             };
             wave.scalars[first..][..dwords].copy_from_slice(&value[..dwords]);
+        }
+        if target.processor.ids_in_ttmps {
+            let [x, y, z] = [Input::WorkgroupIdX, Input::WorkgroupIdY, Input::WorkgroupIdZ]
+                .map(|input| descriptor.inputs.contains(input));
+            let [ttmp7, ttmp8, ttmp9] = [0, 1, 2].map(|next| ScalarRegister::TTMP7.plus(next));
+            if x {
+                wave.set_dword(ttmp9, id[0]);
+            }
+            if y || z {
+                wave.set_dword(ttmp7, id[1] & 0xffff | if z { id[2] << 16 } else { 0 });
+            }
+            wave.set_dword(ttmp8, wave.dword(ttmp8) & !(31 << 25) | (index as u32) << 25);
         }
         let Descriptor { preload_dwords, preload_offset, .. } = *descriptor;
         if start.preloads {

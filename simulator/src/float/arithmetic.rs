@@ -70,6 +70,8 @@ pub(crate) struct NanRules {
     pub ieee: bool,
     /// Of two NaNs, RDNA keeps the first and GCN the second.
     pub keeps_first: bool,
+    /// Whether that one comes out quiet, as on gfx12.
+    pub quiets: bool,
 }
 
 impl NanRules {
@@ -81,6 +83,8 @@ impl NanRules {
             a.quieted()
         } else if self.ieee && b.signalling() {
             b.quieted()
+        } else if self.quiets && a.nan() && b.nan() {
+            a.quieted()
         } else if !a.nan() || (b.nan() && self.keeps_first) {
             a
         } else {
@@ -110,6 +114,17 @@ impl NanRules {
         } else {
             self.max(a, b)
         }
+    }
+}
+
+/// The lesser or the greater, where a NaN wins, and a signalling one first.
+#[inline]
+pub(crate) fn extremum<F: Float, const GREATER: bool>(a: F, b: F) -> F {
+    match (a.nan(), b.nan()) {
+        (false, false) if (rank(a) > rank(b)) == GREATER => a,
+        (true, _) if a.signalling() || !b.signalling() => a.quieted(),
+        (_, true) => b.quieted(),
+        _ => b,
     }
 }
 

@@ -6,9 +6,9 @@
 
 pub(crate) mod approximate;
 pub(crate) mod arithmetic;
-pub(crate) mod byte;
 pub(crate) mod directed;
 pub(crate) mod division;
+pub(crate) mod narrow;
 pub(crate) mod products;
 #[cfg(test)]
 mod tests;

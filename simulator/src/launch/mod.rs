@@ -98,6 +98,13 @@ impl Launch {
             .is_none_or(|targets| targets.iter().any(|allowed| allowed.name() == target.name()))
     }
 
+    /// Whether it is meant for the target's wave size too. A launch that names its targets is for
+    /// the wave sizes that it names.
+    pub fn holds_on(&self, target: Target) -> bool {
+        let is_same = |named: &Target| (named.name(), named.wave) == (target.name(), target.wave);
+        self.targets.as_ref().is_none_or(|targets| targets.iter().any(is_same))
+    }
+
     /// Runs the kernel on a new device, and compares the buffers that have expected contents.
     pub fn run(&self, program: &Program, options: Options) -> Result<Report, crate::Error> {
         self.run_printing(program, options, &mut Printed::default())

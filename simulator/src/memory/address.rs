@@ -12,7 +12,9 @@ pub(crate) fn flat_scratch(processor: &Processor, wave: &Wave) -> Option<u64> {
         FlatScratchSetup::SizeAndOffset => {
             Some(u64::from(wave.scratch.size) | u64::from(wave.scratch.wave_offset >> 8) << 32)
         }
-        FlatScratchSetup::Pointer => Some(wave.scratch.address()),
+        FlatScratchSetup::Pointer | FlatScratchSetup::HardwareRegister => {
+            Some(wave.scratch.address())
+        }
         FlatScratchSetup::Automatic => None,
     }
 }
@@ -70,9 +72,10 @@ const BASE_BITS: u32 = 48;
 const SWIZZLE: u32 = 1 << 31;
 const ADD_LANE_ID: u32 = 1 << 23;
 
-/// The buffer descriptor of scratch memory at `address`: interleaved by dwords over 64 lanes.
-pub(crate) fn scratch_descriptor(address: u64) -> [u32; 4] {
-    [address as u32, (address >> 32) as u32 | SWIZZLE, u32::MAX, 0x0060_0000 | ADD_LANE_ID]
+/// The buffer descriptor of scratch memory at `address`: interleaved by dwords over `lanes`.
+pub(crate) fn scratch_descriptor(address: u64, lanes: usize) -> [u32; 4] {
+    let index_stride = (lanes / 8).ilog2() << 21;
+    [address as u32, (address >> 32) as u32 | SWIZZLE, u32::MAX, index_stride | ADD_LANE_ID]
 }
 
 impl Address {
@@ -136,7 +139,7 @@ impl Address {
                 check_flat_scratch(processor, wave)?;
                 let (scalar, vector) =
                     (base.map_or(0, |base| wave.dword(base)), lanes.map_or(0, dword));
-                if (scalar | vector).cast_signed() < 0 {
+                if (scalar | vector).cast_signed() < 0 && !processor.signed_scratch_registers {
                     return Err(Fault::Addressing("a register of a scratch address is negative"));
                 }
                 if processor.hazards.scratch_carry
@@ -147,7 +150,10 @@ impl Address {
                         "the parts of a scratch address carry out of bit 1",
                     ));
                 }
-                displaced(Space::Private, (scalar + vector).into())
+                Place::new(
+                    Space::Private,
+                    scalar.wrapping_add(vector).wrapping_add_signed(offset).into(),
+                )
             }
             Self::BufferPointer { descriptor, lanes, wave_offset } => displaced(
                 Space::Global,
@@ -212,7 +218,7 @@ fn record_size(words: [u32; 4], index: Option<u32>, processor: &Processor) -> u3
 
 /// Turns the per-wave bytes by which `base` lies into the wave's scratch memory into per-lane ones.
 fn frame_offset(words: [u32; 4], base: u64, wave: &Wave) -> Result<u64, Fault> {
-    let expected = scratch_descriptor(SCRATCH_BASE);
+    let expected = scratch_descriptor(SCRATCH_BASE, wave.size());
     if words[1] >> 16 != expected[1] >> 16 || words[2..] != expected[2..] {
         return Err(Fault::Addressing(
             "a swizzled buffer descriptor is not that of scratch memory",

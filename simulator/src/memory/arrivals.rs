@@ -2,7 +2,7 @@
 //!
 //! Which bytes those are depends on values, so the static checker can seldom tell.
 
-use halfwave_machine_code::Waitcnt;
+use halfwave_machine_code::Counts;
 
 use crate::Fault;
 use crate::wave::Wave;
@@ -14,8 +14,10 @@ struct Arrival {
     wave: u32,
     /// Its place among the vector memory instructions of its wave.
     ticket: u64,
-    /// The address of lane 0's dword.
+    /// The address of lane 0's data.
     first: u64,
+    /// The bytes from one lane's to the next.
+    stride: u64,
     lanes: u64,
 }
 
@@ -29,19 +31,20 @@ impl Arrivals {
     }
 
     /// Notes the load that `wave` is executing.
-    pub fn expect(&mut self, wave: &Wave, first: u64) {
+    pub fn expect(&mut self, wave: &Wave, first: u64, stride: u64) {
         self.wait(wave, MOST_IN_FLIGHT);
         self.0.push(Arrival {
             wave: wave.seat.wave,
             ticket: wave.vector_accesses,
             first,
+            stride,
             lanes: wave.exec(),
         });
     }
 
     #[inline]
     pub fn wait(&mut self, wave: &Wave, count: u8) {
-        if count != Waitcnt::ANY {
+        if count != Counts::ANY {
             self.0.retain(|arrival| {
                 arrival.wave != wave.seat.wave
                     || wave.vector_accesses - arrival.ticket < count.into()
@@ -50,12 +53,13 @@ impl Arrivals {
     }
 
     pub fn check(&self, address: u64, size: usize) -> Result<(), Fault> {
-        let covers = |arrival: &Arrival, byte: u64| {
-            byte.checked_sub(arrival.first)
-                .is_some_and(|offset| offset / 4 < 64 && arrival.lanes >> (offset / 4) & 1 != 0)
+        let end = address.saturating_add(size as u64);
+        let first_covered = |arrival: &Arrival| {
+            let mut bytes =
+                address.max(arrival.first)..end.min(arrival.first + 64 * arrival.stride);
+            bytes.find(|byte| arrival.lanes >> ((byte - arrival.first) / arrival.stride) & 1 != 0)
         };
-        let mut bytes = (0..size as u64).map(|byte| address.wrapping_add(byte));
-        match bytes.find(|&byte| self.0.iter().any(|arrival| covers(arrival, byte))) {
+        match self.0.iter().find_map(first_covered) {
             Some(address) => Err(Fault::Unawaited { address }),
             None => Ok(()),
         }

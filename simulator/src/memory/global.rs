@@ -97,14 +97,16 @@ impl<'a> Global<'a> {
         self.find(address, size, |region, offset| region.block.load(offset, size))
     }
 
-    /// Fills `dwords` from an aligned address through the scalar cache, which does not see the
-    /// stores of the running dispatch.
-    pub fn load_scalar(&self, address: u64, dwords: &mut [u32]) -> Result<(), Fault> {
-        let current = self.load(address, size_of_val(dwords))?.as_chunks().0;
+    /// Fills `dwords` with `size` bytes from an aligned address through the scalar cache, which does
+    /// not see the stores of the running dispatch.
+    pub fn load_scalar(&self, address: u64, size: usize, dwords: &mut [u32]) -> Result<(), Fault> {
+        let current = self.load(address, size)?.chunks(4);
         let region = &self.regions[Self::index(address)];
         let offsets = ((address - region.base) as usize..).step_by(4);
         for ((dword, current), offset) in dwords.iter_mut().zip(current).zip(offsets) {
-            *dword = u32::from_le_bytes(*region.stale_dword(offset).unwrap_or(current));
+            let stale =
+                region.stale_dword(offset & !3).map(|old| &old[offset % 4..][..current.len()]);
+            *dword = super::little_endian(stale.unwrap_or(current)) as u32;
         }
         Ok(())
     }

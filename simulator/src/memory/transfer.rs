@@ -25,6 +25,11 @@ pub(crate) enum Transfer {
         to: Destination,
         signed: bool,
     },
+    /// A load after which the lanes exchange elements of so many bits.
+    Transposed {
+        to: VectorRegister,
+        bits: usize,
+    },
     /// A load whose dwords go to LDS, side by side in lane order.
     ToLds,
     Store {
@@ -76,6 +81,12 @@ impl Access {
         let exec = wave.exec();
         for (places, &(offset, transfer)) in places.iter_mut().zip(self.transfers.iter().flatten())
         {
+            if matches!(transfer, Transfer::Transposed { .. })
+                && exec != 0
+                && exec.count_ones() as usize != wave.size()
+            {
+                return Err(Fault::Unsupported("a transposing load with inactive lanes"));
+            }
             self.address.locate(offset, memories.processor, wave, places)?;
             if !memories.arrivals.is_empty() {
                 let mut in_lds = active_lanes(exec)
@@ -103,15 +114,32 @@ impl Access {
                     }
                     write_registers::<SIZE>(&data, to, signed, wave);
                 }
+                Transfer::Transposed { .. } if exec == 0 => {}
+                Transfer::Transposed { to, bits } => {
+                    let from_lds = matches!(self.address, Address::Lds(_));
+                    let mut data = NO_DATA;
+                    // Of global memory, 32 lanes read the whole matrix.
+                    for lane in 0..if from_lds { wave.size() } else { 32 } {
+                        memories.load::<SIZE>(
+                            places[lane],
+                            lane,
+                            wave,
+                            data[lane].as_flattened_mut(),
+                        )?;
+                    }
+                    transpose(&data, 8 * SIZE / bits, bits, from_lds, to, wave);
+                }
                 Transfer::ToLds => {
                     let first = wave.dword(ScalarRegister::M0).wrapping_add_signed(offset);
+                    let stride = if SIZE > 4 { 16 } else { 4 };
                     for lane in active_lanes(exec) {
                         let mut data = [0; 16];
                         memories.load::<SIZE>(places[lane], lane, wave, &mut data)?;
-                        let to = Place::new(Space::Lds, u64::from(first) + 4 * lane as u64);
-                        memories.store::<4>(to, lane, wave, &data)?;
+                        let to = Place::new(Space::Lds, u64::from(first) + stride * lane as u64);
+                        let size = SIZE.max(4);
+                        memories.modify(to, size, lane, wave)?.copy_from_slice(&data[..size]);
                     }
-                    memories.arrivals.expect(wave, first.into());
+                    memories.arrivals.expect(wave, first.into(), stride);
                 }
                 Transfer::Store { from, high_half } => {
                     let data = read_registers::<SIZE>(from, Field::half(high_half), wave);
@@ -244,6 +272,28 @@ fn write_registers<const SIZE: usize>(data: &Data, to: Destination, signed: bool
             let placed = extended.cast_unsigned() << to.field.shift;
             register[lane] = (register[lane] ^ spoiler) & !mask | placed & mask;
         }
+    }
+}
+
+/// Hands out the `count` elements of `bits` that each lane has read, as rocjitsu does.
+fn transpose(
+    data: &Data,
+    count: usize,
+    bits: usize,
+    from_lds: bool,
+    to: VectorRegister,
+    wave: &mut Wave,
+) {
+    let received = if from_lds { count } else { count * 32 / wave.size() };
+    for (lane, index) in
+        (0..wave.size()).flat_map(|lane| (0..received).map(move |index| (lane, index)))
+    {
+        let (from, position) = match from_lds {
+            true => (lane / 16 * 16 + index * (16 / count) + lane % 16 / count, lane % count),
+            false => ((lane & 24) + lane / 32 * 4 + index, lane % 8),
+        };
+        let read = u128::from_le_bytes(std::array::from_fn(|byte| data[from].as_flattened()[byte]));
+        wave.set_bits(to, lane, index * bits, bits, (read >> (position * bits)) as u64);
     }
 }
 

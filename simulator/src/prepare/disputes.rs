@@ -1,7 +1,7 @@
 //! The instructions on whose result the sources disagree.
 
 use halfwave_machine_code::Opcode::*;
-use halfwave_machine_code::{Operand, Space, slot};
+use halfwave_machine_code::{Operand, Products, Space, slot};
 
 use super::Context;
 
@@ -20,8 +20,10 @@ impl Context<'_> {
         let (inst, errata) = (self.inst, self.target.processor.errata);
         let has = |slot: usize| inst.srcs[slot] != Operand::None;
         match (inst.opcode, inst.opcode.info().memory.map(|memory| memory.space)) {
-            (VFmaMixloF16 | VFmaMixhiF16, _) => true,
-            (VDot2F32F16 | VDot2cF32F16, _) => !errata.truncating_dots,
+            (VFmaMixloF16 | VFmaMixhiF16 | VCvtPkBf16F32, _) => true,
+            (VDot2F32F16 | VDot2cF32F16, _) => {
+                matches!(errata.products, Products::Plain | Products::Cdna3)
+            }
             (_, Some(Space::Buffer)) => {
                 errata.buffer_scalar_offset && inst.srcs[slot::OFFSET] != Operand::ZERO
             }

@@ -33,7 +33,8 @@ impl Context<'_> {
                 // Workgroups run one after another, so none could wait for a later one.
                 DsGwsInit | DsGwsBarrier => return Err(Fault::Unsupported("the global wave sync")),
                 SDcacheWb | SGl1Inv | BufferWbinvl1 | BufferWbinvl1Vol | BufferWbl2 | BufferInv
-                | BufferGl0Inv | BufferGl1Inv => Action::Nothing,
+                | BufferInvl2 | BufferGl0Inv | BufferGl1Inv | GlobalInv | GlobalWb
+                | GlobalWbinv => Action::Nothing,
                 _ => Action::CrossLane(self.cross_lane()?),
             });
         };
@@ -44,7 +45,8 @@ impl Context<'_> {
             Space::Scalar | Space::ScalarBuffer => {
                 return Ok(Action::ScalarLoad(ScalarLoad {
                     to: scalar_register(inst.dsts[0])?,
-                    dwords: size / 4,
+                    size,
+                    signed: matches!(access, Kind::Load { signed: true, .. }),
                     base: base()?,
                     buffer: space == Space::ScalarBuffer,
                     offset: self.uniform(slot::OFFSET)?,
@@ -135,6 +137,9 @@ impl Context<'_> {
                 ));
             }
             Kind::Load { signed, part, .. } => load(0, part, signed)?,
+            Kind::LoadTransposed { bits, .. } => {
+                Transfer::Transposed { to: vector_register(inst.dsts[0])?, bits: bits.into() }
+            }
             Kind::LoadToLds { .. } => Transfer::ToLds,
             Kind::Store { part, .. } => store(slot::DATA, part)?,
             Kind::Atomic { op, bytes } | Kind::AtomicReturn { op, bytes } => {
@@ -148,8 +153,11 @@ impl Context<'_> {
                 };
                 let old = optional(inst.dsts[0], vector_register)?
                     .filter(|_| space == Space::Lds || inst.mods.cache.glc);
+                let flushes = self.target.processor.errata.atomic_add_flushes
+                    && (op, bytes) == (AtomicOp::FAdd, 4)
+                    && space != Space::Lds;
                 Transfer::Atomic(Atomic {
-                    update: atomic::update(op, bytes),
+                    update: if flushes { atomic::flushing_add } else { atomic::update(op, bytes) },
                     operands: [data, expected],
                     old,
                 })

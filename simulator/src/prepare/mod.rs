@@ -2,6 +2,7 @@
 //!
 //! Nothing fails here: what cannot be simulated becomes an action that faults if it is reached.
 
+mod conversion;
 mod cross_lane;
 mod disputes;
 mod matrix;
@@ -12,7 +13,7 @@ mod scalar;
 mod tests;
 mod vector;
 
-use halfwave_machine_code::{Inst, Operand, Target, Unit};
+use halfwave_machine_code::{Extra, Inst, Operand, Target, Unit};
 
 pub(crate) use self::disputes::Reading;
 use crate::Fault;
@@ -54,6 +55,7 @@ impl Context<'_> {
 
     fn action(self, second: Option<&Inst>) -> Action {
         let action = match self.inst.opcode.info().unit {
+            _ if self.is_uniform_float() => self.uniform_float(),
             Unit::Salu | Unit::Control => self.scalar(),
             Unit::Valu => self.vector(second.map(|inst| Context { inst, ..self })),
             Unit::Smem | Unit::Lds | Unit::Vmem => self.memory(),
@@ -74,6 +76,9 @@ impl Context<'_> {
             .enumerate()
             .map(|(slot, &operand)| (operand, inst.src_dwords(slot, target)));
         let mut needs = RegisterCounts::default();
+        if let Extra::Scaled { b_scales, .. } = inst.mods.extra {
+            needs.vgprs = u16::from(b_scales) + 1;
+        }
         for (operand, dwords) in written.chain(read) {
             let (count, first) = match operand {
                 Operand::Sgpr(first) => (&mut needs.sgprs, first),

@@ -2,7 +2,7 @@
 
 use halfwave_machine_code::Opcode::*;
 use halfwave_machine_code::{
-    CompareKind, CompareType, HardwareField, HardwareRegister, Immediate, Message, Waitcnt,
+    CompareKind, CompareType, Event, HardwareField, HardwareRegister, Immediate, Message,
 };
 
 use super::operands::scalar_register;
@@ -16,6 +16,8 @@ use crate::{ABORT_TRAP, Fault};
 
 /// With no debugger attached, this trap returns at once.
 const DEBUG_TRAP: u16 = 3;
+
+const WORKGROUP_BARRIER: i32 = -1;
 
 impl Context<'_> {
     pub(super) fn scalar(self) -> Result<Action, Fault> {
@@ -85,7 +87,16 @@ impl Context<'_> {
             }
             SEndpgm => Action::End,
             SCodeEnd => Action::Invalid(Fault::RanOffEnd),
-            SBarrier => Action::Barrier,
+            SBarrier => Action::Barrier { signals: true, waits: true },
+            SBarrierSignal if inst.srcs[0].integer_value() == Some(WORKGROUP_BARRIER.into()) => {
+                Action::Barrier { signals: true, waits: false }
+            }
+            SBarrierWait if inst.mods.imm == WORKGROUP_BARRIER => {
+                Action::Barrier { signals: false, waits: true }
+            }
+            SBarrierSignal | SBarrierWait => {
+                Action::Invalid(Fault::Unsupported("a barrier other than the workgroup's"))
+            }
 
             STrap if immediate == DEBUG_TRAP => Action::Nothing,
             STrap => Action::Trap {
@@ -99,7 +110,10 @@ impl Context<'_> {
             }
             // The first doorbell, and no trap handler.
             SSendmsgRtnB32 | SSendmsgRtnB64 => set(0),
-            SWaitcnt => Action::AwaitVector(Waitcnt::decode(immediate, target).vm),
+            _ if info.awaits_counters => {
+                let counters = target.processor.counters;
+                Action::AwaitVector(counters.decode(inst)[counters.index_of(Event::Load)])
+            }
 
             SMovrelsB32 | SMovrelsB64 => Action::Relative(ScalarMove::FromRelative {
                 from: scalar_register(inst.srcs[0])?,
@@ -116,7 +130,6 @@ impl Context<'_> {
             SDenormMode => set_mode(4)?,
 
             SNop
-            | SWaitcntVscnt
             | SWaitcntDepctr
             | SDelayAlu
             | SClause

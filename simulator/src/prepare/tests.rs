@@ -46,7 +46,11 @@ fn each_action(mut visit: impl FnMut(&Inst, Target, Action)) {
 fn no_opcode_lacks_semantics() {
     let mut missing = Vec::new();
     each_action(|inst, target, action| match action {
-        action if inst.opcode.info().gws => {
+        // Only barrier -1 is simulated.
+        action
+            if inst.opcode.info().gws
+                || matches!(inst.opcode, Opcode::SBarrierSignal | Opcode::SBarrierWait) =>
+        {
             assert!(matches!(action, Action::Invalid(Fault::Unsupported(_))), "{:?}", inst.opcode)
         }
         Action::Invalid(fault) if inst.opcode != Opcode::SCodeEnd => {

@@ -2,7 +2,8 @@
 
 use halfwave_machine_code::Opcode::*;
 use halfwave_machine_code::{
-    CompareKind, Dpp, DppPattern, Extra, Modifiers, Operand, OperandType, OtherHalf, Select, Unused,
+    CompareKind, Cost, Dpp, DppPattern, Extra, Modifiers, Operand, OperandType, OtherHalf,
+    Products, Select, Unused,
 };
 
 use super::operands::{optional, scalar_register, vector_register};
@@ -40,8 +41,11 @@ impl Context<'_> {
     pub(super) fn vector(self, second: Option<Self>) -> Result<Action, Fault> {
         let inst = self.inst;
         let info = inst.opcode.info();
-        if let Some(shape) = info.matrix {
-            return Ok(Action::Matrix(Box::new(self.matrix(shape)?)));
+        if info.matrix.is_some() {
+            return Ok(Action::Matrix(Box::new(self.matrix()?)));
+        }
+        if let Some(meaning) = info.conversion {
+            return Ok(Action::Conversion(Box::new(self.conversion(meaning)?)));
         }
         let parts = match (inst.opcode, second) {
             (VNop, _) => return Ok(Action::Nothing),
@@ -57,11 +61,28 @@ impl Context<'_> {
         Ok(Action::Lanewise(parts.into()))
     }
 
+    /// Whether it computes with floats in scalar registers.
+    pub(super) fn is_uniform_float(self) -> bool {
+        self.inst.opcode.info().cost == Cost::SaluFloat
+            || self.inst.opcode.is_scalar_transcendental()
+    }
+
+    /// Such an instruction does what the vector one does.
+    pub(super) fn uniform_float(self) -> Result<Action, Fault> {
+        let source = |slot, kind| {
+            let source = self.source(slot, kind)?;
+            let takes_high = self.inst.opcode == SCvtHiF32F16;
+            Ok(if takes_high { Source { field: Field::half(true), ..source } } else { source })
+        };
+        let part = self.part(source, |_| Ok(None))?;
+        Ok(Action::UniformFloat(Box::new(part), optional(self.inst.dsts[0], scalar_register)?))
+    }
+
     /// A part with the instruction's kernel and output modifiers, and the given operands.
     fn part(
         self,
         source: impl Fn(usize, Kind) -> Result<Source, Fault>,
-        destination: impl Fn(Kind) -> Result<Destination, Fault>,
+        destination: impl Fn(Kind) -> Result<Option<Destination>, Fault>,
     ) -> Result<Part, Fault> {
         let Self { inst, target, .. } = self;
         let info = inst.opcode.info();
@@ -78,7 +99,7 @@ impl Context<'_> {
         let to_exec = info.compare.is_some_and(|compare| compare.kind == CompareKind::VectorExec);
         Ok(Part {
             sources,
-            destination: kernel.value.map(destination).transpose()?,
+            destination: kernel.value.map_or(Ok(None), destination)?,
             flags: [
                 optional(mask, scalar_register).ok().flatten().filter(|_| kernel.flag),
                 to_exec.then_some(ScalarRegister::EXEC),
@@ -102,6 +123,7 @@ impl Context<'_> {
             dpp_source: inst.opcode.dpp_source(target) as u8,
             clamp: inst.mods.clamp && !inst.opcode.ignores_clamp(target),
             omod: inst.mods.omod,
+            omod_in_every_mode: target.processor.errata.omod_in_every_mode,
             indexed: match inst.opcode {
                 VMovrelsB32 => 1,
                 VMovreldB32 => INDEXED_DESTINATION,
@@ -112,7 +134,7 @@ impl Context<'_> {
     }
 
     fn whole(self) -> Result<Part, Fault> {
-        self.part(|slot, kind| self.source(slot, kind), |kind| self.destination(kind))
+        self.part(|slot, kind| self.source(slot, kind), |kind| self.destination(kind).map(Some))
     }
 
     fn source(self, slot: usize, kind: Kind) -> Result<Source, Fault> {
@@ -143,6 +165,10 @@ impl Context<'_> {
                 (source.field, source.sign_extend) =
                     (selected(sdwa.src_sel[slot]), bit(sdwa.sext, slot))
             }
+            // The two bits that number the byte are in reverse order.
+            _ if self.inst.opcode.info().part_bits == 8 => {
+                source.field = Field { shift: 8 * (mods.op_sel.reverse_bits() >> 6), bits: 8 }
+            }
             _ if kind.bits() == 16 && mods.picks_high(slot) => source.field = Field::half(true),
             _ => {}
         }
@@ -152,8 +178,9 @@ impl Context<'_> {
         } else if ty.is_float() && ty.is_packed() {
             source.flip = sign_if(neg, Kind::F16) | sign_if(abs, Kind::F32);
         } else if ty.is_float() {
-            // On the addend, `neg_hi` has been measured only on gfx11.
-            let abs = abs && self.target.processor.errata.truncating_dots;
+            // On the addend, `neg_hi` has been measured only from gfx11 on.
+            let products = self.target.processor.errata.products;
+            let abs = abs && matches!(products, Products::Rdna3 | Products::Rdna4);
             (source.clear, source.flip) = (sign_if(abs, kind), sign_if(neg, kind));
         }
         Ok(source)
@@ -218,14 +245,14 @@ impl Context<'_> {
         };
         self.part(source, |kind| {
             let register = vector_register(inst.dsts[0])?;
-            Ok(match kind.bits() {
+            Ok(Some(match kind.bits() {
                 16 => Destination { register, field: Field::half(high), rest: Rest::Kept },
                 _ => Destination {
                     register: register.plus(high.into()),
                     field: Field::DWORD,
                     rest: Rest::Kept,
                 },
-            })
+            }))
         })
     }
 
@@ -248,7 +275,7 @@ impl Context<'_> {
                         ..Source::plain(Origin::Vector(from.register), kind)
                     })
                 },
-                |_| Ok(to),
+                |_| Ok(Some(to)),
             )
         };
         Ok([copy(b, a)?, copy(a, b)?])
@@ -263,7 +290,7 @@ impl Context<'_> {
                 2 => Ok(Source::plain(Origin::Vector(sums.plus(2)), kind)),
                 _ => self.source(slot, kind),
             },
-            |kind| Ok(Destination { register: result.plus(2), ..self.destination(kind)? }),
+            |kind| Ok(Some(Destination { register: result.plus(2), ..self.destination(kind)? })),
         )?;
         Ok([self.whole()?, Part { kernel: semantics::upper_distances(), ..upper }])
     }

@@ -7,7 +7,7 @@ use crate::float::{Bf16, F16, Float};
 use crate::memory::Update;
 
 /// A NaN on either side loses.
-const NUMBERS_WIN: NanRules = NanRules { ieee: false, keeps_first: true };
+const NUMBERS_WIN: NanRules = NanRules { ieee: false, keeps_first: true, quiets: false };
 
 fn float_update<F: Float>(op: AtomicOp) -> Update {
     match op {
@@ -25,6 +25,11 @@ fn packed_add<F: Float>(old: u64, data: u64, _: u64) -> u64 {
     let half =
         |shift: u32| add(F::with_bits(old >> shift), F::with_bits(data >> shift)).bits() << shift;
     half(0) | half(16)
+}
+
+/// An f32 add that takes denormals for zeros.
+pub(crate) fn flushing_add(old: u64, data: u64, _: u64) -> u64 {
+    add(f32::with_bits(old).flushed(), f32::with_bits(data).flushed()).flushed().bits()
 }
 
 pub(crate) fn update(op: AtomicOp, bytes: u8) -> Update {

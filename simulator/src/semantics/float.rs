@@ -5,7 +5,7 @@ use halfwave_machine_code::Processor;
 
 use crate::float::approximate::Approximate;
 use crate::float::arithmetic::{
-    add, fma, fma_to_half, fract, frexp, integral, ldexp, mad, mul, mul_legacy, sub,
+    add, extremum, fma, fma_to_half, fract, frexp, integral, ldexp, mad, mul, mul_legacy, sub,
 };
 use crate::float::division::{Divisible, fixup, fmas, scale, trig_preop};
 use crate::float::{F16, convert};
@@ -28,6 +28,12 @@ enum Common {
     Med3,
     Maxmin,
     Minmax,
+    Minimum,
+    Maximum,
+    Minimum3,
+    Maximum3,
+    MaximumMinimum,
+    MinimumMaximum,
     Fract,
     Trunc,
     Ceil,
@@ -46,6 +52,7 @@ enum Common {
 
 impl Common {
     fn kernel<F: Approximate + Parameter + Outcome>(self) -> Kernel {
+        let (minimum, maximum) = (extremum::<F, false>, extremum::<F, true>);
         let kernel = match self {
             Self::Add => {
                 lanewise(add::<F>).directed(|a: F, b: F, at: Environment| at.rounding.add(a, b))
@@ -77,6 +84,12 @@ impl Common {
             Self::Minmax => {
                 lanewise(|a: F, b: F, c: F, at: Environment| at.nans.max(at.nans.min(a, b), c))
             }
+            Self::Minimum => lanewise(minimum),
+            Self::Maximum => lanewise(maximum),
+            Self::Minimum3 => lanewise(move |a: F, b: F, c: F| minimum(minimum(a, b), c)),
+            Self::Maximum3 => lanewise(move |a: F, b: F, c: F| maximum(maximum(a, b), c)),
+            Self::MaximumMinimum => lanewise(move |a: F, b: F, c: F| minimum(maximum(a, b), c)),
+            Self::MinimumMaximum => lanewise(move |a: F, b: F, c: F| maximum(minimum(a, b), c)),
             Self::Fract => {
                 lanewise(fract::<F>).directed(|a: F, at: Environment| at.rounding.fract(a))
             }
@@ -115,37 +128,47 @@ macro_rules! by_format {
 
 fn common(opcode: Opcode) -> Option<Kernel> {
     by_format! { opcode;
-        Add:       [VAddF16 VPkAddF16] [VAddF32 VPkAddF32] [VAddF64]
-        Sub:       [VSubF16]           [VSubF32]           []
-        Subrev:    [VSubrevF16]        [VSubrevF32]        []
-        Mul:       [VMulF16 VPkMulF16] [VMulF32 VPkMulF32] [VMulF64]
-        Min:       [VMinF16 VPkMinF16] [VMinF32]           [VMinF64]
-        Max:       [VMaxF16 VPkMaxF16] [VMaxF32]           [VMaxF64]
-        Min3:      [VMin3F16]          [VMin3F32]          []
-        Max3:      [VMax3F16]          [VMax3F32]          []
-        Med3:      [VMed3F16]          [VMed3F32]          []
-        Maxmin:    [VMaxminF16]        [VMaxminF32]        []
-        Minmax:    [VMinmaxF16]        [VMinmaxF32]        []
-        Fract:     [VFractF16]         [VFractF32]         [VFractF64]
-        Trunc:     [VTruncF16]         [VTruncF32]         [VTruncF64]
-        Ceil:      [VCeilF16]          [VCeilF32]          [VCeilF64]
-        Rndne:     [VRndneF16]         [VRndneF32]         [VRndneF64]
-        Floor:     [VFloorF16]         [VFloorF32]         [VFloorF64]
-        FrexpMant: [VFrexpMantF16]     [VFrexpMantF32]     [VFrexpMantF64]
-        Rsq:       [VRsqF16]           [VRsqF32]           [VRsqF64]
-        Sqrt:      [VSqrtF16]          [VSqrtF32]          [VSqrtF64]
-        Exp:       [VExpF16]           [VExpF32]           []
-        Log:       [VLogF16]           [VLogF32]           []
-        Sin:       [VSinF16]           [VSinF32]           []
-        Cos:       [VCosF16]           [VCosF32]           []
-        Rcp:       [VRcpF16] [VRcpF32 VRcpIflagF32] [VRcpF64]
-        DivFixup:  [VDivFixupF16 VDivFixupLegacyF16] [VDivFixupF32] [VDivFixupF64]
-        Fma:       [VFmaF16 VFmaLegacyF16 VFmacF16 VFmaakF16 VFmamkF16 VPkFmaF16]
-                   [VFmaF32 VFmacF32 VFmaakF32 VFmamkF32 VPkFmaF32 VFmaMixF32]
-                   [VFmaF64 VFmacF64]
-        Mad:       [VMadF16 VMadLegacyF16 VMacF16 VMadakF16 VMadmkF16]
-                   [VMadF32 VMacF32 VMadakF32 VMadmkF32]
-                   []
+        Add:            [VAddF16 VPkAddF16 SAddF16] [VAddF32 VPkAddF32 SAddF32] [VAddF64]
+        Sub:            [VSubF16 SSubF16]           [VSubF32 SSubF32]           []
+        Subrev:         [VSubrevF16]                [VSubrevF32]                []
+        Mul:            [VMulF16 VPkMulF16 SMulF16] [VMulF32 VPkMulF32 SMulF32] [VMulF64]
+        Min:            [VMinF16 VPkMinF16 SMinF16] [VMinF32 SMinF32]           [VMinF64]
+        Max:            [VMaxF16 VPkMaxF16 SMaxF16] [VMaxF32 SMaxF32]           [VMaxF64]
+        Min3:           [VMin3F16]                  [VMin3F32]                  []
+        Max3:           [VMax3F16]                  [VMax3F32]                  []
+        Med3:           [VMed3F16]                  [VMed3F32]                  []
+        Maxmin:         [VMaxminF16]                [VMaxminF32]                []
+        Minmax:         [VMinmaxF16]                [VMinmaxF32]                []
+        Fract:          [VFractF16]                 [VFractF32]                 [VFractF64]
+        Trunc:          [VTruncF16 STruncF16]       [VTruncF32 STruncF32]       [VTruncF64]
+        Ceil:           [VCeilF16 SCeilF16]         [VCeilF32 SCeilF32]         [VCeilF64]
+        Rndne:          [VRndneF16 SRndneF16]       [VRndneF32 SRndneF32]       [VRndneF64]
+        Floor:          [VFloorF16 SFloorF16]       [VFloorF32 SFloorF32]       [VFloorF64]
+        FrexpMant:      [VFrexpMantF16]             [VFrexpMantF32]             [VFrexpMantF64]
+        Rsq:            [VRsqF16 VSRsqF16]          [VRsqF32 VSRsqF32]          [VRsqF64]
+        Sqrt:           [VSqrtF16 VSSqrtF16]        [VSqrtF32 VSSqrtF32]        [VSqrtF64]
+        Exp:            [VExpF16 VSExpF16]          [VExpF32 VSExpF32]          []
+        Log:            [VLogF16 VSLogF16]          [VLogF32 VSLogF32]          []
+        Sin:            [VSinF16]                   [VSinF32]                   []
+        Cos:            [VCosF16]                   [VCosF32]                   []
+        Rcp:            [VRcpF16 VSRcpF16]          [VRcpF32 VRcpIflagF32 VSRcpF32] [VRcpF64]
+        DivFixup:       [VDivFixupF16 VDivFixupLegacyF16] [VDivFixupF32]              [VDivFixupF64]
+        Fma:            [VFmaF16 VFmaLegacyF16 VFmacF16 VFmaakF16 VFmamkF16 VPkFmaF16 SFmacF16]
+                        [VFmaF32 VFmacF32 VFmaakF32 VFmamkF32 VPkFmaF32 VFmaMixF32 SFmacF32 SFmaakF32 SFmamkF32]
+                        [VFmaF64 VFmacF64]
+        Mad:            [VMadF16 VMadLegacyF16 VMacF16 VMadakF16 VMadmkF16]
+                        [VMadF32 VMacF32 VMadakF32 VMadmkF32]
+                        []
+        Minimum:        [VMinimumF16 VPkMinimumF16 SMinimumF16]
+                        [VMinimumF32 SMinimumF32]
+                        [VMinimumF64]
+        Minimum3:       [VMinimum3F16 VPkMinimum3F16] [VMinimum3F32]              []
+        Maximum:        [VMaximumF16 VPkMaximumF16 SMaximumF16]
+                        [VMaximumF32 SMaximumF32]
+                        [VMaximumF64]
+        Maximum3:       [VMaximum3F16 VPkMaximum3F16] [VMaximum3F32]              []
+        MaximumMinimum: [VMaximumminimumF16]        [VMaximumminimumF32]        []
+        MinimumMaximum: [VMinimummaximumF16]        [VMinimummaximumF32]        []
     }
 }
 

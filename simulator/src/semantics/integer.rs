@@ -3,6 +3,7 @@
 use halfwave_machine_code::Opcode::{self, *};
 
 use super::bits::{found, leading_sign_bits, ones, sign_extend};
+use crate::vector::conversion::next_random;
 use crate::vector::kernel::{Environment, Kernel, lanewise};
 
 fn join(high: u32, low: u32) -> u64 {
@@ -50,6 +51,7 @@ pub(super) fn moves_and_logic(opcode: Opcode) -> Option<Kernel> {
         VNotB32 => lanewise(|a: u32| !a),
         VAndOrB32 => lanewise(|a: u32, b: u32, c: u32| a & b | c),
         VOr3B32 => lanewise(|a: u32, b: u32, c: u32| a | b | c),
+        VPrngB32 => lanewise(next_random),
         VXor3B32 => lanewise(|a: u32, b: u32, c: u32| a ^ b ^ c),
 
         VLshlrevB16 | VPkLshlrevB16 => lanewise(|by: u16, a: u16| a << (by & 15)),
@@ -316,4 +318,21 @@ pub(super) fn saturating(opcode: Opcode) -> Option<Kernel> {
         }),
         _ => return differences(opcode, u32::saturating_add),
     })
+}
+
+/// Each bit of the result is the one of `table` that three bits number, the first source's on top.
+pub(super) fn by_truth_table(opcode: Opcode, table: u8) -> Kernel {
+    let apply = move |a: u32, b: u32, c: u32| {
+        let matching = |source: u32, set: u8| if set != 0 { source } else { !source };
+        let rows = (0..8).filter(|row| table >> row & 1 != 0);
+        rows.fold(0, |bits, row| {
+            bits | matching(a, row & 4) & matching(b, row & 2) & matching(c, row & 1)
+        })
+    };
+    match opcode {
+        VBitop3B16 => {
+            lanewise(move |a: u16, b: u16, c: u16| apply(a.into(), b.into(), c.into()) as u16)
+        }
+        _ => lanewise(apply),
+    }
 }

@@ -27,14 +27,17 @@ pub(crate) fn kernel(inst: &Inst, target: Target, reading: Reading) -> Option<Ke
     if opcode.info().dot {
         return dot::kernel(inst, target.processor, reading);
     }
+    if opcode.info().truth_table {
+        return Some(integer::by_truth_table(opcode, inst.mods.imm as u8));
+    }
     if inst.mods.clamp && opcode.info().saturates {
         return integer::saturating(opcode);
     }
     integer::moves_and_logic(opcode)
         .or_else(|| integer::arithmetic(opcode))
         .or_else(|| float::kernel(opcode, target.processor, reading))
-        .or_else(|| convert::kernel(opcode))
-        .or_else(|| convert::byte_floats(inst))
+        .or_else(|| convert::kernel(opcode, reading))
+        .or_else(|| convert::byte_floats(inst, target.processor))
 }
 
 /// Whether a 16-bit result goes to the high half whatever `op_sel` says.

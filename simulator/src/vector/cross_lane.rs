@@ -23,21 +23,66 @@ pub(crate) enum CrossLane {
     Scatter {
         to: VectorRegister,
         from: VectorRegister,
-        address: VectorRegister,
-        offset: u32,
+        lanes: Addressed,
     },
+    /// Each lane of `upper` whose number has the bit `distance` trades with the lane of `lower`
+    /// that has it not.
+    Swap {
+        upper: VectorRegister,
+        lower: VectorRegister,
+        distance: usize,
+        inactive: Inactive,
+    },
+}
+
+/// For each lane, another one by its byte address.
+#[derive(Clone, Copy)]
+pub(crate) struct Addressed {
+    pub address: VectorRegister,
+    pub offset: u32,
+    /// The size of the groups of lanes that it cannot leave.
+    pub reach: usize,
+}
+
+impl Addressed {
+    fn of(self, wave: &Wave, lane: usize) -> usize {
+        let address = wave.lanes(self.address)[lane].wrapping_add(self.offset);
+        lane - lane % self.reach + address as usize / 4 % self.reach
+    }
+}
+
+/// What `v_permlane` gets from an inactive lane, if anything.
+#[derive(Clone, Copy)]
+pub(crate) struct Inactive {
+    pub fetched: bool,
+    pub zero: bool,
+}
+
+impl Inactive {
+    fn read(self, wave: &Wave, values: &[u32], lane: usize) -> Option<u32> {
+        let is_read = self.fetched || wave.exec() >> lane & 1 != 0;
+        is_read.then(|| values[lane]).or(self.zero.then_some(0))
+    }
+}
+
+/// The lane of a row that each lane reads.
+#[derive(Clone, Copy)]
+pub(crate) enum Selectors {
+    /// Sixteen nibbles, for every row.
+    Shared([Uniform; 2]),
+    EachLane(VectorRegister),
 }
 
 /// Which lane each lane reads.
 pub(crate) enum Pattern {
     /// `ds_bpermute_b32`: the one at a byte address.
-    Gather { address: VectorRegister, offset: u32 },
+    Gather(Addressed),
     /// `ds_swizzle_b32`.
     Swizzle(u16),
     /// `v_permlane64_b32`: the one in the other half of the wave, active or not.
     OtherHalf,
     /// `v_permlane16_b32` and, with `other_row`, `v_permlanex16_b32`.
-    Row { selectors: [Uniform; 2], other_row: bool, fetch_inactive: bool, bound_ctrl: bool },
+    Row { selectors: Selectors, other_row: bool, inactive: Inactive },
 }
 
 fn swizzle(pattern: u16, lane: usize) -> usize {
@@ -56,28 +101,26 @@ fn swizzle(pattern: u16, lane: usize) -> usize {
     lane & 32 | within_half & 31
 }
 
-fn addressed_lane(wave: &Wave, address: VectorRegister, offset: u32, lane: usize) -> usize {
-    wave.lanes(address)[lane].wrapping_add(offset) as usize / 4 % wave.size()
-}
-
 impl Pattern {
     /// What `lane` receives from `values`; nothing if it keeps its old value.
     fn pick(&self, wave: &Wave, values: &[u32], lane: usize) -> Option<u32> {
         let if_active = |source: usize| (wave.exec() >> source & 1 != 0).then(|| values[source]);
         match *self {
-            Self::Gather { address, offset } => {
-                if_active(addressed_lane(wave, address, offset, lane)).or(Some(0))
-            }
+            Self::Gather(lanes) => if_active(lanes.of(wave, lane)).or(Some(0)),
             Self::Swizzle(pattern) => if_active(swizzle(pattern, lane)).or(Some(0)),
             Self::OtherHalf => (wave.size() == 64).then(|| values[lane ^ 32]),
-            Self::Row { selectors, other_row, fetch_inactive, bound_ctrl } => {
-                let column = wave.uniform(selectors[lane / 8 % 2]) as usize >> (lane % 8 * 4) & 15;
-                let source = (lane & !15 ^ usize::from(other_row) << 4) + column;
-                if fetch_inactive {
-                    Some(values[source])
-                } else {
-                    if_active(source).or(bound_ctrl.then_some(0))
-                }
+            Self::Row { selectors, other_row, inactive } => {
+                let column = match selectors {
+                    Selectors::Shared(nibbles) => {
+                        wave.uniform(nibbles[lane / 8 % 2]) as usize >> (lane % 8 * 4)
+                    }
+                    Selectors::EachLane(register) => wave.lanes(register)[lane] as usize,
+                };
+                inactive.read(
+                    wave,
+                    values,
+                    (lane & !15 ^ usize::from(other_row) << 4) + column % 16,
+                )
             }
         }
     }
@@ -103,10 +146,20 @@ impl CrossLane {
                     }
                 }
             }
-            Self::Scatter { to, from, address, offset } => {
+            Self::Swap { upper, lower, distance, inactive } => {
+                let (uppers, lowers) = (wave.snapshot(upper), wave.snapshot(lower));
+                for lane in active_lanes(wave.exec()) {
+                    let (to, values) =
+                        if lane & distance != 0 { (upper, &lowers) } else { (lower, &uppers) };
+                    if let Some(value) = inactive.read(wave, values, lane ^ distance) {
+                        wave.lanes_mut(to)[lane] = value;
+                    }
+                }
+            }
+            Self::Scatter { to, from, lanes } => {
                 let mut received = [0; 64];
                 for lane in active_lanes(wave.exec()) {
-                    received[addressed_lane(wave, address, offset, lane)] = wave.lanes(from)[lane];
+                    received[lanes.of(wave, lane)] = wave.lanes(from)[lane];
                 }
                 for lane in active_lanes(wave.exec()) {
                     wave.lanes_mut(to)[lane] = received[lane];

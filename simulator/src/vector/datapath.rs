@@ -2,7 +2,7 @@
 //! result under EXEC. Every modifier and selection is applied here, to a whole row at a time.
 
 use halfwave_machine_code::object::{Denormals, FloatMode};
-use halfwave_machine_code::{Dpp, DppPattern};
+use halfwave_machine_code::{Dpp, DppPattern, Target};
 
 use super::dpp;
 use super::kernel::{Element, Environment, Flushing, Inputs, Kernel, Kind, Outputs, Value};
@@ -18,6 +18,16 @@ use crate::{Fault, RegisterFile};
 pub(crate) enum Origin {
     Vector(VectorRegister),
     Uniform(Uniform),
+}
+
+impl Origin {
+    /// See [`Wave::bits`].
+    pub fn bits(self, wave: &Wave, lane: usize, first: usize, count: usize) -> u64 {
+        match self {
+            Self::Vector(register) => wave.bits(register, lane, first, count),
+            Self::Uniform(uniform) => wave.uniform(uniform) >> first & u64::MAX >> (64 - count),
+        }
+    }
 }
 
 /// Some adjacent bits of a dword.
@@ -100,6 +110,8 @@ pub(crate) struct Part {
     pub dpp_source: u8,
     pub clamp: bool,
     pub omod: u8,
+    /// Whether `omod` applies whatever the mode, and then flushes.
+    pub omod_in_every_mode: bool,
     /// Bit `n` adds m0 to the register number of source `n`.
     pub indexed: u8,
 }
@@ -121,9 +133,13 @@ const LANE_BITS: Row = {
 };
 
 impl Datapath {
-    pub fn new(accuracy: Accuracy, keeps_first_nan: bool) -> Self {
+    pub fn new(accuracy: Accuracy, target: Target) -> Self {
         let environment = Environment {
-            nans: NanRules { ieee: true, keeps_first: keeps_first_nan },
+            nans: NanRules {
+                ieee: true,
+                keeps_first: target.generation().is_rdna(),
+                quiets: !target.processor.ieee_mode,
+            },
             accuracy,
             rounding: Directions::NEAREST,
             clamps_overflow: false,
@@ -132,6 +148,28 @@ impl Datapath {
         Self {
             inputs: Inputs { sources: Default::default(), environment },
             outputs: Default::default(),
+        }
+    }
+
+    #[inline]
+    fn adopt(&mut self, mode: FloatMode) {
+        self.inputs.environment.nans.ieee = mode.ieee;
+        self.inputs.environment.rounding = Directions::of(mode);
+        self.inputs.environment.clamps_overflow = mode.f16_overflow_clamp;
+    }
+
+    /// Runs a part whose sources are all uniform, whatever EXEC is. A compare sets SCC.
+    pub fn execute_uniform(&mut self, part: &Part, to: Option<ScalarRegister>, wave: &mut Wave) {
+        self.adopt(wave.mode);
+        for (source, value) in part.sources.iter().flatten().zip(&mut self.inputs.sources) {
+            fetch(source, 0, wave, 0, value);
+            shape(source, part.kernel.flushing, wave.mode, value);
+        }
+        let [outputs, _] = &mut self.outputs;
+        compute(part, &self.inputs, wave.mode, outputs);
+        match to {
+            Some(register) => wave.set_dword(register, outputs.value[0][0]),
+            None => wave.scc = outputs.flags[0] != 0,
         }
     }
 
@@ -147,9 +185,7 @@ impl Datapath {
             }
             _ => None,
         };
-        self.inputs.environment.nans.ieee = wave.mode.ieee;
-        self.inputs.environment.rounding = Directions::of(wave.mode);
-        self.inputs.environment.clamps_overflow = wave.mode.f16_overflow_clamp;
+        self.adopt(wave.mode);
 
         let mut flags = 0;
         for row in 0..wave.rows {
@@ -171,21 +207,7 @@ impl Datapath {
                         map(value, convert::<F16, f32>);
                     }
                 }
-                match &part.kernel.directed {
-                    Some(directed) if self.inputs.environment.rounding != Directions::NEAREST => {
-                        directed(&self.inputs, outputs)
-                    }
-                    _ => (part.kernel.function)(&self.inputs, outputs),
-                }
-                if wave.mode.f16_overflow_clamp && part.kernel.value == Some(Kind::F16) {
-                    clamp_overflow(&part.kernel, &self.inputs, &mut outputs.value);
-                }
-                match part.kernel.value {
-                    Some(Kind::F16) => finish::<F16>(part, wave.mode, &mut outputs.value),
-                    Some(Kind::F32) => finish::<f32>(part, wave.mode, &mut outputs.value),
-                    Some(Kind::F64) => finish::<f64>(part, wave.mode, &mut outputs.value),
-                    _ => {}
-                }
+                compute(part, &self.inputs, wave.mode, outputs);
             }
             for (part, outputs) in parts.iter().zip(&self.outputs) {
                 let Some(destination) = part.destination else { continue };
@@ -211,6 +233,26 @@ impl Datapath {
             wave.set_mask(register, flags);
         }
         Ok(())
+    }
+}
+
+/// Runs the kernel of a part on a row, and applies the output modifiers.
+#[inline]
+fn compute(part: &Part, inputs: &Inputs, mode: FloatMode, outputs: &mut Outputs) {
+    match &part.kernel.directed {
+        Some(directed) if inputs.environment.rounding != Directions::NEAREST => {
+            directed(inputs, outputs)
+        }
+        _ => (part.kernel.function)(inputs, outputs),
+    }
+    if mode.f16_overflow_clamp && part.kernel.value == Some(Kind::F16) {
+        clamp_overflow(&part.kernel, inputs, &mut outputs.value);
+    }
+    match part.kernel.value {
+        Some(Kind::F16) => finish::<F16>(part, mode, &mut outputs.value),
+        Some(Kind::F32) => finish::<f32>(part, mode, &mut outputs.value),
+        Some(Kind::F64) => finish::<f64>(part, mode, &mut outputs.value),
+        _ => {}
     }
 }
 
@@ -348,9 +390,13 @@ fn clamp_overflow(kernel: &Kernel, inputs: &Inputs, results: &mut Value) {
 #[inline]
 fn finish<F: Float + Element>(part: &Part, mode: FloatMode, value: &mut Value) {
     let denormals = denormals(F::KIND, mode);
-    if part.omod != 0 && !mode.ieee && Flushing::ByMode.takes_result(denormals) {
+    let by_mode = || !mode.ieee && Flushing::ByMode.takes_result(denormals);
+    if part.omod != 0 && (part.omod_in_every_mode || by_mode()) {
         let factor = F::nearest([1.0, 2.0, 4.0, 0.5][usize::from(part.omod & 3)]);
         map(value, |result: F| mul(result, factor));
+        if part.omod_in_every_mode {
+            map(value, |result: F| if result.exponent() == 0 { F::with_bits(0) } else { result });
+        }
     }
     if part.kernel.flushing.takes_result(denormals) {
         map(value, F::flushed);

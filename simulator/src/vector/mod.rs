@@ -1,5 +1,6 @@
 //! The vector ALU.
 
+pub(crate) mod conversion;
 pub(crate) mod cross_lane;
 pub(crate) mod datapath;
 mod dpp;

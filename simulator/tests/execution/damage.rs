@@ -24,7 +24,7 @@ proptest! {
     #![proptest_config(ProptestConfig { cases: 4000, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
 
     #[test]
-    fn random_instructions(target in 0..4usize, first in word(), second in any::<[u32; 2]>()) {
+    fn random_instructions(target in 0..Target::PRIMARY.len(), first in word(), second in any::<[u32; 2]>()) {
         const MARK: i32 = 0x1234;
         let code = vec![control(SNop, MARK), control(SNop, 0), control(SNop, 0), op(SSetpcB64, [], [s(30)])];
         let mut elf = code_object(Target::PRIMARY[target], code, None);

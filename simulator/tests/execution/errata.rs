@@ -158,7 +158,7 @@ fn a_callee_may_set_the_denormal_and_ieee_bits_if_it_restores_them() {
     let set = |bits| op(SSetregImm32B32, [], [Literal(bits)]).with_imm(1 | 4 << 6 | 5 << 11);
     let work = [op(VAddF32, [v(0)], [v(0), v(0)]), op(VMaxF32, [v(1)], [v(1), v(2)])];
     let vgprs = &[[3; 64], [SIGNALLING; 64], [ONE; 64]];
-    for target in Target::PRIMARY {
+    for target in Target::PRIMARY.into_iter().filter(|target| target.processor.ieee_mode) {
         let run = |body: &[Inst]| {
             let returned = call(target, body, Call { vgprs, ..Call::new("f") });
             returned.map(|returned| [0, 1].map(|register| returned.vgprs[register][0]))

@@ -54,8 +54,9 @@ fn an_access_past_a_buffer_names_the_instruction() {
 #[test]
 fn a_range_check_drops_dwords_one_by_one() {
     for target in Target::PRIMARY {
-        let load = op(BufferLoadDwordx2, [v(0)], [v(2), NONE, s(16), int(0)]);
-        let store = op(BufferStoreDword, [], [v(2), v(3), s(16), int(0)]);
+        let zero = if target.processor.buffer_inline_offset { int(0) } else { Operand::NULL };
+        let load = op(BufferLoadDwordx2, [v(0)], [v(2), NONE, s(16), zero]);
+        let store = op(BufferStoreDword, [], [v(2), v(3), s(16), zero]);
         let vgprs = [[7; 64], [7; 64], each(|lane| 4 * lane), [0; 64]];
         let (returned, buffer) = on_buffer(target, &[load, store], 8, !0, &vgprs).unwrap();
         assert_eq!(returned.vgprs[0][..3], [0x8382_8180, 0x8786_8584, 0]);

@@ -1,7 +1,7 @@
 //! The missing interlocks of the vector unit, most of which count VALU instructions and not wait
 //! states.
 
-use halfwave_machine_code::{Depctr, Opcode, Operand, Span, Target, Unit};
+use halfwave_machine_code::{Depctr, Matrix, Opcode, Operand, Span, Target, Unit};
 use smallvec::SmallVec;
 
 use super::{Cure, Spacer};
@@ -55,16 +55,14 @@ impl Interlocks {
         if op.unit == Unit::Valu {
             cure.drain = self.transcendentals.iter().any(|pending| op.reads_any(pending.result));
             if self.after_cmpx
-                && matches!(
-                    op.inst.opcode,
-                    Opcode::VPermlane16B32 | Opcode::VPermlanex16B32 | Opcode::VPermlane64B32
-                )
+                && (op.info().permutes || op.inst.opcode == Opcode::VPermlane64B32)
                 && let Operand::Vgpr(source) = op.inst.srcs[0]
             {
                 cure.spacer = Some(Spacer::Move(source));
             }
-            let is_factor =
-                |&span: &Span| op.source_overlaps(0, span) || op.source_overlaps(1, span);
+            let is_factor = |&span: &Span| {
+                [0, 1, Matrix::INDICES].iter().any(|&slot| op.source_overlaps(slot, span))
+            };
             if op.info().matrix.is_some() && self.products.iter().any(is_factor) {
                 cure.spacer = Some(Spacer::Nop);
             }
@@ -83,7 +81,7 @@ impl Interlocks {
     pub fn issue(&mut self, cure: Cure, op: &Op, target: Target) {
         let waits_for_results = matches!(op.unit, Unit::Vmem | Unit::Lds)
             || op.inst.opcode == Opcode::SWaitcntDepctr
-                && Depctr::decode(op.inst.mods.imm as u16) == Depctr::VALU_RESULTS;
+                && Depctr::decode(op.inst.mods.imm as u16).va_vdst == 0;
         if cure.drain || waits_for_results {
             self.transcendentals.clear();
         }

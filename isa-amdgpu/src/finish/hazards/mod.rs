@@ -7,15 +7,18 @@
 //! The target says which hazards it has, and names the source of each.
 
 mod clause;
+pub(super) mod dependences;
 mod interlocks;
 mod wait_states;
 
 use halfwave_machine_code::{Depctr, Form, Inst, Opcode, Operand, Special, Target};
 
 use self::clause::Clause;
+use self::dependences::Settler;
 use self::interlocks::Interlocks;
 use self::wait_states::{Causes, Rules};
 use super::body::{Body, Edit};
+use super::code::Kind;
 use super::dataflow::{Solver, State};
 use super::op::{Op, issues};
 
@@ -102,6 +105,10 @@ impl Hazards {
         if let Some(rules) = Rules::of(target) {
             cure.wait_states = cure.wait_states.max(self.causes.needed(ops, op, rules));
         }
+        if op.inst.opcode == Opcode::SDenormMode {
+            // Only inline assembly has it, so what came before is not worth following.
+            cure.wait_states = cure.wait_states.max(target.processor.hazards.atomic_to_denorm_mode);
+        }
         if target.xnack.may_be_on() {
             cure.wait_states = cure.wait_states.max(self.clause.must_end(op).into());
         }
@@ -135,10 +142,11 @@ impl State for Hazards {
 pub(super) struct HazardFixer {
     solver: Solver<Hazards>,
     cures: Vec<Cure>,
+    settler: Settler,
 }
 
 impl HazardFixer {
-    pub fn run(&mut self, body: &mut Body, target: Target) {
+    pub fn run(&mut self, body: &mut Body, kind: Kind, target: Target) {
         self.cures.clear();
         self.cures.resize(body.ops.len(), Cure::default());
         self.solver.solve(body, Hazards::default(), |block, hazards| {
@@ -160,6 +168,9 @@ impl HazardFixer {
                 self.cures[index].emit(target, out);
                 out.keep(index);
             });
+        }
+        if dependences::apply(target) {
+            self.settler.run(body, kind, target);
         }
     }
 }

@@ -2,7 +2,7 @@
 //! how many have passed.
 
 use halfwave_machine_code::{
-    Extra, Format, Matrix, MatrixWaitStates, Opcode, Operand, Part, Reg, ScratchStyle, Select,
+    Extra, Format, MatrixClass, MatrixWaitStates, Opcode, Operand, Part, Reg, ScratchStyle, Select,
     Span, Special, Target, Unit, WaitStates, slot,
 };
 use smallvec::SmallVec;
@@ -109,7 +109,7 @@ impl Rules {
     fn reach(self, op: &Op) -> u8 {
         let states = self.states;
         match op.unit {
-            Unit::Valu => match states.after_matrix(op.inst.opcode, self.target) {
+            Unit::Valu => match states.after_matrix(&op.inst, self.target) {
                 Some(matrix) => matrix.most(),
                 None if op.writes().iter().any(|span| !span.first.is_vector()) => {
                     states.after_scalar_result().max(states.after_vector_result())
@@ -149,9 +149,11 @@ impl Rules {
         let states = self.states;
         match first.unit {
             Unit::Valu => {
-                let matrix = states.after_matrix(first.inst.opcode, self.target);
+                let matrix = states.after_matrix(&first.inst, self.target);
                 let after = |&result: &Span| match matrix {
-                    Some(matrix) => after_matrix(first, matrix, result, then),
+                    Some(matrix) => {
+                        after_matrix(first, matrix, result, then).max(self.past_dgemm(first, then))
+                    }
                     None if result.first.is_vector() => {
                         self.after_vector_result(first, result, then)
                     }
@@ -184,6 +186,12 @@ impl Rules {
         }
     }
 
+    /// The VALU instruction just before an f64 MFMA may have written what an access after it reads.
+    fn past_dgemm(self, product: &Op, then: &Op) -> u8 {
+        let is_dgemm = product.info().matrix.is_some_and(|it| it.class == MatrixClass::Dgemm);
+        when(is_dgemm && then.is_memory(), self.states.vector_past_dgemm.saturating_sub(1))
+    }
+
     /// What a caller pads, on the assumption that its callee ended by writing every register that
     /// it need not preserve.
     fn after_call(self, then: &Op) -> u8 {
@@ -205,7 +213,9 @@ impl Rules {
         let picks_lane = matches!(opcode, Opcode::VReadlaneB32 | Opcode::VWritelaneB32);
         let for_exec = match exec {
             true if is_dpp(then) => states.exec_to_dpp,
-            true if picks_lane || opcode == Opcode::VReadfirstlaneB32 => states.exec_to_lane_access,
+            true if picks_lane || opcode == Opcode::VReadfirstlaneB32 || then.info().permutes => {
+                states.exec_to_lane_access
+            }
             true if then.info().matrix.is_some() => states.exec_to_matrix,
             _ => 0,
         };
@@ -255,6 +265,7 @@ impl Rules {
     fn before_vector_read(self, op: &Op) -> u8 {
         match op.inst.opcode {
             Opcode::VReadlaneB32 | Opcode::VReadfirstlaneB32 => self.states.vector_to_lane_read,
+            _ if op.info().permutes => self.states.vector_to_lane_swap,
             _ if is_dpp(op) => self.states.vector_to_dpp,
             _ => when(op.info().matrix.is_some(), self.states.vector_to_matrix),
         }
@@ -275,7 +286,7 @@ impl Rules {
 fn after_matrix(first: &Op, states: &MatrixWaitStates, result: Span, then: &Op) -> u8 {
     if then.info().matrix.is_some() {
         return match then.source(2).filter(|accumulator| accumulator.overlaps(result)) {
-            _ if [0, 1, Matrix::INDICES].iter().any(|&slot| then.source_overlaps(slot, result)) => {
+            _ if then.reads().iter().any(|read| read.slot != Some(2) && read.overlaps(result)) => {
                 states.operand
             }
             Some(accumulator)
@@ -330,7 +341,8 @@ fn is_forwarded_late(op: &Op, result: Span, target: Target) -> bool {
         _ if op.inst.opcode.format(target) == Format::Vop3p => {
             op.inst.mods.op_sel_hi & 1 != 0 || op.info().dot || result.part == Part::High
         }
-        _ if op.info().writes_byte => op.inst.mods.op_sel != 0,
+        _ if op.info().conversion.is_some_and(|it| it.stochastic && it.count == 2) => true,
+        _ if op.info().writes_byte => op.inst.mods.op_sel >> 2 != 0,
         _ => op.inst.mods.op_sel & 8 != 0,
     }
 }

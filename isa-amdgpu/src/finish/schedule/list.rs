@@ -133,7 +133,7 @@ impl<'a> List<'a> {
             self.candidates[place].operands_at = self.operands_at(&self.window.ops[place]);
             self.end = self.end.max(self.start(place) + self.candidates[place].height);
         }
-        if self.target.processor.dual_issue {
+        if self.target.dual_issue() {
             let is_stalled =
                 |&place: &usize| self.candidates[place].operands_at > self.clock + WORTH_OF_A_PAIR;
             let stalled = places(self.stalled & self.window.ready | newly_ready).filter(is_stalled);

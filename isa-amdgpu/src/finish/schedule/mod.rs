@@ -78,6 +78,11 @@ impl Scheduler {
 /// Whether nothing may move past the instruction. Fences only hold back memory accesses.
 fn is_fixed(op: &Op) -> bool {
     let info = op.info();
-    let fence = op.unit == Unit::Vmem || op.inst.opcode == Opcode::SBarrier || waits::is_wait(op);
+    let fence = op.unit == Unit::Vmem
+        || matches!(
+            op.inst.opcode,
+            Opcode::SBarrier | Opcode::SBarrierSignal | Opcode::SBarrierWait
+        )
+        || waits::is_wait(op);
     info.flow != Flow::Next || info.side_effects && !fence
 }

@@ -4,15 +4,16 @@
 //! are expected back soon after, which then need none of their own. The waits of the input are
 //! requirements of the memory model: they hold by the next instruction that is not plain ALU work.
 //! A callee waits for its caller's loads on entry, and for its own before it returns.
-//! A load to LDS is kept apart from every other access to LDS, whatever their addresses.
+//! A load to LDS is kept apart from every other access to LDS, whatever their addresses; only an
+//! asynchronous one may be passed by later accesses.
 //! Which counters there are, and what each counts, is data of the target.
 
 mod scoreboard;
 
 use halfwave_gpu_ir::AddressSpace;
 use halfwave_machine_code::{
-    Accesses, Cost, Counters, Counts, Event, Format, Inst, Opcode, Operand, Part, Reg, Span,
-    Special, Target, Unit,
+    Accesses, CacheScope, Cost, Counters, Counts, Event, Format, Inst, Opcode, Operand, Part, Reg,
+    Span, Special, Target, Unit,
 };
 
 use self::scoreboard::{InFlight, Scoreboard, Traits};
@@ -32,12 +33,32 @@ const SETTLED_AT_CALLS: Accesses = Accesses { stores: false, ..Accesses::ALL };
 const GWS_WAIT: Accesses = Accesses { stores: false, ..Accesses::ALL };
 
 /// What a load to LDS writes: a number that no register has.
-const LDS: Span = Span { first: Reg::SCC.plus(1), count: 1, part: Part::Whole, slot: None };
+const LDS: Span = pseudo_register(0);
 
-/// The waits with which a callable function begins. Its caller may be anyone's code, with exports.
+/// What an asynchronous one writes.
+const ASYNC: Span = pseudo_register(1);
+
+/// How many marks are told apart. The oldest of them stands for all before it.
+const MARKS: u16 = 16;
+
+const fn pseudo_register(number: u16) -> Span {
+    Span { first: Reg(Reg::SCC.0 + 1 + number), count: 1, part: Part::Whole, slot: None }
+}
+
+/// What the last load before a mark writes, with `later` marks after that one.
+fn marked(later: u16) -> Span {
+    pseudo_register(2 + later.min(MARKS - 1))
+}
+
+/// The waits with which a callable function begins. Its caller may be anyone's code, with graphics
+/// in flight.
 pub(super) fn on_entry(target: Target) -> impl Iterator<Item = Inst> {
     let counters = target.processor.counters;
-    counters.encode(counters.drain(SETTLED_AT_CALLS.events().chain([Event::Export])))
+    counters.encode(counters.drain(SETTLED_AT_CALLS.events().chain([
+        Event::Export,
+        Event::Sample,
+        Event::RayTrace,
+    ])))
 }
 
 /// The counter that may be above zero across a call or a return.
@@ -142,7 +163,7 @@ impl Walk<'_> {
             self.add_register_waits(op, &mut prefix.wait);
         }
         let plain_alu = op.unit == Unit::Valu
-            || op.unit == Unit::Salu && op.info().cost == Cost::Salu && !op.info().side_effects;
+            || op.unit == Unit::Salu && op.info().cost != Cost::Branch && !op.info().side_effects;
         if !plain_alu {
             self.add_effect_waits(op, &mut prefix);
         }
@@ -183,6 +204,12 @@ impl Walk<'_> {
         let drain = |accesses: Accesses| counters.drain(accesses.events());
         self.add_lds_waits(op, &mut prefix.wait);
         match op.inst.opcode {
+            _ if op.note == Note::Mark => {}
+            _ if let Note::WaitForMarks(latest) = op.note => {
+                let loads = counters.index_of(Event::Load);
+                let count = self.scoreboard.count_for(loads, &[marked(latest)]);
+                prefix.wait[loads] = prefix.wait[loads].min(count);
+            }
             _ if is_wait(op) => {
                 self.required = self.required.min(match op.note {
                     Note::Wait(accesses) => drain(accesses),
@@ -199,6 +226,13 @@ impl Walk<'_> {
                 prefix.refresh_vccz = hazards.vccz_partial_write && !self.vccz_is_current;
             }
             _ if op.is_return() => prefix.wait = drain(SETTLED_AT_CALLS),
+            _ if hazards.drain_before_system_store
+                && op.inst.mods.cache.scope == CacheScope::System
+                && op.info().memory.is_some_and(|memory| !memory.access.reads()) =>
+            {
+                let all = counters.drain([Event::Load, Event::Store, Event::ScalarLoad]);
+                prefix.wait = prefix.wait.min(all);
+            }
             _ if op.unit == Unit::Vmem && op.stores() && scalar_loads.mutable_scalar_load => {
                 prefix.wait[scalar_counter] = 0;
             }
@@ -238,8 +272,11 @@ impl Walk<'_> {
         }
         let traits = Traits { unordered: counter.out_of_order.contains(&event), ..traits };
         let latency = self.target.processor.timing(op.info().cost).latency;
-        let result =
-            if op.info().loads_to_lds() { Some(LDS) } else { op.writes().first().copied() };
+        let result = match op.note {
+            Note::Async => Some(ASYNC),
+            _ if op.info().loads_to_lds() => Some(LDS),
+            _ => op.writes().first().copied(),
+        };
         self.scoreboard.issue(index, traits, result, latency);
     }
 
@@ -247,6 +284,13 @@ impl Walk<'_> {
         let processor = self.target.processor;
         let timing = processor.timing(op.info().cost);
         match (op.unit, op.inst.opcode) {
+            _ if op.note == Note::Mark => {
+                let loads = self.counters.index_of(Event::Load);
+                for later in (0..MARKS).rev() {
+                    let source = later.checked_sub(1).map_or(ASYNC, marked);
+                    self.scoreboard.copy(loads, source.first, marked(later).first);
+                }
+            }
             _ if op.info().gws => _ = self.scoreboard.wait(self.counters.drain(GWS_WAIT.events())),
             (Unit::Lds, _) => self.count(
                 op,
@@ -271,7 +315,7 @@ impl Walk<'_> {
             ) => {
                 self.count(op, Event::Message, Traits::default());
             }
-            (_, Opcode::BufferWbl2) => {
+            (_, Opcode::BufferWbl2 | Opcode::GlobalWb | Opcode::GlobalWbinv) => {
                 self.scoreboard.issue_uncounted(self.counters.index_of(Event::Store));
             }
             (Unit::Vmem, _) if op.info().memory.is_some() => {

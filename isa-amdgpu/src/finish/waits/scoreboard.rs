@@ -216,6 +216,15 @@ impl Scoreboard {
         }
     }
 
+    /// Makes `to` await the load that `from` awaits, which is no older than its own.
+    pub fn copy(&mut self, counter: usize, from: Reg, to: Reg) {
+        let queue = &mut self.queues[counter];
+        let ticket = queue.tickets[from.index()];
+        if ticket > queue.complete.max(queue.tickets[to.index()]) {
+            queue.add_load(Load { first: to, count: 1, ticket, due: queue.empty_at });
+        }
+    }
+
     /// Notes an operation that a wait for zero covers, but that no other count can rely on.
     pub fn issue_uncounted(&mut self, counter: usize) {
         self.queues[counter].traits.any = true;

@@ -180,8 +180,10 @@ impl Generator {
                 )
             }
             6 if self.wide && target.has(VWmmaF32_16x16x16F16) => {
-                let sources = [0, 1, 2].map(|slot| self.tuple(8, slot)).concat();
-                (VWmmaF32_16x16x16F16.into(), self.results(8), sources)
+                let dwords =
+                    |slot: usize| VWmmaF32_16x16x16F16.info().srcs[slot].ty.dwords(target).into();
+                let sources = [0, 1, 2].map(|slot| self.tuple(dwords(slot), slot as u8)).concat();
+                (VWmmaF32_16x16x16F16.into(), self.results(dwords(2)), sources)
             }
             6 if self.wide && target.has(VMfmaF32_4x4x4_16bF16) => {
                 let (opcode, dwords) =

@@ -172,6 +172,16 @@ pub(super) const OF_INST: &[Attribute<Inst>] = &[
         },
     },
     Attribute {
+        name: "formats",
+        write: |inst| match inst.mods.extra {
+            Extra::Scaled { formats: [a, b], .. } => Some(format!("{a}.{b}")),
+            _ => None,
+        },
+        read: |inst, words| {
+            set(&mut inst.mods.extra, Extra::Scaled { formats: numbers(words)?, b_scales: 0 })
+        },
+    },
+    Attribute {
         name: "invariant",
         write: |inst| match inst.effect {
             Effect::Invariant(space) => Some(space.name().into()),
@@ -237,7 +247,7 @@ pub(super) const OF_INST: &[Attribute<Inst>] = &[
         read: |inst, words| {
             let value = match words {
                 ["pack", high] => Idiom::Pack { high: variant([Part::Low, Part::High], high)? },
-                _ => variant([Idiom::Aligned, Idiom::Clamp], only(words)?)?,
+                _ => variant([Idiom::Aligned, Idiom::Async, Idiom::Clamp], only(words)?)?,
             };
             set(&mut inst.idiom, value)
         },

@@ -309,8 +309,11 @@ fn op(word: &str) -> Option<Op> {
             are_known.then_some(Wait(Accesses { loads, stores, lds }))?
         }
         _ if let Some(opcode) = opcode(word) => Machine(opcode),
-        _ => variant([Entry, Call, Return, Trap, End, EnterWholeWave, LeaveWholeWave], word)
-            .or_else(|| variant([Pack, Spill, Reload, StackArgument], word))?,
+        _ => variant(
+            [Entry, Call, Return, Trap, End, EnterWholeWave, LeaveWholeWave, AsyncMark, AsyncWait],
+            word,
+        )
+        .or_else(|| variant([Pack, Spill, Reload, StackArgument], word))?,
     })
 }
 

@@ -1,7 +1,9 @@
 //! Each instruction against its row of the table, or the rules of its pseudo-operation.
 
 use super::{Fault, Verdict, require};
-use crate::mir::{Bank, Class, Effect, Function, Inst, Op, Operand, Phase, Place, Role};
+use crate::mir::{
+    Bank, Class, Effect, Function, Inst, Op, Operand, Phase, Place, Role, swaps_lanes,
+};
 use halfwave_machine_code::{self as mc, CacheBits, Flow, Opcode, OperandClass, Part, Slot, Unit};
 
 pub(super) fn check(function: &Function) -> Result<(), Fault> {
@@ -84,7 +86,11 @@ fn check_machine(function: &Function, inst: &Inst, opcode: Opcode) -> Verdict {
             require(!roles.contains(&role), "two operands have one role")?;
             roles.push(role);
             tuple.iter().copied().try_for_each(is_encoded)?;
-            match role.described_by(info, are_results) {
+            let slot = match are_results {
+                true => role.described_by(info, true),
+                false => role.sized_by(opcode, inst.mods, function.target),
+            };
+            match slot {
                 Some(slot) => check_slot(
                     function,
                     tuple,
@@ -104,7 +110,8 @@ fn check_machine(function: &Function, inst: &Inst, opcode: Opcode) -> Verdict {
             slot.class == OperandClass::None || is_implied || roles.contains(&Role::Slot(position))
         };
         // Addressing modes leave slots empty.
-        require(info.memory.is_some() || slots.iter().zip(0..).all(is_filled), "a slot is empty")?;
+        let may_be_empty = info.memory.is_some() || swaps_lanes(info);
+        require(may_be_empty || slots.iter().zip(0..).all(is_filled), "a slot is empty")?;
     }
     Ok(())
 }
@@ -200,6 +207,7 @@ fn check_pseudo(function: &Function, inst: &Inst) -> Verdict {
         (Op::EnterWholeWave, [mask], []) | (Op::LeaveWholeWave, [], [mask]) => {
             outline.has_whole_wave && in_bank(Bank::Scalar)(mask)
         }
+        (Op::AsyncMark | Op::AsyncWait, [], []) => true,
         (Op::Trap | Op::End | Op::Wait(_) | Op::WriteBack(_) | Op::Invalidate(_), [], []) => true,
         _ => false,
     };

@@ -142,11 +142,12 @@ impl Selector<'_> {
             info.memory.is_some_and(|it| it.space == Space::Scratch);
         let writes_m0 = inst.dsts.contains(&mc::Operand::M0);
         let reads_m0 = inst.srcs.contains(&mc::Operand::M0);
+        let aux = inst.mods.cache.to_aux(self.target);
         let emitted = self.emit_slotted(inst.opcode, &defs, &uses);
         let keeps_form = inst.form == Form::Sdwa || inst.form.is_dpp();
         emitted.form = if keeps_form { inst.form } else { Form::Native };
         emitted.mods = mc::Modifiers { cache: Default::default(), ..inst.mods };
-        emitted.policy = mir::Policy { aux: inst.mods.cache.to_aux(), ..Default::default() };
+        emitted.policy = mir::Policy { aux, ..Default::default() };
         emitted.effect = effect(info, is_volatile || writes_m0 || reads_m0);
         emitted.glued = info.reads_scc;
         if info.writes_scc {

@@ -207,12 +207,13 @@ impl Body<'_> {
             }
             Builtin::System(system) => self.system(system, call),
             Builtin::Buffer(intrinsic) => self.buffer_intrinsic(intrinsic, call),
+            Builtin::Narrow(narrow) => self.narrow_floats(narrow, call),
             Builtin::Hardware(hardware) => self.hardware(hardware, call),
         }
     }
 
     /// The fields of a struct of two.
-    fn pair(&self, ty: Type) -> Option<[Type; 2]> {
+    pub fn pair(&self, ty: Type) -> Option<[Type; 2]> {
         let member = |index| ty.member(index, &self.context.ast.aggregates);
         Some([member(0)?, member(1)?])
             .filter(|_| matches!(ty, Type::Aggregate(_)) && member(2).is_none())

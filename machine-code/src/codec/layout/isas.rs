@@ -64,6 +64,7 @@ pub struct MemoryLayout {
     pub offset: Field,
     /// `glc`, `slc` and `dlc`.
     pub cache: [Field; 3],
+    pub scope: Field,
     /// Whether data and destination are AGPRs.
     pub agprs: Field,
     /// Flat, scratch or global: an index into [`SEGMENTS`].
@@ -78,6 +79,8 @@ pub struct MemoryLayout {
     pub gds: Field,
     /// Bits that turn on what compute code has no use for, such as `tfe`.
     pub unsupported: Bits,
+    /// Bits that every instruction of the table sets.
+    pub always: Bits,
 }
 
 pub const SEGMENTS: [Format; 3] = [Format::Flat, Format::Scratch, Format::Global];
@@ -92,6 +95,7 @@ const NO_FIELDS: MemoryLayout = MemoryLayout {
     scalar_offset: ABSENT,
     offset: ABSENT,
     cache: [ABSENT; 3],
+    scope: ABSENT,
     agprs: ABSENT,
     segment: ABSENT,
     offset_enable: ABSENT,
@@ -100,6 +104,7 @@ const NO_FIELDS: MemoryLayout = MemoryLayout {
     scalar_offset_enable: ABSENT,
     gds: ABSENT,
     unsupported: 0,
+    always: 0,
 };
 
 const VECTOR: MemoryLayout =
@@ -110,9 +115,12 @@ impl Layouts {
     pub fn of(target: Target) -> &'static Self {
         match target.processor.isa {
             Isa::Gfx7 => &GFX7,
-            Isa::Gfx900 => &GFX900,
-            Isa::Gfx942 => &GFX942,
-            Isa::Gfx11 => &GFX11,
+            Isa::Gfx9 | Isa::Gfx900 | Isa::Gfx904 | Isa::Gfx906 => &GFX900,
+            Isa::Gfx90a => &GFX90A,
+            Isa::Gfx94 | Isa::Gfx942 | Isa::Gfx950 => &GFX942,
+            Isa::Gfx10 => &GFX10,
+            Isa::Gfx11 | Isa::Gfx115 => &GFX11,
+            Isa::Gfx12 => &GFX12,
         }
     }
 
@@ -166,6 +174,7 @@ impl Layouts {
             Form::DualX | Form::DualY => 1,
             Form::Long | Form::Sdwa | Form::Dpp => 2,
             Form::LongDpp => 3,
+            Form::Native if inst.opcode.info().is_scaled_product() => 4,
             Form::Native => {
                 let format = inst.opcode.format(target);
                 let far = format == Format::Smem && self.scalar_offset.needs_literal(inst.mods.imm);
@@ -269,11 +278,25 @@ const GFX900: Layouts = {
     }
 };
 
+const GFX90A: Layouts = {
+    const fn with_agprs(layout: MemoryLayout, scc: u32) -> MemoryLayout {
+        let unsupported = layout.unsupported & !(1 << 55) | 1 << scc;
+        MemoryLayout { agprs: bit(55), unsupported, ..layout }
+    }
+    Layouts {
+        ds: MemoryLayout { agprs: bit(25), ..GFX900.ds },
+        flat: with_agprs(GFX900.flat, 25),
+        global: with_agprs(GFX900.global, 25),
+        scratch: with_agprs(GFX900.scratch, 25),
+        mubuf: with_agprs(GFX900.mubuf, 15),
+        ..GFX900
+    }
+};
+
 const GFX942: Layouts = {
     let global =
         MemoryLayout { cache: [bit(16), bit(17), bit(25)], agprs: bit(55), ..GFX900.scratch };
     Layouts {
-        ds: MemoryLayout { agprs: bit(25), ..GFX900.ds },
         flat: MemoryLayout { base: ABSENT, ..global },
         global,
         scratch: MemoryLayout { offset_enable: bit(13), unsupported: 0, ..global },
@@ -281,6 +304,34 @@ const GFX942: Layouts = {
             cache: [bit(14), bit(17), bit(15)],
             agprs: bit(55),
             unsupported: 0,
+            ..GFX900.mubuf
+        },
+        ..GFX90A
+    }
+};
+
+const GFX10: Layouts = {
+    let flat =
+        MemoryLayout { offset: bits(11, 0), cache: [bit(16), bit(17), bit(12)], ..GFX900.scratch };
+    Layouts {
+        vop3: Frame::new(2, 0b110101, 26, bits(25, 16)),
+        vop3p: Frame::new(2, 0b110011000, 23, bits(22, 16)),
+        vop1_promotion: 384,
+        scalar_offset: ScalarOffset::Both,
+        smem: MemoryLayout {
+            frame: Frame::new(2, 0b111101, 26, bits(25, 18)),
+            cache: [bit(16), ABSENT, bit(14)],
+            offset_enable: ABSENT,
+            scalar_offset_enable: ABSENT,
+            ..GFX900.smem
+        },
+        ds: GFX7.ds,
+        flat,
+        global: MemoryLayout { frame: GFX900.global.frame, unsupported: 0, ..flat },
+        scratch: flat,
+        mubuf: MemoryLayout {
+            cache: [bit(14), bit(54), bit(15)],
+            unsupported: 1 << 25 | 1 << 55,
             ..GFX900.mubuf
         },
         ..GFX900
@@ -295,18 +346,7 @@ const GFX11: Layouts = {
         ..GFX900.scratch
     };
     Layouts {
-        vop3: Frame::new(2, 0b110101, 26, bits(25, 16)),
-        vop3p: Frame::new(2, 0b110011000, 23, bits(22, 16)),
-        vop1_promotion: 384,
-        scalar_offset: ScalarOffset::Both,
-        smem: MemoryLayout {
-            frame: Frame::new(2, 0b111101, 26, bits(25, 18)),
-            cache: [bit(14), ABSENT, bit(13)],
-            offset_enable: ABSENT,
-            scalar_offset_enable: ABSENT,
-            ..GFX900.smem
-        },
-        ds: GFX7.ds,
+        smem: MemoryLayout { cache: [bit(14), ABSENT, bit(13)], ..GFX10.smem },
         flat,
         global: flat,
         scratch: MemoryLayout { offset_enable: bit(55), ..flat },
@@ -318,52 +358,49 @@ const GFX11: Layouts = {
             unsupported: 1 << 53,
             ..GFX900.mubuf
         },
-        ..GFX900
+        ..GFX10
     }
 };
 
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::codec::{decode::decode_in, encode::encode_single};
-    use crate::{Opcode, Operand, Undecodable};
-
-    /// gfx11's opcodes in gfx12's VGLOBAL, which has three dwords.
-    const WIDE: Layouts = {
-        let flat = MemoryLayout {
-            frame: Frame::new(3, 0b111011, 26, bits(21, 14)),
-            segment: bits(25, 24),
-            base: bits(6, 0),
-            dst: bits(39, 32),
-            data: bits(62, 55),
-            address: bits(71, 64),
-            offset: bits(95, 72),
-            ..NO_FIELDS
-        };
-        Layouts { flat, global: flat, ..GFX11 }
+const GFX12: Layouts = {
+    let vector = MemoryLayout {
+        dst: bits(39, 32),
+        address: bits(71, 64),
+        offset: bits(95, 72),
+        cache: [bit(52), bit(53), bit(54)],
+        scope: bits(51, 50),
+        ..NO_FIELDS
     };
-
-    #[test]
-    fn a_format_may_have_three_dwords() {
-        let (target, none) = (Target::GFX1100, Operand::None);
-        let load = Inst::new(Opcode::GlobalLoadDword)
-            .with_dsts([Operand::Vgpr(1)])
-            .with_srcs([Operand::Vgpr(2), none, Operand::Sgpr(4)])
-            .with_imm(-16);
-        let store = Inst::new(Opcode::GlobalStoreDword)
-            .with_srcs([Operand::Vgpr(254), Operand::Vgpr(3)])
-            .with_imm(4095);
-        // The dwords are those of llvm-mc for gfx1201.
-        for (inst, expected) in [
-            (load, [0xee05_0004, 0x0000_0001, 0xffff_f002]),
-            (store, [0xee06_807c, 0x0180_0000, 0x000f_fffe]),
-        ] {
-            let mut words = Vec::new();
-            encode_single(&inst, target, &WIDE, &mut words).unwrap();
-            assert_eq!((&words[..], WIDE.dwords(&inst, target)), (&expected[..], 3));
-            let decoded = decode_in(&words, target, &WIDE).unwrap();
-            assert_eq!((decoded.inst, decoded.dwords), (inst, 3));
-            assert_eq!(decode_in(&words[..2], target, &WIDE), Err(Undecodable::Truncated));
-        }
+    let flat = MemoryLayout {
+        frame: Frame::new(3, 0b111011, 26, bits(21, 14)),
+        segment: bits(25, 24),
+        base: bits(6, 0),
+        data: bits(62, 55),
+        ..vector
+    };
+    Layouts {
+        smem: MemoryLayout {
+            frame: Frame::new(2, 0b111101, 26, bits(18, 13)),
+            offset: bits(55, 32),
+            cache: [bit(23), bit(24), ABSENT],
+            scope: bits(22, 21),
+            ..GFX11.smem
+        },
+        flat,
+        global: flat,
+        scratch: MemoryLayout { offset_enable: bit(49), ..flat },
+        mubuf: MemoryLayout {
+            frame: Frame::new(3, 0b110001, 26, bits(21, 14)),
+            data: vector.dst,
+            base: bits(49, 41),
+            scalar_offset: bits(6, 0),
+            offset_enable: bit(62),
+            index_enable: bit(63),
+            unsupported: 1 << 22,
+            // The format, which only typed accesses use.
+            always: 1 << 55,
+            ..vector
+        },
+        ..GFX11
     }
-}
+};

@@ -8,7 +8,7 @@ mod isas;
 pub use self::isas::{Layouts, MemoryLayout, SEGMENTS, ScalarOffset};
 use crate::{Format, Immediate};
 
-/// The bits of one instruction without its literal: up to three dwords.
+/// The bits of one instruction without its literal: up to four dwords.
 pub type Bits = u128;
 
 /// A run of bits. One of no width reads as zero and holds nothing else.
@@ -154,6 +154,8 @@ pub mod long {
     pub const SRCS: [Field; 3] = [bits(40, 32), bits(49, 41), bits(58, 50)];
     pub const OMOD: Field = bits(60, 59);
     pub const NEG: Field = bits(63, 61);
+    /// The fields that hold a truth table, its low bits first, and where each starts in it.
+    pub const TRUTH_TABLE: [(Field, u32); 3] = [(NEG, 0), (ABS, 3), (OMOD, 6)];
     pub const PACKED_OP_SEL: Field = bits(13, 11);
     pub const OP_SEL_HI_01: Field = bits(60, 59);
     pub const OP_SEL_HI_2: Field = bit(14);
@@ -166,6 +168,11 @@ pub mod mfma {
     pub const BLGP: Field = bits(63, 61);
     /// Whether A, B, and C with D, are AGPRs.
     pub const AGPRS: [Field; 3] = [bit(59), bit(60), bit(15)];
+
+    /// The VOP3P opcode that comes before a scaled product, with the scales as its sources.
+    pub const SCALES_PREFIX: u16 = 44;
+    /// What the number of a scaled product has beyond that of the plain one.
+    pub const SCALED: u32 = 128;
 }
 
 /// The dword that follows an SDWA instruction.

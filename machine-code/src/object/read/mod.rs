@@ -249,6 +249,9 @@ impl Reader<'_> {
         let in_cu_mode =
             !kernels.is_empty() && kernels.iter().all(|kernel| !kernel.launch.wgp_mode);
         self.object.target.cumode = self.object.target.processor.workgroup_processors && in_cu_mode;
+        if !kernels.is_empty() && kernels.iter().all(|kernel| kernel.launch.wave_size == 64) {
+            self.object.target.wave = crate::WaveSize::Wave64;
+        }
         self.object.kernels = kernels;
         Ok(())
     }

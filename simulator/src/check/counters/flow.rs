@@ -34,7 +34,8 @@ pub(super) fn run(
 
 /// The state at each join that the function's entry leads to.
 pub(super) fn solve(graph: &Graph, function: &Function) -> HashMap<usize, State> {
-    let mut joins = HashMap::from([(function.nodes.start, State::at_entry(function))]);
+    let mut joins =
+        HashMap::from([(function.nodes.start, State::at_entry(function, graph.target))]);
     let mut changed = BTreeSet::from([function.nodes.start]);
     // Sweeping on from the last position settles all loops together, not one after another.
     let mut position = 0;

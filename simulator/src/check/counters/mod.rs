@@ -6,9 +6,7 @@
 
 mod flow;
 
-use halfwave_machine_code::{
-    Event, Message, Opcode, Part, Reg, Space, Span, Target, Unit, Waitcnt,
-};
+use halfwave_machine_code::{Counts, Event, Message, Opcode, Part, Reg, Space, Span, Target, Unit};
 
 use self::flow::{run, solve};
 use super::finding::{Report, Rule, Violation};
@@ -17,16 +15,22 @@ use super::graph::{Exit, Function, Graph, Node};
 /// No counter is wider than six bits, so greater ages are all alike.
 const OLDEST: u8 = 63;
 
+/// One of the target's counters.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Counter {
-    Vm,
-    Lgkm,
-    Vs,
-}
+struct Counter(u8);
 
 impl Counter {
-    fn name(self) -> &'static str {
-        ["vmcnt", "lgkmcnt", "vscnt"][self as usize]
+    fn of(event: Event, target: Target) -> Self {
+        Self(target.processor.counters.index_of(event) as u8)
+    }
+
+    fn row(self, target: Target) -> &'static halfwave_machine_code::Counter {
+        &target.processor.counters.all[usize::from(self.0)]
+    }
+
+    /// Whether it counts stores alone, which may stay in flight across calls and returns.
+    fn is_for_stores(self, target: Target) -> bool {
+        self.row(target).events == [Event::Store]
     }
 }
 
@@ -64,19 +68,15 @@ impl Pending {
         (self.counter, self.kind, self.reg, self.halves)
     }
 
-    fn violation(&self, rule: Rule, problem: &str) -> Violation {
+    fn violation(&self, rule: Rule, problem: &str, target: Target) -> Violation {
+        let counter = self.counter.row(target).name;
         match self.kind {
             Kind::Inherited => Violation::new(
                 rule,
-                format!(
-                    "{problem} before {} is drained of the caller's loads",
-                    self.counter.name()
-                ),
+                format!("{problem} before {counter} is drained of the caller's loads"),
             ),
-            _ => {
-                Violation::new(rule, format!("{problem} before a wait on {}", self.counter.name()))
-                    .after(self.origin)
-            }
+            _ => Violation::new(rule, format!("{problem} before a wait on {counter}"))
+                .after(self.origin),
         }
     }
 }
@@ -91,12 +91,11 @@ struct State {
     lds_filled: bool,
 }
 
-/// The kind of operation that an instruction starts, and the counters that it enters.
-fn operation(node: &Node, target: Target) -> Option<(Kind, &'static [Counter])> {
-    use Counter::*;
-    let opcode = node.inst.opcode;
-    let in_vscnt = target.processor.counters.has_store_counter() && node.writes.is_empty();
-    let vector: &[Counter] = if in_vscnt { &[Vs] } else { &[Vm] };
+/// The kind of operation that an instruction starts, and what counters see of it.
+fn operation(node: &Node, target: Target) -> Option<(Kind, &'static [Event])> {
+    use Event::*;
+    let (opcode, stores) = (node.inst.opcode, node.writes.is_empty());
+    let vector: &[Event] = if stores { &[Store] } else { &[Load] };
     Some(match (node.info().unit, node.info().memory.map(|memory| memory.space)) {
         _ if matches!(
             opcode,
@@ -106,15 +105,17 @@ fn operation(node: &Node, target: Target) -> Option<(Kind, &'static [Counter])> 
                 | Opcode::SSendmsgRtnB64
         ) =>
         {
-            (Kind::Message, &[Lgkm])
+            (Kind::Message, &[Message])
         }
-        _ if node.info().loads_to_lds() => (Kind::ToLds, &[Vm]),
-        _ if opcode == Opcode::BufferWbl2 => (Kind::WriteBack, &[Vm]),
-        (Unit::Smem, _) => (Kind::Scalar, &[Lgkm]),
-        (Unit::Lds, _) => (Kind::Lds, &[Lgkm]),
+        _ if node.info().loads_to_lds() => (Kind::ToLds, &[Load]),
+        _ if matches!(opcode, Opcode::BufferWbl2 | Opcode::GlobalWb | Opcode::GlobalWbinv) => {
+            (Kind::WriteBack, &[Store])
+        }
+        (Unit::Smem, _) => (Kind::Scalar, &[ScalarLoad]),
+        (Unit::Lds, _) => (Kind::Lds, &[Lds]),
         // Where flat instructions stand in for global ones, nothing in the code tells them apart.
         (_, Some(Space::Flat)) if target.processor.global_instructions => {
-            (Kind::Flat, if in_vscnt { &[Vs, Lgkm] } else { &[Vm, Lgkm] })
+            (Kind::Flat, if stores { &[Store, Lds] } else { &[Load, Lds] })
         }
         (_, Some(Space::Scratch)) => (Kind::Scratch, vector),
         (_, Some(_)) => (Kind::Vmem, vector),
@@ -127,20 +128,20 @@ fn halves(span: &Span) -> [bool; 2] {
 }
 
 impl State {
-    fn at_entry(function: &Function) -> Self {
-        let inherited = |counter| Pending {
-            counter,
+    fn at_entry(function: &Function, target: Target) -> Self {
+        let inherited = |event| Pending {
+            counter: Counter::of(event, target),
             kind: Kind::Inherited,
             reg: None,
             halves: [true; 2],
             age: 0,
             origin: function.nodes.start,
         };
-        let pending = if function.callable {
-            vec![inherited(Counter::Vm), inherited(Counter::Lgkm)]
-        } else {
-            vec![]
-        };
+        // The caller may be a graphics shader.
+        let events = Event::ALL.into_iter().filter(|&event| event != Event::Store);
+        let mut pending: Vec<_> = events.filter(|_| function.callable).map(inherited).collect();
+        pending.sort();
+        pending.dedup();
         Self { pending, stale_vccz: None, lds_filled: function.callable }
     }
 
@@ -183,30 +184,25 @@ impl State {
     }
 
     fn execute(&mut self, index: usize, node: &Node, target: Target) {
-        let imm = node.inst.mods.imm as u16;
         self.lds_filled |= self.may_fill_lds(node, target);
         match node.inst.opcode {
-            Opcode::SWaitcnt => {
-                let counts = Waitcnt::decode(imm, target);
-                self.wait(Counter::Vm, counts.vm, target);
-                self.wait(Counter::Lgkm, counts.lgkm, target);
+            opcode if opcode.info().awaits_counters => {
+                let counts = target.processor.counters.decode(&node.inst);
+                for counter in 0..target.processor.counters.all.len() {
+                    self.wait(Counter(counter as u8), counts[counter], target);
+                }
             }
-            Opcode::SWaitcntVscnt
-                if imm < target.processor.counters.of(Event::Store).limit().into() =>
-            {
-                self.wait(Counter::Vs, imm as u8, target)
-            }
-            // It counts in order with loads, and nothing needs to wait for it (llvm-project, pull
-            // request 220694).
-            Opcode::BufferInv => self.age(Counter::Vm),
+            // These count in order with loads, and nothing needs to wait for them (llvm-project,
+            // pull request 220694).
+            Opcode::BufferInv | Opcode::GlobalInv => self.age(Counter::of(Event::Load, target)),
             // The callee drains the other counters.
             _ if matches!(node.exit, Exit::Call(_)) => {
-                self.pending.retain(|pending| pending.counter == Counter::Vs)
+                self.pending.retain(|pending| pending.counter.is_for_stores(target))
             }
             _ => {}
         }
-        if let Some((kind, counters)) = operation(node, target) {
-            for &counter in counters {
+        if let Some((kind, events)) = operation(node, target) {
+            for counter in events.iter().map(|&event| Counter::of(event, target)) {
                 self.age(counter);
                 let registers = node
                     .writes
@@ -230,21 +226,20 @@ impl State {
     fn may_fill_lds(&self, node: &Node, target: Target) -> bool {
         let space = node.info().memory.map(|memory| memory.space);
         match node.inst.opcode {
-            Opcode::SWaitcnt => {
-                self.load_to_lds().is_some()
-                    && Waitcnt::decode(node.inst.mods.imm as u16, target).vm != Waitcnt::ANY
-            }
-            Opcode::SBarrier | Opcode::SSwappcB64 => true,
+            Opcode::SWaitcnt => self.load_to_lds().is_some_and(|load| {
+                target.processor.counters.decode(&node.inst)[load.counter.0.into()] != Counts::ANY
+            }),
+            Opcode::SBarrier | Opcode::SBarrierWait | Opcode::SSwappcB64 => true,
             _ => node.writes_memory() && matches!(space, Some(Space::Lds | Space::Flat)),
         }
     }
 
     /// A read of LDS that can only be meant for a load which is still in flight.
-    fn early_lds_read(&self, node: &Node) -> Option<Violation> {
+    fn early_lds_read(&self, node: &Node, target: Target) -> Option<Violation> {
         let reads =
             node.is(Unit::Lds) && node.info().memory.is_some_and(|memory| memory.access.reads());
         let load = self.load_to_lds().filter(|_| reads && !self.lds_filled)?;
-        Some(load.violation(Rule::Wait, "LDS is read"))
+        Some(load.violation(Rule::Wait, "LDS is read", target))
     }
 
     fn track_vccz(&mut self, index: usize, node: &Node, target: Target) {
@@ -266,7 +261,8 @@ impl State {
     fn conflict(&self, node: &Node, target: Target) -> Option<Violation> {
         let kind = operation(node, target).map(|(kind, _)| kind);
         let in_order = |kind| matches!(kind, Kind::Vmem | Kind::Scratch);
-        let overwrites_in_order = kind.is_some_and(in_order);
+        let overwrites_in_order = kind.is_some_and(in_order)
+            && Counter::of(Event::Load, target).row(target).writes_in_order;
         let conflicts = self.pending.iter().flat_map(|pending| {
             let in_turn = overwrites_in_order && in_order(pending.kind);
             let reads = node.reads.iter().map(|span| (span, "read"));
@@ -285,7 +281,11 @@ impl State {
             })
         });
         let (is_apart, pending, reg, used) = conflicts.min_by_key(|&(is_apart, ..)| is_apart)?;
-        Some(pending.violation(Rule::Wait, &format!("{reg} is {used}")).beyond_llvm(is_apart))
+        Some(
+            pending
+                .violation(Rule::Wait, &format!("{reg} is {used}"), target)
+                .beyond_llvm(is_apart),
+        )
     }
 
     /// An operation that must be over by now, whatever its registers.
@@ -300,21 +300,24 @@ impl State {
                 // Later LLVMs return with stores in flight.
                 let is_store =
                     |p: &Pending| p.reg.is_none() && matches!(p.kind, Kind::Vmem | Kind::Scratch);
-                let undrained = self.pending.iter().filter(|p| p.counter != Counter::Vs);
+                let undrained = self.pending.iter().filter(|p| !p.counter.is_for_stores(target));
                 let pending = undrained.min_by_key(|pending| is_store(pending))?;
                 pending
-                    .violation(Rule::Drain, "the function returns")
+                    .violation(Rule::Drain, "the function returns", target)
                     .beyond_llvm(is_store(pending))
             }
             Opcode::SBarrier if target.processor.hazards.drain_before_barrier => {
-                first(|_| true)?.violation(Rule::Drain, "the barrier comes")
+                first(|_| true)?.violation(Rule::Drain, "the barrier comes", target)
             }
             _ if releases_vgprs(node, target) => {
-                first(|p| (p.counter, p.kind) == (Counter::Vs, Kind::Scratch))?
-                    .violation(Rule::Dealloc, "the VGPRs are released")
+                first(|p| p.kind == Kind::Scratch && p.reg.is_none())?.violation(
+                    Rule::Dealloc,
+                    "the VGPRs are released",
+                    target,
+                )
             }
             _ if publishes => first(|p| p.kind == Kind::WriteBack)?
-                .violation(Rule::Drain, "memory is written")
+                .violation(Rule::Drain, "memory is written", target)
                 .beyond_llvm(true),
             _ => return None,
         })
@@ -345,7 +348,7 @@ pub fn check(graph: &Graph, report: &mut Report) {
             let violations = [
                 state.conflict(node, graph.target),
                 state.undrained(node, graph.target),
-                state.early_lds_read(node),
+                state.early_lds_read(node, graph.target),
                 state.stale_branch(node),
             ];
             for violation in violations.into_iter().flatten() {
