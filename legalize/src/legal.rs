@@ -116,12 +116,11 @@ impl Capabilities {
     pub(crate) fn updates(&self, access: &Access, flags: Flags) -> bool {
         let AccessKind::Rmw(op, _) = access.kind else { return false };
         let in_lds = access.space == AddressSpace::Lds;
-        let mut floats = match access.space {
+        let floats = match access.space {
             AddressSpace::Lds => self.lds_atomics,
-            AddressSpace::Flat => self.flat_atomics,
-            _ => self.global_atomics,
+            AddressSpace::Flat => self.unless_flushed(self.flat_atomics, flags),
+            _ => self.unless_flushed(self.global_atomics, flags),
         };
-        floats.add_f32 &= in_lds || !self.atomic_add_flushes || flags.contains(Flags::MAY_FLUSH);
         let is_remote = access.atomicity.is_some_and(|atomicity| atomicity.scope == Scope::System);
         let reaches = in_lds
             || flags.contains(Flags::COARSE_GRAINED)
@@ -135,12 +134,17 @@ impl Capabilities {
             _ => false,
         }
     }
-}
 
-impl Capabilities {
     /// Whether the hardware does the read-modify-write `op` on `ty` in a buffer.
-    pub(crate) fn updates_buffer(&self, op: RmwOp, ty: Type) -> bool {
-        if op.is_float() { self.buffer_atomics.has(op, ty) } else { op != RmwOp::Nand }
+    pub(crate) fn updates_buffer(&self, op: RmwOp, ty: Type, flags: Flags) -> bool {
+        let floats = self.unless_flushed(self.buffer_atomics, flags);
+        if op.is_float() { floats.has(op, ty) } else { op != RmwOp::Nand }
+    }
+
+    /// `atomics`, without an addition that would flush denormals when it must not.
+    fn unless_flushed(&self, atomics: FloatAtomics, flags: Flags) -> FloatAtomics {
+        let is_exact_enough = !self.atomic_add_flushes || flags.contains(Flags::MAY_FLUSH);
+        FloatAtomics { add_f32: atomics.add_f32 && is_exact_enough, ..atomics }
     }
 }
 

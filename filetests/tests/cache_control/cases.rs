@@ -157,7 +157,7 @@ pub fn non_atomic_accesses() -> Vec<Case> {
         }
     }
     for (volatile, hint) in [(0, ""), (i32::MIN, ""), (0, NONTEMPORAL), (i32::MIN, NONTEMPORAL)] {
-        for policy in [0, 1, 2, 3, 4, 7, 16, 19].map(|bits| bits | volatile) {
+        for policy in [0, 1, 2, 3, 4, 5, 6, 16, 19].map(|bits| bits | volatile) {
             let place = format!("ptr addrspace(8) %buffer, i32 %int, i32 0, i32 {policy}){hint}");
             let load = format!("call i32 @llvm.amdgcn.raw.ptr.buffer.load.i32({place}");
             let store =

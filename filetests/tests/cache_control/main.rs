@@ -118,6 +118,10 @@ fn main() -> Result<std::process::ExitCode, Box<dyn Error>> {
     for (group, cases) in groups {
         for id in TARGETS {
             let target: Target = id.parse()?;
+            // LLVM refuses the intrinsic there.
+            if group == "explicit_waits" && !target.has(Opcode::SWaitcnt) {
+                continue;
+            }
             let test = move || hold_against_peers(&cases(), target, id);
             trials.push(Trial::test(format!("{group}::{id}"), test));
         }

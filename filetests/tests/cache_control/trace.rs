@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 
 use halfwave_machine_code::{
-    self as mc, CacheBits, CacheModel, Inst, Opcode, Target, Unit, Waitcnt,
+    self as mc, CacheBits, CacheModel, CacheScope, Inst, Opcode, Target, Unit,
 };
 
 use crate::cases::Space;
@@ -21,17 +21,11 @@ pub enum Action {
     /// Of the cache nearest to the lanes.
     Invalidate,
     InvalidateGl1,
+    InvalidateL2,
 }
 
 const PROBES_BEFORE: usize = 4;
 const LAST_PROBE: Action = Action::Probe(PROBES_BEFORE);
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-enum Counter {
-    Vm,
-    Lgkm,
-    Vs,
-}
 
 #[derive(Debug)]
 pub struct Event {
@@ -44,12 +38,14 @@ pub struct Event {
 
 fn action_of(inst: &Inst, probes: usize) -> Option<Action> {
     Some(match (inst.opcode, inst.opcode.info().memory.map(|memory| memory.access)) {
-        (Opcode::SBarrier, _) => Action::Barrier,
-        (Opcode::BufferWbl2, _) => Action::WriteBack,
+        (Opcode::SBarrier | Opcode::SBarrierSignal, _) => Action::Barrier,
+        (Opcode::BufferWbl2 | Opcode::GlobalWb, _) => Action::WriteBack,
+        (Opcode::BufferInvl2, _) => Action::InvalidateL2,
         (Opcode::BufferGl1Inv, _) => Action::InvalidateGl1,
-        (Opcode::BufferWbinvl1Vol | Opcode::BufferInv | Opcode::BufferGl0Inv, _) => {
-            Action::Invalidate
-        }
+        (
+            Opcode::BufferWbinvl1Vol | Opcode::BufferInv | Opcode::BufferGl0Inv | Opcode::GlobalInv,
+            _,
+        ) => Action::Invalidate,
         (_, Some(access)) if access.bytes() == 8 => Action::Probe(probes),
         (_, Some(access)) if !access.writes() => Action::Load,
         (_, Some(access)) if !access.reads() => Action::Store,
@@ -61,38 +57,22 @@ fn action_of(inst: &Inst, probes: usize) -> Option<Action> {
     })
 }
 
-/// The counters that an action is in until it is complete.
-fn counters(inst: &Inst, action: Action, space: Space, target: Target) -> Vec<Counter> {
+/// What the counters see of an action until it is complete.
+fn counted(inst: &Inst, action: Action, space: Space) -> Vec<mc::Event> {
+    use mc::Event::{Lds, Load, Store};
     let Some(memory) = inst.opcode.info().memory else {
-        return Vec::from_iter((action == Action::WriteBack).then_some(Counter::Vm));
+        return Vec::from_iter((action == Action::WriteBack).then_some(Store));
     };
-    let returns = inst.dsts[0] != mc::Operand::None;
-    let vector = if target.processor.counters.has_store_counter() && !returns {
-        Counter::Vs
-    } else {
-        Counter::Vm
-    };
+    let vector = if inst.dsts[0] == mc::Operand::None { Store } else { Load };
     match memory.space {
-        mc::Space::Lds => vec![Counter::Lgkm],
-        _ if space == Space::Flat && !matches!(action, Action::Probe(_)) => {
-            vec![vector, Counter::Lgkm]
-        }
+        mc::Space::Lds => vec![Lds],
+        _ if space == Space::Flat && !matches!(action, Action::Probe(_)) => vec![vector, Lds],
         _ => vec![vector],
     }
 }
 
-/// How many operations `inst` lets stay in each counter.
-fn limits(inst: &Inst, target: Target) -> Vec<(Counter, u8)> {
-    let Waitcnt { vm, lgkm, .. } = Waitcnt::decode(inst.mods.imm as u16, target);
-    match inst.opcode {
-        Opcode::SWaitcnt => vec![(Counter::Vm, vm), (Counter::Lgkm, lgkm)],
-        Opcode::SWaitcntVscnt => vec![(Counter::Vs, inst.mods.imm as u8)],
-        _ => Vec::new(),
-    }
-}
-
 pub fn is_wait(inst: &Inst) -> bool {
-    matches!(inst.opcode, Opcode::SWaitcnt | Opcode::SWaitcntVscnt)
+    inst.opcode.info().awaits_counters
 }
 
 /// Where a case's own instructions are: between the last two probes.
@@ -104,22 +84,26 @@ pub fn between_probes(code: &[Inst]) -> Range<usize> {
 
 /// The events of a case whose pointer is in `space`, up to the last probe. A loop counts once.
 pub fn events(code: &[Inst], space: Space, target: Target) -> Vec<Event> {
-    let (mut events, mut queues) = (Vec::<Event>::new(), [const { Vec::new() }; 3]);
+    let counters = target.processor.counters;
+    let (mut events, mut queues) = (Vec::<Event>::new(), vec![Vec::new(); counters.all.len()]);
     for inst in code {
-        for (counter, limit) in limits(inst, target) {
-            let queue = &mut queues[counter as usize];
+        for (counter, queue) in queues.iter_mut().enumerate().filter(|_| is_wait(inst)) {
+            let limit = counters.decode(inst)[counter];
             queue.drain(..queue.len().saturating_sub(limit.into()));
         }
         let probes = events.iter().filter(|event| matches!(event.action, Action::Probe(_))).count();
         let Some(action) = action_of(inst, probes) else { continue };
         let glc = inst.mods.cache.glc && action != Action::Atomic;
+        // halfwave never sets a bit that can hang the GPU.
+        let hangs = action == Action::Store && target.processor.errata.store_dlc_hangs;
+        let dlc = inst.mods.cache.dlc && !hangs;
         let pending = queues.iter().flatten().copied().collect();
-        events.push(Event { action, cache: CacheBits { glc, ..inst.mods.cache }, pending });
+        events.push(Event { action, cache: CacheBits { glc, dlc, ..inst.mods.cache }, pending });
         if action == LAST_PROBE {
             return events;
         }
-        for counter in counters(inst, action, space, target) {
-            queues[counter as usize].push(action);
+        for event in counted(inst, action, space) {
+            queues[counters.index_of(event)].push(action);
         }
     }
     panic!("a probe is missing from {events:#?}")
@@ -130,7 +114,12 @@ fn covers(ours: CacheBits, theirs: CacheBits, target: Target) -> bool {
     // There the two bits are a number, which grows with the scope.
     let reaches = match target.processor.caches {
         CacheModel::ScopeBits => (ours.dlc, ours.glc) >= (theirs.dlc, theirs.glc),
-        CacheModel::VectorL1 | CacheModel::Gl0Gl1 => {
+        // A volatile access of ours takes no hint from being nontemporal too.
+        CacheModel::Scopes => {
+            return ours.scope >= theirs.scope
+                && (ours.hint() == theirs.hint() || ours.scope == CacheScope::System);
+        }
+        CacheModel::VectorL1 | CacheModel::WriteBackL2 | CacheModel::Gl0Gl1 { .. } => {
             ours.glc >= theirs.glc && ours.dlc >= theirs.dlc
         }
     };

@@ -13,7 +13,12 @@ use libtest_mimic::Failed;
 pub fn check(module: Module, target: Target) -> Result<(), Failed> {
     let compiled = Compiler::new(target, crate::options()).compile(module)?;
     // Only a kernel says what its wave size is.
-    let parse = |elf: &[u8]| CodeObject::parse(elf).map(|object| CodeObject { target, ..object });
+    let parse = |elf: &[u8]| {
+        CodeObject::parse(elf).map(|mut object| {
+            object.target.wave = target.wave;
+            object
+        })
+    };
     let (ours, assembly) = (parse(compiled.code_object())?, compiled.assembly());
     if let Some(finding) = check::check(&ours).first() {
         return Err(finding.into());
@@ -37,6 +42,12 @@ pub fn check(module: Module, target: Target) -> Result<(), Failed> {
         }
     }
 
+    // The tool lacks these, whose hazards are those of processors that it has.
+    if target.processor.generic_version != 0
+        || ["gfx902", "gfx904", "gfx909", "gfx90c"].contains(&target.name())
+    {
+        return Ok(());
+    }
     let file = tempfile::NamedTempFile::with_suffix(".s")?;
     std::fs::write(&file, assembly)?;
     run(&mut corpus::llvm_hazards(file.path(), target))?;

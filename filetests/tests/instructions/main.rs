@@ -78,11 +78,17 @@ fn main() -> std::process::ExitCode {
         if let Some(names) = line.strip_prefix('[').and_then(|line| line.strip_suffix(']')) {
             targets = names.split(' ').map(|name| name.parse().unwrap()).collect();
         } else if !line.is_empty() && !line.starts_with('#') {
-            let call = Call::parse(line);
+            let llc_is_wrong = line.starts_with("! ");
+            let call = Call::parse(line.trim_start_matches("! "));
             for &target in &targets {
                 let name = format!("{}:{number}::{}", call.name, target.full_name());
                 let [alone, beside] = [(); 2].map(|()| Case::new(&call, target));
-                let with_llvm = Trial::test(format!("{name}::llvm"), move || beside.beside_llvm());
+                let with_llvm =
+                    Trial::test(format!("{name}::llvm"), move || match beside.beside_llvm() {
+                        Ok(()) if llc_is_wrong => Err("llc is no longer wrong".into()),
+                        Err(_) if llc_is_wrong => Ok(()),
+                        outcome => outcome,
+                    });
                 trials.push(with_llvm.with_ignored_flag(true));
                 trials.push(Trial::test(name, move || alone.results(&alone.ours()?).map(drop)));
             }

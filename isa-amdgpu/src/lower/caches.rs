@@ -62,7 +62,11 @@ pub(super) fn bits(inst: &Inst, policy: Policy, target: Target) -> CacheBits {
     let implied = match policy.caching {
         _ if info.unit != Unit::Vmem => CacheBits::default(),
         caching if is_atomic => {
-            let scope = if let Caching::Atomic(scope) = caching { scope } else { Scope::Wave };
+            let scope = match caching {
+                Caching::Atomic(scope) => scope,
+                Caching::Volatile => Scope::Agent,
+                _ => Scope::Wave,
+            };
             let scoped = match caches {
                 CacheModel::Scopes => cache_scope(scope, target),
                 CacheModel::ScopeBits => {
@@ -78,6 +82,12 @@ pub(super) fn bits(inst: &Inst, policy: Policy, target: Target) -> CacheBits {
         return implied;
     }
     let asked = CacheBits::from_aux(policy.aux, target);
+    // The three bits are then one number, whose last value no load has.
+    if caches == CacheModel::Scopes && !is_atomic {
+        let is_kept = implied.hint() == 0 && (stores || asked.hint() != 7);
+        let hint = if is_kept { asked } else { implied };
+        return CacheBits { scope: implied.scope.max(asked.scope), ..hint };
+    }
     let takes_dlc = match caches {
         CacheModel::ScopeBits => true,
         _ => !(is_atomic || stores && target.processor.errata.store_dlc_hangs),

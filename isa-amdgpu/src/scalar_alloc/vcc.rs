@@ -18,6 +18,8 @@ struct Mask {
     /// Some instruction takes an extra move without that.
     demanded: bool,
     chosen: bool,
+    /// Its instruction has no shorter form that would write `vcc`.
+    is_long: bool,
 }
 
 #[derive(Default)]
@@ -57,11 +59,13 @@ impl Assigner {
         }
         let has_null = function.target.has_special(Special::Null);
         function.rewrite_temps(|temp, dword| match self.masks[temp] {
+            Mask { wanted: true, last_use: 0, leaves_block: false, chosen, is_long, .. }
+                if has_null && (is_long || !chosen) =>
+            {
+                Some(mc::Operand::NULL)
+            }
             Mask { chosen: true, .. } => {
                 Some(mc::Operand::Special(if dword == 0 { Special::VccLo } else { Special::VccHi }))
-            }
-            Mask { wanted: true, last_use: 0, leaves_block: false, .. } if has_null => {
-                Some(mc::Operand::Special(Special::Null))
             }
             _ => None,
         });
@@ -98,8 +102,16 @@ impl Assigner {
                             && def.dword == 0;
                     let leaves_block = !is_whole || function.temps[temp] != function.mask_class();
                     let demanded = wanted && demands_def(function, inst);
-                    self.masks[temp] =
-                        Mask { block: Some(id), leaves_block, wanted, demanded, ..Mask::default() };
+                    let is_long =
+                        inst.opcode().is_some_and(|it| !it.format(function.target).is_short_valu());
+                    self.masks[temp] = Mask {
+                        block: Some(id),
+                        leaves_block,
+                        wanted,
+                        demanded,
+                        is_long,
+                        ..Mask::default()
+                    };
                 }
             }
             for temp in block.exit.uses().iter().filter_map(|operand| operand.temp()) {

@@ -6,7 +6,7 @@ use crate::op::Op;
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::I32;
 use cranelift_codegen::ir::{Inst, Type, Value};
-use halfwave_gpu_ir::{AccessKind, BufferAccess, Facts, Intrinsic, RmwOp};
+use halfwave_gpu_ir::{AccessKind, BufferAccess, Facts, Flags, Intrinsic, RmwOp};
 
 impl Emitter<'_> {
     pub fn legalize_buffer_access(
@@ -17,7 +17,7 @@ impl Emitter<'_> {
     ) {
         match access.kind {
             AccessKind::Load | AccessKind::Store(_) => self.buffer_transfer(inst, intrinsic),
-            _ => self.buffer_atomic(self.dfg().first_result(inst), access),
+            _ => self.buffer_atomic(inst, access),
         }
     }
 
@@ -37,7 +37,8 @@ impl Emitter<'_> {
         self.unpack(result, loaded);
     }
 
-    fn buffer_atomic(&mut self, result: Value, access: BufferAccess) {
+    fn buffer_atomic(&mut self, inst: Inst, access: BufferAccess) {
+        let (result, flags) = (self.dfg().first_result(inst), self.function.facts[inst].flags);
         let ty = self.type_of(result);
         let Some(bits) = Type::int(ty.bits() as u16).filter(|bits| matches!(bits.bits(), 32 | 64))
         else {
@@ -55,7 +56,7 @@ impl Emitter<'_> {
             }
             AccessKind::Rmw(op, operand) => {
                 let operand = integer(operand);
-                self.buffer_update(access, op, ty, operand)
+                self.buffer_update(access, (op, flags), ty, operand)
             }
             _ => unreachable!("loads and stores are no atomics"),
         };
@@ -66,14 +67,14 @@ impl Emitter<'_> {
     fn buffer_update(
         &mut self,
         access: BufferAccess,
-        op: RmwOp,
+        (op, flags): (RmwOp, Flags),
         ty: Type,
         operand: Value,
     ) -> Value {
         let bits = self.type_of(operand);
         let ty =
             if matches!(op, RmwOp::Xchg | RmwOp::And | RmwOp::Or | RmwOp::Xor) { bits } else { ty };
-        if self.caps.updates_buffer(op, ty) {
+        if self.caps.updates_buffer(op, ty, flags) {
             let operand = self.bitcast(ty, operand);
             let old = self.buffer_call(access, &[operand], Some(op));
             return self.bitcast(bits, old);

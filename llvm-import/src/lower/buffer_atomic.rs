@@ -14,8 +14,8 @@ use halfwave_gpu_ir::{
     Atomicity, Facts, Flags, Intrinsic, Ordering, RmwOp, Scope, VOLATILE_POLICY,
 };
 
-/// `sc1`, which gives an atomic the scope of the system where caches have scopes.
-const SYSTEM_POLICY: u32 = 1 << 4;
+/// The scope of the system where caches have scopes: gfx942 reads the upper bit, and gfx12 both.
+const SYSTEM_POLICY: u32 = 3 << 3;
 
 /// An atomic access of a buffer.
 #[derive(Clone, Copy)]
@@ -78,7 +78,11 @@ impl Body<'_> {
     /// Combines the memory with the one of `values` by `op`, or else compares and swaps the two.
     fn relaxed(&mut self, atomic: BufferAtomic, op: Option<RmwOp>, values: &[Value]) -> Value {
         let args = [values, &[atomic.resource, atomic.offset, atomic.uniform_offset]].concat();
-        let policy = if atomic.atomicity.scope == Scope::System { SYSTEM_POLICY } else { 0 };
+        let policy = match atomic.atomicity.scope {
+            Scope::System => SYSTEM_POLICY,
+            Scope::Agent | Scope::Workgroup => VOLATILE_POLICY,
+            _ => 0,
+        };
         let results = [self.builder.type_of(values[0])];
         let inst = match op {
             Some(op) => self.call_with_codes(
@@ -89,6 +93,7 @@ impl Body<'_> {
             ),
             None => self.call_with_codes(Intrinsic::BufferAtomicCas, &args, &[policy], &results),
         };
+        self.builder.function.facts[inst] = (atomic.facts.flags & Flags::MAY_FLUSH).into();
         self.builder.function.body.dfg.first_result(inst)
     }
 

@@ -6,7 +6,7 @@ use super::value::Values;
 use crate::ast::{Operand, Span};
 use crate::types::{Scalar, Type};
 use cranelift_codegen::ir::{self, Opcode, Value};
-use halfwave_gpu_ir::{AddressSpace, Intrinsic, Result, RmwOp};
+use halfwave_gpu_ir::{AddressSpace, Flags, Intrinsic, Result, RmwOp};
 
 /// What one of them does.
 #[derive(Clone, Copy)]
@@ -164,6 +164,10 @@ impl Body<'_> {
         let codes: Vec<_> = code.iter().chain(&site.codes).chain([&site.policy]).copied().collect();
         let intrinsic = intrinsics[usize::from(site.index.is_some())];
         let inst = self.call_with_codes(intrinsic, &args, &codes, result.as_slice());
+        // These stand for the instructions, whatever those do with denormals.
+        if let BufferOp::Rmw(RmwOp::Fadd) = op {
+            self.builder.function.facts[inst] = Flags::MAY_FLUSH.into();
+        }
         self.builder.function.body.dfg.inst_results(inst).into()
     }
 

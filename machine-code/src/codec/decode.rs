@@ -7,8 +7,9 @@ use super::operand::{self, FIRST_VGPR, LITERAL};
 use super::rules::second_field_source;
 use super::validate::Misfit;
 use crate::{
-    BufferAddress, CacheBits, CacheScope, Dpp, Dpp8, Extra, Form, Format, Inst, Matrix, Modifiers,
-    Opcode, Operand, OperandClass, OperandType, Sdwa, Select, Slot, Target, Unused, slot,
+    BufferAddress, CacheBits, CacheModel, CacheScope, Dpp, Dpp8, Extra, Form, Format, Inst, Matrix,
+    Modifiers, Opcode, Operand, OperandClass, OperandType, Sdwa, Select, Slot, Target, Unused,
+    slot,
 };
 
 /// What some dwords encode.
@@ -156,6 +157,9 @@ impl Decoder<'_> {
             native.or_else(|| self.promoted(format, number)).ok_or(Undecodable::Opcode)?;
         let bits = self.complete(first, layouts.frame(format))?;
         match format {
+            // llc sets cache bits here that gfx90a's assembly cannot say.
+            _ if inst.opcode == Opcode::BufferWbl2
+                && self.target.processor.caches == CacheModel::WriteBackL2 => {}
             Format::Sop1 | Format::Sop2 | Format::Sopc | Format::Sopk | Format::Sopp => {
                 self.scalar(&mut inst, format, bits)?
             }
@@ -447,6 +451,10 @@ impl Decoder<'_> {
 
     fn vector_memory(&self, inst: &mut Inst, format: Format, bits: Bits) -> Step {
         let (info, fields) = (inst.opcode.info(), self.layouts.memory(format));
+        // llc passes on the `scc` bit that a buffer intrinsic asks for, though gfx90a has none.
+        let has_no_scc =
+            format == Format::Mubuf && self.target.processor.caches == CacheModel::WriteBackL2;
+        let bits = bits & !(Bits::from(has_no_scc) << 15);
         if bits & fields.unsupported != 0 || fields.gds.is_set(bits) != info.gws {
             return Err(Undecodable::Field);
         }

@@ -9,7 +9,7 @@
 //! Other functions are taken to spoil every register, and are left nothing to wait for.
 
 use halfwave_machine_code::{
-    Depctr, Format, Opcode, OperandType, Reg, Span, Target, Unit, WaveSize,
+    Depctr, Flow, Format, Opcode, OperandType, Reg, Span, Target, Unit, WaveSize,
 };
 
 use crate::finish::body::Body;
@@ -30,7 +30,10 @@ const READER_VALUS: u8 = 8;
 
 fn scalars<'a>(spans: impl IntoIterator<Item = &'a Span>) -> Scalars {
     let bits = |span: &Span| (Scalars::from(1u32 << span.count) - 1) << span.first.index();
-    spans.into_iter().filter(|span| span.first < Reg::M0).map(bits).fold(0, |set, bits| set | bits)
+    let named = spans.into_iter().filter(|span| span.first < Reg::M0);
+    let set = named.map(bits).fold(0, |set, bits| set | bits);
+    // LLVM numbers every trap temporary 0, and so asks for the waits of `s0` too.
+    set | Scalars::from(set >> Reg::TTMP7.index() != 0)
 }
 
 /// A bit for each VGPR. Two that are 128 apart share one, which only costs a rare wait.
@@ -96,7 +99,7 @@ impl Unsettled {
         let mut wait = match op.unit {
             _ if leaves => self.wait_for(!0, !0),
             // LLVM lets the wait sink no further than to a read of any scalar register.
-            _ if spoils_masks(target) && (read != 0 || op.branch_target().is_some()) => {
+            _ if spoils_masks(target) && (read != 0 || op.info().flow != Flow::Next) => {
                 self.wait_for(!0, !0)
             }
             Unit::Valu => self.wait_for(read, read),
