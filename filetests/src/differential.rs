@@ -160,7 +160,7 @@ impl Discrepancy {
             .map(|line| format!("; {line}\n"))
             .collect();
         format!(
-            "test {}\n;! target amdgcn-amd-amdhsa {target}\n\n; Seed {}.\n{notes}{text}",
+            "test {}\n;! target amdgcn-amd-amdhsa {target:?}\n\n; Seed {}.\n{notes}{text}",
             command(self.seed),
             self.seed
         )

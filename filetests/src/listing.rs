@@ -101,7 +101,8 @@ pub(crate) struct Stored<'a> {
 
 impl<'a> Stored<'a> {
     pub fn find(file: &TestFile<'a>, section: &Range<usize>, target: Target, kind: &str) -> Self {
-        let title = format!("; {target} {kind}:");
+        let is_wide = target.wave != target.processor.default_wave;
+        let title = format!("; {target}{} {kind}:", if is_wide { ":wavefrontsize64+" } else { "" });
         let mut rest = file.numbered(section).skip_while(|(_, line)| line.trim_end() != title);
         let Some((start, _)) = rest.next() else {
             // After the function and the comments that follow it directly.

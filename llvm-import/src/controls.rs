@@ -5,8 +5,6 @@ use halfwave_gpu_ir::{Error, Module, Requirement, Result, TargetProperty};
 
 /// What the name of each starts with.
 pub const PREFIX: &str = "__oclc_";
-/// The version of the code objects that halfwave writes, times 100.
-const ABI_VERSION: u32 = 500;
 
 /// The values of the `__oclc_*` constants that no linked module defines.
 ///
@@ -50,7 +48,7 @@ impl Controls {
         })?;
         let constants = [
             ("ISA_version", "i32", version),
-            ("ABI_version", "i32", ABI_VERSION),
+            ("ABI_version", "i32", if processor.ends_with("-generic") { 600 } else { 500 }),
             ("wavefrontsize64", "i8", u32::from(*wave_size == 64)),
             ("wavefrontsize_log2", "i32", wave_size.ilog2()),
             ("finite_only_opt", "i8", self.finite_only.into()),
@@ -86,8 +84,13 @@ impl Controls {
 const LIBRARY_NAME: &str = "the target's constants";
 
 /// `gfxMAJOR`, a minor digit and a hexadecimal stepping, as `MAJOR * 1000 + minor * 100 + stepping`.
+/// A generic processor counts as the oldest of its family.
 fn isa_version(processor: &str) -> Option<u32> {
     let digits = processor.strip_prefix("gfx")?;
+    if let Some(family) = digits.strip_suffix("-generic") {
+        let (major, minor) = family.split_once('-').unwrap_or((family, "0"));
+        return isa_version(&format!("gfx{major}{minor}0"));
+    }
     let (major, rest) = digits.split_at_checked(digits.len().checked_sub(2)?)?;
     let (major, rest) = (major.parse::<u8>().ok()?, u32::from_str_radix(rest, 16).ok()?);
     Some(u32::from(major) * 1000 + (rest >> 4) * 100 + (rest & 0xf))

@@ -55,8 +55,9 @@ fn occupancy_is_what_llc_reports() {
         (129, 90, 0, 128),
         (256, 10, 0, 64),
         (8, 80, 0, 256),
-        (8, 10, 16384, 256),
-        (8, 10, 32768, 64),
+        // llc does not round LDS up to its granule, so these are multiples of every one.
+        (8, 10, 15360, 256),
+        (8, 10, 30720, 64),
         (8, 10, 0, 1024),
         (8, 10, 0, 192),
     ];

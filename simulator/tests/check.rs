@@ -7,7 +7,7 @@ use halfwave_machine_code::object::{
 };
 use halfwave_machine_code::{
     Depctr, Dpp, Extra, Form, Inst, Opcode, Operand, OperandType, Sdwa, Select, Special, Target,
-    Waitcnt,
+    Waitcnt, WaveSize,
 };
 use halfwave_simulator::check::{Finding, Rule, check};
 
@@ -668,4 +668,55 @@ fn what_later_llvms_allow_is_marked() {
     let (entry, store) = (Waitcnt::ALL.inst(GFX942), store(GlobalStoreDword, 1));
     assert_eq!(marks(GFX942, &[entry, store, ret()]), [true]);
     assert_eq!(marks(GFX942, &[entry, store, load(DsReadB32, 2), ret()]), [false]);
+}
+
+#[test]
+fn gfx12_awaits_a_write_of_a_pair_that_a_valu_has_read() {
+    let read = op(VMovB32, Vgpr(0), [Sgpr(4)]);
+    let write = op(SMovB32, Sgpr(5), [Sgpr(0)]);
+    let reread = op(SMovB32, Sgpr(8), [Sgpr(5)]);
+    let wait = Depctr { sa_sdst: true, ..Depctr::NONE }.inst();
+    needs(Rule::ScalarRead, Target::GFX1201, 2, &[read, write, wait, reread]);
+    passes(Target::GFX1201, &[write, reread]);
+    passes(GFX1100, &[read, write, reread]);
+}
+
+#[test]
+fn gfx12_waits_between_two_loads_of_one_register() {
+    let (load, wait) = (load(GlobalLoadDword, 1), bare(SWaitLoadcnt, 0));
+    needs(Rule::Wait, Target::GFX1201, 1, &[load, wait, load]);
+}
+
+#[test]
+fn waves_of_64_on_gfx11_await_masks_and_results_round_a_write_of_exec() {
+    let rules_in = |wave, code: &[Inst]| {
+        let mut object = build(Target { wave, ..GFX1100 }, vec![function("f", code)]);
+        object.target.wave = wave;
+        rules(check(&object))
+    };
+    let select = op(VCndmaskB32, Vgpr(0), [Vgpr(1), Vgpr(2), VCC]);
+    let rewrite = op(SMovB32, VCC, [Sgpr(0)]);
+    let enable = op(SMovB32, Operand::EXEC, [Sgpr(0)]);
+    let sum = op(VAddF32, Vgpr(4), [Vgpr(1), Vgpr(2)]);
+    let awaited = Depctr { sa_sdst: true, ..Depctr::NONE };
+    for (rule, before, wait, then) in [
+        (Rule::ScalarRead, &[select, rewrite][..], awaited, select),
+        (Rule::PartialForwarding, &[mov(1, 9), enable, mov(2, 9)], Depctr::VALU_RESULTS, sum),
+    ] {
+        assert_eq!(rules_in(WaveSize::Wave64, &[before, &[then]].concat()), [rule]);
+        assert_eq!(rules_in(WaveSize::Wave64, &[before, &[wait.inst(), then]].concat()), []);
+        assert_eq!(rules_in(WaveSize::Wave32, &[before, &[then]].concat()), []);
+    }
+}
+
+#[test]
+fn forms_that_have_been_seen_to_fail_are_reported() {
+    let mut fma = op(VPkFmaF32, Vgpr(0), [Vgpr(2), Vgpr(4), Vgpr(6)]);
+    fma.mods.op_sel = 0b10;
+    breaks(Rule::Unreliable, Target::GFX950, &[fma]);
+    passes(GFX942, &[fma]);
+    let mut store = store(GlobalStoreDword, 2);
+    store.mods.cache.dlc = true;
+    breaks(Rule::Unreliable, Target::GFX1030, &[store]);
+    passes(GFX1100, &[store]);
 }

@@ -189,7 +189,10 @@ fn the_simulator_refuses_the_global_wave_sync() {
           call void @__ockl_gws_barrier(i32 0, i32 0)
           ret void
         }";
-    for target in Target::PRIMARY {
+    for target in Target::PRIMARY
+        .into_iter()
+        .filter(|target| target.has(halfwave_machine_code::Opcode::DsGwsBarrier))
+    {
         let program = build(link(text, target).unwrap(), target, Options::default()).unwrap();
         let error = device(&program).dispatch(&launch(1, &[])).unwrap_err().to_string();
         // A replay loop starts by writing TRAPSTS, which is refused too.

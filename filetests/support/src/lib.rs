@@ -8,7 +8,7 @@ pub mod corpus;
 pub mod llvm;
 mod peer;
 
-pub use peer::Peer;
+pub use peer::{Peer, triton_version};
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io::{Seek, Write};

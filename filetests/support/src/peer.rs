@@ -49,7 +49,8 @@ fn llvm_24(triple: Triple, target: impl Debug) -> Command {
     command
 }
 
-fn triton_version() -> Result<&'static [u8]> {
+/// The version of the installed `triton` package.
+pub fn triton_version() -> Result<&'static [u8]> {
     static VERSION: OnceLock<Vec<u8>> = OnceLock::new();
     if let Some(version) = VERSION.get() {
         return Ok(version);

@@ -7,7 +7,7 @@ use std::process::Command;
 use halfwave_machine_code::Target;
 use halfwave_simulator::Program;
 use halfwave_test_support::llvm::{Tool, Triple, code_object, pipe_cached};
-use halfwave_test_support::{cached, corpus, run};
+use halfwave_test_support::{cached, corpus, run, triton_version};
 use libtest_mimic::Failed;
 
 /// The IR that clang prints. No flag holds a space.
@@ -39,7 +39,13 @@ pub fn tinygrad_cases(script: &Path) -> halfwave_test_support::Result<PathBuf> {
 pub fn production_cases(target: Target) -> halfwave_test_support::Result<PathBuf> {
     let [script, kernels, cases] =
         ["generate", "kernels.py", "cases.py"].map(|name| corpus::path("production").join(name));
-    let key = (target.name(), fs::read(&script)?, fs::read(kernels)?, fs::read(cases)?);
+    let key = (
+        triton_version()?,
+        target.name(),
+        fs::read(&script)?,
+        fs::read(kernels)?,
+        fs::read(cases)?,
+    );
     let fill = |folder: &Path| {
         run(Command::new("python3").args([&script, folder]).arg(target.name())).map(drop)
     };

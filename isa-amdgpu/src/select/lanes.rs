@@ -52,11 +52,20 @@ impl Selector<'_> {
             return None;
         }
         let words = [args[0], args[1]].map(|arg| self.piece(arg));
-        let (pair, results) =
-            (self.tuple(&words, Role::Tied), words.map(|_| self.temp(Class::WORD)));
         let flags = self.immediate(args[2]) | self.immediate(args[3]) << 1;
-        self.emit_slotted(opcode, &results, &pair).mods.op_sel = flags as u8;
-        Some(Words::from_slice(&results))
+        Some(Words::from_slice(&self.swap_words(opcode, words, flags as u8)))
+    }
+
+    pub(super) fn swap_words(
+        &mut self,
+        opcode: Opcode,
+        words: [Operand; 2],
+        flags: u8,
+    ) -> [Operand; 2] {
+        let pair = self.tuple(&words, Role::Tied);
+        let results = words.map(|_| self.temp(Class::WORD));
+        self.emit_slotted(opcode, &results, &pair).mods.op_sel = flags;
+        results
     }
 
     fn lane_id(&mut self) -> Operand {

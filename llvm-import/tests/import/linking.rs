@@ -209,7 +209,7 @@ fn a_module_that_defines_a_constant_overrides_the_target() {
 fn one_library_serves_many_threads() {
     let library = Library::new("guarded", GUARDED).unwrap();
     std::thread::scope(|scope| {
-        for (processor, version) in [("gfx900", 9000), ("gfx942", 9402)] {
+        for (processor, version) in [("gfx900", 9000), ("gfx942", 9402), ("gfx9-4-generic", 9400)] {
             let (library, controls) = (&library, Controls::new(processor, 64));
             scope.spawn(move || {
                 assert_eq!(result(&link(caller(""), [library], &controls).unwrap()), version)

@@ -364,7 +364,7 @@ pub const fn swmmac(input: Element, output: Element, k: u8) -> Info {
 const fn elements(element: Element, count: u8) -> Slot {
     match (element, count) {
         (Element::F32, 1) => F32,
-        (Element::F32, 2) => F32X2,
+        (Element::F32, 2) => F32X2.vgpr(),
         (Element::F16, 1) => F16,
         (Element::F16, 2) => F16X2,
         (Element::Bf16, 1) => BF16,

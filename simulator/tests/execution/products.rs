@@ -1,4 +1,4 @@
-//! Dot and matrix products. The expected bits were captured on a gfx1100 and an MI300X by the
+//! Dot and matrix products. The expected bits were captured on a gfx1100, a gfx1201 and an MI300X by the
 //! authors of AMD's emulator, rocjitsu.
 
 use crate::support::*;
@@ -36,6 +36,22 @@ fn gfx11_dots_of_bf16_give_the_captured_bits() {
     ] {
         assert_eq!(dot(VDot2F32Bf16, operands), expected, "{why}");
     }
+}
+
+#[test]
+fn gfx12_dots_give_the_captured_bits() {
+    let dot = |opcode, operands: [u32; 3]| {
+        after(Target::GFX1201, &[op(opcode, [v(0)], [v(0), v(1), v(2)])], &operands)
+    };
+    for (opcode, operands, expected) in [
+        (VDot2F32F16, [0x058e_f3f3, 0x2b24_1c4a, 0xb8ee_d486], 0xc288_6106),
+        (VDot2F32F16, [1, 0x3c00_8001, 0], 0xa780_0000),
+        (VDot2F32Bf16, [0xc395_629b, 0xd963_3359, 0xdc60_025c], 0x5d50_4184),
+        (VDot2F32Bf16, [0x2061_bc39, 0x96b4_0093, 0x0056_dd77], 0x0055_3463),
+    ] {
+        assert_eq!(dot(opcode, operands), expected, "{operands:x?}");
+    }
+    assert_eq!(dot(VDot2F16F16, [0x3e00_6400, 0x3c00_3c00, 0x8001]) & 0xffff, 0x6401);
 }
 
 #[test]

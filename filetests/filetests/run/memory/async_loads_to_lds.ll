@@ -1,3 +1,4 @@
+; test compile
 ; test run
 ; test run no-optimize
 ;! target amdgcn-amd-amdhsa gfx950
@@ -39,6 +40,11 @@ done:
   store <4 x i32> %more, ptr addrspace(1) %to
   ret void
 }
+; check: global_load_lds_dwordx4
+; check: buffer_load_dwordx4
+; not: vmcnt(0)
+; check: s_waitcnt vmcnt(2)
+; check: ds_read_b128
 ; dispatch: %pipeline([8192 seed 5], [1024 zeros], 9) size=64
 
 declare i32 @llvm.amdgcn.workitem.id.x()

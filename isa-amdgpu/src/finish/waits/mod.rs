@@ -45,6 +45,11 @@ const fn pseudo_register(number: u16) -> Span {
     Span { first: Reg(Reg::SCC.0 + 1 + number), count: 1, part: Part::Whole, slot: None }
 }
 
+/// Whether `register` stands for an asynchronous load, which is meant to stay in flight.
+fn is_async(register: Reg) -> bool {
+    (ASYNC.first..=marked(MARKS).first).contains(&register)
+}
+
 /// What the last load before a mark writes, with `later` marks after that one.
 fn marked(later: u16) -> Span {
     pseudo_register(2 + later.min(MARKS - 1))

@@ -7,6 +7,7 @@
 use halfwave_machine_code::{Counter, Counters, Counts, Reg, Span};
 use smallvec::SmallVec;
 
+use super::is_async;
 use crate::finish::dataflow::{State, join_age, join_flag, join_sorted};
 
 /// No counter can tell more operations apart.
@@ -250,7 +251,8 @@ impl Scoreboard {
         let mut widened = wait;
         for counter in self.loading().filter(is_emitted) {
             let queue = &self.queues[counter];
-            let prompt = queue.loads.iter().filter(|load| load.due <= horizon);
+            let prompt =
+                queue.loads.iter().filter(|load| load.due <= horizon && !is_async(load.first));
             let count = match prompt.map(|load| queue.age(load.ticket)).min() {
                 Some(age) if self.is_in_order(counter) => age,
                 Some(_) if queue.empty_at <= horizon => 0,

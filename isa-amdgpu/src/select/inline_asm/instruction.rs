@@ -86,6 +86,12 @@ impl Selector<'_> {
                 registers.write(inst.dsts[0], &b);
                 registers.write(inst.dsts[1], &a);
             }
+            _ if mir::swaps_lanes(info) => {
+                let words = inst.dsts.map(|register| registers.read(register, 1)[0]);
+                let swapped = self.swap_words(inst.opcode, words, inst.mods.op_sel);
+                registers.write(inst.dsts[0], &swapped[..1]);
+                registers.write(inst.dsts[1], &swapped[1..]);
+            }
             VWritelaneB32 => {
                 let piece = |slot: usize| match inst.srcs[slot].constant_value(OperandType::I32) {
                     Some(bits) => Operand::constant(bits as u32),
@@ -175,6 +181,11 @@ impl Selector<'_> {
                 (_, Some(Bank::Scalar)) => uses.push(self.scalar_tuple(&words()).with_role(role)),
                 _ => uses.extend(self.tuple(&words(), role)),
             }
+        }
+        if let Extra::Scaled { b_scales, .. } = inst.mods.extra {
+            uses.extend(
+                self.tuple(&registers.read(mc::Operand::Vgpr(b_scales), 1), Role::B_SCALES),
+            );
         }
         if info.reads_vcc {
             let mask =
