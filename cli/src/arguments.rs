@@ -9,11 +9,11 @@ use halfwave_machine_code::{Target, WaveSize};
 
 /// Compiles Cranelift IR and LLVM IR to AMDGPU code objects, and runs them on a simulator
 #[derive(Parser)]
-#[command(name = "halfwave", version)]
+#[command(name = "halfwave", version = halfwave_driver::BUILD)]
 pub enum Command {
     /// Compile Cranelift IR or LLVM IR
     Compile(Compile),
-    /// Run a kernel on the simulator, and compare its buffers with their expected contents
+    /// Run a kernel on the simulator or a GPU, and compare its buffers with their expected contents
     Run(Run),
     /// Look for missing waits and hazards in a code object
     Check {
@@ -25,6 +25,8 @@ pub enum Command {
     },
     /// Run filetests
     Test(Test),
+    /// Compare this machine's GPU with the simulator, and print a report. Nothing is sent anywhere
+    Selftest,
     /// List the supported processors
     Targets,
 }
@@ -45,6 +47,9 @@ pub struct Compile {
     /// What to write
     #[arg(long, value_name = "KIND", default_value = "code-object")]
     pub emit: Emit,
+    /// The LDS that launches will add, which decides how many registers cost no occupancy
+    #[arg(long, value_name = "BYTES", default_value_t = 0)]
+    pub dynamic_lds: u32,
     /// Print each pass's time and each function's registers to standard error
     #[arg(long)]
     pub stats: bool,
@@ -89,6 +94,12 @@ pub struct Run {
     /// The processor [default: one that the input names and the launch allows, or gfx1100]
     #[arg(long)]
     pub target: Option<Target>,
+    /// Write each buffer afterwards to this folder, as argN.bin for the argument at place N
+    #[arg(long, value_name = "FOLDER")]
+    pub save: Option<PathBuf>,
+    /// Run on the GPU, through the HIP runtime; it is then the default target
+    #[arg(long, conflicts_with_all = ["seed", "perturb", "cycles"])]
+    pub device: bool,
     /// Chooses the junk in registers and memory that nothing has written
     #[arg(long, value_name = "N", default_value_t = 0)]
     pub seed: u64,
@@ -161,7 +172,7 @@ impl Tuning {
         target
     }
 
-    pub fn compiler(&self, target: Target, print_after: Steps) -> Compiler {
+    pub fn compiler(&self, target: Target, print_after: Steps, dynamic_lds: u32) -> Compiler {
         let all = if self.no_optimize { Passes::NONE } else { Passes::ALL };
         let passes = self.disable.iter().fold(all, |passes, &pass| passes.without(pass));
         let threads = self.threads.map_or(0, NonZeroUsize::get);
@@ -175,6 +186,7 @@ impl Tuning {
             skipped,
             print_after,
             line_table: self.line_table,
+            dynamic_lds,
             ..Options::default()
         };
         Compiler::new(target, options)

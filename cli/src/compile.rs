@@ -17,8 +17,11 @@ pub fn run(arguments: &Compile) -> Result<(), Failure> {
     let destination = destination(arguments)?;
     let source = Source::new(&arguments.input, files::read(&arguments.input)?, &arguments.link)?;
     let print_after = arguments.print_after.iter().fold(Steps::NONE, |all, &more| all.union(more));
-    let compiler =
-        arguments.tuning.compiler(arguments.tuning.target(arguments.target), print_after);
+    let compiler = arguments.tuning.compiler(
+        arguments.tuning.target(arguments.target),
+        print_after,
+        arguments.dynamic_lds,
+    );
     let mut job = Job { compiler, parsing: Duration::ZERO };
     let runs = arguments.repeat.map_or(1, NonZeroU32::get);
     let start = Instant::now();

@@ -5,6 +5,7 @@ mod arguments;
 mod compile;
 mod failure;
 mod files;
+mod selftest;
 mod simulate;
 mod source;
 mod stats;
@@ -23,6 +24,7 @@ fn main() -> ExitCode {
         Command::Run(arguments) => simulate::run(&arguments),
         Command::Check { code_object, wave64 } => simulate::check(&code_object, wave64),
         Command::Test(arguments) => test(arguments),
+        Command::Selftest => selftest::run(),
         Command::Targets => files::print(targets::table()),
     };
     outcome.map_or_else(Failure::report, |()| ExitCode::SUCCESS)

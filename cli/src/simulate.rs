@@ -2,12 +2,13 @@
 
 use std::path::Path;
 
+use halfwave_hip::Gpu;
 use halfwave_isa_amdgpu::{Steps, check_requirements};
 use halfwave_machine_code::object::CodeObject;
 use halfwave_machine_code::{Processor, Target, WaveSize};
 use halfwave_simulator::check::{Finding, check as check_object};
 use halfwave_simulator::launch::Launch;
-use halfwave_simulator::{Options, Printed, Program};
+use halfwave_simulator::{Machine, Options, Printed, Program};
 
 use crate::arguments::Run;
 use crate::failure::Failure;
@@ -19,6 +20,7 @@ const ELF_MAGIC: &[u8] = b"\x7fELF";
 pub fn run(arguments: &Run) -> Result<(), Failure> {
     let (input, bytes) = (files::name(&arguments.input), files::read(&arguments.input)?);
     let launch = Launch::read(&arguments.launch).map_err(Failure::new)?;
+    let gpu = arguments.device.then(Gpu::open).transpose().map_err(Failure::new)?;
     let is_foreign = bytes.starts_with(ELF_MAGIC);
     let elf = if is_foreign {
         if !arguments.link.is_empty() {
@@ -28,11 +30,13 @@ pub fn run(arguments: &Run) -> Result<(), Failure> {
         bytes
     } else {
         let source = Source::new(input, bytes, &arguments.link)?;
-        let target = arguments.target.map_or_else(|| default_target(&source, &launch), Ok)?;
+        let chosen = arguments.target.or(gpu.as_ref().map(|gpu| gpu.target));
+        let target = chosen.map_or_else(|| default_target(&source, &launch), Ok)?;
         let target = arguments.tuning.target(target);
         let module = source.parse(target)?;
         require_allowed(&launch, target, &arguments.launch)?;
-        let compiled = arguments.tuning.compiler(target, Steps::NONE).compile(module);
+        let compiled =
+            arguments.tuning.compiler(target, Steps::NONE, launch.dynamic_lds()).compile(module);
         compiled.map_err(|error| source.refusal(&error))?.code_object().to_vec()
     };
     let program = Program::load(&elf).map_err(|error| Failure::in_file(input, error))?;
@@ -51,13 +55,27 @@ pub fn run(arguments: &Run) -> Result<(), Failure> {
     let (seed, perturb, model_cycles) = (arguments.seed, arguments.perturb, arguments.cycles);
     let options = Options { seed, perturb, model_cycles, ..Options::default() };
     let mut before_error = Printed::default();
-    let outcome = launch.run_printing(&program, options, &mut before_error);
+    let mut machine: Box<dyn Machine> = match gpu {
+        Some(gpu) => Box::new(gpu.load(&elf).map_err(Failure::new)?),
+        None => Box::new(launch.simulator(&program, options).map_err(Failure::new)?),
+    };
+    let mut saved = Ok(());
+    let outcome = launch.run_on(&mut *machine, &mut before_error, |index, buffer| {
+        if let Some(folder) = arguments.save.as_ref().filter(|_| saved.is_ok()) {
+            saved = save(folder, index, buffer);
+        }
+    });
     let printed = outcome.as_ref().map_or(&before_error, |report| &report.printed);
     files::print(&printed.stdout)?;
     files::print_to_stderr(&printed.stderr);
     let report = outcome.map_err(Failure::new)?;
     files::print(format!("{} on {}: {report}\n", launch.kernel().escape_debug(), target.name()))?;
-    Failure::unless(report.passed() && errors.is_empty())
+    saved.and(Failure::unless(report.passed() && errors.is_empty()))
+}
+
+fn save(folder: &Path, index: usize, buffer: &[u8]) -> Result<(), Failure> {
+    std::fs::create_dir_all(folder).map_err(|error| Failure::in_file(folder, error))?;
+    files::replace(&folder.join(format!("arg{index}.bin")), buffer)
 }
 
 fn default_target(source: &Source, launch: &Launch) -> Result<Target, Failure> {

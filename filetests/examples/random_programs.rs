@@ -20,7 +20,7 @@ struct Arguments {
     /// The first seed
     #[arg(long, default_value_t = 0)]
     first: u64,
-    /// The targets [default: the four main ones]
+    /// The targets [default: the primary ones]
     #[arg(long)]
     target: Vec<Target>,
     /// How many failures of each kind to shrink

@@ -47,6 +47,8 @@ impl Budget {
         let kernel =
             if let FunctionKind::Kernel(kernel) = kind { kernel } else { Kernel::default() };
         let Kernel { max_workgroup_size: workgroup_size, min_waves_per_eu, .. } = kernel;
+        let lds_bytes =
+            lds_bytes.saturating_add(options.dynamic_lds).min(target.processor.lds_bytes);
         let reachable =
             target.occupancy(Resources { lds_bytes, workgroup_size, ..Resources::default() });
         let waves = match kind {

@@ -26,6 +26,9 @@ pub struct Options {
     pub print_after: Steps,
     /// Whether the code object and the assembly get a line table. No instruction depends on it.
     pub line_table: bool,
+    /// The LDS bytes that launches will add. It only decides how many registers a kernel may take
+    /// without losing occupancy, so any launch stays right.
+    pub dynamic_lds: u32,
 }
 
 impl Default for Options {
@@ -40,6 +43,7 @@ impl Default for Options {
             skipped: Steps::NONE,
             print_after: Steps::NONE,
             line_table: false,
+            dynamic_lds: 0,
         }
     }
 }

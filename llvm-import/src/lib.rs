@@ -30,7 +30,7 @@ mod types;
 pub use bitcode::is_bitcode;
 pub use controls::Controls;
 use halfwave_gpu_ir::{Error, ErrorKind, Module, Result};
-pub use library::Library;
+pub use library::{Library, text_of};
 use lower::{Definitions, Unit};
 
 /// Reads a module of LLVM IR text. The result is linked, and ready for

@@ -107,6 +107,10 @@ impl fmt::Debug for Library {
 }
 
 /// The text of a module.
+///
+/// # Errors
+///
+/// Gives the place of the first byte that is not UTF-8.
 pub fn text_of(contents: &[u8]) -> Result<Cow<'_, str>> {
     str::from_utf8(contents).map(Cow::Borrowed).map_err(|error| {
         let mut lines = contents[..error.valid_up_to()].rsplit(|&byte| byte == b'\n');

@@ -18,6 +18,9 @@ pub enum Error {
     /// The host read or wrote outside every buffer, or found the `printf` buffer damaged.
     #[error(transparent)]
     Host(Fault),
+    /// A real GPU, or its runtime, is missing or has failed.
+    #[error("{0}")]
+    Gpu(String),
     /// The program trapped, as it is entitled to.
     #[error("trap {0}")]
     Trap(Box<Location>),

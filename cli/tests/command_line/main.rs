@@ -1,5 +1,7 @@
 //! Runs the binary as a user would.
 
+#[cfg(target_os = "linux")]
+mod device;
 mod limits;
 mod lines;
 mod linking;
@@ -16,8 +18,8 @@ const TARGETS: [&str; 4] = ["hawaii", "gfx900", "gfx942", "gfx1100"];
 const TWICE: &str =
     "define bfloat @twice(bfloat %x) {\n  %y = fadd bfloat %x, %x\n  ret bfloat %y\n}\n";
 
-/// A working directory with a copy of the bundled example.
-struct Folder(TempDir);
+/// A working directory with a copy of the bundled example, and variables for the environment.
+struct Folder(TempDir, Vec<(&'static str, String)>);
 
 struct Outcome {
     code: Option<i32>,
@@ -27,7 +29,7 @@ struct Outcome {
 
 impl Folder {
     fn new() -> Self {
-        let folder = Self(TempDir::new().unwrap());
+        let folder = Self(TempDir::new().unwrap(), Vec::new());
         for entry in
             Path::new(env!("CARGO_MANIFEST_DIR")).join("../examples/axpy_relu").read_dir().unwrap()
         {
@@ -61,7 +63,11 @@ impl Folder {
     #[track_caller]
     fn run_with(&self, arguments: &str, stdin: Stdio, code: i32) -> Outcome {
         let mut command = halfwave();
-        command.args(arguments.split(' ')).current_dir(&self.0).stdin(stdin);
+        command
+            .envs(self.1.iter().cloned())
+            .args(arguments.split(' '))
+            .current_dir(&self.0)
+            .stdin(stdin);
         let output = command.output().unwrap();
         let [stdout, stderr] = [output.stdout, output.stderr]
             .map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
@@ -101,6 +107,28 @@ fn the_example_runs_from_source_and_from_its_code_object() {
     }
     let mismatch = folder.run("run kernel.hsaco --launch launch.json --target gfx900", 1);
     assert!(mismatch.stderr.contains("the code is for gfx1100, not gfx900"));
+}
+
+#[test]
+fn buffers_are_saved_and_any_argument_can_be_bytes() {
+    let kernel = "define amdgpu_kernel void @k(<3 x i8> %v, ptr addrspace(1) %out) {
+                    store <3 x i8> %v, ptr addrspace(1) %out
+                    ret void
+                  }";
+    let launch = r#"{"kernel": "k", "workgroups": [1, 1, 1], "workgroup_size": [1, 1, 1],
+                     "args": [{"bytes": [7, 8, 255, 0]}, {"zeros": 5}]}"#;
+    let folder = Folder::new();
+    folder
+        .write("k.ll", kernel)
+        .write("k.json", launch)
+        .run("run k.ll --launch k.json --save a/b", 0);
+    assert_eq!(folder.read("a/b/arg1.bin"), [7, 8, 255, 0, 0]);
+    assert!(folder.run("run k.ll --launch k.json --save k.ll", 1).stderr.contains("k.ll"));
+}
+
+#[test]
+fn the_version_names_the_build() {
+    assert!(Folder::new().run("--version", 0).stdout.contains("sources "));
 }
 
 #[test]

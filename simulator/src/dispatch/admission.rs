@@ -1,6 +1,6 @@
 //! Refuses a dispatch that the runtime would refuse or get wrong, or that is too large to simulate.
 
-use halfwave_machine_code::object::LoadedKernel;
+use halfwave_machine_code::object::{CodeObject, LoadedKernel};
 use halfwave_machine_code::{Processor, Target};
 
 use super::{Dispatch, arguments};
@@ -19,18 +19,33 @@ pub(super) fn admit<'p>(
     dispatch: &Dispatch<'_>,
     program: &'p Program,
 ) -> Result<&'p LoadedKernel, Error> {
-    let object = program.code_object();
+    let (object, loaded) = (program.code_object(), launchable(dispatch, program.code_object())?);
+    let volume = |sides: [u32; 3]| sides.map(u128::from).iter().product::<u128>();
+    let waves_in_group = volume(dispatch.workgroup_size).div_ceil(object.target.wave_size().into());
+    let waves = volume(dispatch.workgroups) * waves_in_group;
+    require!(
+        waves <= MAX_WAVES,
+        "the grid has {waves} waves, and at most {MAX_WAVES} are simulated"
+    );
+    Ok(loaded)
+}
+
+/// The same for a real GPU, which takes a grid of any size.
+pub(super) fn launchable<'p>(
+    dispatch: &Dispatch<'_>,
+    object: &'p CodeObject,
+) -> Result<&'p LoadedKernel, Error> {
     let loaded = object.kernel(dispatch.kernel).ok_or_else(|| {
         let known: Vec<_> = object.kernels.iter().take(KERNELS_SHOWN).map(|k| &k.name).collect();
         let name = dispatch.kernel.escape_debug();
         Error::Launch(format!("there is no kernel `{name}`; the code object has {known:?}"))
     })?;
-    check_grid(dispatch, loaded, object.target)?;
+    check_grid(dispatch, loaded)?;
     check_kernel(loaded, object.target)?;
     Ok(loaded)
 }
 
-fn check_grid(dispatch: &Dispatch<'_>, loaded: &LoadedKernel, target: Target) -> Result<(), Error> {
+fn check_grid(dispatch: &Dispatch<'_>, loaded: &LoadedKernel) -> Result<(), Error> {
     let Dispatch { workgroups, workgroup_size: size, .. } = *dispatch;
     let (name, kernel) = (loaded.name.escape_debug(), &loaded.kernel);
     let volume = |sides: [u32; 3]| sides.map(u128::from).iter().product::<u128>();
@@ -52,11 +67,6 @@ fn check_grid(dispatch: &Dispatch<'_>, loaded: &LoadedKernel, target: Target) ->
     require!(
         (0..3).all(|axis| workgroups[axis].checked_mul(size[axis]).is_some()),
         "the grid has 2^32 work-items or more along one axis"
-    );
-    let waves = groups * items.div_ceil(target.wave_size().into());
-    require!(
-        waves <= MAX_WAVES,
-        "the grid has {waves} waves, and at most {MAX_WAVES} are simulated"
     );
     Ok(())
 }

@@ -1,6 +1,6 @@
 //! The values of a kernel's arguments, and their places in its argument segment.
 
-use halfwave_machine_code::object::{self, ArgumentKind, LoadedKernel};
+use halfwave_machine_code::object::{self, ArgumentKind, CodeObject, LoadedKernel};
 
 use super::Dispatch;
 use crate::Error;
@@ -60,6 +60,15 @@ pub(super) fn end(argument: &object::Argument) -> u64 {
 }
 
 impl Dispatch<'_> {
+    /// Checks it against its kernel in `object`, and gives the bytes of each explicit argument.
+    pub fn argument_bytes(&self, object: &CodeObject) -> Result<Vec<Vec<u8>>, Error> {
+        let loaded = super::admission::launchable(self, object)?;
+        let mut segment = vec![0; loaded.reported.kernarg_bytes as usize];
+        self.lay_out(loaded, &mut segment)?;
+        let explicit = loaded.kernel.arguments.iter().filter(|it| it.kind.is_explicit());
+        Ok(explicit.map(|it| segment[it.offset as usize..end(it) as usize].to_vec()).collect())
+    }
+
     /// Writes the explicit arguments, and gives the LDS bytes that the launch needs in all.
     pub(super) fn lay_out(&self, loaded: &LoadedKernel, segment: &mut [u8]) -> Result<u64, Error> {
         let name = self.kernel.escape_debug();

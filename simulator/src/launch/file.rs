@@ -44,6 +44,7 @@ struct Entry {
     i64: Option<i128>,
     f32: Option<f64>,
     f64: Option<f64>,
+    bytes: Option<Vec<u8>>,
     expect: Option<PathBuf>,
     #[serde(rename = "type")]
     element: Option<ElementType>,
@@ -146,25 +147,20 @@ impl Entry {
     }
 
     fn value(&self, folder: &mut Folder<'_>) -> Result<Value, String> {
-        let number = match (&self.buffer, self.zeros, self.i32, self.i64, self.f32, self.f64) {
-            (Some(name), None, None, None, None, None) => {
-                return folder.read(name).map(Value::Buffer);
-            }
-            (None, Some(len), None, None, None, None) => return Ok(Value::Zeros(len as usize)),
-            (None, None, Some(value), None, None, None) => {
-                Argument::I32(fitting(value.into(), 32)? as i32)
-            }
-            (None, None, None, Some(value), None, None) => {
-                Argument::I64(fitting(value, 64)? as i64)
-            }
-            (None, None, None, None, Some(value), None) => Argument::F32(narrowed(value)?),
-            (None, None, None, None, None, Some(value)) => Argument::F64(value),
-            _ => {
-                let keys = "`buffer`, `zeros`, `i32`, `i64`, `f32` and `f64`";
-                return Err(format!("needs exactly one of {keys}"));
-            }
-        };
-        Ok(Value::Number(number))
+        let plain = |value: Result<Argument, String>| value.map(Value::Plain);
+        let given = [
+            self.buffer.as_ref().map(|name| folder.read(name).map(Value::Buffer)),
+            self.zeros.map(|len| Ok(Value::Zeros(len as usize))),
+            self.i32.map(|it| plain(fitting(it.into(), 32).map(|it| Argument::I32(it as i32)))),
+            self.i64.map(|it| plain(fitting(it, 64).map(|it| Argument::I64(it as i64)))),
+            self.f32.map(|it| plain(narrowed(it).map(Argument::F32))),
+            self.f64.map(|it| plain(Ok(Argument::F64(it)))),
+            self.bytes.clone().map(|it| plain(Ok(Argument::Bytes(it)))),
+        ];
+        let mut given = given.into_iter().flatten();
+        let keys = "`buffer`, `zeros`, `i32`, `i64`, `f32`, `f64` and `bytes`";
+        let only = given.next().filter(|_| given.next().is_none());
+        only.unwrap_or_else(|| Err(format!("needs exactly one of {keys}")))
     }
 
     fn expectation(

@@ -14,7 +14,7 @@ use halfwave_machine_code::Target;
 pub use compare::{Difference, ElementType, Mismatch};
 
 use crate::error::require;
-use crate::{Argument, Arguments, Device, Dispatch, Options, Printed, Program, Stats};
+use crate::{Argument, Arguments, Device, Dispatch, Machine, Options, Printed, Program, Stats};
 use compare::Expectation;
 
 /// The most memory that the program and the buffers may take together. What else a run needs
@@ -62,7 +62,7 @@ struct Parameter {
 
 #[derive(Clone, Debug)]
 enum Value {
-    Number(Argument),
+    Plain(Argument),
     Buffer(Vec<u8>),
     Zeros(usize),
 }
@@ -70,7 +70,7 @@ enum Value {
 impl Value {
     fn buffer_len(&self) -> Option<usize> {
         match self {
-            Self::Number(_) => None,
+            Self::Plain(_) => None,
             Self::Buffer(contents) => Some(contents.len()),
             Self::Zeros(len) => Some(*len),
         }
@@ -89,6 +89,11 @@ impl Launch {
     /// The name of the kernel.
     pub fn kernel(&self) -> &str {
         &self.kernel
+    }
+
+    /// The LDS bytes that it adds to the kernel's own.
+    pub fn dynamic_lds(&self) -> u32 {
+        self.dynamic_lds
     }
 
     /// Whether the launch is meant for `target`.
@@ -118,14 +123,42 @@ impl Launch {
         options: Options,
         before_error: &mut Printed,
     ) -> Result<Report, crate::Error> {
-        let mut outcome = self.execute(program, options, before_error)?;
-        let printed = outcome.device.take_printed();
-        let mut report =
-            Report { stats: outcome.stats, printed, compared: 0, mismatches: Vec::new() };
-        for (index, parameter) in self.parameters.iter().enumerate() {
+        self.run_on(&mut self.simulator(program, options)?, before_error, |_, _| {})
+    }
+
+    /// The same on any machine. `keep` sees each buffer afterwards, and its place among the arguments.
+    pub fn run_on(
+        &self,
+        machine: &mut dyn Machine,
+        before_error: &mut Printed,
+        mut keep: impl FnMut(usize, &[u8]),
+    ) -> Result<Report, crate::Error> {
+        let argument = |parameter: &Parameter| match &parameter.value {
+            Value::Plain(value) => Ok(value.clone()),
+            Value::Buffer(contents) => machine.allocate(contents).map(Argument::Pointer),
+            Value::Zeros(len) => machine.allocate_zeros(*len).map(Argument::Pointer),
+        };
+        let arguments = self.parameters.iter().map(argument).collect::<Result<Vec<_>, _>>()?;
+        let stats = machine.dispatch(&Dispatch {
+            kernel: &self.kernel,
+            workgroups: self.workgroups,
+            workgroup_size: self.workgroup_size,
+            dynamic_lds: self.dynamic_lds,
+            arguments: Arguments::Typed(&arguments),
+        });
+        let stats = stats.inspect_err(|_| *before_error = machine.take_printed())?;
+        let printed = machine.take_printed();
+        let mut report = Report { stats, printed, compared: 0, mismatches: Vec::new() };
+        for (index, (parameter, argument)) in self.parameters.iter().zip(arguments).enumerate() {
+            let (Some(len), Argument::Pointer(address)) = (parameter.value.buffer_len(), argument)
+            else {
+                continue;
+            };
+            let buffer = machine.read(address, len)?;
+            keep(index, &buffer);
             if let Some(expected) = &parameter.expected {
                 report.compared += 1;
-                report.mismatches.extend(expected.compare(index, outcome.buffer(index, expected)?));
+                report.mismatches.extend(expected.compare(index, &buffer));
             }
         }
         Ok(report)
@@ -138,21 +171,22 @@ impl Launch {
         reference: &Program,
         options: Options,
     ) -> Result<(), crate::Error> {
-        let outcome = self.execute(reference, options, &mut Printed::default())?;
-        for (index, parameter) in self.parameters.iter_mut().enumerate() {
-            if let Some(expected) = &mut parameter.expected {
-                expected.contents = outcome.buffer(index, expected)?.to_vec();
-            }
-        }
+        let mut results = Vec::new();
+        let keep = |index: usize, buffer: &[u8]| {
+            results.extend(self.parameters[index].expected.as_ref().map(|_| buffer.to_vec()))
+        };
+        self.run_on(&mut self.simulator(reference, options)?, &mut Printed::default(), keep)?;
+        let expectations = self.parameters.iter_mut().filter_map(|it| it.expected.as_mut());
+        expectations.zip(results).for_each(|(expected, result)| expected.contents = result);
         Ok(())
     }
 
-    fn execute<'p>(
+    /// A new simulated device, if `program` is whole and fits in memory with the buffers.
+    pub fn simulator<'p>(
         &self,
         program: &'p Program,
         options: Options,
-        before_error: &mut Printed,
-    ) -> Result<Outcome<'p>, crate::Error> {
+    ) -> Result<Device<'p>, crate::Error> {
         if let Some(name) = program.code_object().undefined.first() {
             let cause = format!("it uses `{}`, which it does not define", name.escape_debug());
             return Err(crate::Error::Load(cause));
@@ -163,39 +197,7 @@ impl Launch {
             bytes <= MAX_MEMORY_BYTES,
             "the program and its buffers need {bytes} bytes of memory, and the limit is {MAX_MEMORY_BYTES}"
         );
-        let mut device = Device::new(program, options);
-        let argument = |parameter: &Parameter| match &parameter.value {
-            Value::Number(number) => number.clone(),
-            Value::Buffer(contents) => Argument::Pointer(device.allocate(contents)),
-            Value::Zeros(len) => Argument::Pointer(device.allocate_zeros(*len)),
-        };
-        let arguments: Vec<_> = self.parameters.iter().map(argument).collect();
-        let stats = device.dispatch(&Dispatch {
-            kernel: &self.kernel,
-            workgroups: self.workgroups,
-            workgroup_size: self.workgroup_size,
-            dynamic_lds: self.dynamic_lds,
-            arguments: Arguments::Typed(&arguments),
-        });
-        let stats = stats.inspect_err(|_| *before_error = device.take_printed())?;
-        Ok(Outcome { device, arguments, stats })
-    }
-}
-
-/// A device after a launch.
-struct Outcome<'p> {
-    device: Device<'p>,
-    arguments: Vec<Argument>,
-    stats: Stats,
-}
-
-impl Outcome<'_> {
-    /// What is in the buffer at `index` among the arguments, for which something is `expected`.
-    fn buffer(&self, index: usize, expected: &Expectation) -> Result<&[u8], crate::Error> {
-        let Argument::Pointer(address) = self.arguments[index] else {
-            unreachable!("only a buffer has expected contents")
-        };
-        self.device.read(address, expected.contents.len())
+        Ok(Device::new(program, options))
     }
 }
 
@@ -232,6 +234,9 @@ impl fmt::Display for Report {
                 compared - self.mismatches.len()
             )?,
         }
-        write!(f, "{}", self.stats)
+        match self.stats.waves {
+            0 => f.write_str("run on a GPU"),
+            _ => write!(f, "{}", self.stats),
+        }
     }
 }
