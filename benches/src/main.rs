@@ -50,7 +50,11 @@ struct Comparison {
     /// .ll and .clif files, or folders of them [default: the bundled kernels]
     paths: Vec<PathBuf>,
     /// Targets, separated by commas
-    #[arg(long, value_delimiter = ',', default_value = "gfx900,gfx942,gfx1100")]
+    #[arg(
+        long,
+        value_delimiter = ',',
+        default_value = "gfx900,gfx942,gfx950,gfx1030,gfx1100,gfx1201"
+    )]
     target: Vec<Target>,
     /// Only files whose path contains this
     #[arg(long, value_name = "TEXT")]
