@@ -165,11 +165,10 @@ pub struct Tuning {
 impl Tuning {
     /// `target`, with the features that the flags ask for.
     pub fn target(&self, mut target: Target) -> Target {
-        target.cumode |= self.cumode && target.processor.workgroup_processors;
         if self.wave64 {
             target.wave = WaveSize::Wave64;
         }
-        target
+        target.or_cumode(self.cumode)
     }
 
     pub fn compiler(&self, target: Target, print_after: Steps, dynamic_lds: u32) -> Compiler {

@@ -69,8 +69,7 @@ pub fn compile(
     line_table: bool,
     optimize: bool,
 ) -> PyResult<Code> {
-    let mut target = halfwave_driver::target(target).map_err(exception)?;
-    target.cumode |= cumode && target.processor.workgroup_processors;
+    let target = halfwave_driver::target(target).map_err(exception)?.or_cumode(cumode);
     let passes = if optimize { Passes::ALL } else { Passes::NONE };
     let options = Options { dynamic_lds, line_table, passes, ..Options::default() };
     let libraries = &Vec::from_iter(libraries.iter().map(|library| &library.get().0));

@@ -132,10 +132,7 @@ impl Plan {
     /// `target` in the mode that `function` may be launched in, which bounds its registers.
     pub fn as_launched(&self, function: &Function, target: Target) -> Target {
         let cumode = function.kernel().map_or(self.has_cumode_kernel, |kernel| kernel.cumode);
-        Target {
-            cumode: target.cumode || cumode && target.processor.workgroup_processors,
-            ..target
-        }
+        target.or_cumode(cumode)
     }
 
     /// How the code object refers to a symbol.

@@ -232,6 +232,12 @@ impl Target {
         if self.wave == WaveSize::Wave32 { self.processor.min_initial_sgprs } else { 0 }
     }
 
+    /// The same target, but in CU mode if `cumode` asks for it and the processor has that choice.
+    #[must_use]
+    pub fn or_cumode(self, cumode: bool) -> Self {
+        Self { cumode: self.cumode || cumode && self.processor.workgroup_processors, ..self }
+    }
+
     /// Whether a workgroup may spread over two compute units.
     pub fn wgp_mode(self) -> bool {
         self.processor.workgroup_processors && !self.cumode
