@@ -8,8 +8,9 @@ use crate::results::Run;
 use crate::table::columns;
 
 /// The totals that must not get worse. The others are means to these ends.
-const GUARDED: [Metric; 8] = [
+const GUARDED: [Metric; 9] = [
     Metric::Work,
+    Metric::LoopWork,
     Metric::Copies16,
     Metric::Copies,
     Metric::LoopCopies,
@@ -50,7 +51,7 @@ impl Comparison {
                 .filter_map(|(name, now)| Some((name, *before.get(&name)?, now)))
                 .collect();
             comparison.shared += shared.len();
-            for metric in Metric::all() {
+            for metric in Metric::all().filter(|&metric| run.agrees_on(saved, metric)) {
                 let mut total =
                     Total { target: target.into(), metric, before: 0, now: 0, culprit: None };
                 for ((file, function), before, now) in &shared {
@@ -115,7 +116,8 @@ mod tests {
     fn run(name: &str, metric: Metric, count: u64) -> Run {
         let function =
             Function { name: name.into(), ours: [(metric, count)].into(), ..Function::default() };
-        let run = Run { files: vec![File { functions: vec![function], ..File::default() }] };
+        let mut run = Run::new("llc");
+        run.files.push(File { functions: vec![function], ..File::default() });
         serde_json::from_str(&run.to_json().unwrap()).unwrap()
     }
 
@@ -130,6 +132,15 @@ mod tests {
                 && !passes(Metric::Work, 10, 11)
         );
         assert!(passes(Metric::Occupancy, 8, 10) && !passes(Metric::Occupancy, 8, 7));
+    }
+
+    #[test]
+    fn the_first_format_is_compared_but_for_its_cycles() {
+        let text = r#"{"files": [{"name": "", "target": "", "functions": [
+            {"name": "f", "ours": {"work": 10, "cycles": 10}, "without_hints": {}}]}]}"#;
+        let saved: Run = serde_json::from_str(text).unwrap();
+        assert!(Comparison::new(&saved, &run("f", Metric::Cycles, 11)).passed());
+        assert!(!Comparison::new(&saved, &run("f", Metric::Work, 11)).passed());
     }
 
     #[test]

@@ -4,6 +4,8 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
+use halfwave_machine_code::Target;
+use halfwave_machine_code::object::CodeObject;
 use halfwave_simulator::launch::Launch;
 
 const LAUNCH_FILE: &str = "launch.json";
@@ -33,6 +35,8 @@ pub struct Case {
     pub launch: Option<Launch>,
     /// What halfwave is given instead of `source`.
     raw: Option<Source>,
+    /// Another compiler's code object, which takes the place of llc's.
+    pub peer: Option<(Target, Vec<u8>)>,
 }
 
 impl Case {
@@ -40,6 +44,28 @@ impl Case {
     pub fn with_raw_source(self) -> Option<Result<Self>> {
         let path = self.path.with_file_name(RAW_FILE);
         path.exists().then(|| Ok(Self { raw: Some(Source::read(&path)?), ..self }))
+    }
+
+    /// This case, if a peer's code object called `file_name` lies beside it.
+    pub fn with_peer(self, file_name: &Path) -> Option<Result<Self>> {
+        let path = self.path.with_file_name(file_name);
+        (is_kernel(&self.path) && path.exists()).then(|| {
+            let peer =
+                fs::read(&path).with_context(|| format!("cannot read {}", path.display()))?;
+            let target =
+                CodeObject::parse(&peer).with_context(|| path.display().to_string())?.target;
+            Ok(Self { name: folder_name(&self.path)?, peer: Some((target, peer)), ..self })
+        })
+    }
+
+    pub fn runs_on(&self, target: Target) -> bool {
+        let is_same = |other: &Target| (other.name(), other.wave) == (target.name(), target.wave);
+        self.launch.as_ref().is_none_or(|launch| launch.holds_on(target))
+            && self.peer.as_ref().is_none_or(|(peers, _)| is_same(peers))
+    }
+
+    pub fn dynamic_lds(&self) -> u32 {
+        self.launch.as_ref().map_or(0, Launch::dynamic_lds)
     }
 
     pub fn our_source(&self) -> &Source {
@@ -85,10 +111,14 @@ fn read(path: &Path) -> Result<Case> {
     let launch_file =
         Some(path.with_file_name(LAUNCH_FILE)).filter(|file| is_kernel(path) && file.exists());
     let launch = launch_file.as_deref().map(Launch::read).transpose()?;
-    let mut named = path.canonicalize()?;
-    if launch.is_some() {
-        named.pop();
-    }
-    let name = named.file_name().unwrap_or_default().to_string_lossy().into_owned();
-    Ok(Case { path: path.to_owned(), name, source, launch, raw: None })
+    let name = if launch.is_some() { folder_name(path)? } else { last_part(path) };
+    Ok(Case { path: path.to_owned(), name, source, launch, raw: None, peer: None })
+}
+
+fn folder_name(file: &Path) -> Result<String> {
+    Ok(file.canonicalize()?.parent().map(last_part).unwrap_or_default())
+}
+
+fn last_part(path: &Path) -> String {
+    path.file_name().unwrap_or_default().to_string_lossy().into_owned()
 }

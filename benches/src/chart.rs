@@ -49,7 +49,7 @@ pub fn draw(run: &Run) -> String {
         WIDTH / 2.0,
         20.0,
         "middle",
-        "llc -O2 over halfwave: right of 1x is better for halfwave",
+        &format!("{} over halfwave: right of 1x is better for halfwave", run.peer),
     );
     for (number, (target, colour)) in targets.iter().enumerate() {
         let x = UNIT_X - DOUBLING + 110.0 * number as f64;

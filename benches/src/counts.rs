@@ -6,8 +6,8 @@ use anyhow::{Context, Result};
 use clap::ValueEnum;
 use halfwave_machine_code::object::{CodeObject, Descriptor, LoadedKernel};
 use halfwave_machine_code::{
-    BufferAddress, Extra, Flow, Form, Inst, Opcode, Operand, Reg, Resources, ScratchStyle, Space,
-    Target, decode_all,
+    BufferAddress, Extra, Flow, FlowNode, Form, Inst, Opcode, Operand, Reg, Resources,
+    ScratchStyle, Space, Target, decode_all, matrix_loops,
 };
 use object::read::elf::ElfFile64;
 use object::{Endianness, Object, ObjectSection, ObjectSymbol, SymbolKind};
@@ -22,6 +22,7 @@ const MAX_LOOP_DEPTH: i32 = 4;
 #[serde(rename_all = "kebab-case")]
 pub enum Metric {
     Work,
+    LoopWork,
     Copies16,
     Copies,
     LoopCopies,
@@ -35,6 +36,7 @@ pub enum Metric {
     Pairs,
     Delays,
     Cycles,
+    MatrixUse,
 }
 
 impl Metric {
@@ -45,6 +47,7 @@ impl Metric {
     pub fn title(self) -> &'static str {
         match self {
             Self::Work => "work",
+            Self::LoopWork => "loop work",
             Self::Copies16 => "16-bit copies",
             Self::Copies => "copies",
             Self::LoopCopies => "loop copies",
@@ -58,13 +61,18 @@ impl Metric {
             Self::Pairs => "VOPD pairs",
             Self::Delays => "delays",
             Self::Cycles => "cycles",
+            Self::MatrixUse => "matrix use",
         }
     }
 
     /// By how much `ours` is worse than `other`; negative if it is better.
     pub fn loss(self, ours: u64, other: u64) -> i64 {
         let excess = ours as i64 - other as i64;
-        if matches!(self, Self::Occupancy | Self::Pairs) { -excess } else { excess }
+        if matches!(self, Self::Occupancy | Self::Pairs | Self::MatrixUse) {
+            -excess
+        } else {
+            excess
+        }
     }
 }
 
@@ -78,7 +86,11 @@ pub struct Function {
 }
 
 /// The functions of a code object, by name.
-pub fn functions(elf: &[u8], target: Target) -> Result<BTreeMap<String, Function>> {
+pub fn functions(
+    elf: &[u8],
+    target: Target,
+    dynamic_lds: u32,
+) -> Result<BTreeMap<String, Function>> {
     let file = ElfFile64::<Endianness>::parse(elf)?;
     // llc's output for a module with shaders is no HSA code object, and describes no kernels.
     let kernels = CodeObject::parse(elf).map(|object| object.kernels).unwrap_or_default();
@@ -100,18 +112,20 @@ pub fn functions(elf: &[u8], target: Target) -> Result<BTreeMap<String, Function
     }
     for kernel in &kernels {
         if let Some(function) = functions.get_mut(&kernel.name) {
-            function.counts.insert(Metric::Occupancy, occupancy(kernel, target).into());
+            function
+                .counts
+                .insert(Metric::Occupancy, occupancy(kernel, target, dynamic_lds).into());
         }
     }
     Ok(functions)
 }
 
-fn occupancy(kernel: &LoadedKernel, target: Target) -> u32 {
+fn occupancy(kernel: &LoadedKernel, target: Target, dynamic_lds: u32) -> u32 {
     target.occupancy(Resources {
         sgprs: kernel.reported.sgprs,
         vgprs: kernel.reported.vgprs,
         agprs: 0,
-        lds_bytes: kernel.reported.lds_bytes,
+        lds_bytes: kernel.reported.lds_bytes + dynamic_lds,
         workgroup_size: kernel.kernel.max_workgroup_size,
     })
 }
@@ -130,8 +144,8 @@ fn count(insts: &[(u32, Inst)], target: Target) -> Counts {
     let weights = loop_depths(insts).map(|depth| LOOP_WEIGHT.pow(depth.min(MAX_LOOP_DEPTH) as u32));
     let loop_copies =
         all().zip(weights).filter(|(inst, _)| is_copy(inst)).map(|entry| entry.1).sum();
-    Counts::from([
-        (Metric::Work, number(&|inst| inst.opcode != SDelayAlu && inst.form != Form::DualY)),
+    let mut counts = Counts::from([
+        (Metric::Work, number(&is_work)),
         (
             Metric::Copies16,
             number(&|inst| is_copy(inst) && matches!(inst.opcode, VMovB16 | VSwapB16)),
@@ -148,7 +162,36 @@ fn count(insts: &[(u32, Inst)], target: Target) -> Counts {
         ),
         (Metric::Pairs, number(&|inst| inst.form == Form::DualX)),
         (Metric::Delays, number(&|inst| inst.opcode == SDelayAlu)),
-    ])
+    ]);
+    counts.extend(loop_work(insts).map(|work| (Metric::LoopWork, work)));
+    counts
+}
+
+fn is_work(inst: &Inst) -> bool {
+    inst.opcode != Opcode::SDelayAlu && inst.form != Form::DualY
+}
+
+/// Work for a hundred matrix instructions, in the innermost loop that has the most of them.
+fn loop_work(insts: &[(u32, Inst)]) -> Option<u64> {
+    let node = |(index, (_, inst)): (usize, &(u32, Inst))| FlowNode {
+        flow: inst.opcode.info().flow,
+        target: branch_target(insts, index),
+        multiplies: inst.matrix().is_some(),
+    };
+    let nodes: Vec<_> = insts.iter().enumerate().map(node).collect();
+    let counts = matrix_loops(&nodes).into_iter().map(|body| {
+        let products = body.iter().filter(|&&index| nodes[index].multiplies).count();
+        (products as u64, body.iter().filter(|&&index| is_work(&insts[index].1)).count() as u64)
+    });
+    counts.max().map(|(products, work)| (100 * work).div_ceil(products))
+}
+
+/// The index of the instruction that the one at `index` branches to.
+fn branch_target(insts: &[(u32, Inst)], index: usize) -> Option<usize> {
+    let (offset, inst) = insts[index];
+    let target = (offset + 4).saturating_add_signed(4 * inst.mods.imm);
+    matches!(inst.opcode.info().flow, Flow::Branch | Flow::ConditionalBranch)
+        .then(|| insts.partition_point(|entry| entry.0 < target))
 }
 
 /// A move or swap between VGPRs within each lane.
@@ -173,17 +216,11 @@ fn is_scratch_access(inst: &Inst, target: Target) -> bool {
 /// For each instruction, how many loops it lies in. A loop reaches from a branch target to the
 /// last branch back to it.
 fn loop_depths(insts: &[(u32, Inst)]) -> impl Iterator<Item = i32> {
-    let mut last_branch_to = BTreeMap::new();
-    for (index, &(offset, inst)) in insts.iter().enumerate() {
-        if matches!(inst.opcode.info().flow, Flow::Branch | Flow::ConditionalBranch)
-            && inst.mods.imm < 0
-        {
-            last_branch_to.insert((offset + 4).saturating_add_signed(4 * inst.mods.imm), index);
-        }
-    }
+    let back_edge = |index| Some((branch_target(insts, index).filter(|&to| to <= index)?, index));
+    let last_branch_to: BTreeMap<_, _> = (0..insts.len()).filter_map(back_edge).collect();
     let mut changes = vec![0; insts.len() + 1];
     for (header, last) in last_branch_to {
-        changes[insts.partition_point(|entry| entry.0 < header)] += 1;
+        changes[header] += 1;
         changes[last + 1] -= 1;
     }
     changes.into_iter().scan(0, |depth, change| {
@@ -214,5 +251,18 @@ mod tests {
         let metrics =
             [Metric::Work, Metric::Copies16, Metric::Copies, Metric::LoopCopies, Metric::Vgprs];
         assert_eq!(metrics.map(|metric| counts[&metric]), [4, 1, 2, 1 + LOOP_WEIGHT, 10]);
+    }
+
+    #[test]
+    fn loop_work_is_that_of_the_inner_loop_with_most_products() {
+        let (product, nop) = (Inst::new(Opcode::VMfmaF32_32x32x8F16), Inst::new(Opcode::SNop));
+        let back = |count: i32| Inst::new(Opcode::SCbranchScc1).with_imm(-count);
+        let code = [nop, product, back(2), product, nop, product, nop, back(5), product, back(10)];
+        let insts: Vec<_> = (0..).step_by(4).zip(code).collect();
+        assert_eq!(loop_work(&insts), Some(250));
+        assert_eq!(loop_work(&insts[..2]), None);
+        let skip = Inst::new(Opcode::SCbranchScc0).with_imm(2);
+        let code = [product, skip, product, Inst::new(Opcode::SEndpgm), back(5)];
+        assert_eq!(loop_work(&(0..).step_by(4).zip(code).collect::<Vec<_>>()), Some(300));
     }
 }

@@ -62,6 +62,9 @@ struct Comparison {
     /// Only cases with a raw.ll: halfwave compiles that, and llc the optimised kernel.ll
     #[arg(long)]
     raw: bool,
+    /// Compare with the code objects of this name beside each kernel.ll, instead of llc's
+    #[arg(long, value_name = "FILE_NAME", conflicts_with = "no_llc")]
+    peer: Option<PathBuf>,
     /// Also measure compile time
     #[arg(long)]
     time: bool,
@@ -120,10 +123,15 @@ fn compare(options: &Comparison) -> Result<bool> {
             cases.into_iter().filter_map(cases::Case::with_raw_source).collect::<Result<_>>()?;
     }
     anyhow::ensure!(!cases.is_empty(), "found no .ll or .clif file");
-    if !options.no_llc {
+    if let Some(peer) = &options.peer {
+        cases = cases.into_iter().filter_map(|it| it.with_peer(peer)).collect::<Result<_>>()?;
+        anyhow::ensure!(!cases.is_empty(), "no kernel has a {} beside it", peer.display());
+    } else if !options.no_llc {
         llvm::version().context("install LLVM 22, or pass --no-llc")?;
     }
+    let peer = options.peer.as_ref().and_then(|peer| peer.file_stem()?.to_str());
     let bench = Bench {
+        peer: peer.unwrap_or(results::LLC),
         llc: !options.no_llc,
         time: options.time,
         cycles: !options.no_cycles,

@@ -18,6 +18,8 @@ use crate::results::{File, Function, Run};
 type Functions = BTreeMap<String, counts::Function>;
 
 pub struct Bench<'a> {
+    /// What the other compiler is called.
+    pub peer: &'a str,
     pub llc: bool,
     pub time: bool,
     pub cycles: bool,
@@ -27,25 +29,21 @@ pub struct Bench<'a> {
 
 impl Bench<'_> {
     pub fn run(&self, cases: &[Case], targets: &[Target]) -> Run {
-        let mut run = Run::default();
+        let mut run = Run::new(self.peer);
         let mut progress = Progress::new(cases.len() * targets.len());
         for &target in targets {
-            let new_compilers = || [Halfwave::new(target), Halfwave::without_hints(target)];
-            let mut compilers = new_compilers();
             for case in cases {
                 progress.step(&case.name);
-                if case.launch.as_ref().is_none_or(|launch| launch.holds_on(target)) {
+                if case.runs_on(target) {
                     let mut file = File {
                         name: case.name.clone(),
                         target: target.full_name(),
                         ..File::default()
                     };
-                    let measure = || self.measure(case, target, &mut compilers, &mut file);
+                    let measure = || self.measure(case, target, &mut file);
                     // A crash is one file's failure, wherever the build lets it be caught.
-                    let measured = catch_unwind(AssertUnwindSafe(measure)).unwrap_or_else(|_| {
-                        compilers = new_compilers();
-                        Err(anyhow!("halfwave panicked"))
-                    });
+                    let measured = catch_unwind(AssertUnwindSafe(measure))
+                        .unwrap_or_else(|_| Err(anyhow!("halfwave panicked")));
                     file.error = measured.err().map(|error| format!("{error:#}"));
                     run.files.push(file);
                 }
@@ -54,19 +52,19 @@ impl Bench<'_> {
         run
     }
 
-    fn measure(
-        &self,
-        case: &Case,
-        target: Target,
-        compilers: &mut [Halfwave; 2],
-        file: &mut File,
-    ) -> Result<()> {
-        let [hinted, unhinted] = compilers;
-        let mut theirs = self.measure_llc(case, target, file).unwrap_or_else(|error| {
+    fn measure(&self, case: &Case, target: Target, file: &mut File) -> Result<()> {
+        let [mut hinted, mut unhinted] = [true, false].map(|hints| {
+            let dynamic_lds = case.dynamic_lds();
+            Halfwave::new(
+                target,
+                halfwave_isa_amdgpu::Options { hints, dynamic_lds, ..Default::default() },
+            )
+        });
+        let mut theirs = self.measure_peer(case, target, file).unwrap_or_else(|error| {
             file.llc_error = format!("{error:#}").lines().next().map(String::from);
             Functions::new()
         });
-        self.print(&theirs, "llc", target);
+        self.print(&theirs, self.peer, target);
         let (ours, verdict) = self.inspect(&hinted.compile(case.our_source())?, case, target)?;
         self.print(&ours, "halfwave", target);
         let (mut without_hints, unhinted_verdict) =
@@ -82,8 +80,11 @@ impl Bench<'_> {
         verdict.and(unhinted_verdict.map_err(|error| error.context("without hints")))
     }
 
-    /// llc's results are not judged: it rounds some bf16 operations twice.
-    fn measure_llc(&self, case: &Case, target: Target, file: &mut File) -> Result<Functions> {
+    /// The peer's results are not judged: llc rounds some bf16 operations twice.
+    fn measure_peer(&self, case: &Case, target: Target, file: &mut File) -> Result<Functions> {
+        if let Some((_, elf)) = &case.peer {
+            return Ok(self.inspect(elf, case, target)?.0);
+        }
         if !self.llc || !case.source.is_llvm {
             return Ok(Functions::new());
         }
@@ -94,7 +95,7 @@ impl Bench<'_> {
 
     /// The functions of a code object, and whether its launch gave the expected results.
     fn inspect(&self, elf: &[u8], case: &Case, target: Target) -> Result<(Functions, Result<()>)> {
-        let mut functions = counts::functions(elf, target)?;
+        let mut functions = counts::functions(elf, target, case.dynamic_lds())?;
         let verdict = case.launch.iter().filter(|_| self.cycles).try_for_each(|launch| {
             let report = launch
                 .run(&Program::load(elf)?, Options { model_cycles: true, ..Options::default() })?;
@@ -102,6 +103,8 @@ impl Bench<'_> {
                 functions.get_mut(launch.kernel()).zip(report.stats.cycles)
             {
                 kernel.counts.insert(Metric::Cycles, cycles);
+                let share = report.profile.as_ref().and_then(|it| it.matrix_use_in_loops);
+                kernel.counts.extend(share.map(|it| (Metric::MatrixUse, (100.0 * it) as u64)));
             }
             ensure!(
                 report.passed(),

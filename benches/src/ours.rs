@@ -14,12 +14,8 @@ const BATCH_SECONDS: f64 = 0.02;
 pub struct Halfwave(Compiler);
 
 impl Halfwave {
-    pub fn new(target: Target) -> Self {
-        Self(Compiler::new(target, Options::default()))
-    }
-
-    pub fn without_hints(target: Target) -> Self {
-        Self(Compiler::new(target, Options { hints: false, ..Options::default() }))
+    pub fn new(target: Target, options: Options) -> Self {
+        Self(Compiler::new(target, options))
     }
 
     /// The whole job, from text to code object.

@@ -6,12 +6,30 @@ use std::path::Path;
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
-use crate::counts::Counts;
+use crate::counts::{Counts, Metric};
 
-#[derive(Debug, Default, Serialize, Deserialize)]
+/// The peer, unless another's code objects are given.
+pub const LLC: &str = "llc";
+/// Version 1 has no number and no peer, and its cycles are those of one wave alone.
+const VERSION: u32 = 2;
+
+#[derive(Debug, Serialize, Deserialize)]
 pub struct Run {
+    #[serde(default = "first_version")]
+    version: u32,
+    /// The compiler whose figures are under `llc`.
+    #[serde(default = "llc")]
+    pub peer: String,
     /// The files of one target are together.
     pub files: Vec<File>,
+}
+
+fn first_version() -> u32 {
+    1
+}
+
+fn llc() -> String {
+    LLC.into()
 }
 
 /// One input on one target.
@@ -50,6 +68,15 @@ impl File {
 }
 
 impl Run {
+    pub fn new(peer: &str) -> Self {
+        Self { version: VERSION, peer: peer.into(), files: Vec::new() }
+    }
+
+    /// Whether both runs mean the same by `metric`.
+    pub fn agrees_on(&self, other: &Self, metric: Metric) -> bool {
+        metric != Metric::Cycles || self.version == other.version
+    }
+
     pub fn read(path: &Path) -> Result<Self> {
         let read = || anyhow::Ok(serde_json::from_slice(&fs::read(path)?)?);
         read().with_context(|| format!("cannot read the results in {}", path.display()))
@@ -58,7 +85,11 @@ impl Run {
     /// One file to a line, so that saved runs compare well as text.
     pub fn to_json(&self) -> Result<String> {
         let files = self.files.iter().map(serde_json::to_string).collect::<Result<Vec<_>, _>>()?;
-        Ok(format!("{{\"files\": [\n{}\n]}}\n", files.join(",\n")))
+        let (peer, files) = (serde_json::to_string(&self.peer)?, files.join(",\n"));
+        Ok(format!(
+            "{{\"version\": {}, \"peer\": {peer}, \"files\": [\n{files}\n]}}\n",
+            self.version
+        ))
     }
 
     pub fn targets(&self) -> impl Iterator<Item = &str> {

@@ -6,8 +6,9 @@ use crate::summary::{Summary, geometric_mean, mean_speedup};
 
 const MISSING: &str = "-";
 /// The measures that are listed for each function, beside the one that sorts them.
-const LISTED: [Metric; 8] = [
+const LISTED: [Metric; 9] = [
     Metric::Work,
+    Metric::LoopWork,
     Metric::Copies16,
     Metric::Copies,
     Metric::Vgprs,
@@ -69,10 +70,15 @@ fn worst_functions(run: &Run, target: &str, sort: Metric, rows: usize) -> String
         .filter(|(_, function)| !compared || function.llc.contains_key(&sort))
         .collect();
     functions.sort_by(|a, b| badness(b.1).total_cmp(&badness(a.1)));
-    let metrics: Vec<_> =
-        LISTED.into_iter().chain((!LISTED.contains(&sort)).then_some(sort)).collect();
+    let is_known = |metric: &Metric| functions.iter().any(|it| it.1.ours.contains_key(metric));
+    let metrics: Vec<_> = LISTED
+        .into_iter()
+        .filter(is_known)
+        .chain((!LISTED.contains(&sort)).then_some(sort))
+        .collect();
     let titles = metrics.iter().map(|metric| metric.title());
-    let heading: Vec<_> = ["llc / no hints / halfwave"].into_iter().chain(titles).collect();
+    let corner = format!("{} / no hints / halfwave", run.peer);
+    let heading: Vec<_> = [corner.as_str()].into_iter().chain(titles).collect();
     let row = |&(file, function): &(&File, &Function)| {
         let name = match file.functions.len() {
             1 if file.name == function.name => file.name.clone(),
@@ -108,10 +114,10 @@ fn totals(run: &Run, target: &str) -> String {
     columns(
         &[
             "total",
-            "llc",
+            &run.peer,
             "no hints",
             "halfwave",
-            "llc/halfwave",
+            &format!("{}/halfwave", run.peer),
             "geomean",
             "least",
             "no worse",
@@ -152,10 +158,13 @@ fn times(run: &Run, target: &str, rows: usize) -> String {
 
 fn failures(run: &Run, target: &str) -> String {
     let lines = run.files(target).flat_map(|file| {
-        let line = |label, error: &Option<String>| {
+        let line = |label: &str, error: &Option<String>| {
             error.as_ref().map(|error| format!("{label} {}: {error}\n", file.name))
         };
-        [line("FAILED", &file.error), line("no llc figures for", &file.llc_error)]
+        [
+            line("FAILED", &file.error),
+            line(&format!("no {} figures for", run.peer), &file.llc_error),
+        ]
     });
     lines.flatten().collect()
 }

@@ -106,9 +106,12 @@ pub struct Run {
     /// Let approximate instructions err as far as the hardware may
     #[arg(long)]
     pub perturb: bool,
-    /// Report modelled cycles
+    /// Report modelled cycles, and where they go
     #[arg(long)]
     pub cycles: bool,
+    /// Model global memory as coming from DRAM, not from the second-level cache
+    #[arg(long, requires = "cycles")]
+    pub streaming: bool,
     #[command(flatten)]
     pub tuning: Tuning,
 }

@@ -52,8 +52,8 @@ pub fn run(arguments: &Run) -> Result<(), Failure> {
         .partition(|finding| is_foreign && finding.beyond_llvm);
     files::print_to_stderr(&lines("warning: ", &warnings));
     files::print(lines("", &errors))?;
-    let (seed, perturb, model_cycles) = (arguments.seed, arguments.perturb, arguments.cycles);
-    let options = Options { seed, perturb, model_cycles, ..Options::default() };
+    let Run { seed, perturb, cycles: model_cycles, streaming, .. } = *arguments;
+    let options = Options { seed, perturb, model_cycles, streaming, ..Options::default() };
     let mut before_error = Printed::default();
     let mut machine: Box<dyn Machine> = match gpu {
         Some(gpu) => Box::new(gpu.load(&elf).map_err(Failure::new)?),

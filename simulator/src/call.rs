@@ -6,6 +6,7 @@ use halfwave_machine_code::object::{FloatMode, Hidden};
 use crate::error::require;
 use crate::memory::{Block, flat_scratch, little_endian, scratch_descriptor};
 use crate::runtime::{DYNAMIC_STACK_BYTES, Grid, Pointers};
+use crate::timing::Model;
 use crate::wave::{RegisterCounts, ScalarRegister, VectorRegister, Wave, active_lanes};
 use crate::workgroup::{Exit, RETURN_ADDRESS};
 use crate::{Device, Error, Lanes, Stats};
@@ -167,9 +168,11 @@ impl Device<'_> {
             let mut stats = Stats::default();
             let lds = Block::new(call.lds, call.lds.len(), &mut device.junk);
             let exit = if callable { Exit::Function } else { Exit::Shader };
-            let mut workgroup = device.workgroup([0; 3], exit, lds, &mut stats);
+            let mut model = device.options.model_cycles.then(|| Model::alone(program.target()));
+            let mut workgroup = device.workgroup([0; 3], exit, lds, &mut stats, model.as_mut());
             workgroup.run(std::slice::from_mut(&mut wave))?;
             let lds = workgroup.memories.lds.contents().to_vec();
+            device.count_cycles(model, &mut stats);
 
             if callable {
                 let frame = (read_private(&mut wave, call.guard())? != guard)

@@ -5,6 +5,7 @@ use std::fmt;
 use crate::host::{Host, Printed};
 use crate::junk::Junk;
 use crate::memory::{Arrivals, Block, Global, Memories};
+use crate::timing::{Model, Profile};
 use crate::workgroup::{Exit, Workgroup};
 use crate::{Error, Program};
 
@@ -21,8 +22,10 @@ pub struct Options {
     pub step_limit: u64,
     /// The instructions, of all its waves, after which a dispatch starts no more workgroups.
     pub dispatch_limit: u64,
-    /// Fills in [`Stats::cycles`].
+    /// Fills in [`Stats::cycles`], and makes a [`Profile`].
     pub model_cycles: bool,
+    /// Makes the cycle model take global memory from DRAM, instead of the second-level cache.
+    pub streaming: bool,
 }
 
 impl Default for Options {
@@ -33,6 +36,7 @@ impl Default for Options {
             step_limit: 20_000_000,
             dispatch_limit: 1_000_000_000,
             model_cycles: false,
+            streaming: false,
         }
     }
 }
@@ -59,7 +63,7 @@ pub struct Stats {
     pub memory: u64,
     /// The active lanes of each vector ALU or memory instruction; twice for a VOPD pair.
     pub lane_operations: u64,
-    /// The modelled clock cycles of each workgroup's slowest wave, if they were asked for.
+    /// The clock cycles that a compute unit would take, if they were asked for.
     pub cycles: Option<u64>,
 }
 
@@ -85,6 +89,7 @@ pub struct Device<'p> {
     pub(crate) host: Host,
     /// What the clocks show: the instructions that all waves have executed.
     time: u64,
+    profile: Option<Profile>,
 }
 
 impl<'p> Device<'p> {
@@ -99,6 +104,7 @@ impl<'p> Device<'p> {
             junk: Junk::new(options.seed),
             host: Host::default(),
             time: 0,
+            profile: None,
         }
     }
 
@@ -142,17 +148,30 @@ impl<'p> Device<'p> {
         std::mem::take(&mut self.host.printed)
     }
 
+    /// Where the cycles of the last dispatch or call went, if they were modelled.
+    pub fn take_profile(&mut self) -> Option<Profile> {
+        self.profile.take()
+    }
+
+    pub(crate) fn count_cycles(&mut self, model: Option<Model>, stats: &mut Stats) {
+        let run =
+            |model: Model| model.run(self.program, stats.instructions, self.options.streaming);
+        (stats.cycles, self.profile) = model.map(run).unzip();
+    }
+
     pub(crate) fn workgroup<'a>(
         &'a mut self,
         id: [u32; 3],
         exit: Exit,
         lds: Block<'static>,
         stats: &'a mut Stats,
+        model: Option<&'a mut Model>,
     ) -> Workgroup<'a, 'p> {
         let Self { program, options, global, host, time, .. } = self;
         let (processor, arrivals) = (program.target().processor, Arrivals::default());
         let memories = Memories { global, lds, arrivals, processor };
-        Workgroup { program, options: *options, id, exit, memories, host, time, stats }
+        let recorder = model.map(|model| &mut model.recorder);
+        Workgroup { program, options: *options, id, exit, memories, host, time, stats, recorder }
     }
 
     /// Runs `job`, and then frees the memory that the runtime took for it.

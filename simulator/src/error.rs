@@ -85,12 +85,13 @@ pub struct Location {
     pub wave: usize,
 }
 
+/// The alternate form leaves out the workgroup and the wave.
 impl fmt::Display for Location {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { function, offset, instruction, source, workgroup, wave } = self;
         write!(f, "at {}+{offset:#x} `{instruction}`", function.escape_debug())?;
         source.as_ref().map_or(Ok(()), |source| write!(f, " from {source}"))?;
-        write!(f, " (workgroup {workgroup:?}, wave {wave})")
+        if f.alternate() { Ok(()) } else { write!(f, " (workgroup {workgroup:?}, wave {wave})") }
     }
 }
 

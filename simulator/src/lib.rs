@@ -25,7 +25,6 @@
 mod action;
 mod call;
 pub mod check;
-mod cycles;
 mod device;
 mod dispatch;
 mod error;
@@ -42,6 +41,7 @@ mod program;
 mod runtime;
 mod scalar;
 mod semantics;
+mod timing;
 mod vector;
 mod wave;
 mod workgroup;
@@ -54,6 +54,7 @@ pub use host::Printed;
 pub use machine::Machine;
 pub use memory::Space;
 pub use program::Program;
+pub use timing::{Profile, Stall};
 pub use wave::Lanes;
 
 /// The immediate of the `s_trap` that aborts the program.

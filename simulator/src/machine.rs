@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use crate::{Device, Dispatch, Error, Printed, Stats};
+use crate::{Device, Dispatch, Error, Printed, Profile, Stats};
 
 /// Memory, and a loaded code object whose kernels can run on it.
 pub trait Machine {
@@ -23,6 +23,11 @@ pub trait Machine {
     /// What kernels have printed since this was last asked. A real GPU's runtime prints it itself.
     fn take_printed(&mut self) -> Printed {
         Printed::default()
+    }
+
+    /// Where the modelled cycles of the last dispatch went.
+    fn take_profile(&mut self) -> Option<Profile> {
+        None
     }
 }
 
@@ -45,5 +50,9 @@ impl Machine for Device<'_> {
 
     fn take_printed(&mut self) -> Printed {
         Device::take_printed(self)
+    }
+
+    fn take_profile(&mut self) -> Option<Profile> {
+        Device::take_profile(self)
     }
 }

@@ -3,10 +3,10 @@
 use halfwave_machine_code::Unit;
 
 use crate::action::Action;
-use crate::cycles::Clock;
 use crate::float::approximate::Accuracy;
 use crate::host::Host;
 use crate::memory::Memories;
+use crate::timing::Recorder;
 use crate::vector::datapath::Datapath;
 use crate::wave::{ScalarRegister, Wave};
 use crate::{Error, Fault, Options, Program, Stats, hardware};
@@ -37,19 +37,6 @@ enum State {
     Trapped,
 }
 
-/// Lets the waiting waves go on, at the time of the last to arrive.
-fn release_barrier(states: &mut [State], clocks: &mut [Clock]) {
-    let waiting = || states.iter().map(|&state| state == State::AtBarrier);
-    let arrivals = clocks.iter().zip(waiting()).filter(|&(_, waits)| waits);
-    let last = arrivals.map(|(clock, _)| clock.now).max().unwrap_or(0);
-    for (clock, _) in clocks.iter_mut().zip(waiting()).filter(|&(_, waits)| waits) {
-        clock.now = last;
-    }
-    for state in states.iter_mut().filter(|state| **state == State::AtBarrier) {
-        *state = State::Running;
-    }
-}
-
 pub(crate) struct Workgroup<'a, 'p> {
     pub program: &'p Program,
     pub options: Options,
@@ -59,15 +46,15 @@ pub(crate) struct Workgroup<'a, 'p> {
     pub host: &'a mut Host,
     pub time: &'a mut u64,
     pub stats: &'a mut Stats,
+    pub recorder: Option<&'a mut Recorder>,
 }
 
 impl Workgroup<'_, '_> {
     pub fn run(&mut self, waves: &mut [Wave]) -> Result<(), Error> {
-        let Options { seed, perturb, model_cycles, .. } = self.options;
+        let Options { seed, perturb, .. } = self.options;
         let target = self.program.target();
         let mut datapath = Datapath::new(Accuracy(perturb.then_some(seed)), target);
-        let mut clocks =
-            if model_cycles { vec![Clock::new(target); waves.len()] } else { Vec::new() };
+        self.recorder = self.recorder.take().and_then(|recorder| recorder.begin(waves.len()));
         let mut states = vec![State::Running; waves.len()];
         while states.iter().any(|&state| state != State::Ended) {
             // The seed picks the direction, so that a missing barrier shows either way.
@@ -77,7 +64,7 @@ impl Workgroup<'_, '_> {
                     continue;
                 }
                 let wave = &mut waves[index];
-                let outcome = self.take_turn(wave, &mut datapath, clocks.get_mut(index));
+                let outcome = self.take_turn(wave, &mut datapath, index);
                 let at = || self.program.locate(wave.pc, self.id, index);
                 states[index] = match outcome {
                     Ok(State::Trapped) => return Err(Error::Trap(at())),
@@ -86,14 +73,12 @@ impl Workgroup<'_, '_> {
                 };
             }
             if !states.contains(&State::Running) {
-                release_barrier(&mut states, &mut clocks);
+                let waiting = states.iter_mut().filter(|state| **state == State::AtBarrier);
+                waiting.for_each(|state| *state = State::Running);
             }
         }
         self.stats.waves += waves.len() as u64;
         self.stats.instructions += waves.iter().map(|wave| wave.steps).sum::<u64>();
-        if let Some(slowest) = clocks.iter().map(Clock::cycles).max() {
-            *self.stats.cycles.get_or_insert(0) += slowest;
-        }
         Ok(())
     }
 
@@ -102,7 +87,7 @@ impl Workgroup<'_, '_> {
         &mut self,
         wave: &mut Wave,
         datapath: &mut Datapath,
-        mut clock: Option<&mut Clock>,
+        index: usize,
     ) -> Result<State, Fault> {
         let (program, limit) = (self.program, self.options.step_limit);
         if wave.steps >= limit {
@@ -165,8 +150,8 @@ impl Workgroup<'_, '_> {
                 }
                 ref action => self.execute(action, wave, datapath)?,
             }
-            if let Some(clock) = &mut clock {
-                clock.issue(&program.sites[wave.pc], jump.is_some());
+            if let Some(recorder) = &mut self.recorder {
+                recorder.push(index, wave.pc);
             }
             wave.pc = jump.unwrap_or(wave.pc + 1);
             wave.steps += 1;
@@ -189,7 +174,12 @@ impl Workgroup<'_, '_> {
         match action {
             Action::Lanewise(parts) => datapath.execute(parts, wave)?,
             Action::Scalar(operation) => operation.execute(wave),
-            Action::Access(access) => access.execute(wave, &mut self.memories)?,
+            Action::Access(access) => {
+                if let Some(recorder) = &mut self.recorder {
+                    recorder.locate(access, wave);
+                }
+                access.execute(wave, &mut self.memories)?
+            }
             Action::Count(counter) => counter.execute(wave, &mut self.memories.lds)?,
             Action::ScalarLoad(load) => load.execute(wave, self.memories.global)?,
             Action::InvalidateScalarCache => self.memories.global.invalidate_scalar_cache(),

@@ -113,7 +113,7 @@ pub fn print_cost(file: &Path, target: Target) -> Result<()> {
     let mut peak = None;
     let seconds = least_of_rounds(|| {
         let seconds = cpu_seconds(UsageWho::RUSAGE_SELF, || {
-            Halfwave::new(target).compile(&source).map(drop)
+            Halfwave::new(target, Default::default()).compile(&source).map(drop)
         })?;
         peak.get_or_insert(peak_bytes()?);
         Ok(seconds)
@@ -138,7 +138,7 @@ fn check_results(file: &Path, target: Target) -> Result<()> {
     let options = Options { wave_size: target.wave_size(), ..Options::default() };
     let expected = &launch.evaluate(&parse(&source)?, options)?[1];
     ensure!(expected.is_defined(), "the results of {} are not all numbers", file.display());
-    let program = Program::load(&Halfwave::new(target).compile(&source)?)?;
+    let program = Program::load(&Halfwave::new(target, Default::default()).compile(&source)?)?;
     let found = &dispatch(&program, &launch)?[1];
     ensure!(expected.allows(found), "wrong results from {}", file.display());
     Ok(())

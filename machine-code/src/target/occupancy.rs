@@ -66,16 +66,36 @@ impl Target {
 
     /// Waves per SIMD; 0 if not even one workgroup fits.
     pub fn occupancy(self, used: Resources) -> u32 {
+        let by_registers = self.waves_by_registers(used);
+        if used.workgroup_size == 0 {
+            return by_registers;
+        }
+        if by_registers < self.min_waves(used.workgroup_size) {
+            return 0;
+        }
+        let waves = used.workgroup_size.div_ceil(self.wave_size());
+        by_registers.min((self.workgroups_by_lds(used) * waves).div_ceil(self.simds()))
+    }
+
+    /// How many whole workgroups fit on the [SIMDs](Self::simds) at a time.
+    pub fn resident_workgroups(self, used: Resources) -> u32 {
+        let waves = used.workgroup_size.div_ceil(self.wave_size());
+        self.workgroups_by_lds(used).min(self.waves_by_registers(used) * self.simds() / waves)
+    }
+
+    fn waves_by_registers(self, used: Resources) -> u32 {
         let p = self.processor;
         let vector = self.vector_registers(used.vgprs, used.agprs).max(1);
         let by_vgprs = self.vector_file() / vector.next_multiple_of(self.vgpr_granule());
         let by_sgprs =
             p.sgpr_occupancy.iter().find(|step| used.sgprs <= step.0).map_or(0, |step| step.1);
-        let by_registers = p.max_waves.min(by_vgprs).min(by_sgprs);
-        if used.workgroup_size == 0 {
-            return by_registers;
-        }
-        if by_registers < self.min_waves(used.workgroup_size) || used.lds_bytes > p.lds_bytes {
+        p.max_waves.min(by_vgprs).min(by_sgprs)
+    }
+
+    /// As far as LDS, barriers and the places for waves go.
+    fn workgroups_by_lds(self, used: Resources) -> u32 {
+        let p = self.processor;
+        if used.lds_bytes > p.lds_bytes {
             return 0;
         }
         let units = 1 + u32::from(self.wgp_mode());
@@ -83,9 +103,7 @@ impl Target {
         let by_lds =
             (units * p.lds_bytes).checked_div(used.lds_bytes.next_multiple_of(p.lds_granule));
         let by_barriers = if waves == 1 { u32::MAX } else { 16 * units };
-        let groups =
-            (self.simds() * p.max_waves / waves).min(by_lds.unwrap_or(u32::MAX)).min(by_barriers);
-        by_registers.min((groups * waves).div_ceil(self.simds()))
+        (self.simds() * p.max_waves / waves).min(by_lds.unwrap_or(u32::MAX)).min(by_barriers)
     }
 
     /// The waves that each SIMD must hold for one workgroup of this size to run at all.
@@ -109,7 +127,7 @@ impl Target {
     }
 
     /// The SIMDs that one workgroup can spread over.
-    fn simds(self) -> u32 {
+    pub fn simds(self) -> u32 {
         if self.processor.workgroup_processors && self.cumode { 2 } else { 4 }
     }
 }

@@ -29,6 +29,7 @@ mod wait_states;
 mod walker;
 
 use halfwave_machine_code::object::CodeObject;
+use halfwave_machine_code::{Inst, Opcode, Target};
 
 pub use finding::{Finding, Place, Rule};
 
@@ -45,4 +46,10 @@ pub fn check(object: &CodeObject) -> Vec<Finding> {
     sequences::check(&graph, &mut report);
     scalar_reads::check(&graph, &mut report);
     report.into_findings(&graph)
+}
+
+/// The issue slots, or wait states, that an instruction takes if it is an `s_nop`.
+pub(crate) fn nop_slots(inst: &Inst, target: Target) -> Option<u8> {
+    let extra = inst.mods.imm as u32 % target.processor.max_nop;
+    (inst.opcode == Opcode::SNop).then_some(extra as u8 + 1)
 }

@@ -8,9 +8,9 @@ use halfwave_machine_code::{
 use super::counters::releases_vgprs;
 use super::finding::{Report, Rule, Violation};
 use super::graph::{Exit, Graph, Node, touches};
+use super::nop_slots;
 use super::walker::Walker;
 use crate::ABORT_TRAP;
-use crate::cycles::nop_slots;
 
 /// A transcendental's result is safe after this many VALU instructions, or transcendentals.
 const SAFE_AFTER: Between = Between { valu: 6, transcendentals: 2 };

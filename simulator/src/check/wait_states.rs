@@ -11,8 +11,8 @@ use halfwave_machine_code::{
 use super::finding::{Report, Rule, Violation};
 use super::graph::{Graph, Node, touches};
 use super::matrix;
+use super::nop_slots;
 use super::walker::Walker;
-use crate::cycles::nop_slots;
 
 /// What one rule asks of one pair.
 #[derive(Clone, Copy)]

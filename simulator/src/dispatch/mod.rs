@@ -5,12 +5,14 @@ mod arguments;
 mod entry;
 
 use halfwave_machine_code::object::{ArgumentKind, Descriptor, Input, LoadedKernel};
+use halfwave_machine_code::{Resources, Target};
 
 pub use arguments::{Argument, Arguments};
 
 use crate::error::require;
 use crate::memory::Block;
 use crate::runtime::{DYNAMIC_STACK_BYTES, Grid, Pointers};
+use crate::timing::Model;
 use crate::wave::{Seat, Wave};
 use crate::workgroup::Exit;
 use crate::{Device, Error, Stats};
@@ -43,6 +45,20 @@ struct Start<'a> {
     waves: usize,
 }
 
+impl Start<'_> {
+    fn model(&self, target: Target) -> Model {
+        let LoadedKernel { reported, launch, .. } = self.loaded;
+        let resources = Resources {
+            sgprs: reported.sgprs,
+            vgprs: reported.vgprs,
+            agprs: 0,
+            lds_bytes: self.grid.lds_bytes,
+            workgroup_size: self.items as u32,
+        };
+        Model::full(target.or_cumode(!launch.wgp_mode), resources)
+    }
+}
+
 impl<'p> Device<'p> {
     /// Runs a kernel over a grid, one workgroup after another.
     pub fn dispatch(&mut self, dispatch: &Dispatch<'_>) -> Result<Stats, Error> {
@@ -58,6 +74,7 @@ impl<'p> Device<'p> {
 
     fn run_grid(&mut self, start: &Start<'_>) -> Result<Stats, Error> {
         let mut stats = Stats::default();
+        let mut model = self.options.model_cycles.then(|| start.model(self.program.target()));
         let [columns, rows, layers] = start.grid.workgroups;
         let ids = (0..layers)
             .flat_map(|z| (0..rows).flat_map(move |y| (0..columns).map(move |x| [x, y, z])));
@@ -72,8 +89,9 @@ impl<'p> Device<'p> {
                 waves.push(Wave { seat, ..self.kernel_wave(start, id, index)? });
             }
             let lds = Block::new(&[], start.grid.lds_bytes as usize, &mut self.junk);
-            self.workgroup(id, Exit::Kernel, lds, &mut stats).run(&mut waves)?;
+            self.workgroup(id, Exit::Kernel, lds, &mut stats, model.as_mut()).run(&mut waves)?;
         }
+        self.count_cycles(model, &mut stats);
         Ok(stats)
     }
 

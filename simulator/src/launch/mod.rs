@@ -147,8 +147,8 @@ impl Launch {
             arguments: Arguments::Typed(&arguments),
         });
         let stats = stats.inspect_err(|_| *before_error = machine.take_printed())?;
-        let printed = machine.take_printed();
-        let mut report = Report { stats, printed, compared: 0, mismatches: Vec::new() };
+        let (printed, profile) = (machine.take_printed(), machine.take_profile());
+        let mut report = Report { stats, profile, printed, compared: 0, mismatches: Vec::new() };
         for (index, (parameter, argument)) in self.parameters.iter().zip(arguments).enumerate() {
             let (Some(len), Argument::Pointer(address)) = (parameter.value.buffer_len(), argument)
             else {
@@ -206,6 +206,8 @@ impl Launch {
 pub struct Report {
     /// What was executed.
     pub stats: Stats,
+    /// Where the cycles went, if they were modelled.
+    pub profile: Option<crate::Profile>,
     /// What the kernel printed. The report's own text leaves it out.
     pub printed: Printed,
     /// How many buffers had expected contents.
@@ -237,6 +239,7 @@ impl fmt::Display for Report {
         match self.stats.waves {
             0 => f.write_str("run on a GPU"),
             _ => write!(f, "{}", self.stats),
-        }
+        }?;
+        self.profile.iter().try_for_each(|profile| write!(f, "\n{profile}"))
     }
 }

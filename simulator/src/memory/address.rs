@@ -55,7 +55,7 @@ pub(crate) enum Address {
 
 /// Where one lane's access goes.
 #[derive(Clone, Copy)]
-pub(super) struct Place {
+pub(crate) struct Place {
     pub space: Space,
     pub address: u64,
     /// The bytes from `address` on that pass a buffer's range check.
@@ -80,7 +80,7 @@ pub(crate) fn scratch_descriptor(address: u64, lanes: usize) -> [u32; 4] {
 
 impl Address {
     /// Fills in the place of each active lane.
-    pub(super) fn locate(
+    pub fn locate(
         self,
         offset: i32,
         processor: &Processor,

@@ -12,7 +12,7 @@ mod scratch;
 mod storage;
 mod transfer;
 
-pub(crate) use address::{Address, flat_scratch, scratch_descriptor};
+pub(crate) use address::{Address, Place, flat_scratch, scratch_descriptor};
 pub(crate) use arrivals::Arrivals;
 pub(crate) use counter::LaneCounter;
 pub(crate) use global::Global;

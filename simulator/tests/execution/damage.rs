@@ -7,8 +7,14 @@ use proptest::test_runner::RngSeed;
 use crate::kernels::kernel_object;
 use crate::support::*;
 
-const OPTIONS: Options =
-    Options { seed: 0, perturb: true, step_limit: 200, dispatch_limit: 200, model_cycles: true };
+const OPTIONS: Options = Options {
+    seed: 0,
+    perturb: true,
+    step_limit: 200,
+    dispatch_limit: 200,
+    model_cycles: true,
+    streaming: false,
+};
 
 /// Words that are often instructions: sparse bits under the prefix of some encoding.
 fn word() -> impl Strategy<Value = u32> {

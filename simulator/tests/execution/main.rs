@@ -11,6 +11,7 @@ mod launch;
 mod limits;
 mod memory;
 mod narrow_floats;
+mod orderings;
 mod printing;
 mod products;
 mod state;
