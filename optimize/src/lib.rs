@@ -118,6 +118,12 @@ impl Optimizer {
         self.reshape(function);
         self.simplify(function, settings, Stage::Legal);
         let has_branches = self.graph.flow.order().len() > 1;
+        if self.graph.flow.is_cyclic()
+            && runs(Pass::Reduce)
+            && loops::reduce_strength(function, &self.graph, &mut self.simplifier)
+        {
+            self.dead_code.run(function, &mut self.graph.flow);
+        }
         if has_branches
             && runs(Pass::Hoist)
             && self.hoister.run(function, &self.graph, &self.simplifier, settings)

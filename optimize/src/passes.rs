@@ -48,6 +48,8 @@ passes! {
     Merge = "merge",
     /// Moves values toward their uses.
     Sink = "sink",
+    /// Lets the wave step what its lanes step together in a loop.
+    Reduce = "reduce",
 }
 
 /// A name that no [`Pass`] has.

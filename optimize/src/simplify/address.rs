@@ -10,7 +10,6 @@ use cranelift_codegen::ir::Opcode::*;
 use cranelift_codegen::ir::{Type, Value, types};
 use halfwave_gpu_ir::Flags;
 use halfwave_gpu_ir::analysis::{Origin, low_bits, sign_extend};
-use halfwave_gpu_ir::selection;
 
 /// How deep in an address constants are looked for.
 const DEPTH: u32 = 7;
@@ -40,10 +39,8 @@ impl Reading {
 }
 
 impl Sweep<'_> {
-    /// Whether `value` is an address that the backend makes part of an access's immediate.
     pub(super) fn is_immediate_address(&self, value: Value) -> bool {
-        matches!(self.expr(value), Expr::Symbol(_) | Expr::Slot(..))
-            && selection::is_immediate_address(self.ty(value))
+        self.tables.is_immediate_address(value)
     }
 
     /// `address + offset`, with every constant that can be in the offset.

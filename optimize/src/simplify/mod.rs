@@ -33,8 +33,8 @@ use crate::{Pass, Settings, Stage, edit};
 use available::{Available, Key};
 use cranelift_codegen::entity::SecondaryMap;
 use cranelift_codegen::ir::{Block, Inst, InstructionData, Opcode, Type, Value, types};
-use halfwave_gpu_ir::Function;
 use halfwave_gpu_ir::analysis::{Analysis, Graph};
+use halfwave_gpu_ir::{Function, selection};
 use rustc_hash::FxHashMap;
 
 /// How many instructions the rules may look at for each one of the input. This keeps the sweep
@@ -125,6 +125,20 @@ impl Simplifier {
     /// Whether the last sweep took `value` to differ between lanes.
     pub fn seems_divergent(&self, value: Value) -> bool {
         self.nodes[value].divergent
+    }
+
+    /// Takes note of a value that another pass has made since, for one user.
+    pub fn learn(&mut self, value: Value, expr: Expr) {
+        let mut divergent = false;
+        expr.for_each(|operand| divergent |= self.nodes[operand].divergent);
+        self.nodes[value] = Node { divergent, ..Node::default() };
+        self.demand.usage[value].count = 1;
+    }
+
+    /// Whether `value` is an address that the backend makes part of an access's immediate.
+    pub fn is_immediate_address(&self, value: Value) -> bool {
+        let Node { expr, ty, .. } = self.nodes[value];
+        matches!(expr, Expr::Symbol(_) | Expr::Slot(..)) && selection::is_immediate_address(ty)
     }
 }
 
