@@ -25,6 +25,9 @@ impl Emitter<'_> {
             let error = Error::unsupported("dynamic vector types are not supported");
             return Err(self.function.locate(error));
         }
+        if self.caps.fast_f64 {
+            self.count_divisions(order);
+        }
         for (index, &block) in order.iter().enumerate() {
             self.enter(block);
             if self.function.body.layout.is_cold(block) {
@@ -57,6 +60,15 @@ impl Emitter<'_> {
         }
         self.finish();
         Ok(())
+    }
+
+    fn count_divisions(&mut self, order: &[Block]) {
+        let body = &self.function.body;
+        for inst in order.iter().flat_map(|&block| body.layout.block_insts(block)) {
+            if body.dfg.insts[inst].opcode() == Opcode::Fdiv {
+                *self.scratch.divisions.entry(body.dfg.inst_args(inst)[1]).or_default() += 1;
+            }
+        }
     }
 
     /// Whether the expansion of `inst` takes an `i16` in either half of a word.

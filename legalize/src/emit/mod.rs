@@ -58,6 +58,8 @@ pub(crate) struct Scratch {
     pub notes: SecondaryMap<Value, Note>,
     /// Whether any value has a [`Note::Guards`].
     pub has_guards: bool,
+    /// How many `fdiv`s of the input have each divisor.
+    pub divisions: FxHashMap<Value, u32>,
     pub payloads: SecondaryMap<Value, Payload>,
     /// What stands for each value of an instruction that is gone.
     replacements: SecondaryMap<Value, Option<Lane>>,
@@ -95,6 +97,7 @@ impl<'a> Emitter<'a> {
         scratch.vectors.clear();
         scratch.notes.clear();
         scratch.has_guards = false;
+        scratch.divisions.clear();
         scratch.replacements.clear();
         scratch.prologue.clear();
         scratch.constants.clear();

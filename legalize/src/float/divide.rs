@@ -11,6 +11,8 @@ use halfwave_gpu_ir::{Facts, Flags, Intrinsic, class};
 const APPROXIMATION_ERROR: u8 = 10;
 /// The error of a product with such a reciprocal.
 const PRODUCT_ERROR: u8 = 25;
+/// From this many divisions by one value on, it pays to invert that in f64.
+const SHARED_DIVISIONS: u32 = 3;
 /// The bits of the quotient that one step of a remainder takes.
 const REMAINDER_STEP: i32 = 18;
 
@@ -36,6 +38,7 @@ impl Emitter<'_> {
                 let (quotient, residual, reciprocal) = self.refine_quotient(a, b);
                 self.fma(residual, reciprocal, quotient)
             }
+            F32 if self.is_shared_divisor(b) => self.divide_in_double(a, b),
             _ if self.keeps_denormals(ty) => self.divide_scaled(a, b),
             _ => self.divide_fractions(a, b),
         }
@@ -90,6 +93,33 @@ impl Emitter<'_> {
         let ((dividend, high), (divisor, low)) = (self.frexp(a), self.frexp(b));
         let (quotient, scale) = (divide(self, dividend, divisor), self.sub(high, low));
         self.ldexp(quotient, scale)
+    }
+
+    fn is_shared_divisor(&self, b: Value) -> bool {
+        self.caps.fast_f64
+            && self.keeps_denormals(F32)
+            && !self.function.is_strict
+            && self.scratch.divisions.get(&b).is_some_and(|&count| count >= SHARED_DIVISIONS)
+    }
+
+    /// Four instructions, beside those that depend on `b` alone.
+    ///
+    /// The reciprocal is a sum of two f64 of one sign, good to 2^-60. So the f64 quotient is exact
+    /// where it could be a tie, and no other comes within 2^-49 of one.
+    fn divide_in_double(&mut self, a: Value, b: Value) -> Value {
+        let (dividend, divisor) = (self.reformat(F64, a), self.reformat(F64, b));
+        let estimate = self.rcp(divisor);
+        let error = self.residual(divisor, estimate, 1.0);
+        let reciprocal = self.fma(error, estimate, estimate);
+        let high = self.fmul(reciprocal, 1.0 - 2_f64.powi(-20));
+        let rest = self.residual(divisor, high, 1.0);
+        let low = self.fmul(rest, reciprocal);
+        // For a divisor of zero or infinity, the estimate is exact and the rest is NaN.
+        let is_special = self.is_nan(error);
+        let [high, low] = [high, low].map(|part| self.select(is_special, estimate, part));
+        let small = self.fmul(dividend, low);
+        let quotient = self.fma(dividend, high, small);
+        self.reformat(F32, quotient)
     }
 
     /// One correction leaves the f32 quotient within an ulp. That is nearer than a quotient of

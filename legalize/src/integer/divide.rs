@@ -67,12 +67,44 @@ impl Emitter<'_> {
                 let quotient = self.divide_small(signedness, a, b);
                 self.result_from_quotient(wanted, quotient, a, b)
             }
-            None if signedness == Signedness::Signed => {
-                self.divide_signed(wanted, a, b, magnitude_bits)
-            }
-            None => self.divide_unsigned(wanted, a, b, magnitude_bits),
+            None if working == I64 => self.divide_pairs(signedness, wanted, a, b, magnitude_bits),
+            None => self.divide_any(signedness, wanted, a, b, magnitude_bits),
         };
         self.resize(ty, signedness, result)
+    }
+
+    fn divide_any(
+        &mut self,
+        signedness: Signedness,
+        wanted: Wanted,
+        a: Value,
+        b: Value,
+        bits: u32,
+    ) -> Value {
+        match signedness {
+            Signedness::Signed => self.divide_signed(wanted, a, b, bits),
+            Signedness::Unsigned => self.divide_unsigned(wanted, a, b, bits),
+        }
+    }
+
+    /// Indices of 64 bits nearly always fit in a word, and then take a third of the work.
+    fn divide_pairs(
+        &mut self,
+        signedness: Signedness,
+        wanted: Wanted,
+        a: Value,
+        b: Value,
+        bits: u32,
+    ) -> Value {
+        let ((dividend, high), (divisor, other)) = (self.halves(a), self.halves(b));
+        let high = self.or(high, other);
+        let is_wide = self.icmp(IntCC::NotEqual, high, 0);
+        let wide = |this: &mut Self| [this.divide_any(signedness, wanted, a, b, bits)];
+        let narrow = |this: &mut Self| {
+            let result = this.divide_unsigned(wanted, dividend, divisor, 32);
+            [this.unsigned(I64, result)]
+        };
+        self.either(is_wide, [I64], wide, narrow)[0]
     }
 
     fn trap_on_bad_division(&mut self, division: Division, a: Value, b: Value) {
