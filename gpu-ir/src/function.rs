@@ -67,6 +67,8 @@ pub struct Kernel {
     pub max_workgroup_size: u32,
     /// The fewest waves that must fit on a SIMD, which bounds the registers.
     pub min_waves_per_eu: u32,
+    /// The most waves that may share a SIMD. The registers that more would take are its own.
+    pub max_waves_per_eu: u32,
     /// Every workgroup is whole, so the runtime must refuse a grid that ends in part of one.
     pub uniform_workgroups: bool,
     /// Each workgroup stays on one compute unit, even where it could spread over two.
@@ -104,6 +106,7 @@ impl Default for Kernel {
             workgroup_size: None,
             max_workgroup_size: Self::WORKGROUP_LIMIT,
             min_waves_per_eu: 1,
+            max_waves_per_eu: u32::MAX,
             uniform_workgroups: false,
             cumode: false,
             unused_services: Services::default(),

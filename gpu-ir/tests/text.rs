@@ -20,7 +20,7 @@ target x86_64
 ;! global %count size=4 align=4 export name="the\20\22count\22\0a"
 
 function %halve(i64, i64, i16) {
-    ;! kernel workgroup_size=8,4,1 min_waves_per_eu=2 flush_f32
+    ;! kernel workgroup_size=8,4,1 min_waves_per_eu=2 max_waves_per_eu=6 flush_f32
     ;! uniform_workgroups cumode unused=hostcall,queue
     ;! param 0 pointer=global noalias readonly align=16
     ;! param 1 by_reference=12 align=4
@@ -98,6 +98,7 @@ fn check_kernel(kernel: &Function) {
         workgroup_size: Some([8, 4, 1]),
         max_workgroup_size: 32,
         min_waves_per_eu: 2,
+        max_waves_per_eu: 6,
         uniform_workgroups: true,
         cumode: true,
         unused_services: [Service::Hostcall, Service::Queue].into_iter().collect(),

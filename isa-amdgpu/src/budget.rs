@@ -2,9 +2,10 @@
 
 use crate::frame::{self, Frame};
 use crate::scalar_alloc::{Registers, Request};
+use crate::schedule::Room;
 use crate::{Options, convention, mir, scratch};
 use halfwave_gpu_ir::{Error, FunctionKind, Kernel, Result};
-use halfwave_machine_code::{Resources, ScratchStyle, SpecialSgprs, Target};
+use halfwave_machine_code::{Cost, Opcode, Resources, ScratchStyle, SpecialSgprs, Target};
 use std::ops::ControlFlow;
 
 /// VGPRs that a callable tries to stay within: those that it need not save.
@@ -22,6 +23,12 @@ const CALLER_VGPRS: u32 = 64;
 const LONG_FUNCTION: usize = 4000;
 const LONG_BRANCH_PAIR: Registers = 0b11 << 94;
 
+/// The slack starts at this, and grows by it up to the most.
+const SLACK: u32 = 8;
+const MOST_SLACK: u32 = 24;
+/// So many moves for each matrix instruction of a loop are worth another try.
+const MOVES_PER_PRODUCT: f32 = 0.25;
+
 pub(crate) struct Budget {
     /// The VGPRs that it may use.
     pub vgprs: u32,
@@ -29,8 +36,12 @@ pub(crate) struct Budget {
     ceiling: u32,
     /// The VGPRs within which it loses no occupancy.
     pub goal: u32,
-    /// The AGPRs that a kernel may spill to.
+    /// The registers, AGPRs included, within which the schedule loses none.
+    pub scheduled: u32,
+    /// The AGPRs that a kernel may use.
     pub agprs: u32,
+    /// The VGPRs that are left for the holes between the tuples of matrix instructions.
+    pub slack: u32,
     /// The SGPRs that it may name, and how many of those the allocator is offered.
     sgprs: u32,
     forced_sgprs: u32,
@@ -38,6 +49,14 @@ pub(crate) struct Budget {
     pub pages_lanes: bool,
     /// What `vgprs` was before any were given up for those.
     first_vgprs: u32,
+    /// What a kernel's workgroup takes beside registers.
+    workgroup: Option<Resources>,
+}
+
+/// The most waves of `kernel` that may share a SIMD.
+pub(crate) fn most_waves(kernel: Kernel, target: Target) -> u32 {
+    let needed = target.min_waves(kernel.max_workgroup_size).max(kernel.min_waves_per_eu);
+    kernel.max_waves_per_eu.max(needed)
 }
 
 impl Budget {
@@ -49,8 +68,8 @@ impl Budget {
         let Kernel { max_workgroup_size: workgroup_size, min_waves_per_eu, .. } = kernel;
         let lds_bytes =
             lds_bytes.saturating_add(options.dynamic_lds).min(target.processor.lds_bytes);
-        let reachable =
-            target.occupancy(Resources { lds_bytes, workgroup_size, ..Resources::default() });
+        let workgroup = Resources { lds_bytes, workgroup_size, ..Resources::default() };
+        let reachable = target.occupancy(workgroup).min(most_waves(kernel, target));
         let waves = match kind {
             FunctionKind::Shader => 1,
             _ => target.min_waves(workgroup_size).max(min_waves_per_eu.min(reachable)),
@@ -63,15 +82,53 @@ impl Budget {
         Self {
             vgprs: first_vgprs,
             first_vgprs,
+            slack: SLACK,
+            workgroup: is_kernel.then_some(workgroup),
             pages_lanes: false,
             ceiling: vectors.min(target.processor.vgprs),
             goal: goal.min(vgprs),
+            scheduled: goal.min(vgprs),
             agprs: if is_kernel { vectors.saturating_sub(target.processor.vgprs) } else { 0 },
             sgprs,
             forced_sgprs: options
                 .sgpr_limit
                 .map_or(sgprs, |limit| limit.max(FEWEST_SGPRS).min(sgprs)),
         }
+    }
+
+    /// What the scheduler may use. Only matrix instructions can work in AGPRs.
+    pub fn room(&self, function: &mir::Function) -> Room {
+        let multiplies = function.insts().any(|inst| inst.op.cost() == Cost::Matrix);
+        let has_bank = multiplies && !function.outline.calls && !function.outline.has_whole_wave;
+        let limit = self.vgprs + if has_bank { self.agprs } else { 0 };
+        Room {
+            goal: self.goal,
+            limit,
+            slack: self.slack,
+            workgroup: self.workgroup.filter(|_| multiplies),
+        }
+    }
+
+    /// If the allocator had to move tuples about in a matrix loop, leaves more slack, and the
+    /// function must be compiled again.
+    pub fn make_room_for_tuples(&mut self, function: &mir::Function) -> ControlFlow<()> {
+        let (mut products, mut moves) = (0, 0);
+        for inst in function.blocks.values().filter(|it| it.loop_depth > 0).flat_map(|it| &it.insts)
+        {
+            use Opcode::*;
+            let is_move = matches!(inst.opcode(), Some(VMovB32 | VMovB64 | VSwapB32));
+            let from_register = function.uses(inst).iter().any(|&it| function.bank(it).is_some());
+            moves += u32::from(inst.inserted && is_move && from_register);
+            products += u32::from(inst.op.cost() == Cost::Matrix);
+        }
+        if products == 0
+            || moves as f32 <= MOVES_PER_PRODUCT * products.max(64) as f32
+            || self.slack >= MOST_SLACK
+        {
+            return ControlFlow::Break(());
+        }
+        self.slack += SLACK;
+        ControlFlow::Continue(())
     }
 
     /// Spilled SGPRs take VGPRs above all others. If those do not fit, lowers the budget, or in

@@ -10,8 +10,13 @@ pub(crate) fn refill<T: Clone>(items: &mut Vec<T>, count: usize, value: T) {
 }
 
 /// Lists that share one array. Each is known by the index of its first link.
-#[derive(Default)]
 pub(crate) struct Links<T>(Vec<(T, u32)>);
+
+impl<T> Default for Links<T> {
+    fn default() -> Self {
+        Self(Vec::new())
+    }
+}
 
 impl<T: Copy> Links<T> {
     pub fn clear(&mut self) {

@@ -1,5 +1,6 @@
 //! Puts the functions of a module together, and describes its kernels to the runtime.
 
+use crate::budget;
 use crate::pipeline::Generated;
 use crate::plan::{self, Needs, Plan};
 use crate::{line_table, scratch};
@@ -195,13 +196,15 @@ fn complete(
         vcc: usage.vcc,
         flat_scratch: inputs.inputs.contains(Input::FlatScratchInit),
     };
-    Descriptor {
-        sgprs: usage.sgprs.max(sgprs),
-        vgprs: usage.vgprs.max(vgprs),
-        agprs: usage.agprs,
-        special_sgprs,
-        ..descriptor
+    let (mut vgprs, mut agprs) = (usage.vgprs.max(vgprs), usage.agprs);
+    // Registers that it asks for and leaves unused keep more waves out.
+    let most = function.kernel().map(|kernel| budget::most_waves(*kernel, target));
+    if let Some(most) = most.filter(|&most| most < target.processor.max_waves) {
+        let least = target.vector_budget(most + 1) + 1;
+        vgprs = vgprs.max(least.saturating_sub(agprs).min(target.processor.vgprs));
+        agprs = agprs.max(least.saturating_sub(vgprs).min(target.processor.agprs));
     }
+    Descriptor { sgprs: usage.sgprs.max(sgprs), vgprs, agprs, special_sgprs, ..descriptor }
 }
 
 fn report(

@@ -65,6 +65,7 @@ impl Machine {
                 return self.put_in_lds(operand(0), lane, bytes);
             }
             I::AsyncMark | I::AsyncWait | I::BarrierSignal => return Ok(Lanes::new()),
+            I::SetPriority | I::ScheduleBarrier | I::ScheduleGroup => return Ok(Lanes::new()),
             I::KernelArguments => Element::known(self.arguments),
             I::HiddenArguments => Element::known(self.hidden_arguments),
             I::DispatchPacket => Element::known(self.packet),

@@ -94,6 +94,10 @@ const FIRST_BIT: Slot = Slot::Constant("first_bit", 31);
 const BITS: Slot = Slot::Constant("bits", 32);
 const NUMBER: Slot = Slot::Main(TypeSet::OneOf(&[types::I32, types::I64, types::F32, types::F64]));
 const REST: Slot = Slot::Rest;
+const PRIORITY: Slot = Slot::Constant("priority", 0xffff);
+const KINDS: Slot = Slot::Constant("kinds", u32::MAX);
+const COUNT: Slot = Slot::Constant("count", u32::MAX);
+const PIPELINE: Slot = Slot::Constant("pipeline", u32::MAX);
 const DURATION: Slot = Slot::Constant("duration", 127);
 
 macro_rules! intrinsics {
@@ -454,6 +458,12 @@ intrinsics! {
         Waitcnt "gpu_waitcnt" (COUNTS) ()
             "Waits at least as `s_waitcnt` would. No access of memory that can change crosses it.";
         Sleep "gpu_sleep" (DURATION) () "Idles the wave for about 64 clocks a unit.";
+        SetPriority "gpu_set_priority" (PRIORITY) ()
+            "Of the waves that could issue, one of higher priority does. Two bits count.";
+        ScheduleBarrier "gpu_schedule_barrier" (KINDS) ()
+            "The scheduler moves nothing across it. LLVM's mask of the kinds that may cross is allowed.";
+        ScheduleGroup "gpu_schedule_group" (KINDS, COUNT, PIPELINE) ()
+            "So many earlier instructions of these kinds come next in their pipeline, as in LLVM.";
     }
 
     // The wave as a whole.

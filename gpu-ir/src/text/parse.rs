@@ -369,7 +369,7 @@ fn read_denormals(word: &Word) -> Result<Denormals> {
 
 fn is_of_kernel(key: &str) -> bool {
     matches!(key, "workgroup_size" | "max_workgroup_size" | "min_waves_per_eu")
-        || matches!(key, "uniform_workgroups" | "cumode" | "unused")
+        || matches!(key, "max_waves_per_eu" | "uniform_workgroups" | "cumode" | "unused")
 }
 
 fn read_launch<'w>(kernel: &mut Kernel, word: &Word<'w>) -> Result<()> {
@@ -380,6 +380,7 @@ fn read_launch<'w>(kernel: &mut Kernel, word: &Word<'w>) -> Result<()> {
         })?),
         "max_workgroup_size" => kernel.max_workgroup_size = word.number()?,
         "min_waves_per_eu" => kernel.min_waves_per_eu = word.number()?,
+        "max_waves_per_eu" => kernel.max_waves_per_eu = word.number()?,
         "uniform_workgroups" if word.is_bare() => kernel.uniform_workgroups = true,
         "cumode" if word.is_bare() => kernel.cumode = true,
         "unused" => {

@@ -179,6 +179,7 @@ impl Decorator<'_> {
                 kernel.workgroup_size.map(Kernel::with_workgroup_size).unwrap_or_default();
             let [x, y, z] = kernel.workgroup_size.unwrap_or_default();
             let (most, waves) = (kernel.max_workgroup_size, kernel.min_waves_per_eu);
+            let fullest = kernel.max_waves_per_eu;
             let unused =
                 Service::NAMED.iter().filter(|named| kernel.unused_services.contains(named.1));
             let unused = unused.map(|named| named.0).collect::<Vec<_>>().join(",");
@@ -187,6 +188,10 @@ impl Decorator<'_> {
                 .add(kernel.workgroup_size.is_some(), format_args!("workgroup_size={x},{y},{z}"))
                 .add(most != implied.max_workgroup_size, format_args!("max_workgroup_size={most}"))
                 .add(waves != implied.min_waves_per_eu, format_args!("min_waves_per_eu={waves}"))
+                .add(
+                    fullest != implied.max_waves_per_eu,
+                    format_args!("max_waves_per_eu={fullest}"),
+                )
                 .add(kernel.uniform_workgroups, "uniform_workgroups")
                 .add(kernel.cumode, "cumode")
                 .add(!unused.is_empty(), format_args!("unused={unused}"));

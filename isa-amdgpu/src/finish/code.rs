@@ -52,6 +52,8 @@ pub(super) enum Note {
     Mark,
     /// One that waits for the loads before all but so many of the latest marks.
     WaitForMarks(u16),
+    /// One that waits for nothing, and that no instruction passes.
+    ScheduleBarrier,
     /// The end of a function that runs off it. It is no instruction.
     End,
 }
@@ -133,6 +135,11 @@ impl Code {
     /// Requires the loads before all but the `latest` marks to have completed.
     pub fn push_wait_for_marks(&mut self, latest: u16) {
         self.append(Inst::new(Opcode::SWaitcnt), Note::WaitForMarks(latest));
+    }
+
+    /// Keeps instructions on their side of this point.
+    pub(crate) fn push_schedule_barrier(&mut self) {
+        self.append(Inst::new(Opcode::SWaitcnt), Note::ScheduleBarrier);
     }
 
     /// Appends `s_branch` or a conditional branch.

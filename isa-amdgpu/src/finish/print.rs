@@ -18,6 +18,7 @@ impl Code {
                         format!("    {} block{to}\n", op.inst.opcode.mnemonic(target))
                     }
                     Note::Mark => "    async_mark\n".into(),
+                    Note::ScheduleBarrier => "    schedule_barrier\n".into(),
                     Note::WaitForMarks(latest) => format!("    async_wait {latest}\n"),
                     Note::Wait(accesses) => format!("    {}\n", crate::mir::Op::Wait(accesses)),
                     Note::End => String::new(),
@@ -32,7 +33,10 @@ impl Code {
     pub(crate) fn validate(&self, target: Target) -> Result<(), String> {
         self.body.ops.iter().try_for_each(|op| {
             let fault = |reason: String| format!("{reason}: {:?}", op.inst);
-            if matches!(op.note, Note::Wait(_) | Note::Mark | Note::WaitForMarks(_)) {
+            if matches!(
+                op.note,
+                Note::Wait(_) | Note::Mark | Note::WaitForMarks(_) | Note::ScheduleBarrier
+            ) {
                 return Ok(());
             }
             op.inst.validate(target).map_err(|error| fault(error.to_string()))?;

@@ -23,6 +23,8 @@ pub(crate) struct Frame {
     pub outline: Outline,
     /// How much of the beginning of the spill area is in AGPRs instead.
     pub agpr_bytes: u32,
+    /// The first of those. The ones below it hold operands.
+    pub first_agpr: u32,
     /// Where saved registers start: first `saved`, then the lane registers.
     pub saves: u32,
     /// The callee-saved VGPRs that a callable writes.
@@ -48,7 +50,7 @@ impl Frame {
     /// they get their registers here.
     pub fn new(function: &mut mir::Function, agprs: u32, is_paged: bool) -> Result<Self> {
         let (target, outline, usage) = (function.target, function.outline, Usage::of(function));
-        let agpr_bytes = if outline.calls { 0 } else { 4 * agprs };
+        let agpr_bytes = if outline.calls { 0 } else { 4 * agprs.saturating_sub(usage.agprs) };
         let spills = outline.spill_bytes.saturating_sub(agpr_bytes);
         let saves = scratch::check_size(
             u64::from(outline.frame_bytes) + u64::from(spills).next_multiple_of(4),
@@ -76,6 +78,7 @@ impl Frame {
         Ok(Self {
             outline,
             agpr_bytes,
+            first_agpr: usage.agprs,
             saves,
             saved: (0..usage.vgprs).filter(must_save).map(|register| register as u8).collect(),
             lanes: LaneRegisters {

@@ -120,13 +120,12 @@ impl Lowering<'_> {
                 self.call(self.function.uses(inst))?;
                 self.switch_mode(self.frame.outline.modes.after_calls);
             }
-            Op::Spill | Op::Reload | Op::StackArgument => {
-                self.frame_access(inst, physical(operands[0])?, operands[0].part)
-            }
+            Op::Spill | Op::Reload | Op::StackArgument => self.frame_access(inst, operands)?,
             Op::Address(referent) if let Operand::Sgpr(pair) = physical(operands[0])? => {
                 self.code.push_address(pair, referent, inst.mods.imm);
             }
             Op::Wait(accesses) => self.code.push_wait(accesses),
+            Op::ScheduleBarrier | Op::ScheduleGroup => self.code.push_schedule_barrier(),
             Op::AsyncMark => self.code.push_mark(),
             Op::AsyncWait => self.code.push_wait_for_marks(inst.mods.imm as u16),
             Op::WriteBack(scope) => {

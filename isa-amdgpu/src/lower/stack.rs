@@ -1,11 +1,11 @@
 //! Prologues, epilogues and accesses of the frame.
 
-use super::Lowering;
+use super::{Lowering, physical};
 use crate::convention::{self, RETURN_ADDRESS, SCRATCH_DESCRIPTOR, STACK_POINTER};
 use crate::finish::Order;
 use crate::mir::{self, MaskOp, Op, Place};
 use crate::scratch;
-use halfwave_gpu_ir::AddressSpace;
+use halfwave_gpu_ir::{AddressSpace, Result};
 use halfwave_machine_code::object::Input;
 use halfwave_machine_code::{
     Access, FlatScratchSetup, HardwareField, HardwareRegister, Inst, Opcode, Operand, Part,
@@ -117,24 +117,46 @@ impl Lowering<'_> {
     }
 
     /// Lowers a spill, a reload or a stack argument.
-    pub(super) fn frame_access(&mut self, inst: &mir::Inst, register: Operand, part: Part) {
+    pub(super) fn frame_access(
+        &mut self,
+        inst: &mir::Inst,
+        operands: &[mir::Operand],
+    ) -> Result<()> {
         let (frame, offset) = (self.frame, inst.mods.imm as u32);
+        let (register, part) = (physical(operands[0])?, operands[0].part);
         let direction = if inst.op == Op::Reload { Direction::Restore } else { Direction::Save };
-        let accumulator = Operand::Agpr((offset / 4) as u8);
-        match (offset.checked_sub(frame.agpr_bytes), direction) {
-            _ if inst.op == Op::StackArgument => {
-                self.transfer(direction, register, part, frame.bytes + offset)
-            }
-            (Some(offset), _) => {
-                self.transfer(direction, register, part, frame.outline.frame_bytes + offset)
-            }
-            (None, Direction::Save) => {
-                self.push(Opcode::VAccvgprWriteB32, [accumulator], [register])
-            }
-            (None, Direction::Restore) => {
-                self.push(Opcode::VAccvgprReadB32, [register], [accumulator])
+        if inst.op == Op::StackArgument {
+            self.transfer(direction, register, part, frame.bytes + offset);
+            return Ok(());
+        }
+        let in_memory =
+            |offset: u32| Some(frame.outline.frame_bytes + offset.checked_sub(frame.agpr_bytes)?);
+        let bytes = 4 * operands.len() as u32;
+        if let Some(offset) = in_memory(offset).filter(|&it| bytes > 4 && self.can_move(it, bytes))
+        {
+            self.access_frame(direction, register, (bytes as u8, part), offset);
+            return Ok(());
+        }
+        for (&word, offset) in operands.iter().zip((offset..).step_by(4)) {
+            let (word, accumulator) =
+                (physical(word)?, Operand::Agpr((frame.first_agpr + offset / 4) as u8));
+            match (in_memory(offset), direction) {
+                (Some(offset), _) => self.transfer(direction, word, part, offset),
+                (None, Direction::Save) => {
+                    self.push(Opcode::VAccvgprWriteB32, [accumulator], [word])
+                }
+                (None, Direction::Restore) => {
+                    self.push(Opcode::VAccvgprReadB32, [word], [accumulator])
+                }
             }
         }
+        Ok(())
+    }
+
+    /// Whether one instruction can move so many bytes at this offset of the frame.
+    fn can_move(&self, offset: u32, bytes: u32) -> bool {
+        let has_base = self.frame.outline.is_callable() || offset > scratch::reach(self.target);
+        !has_base || scratch::suits_scalar_address(self.target, offset as i32, bytes)
     }
 
     pub(super) fn transfer(
@@ -142,6 +164,17 @@ impl Lowering<'_> {
         direction: Direction,
         register: Operand,
         part: Part,
+        offset: u32,
+    ) {
+        let bytes = if part == Part::Whole { 4 } else { 2 };
+        self.access_frame(direction, register, (bytes, part), offset);
+    }
+
+    fn access_frame(
+        &mut self,
+        direction: Direction,
+        register: Operand,
+        (bytes, part): (u8, Part),
         offset: u32,
     ) {
         let near = offset % (scratch::reach(self.target) + 1);
@@ -156,7 +189,6 @@ impl Lowering<'_> {
             base = Some(far);
         }
         let (space, scalars) = scratch::operands(self.target, base.map(Into::into));
-        let bytes = if part == Part::Whole { 4 } else { 2 };
         let access = match direction {
             Direction::Restore => Access::Load { bytes, signed: false, part },
             Direction::Save if part == Part::High => Access::Store { bytes, part },

@@ -24,9 +24,9 @@ pub(crate) enum Op {
     /// True16: makes a register from a low and a high half. Each is a [`Class::HALF`](super::Class),
     /// a half of a register, a constant or undefined. The vector allocator replaces it.
     Pack,
-    /// Stores a vector register, or half of one, at byte `mods.imm` of the spill area.
+    /// Stores one, two or four vector registers, or half of one, at byte `mods.imm` of the spill area.
     Spill,
-    /// Loads a vector register, or half of one, from byte `mods.imm` of the spill area.
+    /// Loads the same from byte `mods.imm` of the spill area.
     Reload,
     /// Stores a vector register at byte `mods.imm` of the next call's stack arguments.
     StackArgument,
@@ -50,6 +50,10 @@ pub(crate) enum Op {
     AsyncMark,
     /// Waits for the loads before all but the latest marks, of which the immediate says how many.
     AsyncWait,
+    /// No instruction is scheduled across it.
+    ScheduleBarrier,
+    /// Ends the [group](crate::schedule::Group) of instructions that its immediate describes.
+    ScheduleGroup,
     /// Starts to write back what the waves of a scope could not see otherwise.
     WriteBack(Scope),
     /// Empties the outermost cache that not all the waves of a scope share.
@@ -66,6 +70,7 @@ impl Op {
         match self {
             Self::Machine(opcode) | Self::Gws(opcode) => opcode.info().cost,
             Self::Wait(_) | Self::AsyncMark | Self::AsyncWait => Cost::Control,
+            Self::ScheduleBarrier | Self::ScheduleGroup => Cost::Control,
             Self::WriteBack(_) | Self::Invalidate(_) => Cost::Vmem,
             _ => Cost::Valu,
         }
@@ -155,6 +160,10 @@ pub(crate) enum Caching {
 pub(crate) enum Idiom {
     /// A load to LDS for which only [`Op::AsyncWait`] waits.
     Async,
+    /// A barrier or a wait that loads of global memory may pass.
+    Quiet,
+    /// Sets `m0` for the next ordered instruction, and for nothing else.
+    SetsM0,
     #[default]
     None,
     /// A plain access of whole, aligned dwords, which has no range check of its own.

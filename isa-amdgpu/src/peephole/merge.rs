@@ -7,7 +7,7 @@ use halfwave_machine_code::{Access, Opcode, Space};
 use smallvec::SmallVec;
 
 /// How far back a partner is sought, in accesses and in instructions.
-const CANDIDATES: usize = 8;
+const CANDIDATES: usize = 24;
 const DISTANCE: usize = 64;
 
 type Operands = SmallVec<[Operand; 8]>;

@@ -133,7 +133,7 @@ impl Job<'_> {
 
     pub fn schedule(&mut self) -> Result<()> {
         let Workspace { tools, mir, .. } = self.workspace;
-        tools.scheduler.run(mir, self.budget.goal, self.budget.vgprs);
+        self.budget.scheduled = tools.scheduler.run(mir, self.budget.room(mir));
         Ok(())
     }
 
@@ -141,7 +141,9 @@ impl Job<'_> {
         let Workspace { tools, mir, .. } = self.workspace;
         let request = vector_alloc::Request {
             limit: self.budget.vgprs,
-            goal: self.budget.goal,
+            goal: self.budget.scheduled.min(self.budget.vgprs),
+            agprs: self.budget.scheduled.saturating_sub(self.target.processor.vgprs),
+            slack: self.budget.slack,
             preserves_callee_saved: mir.outline.is_callable(),
             hints: self.options.hints,
             validate: self.options.validate,

@@ -103,7 +103,13 @@ impl Pipeline {
         let id = unit.id;
         let (mut job, log) = self.start(unit, Some(plan));
         loop {
-            run(&mut job, Step::Structure..=Step::AllocateSgprs, log)?;
+            run(&mut job, Step::Structure..=Step::AllocateVgprs, log)?;
+            if job.options.hints
+                && job.budget.make_room_for_tuples(&job.workspace.mir).is_continue()
+            {
+                continue;
+            }
+            run(&mut job, Step::Frame..=Step::AllocateSgprs, log)?;
             if job.budget.make_room_for_lanes(made(job.frame.as_ref()))?.is_break() {
                 break;
             }

@@ -1,9 +1,11 @@
 //! A region's dependence DAG, and the values that its instructions define and use.
 
 use super::TempState;
+use super::group::{self, Group};
 use super::memory::MemoryOrder;
+use super::units::Need;
 use crate::buffers::NONE;
-use crate::mir::{Effect, Function, Inst, Operand, Role, Temp, runs};
+use crate::mir::{Effect, Function, Idiom, Inst, Op, Operand, Role, Temp, runs};
 use crate::pairable::Pairable;
 use cranelift_entity::EntityRef;
 use halfwave_machine_code::{Target, Unit};
@@ -33,6 +35,12 @@ pub(super) struct Node {
     pub issue: u16,
     pub latency: u16,
     pub load: Option<Load>,
+    pub need: Need,
+    sets_m0: bool,
+    /// The group that it ends, if it is a marker.
+    pub group: Option<Group>,
+    /// Its [kinds](group::kinds), or those of its group.
+    pub kinds: u16,
     pub pairable: Option<Pairable>,
     /// The value whose register its result should take over.
     pub replaces: Option<u16>,
@@ -64,14 +72,23 @@ pub(super) struct Dag {
     pub values: Vec<Value>,
     /// The halves of the widest tuple that is made.
     pub widest_result: u32,
+    /// Whether it has matrix instructions or groups, so that its order is [paced](super::pace).
+    pub is_paced: bool,
     edges: Vec<Edge>,
     mentions: Vec<u16>,
     memory: MemoryOrder,
 }
 
 /// The cycles from an instruction to a use of `value`, counting the wait states that it would need.
-fn latency(target: Target, producer: &Node, value: &Value) -> u16 {
-    producer.latency.max(if value.is_mask { 1 + u16::from(target.mask_wait_states()) } else { 0 })
+fn latency(target: Target, producer: &Node, value: &Value, user: Need) -> u16 {
+    let wait_states = u16::from(target.mask_wait_states());
+    match (producer.need, user) {
+        (Need::Matrix(passes), Need::Matrix(_)) => passes,
+        (Need::Matrix(_), _) | (Need::Valu | Need::ValuAlone, Need::Matrix(_)) => {
+            producer.latency + wait_states
+        }
+        _ => producer.latency.max(if value.is_mask { 1 + wait_states } else { 0 }),
+    }
 }
 
 impl Dag {
@@ -101,7 +118,7 @@ impl Dag {
         self.edges.clear();
         self.mentions.clear();
         self.memory.clear();
-        self.widest_result = 0;
+        (self.widest_result, self.is_paced) = (0, false);
         let (mut first, mut last_vcc_reader) = (region.start as u32, None);
         for run in runs(&insts[region]) {
             let range = first..first + run.len() as u32;
@@ -115,8 +132,11 @@ impl Dag {
                 if let Some((earlier, producer)) =
                     last_vcc_reader.replace(reader).zip(producer).filter(|(a, b)| a < b)
                 {
-                    self.add_late_edge(earlier, producer);
+                    self.add_late_edge(earlier, producer, 0);
                 }
+            }
+            if run[0].op == Op::Pack {
+                self.space_halves();
             }
         }
         for index in 0..self.nodes.len() {
@@ -130,12 +150,25 @@ impl Dag {
         self.values.iter().for_each(|value| temps[value.temp.index()].local = NONE);
     }
 
+    /// If the last node packs two halves from LDS, the second load must wait for the first.
+    fn space_halves(&mut self) {
+        let Some(pack) = self.nodes.last() else { return };
+        let &[a, b] = self.predecessors(pack) else { return };
+        let loads_half = |edge: Edge| {
+            let node = &self.nodes[usize::from(edge.node)];
+            node.load == Some(Load::Lds) && node.width == 1
+        };
+        if loads_half(a) && loads_half(b) && a.node != b.node {
+            self.add_late_edge(a.node.min(b.node), a.node.max(b.node), a.latency);
+        }
+    }
+
     /// Makes a node that is already in the graph follow an earlier one.
-    fn add_late_edge(&mut self, earlier: u16, later: u16) {
+    fn add_late_edge(&mut self, earlier: u16, later: u16, latency: u16) {
         let own = self.nodes[usize::from(later)].predecessors.clone();
         let start = self.edges.len() as u32;
         self.edges.extend_from_within(own.start as usize..own.end as usize);
-        self.edges.push(Edge { node: earlier, latency: 0 });
+        self.edges.push(Edge { node: earlier, latency });
         self.nodes[usize::from(later)].predecessors = start..self.edges.len() as u32;
         self.nodes[usize::from(earlier)].successors += 1;
     }
@@ -181,6 +214,9 @@ impl Dag {
     ) {
         let (target, index, last) = (function.target, self.nodes.len() as u16, &run[run.len() - 1]);
         let unit = last.opcode().map(|opcode| opcode.info().unit);
+        let need = Need::of(last, target);
+        let group = (last.op == Op::ScheduleGroup).then(|| Group::of(last));
+        self.is_paced |= group.is_some() || matches!(need, Need::Matrix(_));
         let (first_edge, first_mention) = (self.edges.len(), self.mentions.len() as u32);
         for &result in run.iter().flat_map(|inst| function.defs(inst)) {
             if let Some(value) = self.mention(function, result, index, temps) {
@@ -202,13 +238,19 @@ impl Dag {
                 if let Some(node) = value.producer {
                     self.edges.push(Edge {
                         node,
-                        latency: latency(target, &self.nodes[usize::from(node)], &value),
+                        latency: latency(target, &self.nodes[usize::from(node)], &value, need),
                     });
                 }
             }
-            let earlier =
-                |node| self.edges.extend((node != index).then_some(Edge { node, latency: 0 }));
-            self.memory.add(function, inst, index, earlier);
+            let earlier = |node: u16| {
+                let follows = self.nodes.get(usize::from(node));
+                // What reads `m0` must not be the next instruction.
+                self.edges
+                    .extend(follows.map(|it| Edge { node, latency: 2 * u16::from(it.sets_m0) }));
+            };
+            if group.is_none() {
+                self.memory.add(function, inst, index, earlier);
+            }
         }
         let mut depth = 0;
         for edge in &self.edges[first_edge..] {
@@ -233,9 +275,17 @@ impl Dag {
             successors: 0,
             depth,
             width: width as u16,
-            issue: timing.issue + run.len() as u16 - 1,
+            issue: if let Need::Matrix(passes) = need {
+                passes
+            } else {
+                timing.issue + run.len() as u16 - 1
+            },
             latency: timing.latency,
             load,
+            need,
+            sets_m0: last.idiom == Idiom::SetsM0,
+            group,
+            kinds: group.map_or_else(|| group::kinds(last), |group| group.kinds),
             pairable: Pairable::of(function, last),
             replaces: None,
         });

@@ -17,6 +17,8 @@ const CANDIDATES: usize = 12;
 const CANDIDATES_UNDER_PRESSURE: usize = 40;
 /// Scalar loads stop moving up when the region keeps this many SGPRs live.
 const SCALAR_CEILING: i32 = 48;
+/// With more masks live than this, each compare goes as soon as it can.
+const MASK_CEILING: i32 = 6;
 /// A load moves up by at least this many cycles, so that neighbours can share a wait.
 const LEAST_LOAD_DISTANCE: u32 = 48;
 
@@ -67,6 +69,8 @@ pub(super) struct ListScheduler {
     ready: Vec<u16>,
     /// The ready loads of each kind, the longest waiting first.
     loads: [VecDeque<u16>; 3],
+    /// The ready compares, while too many masks are live.
+    urgent: Vec<u16>,
 }
 
 /// What a region is scheduled for.
@@ -79,6 +83,8 @@ pub(super) struct Policy {
     pub last: Option<u16>,
     /// The halves above which pressure matters more than latency.
     pub threshold: u32,
+    /// How many halves below that a paced region stays, for the holes between tuples.
+    pub slack: u32,
     pub priority: Priority,
 }
 
@@ -273,6 +279,7 @@ impl<'a> Pass<'a> {
         let waited = self.clock.saturating_sub(self.list.nodes[usize::from(index)].ready_cycle);
         match kind {
             Load::Scalar => self.scalars > SCALAR_CEILING,
+            Load::Lds if self.dag.is_paced => true,
             _ => waited >= LEAST_LOAD_DISTANCE.max(2 * u32::from(self.node(index).latency)),
         }
     }
@@ -331,6 +338,9 @@ impl<'a> Pass<'a> {
     }
 
     fn take_next(&mut self) -> Option<u16> {
+        if let Some(index) = self.list.urgent.pop() {
+            return Some(index);
+        }
         match self.choose()? {
             Choice::Ready(position) => Some(self.list.ready.remove(position)),
             Choice::Load(kind) => self.list.loads[kind as usize].pop_front(),
@@ -386,10 +396,18 @@ impl<'a> Pass<'a> {
     }
 
     fn make_ready(&mut self, index: u16) {
-        let (dag, node, ListScheduler { ready, loads, .. }) =
+        let (dag, node, ListScheduler { ready, loads, urgent, .. }) =
             (self.dag, self.node(index), &mut *self.list);
+        let is_mask = |&value: &u16| dag.values[usize::from(value)].is_mask;
         let level = |index: u16| (dag.nodes[usize::from(index)].depth, index);
         match (node.load, self.policy.priority) {
+            (None, _) if self.masks > MASK_CEILING && dag.results(node).iter().any(is_mask) => {
+                urgent.push(index)
+            }
+            // The loads that stores and barriers hold up can then follow at once.
+            _ if dag.is_paced && dag.results(node).is_empty() => {
+                loads[Load::Lds as usize].push_back(index)
+            }
             (Some(kind), _) if node.replaces.is_some() => loads[kind as usize].push_front(index),
             (Some(kind), _) => loads[kind as usize].push_back(index),
             (None, Priority::DepthFirst) => ready.push(index),

@@ -1,6 +1,7 @@
 //! Which memory accesses must keep their order.
 
-use crate::mir::{Alias, Effect, Function, Inst, Operand, Role};
+use crate::mir::{Alias, Effect, Function, Idiom, Inst, Operand, Role};
+use halfwave_gpu_ir::AddressSpace;
 use halfwave_machine_code::{Access, Memory};
 use std::ops::Range;
 
@@ -36,6 +37,8 @@ impl Earlier {
 #[derive(Default)]
 pub(super) struct MemoryOrder {
     fence: Option<u16>,
+    /// The last one that is not [quiet](Idiom::Quiet), which global loads follow.
+    full_fence: Option<u16>,
     loads: Vec<Earlier>,
     stores: Vec<Earlier>,
     /// Accesses with different address registers, and their nodes.
@@ -44,7 +47,7 @@ pub(super) struct MemoryOrder {
 
 impl MemoryOrder {
     pub fn clear(&mut self) {
-        self.fence = None;
+        (self.fence, self.full_fence) = (None, None);
         self.loads.clear();
         self.stores.clear();
         self.bases.clear();
@@ -65,14 +68,20 @@ impl MemoryOrder {
                 (alias, true)
             }
             Effect::Store(_) | Effect::Ordered(_) => {
-                let accesses = self.loads.drain(..).chain(self.stores.drain(..));
+                let is_full = inst.idiom != Idiom::Quiet;
+                self.full_fence = if is_full { Some(node) } else { self.full_fence };
+                let loads = self
+                    .loads
+                    .extract_if(.., |it| is_full || it.alias.space != AddressSpace::Global);
+                let accesses = loads.chain(self.stores.drain(..));
                 return accesses
                     .map(|access| access.node)
                     .chain(self.fence.replace(node))
                     .for_each(follows);
             }
         };
-        self.fence.into_iter().for_each(&mut follows);
+        let may_pass = !stores && alias.space == AddressSpace::Global;
+        if may_pass { self.full_fence } else { self.fence }.into_iter().for_each(&mut follows);
         let access = Earlier { node, alias, extent: self.extent(function, inst, node) };
         let conflicting = self.stores.iter().chain(if stores { &self.loads[..] } else { &[] });
         conflicting

@@ -9,19 +9,24 @@
 //! or the mode. Results, memory order and glued runs are kept.
 
 mod dag;
+mod group;
 mod list;
 mod memory;
+mod pace;
+mod priority;
 mod search;
 #[cfg(test)]
 mod tests;
+mod units;
 
 use self::dag::Dag;
+pub(crate) use self::group::Group;
 use self::list::{Metrics, Policy, Priority};
 use self::search::Search;
 use crate::buffers::{NONE, refill};
 use crate::mir::LiveIn;
 use crate::mir::{
-    BlockId, Effect, Exit, Function, Inst, Op, Operand, Place, Role, Temp, Test, runs,
+    BlockId, Effect, Exit, Function, Idiom, Inst, Op, Operand, Place, Role, Temp, Test, runs,
 };
 use cranelift_entity::EntityRef;
 use cranelift_entity::packed_option::PackedOption;
@@ -29,15 +34,18 @@ use halfwave_machine_code::{self as mc, Flow, Opcode, Resources, Special, Unit};
 use std::ops::Range;
 
 /// The most operands of a region, which keeps its nodes and values countable in 16 bits.
-const REGION_OPERANDS: usize = 6000;
+const REGION_OPERANDS: usize = 60000;
 /// How much more work the waves of a SIMD must get done for there to be fewer of them.
 const MIN_GAIN_FOR_OCCUPANCY: f64 = 1.05;
 
 /// Whether the instruction is a scheduling boundary, which nothing may move past.
 fn is_boundary(function: &Function, inst: &Inst) -> bool {
     let info = match inst.op {
+        // Where every access of LDS reads `m0`, it is ordered against them all the same.
+        _ if inst.idiom == Idiom::SetsM0 => return false,
         Op::Machine(opcode) => opcode.info(),
         Op::Pack
+        | Op::ScheduleGroup
         | Op::Address(_)
         | Op::AsyncMark
         | Op::AsyncWait
@@ -48,7 +56,10 @@ fn is_boundary(function: &Function, inst: &Inst) -> bool {
         }
         _ => return true,
     };
-    let waits = matches!(inst.opcode(), Some(Opcode::SBarrier | Opcode::SBarrierWait));
+    let waits = matches!(
+        inst.opcode(),
+        Some(Opcode::SBarrier | Opcode::SBarrierSignal | Opcode::SBarrierWait)
+    );
     let only_orders_memory =
         matches!(inst.effect, Effect::Ordered(_)) && (waits || info.unit == Unit::Vmem);
     let is_fixed_register = |result: &Operand| matches!(result.place, Place::Fixed(register) if register != mc::Operand::Special(Special::Null));
@@ -77,6 +88,18 @@ struct TempState {
     replaces: PackedOption<Temp>,
 }
 
+/// The vector registers that a function may have.
+#[derive(Clone, Copy)]
+pub(crate) struct Room {
+    /// So many cost no wave.
+    pub goal: u32,
+    pub limit: u32,
+    /// How many are left for the holes between the tuples of matrix instructions.
+    pub slack: u32,
+    /// What else a workgroup takes, if its waves multiply matrices in step.
+    pub workgroup: Option<Resources>,
+}
+
 /// The scheduler, with buffers that it keeps between functions.
 #[derive(Default)]
 pub(crate) struct Scheduler {
@@ -95,17 +118,26 @@ pub(crate) struct Scheduler {
     total: Metrics,
     /// The pressure at which it is certain that the blocks will be ordered again for the limit.
     futile_above: u32,
+    slack: u32,
     insts: Vec<Inst>,
 }
 
 impl Scheduler {
-    /// Reorders `function`, keeping within `goal` VGPRs if that is possible, and else `limit`.
-    pub fn run(&mut self, function: &mut Function, goal: u32, limit: u32) {
+    /// Reorders `function` for as many waves as pays, and tells how many VGPRs each may then have.
+    pub fn run(&mut self, function: &mut Function, room: Room) -> u32 {
         self.live_in.compute(function);
         self.find_replacements(function);
+        let Room { goal, limit, slack, workgroup } = room;
+        self.slack = 2 * slack;
         let target = function.target;
-        let waves = |vgprs: u32| target.occupancy(Resources { vgprs, ..Resources::default() });
-        let budget = |waves: u32| target.vector_budget(waves).max(goal).min(limit);
+        let waves = |vgprs: u32| match workgroup {
+            Some(used) => {
+                let groups = target.resident_workgroups(Resources { vgprs, ..used });
+                (groups * used.workgroup_size.div_ceil(target.wave_size())).div_ceil(target.simds())
+            }
+            None => target.occupancy(Resources { vgprs, ..Resources::default() }),
+        };
+        let budget = |vgprs: u32| target.vector_budget(waves(vgprs)).max(goal).min(limit);
         let entering = function.blocks.iter().map(|(id, block)| {
             self.live_in
                 .of(id)
@@ -114,18 +146,21 @@ impl Scheduler {
                 .map(|&temp| u32::from(function.temps[temp].halves()))
                 .sum()
         });
-        let mut ceiling = budget(waves(entering.max().unwrap_or(0_u32).div_ceil(2)));
+        let mut ceiling = budget(entering.max().unwrap_or(0_u32).div_ceil(2));
         let mut metrics = self.order_blocks(function, ceiling, limit);
         if metrics.peak > 2 * ceiling && ceiling < limit {
-            ceiling = budget(waves(metrics.peak.div_ceil(2)));
+            ceiling = budget(metrics.peak.div_ceil(2));
             metrics = self.order_blocks(function, ceiling, limit);
         }
         // Fewer waves are worth it if each of them is so much faster that more work gets done.
         while metrics.is_pressure_limited && ceiling < limit {
-            let wider = budget(waves(ceiling + 1));
-            let share = f64::from(waves(wider)) / f64::from(waves(ceiling));
-            let pays = |cycles: u64| {
-                MIN_GAIN_FOR_OCCUPANCY * (cycles as f64) < share * metrics.cycles as f64
+            let wider = budget(ceiling + 1);
+            // Other waves fill the stalls, but must share the matrix pipe.
+            let shared = if workgroup.is_some() { metrics.busy as f64 } else { 0.0 };
+            let time =
+                |cycles: u64, vgprs| shared + (cycles as f64 - shared) / f64::from(waves(vgprs));
+            let pays = |cycles| {
+                MIN_GAIN_FOR_OCCUPANCY * time(cycles, wider) < time(metrics.cycles, ceiling)
             };
             if !pays(metrics.busy) {
                 break;
@@ -146,6 +181,10 @@ impl Scheduler {
             );
             block.insts.copy_from_slice(&self.insts);
         }
+        if workgroup.is_some() && target.processor.valu_beside_matrix && waves(ceiling) > 1 {
+            priority::run(function);
+        }
+        ceiling
     }
 
     /// Finds the results that belong in the register of an older value: a tied source, the
@@ -161,6 +200,7 @@ impl Scheduler {
                 self.temps[new.index()].replaces = old.into();
             }
         };
+        let mut scalars = Vec::new();
         let entry = function.blocks.values().next().and_then(|block| block.insts.first());
         let arguments =
             entry.filter(|inst| inst.op == Op::Entry).map_or(&[][..], |inst| function.defs(inst));
@@ -187,7 +227,12 @@ impl Scheduler {
                     .iter()
                     .zip(params)
                     .for_each(|(&arg, &param)| note(arg, param.into()));
+                let params = &function.blocks[header].scalar_params;
+                scalars.extend(block.scalar_args.iter().zip(params));
             }
+        }
+        for (new, &old) in scalars {
+            self.temps[Temp::index(*new)].replaces = old.into();
         }
     }
 
@@ -279,6 +324,7 @@ impl Scheduler {
             live_out: self.live,
             last,
             threshold: ceiling,
+            slack: self.slack,
             priority: Priority::SourceOrder,
         };
         let metrics = self.search.run(&self.dag, policy);

@@ -2,6 +2,7 @@
 
 use super::dag::Dag;
 use super::list::{ListScheduler, Metrics, Policy, Priority};
+use super::pace::Pacer;
 
 /// Halves that are left for the allocator to align tuples and make copies in.
 const SLACK: u32 = 2;
@@ -9,18 +10,53 @@ const SLACK: u32 = 2;
 const PRESSURE_MARGIN: u32 = 4;
 /// How much faster an order must be to take the registers that tuples may need for alignment.
 const MIN_SPEEDUP_FOR_PRESSURE: f64 = 1.15;
+/// The halves that are kept for loads to run ahead of matrix instructions, and the most they get.
+const LEAST_PREFETCH: u32 = 16;
+const MOST_PREFETCH: u32 = 128;
 
 #[derive(Default)]
 pub(super) struct Search {
     list: ListScheduler,
+    pacer: Pacer,
     /// The best order, last node first.
     pub order: Vec<u16>,
 }
 
 impl Search {
+    /// Orders a region of matrix instructions for few registers, and spends the rest on overlap.
+    fn pace(&mut self, dag: &Dag, policy: Policy) -> Metrics {
+        let ceiling = policy.threshold.saturating_sub(SLACK);
+        let roomy = ceiling.saturating_sub(policy.slack);
+        let rank = |metrics: Metrics| (metrics.peak.max(roomy), metrics.cycles);
+        let sparing = roomy.saturating_sub(LEAST_PREFETCH);
+        let attempts = [
+            (Priority::SourceOrder, sparing),
+            (Priority::Level, sparing),
+            (Priority::DepthFirst, sparing),
+            (Priority::DepthFirst, 0),
+        ];
+        let mut best: Option<Metrics> = None;
+        for (priority, threshold) in attempts {
+            if threshold == 0 && best.is_some_and(|best| best.peak <= ceiling) {
+                break;
+            }
+            let least = self.list.schedule(dag, Policy { priority, threshold, ..policy }).peak;
+            let threshold = if least > ceiling { least } else { roomy.min(least + MOST_PREFETCH) };
+            let metrics = self.pacer.run(dag, &mut self.list.order, Policy { threshold, ..policy });
+            if best.is_none_or(|best| rank(metrics) < rank(best)) {
+                best = Some(metrics);
+                std::mem::swap(&mut self.order, &mut self.list.order);
+            }
+        }
+        best.expect("some order was tried")
+    }
+
     /// Finds a fast order that fits below the threshold of `policy`, or else the one that comes
     /// closest.
     pub fn run(&mut self, dag: &Dag, policy: Policy) -> Metrics {
+        if dag.is_paced {
+            return self.pace(dag, policy);
+        }
         let ceiling = policy.threshold.saturating_sub(SLACK);
         // Tuples leave holes that only some values can fill.
         let holes = if dag.widest_result > 2 { dag.widest_result.max(ceiling / 8) } else { 0 };

@@ -28,6 +28,9 @@ enum Shape {
 /// Moves that were made for one edge of a branch, and that the other may use too.
 type Spare = VecDeque<(Operand, Operand)>;
 
+/// The fewest parameters of a block that are taken to hold tiles of matrices.
+const TILE_WORDS: usize = 16;
+
 impl Selector<'_> {
     fn shape(&self, block: BlockId, param: Value) -> Shape {
         let (uniformity, bits) = (self.subject.uniformity, self.type_of(param).bits());
@@ -157,7 +160,7 @@ impl Selector<'_> {
                 && self.subject.order.nodes[edge].successors.len() == 1
             {
                 self.viewpoint = edge;
-                if is_divergent || !leaves_loop {
+                if is_divergent || !leaves_loop && !self.passes_tiles(edge) {
                     self.prepare_vector_args(edge, &mut spare);
                 }
                 if !leaves_loop {
@@ -184,11 +187,19 @@ impl Selector<'_> {
             .collect()
     }
 
+    /// Whether the jump that ends `block` passes so many words that constants among them are better
+    /// made on the edge, two at a time.
+    fn passes_tiles(&self, block: BlockId) -> bool {
+        let target = self.subject.order.nodes[block].successors[0];
+        self.mir.blocks[target].vector_params.len() >= TILE_WORDS
+    }
+
     fn prepare_vector_args(&mut self, block: BlockId, spare: &mut Spare) {
         let target = self.subject.order.nodes[block].successors[0];
         if self.mir.blocks[block].vector_args.len() == self.mir.blocks[target].vector_params.len() {
             return;
         }
+        let shares_constants = self.passes_tiles(block);
         let (mut prepared, mut made) = (Vec::new(), Spare::new());
         for (arg, shape) in self.args(block) {
             let pieces = match shape {
@@ -210,6 +221,14 @@ impl Selector<'_> {
                 let moved = match reused {
                     _ if piece.place == Place::Undefined || self.is_vector(piece) => piece,
                     Some((_, moved)) => moved,
+                    // A spilled tuple is stored from four different registers.
+                    None if shares_constants
+                        && let Some(same) = made.iter().filter(|it| it.0 == piece).nth(3)
+                        && piece == Operand::ZERO =>
+                    {
+                        let mut all = made.iter().filter(|it| it.0 == piece);
+                        all.nth(prepared.len() % 4).unwrap_or(same).1
+                    }
                     None => made.push_back_mut((piece, self.in_own_vector(piece))).1,
                 };
                 prepared.push(if shape == Shape::Half {

@@ -3,7 +3,7 @@
 use crate::structure::Order;
 use cranelift_codegen::entity::{EntitySet, SecondaryMap};
 use cranelift_codegen::ir::{Inst, InstructionData, Opcode, StackSlot, Value};
-use halfwave_gpu_ir::{AddressSpace, Function, Intrinsic};
+use halfwave_gpu_ir::{AddressSpace, Flags, Function, Intrinsic};
 
 #[derive(Clone, Copy, Default)]
 pub(super) struct Uses {
@@ -11,6 +11,8 @@ pub(super) struct Uses {
     pub count: u8,
     /// Whether some use could take the value from an SGPR.
     pub may_be_scalar: bool,
+    /// Whether some use is not a float sum in its own block that may be contracted.
+    pub is_not_added: bool,
     pub extended_to_word: bool,
     pub zero_extended: bool,
     pub sign_extended: bool,
@@ -55,6 +57,10 @@ impl Demand {
                 let uses = &mut self.uses[arg];
                 uses.count = uses.count.saturating_add(1);
                 uses.may_be_scalar |= may_be_scalar;
+                uses.is_not_added |= !matches!(opcode, Opcode::Fadd | Opcode::Fsub)
+                    || !function.facts[inst].has(Flags::CONTRACT)
+                    || dfg.value_def(arg).inst().and_then(|it| layout.inst_block(it))
+                        != layout.inst_block(inst);
                 uses.extended_to_word |= matches!(opcode, Opcode::Uextend | Opcode::Sextend)
                     && dfg.value_type(dfg.first_result(inst)).bits() > 16;
                 uses.zero_extended |= opcode == Opcode::Uextend;
@@ -83,7 +89,7 @@ impl Demand {
     fn pass(&mut self, function: &Function, arg: Value, param: Value) {
         let uses = &mut self.uses[arg];
         uses.count = uses.count.saturating_add(1);
-        uses.may_be_scalar = true;
+        (uses.may_be_scalar, uses.is_not_added) = (true, true);
         if function.body.dfg.value_type(arg).bits() == 16 && function.constant(arg).is_none() {
             let vote = if super::patterns::high_half_of(function, arg).is_some() { 1 } else { -1 };
             self.uses[param].high_votes = self.uses[param].high_votes.saturating_add(vote);

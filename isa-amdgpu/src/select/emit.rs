@@ -2,7 +2,7 @@
 
 use super::Selector;
 use crate::buffers::NONE;
-use crate::mir::{BlockId, Class, Idiom, Inst, Op, Operand};
+use crate::mir::{BlockId, Class, Idiom, Inst, Op, Operand, Temp};
 use cranelift_codegen::ir::Value;
 use cranelift_entity::EntityRef;
 
@@ -39,11 +39,13 @@ pub(super) struct Provenance {
     /// The position of its instruction in the block, or [`NONE`].
     pub position: u32,
     pub extension: Option<Extension>,
+    /// The word that packed arithmetic has paired it with, and whether it is the high one.
+    pub neighbour: Option<(Temp, bool)>,
 }
 
 impl Default for Provenance {
     fn default() -> Self {
-        Self { block: BlockId::new(0), position: NONE, extension: None }
+        Self { block: BlockId::new(0), position: NONE, extension: None, neighbour: None }
     }
 }
 

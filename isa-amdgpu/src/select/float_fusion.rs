@@ -65,7 +65,11 @@ impl Selector<'_> {
             if let Some([value]) = self.absorb(product.value, Clif::Fneg) {
                 product = Term { value, negated: !product.negated };
             }
-            let [a, b] = self.absorb(product.value, Clif::Fmul)?;
+            let [a, b] = self.absorb(product.value, Clif::Fmul).or_else(|| {
+                let is_only_added = !self.tables.demand.uses[product.value].is_not_added;
+                let factors = self.operands(product.value, Clif::Fmul);
+                factors.filter(|_| is_only_added && !self.clif.is_strict && args[0] != args[1])
+            })?;
             self.producer(product.value).filter(|&fmul| may_contract(self.clif, fmul, inst))?;
             Some([Term { value: a, negated: product.negated }, b.into(), addend])
         })

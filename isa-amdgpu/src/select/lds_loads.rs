@@ -2,10 +2,10 @@
 
 use super::Selector;
 use super::memory::Transfer;
-use crate::mir::{Effect, Idiom, Policy};
-use cranelift_codegen::ir::Inst;
+use crate::mir::{Effect, Idiom, Operand, Policy};
+use cranelift_codegen::ir::{Inst, Value};
 use halfwave_gpu_ir::{AddressSpace, LdsDestination, Result, VOLATILE_POLICY};
-use halfwave_machine_code::{Access, Opcode, Space};
+use halfwave_machine_code::{Access, Opcode, Space, Special};
 
 impl Selector<'_> {
     pub(super) fn load_to_lds(&mut self, inst: Inst, to: LdsDestination) -> Result<()> {
@@ -26,13 +26,30 @@ impl Selector<'_> {
             // It reads global memory and writes LDS.
             ..Transfer::single(Effect::Ordered(Some(AddressSpace::Flat)))
         };
-        let base = self.piece(to.base);
-        self.set_m0(base);
+        self.aim_at(to.base);
         let load = self.emit_access(opcode, &[], &[], address, transfer);
         if to.is_async {
             load.idiom = Idiom::Async;
         }
         self.restore_m0();
         Ok(())
+    }
+
+    /// Puts an LDS address in `m0`. A sum goes there directly.
+    fn aim_at(&mut self, address: Value) {
+        let m0 = [Operand::special(Special::M0)];
+        let inst = match self.terms(address).filter(|_| self.is_scalar(address)) {
+            Some(terms) => {
+                let terms = terms.map(|term| self.piece(term));
+                let sources = self.scalar_sources(terms);
+                self.emit(Opcode::SAddI32, &m0, &sources)
+            }
+            None => {
+                let word = self.piece(address);
+                let source = self.scalar_sources([word]);
+                self.emit(Opcode::SMovB32, &m0, &source)
+            }
+        };
+        (inst.effect, inst.idiom) = (Effect::Ordered(None), Idiom::SetsM0);
     }
 }

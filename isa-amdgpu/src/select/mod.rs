@@ -254,6 +254,10 @@ impl Selector<'_> {
             }
             Fence | ExecutionBarrier | BarrierSignal | BarrierWait | Sleep | Waitcnt
             | AsyncMark | AsyncWait => self.synchronise(inst, intrinsic, args),
+            SetPriority | ScheduleBarrier | ScheduleGroup => {
+                self.scheduling_hint(intrinsic, args);
+                Ok(())
+            }
             LoadTransposed => self.transposed_load(inst, args),
             UnpackScaled | PackScaled | PackScaledStochastic | NarrowStochastic => {
                 self.conversion(inst, intrinsic, args)

@@ -4,7 +4,7 @@ use super::Selector;
 use super::valu::Source;
 use super::values::constant_of;
 use crate::mir::{Class, Idiom, Op, Operand, Place};
-use cranelift_codegen::ir::{Opcode as Clif, Value};
+use cranelift_codegen::ir::{Opcode as Clif, Value, types};
 use halfwave_gpu_ir::Intrinsic;
 use halfwave_machine_code::{Opcode, Part};
 
@@ -29,11 +29,25 @@ impl Selector<'_> {
         if let [Some(a), Some(b)] = [low, high].map(|half| self.bf16_rounding(half)) {
             return self.valu(Opcode::VCvtPkBf16F32, [a, b]);
         }
+        if let [Some(a), Some(b)] = [low, high].map(|half| self.f16_rounding(half)) {
+            let sources = [a, b].map(|single| self.float_source(single));
+            return self.valu(Opcode::VCvtPkF16F32, sources);
+        }
         if self.clif.constant(high) == Some(0) {
             return self.extend(low, false);
         }
         let [low, high] = [low, high].map(|value| self.piece(value));
         self.pack(low, high)
+    }
+
+    /// The f32 that is rounded to the f16 `half`, if the target can round two at once.
+    fn f16_rounding(&self, half: Value) -> Option<Value> {
+        // Nothing says whether it obeys the denormal mode.
+        let is_allowed = self.target.has(Opcode::VCvtPkF16F32)
+            && !self.clif.is_strict
+            && self.clif.float_mode.keeps_denormals(types::F16);
+        let [single] = self.operands(self.uncast(half), Clif::Fdemote).filter(|_| is_allowed)?;
+        (self.type_of(single) == types::F32).then_some(single)
     }
 
     /// The f32 that the target's own instruction rounds to `half`.

@@ -1,11 +1,12 @@
 //! Arithmetic on pairs: `i16x2`, `f16x2` and `f32x2`.
 
 use super::Selector;
+use super::emit::Provenance;
 use super::patterns::{Operation, both_orders};
 use super::sign::Term;
 use super::valu::Source;
 use super::values::constant_of;
-use crate::mir::{Class, Operand, Place};
+use crate::mir::{Class, Operand, Place, Role};
 use cranelift_codegen::ir::{Inst, Opcode as Clif, Value, types};
 use halfwave_gpu_ir::{Intrinsic, Result};
 use halfwave_machine_code::{Opcode, OperandType, Part};
@@ -51,11 +52,22 @@ impl Selector<'_> {
         };
         let mut sources: SmallVec<[Source; 3]> =
             terms.into_iter().map(|term| self.packed_source(term)).collect();
+        if lane == types::F32 {
+            // A move costs what packing saves.
+            if sources.iter().any(|source| self.is_scattered(source)) {
+                self.unpacked(result, opcode, &sources);
+                return Ok(());
+            }
+            sources.iter().for_each(|source| self.pair_up(source));
+        }
         if opcode == VPkFmaF32 && self.target.processor.errata.packed_fma_high_factor {
             let factor = &mut sources[1];
             if factor.op_sel {
-                factor.words = [self.in_vector(factor.words[1]), Operand::UNDEFINED];
-                (factor.op_sel, factor.op_sel_hi) = (false, Some(false));
+                let [even, odd] = factor.words;
+                let is_broadcast = factor.op_sel_hi == Some(true);
+                factor.words =
+                    [self.in_vector(odd), if is_broadcast { Operand::UNDEFINED } else { even }];
+                (factor.op_sel, factor.op_sel_hi) = (false, Some(!is_broadcast));
             }
         }
         if operation == Call(Intrinsic::Canonicalize) {
@@ -68,6 +80,63 @@ impl Selector<'_> {
         let words = self.complete(draft).words;
         self.define(result, &words[..self.word_count(result)]);
         Ok(())
+    }
+
+    /// Whether the words of an f32 pair would have to be moved to lie side by side.
+    fn is_scattered(&self, source: &Source) -> bool {
+        let [low, high] = source.words;
+        let is_free = |word: Operand| self.neighbour(word).is_none();
+        match [low, high].map(|word| self.is_vector(word)) {
+            [true, true] => {
+                self.neighbour(low) != Some((high, false)) && !(is_free(low) && is_free(high))
+            }
+            [true, false] => high.place != Place::Undefined,
+            [false, true] => low.place != Place::Undefined,
+            [false, false] => false,
+        }
+    }
+
+    /// The other word of the aligned pair that `word` is in, and whether `word` is the high one.
+    fn neighbour(&self, word: Operand) -> Option<(Operand, bool)> {
+        let temp = word.temp().filter(|_| self.is_vector(word))?;
+        let Provenance { block, position, neighbour, .. } = self.tables.provenance[temp];
+        let results =
+            self.mir.blocks[block].insts.get(position as usize).map(|it| self.mir.defs(it));
+        let tuple = results.unwrap_or_default().iter().take_while(|it| it.role == Role::FIRST);
+        let in_tuple = tuple
+            .clone()
+            .position(|it| it.place == word.place)
+            .and_then(|index| Some((tuple.clone().nth(index ^ 1)?.temp()?, index % 2 == 1)));
+        in_tuple.or(neighbour).map(|(other, is_high)| (other.into(), is_high))
+    }
+
+    /// Notes that two words are to share a pair of registers.
+    fn pair_up(&mut self, source: &Source) {
+        if let [Some(low), Some(high)] = source.words.map(|word| self.mir.vector_temp(word)) {
+            self.tables.provenance[low].neighbour = Some((high, false));
+            self.tables.provenance[high].neighbour = Some((low, true));
+        }
+    }
+
+    fn unpacked(&mut self, result: Value, packed: Opcode, sources: &[Source]) {
+        let opcode = match packed {
+            Opcode::VPkAddF32 => Opcode::VAddF32,
+            Opcode::VPkMulF32 => Opcode::VMulF32,
+            _ => Opcode::VFmaF32,
+        };
+        let words = [false, true].map(|is_high| {
+            let element = |source: &Source| {
+                let (second, neg) = match is_high {
+                    false => (source.op_sel, source.neg),
+                    true => (source.op_sel_hi.unwrap_or(true), source.abs),
+                };
+                Source { neg, ..source.words[usize::from(second)].into() }
+            };
+            let sources: SmallVec<[Source; 3]> = sources.iter().map(element).collect();
+            let draft = self.draft(opcode, &sources, false);
+            self.complete(draft).words[0]
+        });
+        self.define(result, &words);
     }
 
     /// Selects `fneg` and `fabs` of a pair.
@@ -116,6 +185,13 @@ impl Selector<'_> {
 
     fn word_pair_source(&mut self, value: Value) -> Source {
         match self.pair(value) {
+            [low, high]
+                if let Some((other, true)) = self.neighbour(low)
+                    && (high == low || high == other) =>
+            {
+                let words = [if high == other { other } else { Operand::UNDEFINED }, low];
+                Source { op_sel: true, op_sel_hi: Some(high == low), ..words.into() }
+            }
             [low, high] if low == high || high.place == Place::Undefined => {
                 // A scalar's pair starts at an even register.
                 let odd = low.dword % 2 == 1;

@@ -3,7 +3,7 @@
 use super::Selector;
 use super::memory::Transfer;
 use super::values::Words;
-use crate::mir::{self, Caching, Class, Effect, Op, Policy, Role};
+use crate::mir::{self, Caching, Class, Effect, Idiom, Op, Policy, Role};
 use cranelift_codegen::ir::{Inst, Type, Value, types};
 use halfwave_gpu_ir::{
     Access, AccessKind, AddressSpace, Flags, Intrinsic, Ordering, Result, RmwOp, Scope,
@@ -119,10 +119,12 @@ impl Selector<'_> {
         intrinsic: Intrinsic,
         args: &[Value],
     ) -> Result<()> {
+        let (is_quiet, first) =
+            (self.subject.uniformity.is_quiet(inst), self.mir.blocks[self.block].insts.len());
         match self.clif.fence(inst) {
             Some(fence) => {
-                let (scope, only_lds) =
-                    (self.effective_scope(fence.scope), self.clif.facts[inst].has(Flags::LDS_ONLY));
+                let scope = self.effective_scope(fence.scope);
+                let only_lds = is_quiet || self.clif.facts[inst].has(Flags::LDS_ONLY);
                 self.keep_order();
                 if fence.ordering.releases() {
                     self.release(scope, only_lds);
@@ -141,7 +143,11 @@ impl Selector<'_> {
             None if intrinsic == Intrinsic::AsyncWait => {
                 self.ordered(Op::AsyncWait).mods.imm = self.immediate(args[0]) as i32
             }
-            None => return self.barrier(intrinsic),
+            None => self.barrier(intrinsic)?,
+        }
+        if is_quiet {
+            let made = &mut self.mir.blocks[self.block].insts[first..];
+            made.iter_mut().for_each(|inst| inst.idiom = Idiom::Quiet);
         }
         Ok(())
     }

@@ -1,8 +1,9 @@
-//! Clocks, the float mode, messages, the global wave sync, and the end of the wave.
+//! Clocks, the float mode, scheduling hints, messages, the global wave sync, and the end of the wave.
 
 use super::Selector;
 use super::values::constant_of;
 use crate::mir::{Class, Effect, Op, Operand, Place, Role};
+use crate::schedule::Group;
 use cranelift_codegen::ir::{Inst, Value};
 use halfwave_gpu_ir::{Error, Intrinsic, Result};
 use halfwave_machine_code::{
@@ -39,6 +40,16 @@ impl Selector<'_> {
         let result = self.dfg.first_result(inst);
         self.define(result, &words[..self.word_count(result)]);
         Ok(())
+    }
+
+    pub(super) fn scheduling_hint(&mut self, intrinsic: Intrinsic, args: &[Value]) {
+        let argument = |index: usize| self.immediate(args[index]);
+        let (op, imm) = match intrinsic {
+            Intrinsic::SetPriority => (Opcode::SSetprio.into(), argument(0)),
+            Intrinsic::ScheduleBarrier => (Op::ScheduleBarrier, 0),
+            _ => (Op::ScheduleGroup, Group::new(argument(0), argument(1)).bits()),
+        };
+        self.ordered(op).mods.imm = imm as i32;
     }
 
     fn read_scalar(&mut self, opcode: Opcode, imm: u16) -> Operand {

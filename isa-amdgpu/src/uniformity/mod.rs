@@ -4,6 +4,7 @@
 //! Values and branches depend on each other, so one sweep in block order settles both. Only what
 //! a back edge reveals needs another.
 
+mod quiet_barriers;
 mod scalar_loads;
 
 use crate::mir::BlockId;
@@ -17,6 +18,7 @@ use halfwave_gpu_ir::analysis::Analysis;
 use halfwave_gpu_ir::selection::{self, Truth};
 use halfwave_gpu_ir::{AddressSpace, Function, Intrinsic, Result, Variance};
 use halfwave_machine_code::{Opcode as Machine, Target};
+use quiet_barriers::QuietBarriers;
 use scalar_loads::ScalarLoads;
 
 /// After this many sweeps, every loop is taken to be divergent, which keeps the time linear.
@@ -52,6 +54,7 @@ pub(crate) struct Uniformity {
     /// The instructions with a divergent operand that the hardware takes only from an SGPR.
     pub needs_waterfall: Vec<Inst>,
     scalar_loads: ScalarLoads,
+    quiet_barriers: QuietBarriers,
 }
 
 impl Uniformity {
@@ -66,6 +69,7 @@ impl Uniformity {
         self.values.resize(function.body.dfg.num_values());
         self.route.reset(order)?;
         self.scalar_loads.compute(function, order, analysis);
+        self.quiet_barriers.compute(function, order, &self.scalar_loads);
         let entry = order.blocks[BlockId::new(0)];
         for (&value, param) in function.body.dfg.block_params(entry).iter().zip(&function.params) {
             let uniform = param.inreg || function.kernel().is_some();
@@ -126,6 +130,11 @@ impl Uniformity {
     /// Whether `value` is made only of comparisons and the constants 0 and 1.
     pub fn is_truth(&self, value: Value) -> bool {
         !self.values[value].is_number
+    }
+
+    /// Whether `inst` is a barrier, or a fence beside one, that global loads may pass.
+    pub fn is_quiet(&self, inst: Inst) -> bool {
+        self.quiet_barriers.contains(inst)
     }
 
     fn use_in(&mut self, value: Value, block: BlockId) -> Spread {

@@ -4,6 +4,7 @@
 //! temporaries. Each source sequence is a node too: a copy of its elements that is live for one
 //! point. So if an element cannot be coalesced into its tuple, the group keeps room for the copy.
 
+use super::live_matrix::{self, LiveMask};
 use super::liveness::{self, Liveness};
 use super::sequence::{self, Constraint, Element, RegSequence};
 use super::units::{self, RegUnit, RegUnitSet};
@@ -11,7 +12,9 @@ use crate::buffers::refill;
 use crate::finish::accumulating_form;
 use crate::mir::{BlockId, Exit, Function, Inst, Op, Place, Role, Temp};
 use cranelift_entity::EntityRef;
-use halfwave_regalloc_hints::{Affinity, Gain, Graph, Hints, Node, Placement, Segment, Subreg};
+use halfwave_regalloc_hints::{
+    Affinity, Gain, Graph, Group, Hints, Node, Placement, Segment, Subreg,
+};
 use std::fmt::Write;
 
 /// The weights of affinities outside loops.
@@ -87,6 +90,17 @@ impl Coalescer {
         self.sequences[index]
     }
 
+    /// Fills `masks` with where the group is live.
+    pub fn collect_masks(&self, group: Group, masks: &mut Vec<LiveMask>) {
+        masks.clear();
+        for node in self.hints.members(group) {
+            let offset = self.hints.place(node.at(0)).1;
+            for &Segment { offset: own, size, start, end, .. } in self.graph.segments(node) {
+                masks.extend(live_matrix::masks(offset + own, size, start..end));
+            }
+        }
+    }
+
     fn of_element(&self, element: Element) -> Option<Subreg> {
         self.of_temp(element.temp).map(|subreg| subreg.node.at(subreg.offset + element.half))
     }
@@ -128,7 +142,7 @@ impl Coalescer {
         for sequence in sequences {
             let start = match (sequence.constraint, result) {
                 (Constraint::Result, _) => {
-                    let start = self.add_result(function, liveness, sequence, step);
+                    let start = self.add_result(function, liveness, sequence, step, frequency);
                     for tied in
                         sequences.iter().filter(|sequence| sequence.constraint == Constraint::Tied)
                     {
@@ -176,11 +190,11 @@ impl Coalescer {
         liveness: &Liveness,
         sequence: &RegSequence,
         step: u32,
+        frequency: u32,
     ) -> Subreg {
-        // Only a reload defines a temporary again, and it defines nothing else.
-        if let Some(subreg) =
-            sequence.elements(function).next().and_then(|element| self.of_element(element))
-        {
+        // Only a reload defines a temporary again.
+        let again = sequence.elements(function).next().and_then(|it| self.of_element(it));
+        if let Some(subreg) = again.filter(|_| sequence.width <= 2) {
             return subreg;
         }
         let start = self.new_node(function, sequence);
@@ -188,6 +202,22 @@ impl Coalescer {
         for &operand in &function.operands[sequence.operands()] {
             let size = sequence::operand_size(function, operand);
             match operand.temp() {
+                Some(temp) if let Some(earlier) = self.of_temp(temp) => {
+                    let (point, content) = (liveness::writing(step), sequence::content(temp, 0));
+                    self.graph.add_segment(Segment {
+                        offset,
+                        size,
+                        start: point,
+                        end: point + 1,
+                        content,
+                    });
+                    let ends = [earlier, start.node.at(offset)];
+                    self.graph.add_affinity(Affinity {
+                        ends,
+                        weight: frequency * COPY,
+                        gain: Gain::Copy,
+                    });
+                }
                 Some(temp) => {
                     self.temps[temp.index()] = Some(start.node.at(offset));
                     add_live_range(&mut self.graph, liveness, temp, offset, size);

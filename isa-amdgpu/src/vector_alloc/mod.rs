@@ -8,7 +8,8 @@
 //! |---|---|---|
 //! | split | [`halves`] | Restates registers as pairs of halves where that helps |
 //! | liveness | [`liveness`] | Finds live ranges, and each instruction's demand in halves |
-//! | spill | [`spill`] | Only if that is more than the limit |
+//! | bank | [`accumulators`] | If that is more than the limit, moves operands of matrix instructions to AGPRs |
+//! | spill | [`spill`] | Only if it still is |
 //! | coalesce | [`coalesce`] | Joins values with affinities into groups, which are the hints |
 //! | plan | [`plan`] | Finds each group a place for its whole live range |
 //! | assign | [`assign`] | Follows the plan where it can, and evicts or copies where it cannot |
@@ -16,6 +17,7 @@
 //! Spilling comes before the hints, and the later steps get only as many registers as cost no
 //! occupancy. So a hint never costs a spill or a wave.
 
+mod accumulators;
 mod assign;
 mod check;
 mod coalesce;
@@ -36,7 +38,10 @@ mod units;
 use self::units::{RegUnit, RegUnitSet};
 use crate::mir::Function;
 use halfwave_gpu_ir::{Error, Result};
-use halfwave_machine_code::Resources;
+use halfwave_machine_code::{Cost, Resources};
+
+/// A file of fewer halves has none to leave for holes.
+const LEAST_WITH_SLACK: u16 = 256;
 
 /// What the allocator must keep to.
 #[derive(Clone, Copy, Debug)]
@@ -45,6 +50,11 @@ pub(crate) struct Request {
     pub limit: u32,
     /// How many are known to cost no occupancy.
     pub goal: u32,
+    /// How many AGPRs may take the values that do not fit.
+    pub agprs: u32,
+    /// How many VGPRs are left for the holes between tuples, if a function that multiplies
+    /// matrices does not fit.
+    pub slack: u32,
     /// Whether the function must save the callee-saved registers that it writes.
     pub preserves_callee_saved: bool,
     /// Whether the hint pass steers the choice of registers.
@@ -96,6 +106,7 @@ impl Budget {
 pub(crate) struct Allocator {
     splitter: halves::Splitter,
     liveness: liveness::Liveness,
+    accumulators: accumulators::Accumulators,
     spiller: spill::Spiller,
     coalescer: coalesce::Coalescer,
     plan: plan::Plan,
@@ -116,8 +127,20 @@ impl Allocator {
         }
         let limit = 2 * request.limit.min(function.target.processor.vgprs) as u16;
         let capacity = self.liveness.compute(function, limit);
+        // Tuples leave holes, so they cannot fill the file without being moved about.
+        let multiplies = function.insts().any(|inst| inst.op.cost() == Cost::Matrix);
+        let has_slack = multiplies && !function.outline.calls && capacity >= LEAST_WITH_SLACK;
+        let slack = if has_slack { 2 * request.slack as u16 } else { 0 };
+        let roomy = capacity - slack;
+        if request.agprs > 0 && self.liveness.peak_demand() > roomy.into() {
+            self.coalescer.compute(function, &self.liveness, capacity);
+            // The copies out of AGPRs need room too.
+            let room = (roomy - slack, request.agprs);
+            self.accumulators.run(function, &self.liveness, &self.coalescer, room);
+            self.liveness.compute(function, capacity);
+        }
         if self.liveness.peak_demand() > capacity.into() {
-            function.outline.spill_bytes = self.spiller.run(function, &self.liveness, capacity)?;
+            function.outline.spill_bytes = self.spiller.run(function, &self.liveness, roomy)?;
             self.liveness.compute(function, capacity);
         }
         let budget = Budget::new(function, &self.liveness, request, capacity);

@@ -1,8 +1,10 @@
 //! Colours the coalesced groups by first fit, before any code is rewritten.
 //!
-//! Precoloured registers enter the [`LiveMatrix`] first, then wide groups, which are the hardest to
-//! fit, and then the rest in program order. Each takes the lowest place where it interferes with
-//! nothing. If some fit nowhere, the next attempt starts with them. Those that still fail are left
+//! Precoloured registers enter the [`LiveMatrix`] first, then long-lived groups and wide ones, which
+//! are the hardest to fit, and then the rest in program order. Each takes the lowest place where it
+//! interferes with nothing.
+//!
+//! If some fit nowhere, the next attempt starts with them. Those that still fail are left
 //! to the assigner, which splits live ranges.
 
 use super::Budget;
@@ -26,6 +28,8 @@ const ATTEMPTS: u32 = 6;
 const ATTEMPTS_WITH_PREFERENCES: u32 = 3;
 /// Once this many groups fail together, a new order will only make as many others fail.
 const HOPELESS: usize = 48;
+/// Groups that live for more program points go first, so that brief ones do not split up their room.
+const LONG_LIFE: u64 = 400;
 /// How many free places are compared for a value that cannot follow the plan.
 const MOST_FALLBACKS: usize = 16;
 
@@ -75,6 +79,15 @@ impl Plan {
         let widest =
             self.order.first().map_or(0, |&group| hints.shape(group).size.next_multiple_of(2));
         self.order.extend(hints.groups().filter(|group| !is_early(group)));
+        let is_long_lived = |group: Group| {
+            let segments = hints.members(group).flat_map(|node| coalescer.graph.segments(node));
+            let area: u64 =
+                segments.map(|it| u64::from(it.end - it.start) * u64::from(it.size)).sum();
+            area > LONG_LIFE * u64::from(hints.shape(group).size)
+        };
+        self.order.sort_by_cached_key(|&group| {
+            Reverse((is_pinned(group), is_long_lived(group), hints.shape(group).size))
+        });
         let mut least = u32::MAX;
         for attempt in 0..ATTEMPTS {
             let ample = if attempt == 0 { widest.max(2 * demand + FIRST_SLACK) } else { u16::MAX };
@@ -111,7 +124,7 @@ impl Plan {
         for index in 0..self.order.len() {
             let group = self.order[index];
             let shape = coalescer.hints.shape(group);
-            self.collect_masks(coalescer, group);
+            coalescer.collect_masks(group, &mut self.masks);
             let Some(start) = self.find_room(group, shape, &room) else {
                 failures += 1;
                 loss += coalescer
@@ -128,20 +141,6 @@ impl Plan {
             }
         }
         (failures, loss)
-    }
-
-    fn collect_masks(&mut self, coalescer: &Coalescer, group: Group) {
-        self.masks.clear();
-        for node in coalescer.hints.members(group) {
-            let offset = coalescer.hints.place(node.at(0)).1;
-            for segment in coalescer.graph.segments(node) {
-                self.masks.extend(live_matrix::masks(
-                    offset + segment.offset,
-                    segment.size,
-                    segment.start..segment.end,
-                ));
-            }
-        }
     }
 
     fn find_room(&mut self, group: Group, shape: Shape, room: &Room) -> Option<RegUnit> {

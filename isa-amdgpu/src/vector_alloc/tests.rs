@@ -6,7 +6,15 @@ use crate::mir::{Block, Class, Function, Inst, Op, Operand, Phase, Usage};
 use halfwave_machine_code::{self as mc, Opcode, Target};
 
 fn request(limit: u32, hints: bool) -> Request {
-    Request { limit, goal: 0, preserves_callee_saved: false, hints, validate: true }
+    Request {
+        limit,
+        goal: 0,
+        agprs: 0,
+        slack: 0,
+        preserves_callee_saved: false,
+        hints,
+        validate: true,
+    }
 }
 
 fn count(function: &Function, test: impl Fn(&Inst) -> bool) -> usize {

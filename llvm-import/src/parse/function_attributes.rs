@@ -15,6 +15,7 @@ pub struct Attributes<'t> {
     unoptimized: bool,
     max_workgroup_size: Option<u32>,
     min_waves_per_eu: Option<u32>,
+    max_waves_per_eu: Option<u32>,
     ieee: Option<bool>,
     denormals: Option<Denormals>,
     f32_denormals: Option<Denormals>,
@@ -120,6 +121,7 @@ impl<'t> Attributes<'t> {
             unoptimized: self.unoptimized || other.unoptimized,
             max_workgroup_size: self.max_workgroup_size.or(other.max_workgroup_size),
             min_waves_per_eu: self.min_waves_per_eu.or(other.min_waves_per_eu),
+            max_waves_per_eu: self.max_waves_per_eu.or(other.max_waves_per_eu),
             ieee: self.ieee.or(other.ieee),
             denormals: self.denormals.or(other.denormals),
             f32_denormals: self.f32_denormals.or(other.f32_denormals),
@@ -155,6 +157,7 @@ impl<'t> Attributes<'t> {
             kernel.max_workgroup_size =
                 self.max_workgroup_size.unwrap_or(kernel.max_workgroup_size);
             kernel.min_waves_per_eu = self.min_waves_per_eu.unwrap_or_default().max(1);
+            kernel.max_waves_per_eu = self.max_waves_per_eu.unwrap_or(kernel.max_waves_per_eu);
             kernel.uniform_workgroups = self.uniform_workgroups.unwrap_or_default();
             kernel.cumode = cumode;
             kernel.unused_services = self.unused_services;
@@ -218,7 +221,12 @@ impl<'t> Attributes<'t> {
         };
         match key {
             "amdgpu-flat-work-group-size" => self.max_workgroup_size = Some(number(1)?),
-            "amdgpu-waves-per-eu" => self.min_waves_per_eu = Some(number(0)?),
+            "amdgpu-waves-per-eu" => {
+                self.min_waves_per_eu = Some(number(0)?);
+                // Zero leaves that end open.
+                let most = value.contains(',').then(|| number(1)).transpose()?;
+                self.max_waves_per_eu = most.filter(|&most| most > 0);
+            }
             "amdgpu-ieee" => self.ieee = Some(value == "true"),
             "denormal-fp-math" => self.denormals = Some(mode()?),
             "denormal-fp-math-f32" => self.f32_denormals = Some(mode()?),

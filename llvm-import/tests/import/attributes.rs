@@ -73,7 +73,12 @@ fn launch_bounds() {
     let bounded = kernel(r#""amdgpu-flat-work-group-size"="1,256" "amdgpu-waves-per-eu"="4,8""#);
     assert_eq!(
         bounded,
-        Kernel { max_workgroup_size: 256, min_waves_per_eu: 4, ..Kernel::default() }
+        Kernel {
+            max_workgroup_size: 256,
+            min_waves_per_eu: 4,
+            max_waves_per_eu: 8,
+            ..Kernel::default()
+        }
     );
     assert_eq!(
         kernel("!reqd_work_group_size !{i32 8, i32 4, i32 2}"),

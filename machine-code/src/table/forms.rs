@@ -296,6 +296,21 @@ impl Opcode {
         Timing { latency: timing.latency + self.passes(target).map_or(0, u16::from), ..timing }
     }
 
+    /// For how many issue slots an access takes its SIMD's share of the way to memory.
+    pub fn transfer_slots(self, target: Target) -> u16 {
+        let (info, processor) = (self.info(), target.processor);
+        let bytes = match info.memory.map(|memory| memory.access) {
+            Some(Access::Load2 { bytes, .. } | Access::Store2 { bytes, .. }) => 2 * bytes,
+            access => access.map_or(0, Access::bytes).max(4),
+        };
+        let rate = match info.unit {
+            Unit::Lds => processor.lds_bytes_per_slot,
+            Unit::Vmem => processor.cache_bytes_per_slot,
+            _ => return 0,
+        };
+        u16::from(bytes) * (target.wave_size() / processor.default_wave.lanes()) as u16 / rate
+    }
+
     #[inline]
     pub(crate) fn sources_where(self, test: impl Fn(OperandType) -> bool) -> u8 {
         let srcs = &self.info().srcs;

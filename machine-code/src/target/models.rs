@@ -56,7 +56,7 @@ const fn gcn_timings(
     let (double, double_trans) = ((double, double), (double_trans, double_trans));
     timings(
         [(1, 1), wide, (4, 4), multiply, (4, 4), double, double_trans, (1, 1)],
-        [1, 5, 5, 80, 8, 1],
+        [1, 5, 14, 80, 8, 1],
     )
 }
 
@@ -154,7 +154,9 @@ pub(super) const GFX701: Processor = Processor {
         ..Errata::NONE
     },
     end_padding: Padding { alignment: 4, bytes: 0 },
-    clocks_per_slot: 4,
+    lds_bytes_per_slot: 2,
+    cache_bytes_per_slot: 1,
+    valu_beside_matrix: false,
     timings: gcn_timings(2, 4, 4, 4),
 };
 
@@ -229,6 +231,7 @@ pub(super) const GFX90A: Processor = Processor {
     vgpr_tuple_alignment: 2,
     max_waves: 8,
     packed_f32: true,
+    valu_beside_matrix: true,
     dpp_new_broadcast: true,
     caches: CacheModel::WriteBackL2,
     packed_workitem_ids: true,
@@ -258,6 +261,7 @@ pub(super) const GFX950: Processor = Processor {
     isa: Isa::Gfx950,
     lds_bytes: 160 << 10,
     lds_granule: 1280,
+    lds_bytes_per_slot: 4,
     byte_floats: Some(ByteFloats::Ocp),
     hazards: Hazards { wait_states: Some(&WaitStates::GFX950), ..CDNA_HAZARDS },
     errata: Errata { products: Products::Cdna4, packed_fma_high_factor: true, ..CDNA_ERRATA },
@@ -277,7 +281,7 @@ const fn rdna_timings(double: u16) -> [Timing; Cost::COUNT] {
     let doubles = [(double, double + 6), (double, double + 8)];
     timings(
         [(1, 5), (2, 6), (1, 5), (4, 8), (4, 10), doubles[0], doubles[1], (1, 5)],
-        [2, 20, 20, 320, 32, 4],
+        [2, 20, 44, 320, 32, 4],
     )
 }
 
@@ -306,7 +310,7 @@ pub(super) const GFX1030: Processor = Processor {
     hazards: Hazards { atomic_to_denorm_mode: 3, ..Hazards::NONE },
     errata: Errata { store_dlc_hangs: true, ..GFX900.errata },
     end_padding: Padding { alignment: 64, bytes: 192 },
-    clocks_per_slot: 1,
+    cache_bytes_per_slot: 2,
     timings: rdna_timings(16),
     ..like(GFX900, "gfx1030", 0x36)
 };

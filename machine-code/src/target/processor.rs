@@ -88,7 +88,7 @@ pub struct Offsets {
     pub lds: RangeInclusive<i32>,
 }
 
-/// What an instruction costs, in issue slots of [`Processor::clocks_per_slot`] each.
+/// What an instruction costs, in issue slots: four clock cycles each, or one on RDNA.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Timing {
     /// How long it occupies its unit.
@@ -251,8 +251,12 @@ pub struct Processor {
     pub errata: Errata,
     /// What the prefetcher may read after the last instruction.
     pub end_padding: Padding,
-    /// The clock cycles from one instruction of a wave to its next.
-    pub clocks_per_slot: u32,
+    /// The bytes a lane that one SIMD moves through LDS in an issue slot, while all are busy.
+    pub lds_bytes_per_slot: u16,
+    /// The same through the vector caches.
+    pub cache_bytes_per_slot: u16,
+    /// Whether vector instructions, but for packed f32, run while a matrix instruction does.
+    pub valu_beside_matrix: bool,
     pub(super) timings: [Timing; Cost::COUNT],
 }
 

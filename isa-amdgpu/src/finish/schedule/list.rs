@@ -20,7 +20,6 @@ const WORTH_OF_A_FIX: u32 = 12;
 enum Pipe {
     Vector,
     Transcendental,
-    Matrix,
     Other,
 }
 
@@ -29,7 +28,6 @@ impl Pipe {
 
     fn of(op: &Op, target: Target) -> Self {
         match op.info().cost {
-            Cost::Matrix => Self::Matrix,
             Cost::Transcendental if target.processor.transcendental_unit => Self::Transcendental,
             _ if op.unit == Unit::Valu => Self::Vector,
             _ => Self::Other,
@@ -83,6 +81,11 @@ impl<'a> List<'a> {
             free_at: [0; _],
             last_unit: Unit::Control,
         }
+    }
+
+    /// Says whether accesses and matrix instructions keep their order from here on.
+    pub fn keep_pace(&mut self, is_paced: bool) {
+        self.window.is_paced = is_paced;
     }
 
     /// Reorders a region in place. What is overwritten has been copied into the window by then.
@@ -244,14 +247,15 @@ impl<'a> List<'a> {
         self.hazards.issue(cure, index, op, self.target);
         self.note_results(op);
         let issue = op.inst.opcode.timing(self.target).issue;
-        let busy = op.inst.opcode.passes(self.target).map_or(issue, Into::into);
-        self.free_at[Pipe::of(op, self.target) as usize] = self.clock + u32::from(busy);
+        self.free_at[Pipe::of(op, self.target) as usize] = self.clock + u32::from(issue);
         self.clock += 1;
         self.last_unit = op.unit;
     }
 
     fn note_results(&mut self, op: &Op) {
-        let ready_at = self.clock + u32::from(op.inst.opcode.timing(self.target).latency);
+        let timing = op.inst.opcode.timing(self.target);
+        let is_timed = self.window.is_paced && (op.is_memory() || op.info().matrix.is_some());
+        let ready_at = self.clock + u32::from(if is_timed { timing.issue } else { timing.latency });
         each_register(op.writes(), 0..0, |register| self.ready_at[register] = ready_at);
     }
 }

@@ -16,6 +16,7 @@ use self::list::List;
 pub(super) use self::window::places;
 use self::window::{Window, each_register, memory_effects};
 use super::body::Body;
+use super::code::Note;
 use super::op::Op;
 use super::waits;
 
@@ -29,10 +30,17 @@ pub(super) struct Scheduler {
 impl Scheduler {
     pub fn run(&mut self, body: &mut Body, target: Target) {
         self.measure_heights(&body.ops, target);
+        for block in 0..body.block_count() {
+            if is_paced(body.block(block)) {
+                let heights = &mut self.heights[body.range(block)];
+                heights.iter_mut().rev().zip(1..).for_each(|(height, rank)| *height = rank);
+            }
+        }
         self.window.restart(&body.ops, target);
         let mut list = List::new(&mut self.window, &self.heights, target);
         for block in 0..body.block_count() {
             let Range { mut start, end } = body.range(block);
+            list.keep_pace(is_paced(body.block(block)));
             for index in body.range(block) {
                 if is_fixed(&body.ops[index]) {
                     list.schedule(&mut body.ops, start..index);
@@ -75,6 +83,11 @@ impl Scheduler {
     }
 }
 
+/// Whether the first scheduler has spaced the block's accesses among its matrix instructions.
+fn is_paced(block: &[Op]) -> bool {
+    block.iter().any(|op| op.info().matrix.is_some())
+}
+
 /// Whether nothing may move past the instruction. Fences only hold back memory accesses.
 fn is_fixed(op: &Op) -> bool {
     let info = op.info();
@@ -84,5 +97,5 @@ fn is_fixed(op: &Op) -> bool {
             Opcode::SBarrier | Opcode::SBarrierSignal | Opcode::SBarrierWait
         )
         || waits::is_wait(op);
-    info.flow != Flow::Next || info.side_effects && !fence
+    info.flow != Flow::Next || info.side_effects && !fence || op.note == Note::ScheduleBarrier
 }

@@ -89,6 +89,8 @@ struct Node {
 pub(super) struct Window {
     pub ops: [Op; SIZE],
     pub halves: Halves,
+    /// Whether accesses and matrix instructions keep their order.
+    pub is_paced: bool,
     /// For each instruction, those with which it could form a VOPD pair.
     pub partners: [u64; SIZE],
     nodes: [Node; SIZE],
@@ -111,6 +113,7 @@ impl Default for Window {
         Self {
             ops: [Op::bare(Inst::new(Opcode::SNop), Note::None); _],
             halves: Halves::default(),
+            is_paced: false,
             partners: [0; _],
             nodes: [Node::default(); _],
             waiting: 0,
@@ -159,7 +162,9 @@ impl Window {
             |accesses: &Accesses| History { serial: accesses.writer, members: History::LATEST };
         // Those whose results it reads or overwrites, and those whose sources it overwrites.
         let (mut writers, mut readers) = (0, 0);
-        let [memory_read, memory_written] = memory_effects(op);
+        let keeps_place = self.is_paced && (op.is_memory() || op.info().matrix.is_some());
+        let [memory_read, memory_written] =
+            if keeps_place { [0..0, MEMORY] } else { memory_effects(op) };
         each_register(op.reads(), memory_read, |register| {
             let accesses = &mut self.accesses[register];
             writers |= writer(accesses).seen_from(serial);

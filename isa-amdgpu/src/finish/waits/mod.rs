@@ -120,6 +120,7 @@ impl WaitInserter {
                 counters,
                 required: Counts::NONE,
                 vccz_is_current: false,
+                matrix_free: 0,
             };
             let range = body.range(block);
             for (index, issue) in issues(body.block(block), range.start) {
@@ -157,6 +158,8 @@ struct Walk<'a> {
     /// The waits of the input that have been put off.
     required: Counts,
     vccz_is_current: bool,
+    /// When the matrix pipe is expected to be free.
+    matrix_free: u64,
 }
 
 impl Walk<'_> {
@@ -180,7 +183,8 @@ impl Walk<'_> {
         }
         if prefix.wait != Counts::NONE {
             let patience = target.processor.timing(Cost::Vmem).latency / PATIENCE_DIVISOR;
-            let widened = self.scoreboard.widen(prefix.wait, patience.into());
+            let busy = self.matrix_free.saturating_sub(self.scoreboard.clock);
+            let widened = self.scoreboard.widen(prefix.wait, u64::from(patience) + busy);
             prefix.wait = self.scoreboard.wait(widened);
         }
         prefix
@@ -209,7 +213,7 @@ impl Walk<'_> {
         let drain = |accesses: Accesses| counters.drain(accesses.events());
         self.add_lds_waits(op, &mut prefix.wait);
         match op.inst.opcode {
-            _ if op.note == Note::Mark => {}
+            _ if matches!(op.note, Note::Mark | Note::ScheduleBarrier) => {}
             _ if let Note::WaitForMarks(latest) = op.note => {
                 let loads = counters.index_of(Event::Load);
                 let count = self.scoreboard.count_for(loads, &[marked(latest)]);
@@ -282,7 +286,13 @@ impl Walk<'_> {
             _ if op.info().loads_to_lds() => Some(LDS),
             _ => op.writes().first().copied(),
         };
-        self.scoreboard.issue(index, traits, result, latency);
+        self.scoreboard.issue(
+            index,
+            traits,
+            result,
+            latency,
+            op.inst.opcode.transfer_slots(self.target),
+        );
     }
 
     fn issue(&mut self, op: &Op) {
@@ -340,6 +350,10 @@ impl Walk<'_> {
                 }
             }
             _ => {}
+        }
+        if let Some(passes) = op.inst.passes(self.target) {
+            self.scoreboard.clock = self.scoreboard.clock.max(self.matrix_free);
+            self.matrix_free = self.scoreboard.clock + u64::from(passes);
         }
         self.scoreboard.clock += u64::from(timing.issue);
         if processor.hazards.vccz_partial_write {

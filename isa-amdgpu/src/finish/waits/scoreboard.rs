@@ -10,6 +10,9 @@ use smallvec::SmallVec;
 use super::is_async;
 use crate::finish::dataflow::{State, join_age, join_flag, join_sorted};
 
+/// A latency of up to so many slots is about always the same.
+const SURE_LATENCY: u16 = 48;
+
 /// No counter can tell more operations apart.
 const MAX_AGE: u32 = 63;
 
@@ -98,6 +101,8 @@ struct Queue {
     traits: Traits,
     /// When the last operation is expected to return.
     empty_at: u64,
+    /// How much later than that it might.
+    doubt: u64,
 }
 
 impl Default for Queue {
@@ -109,6 +114,7 @@ impl Default for Queue {
             loads: Vec::new(),
             traits: Traits::default(),
             empty_at: 0,
+            doubt: 0,
         }
     }
 }
@@ -206,12 +212,21 @@ impl Scoreboard {
         }
     }
 
-    /// Notes an operation that takes `latency` cycles, and perhaps writes a result.
-    pub fn issue(&mut self, counter: usize, traits: Traits, result: Option<Span>, latency: u16) {
+    /// Notes an operation that perhaps writes a result. It takes `latency` cycles, and ends no
+    /// sooner than `spacing` after the one before.
+    pub fn issue(
+        &mut self,
+        counter: usize,
+        traits: Traits,
+        result: Option<Span>,
+        latency: u16,
+        spacing: u16,
+    ) {
         let queue = &mut self.queues[counter];
         queue.issued += 1;
+        queue.doubt = latency.saturating_sub(SURE_LATENCY).into();
         queue.traits.join(Traits { any: true, ..traits });
-        queue.empty_at = queue.empty_at.max(self.clock + u64::from(latency));
+        queue.empty_at = (queue.empty_at + u64::from(spacing)).max(self.clock + u64::from(latency));
         if let Some(Span { first, count, .. }) = result {
             queue.add_load(Load { first, count, ticket: queue.issued, due: queue.empty_at });
         }
@@ -251,8 +266,12 @@ impl Scoreboard {
         let mut widened = wait;
         for counter in self.loading().filter(is_emitted) {
             let queue = &self.queues[counter];
-            let prompt =
-                queue.loads.iter().filter(|load| load.due <= horizon && !is_async(load.first));
+            // A slow counter that nothing waits for yet may well be later than expected.
+            let doubt = if wait[counter] == Counts::ANY { queue.doubt } else { 0 };
+            let prompt = queue
+                .loads
+                .iter()
+                .filter(|load| load.due + doubt <= horizon && !is_async(load.first));
             let count = match prompt.map(|load| queue.age(load.ticket)).min() {
                 Some(age) if self.is_in_order(counter) => age,
                 Some(_) if queue.empty_at <= horizon => 0,

@@ -158,6 +158,9 @@ impl<'a> Machine<'a> {
                 None if slot == Role::Callee || matches!(inst.op, Op::Address(_)) => {
                     OperandType::I64
                 }
+                None if matches!(inst.op, Op::Spill | Op::Reload) && tuple.len() > 1 => {
+                    OperandType::Tuple(tuple.len() as u8)
+                }
                 None => OperandType::I32,
                 Some(_) if slot == Role::ImplicitVcc => OperandType::Mask,
                 Some(info) => slot.described_by(info, defines).unwrap().ty,
@@ -254,8 +257,14 @@ impl<'a> Machine<'a> {
         let operands = &self.function.operands[inst.operands()];
         let lane_of = |vgpr: Operand| [0, 1].map(|half| Cell::Lane(vgpr.place, b as u32, half));
         let bits = match inst.op {
-            Op::Spill => return self.write(&spilled(&sources[0]), self.read(&sources[0])),
-            Op::Reload => self.number(&spilled(&results[0])),
+            Op::Spill => {
+                let cells = sources.concat();
+                return self.write(&spilled(&cells), self.read(&cells));
+            }
+            Op::Reload => {
+                let cells = results.concat();
+                return self.write(&cells, self.read(&spilled(&cells)));
+            }
             Op::Pack => b << 16 | a & 0xffff,
             Op::Machine(VWritelaneB32) => {
                 return self.write(&lane_of(operands[0]), self.read(&sources[0]));

@@ -247,7 +247,10 @@ pub(super) const OF_INST: &[Attribute<Inst>] = &[
         read: |inst, words| {
             let value = match words {
                 ["pack", high] => Idiom::Pack { high: variant([Part::Low, Part::High], high)? },
-                _ => variant([Idiom::Aligned, Idiom::Async, Idiom::Clamp], only(words)?)?,
+                _ => variant(
+                    [Idiom::Aligned, Idiom::Async, Idiom::Clamp, Idiom::Quiet, Idiom::SetsM0],
+                    only(words)?,
+                )?,
             };
             set(&mut inst.idiom, value)
         },

@@ -309,6 +309,7 @@ fn op(word: &str) -> Option<Op> {
             are_known.then_some(Wait(Accesses { loads, stores, lds }))?
         }
         _ if let Some(opcode) = opcode(word) => Machine(opcode),
+        _ if let Some(hint) = variant([ScheduleBarrier, ScheduleGroup], word) => hint,
         _ => variant(
             [Entry, Call, Return, Trap, End, EnterWholeWave, LeaveWholeWave, AsyncMark, AsyncWait],
             word,

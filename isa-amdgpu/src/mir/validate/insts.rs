@@ -185,10 +185,10 @@ fn check_pseudo(function: &Function, inst: &Inst) -> Verdict {
             let is_word = word.temp().is_some_and(|temp| function.temps[temp] == Class::WORD);
             is_word && function.target.processor.true16
         }
-        (Op::Spill, [], [register]) | (Op::Reload, [register], []) => {
+        (Op::Spill, [], registers) | (Op::Reload, registers, []) => {
             let is_in_area = u32::try_from(inst.mods.imm).is_ok_and(|at| at < outline.spill_bytes);
             require(is_in_area, "the slot is outside the spill area")?;
-            in_bank(Bank::Vector)(register)
+            matches!(registers.len(), 1 | 2 | 4) && registers.iter().all(in_bank(Bank::Vector))
         }
         (Op::StackArgument, [], word @ ([_] | [_, _])) => {
             inst.mods.imm >= 0 && word.iter().any(in_bank(Bank::Vector))
@@ -207,7 +207,7 @@ fn check_pseudo(function: &Function, inst: &Inst) -> Verdict {
         (Op::EnterWholeWave, [mask], []) | (Op::LeaveWholeWave, [], [mask]) => {
             outline.has_whole_wave && in_bank(Bank::Scalar)(mask)
         }
-        (Op::AsyncMark | Op::AsyncWait, [], []) => true,
+        (Op::AsyncMark | Op::AsyncWait | Op::ScheduleBarrier | Op::ScheduleGroup, [], []) => true,
         (Op::Trap | Op::End | Op::Wait(_) | Op::WriteBack(_) | Op::Invalidate(_), [], []) => true,
         _ => false,
     };

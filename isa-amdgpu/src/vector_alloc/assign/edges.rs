@@ -4,7 +4,7 @@
 
 use super::Walk;
 use super::register_file::{self, Assignment};
-use crate::mir::{Block, BlockId, Exit, Inst, Test};
+use crate::mir::{Block, BlockId, Exit, Inst, Operand, Test};
 use crate::vector_alloc::constants;
 use crate::vector_alloc::sequence::{self, Element};
 use crate::vector_alloc::units::{self, RegUnit, RegUnitSet};
@@ -182,7 +182,9 @@ impl Walk<'_> {
     fn written_by_moves(&self, block: &Block) -> Option<RegUnitSet> {
         let is_move = |inst: &Inst| {
             let sources = self.function.uses(inst);
-            inst.inserted && sources.iter().all(|source| source.temp().is_none())
+            let stays_in_file = |&result: &Operand| !units::named_by(result).is_empty();
+            let is_plain = self.function.defs(inst).iter().all(stays_in_file);
+            inst.inserted && is_plain && sources.iter().all(|source| source.temp().is_none())
                 || constants::set_by(self.function, inst).is_some()
         };
         let few =

@@ -12,7 +12,7 @@
 mod moves;
 mod state;
 
-use self::state::{Location, State, Symbol};
+use self::state::{AGPRS, Location, State, Symbol};
 use crate::convention;
 use crate::mir::Usage;
 use crate::mir::{Bank, BlockId, Class, Exit, Function, Inst, Op, Operand, Place, Role, Temp};
@@ -22,10 +22,14 @@ use halfwave_machine_code::{self as mc, Form, Modifiers, Opcode, OperandType, Pa
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::ops::Range;
 
-/// The halves that an operand names, if it is a VGPR.
+/// The halves that an operand names, if it is a VGPR or an AGPR.
 fn locations(operand: Operand) -> Option<Range<Location>> {
-    let Place::Fixed(mc::Operand::Vgpr(number)) = operand.place else { return None };
-    let start = 2 * Location::from(number) + Location::from(operand.part == Part::High);
+    let (file, number) = match operand.place {
+        Place::Fixed(mc::Operand::Vgpr(number)) => (0, number),
+        Place::Fixed(mc::Operand::Agpr(number)) => (AGPRS, number),
+        _ => return None,
+    };
+    let start = file + 2 * Location::from(number) + Location::from(operand.part == Part::High);
     Some(start..start + if operand.part == Part::Whole { 2 } else { 1 })
 }
 
@@ -227,6 +231,8 @@ impl Original {
                         .last()
                         .and_then(|&last| locations(last))
                         .is_some_and(|last| last.end == places.end);
+                    // A tuple of AGPRs is named by its first.
+                    let spanned = spanned || first.start >= AGPRS && new.len() == 1;
                     if !spanned && symbols.iter().any(Option::is_some) {
                         return Err(format!("{:?} has the wrong size", old[0].role));
                     }
@@ -315,7 +321,8 @@ fn check_usage(
 ) -> std::result::Result<(), String> {
     for inst in function.blocks.values().flat_map(|block| &block.insts) {
         let registers = |operands: &'_ [Operand]| -> Vec<_> {
-            operands.iter().filter_map(|&o| Some(locations(o)?.start / 2)).collect()
+            let starts = operands.iter().filter_map(|&operand| Some(locations(operand)?.start));
+            starts.filter(|&start| start < AGPRS).map(|start| start / 2).collect()
         };
         let (written, read) = (registers(function.defs(inst)), registers(function.uses(inst)));
         let count = written.iter().chain(&read).map(|register| register + 1).max().unwrap_or(0);
@@ -324,10 +331,9 @@ fn check_usage(
         }
         let recorded = |&register: &u32| usage.writes(register);
         let in_area = !matches!(inst.op, Op::Spill | Op::Reload) || {
-            let bytes = 2 * locations(function.operands[inst.operands().start])
-                .map_or(2, |places| places.len() as u32);
-            let offset = inst.mods.imm as u32;
-            offset.is_multiple_of(bytes) && offset + bytes <= function.outline.spill_bytes
+            let places = function.operands[inst.operands()].iter().filter_map(|&it| locations(it));
+            let (bytes, offset) = (2 * places.flatten().count() as u32, inst.mods.imm as u32);
+            offset.is_multiple_of(bytes.min(4)) && offset + bytes <= function.outline.spill_bytes
         };
         if inst.op != Op::Entry
             && !(count <= usage.vgprs && written.iter().all(recorded) && in_area)

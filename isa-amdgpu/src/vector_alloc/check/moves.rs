@@ -40,6 +40,15 @@ fn is_well_formed(function: &Function, inst: &Inst, opcode: Opcode) -> bool {
         && (!swaps || results.iter().map(places).eq(sources.iter().rev().map(places)))
 }
 
+/// Whether the operands name one register, or neighbours from an aligned one on.
+fn is_tuple(function: &Function, operands: &[Operand]) -> bool {
+    let Some(first) = locations(operands[0]) else { return false };
+    let named = operands.iter().filter_map(|&operand| locations(operand)).flatten();
+    operands.len() == 1
+        || first.start % (2 * function.target.processor.vgpr_tuple_alignment) == 0
+            && named.eq(first.start..first.start + 2 * operands.len() as Location)
+}
+
 /// Applies the first of `insts`, or the three that make up a swap, and returns how many that was.
 pub(super) fn apply(state: &mut State, function: &Function, insts: &[Inst]) -> Option<usize> {
     use Opcode::*;
@@ -48,6 +57,7 @@ pub(super) fn apply(state: &mut State, function: &Function, insts: &[Inst]) -> O
     let targets: Vec<_> =
         results.iter().filter_map(|&result| locations(result)).flatten().collect();
     let slot = SPILL_AREA + inst.mods.imm as u32 / 2;
+    let slots = slot..slot + 2 * inst.operands().len() as Location;
     let source = |index: usize| halves(state, sources[index]);
     let number = |index: usize| sources.get(index).and_then(|&source| constant(source));
     let zero = || vec![Symbol::Constant(0)];
@@ -59,11 +69,16 @@ pub(super) fn apply(state: &mut State, function: &Function, insts: &[Inst]) -> O
         |operands: &[Operand]| locations(operands[0]).is_none_or(|first| first.start % 4 == 0);
     let mut count = 1;
     let (targets, values): (_, Vec<Names>) = match inst.op {
-        Op::Spill => ((slot..slot + 2).collect(), contents(sources)?),
-        Op::Reload => (targets, (slot..slot + 2).map(|place| state.read(place)).collect()),
+        Op::Spill | Op::Reload if !is_tuple(function, &function.operands[inst.operands()]) => {
+            return None;
+        }
+        Op::Spill => (slots.collect(), contents(sources)?),
+        Op::Reload => (targets, slots.map(|place| state.read(place)).collect()),
         Op::Machine(opcode) if !function.target.has(opcode) => return None,
         Op::Machine(opcode) if !is_well_formed(function, inst, opcode) => return None,
-        Op::Machine(VMovB16 | VMovB32) => (targets, source(0).into()),
+        Op::Machine(VMovB16 | VMovB32 | VAccvgprReadB32 | VAccvgprWriteB32) => {
+            (targets, source(0).into())
+        }
         Op::Machine(VMovB64) if !aligned(results) || !aligned(sources) => return None,
         Op::Machine(VMovB64) if number(0) == Some(0) => (targets, vec![zero(); 4]),
         Op::Machine(VSwapB16) if targets.iter().any(|&place| place >= 256) => return None,

@@ -14,10 +14,11 @@ pub(super) enum Symbol {
     Fixed(u32),
 }
 
-/// A half of a VGPR, counted from 0, or two bytes of the spill area, counted from [`SPILL_AREA`].
+/// A half of a VGPR, counted from 0, or of an AGPR, from [`AGPRS`]; or two bytes of the spill area, counted from [`SPILL_AREA`].
 pub(super) type Location = u32;
 
-pub(super) const SPILL_AREA: Location = 512;
+pub(super) const AGPRS: Location = 512;
+pub(super) const SPILL_AREA: Location = 1024;
 
 #[derive(Clone, Default, PartialEq)]
 pub(super) struct State {

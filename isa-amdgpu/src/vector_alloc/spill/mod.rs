@@ -8,20 +8,24 @@
 //! - Each reload defines a new temporary, which can get a register of its own. Those that meet at
 //!   the start of a block are merged into one with several definitions, so no parameter is added.
 //! - Reloads come in batches, since each wait for memory is long.
+//! - The words of a tuple go and come [together](bundles).
 //! - A parameter can live in memory, and then jumps store their arguments.
 
+mod bundles;
 mod edges;
 mod next_use;
 mod slots;
 
+use self::bundles::Bundles;
 use self::next_use::NextUse;
 use self::slots::{Slot, Slots};
 use super::constants;
-use super::liveness::Liveness;
+use super::liveness::{Liveness, reading};
 use crate::buffers::refill;
 use crate::mir::{BlockId, Function, Inst, Op, Operand, Place, Temp};
 use cranelift_entity::EntityRef;
 use halfwave_gpu_ir::{Error, Result};
+use smallvec::SmallVec;
 use std::ops::Range;
 
 /// The next use of a value that must not be evicted.
@@ -77,6 +81,7 @@ pub(super) struct Spiller {
     loop_demands: Vec<u32>,
     next_use: NextUse,
     slots: Slots,
+    bundles: Bundles,
     insts: Vec<Inst>,
 }
 
@@ -84,6 +89,8 @@ struct Walk<'a> {
     function: &'a mut Function,
     liveness: &'a Liveness,
     capacity: u32,
+    /// The step that it has come to.
+    step: u32,
     state: &'a mut Spiller,
 }
 
@@ -96,12 +103,12 @@ impl Spiller {
         capacity: u16,
     ) -> Result<u32> {
         self.prepare(function, liveness);
-        let mut walk = Walk { function, liveness, capacity: capacity.into(), state: self };
+        let mut walk = Walk { function, liveness, capacity: capacity.into(), step: 0, state: self };
         for block in walk.function.blocks.keys() {
             walk.block(block)?;
         }
         let alignment = walk.function.target.processor.errata.scalar_scratch_alignment(4);
-        let bytes = walk.state.slots.lay_out(alignment);
+        let bytes = walk.state.slots.lay_out(&walk.state.bundles, alignment);
         walk.function.blocks.keys().for_each(|block| walk.finish(block));
         for block in function.blocks.keys() {
             function.blocks[block]
@@ -136,6 +143,7 @@ impl Spiller {
         self.measure_loops(function, liveness);
         self.next_use.compute(function, liveness);
         self.slots.compute(function, liveness, |temp| self.values[temp.index()].constant.is_some());
+        self.bundles.compute(function, liveness, &self.slots);
     }
 
     fn measure_loops(&mut self, function: &Function, liveness: &Liveness) {
@@ -234,9 +242,59 @@ impl Walk<'_> {
                     "one instruction needs {needed} VGPRs, but only {limit} may be used"
                 )));
             };
-            self.remove_resident(self.state.residents[index].value);
+            let (value, time) = (self.state.residents[index].value, self.state.times[index]);
+            self.remove_resident(value);
+            for mate in self.mates(value) {
+                let own = self.state.values[mate.index()]
+                    .resident
+                    .map(|it| self.state.times[it as usize]);
+                if own.is_some_and(|own| {
+                    own > self.step + LOOKAHEAD / 2 && own.abs_diff(time) < LOOKAHEAD
+                }) {
+                    self.remove_resident(mate);
+                }
+            }
         }
         Ok(())
+    }
+
+    /// The values that may share an access with `value`, itself among them.
+    fn mates(&self, value: Temp) -> SmallVec<[Temp; bundles::WORDS]> {
+        let is_live =
+            |&mate: &Temp| self.liveness.ranges(mate).any(|it| it.contains(&reading(self.step)));
+        let is_stored = |mate: &Temp| self.state.values[mate.index()].constant.is_none();
+        self.state
+            .bundles
+            .mates(self.state.slots.of(value))
+            .filter(is_live)
+            .filter(is_stored)
+            .collect()
+    }
+
+    /// As [`Self::require`], and brings along those of its bundle that are needed soon.
+    fn require_with_mates(&mut self, value: Temp) -> Result<Temp> {
+        if self.state.values[value.index()].resident.is_none() {
+            let mut along = SmallVec::<[_; bundles::WORDS]>::new();
+            for mate in self.mates(value) {
+                let time = self.state.time(mate, self.step);
+                let is_absent = self.state.values[mate.index()].resident.is_none();
+                if mate == value
+                    || is_absent && time <= self.step + 2 * LOOKAHEAD && self.can_spare(mate)
+                {
+                    self.require(mate)?;
+                    along.extend((time > self.step && mate != value).then_some((mate, time)));
+                }
+            }
+            along.into_iter().for_each(|(mate, time)| self.state.set_time(mate, time));
+        }
+        self.require(value)
+    }
+
+    /// Whether there is room for `value`, if only values that are needed much later make way.
+    fn can_spare(&self, value: Temp) -> bool {
+        let needed = self.state.pressure + self.size(value) + self.liveness.overhead(self.step);
+        let mut idle = self.state.times.iter().filter(|&&time| time > self.step + 2 * LOOKAHEAD);
+        needed <= self.capacity || idle.nth(1).is_some()
     }
 
     /// Brings `value` into a register if it is not in one, holds it there and returns its name.
@@ -275,10 +333,12 @@ impl Walk<'_> {
 
     fn block(&mut self, id: BlockId) -> Result<()> {
         self.state.next_use.enter(self.function, self.liveness, id);
+        self.step = self.liveness.entry_step(id);
         self.enter(id)?;
         self.state.insts.clear();
         let insts = std::mem::take(&mut self.function.blocks[id].insts);
         for (index, step) in (0..insts.len()).zip(self.liveness.entry_step(id) + 1..) {
+            self.step = step;
             self.instruction(&insts[index], &insts[index + 1..], step)?;
         }
         self.function.blocks[id].insts = std::mem::replace(&mut self.state.insts, insts);
@@ -300,15 +360,13 @@ impl Walk<'_> {
                 if defined >= step || constant.is_some() || resident.is_some() {
                     continue;
                 }
-                let has_room =
-                    self.state.pressure + self.size(value) + self.liveness.overhead(step)
-                        <= self.capacity;
-                let mut idle = self.state.times.iter().filter(|&&time| time > step + 2 * LOOKAHEAD);
-                if allowance < self.size(value) || !has_room && idle.nth(1).is_none() {
+                if allowance < self.size(value) || !self.can_spare(value) {
                     return Ok(());
                 }
-                allowance -= self.size(value);
-                self.require(value)?;
+                let before = self.state.insts.len();
+                self.require_with_mates(value)?;
+                let reloads = (self.state.insts.len() - before) as u32;
+                allowance = allowance.saturating_sub(reloads * self.size(value));
                 self.state.set_time(value, used);
             }
         }
@@ -318,12 +376,12 @@ impl Walk<'_> {
     fn instruction(&mut self, inst: &Inst, following: &[Inst], step: u32) -> Result<()> {
         let vector =
             |index: usize| Some((index, self.function.vector_temp(self.function.operands[index])?));
-        let [results, sources]: [smallvec::SmallVec<[_; 8]>; 2] =
+        let [results, sources]: [SmallVec<[_; 8]>; 2] =
             [inst.defs(), inst.uses()].map(|operands| operands.filter_map(vector).collect());
         sources.iter().for_each(|&(_, value)| self.state.set_time(value, NOW));
         let first_new = self.state.insts.len();
         for &(index, value) in &sources {
-            self.function.operands[index].place = Place::Temp(self.require(value)?);
+            self.function.operands[index].place = Place::Temp(self.require_with_mates(value)?);
         }
         if inst.op != Op::Call
             && self.state.insts[first_new..].iter().any(|new| new.op == Op::Reload)
@@ -378,6 +436,9 @@ impl Walk<'_> {
         {
             inst.mods.imm = self.state.slots.offset(Slot::new(inst.mods.imm as usize)) as i32;
         }
+        let mut insts = std::mem::take(&mut block.insts);
+        bundles::widen(self.function, &mut insts);
+        self.function.blocks[id].insts = insts;
     }
 
     fn store_if_spilled(&mut self, temp: Temp) {

@@ -3,6 +3,7 @@
 //! A parameter shares a slot with those of its arguments that it does not interfere with, so that a
 //! jump need not copy in memory. Slots that are never in use at the same time share their bytes.
 
+use super::bundles::{self, Bundles};
 use crate::buffers::refill;
 use crate::mir::{Exit, Function, Operand, Temp};
 use crate::vector_alloc::coalesce;
@@ -10,6 +11,7 @@ use crate::vector_alloc::liveness::Liveness;
 use cranelift_entity::{EntityRef, PrimaryMap, entity_impl};
 use halfwave_machine_code::Part;
 use halfwave_regalloc_hints::{Affinity, Gain, Graph, Hints, Node, Placement};
+use smallvec::smallvec;
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::ops::Range;
@@ -112,24 +114,46 @@ impl Slots {
         self.slots[slot].is_used = true;
     }
 
+    pub fn count(&self) -> usize {
+        self.slots.len()
+    }
+
     /// Gives each used slot an offset that is a multiple of its size and of `alignment`, which is at
-    /// most 4. Returns the size of the area.
-    pub fn lay_out(&mut self, alignment: u32) -> u32 {
-        let mut used: Vec<_> = self.slots.values_mut().filter(|slot| slot.is_used).collect();
-        used.sort_by_key(|slot| slot.points.start);
-        // For each size, the offsets and the points from which they are free.
-        let mut offsets = [BinaryHeap::new(), BinaryHeap::new()];
-        let mut bytes = 0;
-        for slot in used {
-            let offsets = &mut offsets[usize::from(slot.size - 1)];
-            if offsets.peek().is_none_or(|&Reverse((free, _))| free > slot.points.start) {
-                let step = alignment.max(2 * u32::from(slot.size));
-                let fresh = (bytes..bytes + 4).step_by(step as usize);
-                offsets.extend(fresh.map(|offset| Reverse((0, offset))));
-                bytes += 4;
+    /// most 4. Those of a bundle lie side by side. Returns the size of the area.
+    pub fn lay_out(&mut self, bundles: &Bundles, alignment: u32) -> u32 {
+        let mut pieces = Vec::new();
+        for bundle in &bundles.all {
+            if bundle.iter().filter(|&&slot| self.slots[slot].is_used).count() > 1 {
+                bundle.iter().for_each(|&slot| self.slots[slot].is_used = false);
+                pieces.push(bundle.clone());
             }
-            slot.offset = offsets.pop().map_or(0, |Reverse((_, offset))| offset);
-            offsets.push(Reverse((slot.points.end, slot.offset)));
+        }
+        let alone = self.slots.iter().filter(|(_, data)| data.is_used);
+        pieces.extend(alone.map(|(slot, _)| smallvec![slot]));
+        let points = |slots: &PrimaryMap<Slot, SlotData>, piece: &[Slot]| {
+            let ranges = piece.iter().map(|&slot| slots[slot].points.clone());
+            ranges.reduce(|a, b| a.start.min(b.start)..a.end.max(b.end)).unwrap_or_default()
+        };
+        pieces.sort_by_key(|piece| points(&self.slots, piece).start);
+        // For each size, the offsets and the points from which they are free.
+        let mut offsets = [const { BinaryHeap::new() }; 2 * bundles::WORDS];
+        let mut bytes = 0;
+        for piece in pieces {
+            let (points, size) =
+                (points(&self.slots, &piece), piece.len() * usize::from(self.slots[piece[0]].size));
+            let offsets = &mut offsets[size - 1];
+            if offsets.peek().is_none_or(|&Reverse((free, _))| free > points.start) {
+                let step = alignment.max(2 * size as u32);
+                let fresh = (bytes..bytes + step.max(4)).step_by(step as usize);
+                offsets.extend(fresh.map(|offset| Reverse((0, offset))));
+                bytes += step.max(4);
+            }
+            let start = offsets.pop().map_or(0, |Reverse((_, offset))| offset);
+            offsets.push(Reverse((points.end, start)));
+            piece
+                .into_iter()
+                .zip((start..).step_by(4))
+                .for_each(|(it, at)| self.slots[it].offset = at);
         }
         bytes
     }

@@ -259,9 +259,7 @@ fn vector(name: &str) -> Option<VectorOp> {
 fn amdgcn(name: &str) -> Option<Builtin> {
     use Hardware::*;
     Some(Builtin::Hardware(match name {
-        "sched.barrier" | "sched.group.barrier" | "iglp.opt" | "s.setprio" | "s.nop" => {
-            return Some(Builtin::Hint);
-        }
+        "iglp.opt" | "s.nop" => return Some(Builtin::Hint),
         "class" => return Some(Builtin::Classify),
         "ldexp" => return Some(Builtin::Ldexp),
         "fdiv.fast" => {
@@ -324,6 +322,9 @@ fn direct(name: &str) -> Option<Intrinsic> {
         "dispatch.id" => DispatchId,
         "s.barrier" => ExecutionBarrier,
         "s.sleep" => Sleep,
+        "s.setprio" => SetPriority,
+        "sched.barrier" => ScheduleBarrier,
+        "sched.group.barrier" => ScheduleGroup,
         "s.sendmsg" => SendMessage,
         "endpgm" => EndProgram,
         "groupstaticsize" => LdsSize,
