@@ -8,12 +8,13 @@ use crate::results::Run;
 use crate::table::columns;
 
 /// The totals that must not get worse. The others are means to these ends.
-const GUARDED: [Metric; 9] = [
+const GUARDED: [Metric; 10] = [
     Metric::Work,
     Metric::LoopWork,
     Metric::Copies16,
     Metric::Copies,
     Metric::LoopCopies,
+    Metric::Shuffles,
     Metric::Vgprs,
     Metric::Occupancy,
     Metric::Scratch,

@@ -26,6 +26,7 @@ pub enum Metric {
     Copies16,
     Copies,
     LoopCopies,
+    Shuffles,
     Bytes,
     Vgprs,
     Agprs,
@@ -51,6 +52,7 @@ impl Metric {
             Self::Copies16 => "16-bit copies",
             Self::Copies => "copies",
             Self::LoopCopies => "loop copies",
+            Self::Shuffles => "shuffles",
             Self::Bytes => "bytes",
             Self::Vgprs => "VGPRs",
             Self::Agprs => "AGPRs",
@@ -152,6 +154,12 @@ fn count(insts: &[(u32, Inst)], target: Target) -> Counts {
         ),
         (Metric::Copies, number(&is_copy)),
         (Metric::LoopCopies, loop_copies),
+        (
+            Metric::Shuffles,
+            number(&|inst| {
+                matches!(inst.opcode, VMovB16 | VSwapB16 | VPermB32 | VAlignbitB32 | VPackB32F16)
+            }),
+        ),
         (Metric::Vgprs, highest(Reg::vgpr(0))),
         (Metric::Agprs, highest(Reg::agpr(0))),
         (Metric::Scratch, number(&|inst| is_scratch_access(inst, target))),

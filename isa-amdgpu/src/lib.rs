@@ -37,6 +37,7 @@ mod pairable;
 mod peephole;
 mod pipeline;
 mod plan;
+mod rematerialize;
 mod requirements;
 mod route;
 mod scalar_alloc;

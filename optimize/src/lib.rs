@@ -21,6 +21,7 @@ mod loops;
 mod merge;
 mod passes;
 mod promote;
+mod rebase;
 mod simplify;
 mod sink;
 mod tidy;
@@ -75,6 +76,7 @@ pub struct Optimizer {
     branches: branches::Branches,
     peeler: loops::Peeler,
     hoister: loops::Hoister,
+    rebaser: rebase::Rebaser,
     merger: merge::Merger,
     sinker: sink::Sinker,
 }
@@ -104,7 +106,9 @@ impl Optimizer {
             }
             self.simplify(function, settings, Stage::Input);
         }
-        if lifetimes::share_slots(function) {
+        let is_rebased = settings.passes.contains(Pass::Rebase)
+            && self.rebaser.run(function, &self.graph.flow, &self.simplifier);
+        if lifetimes::share_slots(function) || is_rebased {
             self.simplify(function, settings, Stage::Input);
         }
         if settings.passes.contains(Pass::Merge) {

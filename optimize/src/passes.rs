@@ -50,6 +50,8 @@ passes! {
     Sink = "sink",
     /// Lets the wave step what its lanes step together in a loop.
     Reduce = "reduce",
+    /// Derives addresses from earlier ones.
+    Rebase = "rebase",
 }
 
 /// A name that no [`Pass`] has.

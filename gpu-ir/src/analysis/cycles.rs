@@ -4,7 +4,7 @@
 use super::{Analysis, Edge, Entry, Flow, Globals, Known, Origin};
 use crate::{Flags, Function};
 use cranelift_codegen::ir::condcodes::{CondCode, IntCC};
-use cranelift_codegen::ir::{Block, InstructionData, Opcode, Value, ValueDef};
+use cranelift_codegen::ir::{Block, InstructionData, Opcode, Value, ValueDef, types};
 
 /// How many values are visited ahead of their turn to test one guess.
 const LOOKAHEAD: usize = 12;
@@ -162,6 +162,12 @@ impl Analysis {
             && let Some(counter) = self.counter(cycle, first.known, next)
         {
             known = known.intersection(counter);
+        }
+        if let ([next], types::I32, Some(_)) = (back, ty, first.known.constant())
+            && let Some(ring) =
+                super::ring::range(cycle.function, cycle.param, first.known.min, *next)
+        {
+            known = known.intersection(ring);
         }
         Entry { known, origin }
     }

@@ -14,6 +14,7 @@ mod flow;
 mod graph;
 mod known;
 mod provenance;
+mod ring;
 mod transfer;
 mod tree;
 

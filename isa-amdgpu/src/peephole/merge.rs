@@ -16,6 +16,13 @@ type Operands = SmallVec<[Operand; 8]>;
 type Shape = (Opcode, i32);
 
 pub(crate) fn run(function: &mut Function) {
+    merge_all(function);
+    if super::displace::run(function) {
+        merge_all(function);
+    }
+}
+
+fn merge_all(function: &mut Function) {
     // The positions of the accesses that have no partner yet.
     let mut single = SmallVec::<[usize; 16]>::new();
     for id in function.blocks.keys() {

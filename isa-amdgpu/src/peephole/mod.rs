@@ -3,6 +3,7 @@
 //! They run before dead code is removed, and leave there what they make unnecessary.
 
 pub(crate) mod clamps;
+mod displace;
 pub(crate) mod dpp;
 pub(crate) mod merge;
 pub(crate) mod packs;

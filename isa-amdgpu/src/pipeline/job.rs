@@ -8,7 +8,7 @@ use crate::finish::{self, Finished};
 use crate::frame::Frame;
 use crate::plan::{KernelArguments, Plan};
 use crate::select::{self, Subject};
-use crate::{Options, lower, structure, vector_alloc, wave, whole_wave};
+use crate::{Options, lower, rematerialize, structure, vector_alloc, wave, whole_wave};
 use halfwave_gpu_ir::{Error, Limit, Result};
 use halfwave_legalize::Capabilities;
 use halfwave_machine_code::Target;
@@ -133,7 +133,14 @@ impl Job<'_> {
 
     pub fn schedule(&mut self) -> Result<()> {
         let Workspace { tools, mir, .. } = self.workspace;
-        self.budget.scheduled = tools.scheduler.run(mir, self.budget.room(mir));
+        let room = self.budget.room(mir);
+        let mut outcome = tools.scheduler.plan(mir, room);
+        if outcome.excess > 0 && rematerialize::run(mir, outcome.excess) {
+            tools.dead_code.remove_dead_code(mir);
+            outcome = tools.scheduler.plan(mir, room);
+        }
+        tools.scheduler.apply(mir, outcome);
+        self.budget.scheduled = outcome.vgprs;
         Ok(())
     }
 

@@ -27,7 +27,7 @@ pub(super) struct Node {
     predecessors: Range<u32>,
     /// In `mentions`: the values that it makes, and then those that it reads.
     mentions: [u32; 3],
-    pub successors: u16,
+    pub successors: u32,
     /// The length in nodes of the longest chain that ends in it.
     pub depth: u16,
     /// The halves of its results.
@@ -160,6 +160,8 @@ impl Dag {
         };
         if loads_half(a) && loads_half(b) && a.node != b.node {
             self.add_late_edge(a.node.min(b.node), a.node.max(b.node), a.latency);
+            // Halves that stay apart across a barrier would be spilled one by one.
+            self.memory.complete_by_next_fence(self.nodes.len() as u16 - 1);
         }
     }
 

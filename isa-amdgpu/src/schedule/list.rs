@@ -6,6 +6,7 @@
 //! covered or registers run short.
 
 use super::dag::{Dag, Edge, Load, Node, Value};
+use super::units::Need;
 use crate::buffers::refill;
 use crate::pairable::Pairable;
 use halfwave_machine_code::Target;
@@ -17,6 +18,8 @@ const CANDIDATES: usize = 12;
 const CANDIDATES_UNDER_PRESSURE: usize = 40;
 /// Scalar loads stop moving up when the region keeps this many SGPRs live.
 const SCALAR_CEILING: i32 = 48;
+/// With more SGPRs live than this, scalar arithmetic goes as soon as it can.
+const SCALAR_PRESSURE: i32 = 32;
 /// With more masks live than this, each compare goes as soon as it can.
 const MASK_CEILING: i32 = 6;
 /// A load moves up by at least this many cycles, so that neighbours can share a wait.
@@ -45,7 +48,7 @@ pub(super) enum Priority {
 #[derive(Clone, Copy)]
 struct NodeState {
     /// How many successors are not yet placed.
-    successors_left: u16,
+    successors_left: u32,
     /// The first cycle, counted from the end, at which it causes no stall.
     ready_cycle: u32,
     has_live_result: bool,
@@ -284,7 +287,26 @@ impl<'a> Pass<'a> {
         }
     }
 
+    /// Whether placing the node leaves no more SGPRs live, and ends the life of some.
+    fn frees_scalars(&self, index: u16) -> bool {
+        let scalars = |values: &[u16], live: bool| -> u32 {
+            let values = values.iter().map(|&value| usize::from(value));
+            let changed = values.filter(|&value| self.list.values[value].is_live == live);
+            changed.map(|value| u32::from(self.dag.values[value].scalars)).sum()
+        };
+        let node = self.node(index);
+        scalars(self.dag.results(node), true) >= scalars(self.dag.sources(node), false).max(1)
+    }
+
     fn choose(&mut self) -> Option<Choice> {
+        if self.scalars > SCALAR_PRESSURE
+            && let Some((false, position)) =
+                self.best_ready(CANDIDATES_UNDER_PRESSURE, false, |index| {
+                    self.node(index).need != Need::Nothing || !self.frees_scalars(index)
+                })
+        {
+            return Some(Choice::Ready(position));
+        }
         let best = self.best_ready(CANDIDATES, 0, |index| self.cost(index));
         let stalls = best.is_none_or(|(cost, _)| cost > 0);
         let goes = |&(kind, index): &(Load, u16)| {

@@ -41,6 +41,8 @@ pub(super) struct MemoryOrder {
     full_fence: Option<u16>,
     loads: Vec<Earlier>,
     stores: Vec<Earlier>,
+    /// The nodes that access nothing, but must come before the next fence.
+    others: Vec<u16>,
     /// Accesses with different address registers, and their nodes.
     bases: Vec<(Inst, u16)>,
 }
@@ -50,7 +52,12 @@ impl MemoryOrder {
         (self.fence, self.full_fence) = (None, None);
         self.loads.clear();
         self.stores.clear();
+        self.others.clear();
         self.bases.clear();
+    }
+
+    pub fn complete_by_next_fence(&mut self, node: u16) {
+        self.others.push(node);
     }
 
     /// Adds the next instruction, and tells `follows` the nodes that must stay before it.
@@ -76,6 +83,7 @@ impl MemoryOrder {
                 let accesses = loads.chain(self.stores.drain(..));
                 return accesses
                     .map(|access| access.node)
+                    .chain(self.others.drain(..))
                     .chain(self.fence.replace(node))
                     .for_each(follows);
             }

@@ -33,8 +33,8 @@ use cranelift_entity::packed_option::PackedOption;
 use halfwave_machine_code::{self as mc, Flow, Opcode, Resources, Special, Unit};
 use std::ops::Range;
 
-/// The most operands of a region, which keeps its nodes and values countable in 16 bits.
-const REGION_OPERANDS: usize = 60000;
+/// The most nodes and values of a region, which keeps them countable in 16 bits.
+const REGION_SIZE: usize = 60000;
 /// How much more work the waves of a SIMD must get done for there to be fewer of them.
 const MIN_GAIN_FOR_OCCUPANCY: f64 = 1.05;
 
@@ -70,12 +70,9 @@ fn is_boundary(function: &Function, inst: &Inst) -> bool {
         || function.defs(inst).iter().any(is_fixed_register)
 }
 
-/// What `inst` counts for towards [`REGION_OPERANDS`]. A wait for the store counter has a source
-/// once it is lowered.
+/// The most that `inst` adds to the nodes or to the values of a region.
 fn weight(function: &Function, inst: &Inst) -> usize {
-    let has_source = matches!(inst.op, Op::Wait(accesses) if accesses.stores)
-        && function.target.processor.counters.has_store_counter();
-    1 + inst.operands().len() + usize::from(has_source)
+    if function.temps.len() <= REGION_SIZE { 1 } else { 1 + inst.operands().len() }
 }
 
 #[derive(Clone, Copy)]
@@ -98,6 +95,16 @@ pub(crate) struct Room {
     pub slack: u32,
     /// What else a workgroup takes, if its waves multiply matrices in step.
     pub workgroup: Option<Resources>,
+}
+
+/// What an order comes to.
+#[derive(Clone, Copy)]
+pub(crate) struct Outcome {
+    /// How many registers a wave may have.
+    pub vgprs: u32,
+    /// If it needs more than the limit, by how many it should shrink.
+    pub excess: u32,
+    wants_priorities: bool,
 }
 
 /// The scheduler, with buffers that it keeps between functions.
@@ -123,8 +130,8 @@ pub(crate) struct Scheduler {
 }
 
 impl Scheduler {
-    /// Reorders `function` for as many waves as pays, and tells how many VGPRs each may then have.
-    pub fn run(&mut self, function: &mut Function, room: Room) -> u32 {
+    /// Finds an order of `function` for as many waves as pays.
+    pub fn plan(&mut self, function: &Function, room: Room) -> Outcome {
         self.live_in.compute(function);
         self.find_replacements(function);
         let Room { goal, limit, slack, workgroup } = room;
@@ -173,6 +180,18 @@ impl Scheduler {
             }
             (ceiling, metrics) = (wider, next);
         }
+        let is_shared = workgroup.is_some() && waves(ceiling) > 1;
+        let slack = if workgroup.is_some() { slack } else { 0 };
+        let needed = metrics.peak.div_ceil(2);
+        Outcome {
+            vgprs: ceiling,
+            excess: if needed > limit { needed + slack - limit } else { 0 },
+            wants_priorities: is_shared && target.processor.valu_beside_matrix,
+        }
+    }
+
+    /// Gives `function` the order that was planned last.
+    pub fn apply(&mut self, function: &mut Function, outcome: Outcome) {
         let mut order = self.order.iter().rev();
         for block in function.blocks.values_mut() {
             self.insts.clear();
@@ -181,10 +200,9 @@ impl Scheduler {
             );
             block.insts.copy_from_slice(&self.insts);
         }
-        if workgroup.is_some() && target.processor.valu_beside_matrix && waves(ceiling) > 1 {
+        if outcome.wants_priorities {
             priority::run(function);
         }
-        ceiling
     }
 
     /// Finds the results that belong in the register of an older value: a tied source, the
@@ -249,19 +267,19 @@ impl Scheduler {
         let (block, live_in) = (&function.blocks[id], std::mem::take(&mut self.live_in));
         live_in.at_exit(function, id).for_each(|temp| self.set_live(function, temp, true));
         self.live_in = live_in;
-        let (mut end, mut operands) = (block.insts.len(), 0);
+        let (mut end, mut size) = (block.insts.len(), 0);
         let mut start = end;
         for run in runs(&block.insts).rev() {
             let fixed = run.iter().any(|inst| is_boundary(function, inst));
-            if fixed || operands > REGION_OPERANDS {
+            if fixed || size > REGION_SIZE {
                 self.order_region(function, id, start..end, ceiling);
-                (end, operands) = (start, 0);
+                (end, size) = (start, 0);
             }
             start -= run.len();
-            operands += run.iter().map(|inst| weight(function, inst)).sum::<usize>();
+            size += run.iter().map(|inst| weight(function, inst)).sum::<usize>();
             if fixed {
                 self.keep(function, id, start..end);
-                (end, operands) = (start, 0);
+                (end, size) = (start, 0);
             }
         }
         self.order_region(function, id, 0..end, ceiling);

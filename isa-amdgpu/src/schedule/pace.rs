@@ -23,7 +23,7 @@ const LDS_HORIZON: u32 = 4;
 /// A node that has yet to issue.
 #[derive(Clone, Copy, Default)]
 struct Waiting {
-    predecessors: u16,
+    predecessors: u32,
     /// When the operands that have issued arrive.
     operands: u32,
     /// When the first order would want it.
@@ -118,7 +118,7 @@ impl Pacer {
             // Where arithmetic hides behind products, it is wanted only for what it leads to.
             let can_wait = node.need == Need::Valu || node.load.is_some();
             let waiting = &mut self.nodes[usize::from(index)];
-            waiting.predecessors = dag.predecessors(node).len() as u16;
+            waiting.predecessors = dag.predecessors(node).len() as u32;
             waiting.due = if can_wait && policy.target.processor.valu_beside_matrix {
                 u32::MAX
             } else {

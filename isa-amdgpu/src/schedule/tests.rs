@@ -22,6 +22,11 @@ fn depends(function: &Function, earlier: &Inst, later: &Inst) -> bool {
         }
 }
 
+fn schedule(scheduler: &mut Scheduler, function: &mut Function, room: Room) {
+    let outcome = scheduler.plan(function, room);
+    scheduler.apply(function, outcome);
+}
+
 fn room(goal: u32) -> super::Room {
     super::Room { goal, limit: 256, slack: 0, workgroup: None }
 }
@@ -35,7 +40,7 @@ fn random_functions_keep_their_instructions_and_dependences() {
             seed,
         );
         let before: Vec<_> = function.blocks.values().map(|block| block.insts.clone()).collect();
-        scheduler.run(&mut function, room([8, 24, 96][seed as usize % 3]));
+        schedule(&mut scheduler, &mut function, room([8, 24, 96][seed as usize % 3]));
         assert_valid(&mut function, Phase::Selected);
         for (old, block) in before.iter().zip(function.blocks.values()) {
             let position = |inst: &Inst| {
@@ -93,7 +98,7 @@ fn doubling(count: usize, steps: impl Iterator<Item = (usize, usize)>) -> Functi
 #[test]
 fn loads_move_above_stores_to_other_objects() {
     let mut function = doubling(4, (0..12).map(|n| (n / 3, n % 3)));
-    Scheduler::default().run(&mut function, room(24));
+    schedule(&mut Scheduler::default(), &mut function, room(24));
     let insts = &function.blocks.values().next().unwrap().insts;
     assert!(insts[1..5].iter().all(|inst| inst.op == Opcode::DsReadB32.into()), "{function}");
 }
@@ -101,7 +106,7 @@ fn loads_move_above_stores_to_other_objects() {
 #[test]
 fn pressure_falls_to_the_goal() {
     let mut function = doubling(50, (0..150).map(|n| (n % 50, n / 50)));
-    Scheduler::default().run(&mut function, room(24));
+    schedule(&mut Scheduler::default(), &mut function, room(24));
     let request = Request {
         limit: 256,
         goal: 24,

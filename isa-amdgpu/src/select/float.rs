@@ -7,6 +7,7 @@ use super::valu::Source;
 use super::values::{constant_of, split_constant};
 use crate::mir::{Operand, Role};
 use crate::scalar_floats;
+use crate::uniformity::{Spread, returns_to_scalar_unit};
 use cranelift_codegen::ir::{Inst, Opcode as Clif, Type, Value, types};
 use halfwave_gpu_ir::analysis::Format;
 use halfwave_gpu_ir::{Intrinsic, Result};
@@ -60,7 +61,8 @@ impl Selector<'_> {
     /// The result from the scalar unit, if that has the operands and the instruction.
     fn scalar_float(&mut self, inst: Inst, args: &[Value]) -> Option<Operand> {
         let result = self.dfg.first_result(inst);
-        if !self.is_scalar(result) || !self.tables.demand.uses[result].may_be_scalar {
+        let is_scalar = self.is_scalar(result) && self.spread(args[0]) == Spread::Scalar;
+        if !is_scalar || !self.tables.demand.uses[result].may_be_scalar {
             return None;
         }
         let opcode = scalar_floats::opcode(self.clif, inst, self.target)?;
@@ -77,10 +79,14 @@ impl Selector<'_> {
     pub(super) fn float(&mut self, inst: Inst, operation: Operation, args: &[Value]) -> Result<()> {
         let result = self.dfg.first_result(inst);
         let on_scalar_unit = self.scalar_float(inst, args).map(|word| [word; 2]);
-        let words = match on_scalar_unit.or_else(|| self.fuse_float(result, operation, args)) {
+        let mut words = match on_scalar_unit.or_else(|| self.fuse_float(result, operation, args)) {
             Some(words) => words,
             None => self.plain_float(inst, operation, args).ok_or_else(|| self.illegal(inst))?,
         };
+        let is_wanted = self.is_scalar(result) && self.tables.demand.uses[result].may_be_scalar;
+        if is_wanted && returns_to_scalar_unit(self.clif, inst, self.target) {
+            words[0] = self.in_scalar(words[0]);
+        }
         if operation == Intrinsic::Class.into() {
             self.define_mask(result, words[0]);
         } else {

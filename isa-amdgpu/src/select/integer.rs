@@ -93,7 +93,15 @@ impl Selector<'_> {
     ) -> Result<()> {
         let result = self.dfg.first_result(inst);
         let scalar = self.is_scalar(result) && !self.prefers_vector;
-        let piece = match (self.fuse(result, operation, args, scalar), binary(operation)) {
+        // Only now is the address of a variable known, and that of the first is zero.
+        let rest = (operation == Clif::Iadd.into())
+            .then(|| self.beside_zero([args[0], args[1]]))
+            .flatten();
+        let rest = rest.map(|rest| self.piece(rest));
+        let piece = match (
+            rest.or_else(|| self.fuse(result, operation, args, scalar)),
+            binary(operation),
+        ) {
             (Some(word), _) => word,
             (_, Some(row))
                 if !self.is_narrow(result) || scalar || !self.has_narrow_form(result, &row) =>
@@ -105,6 +113,15 @@ impl Selector<'_> {
         };
         self.define(result, &[piece]);
         Ok(())
+    }
+
+    /// One of two terms, if the other is the address of a variable and zero.
+    pub(super) fn beside_zero(&mut self, terms: [Value; 2]) -> Option<Value> {
+        let is_zero = |this: &mut Self, term| {
+            this.operands::<0>(term, Clif::SymbolValue).is_some()
+                && this.piece(term) == Operand::ZERO
+        };
+        both_orders(terms).into_iter().find(|terms| is_zero(self, terms[0])).map(|terms| terms[1])
     }
 
     fn has_narrow_form(&self, result: Value, row: &Binary) -> bool {

@@ -38,6 +38,8 @@ impl Selector<'_> {
     /// Puts an LDS address in `m0`. A sum goes there directly.
     fn aim_at(&mut self, address: Value) {
         let m0 = [Operand::special(Special::M0)];
+        let address =
+            self.terms(address).and_then(|terms| self.beside_zero(terms)).unwrap_or(address);
         let inst = match self.terms(address).filter(|_| self.is_scalar(address)) {
             Some(terms) => {
                 let terms = terms.map(|term| self.piece(term));

@@ -5,7 +5,7 @@ use super::emit::Made;
 use super::values::{constant_of, constant_pair, split_constant};
 use crate::mir::{Class, Operand, Place, Role};
 use halfwave_machine_code::{self as mc, Opcode, OperandType, Part};
-use smallvec::SmallVec;
+use smallvec::{SmallVec, smallvec};
 
 /// Once this many SGPRs hold constants, a new one is shared only with the next few instructions.
 const SHARED_CONSTANT_LIMIT: u32 = 24;
@@ -186,11 +186,28 @@ impl Selector<'_> {
                 continue;
             }
             for (&word, dword) in chunk.iter().zip(dword..) {
-                self.emit(Opcode::SMovB32, &[tuple.at_dword(dword)], &[self.move_source(word)])
-                    .glued = dword > 0;
+                let moved = (Opcode::SMovB32, smallvec![self.move_source(word)]);
+                let (opcode, sources) = self.recipe(word).unwrap_or(moved);
+                self.emit(opcode, &[tuple.at_dword(dword)], &sources).glued = dword > 0;
             }
         }
         tuple
+    }
+
+    /// The one instruction that made `word` from one register. Repeating it costs what a move
+    /// does, and often leaves the first unused.
+    fn recipe(&mut self, word: Operand) -> Option<(Opcode, SmallVec<[Operand; 2]>)> {
+        use Opcode::*;
+        let inst = *self.defining_inst(word)?;
+        let opcode = inst
+            .opcode()
+            .filter(|it| matches!(it, SAndB32 | SAshrI32 | SLshlB32 | SLshrB32 | SBfeU32))?;
+        let sources = self.mir.uses(&inst);
+        let is_constant = matches!(sources[1].place, Place::Fixed(it) if it.constant_value(OperandType::I32).is_some());
+        (sources[0].temp().is_some()
+            && is_constant
+            && self.class_of(word) == Some(Class::scalar(1)))
+        .then(|| (opcode, sources.into()))
     }
 
     /// Makes uniform words the sources of one scalar instruction, which has room for one literal.

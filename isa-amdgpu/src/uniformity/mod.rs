@@ -212,6 +212,9 @@ impl Uniformity {
         let dfg = &function.body.dfg;
         let spread = match function.intrinsic(inst).map(|intrinsic| intrinsic.info().variance) {
             Some(Variance::Uniform) => Spread::Scalar,
+            _ if operands < Spread::Divergent && returns_to_scalar_unit(function, inst, target) => {
+                Spread::Scalar
+            }
             _ => operands.max(self.least_spread(function, inst, target)),
         };
         for &result in dfg.inst_results(inst) {
@@ -274,4 +277,13 @@ impl Uniformity {
             _ => Spread::Uniform,
         }
     }
+}
+
+/// Whether `inst` makes a word of a float. One that is uniform is read back, as integer arithmetic
+/// follows: above all the products of a division, which are slow on the vector unit.
+pub(crate) fn returns_to_scalar_unit(function: &Function, inst: Inst, target: Target) -> bool {
+    let dfg = &function.body.dfg;
+    matches!(dfg.insts[inst].opcode(), Opcode::FcvtToSintSat | Opcode::FcvtToUintSat)
+        && dfg.value_type(dfg.first_result(inst)) == types::I32
+        && target.has(Machine::SMulHiU32)
 }

@@ -10,7 +10,7 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 /// A block of at most this many instructions is run with no lane active, rather than tested for.
-const SHORT_BLOCK: usize = 24;
+const SHORT_BLOCK: usize = 16;
 
 /// Where a block's active lanes come from.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -173,11 +173,16 @@ fn lanes_of(function: &Function, graph: &FlowGraph, route: &Route, id: BlockId) 
 }
 
 /// Whether `inst` does nothing that matters while EXEC is zero. A scalar load may have a bad
-/// address then, and matrix products ignore EXEC.
+/// address then, matrix products ignore EXEC, and a load or an access of LDS is still waited for.
 fn is_idle_without_lanes(inst: &Inst) -> bool {
     match inst.op {
         _ if matches!(inst.effect, Effect::Ordered(_)) => false,
-        Op::Machine(opcode) => opcode.info().unit != Unit::Smem && opcode.info().matrix.is_none(),
+        Op::Reload => false,
+        Op::Machine(opcode) => match opcode.info().unit {
+            Unit::Smem | Unit::Lds => false,
+            Unit::Vmem => inst.defs().is_empty(),
+            _ => opcode.info().matrix.is_none(),
+        },
         _ => true,
     }
 }

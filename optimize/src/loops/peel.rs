@@ -24,6 +24,8 @@ const LONGEST: usize = 4096;
 const OVERLAPPED_WORK: u32 = 256;
 /// The same where they are all the turns, so that the loop's own instructions go too.
 const WHOLE_WORK: u32 = 384;
+/// So many loads of one turn overlap well enough.
+const AMPLE_LOADS: usize = 12;
 /// The most turns that are counted to find how many of them can be joined.
 const MOST_COUNTED: u32 = 4096;
 /// The instructions that a loop spends on its counter, its test and its branch.
@@ -231,15 +233,16 @@ fn choose(
     Some(Unrolling { copies: left_over + joined - 1, repeats_from: Some(left_over) })
 }
 
-/// Whether a block loads, and has no effect that would hold the next turn's loads back.
+/// Whether a block has a few loads, and no effect that would hold the next turn's loads back.
 fn waits_only_for_loads(function: &Function, block: Block) -> bool {
-    let insts = function.body.layout.block_insts(block).rev().skip(1);
+    let insts = || function.body.layout.block_insts(block).rev().skip(1);
     let computes = |inst| matches!(Role::of(function, inst), Role::Pure | Role::Convergent);
-    let mut others = insts.filter(|&inst| !computes(inst)).peekable();
+    let others = || insts().filter(|&inst| !computes(inst));
     let is_plain_load = |access: Access| {
         access.kind == AccessKind::Load && !access.volatile && access.atomicity.is_none()
     };
-    others.peek().is_some() && others.all(|inst| function.access(inst).is_some_and(is_plain_load))
+    (1..AMPLE_LOADS).contains(&others().count())
+        && others().all(|inst| function.access(inst).is_some_and(is_plain_load))
 }
 
 /// Whether `inst` accesses an array, small enough for registers, at an index made from counters.

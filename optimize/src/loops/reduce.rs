@@ -320,15 +320,21 @@ impl<'a> Reducer<'a> {
             // An access adds a constant, or the address of a variable, for nothing.
             let may_be_address =
                 self.sweep.seems_divergent(value) || self.function.access(inst).is_some();
-            let is_immediate = |term: &(Value, u32)| self.sweep.is_immediate_address(term.0);
-            let is_folded =
-                may_be_address && (sum.constant != 0 || sum.terms.iter().any(is_immediate));
+            let mut folded =
+                sum.take(|term| may_be_address && self.sweep.is_immediate_address(term));
+            if may_be_address {
+                folded.constant = std::mem::take(&mut sum.constant);
+            }
             let is_gathered = self
                 .binary(value, Opcode::Iadd)
                 .is_some_and(|terms| varying.terms.iter().any(|term| terms.contains(&term.0)));
-            if varying.terms.len() == 1 && sum.terms.len() > 1 && !is_folded && !is_gathered {
+            if varying.terms.len() == 1 && sum.terms.len() > 1 && !is_gathered {
                 let (varying, fixed) = (self.build(inst, &varying), self.build(inst, &sum));
-                let total = self.word(inst, Opcode::Iadd, varying, fixed);
+                let mut total = self.word(inst, Opcode::Iadd, varying, fixed);
+                if folded != Linear::default() {
+                    let folded = self.build(inst, &folded);
+                    total = self.word(inst, Opcode::Iadd, folded, total);
+                }
                 self.substitute(inst, value, total);
             }
         }

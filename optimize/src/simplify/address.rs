@@ -223,6 +223,12 @@ impl Sweep<'_> {
             Expr::Bin(Bor, a, b) if self.facts(value).has(Flags::DISJOINT) => {
                 self.split_sum([a, b], Flags::NONE, reading, depth)
             }
+            // A swizzle only adds those of its bits that meet zeros.
+            Expr::Bin(Bxor, a, b) => {
+                let (c, known) = (self.constant(b)?, self.known(a));
+                let added = c & known.zeros & !known.sign_bit();
+                (added != 0).then(|| (self.immediate(Bxor, a, c - added), added as i64))
+            }
             Expr::Bin(Ishl | Imul, ..) if is_exact(self) => {
                 let (x, factor) = self.scaled(value)?;
                 let (rest, constant) = self.split(x, reading, depth)?;

@@ -18,7 +18,11 @@ impl Sweep<'_> {
         if let Some(holds) = x.compare(cond, y) {
             return Some(self.literal(types::I8, holds.into()));
         }
-        if self.is_boolean(a) && self.is_boolean(b) && matches!(cond, Equal | NotEqual) {
+        let are_bits = x.is_boolean() && y.is_boolean() && matches!(cond, Equal | NotEqual);
+        if are_bits && (self.is_boolean(a) || self.is_boolean(b) && self.constant(b).is_none()) {
+            let [a, b] = [a, b].map(|bit| {
+                if self.is_boolean(bit) { bit } else { self.icmp_imm(NotEqual, bit, 0) }
+            });
             let differ = self.binary(Bxor, a, b);
             return Some(if cond == Equal { self.not(differ) } else { differ });
         }

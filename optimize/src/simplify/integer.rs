@@ -91,6 +91,13 @@ impl Sweep<'_> {
         if a == b {
             return Some(self.promised(Ishl, a, 1, flags & NO_WRAP));
         }
+        // A scalar product is as fast as a shift.
+        if let Some(((x, c), (y, d))) = self.scaled(a).zip(self.scaled(b))
+            && (x, ty) == (y, types::I32)
+            && !self.is_divergent(x)
+        {
+            return Some(self.immediate(Imul, x, c.ones.wrapping_add(d.ones)));
+        }
         for (a, b) in [(a, b), (b, a)] {
             match self.expr(a) {
                 Expr::Un(Ineg, x) => return Some(self.binary(Isub, b, x)),

@@ -8,10 +8,12 @@ use crate::footprint::Footprint;
 use crate::{Pass, Stage, bytes, edit};
 use cranelift_codegen::ir::{GlobalValueData, Inst, InstructionData, Opcode, Value, types};
 use halfwave_gpu_ir::analysis::{Known, low_bits};
-use halfwave_gpu_ir::{Access, AddressSpace, Builder, Facts, Flags, Linkage};
+use halfwave_gpu_ir::{Access, AddressSpace, Builder, Facts, Flags, Intrinsic, Linkage};
 
 /// The greatest alignment that is worth recording, as a logarithm.
 const USEFUL_ALIGNMENT: u32 = 6;
+/// The first hidden arguments count workgroups and work-items, and are always there.
+const DISPATCH_SHAPE_BYTES: i32 = 24;
 
 impl Sweep<'_> {
     pub(super) fn visit_memory(&mut self, inst: Inst) {
@@ -80,8 +82,10 @@ impl Sweep<'_> {
 
     fn visit_load(&mut self, inst: Inst, access: &Access) {
         let result = self.function.body.dfg.first_result(inst);
-        let value =
-            self.narrower_load(inst, access, result).unwrap_or_else(|| self.load(inst, access));
+        let value = self
+            .chosen_load(inst, access)
+            .or_else(|| self.narrower_load(inst, access, result))
+            .unwrap_or_else(|| self.load(inst, access));
         if value != result {
             self.supersede(inst, value);
         }
@@ -144,6 +148,30 @@ impl Sweep<'_> {
                     bytes::little_endian(&global.data[start.min(length)..end.min(length)]),
                 )
             })
+    }
+
+    /// Chooses between two hidden arguments, where `inst` chooses between their offsets. OpenCL gets
+    /// its workgroup's size so, and only a known offset lets the scalar unit load half a word.
+    fn chosen_load(&mut self, inst: Inst, access: &Access) -> Option<Value> {
+        let Expr::Bin(Opcode::Iadd, base, offset) = self.expr(access.address) else { return None };
+        let is_hidden = self.expr(base) == Expr::Gpu0(Intrinsic::HiddenArguments);
+        (is_hidden && self.runs(Pass::Fold)).then_some(())?;
+        let offset = self.operand_of(Opcode::Uextend, offset).unwrap_or(offset);
+        let Expr::Ter(Opcode::Select, condition, yes, no) = self.expr(offset) else { return None };
+        let field = |offset| {
+            let offset =
+                access.offset.checked_add(u8::try_from(self.constant(offset)?).ok()?.into())?;
+            let align = 1 << (offset | 4).trailing_zeros();
+            (0..DISPATCH_SHAPE_BYTES).contains(&offset).then_some(Access {
+                address: base,
+                offset,
+                align,
+                ..*access
+            })
+        };
+        let (fields, flags) = ([field(yes)?, field(no)?], self.function.facts[inst].flags);
+        let [yes, no] = fields.map(|field| self.load_anew(&field, flags));
+        Some(self.select(condition, yes, no))
     }
 
     /// Loads only the words that are read, if they are at most half of them.

@@ -5,6 +5,7 @@
 
 mod branches;
 mod compares;
+mod constants;
 mod dead;
 
 use halfwave_machine_code::Target;
@@ -26,6 +27,7 @@ impl Tidier {
         self.branches.run(body, &self.removed, target);
         self.unmark(body);
         compares::mark(body, &mut self.removed);
+        constants::mark(body, &mut self.removed);
         if self.removed.contains(&true) {
             body.edit_each(|index, _, edit| {
                 if !self.removed[index] {

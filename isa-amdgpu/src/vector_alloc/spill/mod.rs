@@ -45,6 +45,8 @@ struct Value {
     constant: Option<(Op, Operand)>,
     /// While it is in a register, its index among the residents.
     resident: Option<u32>,
+    /// The last step for which it is sure to stay in the register that it is defined in.
+    stays_until: u32,
     /// Whether it must be stored after its definition.
     is_spilled: bool,
     /// Whether it is a parameter that arrives in memory.
@@ -83,6 +85,8 @@ pub(super) struct Spiller {
     slots: Slots,
     bundles: Bundles,
     insts: Vec<Inst>,
+    /// The values that have yet to be stored, each with the step after which it is.
+    unstored: Vec<(u32, Temp)>,
 }
 
 struct Walk<'a> {
@@ -122,10 +126,15 @@ impl Spiller {
         refill(&mut self.values, function.temps.len(), Value::default());
         for (id, block) in function.blocks.iter() {
             let entry = liveness.entry_step(id);
-            block.vector_params.iter().for_each(|param| self.values[param.index()].defined = entry);
+            let stays_until = entry + block.insts.len() as u32;
+            let defined_at = |defined| Value { defined, stays_until, ..Value::default() };
+            block
+                .vector_params
+                .iter()
+                .for_each(|param| self.values[param.index()] = defined_at(entry));
             for (inst, step) in block.insts.iter().zip(entry + 1..) {
                 for temp in function.defs(inst).iter().filter_map(|result| result.temp()) {
-                    self.values[temp.index()].defined = step;
+                    self.values[temp.index()] = defined_at(step);
                 }
                 if let Some((temp, _)) = constants::defined_by(function, inst) {
                     self.values[temp.index()].constant = Some((inst.op, function.uses(inst)[0]));
@@ -223,6 +232,8 @@ impl Walk<'_> {
 
     fn remove_resident(&mut self, value: Temp) {
         let Some(index) = self.state.values[value.index()].resident.take() else { return };
+        let stays_until = &mut self.state.values[value.index()].stays_until;
+        *stays_until = self.step.saturating_sub(1).min(*stays_until);
         self.state.pressure -= self.size(value);
         self.state.residents.swap_remove(index as usize);
         self.state.times.swap_remove(index as usize);
@@ -413,10 +424,15 @@ impl Walk<'_> {
         for index in 0..self.function.blocks[id].vector_params.len() {
             self.store_if_spilled(self.function.blocks[id].vector_params[index]);
         }
+        self.store_due(self.liveness.entry_step(id));
         for inst in &insts {
             self.state.insts.push(*inst);
-            for index in inst.defs() {
-                self.function.operands[index].temp().inspect(|&temp| self.store_if_spilled(temp));
+            let results = inst.defs().map(|index| self.function.operands[index].temp());
+            let results: SmallVec<[_; 8]> = results.flatten().collect();
+            if let Some(step) =
+                results.into_iter().filter_map(|temp| self.store_if_spilled(temp)).max()
+            {
+                self.store_due(step);
             }
         }
         self.function.blocks[id].insts = std::mem::replace(&mut self.state.insts, insts);
@@ -441,13 +457,25 @@ impl Walk<'_> {
         self.function.blocks[id].insts = insts;
     }
 
-    fn store_if_spilled(&mut self, temp: Temp) {
-        if self
-            .state
-            .values
-            .get(temp.index())
-            .is_some_and(|value| value.is_spilled && !value.arrives_in_memory)
-        {
+    /// If `temp` is spilled, plans its store and gives the step that defines it. The store waits for
+    /// the rest of its bundle, as long as the value stays in its register anyway.
+    fn store_if_spilled(&mut self, temp: Temp) -> Option<u32> {
+        let stored = |temp: Temp| {
+            self.state.values.get(temp.index()).filter(|it| it.is_spilled && !it.arrives_in_memory)
+        };
+        let &Value { defined, stays_until, .. } = stored(temp)?;
+        let mates = self.state.bundles.mates(self.state.slots.of(temp)).filter_map(stored);
+        let due =
+            mates.map(|mate| mate.defined).filter(|&it| it <= stays_until).fold(defined, u32::max);
+        self.state.unstored.push((due, temp));
+        Some(defined)
+    }
+
+    fn store_due(&mut self, step: u32) {
+        let mut due: SmallVec<[_; 8]> =
+            self.state.unstored.extract_if(.., |it| it.0 <= step).collect();
+        due.sort_by_key(|it| self.state.slots.offset(self.state.slots.of(it.1)));
+        for (_, temp) in due {
             let store = self.store(temp.into(), self.state.slots.of(temp));
             self.state.insts.push(store);
         }
