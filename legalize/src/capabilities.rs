@@ -22,6 +22,10 @@ pub struct Capabilities {
     pub perm: bool,
     /// `gpu_update_dpp`.
     pub dpp: bool,
+    /// Its exchanges by a mask, and `gpu_permlanex16`.
+    pub row_permutes: bool,
+    /// `gpu_extract_word` and `gpu_insert_word`, of up to 32 words.
+    pub indexed_registers: bool,
     /// `gpu_ds_bpermute` and `gpu_ds_permute`.
     pub bpermute: bool,
     /// They reach the whole wave, and so serve as `gpu_bpermute` and `gpu_permute`.
@@ -115,6 +119,9 @@ impl Capabilities {
             clamped_add: processor.integer_clamp,
             perm: target.has(Opcode::VPermB32),
             dpp: processor.dpp,
+            row_permutes: target.has(Opcode::VPermlanex16B32),
+            // The index goes in `m0`.
+            indexed_registers: !Opcode::DsReadB32.reads_m0(target),
             bpermute: target.has(Opcode::DsBpermuteB32),
             wave_wide_permute: target.has(Opcode::DsBpermuteB32)
                 && processor.permute_lanes >= target.wave_size(),

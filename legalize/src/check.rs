@@ -50,6 +50,9 @@ fn is_legal(function: &Function, capabilities: &Capabilities, inst: Inst) -> boo
         (Bitcast, _) => is_held(operand) || is_held(result),
         (_, Some(op)) if is_arithmetic(op) => capabilities.computes(op, operand, result),
         (_, Some(Op::Gpu(intrinsic))) if capabilities.lacks_permute(intrinsic) => false,
+        (_, Some(Op::Gpu(Intrinsic::ExtractWord | Intrinsic::InsertWord))) => {
+            capabilities.indexes(operand)
+        }
         (_, Some(Op::Gpu(intrinsic))) => is_legal_intrinsic(intrinsic, operand, result),
         _ => false,
     }

@@ -105,6 +105,11 @@ impl Capabilities {
         }
     }
 
+    /// Whether an instruction can pick a word of a `ty`.
+    pub(crate) fn indexes(&self, ty: Type) -> bool {
+        self.indexed_registers && (2..=32).contains(&ty.lane_count())
+    }
+
     /// Whether an access of `bytes` bytes in `space` needs more than the alignment `align`.
     pub(crate) fn is_misaligned(&self, space: AddressSpace, bytes: u32, align: u32) -> bool {
         self.aligned_local_access

@@ -22,6 +22,7 @@ mod memory;
 mod op;
 mod reduce;
 mod rewrite;
+mod shuffle;
 mod stock;
 mod vector;
 mod wave;

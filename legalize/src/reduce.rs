@@ -38,12 +38,17 @@ impl Emitter<'_> {
         self.bitcast(reduction.ty, reduced)
     }
 
+    /// The reduction of an integer, in a wave whose lanes are all active.
+    pub fn reduce_whole_wave(&mut self, op: RmwOp, value: Value) -> Value {
+        self.reduce_in_tree(Reduction { op, ty: self.type_of(value) }, value)
+    }
+
     fn combine(&mut self, Reduction { op, ty }: Reduction, a: Value, b: Value) -> Value {
         self.updated(AccessKind::Rmw(op, b), ty, a)
     }
 
     /// `intrinsic` of each word of `value`, and then `others`.
-    fn across_lanes(&mut self, intrinsic: Intrinsic, value: Value, others: &[Value]) -> Value {
+    pub fn across_lanes(&mut self, intrinsic: Intrinsic, value: Value, others: &[Value]) -> Value {
         let mut words = self.words(value);
         for word in &mut words {
             let mut args =

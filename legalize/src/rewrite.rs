@@ -9,7 +9,7 @@ use crate::op::Op;
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::{I16, I32, I64};
 use cranelift_codegen::ir::{Block, Inst, InstBuilder, InstructionData, Opcode};
-use halfwave_gpu_ir::{AddressSpace, Error, Limit, Result};
+use halfwave_gpu_ir::{AddressSpace, Error, Intrinsic, Limit, Result};
 use smallvec::SmallVec;
 
 /// One instruction on a long vector can become thousands, so the input's size is no bound.
@@ -28,6 +28,7 @@ impl Emitter<'_> {
         if self.caps.fast_f64 {
             self.count_divisions(order);
         }
+        self.find_used_updates(order);
         for (index, &block) in order.iter().enumerate() {
             self.enter(block);
             if self.function.body.layout.is_cold(block) {
@@ -60,6 +61,22 @@ impl Emitter<'_> {
         }
         self.finish();
         Ok(())
+    }
+
+    fn find_used_updates(&mut self, order: &[Block]) {
+        let (function, dfg) = (&*self.function, &self.function.body.dfg);
+        let insts = || order.iter().flat_map(|&block| function.body.layout.block_insts(block));
+        let updates = |inst| {
+            dfg.insts[inst].opcode() == Opcode::AtomicRmw
+                || function.intrinsic(inst) == Some(Intrinsic::AtomicRmw)
+        };
+        if insts().any(updates) {
+            let values =
+                insts().flat_map(|inst| dfg.inst_values(inst)).map(|it| dfg.resolve_aliases(it));
+            self.scratch
+                .used_updates
+                .extend(values.filter(|&it| dfg.value_def(it).inst().is_some_and(updates)));
+        }
     }
 
     fn count_divisions(&mut self, order: &[Block]) {

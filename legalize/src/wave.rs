@@ -4,6 +4,7 @@ use crate::emit::{Emitter, Operand, Values};
 use crate::legal::moves_words;
 use crate::memory::Place;
 use crate::op::Op;
+use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::{I8, I16, I32, I64};
 use cranelift_codegen::ir::{Inst, Opcode, Type, Value};
 use halfwave_gpu_ir::{AddressSpace, Atomicity, Facts, Intrinsic, Ordering, Scope, Slot};
@@ -29,6 +30,11 @@ impl Emitter<'_> {
             Barrier => return self.barrier(self.function.facts[inst]),
             LifetimeStart | LifetimeEnd => return,
             Memcpy | Memmove | Memset => return self.legalize_bulk(inst, intrinsic),
+            ExtractWord | InsertWord
+                if !self.caps.indexes(self.type_of(self.dfg().inst_args(inst)[0])) =>
+            {
+                return self.index_by_selects(inst);
+            }
             WaveReduce => self.reduce_wave(inst),
             BufferLoadToLds | StructBufferLoadToLds => return self.legalize_call(inst),
             _ if let Some(access) = self.function.buffer_access(inst) => {
@@ -104,12 +110,37 @@ impl Emitter<'_> {
         self.and(lanes, below)
     }
 
+    fn index_by_selects(&mut self, inst: Inst) {
+        let args = Values::from_slice(self.dfg().inst_args(inst));
+        let mut words = self.words_of(args[0]);
+        let (index, mut picked) = (self.and(args[1], words.len() as u32 - 1), words[0]);
+        for (word, position) in words.iter_mut().zip(0_u32..) {
+            let is_here = self.icmp(IntCC::Equal, index, position);
+            match args.get(2) {
+                Some(&new) => *word = self.select(is_here, new, *word),
+                None => picked = self.select(is_here, *word, picked),
+            }
+        }
+        let result = self.dfg().first_result(inst);
+        self.define_by_words(
+            result,
+            if args.len() > 2 { &words } else { std::slice::from_ref(&picked) },
+        );
+    }
+
     /// Moves a value of any type, a word at a time.
     fn move_by_words(&mut self, inst: Inst, intrinsic: Intrinsic) {
         let result = self.dfg().first_result(inst);
         let ty = self.type_of(result);
         let is_emulated = self.caps.lacks_permute(intrinsic);
-        if ty == I32 && !is_emulated {
+        let shuffle = match intrinsic {
+            Intrinsic::DsBpermute if self.caps.bpermute && !self.caps.wave_wide_permute => Some(32),
+            Intrinsic::Bpermute | Intrinsic::DsBpermute => Some(self.caps.wave_size),
+            _ => None,
+        };
+        let shuffle =
+            shuffle.and_then(|reach| self.fixed_shuffle(self.dfg().inst_args(inst)[0], reach));
+        if ty == I32 && !is_emulated && shuffle.is_none() {
             return self.keep(inst);
         }
         let mut args = Values::from_slice(self.dfg().inst_args(inst));
@@ -123,6 +154,7 @@ impl Emitter<'_> {
                 args[*index] = self.padded(I32, operand[position]);
             }
             let whole = match intrinsic {
+                _ if let Some(shuffle) = shuffle => self.shuffled(shuffle, args[1]),
                 _ if !is_emulated => self.build(Op::Gpu(intrinsic), &args, I32, Facts::default()),
                 Intrinsic::Permute | Intrinsic::DsPermute => self.permute_in_turn(args[0], args[1]),
                 _ => self.bpermute_in_turn(args[0], args[1]),

@@ -22,10 +22,12 @@ mod merge;
 mod passes;
 mod promote;
 mod rebase;
+mod remainders;
 mod simplify;
 mod sink;
 mod tidy;
 mod used;
+mod vectorize;
 
 use demand::Detail;
 use halfwave_gpu_ir::analysis::{Globals, Graph};
@@ -53,6 +55,10 @@ pub struct Settings<'a> {
     pub registers: u32,
     /// Whether legal form has arithmetic on `f16x2` and `i16x2`.
     pub packed_halves: bool,
+    /// Whether it has arithmetic on `f32x2`.
+    pub packed_singles: bool,
+    /// Whether a uniform index can pick among registers.
+    pub indexed_registers: bool,
 }
 
 /// Which operations the rules may make.
@@ -78,6 +84,7 @@ pub struct Optimizer {
     hoister: loops::Hoister,
     rebaser: rebase::Rebaser,
     merger: merge::Merger,
+    vectorizer: vectorize::Vectorizer,
     sinker: sink::Sinker,
 }
 
@@ -113,6 +120,12 @@ impl Optimizer {
         }
         if settings.passes.contains(Pass::Merge) {
             self.merger.run(function, &self.graph.flow, &self.simplifier);
+        }
+        if settings.packed_singles && settings.passes.contains(Pass::Vectorize) {
+            self.vectorizer.run(function, &self.graph.flow);
+        }
+        if settings.passes.contains(Pass::Gvn) {
+            remainders::share_quotients(function, &self.graph.flow);
         }
     }
 
@@ -175,13 +188,7 @@ impl Optimizer {
             && function.body.sized_stack_slots.values().any(|slot| slot.size > 0);
         let promote = |this: &mut Self, function: &mut Function, indexed| {
             has_slots
-                && this.promoter.run(
-                    function,
-                    &this.graph,
-                    &this.simplifier.analysis,
-                    settings,
-                    indexed,
-                )
+                && this.promoter.run(function, &this.graph, &this.simplifier, settings, indexed)
         };
         if promote(self, function, Indexed::Keep) {
             return true;

@@ -52,6 +52,8 @@ passes! {
     Reduce = "reduce",
     /// Derives addresses from earlier ones.
     Rebase = "rebase",
+    /// Does the same `f32` arithmetic on two elements at once.
+    Vectorize = "vectorize",
 }
 
 /// A name that no [`Pass`] has.

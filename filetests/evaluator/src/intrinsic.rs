@@ -101,6 +101,30 @@ impl Machine {
                 };
                 return Ok((0..2).map(operand).map(half_toward_zero).map(written).collect());
             }
+            I::ExtractWord | I::InsertWord => {
+                let count = step.operands[0].ty.lane_count() as usize;
+                let mut words: Lanes =
+                    (0..count).map(|at| values[step.operands[0].lane(at as u32)]).collect();
+                let (index, at) = (operand(1), operand(1).bits as usize % count);
+                if intrinsic == I::InsertWord {
+                    words[at] = operand(2);
+                } else {
+                    words = Lanes::from_elem(words[at], 1);
+                }
+                let doubt = derived(&[index], 0, 32);
+                return Ok(words
+                    .iter()
+                    .map(
+                        |&word| {
+                            if index.open == 0 {
+                                word
+                            } else {
+                                Element { bits: word.bits, ..doubt }
+                            }
+                        },
+                    )
+                    .collect());
+            }
             I::Undef => {
                 let ty = step.results[0].ty;
                 return Ok(Lanes::from_elem(

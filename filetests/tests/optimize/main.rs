@@ -23,7 +23,14 @@ static TARGETS: LazyLock<[Capabilities; Target::PRIMARY.len()]> =
     LazyLock::new(|| Target::PRIMARY.map(Capabilities::of));
 
 fn settings<'a>(passes: Passes, globals: &'a Globals, target: &Capabilities) -> Settings<'a> {
-    Settings { passes, globals, registers: 128, packed_halves: target.packed16 }
+    Settings {
+        passes,
+        globals,
+        registers: 128,
+        packed_halves: target.packed16,
+        packed_singles: target.packed_f32,
+        indexed_registers: target.indexed_registers,
+    }
 }
 
 fn concrete() -> Options {

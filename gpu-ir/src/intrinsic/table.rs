@@ -363,6 +363,10 @@ intrinsics! {
             "Bits 32 to 63 of the unsigned product of the low 24 bits.";
         LeadingSignBits "gpu_leading_sign_bits" (I32) (I32)
             "How many top bits are equal; -1 if all are.";
+        ExtractWord "gpu_extract_word" (I32_SUMS, I32) (I32)
+            "Lane `b` of `a`, modulo their number. It is fast where `b` is uniform.";
+        InsertWord "gpu_insert_word" (I32_SUMS, I32, I32) (I32_SUMS)
+            "`a`, with `c` in that lane.";
         Undef "gpu_undef" () (ANY) "Any value, which may differ at each use.";
         Freeze "gpu_freeze" (ANY) (ANY)
             "`a`, or one fixed value where `a` is undefined or rests on a false fact.";

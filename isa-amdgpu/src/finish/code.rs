@@ -44,6 +44,11 @@ pub(super) enum Note {
         is_spoilt: bool,
     },
     Access(AddressSpace, Order),
+    /// A move whose source, or else whose destination, is any of so many registers.
+    Indexed {
+        words: u8,
+        writes: bool,
+    },
     /// An `s_waitcnt` that stands for whatever makes these accesses complete.
     Wait(Accesses),
     /// A load to LDS for which only [`Self::WaitForMarks`] waits.
@@ -135,6 +140,11 @@ impl Code {
     /// Requires the loads before all but the `latest` marks to have completed.
     pub fn push_wait_for_marks(&mut self, latest: u16) {
         self.append(Inst::new(Opcode::SWaitcnt), Note::WaitForMarks(latest));
+    }
+
+    /// Appends a move from or to one of `words` registers, of which it names the first.
+    pub(crate) fn push_indexed(&mut self, inst: Inst, words: u8, writes: bool) {
+        self.append(inst, Note::Indexed { words, writes });
     }
 
     /// Keeps instructions on their side of this point.

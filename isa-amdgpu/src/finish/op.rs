@@ -59,8 +59,12 @@ impl Op {
         }
         self.read_count = self.span_count;
         writes.iter().for_each(|&span| self.add(span));
-        if matches!(self.note, Note::Address { .. }) {
-            self.add(SCC);
+        match self.note {
+            Note::Address { .. } => self.add(SCC),
+            Note::Indexed { words, writes } => {
+                self.spans[if writes { self.read_count.into() } else { 0 }].count = words
+            }
+            _ => {}
         }
     }
 

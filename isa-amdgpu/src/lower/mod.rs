@@ -4,6 +4,7 @@
 mod caches;
 mod calls;
 mod gws;
+mod indexed;
 mod pages;
 mod preload;
 mod stack;
@@ -124,6 +125,7 @@ impl Lowering<'_> {
             Op::Address(referent) if let Operand::Sgpr(pair) = physical(operands[0])? => {
                 self.code.push_address(pair, referent, inst.mods.imm);
             }
+            Op::ReadIndexed | Op::WriteIndexed => self.indexed(inst)?,
             Op::Wait(accesses) => self.code.push_wait(accesses),
             Op::ScheduleBarrier | Op::ScheduleGroup => self.code.push_schedule_barrier(),
             Op::AsyncMark => self.code.push_mark(),

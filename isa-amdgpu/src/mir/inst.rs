@@ -24,6 +24,10 @@ pub(crate) enum Op {
     /// True16: makes a register from a low and a high half. Each is a [`Class::HALF`](super::Class),
     /// a half of a register, a constant or undefined. The vector allocator replaces it.
     Pack,
+    /// Copies the VGPR of the tuple in slot 0 that the scalar in slot 1 picks. Clobbers `m0`.
+    ReadIndexed,
+    /// Copies the VGPR in slot 0 to that of the tied tuple, in the same way.
+    WriteIndexed,
     /// Stores one, two or four vector registers, or half of one, at byte `mods.imm` of the spill area.
     Spill,
     /// Loads the same from byte `mods.imm` of the spill area.

@@ -1,4 +1,5 @@
-//! Reads another lane in an instruction itself, where a DPP move that writes every lane did.
+//! Reads another lane in an instruction itself, where a DPP move did that writes every lane, or
+//! that leaves the operation's identity in the others.
 
 use super::{Definitions, walk};
 use crate::mir::{Class, Function, Inst, Operand, Role};
@@ -10,8 +11,9 @@ pub(crate) fn run(function: &mut Function) {
         |inst| inst.form == Form::Dpp,
         |function, insts, definitions| {
             if let Some((folded, sources)) = fold(function, insts, definitions) {
-                function.operands[folded.uses()].copy_from_slice(&sources);
-                insts[insts.len() - 1] = folded;
+                let result = function.defs(&folded)[0];
+                insts[insts.len() - 1] =
+                    folded.with_operands_of(function.inst(folded.op, &[result], &sources));
             }
         },
     );
@@ -22,7 +24,7 @@ fn fold(
     function: &Function,
     insts: &[Inst],
     definitions: &Definitions,
-) -> Option<(Inst, [Operand; 2])> {
+) -> Option<(Inst, Vec<Operand>)> {
     let (inst, target) = (*insts.last()?, function.target);
     let (opcode, &[first, second]) = (inst.opcode()?, function.uses(&inst)) else { return None };
     let is_word = |source: Operand| {
@@ -47,13 +49,33 @@ fn fold(
             opcode.has_form(target, Form::Dpp) && opcode.dpp_source(target) == 0
         })?;
         let mover = &insts[definitions.position(moved)?];
-        let (Some(Opcode::VMovB32), Extra::Dpp(dpp), &[from]) =
+        let (Some(Opcode::VMovB32), Extra::Dpp(dpp), &[from, ref old @ ..]) =
             (mover.opcode(), mover.mods.extra, function.uses(mover))
         else {
             return None;
         };
         (inst.op, inst.form, inst.mods.extra) = (opcode.into(), Form::Dpp, mover.mods.extra);
         let writes_every_lane = dpp.bound_ctrl && dpp.row_mask & dpp.bank_mask == 15;
-        writes_every_lane.then_some((inst, [from.in_slot(0), other.in_slot(1)]))
+        let mut sources = vec![from.in_slot(0), other.in_slot(1)];
+        if !writes_every_lane {
+            let old = &insts[definitions.position(*old.first()?)?];
+            let is_move = old.opcode() == Some(Opcode::VMovB32) && old.form == Form::Native;
+            let identity = Operand::word(identity(opcode)?, target);
+            (is_move && function.uses(old)[0].place == identity.place).then_some(())?;
+            sources.push(other.with_role(Role::Tied));
+        }
+        Some((inst, sources))
+    })
+}
+
+/// The first source with which `opcode` gives the bits of its second.
+fn identity(opcode: Opcode) -> Option<u32> {
+    use Opcode::*;
+    Some(match opcode {
+        VAddU32 | VOrB32 | VXorB32 | VMaxU32 => 0,
+        VAndB32 | VMinU32 => u32::MAX,
+        VMaxI32 => i32::MIN as u32,
+        VMinI32 => i32::MAX as u32,
+        _ => return None,
     })
 }

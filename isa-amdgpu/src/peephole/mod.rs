@@ -5,6 +5,7 @@
 pub(crate) mod clamps;
 mod displace;
 pub(crate) mod dpp;
+mod early_packs;
 pub(crate) mod merge;
 pub(crate) mod packs;
 

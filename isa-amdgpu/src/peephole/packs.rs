@@ -13,6 +13,7 @@ use smallvec::SmallVec;
 const SINKING_DISTANCE: usize = 64;
 
 pub(crate) fn run(function: &mut Function) {
+    super::early_packs::run(function);
     walk(
         function,
         |inst| matches!(inst.idiom, Idiom::Pack { .. }),

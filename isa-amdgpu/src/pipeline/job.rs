@@ -61,10 +61,16 @@ impl Job<'_> {
         &mut self,
         run: fn(&mut halfwave_optimize::Optimizer, &mut halfwave_gpu_ir::Function, &Settings),
     ) -> Result<()> {
-        let packed_halves = self.capabilities().packed16;
+        let capabilities = self.capabilities();
         let Unit { function, globals, .. } = made(self.unit.as_mut());
-        let (passes, registers) = (self.options.passes, self.budget.vgprs);
-        let settings = Settings { passes, globals, registers, packed_halves };
+        let settings = Settings {
+            passes: self.options.passes,
+            globals,
+            registers: self.budget.vgprs,
+            packed_halves: capabilities.packed16,
+            packed_singles: capabilities.packed_f32,
+            indexed_registers: capabilities.indexed_registers,
+        };
         run(&mut self.workspace.tools.optimizer, function, &settings);
         Ok(())
     }

@@ -37,6 +37,8 @@ use std::ops::Range;
 const REGION_SIZE: usize = 60000;
 /// How much more work the waves of a SIMD must get done for there to be fewer of them.
 const MIN_GAIN_FOR_OCCUPANCY: f64 = 1.05;
+/// What barriers and late loads add to a wave that multiplies matrices, as a share of its work.
+const UNSEEN_STALLS: f64 = 1.0;
 
 /// Whether the instruction is a scheduling boundary, which nothing may move past.
 fn is_boundary(function: &Function, inst: &Inst) -> bool {
@@ -164,8 +166,9 @@ impl Scheduler {
             let wider = budget(ceiling + 1);
             // Other waves fill the stalls, but must share the matrix pipe.
             let shared = if workgroup.is_some() { metrics.busy as f64 } else { 0.0 };
-            let time =
-                |cycles: u64, vgprs| shared + (cycles as f64 - shared) / f64::from(waves(vgprs));
+            let time = |cycles: u64, vgprs| {
+                shared + (cycles as f64 - shared + UNSEEN_STALLS * shared) / f64::from(waves(vgprs))
+            };
             let pays = |cycles| {
                 MIN_GAIN_FOR_OCCUPANCY * time(cycles, wider) < time(metrics.cycles, ceiling)
             };

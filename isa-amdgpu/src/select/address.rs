@@ -17,6 +17,8 @@ use std::ops::RangeInclusive;
 
 /// How many sums and selects a flat address is followed through.
 const POINTER_DEPTH: u32 = 5;
+/// Each takes four SGPRs for the whole of its loop.
+const MOST_HOISTED_DESCRIPTORS: u32 = 8;
 /// The most bytes that one vector instruction moves.
 const WIDEST_ACCESS: u32 = 16;
 
@@ -410,7 +412,13 @@ impl Selector<'_> {
             _ => self.tuple(&words, Role::ADDRESS).into_iter().collect(),
         };
         let key = Made::Descriptor([descriptor[0], descriptor[1], descriptor[2], descriptor[3]]);
-        uses.push(self.shared(key, |this| this.scalar_tuple(&descriptor)).with_role(Role::BASE));
+        let gather = |this: &mut Self| this.shared(key, |this| this.scalar_tuple(&descriptor));
+        let is_hoisted = self.recall(key).is_none()
+            && self.hoisted_descriptors < MOST_HOISTED_DESCRIPTORS
+            && self.subject.order.nodes[self.block].loop_depth > 0;
+        self.hoisted_descriptors += u32::from(is_hoisted);
+        let tuple = if is_hoisted { self.hoisted(&descriptor, gather) } else { gather(self) };
+        uses.push(tuple.with_role(Role::BASE));
         let may_inline = self.target.processor.buffer_inline_offset || wave == Operand::ZERO;
         let wave =
             if may_inline { self.scalar_or_inline(wave) } else { self.scalar_tuple(&[wave]) };

@@ -4,6 +4,11 @@ use crate::structure::Order;
 use cranelift_codegen::entity::{EntitySet, SecondaryMap};
 use cranelift_codegen::ir::{Inst, InstructionData, Opcode, StackSlot, Value};
 use halfwave_gpu_ir::{AddressSpace, Flags, Function, Intrinsic};
+use std::cmp::Reverse;
+
+/// The uses from which a constant may keep its SGPRs, and how many constants do.
+const FREQUENT: u8 = 3;
+const MOST_FREQUENT: usize = 24;
 
 #[derive(Clone, Copy, Default)]
 pub(super) struct Uses {
@@ -28,6 +33,8 @@ pub(super) struct Demand {
     /// The stack slots that are named.
     pub slots: EntitySet<StackSlot>,
     pub calls: bool,
+    /// The `f64` constants of two full words that are used most.
+    pub frequent_constants: Vec<u64>,
 }
 
 impl Demand {
@@ -38,6 +45,7 @@ impl Demand {
         self.constant_loads.clear();
         self.slots.clear();
         self.calls = false;
+        let mut doubles = Vec::new();
         for inst in order.blocks.values().rev().flat_map(|&block| layout.block_insts(block).rev()) {
             let data = &dfg.insts[inst];
             let (opcode, args) = (data.opcode(), dfg.inst_args(inst));
@@ -80,10 +88,17 @@ impl Demand {
                         function.access(inst).is_some_and(|a| a.space == AddressSpace::Constant);
                     self.constant_loads.extend(is_constant.then_some(inst));
                 }
+                InstructionData::UnaryIeee64 { imm, .. } if imm.bits() as u32 != 0 => {
+                    let count = self.uses[dfg.first_result(inst)].count;
+                    doubles.extend((count >= FREQUENT).then_some((Reverse(count), imm.bits())));
+                }
                 InstructionData::StackAddr { stack_slot, .. } => _ = self.slots.insert(stack_slot),
                 _ => self.calls |= opcode.is_call() && function.intrinsic(inst).is_none(),
             }
         }
+        doubles.sort_unstable();
+        self.frequent_constants.clear();
+        self.frequent_constants.extend(doubles.iter().take(MOST_FREQUENT).map(|it| it.1));
     }
 
     fn pass(&mut self, function: &Function, arg: Value, param: Value) {

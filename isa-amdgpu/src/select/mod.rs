@@ -18,6 +18,7 @@ mod entry;
 mod extend;
 mod float;
 mod float_fusion;
+mod indexed;
 mod inline_asm;
 mod integer;
 mod integer_fusion;
@@ -104,6 +105,7 @@ struct Selector<'a> {
     /// How many scalar registers hold constants, and how many hold wide loads.
     scalar_constants: u32,
     wide_dwords: u32,
+    hoisted_descriptors: u32,
     /// Only a VGPR of the current result is wanted, so the vector unit saves a move.
     prefers_vector: bool,
     region: Option<whole_wave::Region>,
@@ -148,6 +150,7 @@ pub(crate) fn run(subject: Subject, tables: &mut Tables, mir: &mut mir::Function
         viewpoint: BlockId::new(0),
         scalar_constants: 0,
         wide_dwords: 0,
+        hoisted_descriptors: 0,
         prefers_vector: false,
         region: None,
     };
@@ -261,6 +264,10 @@ impl Selector<'_> {
             LoadTransposed => self.transposed_load(inst, args),
             UnpackScaled | PackScaled | PackScaledStochastic | NarrowStochastic => {
                 self.conversion(inst, intrinsic, args)
+            }
+            ExtractWord | InsertWord => {
+                self.indexed(self.dfg.first_result(inst), args);
+                Ok(())
             }
             Undef => {
                 let result = self.dfg.first_result(inst);

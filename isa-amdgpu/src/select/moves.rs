@@ -113,8 +113,12 @@ impl Selector<'_> {
             return known;
         }
         let words = &split_constant(bits)[..dwords.into()];
-        if self.scalar_constants < SHARED_CONSTANT_LIMIT {
-            self.scalar_constants += u32::from(dwords);
+        let frequent = &self.tables.demand.frequent_constants;
+        let is_frequent = dwords == 2 && frequent.contains(&bits);
+        if is_frequent
+            || self.scalar_constants + 2 * (frequent.len() as u32) < SHARED_CONSTANT_LIMIT
+        {
+            self.scalar_constants += if is_frequent { 0 } else { dwords.into() };
             return self.hoisted(&[], |this| this.shared(key, |this| this.gather(words)));
         }
         let constant = self.gather(words);

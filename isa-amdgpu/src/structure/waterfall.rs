@@ -1,4 +1,4 @@
-//! Makes a divergent call target or buffer descriptor uniform, with a loop that serves the lanes
+//! Makes a divergent call target, buffer descriptor or register index uniform, with a loop that serves the lanes
 //! which share the first one's value.
 
 use super::edges;
@@ -13,7 +13,9 @@ pub(crate) fn scalar_operands(
 ) -> impl Iterator<Item = usize> + use<> {
     let callee = (function.body.dfg.insts[inst].opcode() == Opcode::CallIndirect).then_some(0);
     let of_buffer = function.intrinsic(inst).and_then(Intrinsic::uniform_buffer_operands);
-    callee.into_iter().chain(of_buffer.into_iter().flatten())
+    let picks =
+        matches!(function.intrinsic(inst), Some(Intrinsic::ExtractWord | Intrinsic::InsertWord));
+    callee.into_iter().chain(picks.then_some(1)).chain(of_buffer.into_iter().flatten())
 }
 
 /// Puts `call` in such a loop. It stays inside: after the loop, what was read would be divergent.

@@ -29,7 +29,7 @@ use halfwave_gpu_ir::analysis::{Analysis, low_bits};
 use halfwave_gpu_ir::{Error, Facts, Function, Intrinsic, constant};
 pub(crate) use knowledge::Note;
 use recent::Recent;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 pub(crate) use shorthand::Operand;
 use smallvec::SmallVec;
 pub(crate) use words::{Values, carrier};
@@ -60,6 +60,8 @@ pub(crate) struct Scratch {
     pub has_guards: bool,
     /// How many `fdiv`s of the input have each divisor.
     pub divisions: FxHashMap<Value, u32>,
+    /// The results of atomic updates that the input uses.
+    pub used_updates: FxHashSet<Value>,
     pub payloads: SecondaryMap<Value, Payload>,
     /// What stands for each value of an instruction that is gone.
     replacements: SecondaryMap<Value, Option<Lane>>,
@@ -98,6 +100,7 @@ impl<'a> Emitter<'a> {
         scratch.notes.clear();
         scratch.has_guards = false;
         scratch.divisions.clear();
+        scratch.used_updates.clear();
         scratch.replacements.clear();
         scratch.prologue.clear();
         scratch.constants.clear();

@@ -97,6 +97,15 @@ impl Emitter<'_> {
         bits: u32,
     ) -> Value {
         let ((dividend, high), (divisor, other)) = (self.halves(a), self.halves(b));
+        if signedness == Signedness::Unsigned && bits <= 32 {
+            let (result, is_greater) = (
+                self.divide_unsigned(wanted, dividend, divisor, bits),
+                self.icmp(IntCC::NotEqual, other, 0),
+            );
+            let untouched = if wanted == Wanted::Quotient { 0.value(self, I32) } else { dividend };
+            let result = self.select(is_greater, untouched, result);
+            return self.unsigned(I64, result);
+        }
         let high = self.or(high, other);
         let is_wide = self.icmp(IntCC::NotEqual, high, 0);
         let wide = |this: &mut Self| [this.divide_any(signedness, wanted, a, b, bits)];

@@ -16,11 +16,17 @@ use halfwave_gpu_ir::{
 
 /// An atomic access whose operands are integers of type `bits`.
 #[derive(Clone, Copy)]
-struct Atomic {
-    access: Access,
-    bits: Type,
+pub(super) struct Atomic {
+    pub access: Access,
+    pub bits: Type,
     atomicity: Atomicity,
-    facts: Facts,
+    pub facts: Facts,
+}
+
+impl Atomic {
+    pub fn with_operand(self, op: RmwOp, operand: Value) -> Self {
+        Self { access: Access { kind: AccessKind::Rmw(op, operand), ..self.access }, ..self }
+    }
 }
 
 impl Emitter<'_> {
@@ -50,7 +56,12 @@ impl Emitter<'_> {
         let atomicity = access.atomicity.unwrap_or(Atomicity::STRONGEST);
         let atomic =
             Atomic { access, bits, atomicity, facts: self.function.facts[inst].flags.into() };
-        let old = self.atomic(atomic);
+        let is_used = self
+            .dfg()
+            .inst_results(inst)
+            .iter()
+            .any(|&old| self.scratch.used_updates.contains(&old));
+        let old = self.combined_update(atomic, is_used).unwrap_or_else(|| self.atomic(atomic));
         if let Some(&result) = self.dfg().inst_results(inst).first() {
             let words = self.words(old);
             self.define_by_words(result, &words);
@@ -139,16 +150,11 @@ impl Emitter<'_> {
     }
 
     /// A read-modify-write or a compare-and-swap of shared memory.
-    fn update(&mut self, mut atomic: Atomic) -> Value {
+    pub(super) fn update(&mut self, mut atomic: Atomic) -> Value {
         let (bits, ty) = (atomic.bits, atomic.access.ty);
         match atomic.access.kind {
             AccessKind::Cas { expected, replacement } if bits.bits() >= 32 => {
-                return self.atomic_call(
-                    Intrinsic::AtomicCas,
-                    atomic,
-                    &[expected, replacement],
-                    &[bits],
-                )[0];
+                return self.compare_and_swap(atomic, expected, replacement);
             }
             AccessKind::Rmw(RmwOp::Xchg | RmwOp::And | RmwOp::Or | RmwOp::Xor, _) => {
                 atomic.access.ty = bits
@@ -179,18 +185,31 @@ impl Emitter<'_> {
         }
     }
 
+    pub(super) fn compare_and_swap(
+        &mut self,
+        atomic: Atomic,
+        expected: Value,
+        new: Value,
+    ) -> Value {
+        self.atomic_call(Intrinsic::AtomicCas, atomic, &[expected, new], &[atomic.bits])[0]
+    }
+
+    /// The contents with which a loop of swaps starts.
+    pub(super) fn first_guess(&mut self, atomic: Atomic) -> Value {
+        let relaxed = Atomicity { ordering: Ordering::Relaxed, ..atomic.atomicity };
+        let first = Atomic { atomicity: relaxed, ..atomic };
+        self.atomic_call(Intrinsic::AtomicLoad, first, &[], &[atomic.bits])[0]
+    }
+
     fn swap_until_done(
         &mut self,
         atomic: Atomic,
         change: impl FnOnce(&mut Self, Value) -> Value,
     ) -> Value {
-        let relaxed = Atomicity { ordering: Ordering::Relaxed, ..atomic.atomicity };
-        let first = Atomic { atomicity: relaxed, ..atomic };
-        let guess = self.atomic_call(Intrinsic::AtomicLoad, first, &[], &[atomic.bits])[0];
+        let guess = self.first_guess(atomic);
         let [old] = self.repeat([guess], |e, [guess]| {
             let new = change(e, guess);
-            let seen =
-                e.atomic_call(Intrinsic::AtomicCas, atomic, &[guess, new], &[atomic.bits])[0];
+            let seen = e.compare_and_swap(atomic, guess, new);
             ([seen], e.icmp(IntCC::NotEqual, seen, guess))
         });
         old

@@ -3,6 +3,7 @@
 mod atomic;
 mod buffer;
 mod bulk;
+mod combined;
 
 use crate::emit::{Emitter, Operand, Values};
 use crate::legal::is_split;

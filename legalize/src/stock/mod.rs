@@ -32,6 +32,8 @@ pub(crate) const CAPABILITIES: Capabilities = Capabilities {
     global_atomics: FloatAtomics::NONE,
     buffer_atomics: FloatAtomics::NONE,
     dpp: false,
+    row_permutes: false,
+    indexed_registers: false,
     bpermute: true,
     wave_wide_permute: true,
     round_to_bf16: false,

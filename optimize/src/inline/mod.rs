@@ -22,7 +22,7 @@ use import::{Importer, Symbols};
 /// A function of up to this many instructions costs little more than a call of it.
 const SMALL: usize = 60;
 /// The most instructions that a function's further copies may add up to.
-const COPIES: usize = 1500;
+const COPIES: usize = 6000;
 /// The copied instructions are at most this many times the module's own, plus `ALLOWANCE`.
 const GROWTH: usize = 4;
 const ALLOWANCE: usize = 50_000;

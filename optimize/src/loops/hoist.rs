@@ -18,6 +18,8 @@ use halfwave_gpu_ir::{AddressSpace, Function};
 const MOST_LEVELS: usize = 4;
 /// The scalar registers that hoisted uniform values may take in one loop.
 const SCALAR_ALLOWANCE: u32 = 32;
+/// How many operations that move with an instruction are looked through for what they free.
+const FREEING_FUEL: u32 = 24;
 
 #[derive(Clone, Copy, Debug, Default)]
 struct Plan {
@@ -152,6 +154,37 @@ impl Hoister {
         }
     }
 
+    /// The bytes of the operands that nothing else uses, which give up their registers. For an
+    /// operand that moves too, those are its own operands'.
+    fn freed_bytes(
+        &self,
+        function: &Function,
+        sweep: &Simplifier,
+        inst: Inst,
+        in_same_file: &dyn Fn(Value) -> bool,
+        fuel: &mut u32,
+    ) -> u32 {
+        let dfg = &function.body.dfg;
+        let is_given_up = |&&arg: &&Value| {
+            in_same_file(arg)
+                && sweep.demand.usage[arg].count <= 1
+                && function.constant(arg).is_none()
+        };
+        let bytes = |&arg: &Value| match dfg
+            .value_def(arg)
+            .inst()
+            .filter(|&def| self.plans[def].leaves.is_some())
+        {
+            Some(_) if *fuel == 0 => 0,
+            Some(def) => {
+                *fuel -= 1;
+                self.freed_bytes(function, sweep, def, in_same_file, fuel)
+            }
+            None => dfg.value_type(arg).bytes().max(2),
+        };
+        dfg.inst_args(inst).iter().filter(is_given_up).map(bytes).sum()
+    }
+
     fn affords(
         &mut self,
         function: &Function,
@@ -167,16 +200,14 @@ impl Hoister {
             let ty = dfg.value_type(value);
             ty != types::I8 && (sweep.seems_divergent(value) || ty.is_float())
         };
-        // An operand that nothing else uses gives up its registers.
-        let freed = dfg.inst_args(inst).iter().filter(|&&arg| {
-            let stays_put =
-                dfg.value_def(arg).inst().is_none_or(|def| self.plans[def].leaves.is_none());
-            stays_put
-                && is_vector(arg) == is_vector(result)
-                && sweep.demand.usage[arg].count <= 1
-                && function.constant(arg).is_none()
-        });
-        let taken = size(result).saturating_sub(freed.map(|&arg| size(arg)).sum());
+        let freed = self.freed_bytes(
+            function,
+            sweep,
+            inst,
+            &|arg| is_vector(arg) == is_vector(result),
+            &mut { FREEING_FUEL },
+        );
+        let taken = size(result).saturating_sub(freed.div_ceil(4));
         let allowance = if is_vector(result) {
             let params: u32 = dfg
                 .block_params(header)

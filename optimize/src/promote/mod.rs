@@ -3,7 +3,7 @@
 //! It takes swept code, in which the address of a private access is a slot, or an index plus a
 //! slot. A slot qualifies if its address has no other use. Its bytes are cut into partitions that
 //! no access splits, and each partition becomes an SSA variable. An indexed access chooses among
-//! all the partitions, so it only pays for small arrays.
+//! all the partitions, so it only pays for small arrays, or where the hardware can pick the register.
 
 mod joins;
 mod partitions;
@@ -11,9 +11,10 @@ mod rename;
 mod uses;
 
 use crate::Settings;
+use crate::simplify::Simplifier;
 use cranelift_codegen::ir::StackSlot;
 use halfwave_gpu_ir::Function;
-use halfwave_gpu_ir::analysis::{Analysis, Graph};
+use halfwave_gpu_ir::analysis::Graph;
 use joins::Joins;
 use partitions::Partitions;
 use rename::Renamer;
@@ -58,23 +59,23 @@ impl Promoter {
         self.budget = Budget(ALLOWANCE + GROWTH * function.body.dfg.num_insts());
     }
 
-    /// Says whether any slot was promoted. `analysis` is that of the last sweep.
+    /// Says whether any slot was promoted. `sweep` has just swept the function.
     pub fn run(
         &mut self,
         function: &mut Function,
         graph: &Graph,
-        analysis: &Analysis,
+        sweep: &Simplifier,
         settings: &Settings,
         indexed: Indexed,
     ) -> bool {
         let Self { budget, uses, partitions, joins, renamer } = self;
-        uses.collect(function, analysis, graph, *budget);
+        uses.collect(function, sweep, graph, *budget);
         partitions.clear();
         for (slot, slices) in uses.promotable() {
             let size = function.body.sized_stack_slots[slot].size;
             let takes_indices = indexed == Indexed::Promote && size <= settings.registers;
             if takes_indices || slices.iter().all(|slice| !slice.indexed) {
-                partitions.add_slot(slices, size, 4 * settings.registers, budget);
+                partitions.add_slot(slices, size, settings, budget);
             }
         }
         if !partitions.any_is_promoted() {

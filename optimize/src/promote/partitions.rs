@@ -2,15 +2,18 @@
 
 use super::Budget;
 use super::uses::{Slice, place};
-use crate::bytes;
 use crate::expr::words;
-use cranelift_codegen::entity::SecondaryMap;
+use crate::{Settings, bytes};
+use cranelift_codegen::entity::{EntitySet, SecondaryMap};
 use cranelift_codegen::ir::{Inst, InstructionData, StackSlot, Type, Value};
 use halfwave_gpu_ir::{Access, Function};
 use std::ops::Range;
 
 /// How many selects indexed accesses may cost beyond the private accesses that they save.
 const SELECT_ALLOWANCE: u64 = 48;
+/// The lengths, in words, of the arrays in which a uniform index picks a register.
+const FEWEST_PICKED: u32 = 5;
+const MOST_PICKED: u32 = 32;
 
 /// Some bytes of a slot that are always accessed together.
 #[derive(Clone, Copy, Debug)]
@@ -27,6 +30,8 @@ pub struct Site {
     pub partitions: Range<usize>,
     /// The variable and constant parts of its distance into the slot, if it is indexed.
     pub index: Option<(Value, i64)>,
+    /// Whether that picks a register, rather than being compared with each place.
+    pub picks: bool,
 }
 
 #[derive(Debug, Default)]
@@ -34,12 +39,14 @@ pub struct Partitions {
     partitions: Vec<Partition>,
     /// For each slot that is promoted, its partitions in the order of their bytes.
     of_slot: SecondaryMap<StackSlot, Range<usize>>,
+    picked: EntitySet<StackSlot>,
 }
 
 impl Partitions {
     pub fn clear(&mut self) {
         self.partitions.clear();
         self.of_slot.clear();
+        self.picked.clear();
     }
 
     pub fn all(&self) -> &[Partition] {
@@ -59,20 +66,25 @@ impl Partitions {
         self.of_slot[self.partitions[partition].slot] = 0..0;
     }
 
-    /// Adds the partitions of a slot of `size` bytes, if that pays and they have at most
-    /// `most_words`.
+    /// Adds the partitions of a slot of `size` bytes, if that pays and they are not too many.
     /// `slices` are its accesses, sorted by their start.
-    pub fn add_slot(&mut self, slices: &[Slice], size: u32, most_words: u32, budget: &mut Budget) {
+    pub fn add_slot(
+        &mut self,
+        slices: &[Slice],
+        size: u32,
+        settings: &Settings,
+        budget: &mut Budget,
+    ) {
         let first = self.partitions.len();
         if slices.iter().any(|slice| slice.indexed) {
-            self.cut_array(slices, size);
+            self.cut_array(slices, size, settings);
         } else {
             self.cut(slices);
         }
         let new = &self.partitions[first..];
         let bytes: u32 = new.iter().map(|partition| partition.ty.bytes()).sum();
         let pieces = slices.iter().map(|slice| covering(new, slice.start.into(), slice.ty).len());
-        if bytes / 4 > most_words || budget.spend(pieces.sum()).is_none() {
+        if bytes / 4 > 4 * settings.registers || budget.spend(pieces.sum()).is_none() {
             self.partitions.truncate(first);
         }
         self.of_slot[slices[0].slot] = first..self.partitions.len();
@@ -89,13 +101,19 @@ impl Partitions {
         let (all, access) = (self.of_slot[place.slot].clone(), function.access(inst)?);
         let start = place.offset + i64::from(access.offset);
         if let Some(index) = place.index {
-            return Some(Site { access, partitions: all, index: Some((index, start)) });
+            return Some(Site {
+                access,
+                partitions: all,
+                index: Some((index, start)),
+                picks: self.picked.contains(place.slot),
+            });
         }
         let covered = covering(&self.partitions[all.clone()], start, access.ty);
         Some(Site {
             access,
             partitions: all.start + covered.start..all.start + covered.end,
             index: None,
+            picks: false,
         })
     }
 
@@ -123,12 +141,21 @@ impl Partitions {
         }
     }
 
-    fn cut_array(&mut self, slices: &[Slice], size: u32) {
+    fn cut_array(&mut self, slices: &[Slice], size: u32, settings: &Settings) {
         let granule = granule(slices, 0);
         let indexed = slices.iter().filter(|slice| slice.indexed);
         let selects = indexed.count() as u64 * u64::from(size / granule) * 2;
         let saved = slices.iter().map(|slice| u64::from(words(slice.ty))).sum::<u64>();
-        if selects <= SELECT_ALLOWANCE + saved {
+        let is_pickable = settings.indexed_registers
+            && granule == 4
+            && (FEWEST_PICKED..=MOST_PICKED).contains(&(size / 4))
+            && slices
+                .iter()
+                .all(|slice| !slice.is_divergent && (!slice.indexed || slice.ty.bytes() <= 8));
+        if is_pickable {
+            self.picked.insert(slices[0].slot);
+        }
+        if is_pickable || selects <= SELECT_ALLOWANCE + saved {
             self.push_even(slices[0].slot, 0..size - size % granule, granule);
         }
     }

@@ -88,6 +88,46 @@ impl Renamer {
         }
     }
 
+    /// Replaces an access of an array of words by one of a vector.
+    fn pick(
+        &mut self,
+        builder: &mut Builder,
+        (block, inst): (Block, Inst),
+        partitions: &[Partition],
+        site: &Site,
+        (index, offset): (Value, i64),
+    ) {
+        let lanes = site.partitions.len().next_power_of_two() as u32;
+        let ty = types::I32.by(lanes).expect("the array is short");
+        let mut vector = builder.apply(Intrinsic::Undef, &[], ty);
+        for (partition, lane) in site.partitions.clone().zip(0..) {
+            let word = self.get(builder, partitions, partition);
+            vector = builder.ins().insertlane(vector, word, lane);
+        }
+        let mut words = edit::Arguments::new();
+        for at in (0..site.access.ty.bytes()).step_by(4) {
+            let [distance, log2] =
+                [(offset + i64::from(at)) as u64, 2].map(|it| builder.constant(types::I32, it));
+            let byte = builder.ins().iadd(index, distance);
+            let lane = builder.ins().ushr(byte, log2);
+            if let AccessKind::Store(value) = site.access.kind {
+                let word = bytes::part(builder, value, at, types::I32);
+                vector = builder.apply(Intrinsic::InsertWord, &[vector, lane, word], ty);
+            } else {
+                words.push(builder.apply(Intrinsic::ExtractWord, &[vector, lane], types::I32));
+            }
+        }
+        if !words.is_empty() {
+            let loaded = bytes::join(builder, &words, site.access.ty);
+            return edit::replace(&mut builder.function.body, inst, loaded);
+        }
+        for (partition, lane) in site.partitions.clone().zip(0..) {
+            let word = builder.ins().extractlane(vector, lane);
+            self.set(block, partition, word);
+        }
+        builder.function.body.layout.remove_inst(inst);
+    }
+
     fn replace(
         &mut self,
         builder: &mut Builder,
@@ -95,6 +135,9 @@ impl Renamer {
         partitions: &[Partition],
         site: &Site,
     ) {
+        if let Some(index) = site.index.filter(|_| site.picks) {
+            return self.pick(builder, (block, inst), partitions, site, index);
+        }
         let (ty, first) = (site.access.ty, site.partitions.start);
         let span = (ty.bytes() / partitions[first].ty.bytes()).max(1) as usize;
         // Each partition that the access may start at, and the condition under which it does.

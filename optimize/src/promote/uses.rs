@@ -1,12 +1,13 @@
 //! Finds how each stack slot is used.
 
 use super::Budget;
+use crate::simplify::Simplifier;
 use crate::{bytes, edit, lifetimes};
 use cranelift_codegen::entity::EntitySet;
 use cranelift_codegen::ir::{
     self, Inst, InstBuilder, InstructionData, Opcode, StackSlot, Type, Value,
 };
-use halfwave_gpu_ir::analysis::{Analysis, Graph, Origin};
+use halfwave_gpu_ir::analysis::{Graph, Origin};
 use halfwave_gpu_ir::{Access, AccessKind, AddressSpace, Builder, Facts, Function, Intrinsic};
 use smallvec::SmallVec;
 
@@ -47,6 +48,8 @@ pub struct Slice {
     pub start: u32,
     pub ty: Type,
     pub indexed: bool,
+    /// Its index probably differs between lanes.
+    pub is_divergent: bool,
     /// It is a piece of a `memcpy` or `memset`, so its type says nothing about the contents.
     pub bulk: bool,
 }
@@ -103,7 +106,7 @@ impl Uses {
     pub fn collect(
         &mut self,
         function: &Function,
-        analysis: &Analysis,
+        sweep: &Simplifier,
         graph: &Graph,
         budget: Budget,
     ) {
@@ -116,7 +119,7 @@ impl Uses {
         for inst in graph.flow.order().iter().flat_map(|&block| body.layout.block_insts(block)) {
             for (position, value) in body.dfg.inst_values(inst).enumerate() {
                 if let Some(place) = place(body, value)
-                    && self.record(function, analysis, inst, position, place).is_none()
+                    && self.record(function, sweep, inst, position, place).is_none()
                 {
                     self.escaped.insert(place.slot);
                 }
@@ -129,12 +132,12 @@ impl Uses {
     fn record(
         &mut self,
         function: &Function,
-        analysis: &Analysis,
+        sweep: &Simplifier,
         inst: Inst,
         position: usize,
         place: Place,
     ) -> Option<()> {
-        let Place { slot, offset, index } = place;
+        let (Place { slot, offset, index }, analysis) = (place, &sweep.analysis);
         let declared = &function.body.sized_stack_slots[slot];
         let inside = |start: i64, size: u64| {
             u32::try_from(start)
@@ -163,7 +166,9 @@ impl Uses {
                     }
                     None => inside(offset, ty.bytes().into())?,
                 };
-                let slice = Slice { slot, start, ty, indexed: index.is_some(), bulk: false };
+                let is_divergent = index.is_some_and(|index| sweep.seems_divergent(index));
+                let slice =
+                    Slice { slot, start, ty, indexed: index.is_some(), is_divergent, bulk: false };
                 (ty.bytes() <= WIDEST_ACCESS).then(|| self.slices.push(slice))?;
             }
             _ if lifetimes::is_marker(function, inst) => self.markers.push((inst, slot)),
@@ -174,8 +179,14 @@ impl Uses {
                 let private = function.constant(space) == Some(AddressSpace::Private as u64);
                 let first = inside(offset, length).filter(|_| index.is_none() && private)?;
                 self.budget.spend(pieces(length).count())?;
-                let slice =
-                    |(at, ty)| Slice { slot, start: first + at, ty, indexed: false, bulk: true };
+                let slice = |(at, ty)| Slice {
+                    slot,
+                    start: first + at,
+                    ty,
+                    indexed: false,
+                    is_divergent: false,
+                    bulk: true,
+                };
                 self.slices.extend(pieces(length).map(slice));
                 if self.bulk.last() != Some(&inst) {
                     self.bulk.push(inst);

@@ -6,7 +6,9 @@ use crate::expr::Expr;
 use crate::tidy::constant_slot;
 use crate::{Pass, edit};
 use cranelift_codegen::ir::condcodes::CondCode;
-use cranelift_codegen::ir::{Block, Inst, InstBuilder, InstructionData, Opcode, Value, types};
+use cranelift_codegen::ir::{
+    Block, Inst, InstBuilder, InstructionData, Opcode, Value, ValueDef, types,
+};
 use halfwave_gpu_ir::analysis::Edge;
 use halfwave_gpu_ir::{Builder, FunctionKind, ParamKind};
 
@@ -76,6 +78,24 @@ impl Sweep<'_> {
             let opposite = self.find(&Key::new(types::I8, Expr::Icmp(cond.complement(), a, b)))?;
             self.tested(opposite).map(|outcome| !outcome)
         })
+    }
+
+    /// Whether `param` joins paths, and is `value` on each where the condition may have this outcome.
+    pub(super) fn is_joined_as(
+        &self,
+        param: Value,
+        (condition, outcome): (Value, bool),
+        value: Value,
+    ) -> bool {
+        let body = &self.function.body;
+        let ValueDef::Param(block, index) = body.dfg.value_def(param) else { return false };
+        let Some(&otherwise) = self.tables.tested.get(&(condition, !outcome)) else { return false };
+        let agrees = |&edge: &Edge| {
+            !self.graph.flow.is_retreating(edge, block)
+                && (self.graph.dominates(otherwise, edge.from)
+                    || edge.argument(body, index) == Some(value))
+        };
+        matches!(self.graph.flow.incoming(block), edges @ [_, _] if edges.iter().all(agrees))
     }
 
     fn tested(&self, condition: Value) -> Option<bool> {

@@ -18,6 +18,12 @@ impl Sweep<'_> {
         if let Some(holds) = x.compare(cond, y) {
             return Some(self.literal(types::I8, holds.into()));
         }
+        let exact = if cond.unsigned() == cond { Flags::NUW } else { Flags::NSW };
+        let [(first, c), (second, d)] = [a, b].map(|value| self.exact_sum(value, exact));
+        if first == second {
+            let holds = constant::compare(cond, self.ty(a).bits(), c, d);
+            return Some(self.literal(types::I8, holds.into()));
+        }
         let are_bits = x.is_boolean() && y.is_boolean() && matches!(cond, Equal | NotEqual);
         if are_bits && (self.is_boolean(a) || self.is_boolean(b) && self.constant(b).is_none()) {
             let [a, b] = [a, b].map(|bit| {
@@ -28,6 +34,14 @@ impl Sweep<'_> {
         }
         let with_constant = self.constant(b).and_then(|c| self.compare_constant(cond, a, c));
         with_constant.or_else(|| self.compare_narrower(cond, a, b))
+    }
+
+    /// `value` as another and a constant, whose sum has the promise `exact`.
+    fn exact_sum(&self, value: Value, exact: Flags) -> (Value, u64) {
+        let has = |flags| self.facts(value).has(flags);
+        let sum = self.with_constant(Iadd, value).filter(|_| has(exact));
+        sum.or_else(|| self.with_constant(Bor, value).filter(|_| has(Flags::DISJOINT)))
+            .unwrap_or((value, 0))
     }
 
     fn compare_constant(&mut self, cond: IntCC, a: Value, c: u64) -> Option<Value> {

@@ -152,6 +152,24 @@ impl Sweep<'_> {
         })
     }
 
+    /// `lane` as a scalar product, if it is a part of one of vectors that a sum could take in.
+    fn lone_product(&mut self, lane: Value) -> Option<Value> {
+        let Expr::Extract(vector, index) = self.expr(lane) else { return None };
+        let (Expr::Bin(Fmul, a, b), facts, ty) =
+            (self.expr(vector), self.facts(vector), self.ty(lane))
+        else {
+            return None;
+        };
+        let is_spent = self.used_once(lane)
+            && self.tables.demand.usage[vector].count <= self.ty(vector).lane_count();
+        (is_spent && facts.has(Flags::CONTRACT) && ty == types::F32 && self.stage == Stage::Input)
+            .then(|| {
+                let [a, b] =
+                    [a, b].map(|factor| self.make(ty, Expr::Extract(factor, index), Flags::NONE));
+                self.make(ty, Expr::Bin(Fmul, a, b), facts)
+            })
+    }
+
     fn fold_float_sum(
         &mut self,
         opcode: Opcode,
@@ -168,6 +186,12 @@ impl Sweep<'_> {
         }
         if opcode == Fsub && self.changes_nothing(Fadd, a, facts) && self.is_canonical(b, facts) {
             return Some(self.unary(Fneg, b));
+        }
+        for (position, term) in [a, b].into_iter().enumerate() {
+            if let Some(product) = self.lone_product(term).filter(|_| facts.has(Flags::CONTRACT)) {
+                let [a, b] = if position == 0 { [product, b] } else { [a, product] };
+                return Some(self.make(ty, Expr::Bin(opcode, a, b), facts));
+            }
         }
         if let Some(x) = self.operand_of(Fneg, b) {
             let opposite = if opcode == Fadd { Fsub } else { Fadd };
@@ -305,6 +329,9 @@ impl Sweep<'_> {
             return Some(self.literal(types::I8, (possible & mask != 0).into()));
         }
         let (x, mask) = match self.expr(a) {
+            _ if mask == class::NAN && !self.function.is_strict => {
+                return Some(self.fcmp(relation::UNORDERED, a, a));
+            }
             Expr::Un(Fneg, x) => (x, negated(mask)),
             Expr::Un(Fabs, x) => (x, mask & !NEGATIVE | negated(absolute(mask & POSITIVE))),
             _ => return None,

@@ -109,6 +109,17 @@ impl Sweep<'_> {
                 let shifted = self.binary(Ushr, x, n);
                 Some(self.convert(Ireduce, ty, shifted))
             }
+            // The half can then be chosen where it is wanted.
+            Expr::Bin(Ushr, x, n)
+                if (ty, from, self.amount(x, n)) == (types::I16, types::I32, Some(16))
+                    && let Expr::Ter(Select, c, yes, no) = self.expr(x)
+                    && self.constant(yes).or(self.constant(no)).is_some()
+                    && self.used_once(x)
+                    && self.used_once(a) =>
+            {
+                let [yes, no] = [yes, no].map(|word| self.high(word));
+                Some(self.select(c, yes, no))
+            }
             // A byte of a half is a byte of the word.
             Expr::Bin(Ushr, x, n)
                 if from == types::I16 && self.amount(x, n)? <= 8 && self.extends_freely(x) =>

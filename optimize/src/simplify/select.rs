@@ -43,6 +43,8 @@ impl Sweep<'_> {
             _ if truth != c => return again(self, truth, a, b),
             _ if !self.is_boolean(c) => return None,
             _ if let Some(x) = self.negation(c) => return again(self, x, b, a),
+            _ if self.is_joined_as(a, (c, false), b) => return Some(a),
+            _ if self.is_joined_as(b, (c, true), a) => return Some(b),
             (Expr::Ter(Select, d, x, _), _) if d == c => return again(self, c, x, b),
             (_, Expr::Ter(Select, d, _, y)) if d == c => return again(self, c, a, y),
             (first, second)

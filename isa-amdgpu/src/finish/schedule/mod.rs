@@ -97,5 +97,7 @@ fn is_fixed(op: &Op) -> bool {
             Opcode::SBarrier | Opcode::SBarrierSignal | Opcode::SBarrierWait
         )
         || waits::is_wait(op);
-    info.flow != Flow::Next || info.side_effects && !fence || op.note == Note::ScheduleBarrier
+    info.flow != Flow::Next
+        || info.side_effects && !fence
+        || matches!(op.note, Note::ScheduleBarrier | Note::Indexed { .. })
 }

@@ -4,6 +4,7 @@
 use halfwave_machine_code::{Extra, Modifiers, Opcode, Operand, Reg, Span, Unit};
 
 use crate::finish::body::Body;
+use crate::finish::code::Note;
 use crate::finish::op::Op;
 
 /// SCC's bit in a set of scalar registers: a number that no register has.
@@ -59,7 +60,8 @@ fn is_idle_move(op: &Op) -> bool {
             | Opcode::VMovB32
             | Opcode::VMovB64
             | Opcode::VAccvgprMovB32
-    ) && inst.dsts[0] == inst.srcs[0]
+    ) && op.note == Note::None
+        && inst.dsts[0] == inst.srcs[0]
         && inst.dsts[0] != Operand::None
         && (neg, abs, extra) == (0, 0, Extra::None)
         && matches!(op_sel, 0 | 0b1001)

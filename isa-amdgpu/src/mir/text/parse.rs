@@ -314,7 +314,9 @@ fn op(word: &str) -> Option<Op> {
             [Entry, Call, Return, Trap, End, EnterWholeWave, LeaveWholeWave, AsyncMark, AsyncWait],
             word,
         )
-        .or_else(|| variant([Pack, Spill, Reload, StackArgument], word))?,
+        .or_else(|| {
+            variant([Pack, Spill, Reload, StackArgument, ReadIndexed, WriteIndexed], word)
+        })?,
     })
 }
 

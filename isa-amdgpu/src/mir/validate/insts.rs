@@ -203,6 +203,15 @@ fn check_pseudo(function: &Function, inst: &Inst) -> Verdict {
                     .iter()
                     .all(|word| word.role == Role::ADDRESS && in_bank(Bank::Vector)(word))
         }
+        (Op::ReadIndexed, [_], [tuple @ .., index]) => {
+            let is_index = index.role == Role::Slot(1) && in_bank(Bank::Scalar)(index);
+            is_index && tuple.len() > 1 && tuple.iter().all(|word| word.role == Role::Slot(0))
+        }
+        (Op::WriteIndexed, [_, ..], [word, index, tuple @ ..]) => {
+            (word.role, index.role) == (Role::Slot(0), Role::Slot(1))
+                && in_bank(Bank::Scalar)(index)
+                && tuple.iter().all(|word| word.role == Role::Tied)
+        }
         (Op::Address(_), [pair], []) => in_bank(Bank::Scalar)(pair),
         (Op::EnterWholeWave, [mask], []) | (Op::LeaveWholeWave, [], [mask]) => {
             outline.has_whole_wave && in_bank(Bank::Scalar)(mask)
@@ -212,6 +221,7 @@ fn check_pseudo(function: &Function, inst: &Inst) -> Verdict {
         _ => false,
     };
     require(fits, "the operands do not suit the operation")?;
-    let is_pure = matches!(inst.op, Op::Pack | Op::Address(_) | Op::Spill | Op::Reload);
+    let is_pure = matches!(inst.op, Op::Pack | Op::Address(_) | Op::Spill | Op::Reload)
+        || matches!(inst.op, Op::ReadIndexed | Op::WriteIndexed);
     require(is_pure || matches!(inst.effect, Effect::Ordered(_)), "it must be ordered")
 }

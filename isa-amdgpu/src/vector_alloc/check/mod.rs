@@ -326,7 +326,7 @@ fn check_usage(
         };
         let (written, read) = (registers(function.defs(inst)), registers(function.uses(inst)));
         let count = written.iter().chain(&read).map(|register| register + 1).max().unwrap_or(0);
-        if inst.opcode().is_none() && !matches!(inst.op, Op::Spill | Op::Reload) {
+        if matches!(inst.op, Op::Entry | Op::Call | Op::Return) {
             limit = limit.max(count);
         }
         let recorded = |&register: &u32| usage.writes(register);
