@@ -44,12 +44,12 @@ impl Emitter<'_> {
         // The bits of a lane's number that the pattern keeps or flips.
         let kept = (first ^ source(31)) % 32;
         Some(match first {
-            0..4 if has_dpp && is(&|lane| lane & !3 | source(lane % 4) % 4) => {
+            0..4 if has_dpp && is(&|lane| lane & !3 | (source(lane % 4) % 4)) => {
                 Shuffle::Dpp(fields(0..4, 2))
             }
             7 if has_dpp && flips => Shuffle::Dpp(HALF_ROW_MIRROR),
             15 if has_dpp && flips => Shuffle::Dpp(ROW_MIRROR),
-            1..16 if has_dpp && is(&|lane| lane & !15 | (lane + first) % 16) => {
+            1..16 if has_dpp && is(&|lane| lane & !15 | ((lane + first) % 16)) => {
                 Shuffle::Dpp(ROW_ROTATE + 16 - first)
             }
             1..16 if is_rdna && flips => Shuffle::Dpp(ROW_XOR + first),

@@ -1,12 +1,14 @@
 //! Moves a pure instruction into the one block that uses it, where that takes no more registers.
 //! Paths that skip the block then skip the work too. Nothing enters or leaves a loop.
+//!
+//! So does a load of LDS, into the next block: it is too quick to be worth starting early.
 
 use crate::edit;
 use crate::expr::{Role, words};
 use cranelift_codegen::entity::SecondaryMap;
 use cranelift_codegen::ir::{Block, Inst, Value};
-use halfwave_gpu_ir::Function;
 use halfwave_gpu_ir::analysis::Graph;
+use halfwave_gpu_ir::{AddressSpace, Function};
 
 /// The most instructions that move into one block. Cranelift renumbers a whole block for every
 /// hundred or so that are inserted at one place.
@@ -26,6 +28,8 @@ enum Users {
 pub struct Sinker {
     users: SecondaryMap<Value, Users>,
     received: SecondaryMap<Block, u32>,
+    /// Whether the scan of this block has passed an effect, which no load may follow.
+    is_fenced: bool,
 }
 
 impl Sinker {
@@ -33,7 +37,9 @@ impl Sinker {
         self.users.clear();
         self.received.clear();
         for &block in graph.flow.order().iter().rev() {
-            let mut previous = function.body.layout.last_inst(block);
+            let terminator = function.body.layout.last_inst(block);
+            let mut previous = terminator;
+            self.is_fenced = false;
             while let Some(inst) = previous {
                 previous = function.body.layout.prev_inst(inst);
                 let mut home = block;
@@ -42,6 +48,8 @@ impl Sinker {
                     self.received[to] += 1;
                     home = to;
                 }
+                self.is_fenced = self.is_fenced
+                    || Some(inst) != terminator && Role::of(function, inst) == Role::Effect;
                 let layout = &function.body.layout;
                 for value in function.body.dfg.inst_values(inst) {
                     self.users[value] = match self.users[value] {
@@ -70,14 +78,24 @@ impl Sinker {
         if to == block
             || self.received[to] == MOST_RECEIVED
             || graph.loop_of(to) != graph.loop_of(block)
-            || Role::of(function, inst) != Role::Pure
         {
+            return None;
+        }
+        let takes_loads =
+            !self.is_fenced && matches!(graph.flow.incoming(to), [edge] if edge.from == block);
+        if takes_loads && loads_lds(function, inst) {
+            return Some((to, function.body.layout.first_inst(to)?));
+        }
+        if Role::of(function, inst) != Role::Pure {
             return None;
         }
         // The operands that would live longer: those with no later use so far.
         let is_leaf = |value| {
             dfg.value_def(value).inst().is_some_and(|def| {
                 dfg.inst_args(def).is_empty() && function.intrinsic(def).is_none()
+                    || takes_loads
+                        && function.body.layout.inst_block(def) == Some(block)
+                        && loads_lds(function, def)
             })
         };
         let prolonged = dfg
@@ -89,4 +107,9 @@ impl Sinker {
         let limit = if is_boolean { 0 } else { words(dfg.value_type(result)) };
         (registers <= limit && !dfg.inst_args(inst).is_empty()).then_some((to, user))
     }
+}
+
+fn loads_lds(function: &Function, inst: Inst) -> bool {
+    Role::of(function, inst) == Role::Read
+        && function.access(inst).is_some_and(|it| it.space == AddressSpace::Lds)
 }

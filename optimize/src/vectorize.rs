@@ -13,7 +13,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 /// How many instructions may lie between a load and its element as an `f32`.
-const DEPTH: usize = 8;
+const DEPTH: usize = 6;
 
 #[derive(Debug, Default)]
 pub struct Vectorizer {
@@ -47,9 +47,8 @@ impl Vectorizer {
         while let Some(inst) = next {
             next = function.body.layout.next_inst(inst);
             edit::resolve_operands(&mut function.body, inst);
-            let (&[value], Role::Pure) =
-                (function.body.dfg.inst_results(inst), Role::of(function, inst))
-            else {
+            let results = SmallVec::<[_; 2]>::from_slice(function.body.dfg.inst_results(inst));
+            let (Some(&value), Role::Pure) = (results.first(), Role::of(function, inst)) else {
                 continue;
             };
             let (ty, expr) = (function.body.dfg.value_type(value), Expr::of(function, inst));
@@ -61,10 +60,14 @@ impl Vectorizer {
                 && let Some(first) = self.firsts.remove(&(ty, mirrored))
             {
                 self.pair(function, [first, value], &[inst]);
+                let dfg = &function.body.dfg;
+                let firsts = dfg.inst_results(dfg.value_def(first).unwrap_inst());
+                self.partners.extend(results.into_iter().zip(firsts.iter().copied()).skip(1));
             } else if follows_first {
                 self.firsts.insert((ty, expr), value);
-                self.leading.insert(value);
+                self.leading.extend(results);
             } else if ty == types::F32
+                && results.len() == 1
                 && let Some((load, path)) = element_of(function, block, inst)
             {
                 match self.lone.remove(&load) {
@@ -110,7 +113,10 @@ impl Vectorizer {
         let is_magnitude = |&operand: &Value| {
             edit::definition(&function.body, operand).is_some_and(|it| it.opcode() == Fabs)
         };
+        // Two elements of a load may have been converted in different ways.
+        let [operation, other] = exprs.map(|expr| expr.map(|_| pair[0]));
         if !is_packed
+            || operation != other
             || function.body.dfg.value_type(pair[0]) != types::F32
             || firsts.iter().any(is_magnitude)
         {
@@ -155,21 +161,16 @@ fn element_of(
     mut inst: Inst,
 ) -> Option<(Value, SmallVec<[Inst; DEPTH]>)> {
     let (body, mut path) = (&function.body, SmallVec::new());
-    while path.len() < DEPTH {
+    let local = |value| {
+        body.dfg.value_def(value).inst().filter(|&it| body.layout.inst_block(it) == Some(block))
+    };
+    for _ in 0..DEPTH {
         path.push(inst);
-        let (&source, others) = body.dfg.inst_args(inst).split_first()?;
-        others.iter().all(|&other| function.constant(other).is_some()).then_some(())?;
-        path.extend(
-            others
-                .iter()
-                .filter_map(|&it| body.dfg.value_def(it).inst())
-                .filter(|&it| body.layout.inst_block(it) == Some(block)),
-        );
-        inst = body
-            .dfg
-            .value_def(source)
-            .inst()
-            .filter(|&it| body.layout.inst_block(it) == Some(block))?;
+        let operands = || body.dfg.inst_args(inst).iter().copied();
+        let mut variables = operands().filter(|&it| function.constant(it).is_none());
+        let (Some(source), None) = (variables.next(), variables.next()) else { return None };
+        path.extend(operands().filter(|&it| it != source).filter_map(local));
+        inst = local(source)?;
         if Role::of(function, inst) != Role::Pure {
             return Some((source, path));
         }

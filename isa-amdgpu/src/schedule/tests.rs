@@ -1,6 +1,6 @@
 //! The scheduler keeps the meaning of random functions, and moves what it should.
 
-use super::Scheduler;
+use super::{Room, Scheduler};
 use crate::mir::testing::{Generator, assert_valid, seeds};
 use crate::mir::{Alias, Class, Effect, Function, Inst, Op, Operand, Phase};
 use crate::vector_alloc::{Allocator, Request};
@@ -27,8 +27,8 @@ fn schedule(scheduler: &mut Scheduler, function: &mut Function, room: Room) {
     scheduler.apply(function, outcome);
 }
 
-fn room(goal: u32) -> super::Room {
-    super::Room { goal, limit: 256, slack: 0, workgroup: None }
+fn room(goal: u32) -> Room {
+    Room { goal, limit: 256, slack: 0, workgroup: None }
 }
 
 #[test]

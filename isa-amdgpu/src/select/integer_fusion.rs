@@ -292,7 +292,7 @@ impl Selector<'_> {
         let complements = |a: Value, b: Value| {
             let constants = self.clif.constant(a).zip(self.clif.constant(b));
             self.operands(b, Clif::Bnot) == Some([a])
-                || constants.is_some_and(|(a, b)| a ^ b == u32::MAX.into())
+                || constants.is_some_and(|(a, b)| a ^ b == u64::from(u32::MAX))
         };
         let others = both_orders(self.absorb(other, Clif::Band)?);
         both_orders(masked).into_iter().find_map(|[x, mask]| {

@@ -32,10 +32,7 @@ impl Emitter<'_> {
         let adds = matches!(op, RmwOp::Add | RmwOp::Sub);
         if ty.is_int() && is_alike && (adds || is_idempotent) {
             Some(self.update_once(atomic, op, operand, adds))
-        } else if ty.is_int()
-            && (adds || is_idempotent)
-            && !is_used
-            && space == AddressSpace::Global
+        } else if ty == I32 && (adds || is_idempotent) && !is_used && space == AddressSpace::Global
         {
             Some(self.update_reduced(atomic, op, operand))
         } else {

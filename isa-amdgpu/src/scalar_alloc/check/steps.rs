@@ -95,7 +95,7 @@ fn check_lane_registers(original: &Function, request: &Request, end: u32) -> Ver
     let registers: Vec<u32> = request.lanes.holding(end).skip(first as usize).collect();
     for inst in instructions(original).filter(|inst| inst.op != Op::Entry) {
         let changes = |register: u32| {
-            let is_it = |def: &Operand| matches!(def.place, Place::Fixed(mc::Operand::Vgpr(it)) if register == it.into());
+            let is_it = |def: &Operand| matches!(def.place, Place::Fixed(mc::Operand::Vgpr(it)) if register == u32::from(it));
             let is_clobbered =
                 register < original.call_clobbers && !convention::saves_vgpr(register);
             original.defs(inst).iter().any(is_it) || inst.op == Op::Call && is_clobbered
@@ -161,7 +161,7 @@ impl Restater<'_> {
             Place::Fixed(mc::Operand::Sgpr(first)) => {
                 require(first.is_multiple_of(width.min(4)), "a tuple is not aligned")?;
                 let is_usable =
-                    (self.usable & run_of_bits(first, width)).count_ones() == width.into();
+                    (self.usable & run_of_bits(first, width)).count_ones() == u32::from(width);
                 require(is_usable, "a register is not the allocator's to use")?;
                 Ok((first..first + width).map(Location::Sgpr).collect())
             }
