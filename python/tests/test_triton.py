@@ -1,3 +1,5 @@
+import re
+
 import halfwave
 import halfwave.triton
 import numpy as np
@@ -52,6 +54,25 @@ def test_a_refusal_falls_back_or_is_raised():
     with pytest.warns(halfwave.FallbackWarning, match="gfx908") as warnings:
         assert build("gfx908").asm["hsaco"].startswith(b"\x7fELF")
     assert len(warnings) == 1
+
+
+def test_llvm_optimises_only_what_it_compiles(monkeypatch):
+    stock = build()
+    halfwave.triton.enable()
+    assert build().asm["llir"].count("insertvalue") > stock.asm["llir"].count("insertvalue")
+
+    def refuse(*_):
+        raise halfwave.CompileError("for the test", "unsupported")
+
+    monkeypatch.setattr(halfwave.triton, "_assembly", refuse)
+    monkeypatch.setenv("TRITON_ALWAYS_COMPILE", "1")
+    with pytest.warns(halfwave.FallbackWarning):
+        kernel = build()
+    assert instructions(kernel) == instructions(stock)
+
+
+def instructions(kernel):
+    return re.findall(r"^\s+((?:v|ds|global|buffer)_\w+)", kernel.asm["amdgcn"], re.MULTILINE)
 
 
 def test_an_untested_version_is_named(monkeypatch):
