@@ -36,4 +36,4 @@ def draw(seed: int, count: int) -> None:
         (add_attention if number % 3 == 2 else add_matmul)(rng)
 
 
-draw(int(os.environ.get("AUTOTUNER_SEED", "1")), int(os.environ.get("AUTOTUNER_DRAWS", "24")))
+draw(int(os.environ.get("AUTOTUNER_SEED", "1")), int(os.environ.get("AUTOTUNER_DRAWS", "6")))

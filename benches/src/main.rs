@@ -63,7 +63,7 @@ struct Comparison {
     #[arg(long)]
     raw: bool,
     /// Compare with the code objects of this name beside each kernel.ll, instead of llc's
-    #[arg(long, value_name = "FILE_NAME", conflicts_with = "no_llc")]
+    #[arg(long, value_name = "FILE_NAME")]
     peer: Option<PathBuf>,
     /// Also measure compile time
     #[arg(long)]

@@ -82,7 +82,7 @@ impl Bench<'_> {
 
     /// The peer's results are not judged: llc rounds some bf16 operations twice.
     fn measure_peer(&self, case: &Case, target: Target, file: &mut File) -> Result<Functions> {
-        if let Some((_, elf)) = &case.peer {
+        if let Some((_, elf)) = case.peer.as_ref().filter(|_| self.llc) {
             return Ok(self.inspect(elf, case, target)?.0);
         }
         if !self.llc || !case.source.is_llvm {

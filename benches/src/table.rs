@@ -6,11 +6,12 @@ use crate::summary::{Summary, geometric_mean, mean_speedup};
 
 const MISSING: &str = "-";
 /// The measures that are listed for each function, beside the one that sorts them.
-const LISTED: [Metric; 9] = [
+const LISTED: [Metric; 10] = [
     Metric::Work,
     Metric::LoopWork,
     Metric::Copies16,
     Metric::Copies,
+    Metric::Shuffles,
     Metric::Vgprs,
     Metric::Occupancy,
     Metric::Scratch,
@@ -104,6 +105,7 @@ fn totals(run: &Run, target: &str) -> String {
             cell(summary.llc),
             summary.without_hints.to_string(),
             summary.ours.to_string(),
+            ratio((summary.ours > 0).then(|| summary.without_hints as f64 / summary.ours as f64)),
             ratio(summary.ratio()),
             ratio(summary.mean_ratio),
             ratio(summary.least_ratio),
@@ -117,6 +119,7 @@ fn totals(run: &Run, target: &str) -> String {
             &run.peer,
             "no hints",
             "halfwave",
+            "hints' gain",
             &format!("{}/halfwave", run.peer),
             "geomean",
             "least",

@@ -1,6 +1,7 @@
 //! The test corpus, which lies in `../shared` beside the checkout.
 
 use std::fmt::Debug;
+use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -44,6 +45,21 @@ pub fn llvm_files() -> Vec<PathBuf> {
     let unoptimised = unoptimised.map(|path| path.with_file_name("raw.ll"));
     files.extend(unoptimised.filter(|path| path.exists()).collect::<Vec<_>>());
     files
+}
+
+/// The folder of the production kernels that Triton compiles for `processor`, or of those that the
+/// script `cases` puts in their place.
+pub fn production(processor: &str, cases: Option<&Path>) -> crate::Result<PathBuf> {
+    let scripts = ["generate", "kernels.py", "cases.py"].map(|it| path("production").join(it));
+    let texts = scripts.iter().map(PathBuf::as_path).chain(cases).map(fs::read);
+    let key = (crate::triton_version()?, processor, texts.collect::<Result<Vec<_>, _>>()?);
+    let fill = |folder: &Path| {
+        let mut generate = Command::new("python3");
+        generate.args([&scripts[0], folder]).arg(processor);
+        generate.args(cases.into_iter().flat_map(|it| [Path::new("--cases"), it]));
+        crate::run(&mut generate).map(drop)
+    };
+    Ok(crate::cached(key, fill)?.join(processor))
 }
 
 /// The corpus's `llvm-hazards`, which fails if LLVM would add a wait or a hazard fix to the

@@ -136,7 +136,8 @@ fn production_trial(folder: &Path, target: Target) -> Result<(), Failed> {
 
 fn production_trials() -> Vec<Trial> {
     let trials = PRODUCTION.into_iter().flat_map(|target| {
-        let cases = tools::production_cases(target).unwrap_or_else(|error| panic!("{error}"));
+        let cases =
+            corpus::production(target.name(), None).unwrap_or_else(|error| panic!("{error}"));
         folders(&cases).into_iter().map(move |(name, folder)| {
             let name = format!("production::{}::{name}", target.name());
             Trial::test(name, move || production_trial(&folder, target))

@@ -7,7 +7,7 @@ use std::process::Command;
 use halfwave_machine_code::Target;
 use halfwave_simulator::Program;
 use halfwave_test_support::llvm::{Tool, Triple, code_object, pipe_cached};
-use halfwave_test_support::{cached, corpus, run, triton_version};
+use halfwave_test_support::{cached, run};
 use libtest_mimic::Failed;
 
 /// The IR that clang prints. No flag holds a space.
@@ -33,21 +33,4 @@ pub fn tinygrad_cases(script: &Path) -> halfwave_test_support::Result<PathBuf> {
     let version = run(Command::new("python3").args(["-c", print_version]))?;
     let fill = |folder: &Path| run(Command::new("python3").args([script, folder])).map(drop);
     cached((version, fs::read(script)?), fill)
-}
-
-/// The folder of the corpus's production kernels for `target`.
-pub fn production_cases(target: Target) -> halfwave_test_support::Result<PathBuf> {
-    let [script, kernels, cases] =
-        ["generate", "kernels.py", "cases.py"].map(|name| corpus::path("production").join(name));
-    let key = (
-        triton_version()?,
-        target.name(),
-        fs::read(&script)?,
-        fs::read(kernels)?,
-        fs::read(cases)?,
-    );
-    let fill = |folder: &Path| {
-        run(Command::new("python3").args([&script, folder]).arg(target.name())).map(drop)
-    };
-    Ok(cached(key, fill)?.join(target.name()))
 }
