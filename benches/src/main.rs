@@ -4,6 +4,7 @@ mod baseline;
 mod cases;
 mod chart;
 mod counts;
+mod instructions;
 mod llc;
 mod measure;
 mod ours;
@@ -40,6 +41,11 @@ struct Arguments {
 enum Mode {
     /// Checks that ten times the input costs at most 14 times the time and memory.
     Scaling(scaling::Arguments),
+    /// Counts the instructions that compiling executes, with valgrind.
+    Instructions(instructions::Arguments),
+    /// Compiles files again and again.
+    #[command(hide = true)]
+    Repeat { target: Target, rounds: u32, paths: Vec<PathBuf> },
     /// Compiles one file in a process of its own, and prints what that cost.
     #[command(hide = true)]
     Cost { file: PathBuf, target: Target },
@@ -99,6 +105,10 @@ fn main() -> ExitCode {
     let passed = match arguments.mode {
         None => compare(&arguments.comparison),
         Some(Mode::Scaling(arguments)) => scaling::run(&arguments),
+        Some(Mode::Instructions(arguments)) => instructions::run(&arguments),
+        Some(Mode::Repeat { target, rounds, paths }) => {
+            instructions::repeat(&paths, target, rounds).map(|()| true)
+        }
         Some(Mode::Cost { file, target }) => scaling::print_cost(&file, target).map(|()| true),
     };
     match passed {

@@ -20,7 +20,8 @@ impl Halfwave {
 
     /// The whole job, from text to code object.
     pub fn compile(&mut self, source: &Source) -> Result<Vec<u8>> {
-        Ok(self.0.compile(parse(source)?)?.code_object().to_vec())
+        let compile = if source.is_llvm { Compiler::compile_imported } else { Compiler::compile };
+        Ok(compile(&mut self.0, parse(source)?)?.code_object().to_vec())
     }
 
     /// The CPU seconds that it takes.

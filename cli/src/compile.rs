@@ -5,6 +5,7 @@ use std::num::NonZeroU32;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
+use halfwave_driver::Language;
 use halfwave_gpu_ir::{Module, Result as IrResult};
 use halfwave_isa_amdgpu::{Compiled, Compiler, Stage, Steps};
 
@@ -88,16 +89,18 @@ impl Job {
         let start = Instant::now();
         let module = source.parse(self.compiler.target())?;
         self.parsing += start.elapsed();
-        let product = self.translate(module, emit);
+        let product = self.translate(module, source.language, emit);
         files::print_to_stderr(&self.compiler.take_printed());
         product.map_err(|error| source.refusal(&error))
     }
 
-    fn translate(&mut self, module: Module, emit: Emit) -> IrResult<Product> {
+    fn translate(&mut self, module: Module, language: Language, emit: Emit) -> IrResult<Product> {
         let stage = match emit {
-            Emit::CodeObject => return self.compiler.compile(module).map(Product::Code),
+            Emit::CodeObject => {
+                return language.compile(&mut self.compiler, module).map(Product::Code);
+            }
             Emit::Asm => {
-                let compiled = self.compiler.compile(module)?;
+                let compiled = language.compile(&mut self.compiler, module)?;
                 let text = compiled.assembly();
                 return Ok(Product::Assembly(compiled, text));
             }

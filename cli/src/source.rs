@@ -13,7 +13,7 @@ use crate::files;
 pub struct Source<'a> {
     path: &'a Path,
     contents: Vec<u8>,
-    language: Language,
+    pub language: Language,
     libraries: Vec<Library>,
 }
 

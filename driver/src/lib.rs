@@ -57,13 +57,14 @@ pub fn compile(source: &[u8], request: &Request) -> Result<Compiled> {
     let Request { target, options, libraries, contract } = *request;
     guarded(|| {
         let source = without_mark(source);
-        let mut module = read(source, Language::of(source), libraries, target)?;
+        let language = Language::of(source);
+        let mut module = read(source, language, libraries, target)?;
         if contract {
             allow_contraction(&mut module);
         }
         let idle = IDLE.take().filter(|(idle, own)| (idle.target(), *own) == (target, options));
         let mut compiler = idle.map_or_else(|| Compiler::new(target, options), |idle| idle.0);
-        let compiled = compiler.compile(module);
+        let compiled = language.compile(&mut compiler, module);
         IDLE.set(Some((compiler, options)));
         compiled
     })

@@ -1,7 +1,7 @@
 //! Reads a source in either language, and links libraries into it.
 
 use halfwave_gpu_ir::{Error, Module, Result};
-use halfwave_isa_amdgpu::Target;
+use halfwave_isa_amdgpu::{Compiled, Compiler, Target};
 use halfwave_llvm_import::{Controls, Library, is_bitcode, link, link_clif, text_of};
 
 /// What a source is written in.
@@ -17,6 +17,17 @@ impl Language {
     /// The language that `source` appears to be in.
     pub fn of(source: &[u8]) -> Self {
         if !is_bitcode(source) && looks_like_clif(source) { Self::Clif } else { Self::Llvm }
+    }
+
+    /// Compiles a `module` that has been [`read`] from this language.
+    ///
+    /// # Errors
+    /// The compiler's.
+    pub fn compile(self, compiler: &mut Compiler, module: Module) -> Result<Compiled> {
+        match self {
+            Self::Clif => compiler.compile(module),
+            Self::Llvm => compiler.compile_imported(module),
+        }
     }
 }
 

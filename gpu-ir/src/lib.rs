@@ -55,4 +55,4 @@ pub use services::{Service, Services};
 pub use source_map::{SourceFile, SourceLocation, SourceMap};
 pub use struct_argument::StructArgument;
 pub use text::{parse, print, print_function};
-pub use verify::{verify, verify_function};
+pub use verify::{verify, verify_function, verify_imported};

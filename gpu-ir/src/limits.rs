@@ -1,7 +1,7 @@
 //! The sizes past which a module is refused, whichever front end it comes from.
 
 use crate::{Error, Function, Result};
-use cranelift_codegen::ir::{AbiParam, Type};
+use cranelift_codegen::ir::{AbiParam, MemFlags, Type};
 
 /// The most of something that input may have.
 #[derive(Clone, Copy, Debug)]
@@ -46,10 +46,13 @@ pub(crate) const LIST_WORDS: Limit = Limit::new(
 /// More than any access gains from.
 pub(crate) const ALIGNMENT: Limit =
     Limit::new(1 << 16, "bytes of alignment for a variable or stack slot", "ask for less");
+/// Cranelift numbers them in 16 bits, and inlining may add 10,000.
+pub(crate) const MEMORY_FLAGS: Limit =
+    Limit::new(50_000, "combinations of memory flags and region in a function", "share regions");
 const TABLE_ENTRIES: Limit =
     Limit::new(1 << 16, "entries in a function's jump tables", "look the results up in a constant");
 
-/// Checks the parameter lists, jump tables and stack slots of `function`.
+/// Checks the parameter lists, memory flags, jump tables and stack slots of `function`.
 pub(crate) fn check_function(function: &Function) -> Result<()> {
     let (body, dfg) = (&function.body, &function.body.dfg);
     let check_side = |side: &[AbiParam]| check_list(side.iter().map(|param| param.value_type));
@@ -59,6 +62,10 @@ pub(crate) fn check_function(function: &Function) -> Result<()> {
     }
     for block in body.layout.blocks().filter(|&block| dfg.block_is_valid(block)) {
         check_list(dfg.block_param_types(block))?;
+    }
+    if MemFlags::with_number(MEMORY_FLAGS.most as u32).is_some_and(|it| dfg.mem_flags.is_valid(it))
+    {
+        return Err(MEMORY_FLAGS.exceeded());
     }
     TABLE_ENTRIES
         .check(dfg.jump_tables.values().map(|table| table.as_slice().len() as u64).sum())?;

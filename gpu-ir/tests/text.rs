@@ -284,6 +284,13 @@ fn more_sets_of_memory_flags_than_cranelift_can_number_are_refused() {
     };
     assert!(parse(&stores(250)).is_ok());
     assert_past_limit(&stores(400), 2 + 400 + 50_001, "combinations");
+    // The reader does not go by lines.
+    assert_past_limit(&stores(400).replace("v0, v0\n", "v0, v0 "), 2 + 400 + 1, "combinations");
+    assert_past_limit(
+        &stores(400).replace(" region", "\nregion"),
+        2 + 400 + 2 * 50_001,
+        "combinations",
+    );
 }
 
 #[test]

@@ -5,7 +5,8 @@ use crate::pipeline::{Pipeline, Timer, Unit};
 use crate::plan::{Plan, Summary};
 use crate::{Options, Stage, Step, check_requirements, mir, tail_calls};
 use halfwave_gpu_ir::{
-    Error, Errors, Function, FunctionId, Limit, Location, Module, Result, Symbol,
+    Error, Errors, Function, FunctionId, Limit, Location, Module, Result, Symbol, verify,
+    verify_imported,
 };
 use halfwave_machine_code::Target;
 use halfwave_optimize::Used;
@@ -15,9 +16,13 @@ use std::time::Duration;
 
 /// A thread is started only for each this many instructions: it costs about as much to start.
 const INSTRUCTIONS_PER_THREAD: usize = 500;
+/// Each thread takes memory for the function that it is at, so there are few for large functions.
+const INSTRUCTIONS_AT_ONCE: usize = 1 << 19;
 /// The functions are all in memory at once.
 const INSTRUCTIONS: Limit =
     Limit::new(1 << 22, "instructions in a module, once expanded", "split the module");
+
+type Verifier = fn(&Module) -> Result<()>;
 
 /// Compiles modules for one target. Reusing it saves allocating its tables again.
 pub struct Compiler {
@@ -43,11 +48,21 @@ impl Compiler {
     /// # Errors
     /// [All](Error::all) that one stage finds, of which each function gives its first.
     pub fn compile(&mut self, mut module: Module) -> Result<Compiled> {
-        self.compile_in_place(&mut module).map_err(|error| module.sources.explain(error))
+        self.compile_in_place(&mut module, verify).map_err(|error| module.sources.explain(error))
     }
 
-    fn compile_in_place(&mut self, module: &mut Module) -> Result<Compiled> {
-        let (used, summaries) = self.prepare(module, Step::CleanUp)?;
+    /// As [`compile`](Self::compile), but a little faster, for a module that is just as the LLVM
+    /// importer gave it. What the importer has checked is not checked again.
+    pub fn compile_imported(&mut self, mut module: Module) -> Result<Compiled> {
+        let verifier: Verifier = match self.options.validate || cfg!(debug_assertions) {
+            true => |module| verify_imported(module).and_then(|()| verify_own_work(module)),
+            false => verify_imported,
+        };
+        self.compile_in_place(&mut module, verifier).map_err(|error| module.sources.explain(error))
+    }
+
+    fn compile_in_place(&mut self, module: &mut Module, verifier: Verifier) -> Result<Compiled> {
+        let (used, summaries) = self.prepare(module, verifier, Step::CleanUp)?;
         let mut plan = Plan::new(module, &used, &summaries, self.target)?;
         // A caller keeps values in the registers that its callees turned out not to need.
         let (rounds, mut generated) = (plan.calls.rounds(), Vec::new());
@@ -77,7 +92,7 @@ impl Compiler {
 
     fn dump_in_place(&mut self, module: &mut Module, stage: Stage) -> Result<String> {
         let last = if stage == Stage::Optimized { Step::Optimize } else { Step::CleanUp };
-        let (used, summaries) = self.prepare(module, last)?;
+        let (used, summaries) = self.prepare(module, verify, last)?;
         if let Stage::Optimized | Stage::Legalized = stage {
             return Ok(halfwave_gpu_ir::print(module));
         }
@@ -121,13 +136,18 @@ impl Compiler {
         all.totals
     }
 
-    fn prepare(&mut self, module: &mut Module, last: Step) -> Result<(Used, Vec<Summary>)> {
+    fn prepare(
+        &mut self,
+        module: &mut Module,
+        verifier: Verifier,
+        last: Step,
+    ) -> Result<(Used, Vec<Summary>)> {
         let Pipeline { log, workspace, .. } = &mut self.pipelines[0];
         let (timer, optimizer) = (&mut log.timer, &mut workspace.tools.optimizer);
         timer.resume();
         check_requirements(module, self.target)?;
         module.link()?;
-        halfwave_gpu_ir::verify(module)?;
+        verifier(module)?;
         tail_calls::check(module)?;
         module.resolve_modes()?;
         timer.lap("verify");
@@ -146,7 +166,7 @@ impl Compiler {
         )?;
         INSTRUCTIONS.check(total.into_inner())?;
         if self.options.validate {
-            halfwave_gpu_ir::verify(module).map_err(|error| Error::internal(error.to_string()))?;
+            verify_own_work(module)?;
         }
         Ok((used, summaries))
     }
@@ -159,9 +179,10 @@ impl Compiler {
         job: impl Fn(&mut Pipeline, Unit) -> Result<T> + Sync,
     ) -> Result<Vec<T>> {
         let Module { functions, globals, .. } = module;
-        let instructions: usize =
-            functions.values().map(|function| function.body.dfg.num_insts()).sum();
-        let useful = functions.len().min(instructions / INSTRUCTIONS_PER_THREAD);
+        let sizes = functions.values().map(|function| function.body.dfg.num_insts());
+        let (instructions, largest) = (sizes.clone().sum::<usize>(), sizes.max().unwrap_or(0));
+        let affordable = INSTRUCTIONS_AT_ONCE / largest.max(1);
+        let useful = functions.len().min(instructions / INSTRUCTIONS_PER_THREAD).min(affordable);
         // Counting the cores takes as long as compiling a small kernel.
         if self.options.threads == 0 && useful > 1 {
             self.options.threads = std::thread::available_parallelism().map_or(1, usize::from);
@@ -200,6 +221,10 @@ impl Compiler {
         results.sort_by_key(|result| result.0);
         all(results.into_iter().map(|result| result.1))
     }
+}
+
+fn verify_own_work(module: &Module) -> Result<()> {
+    verify(module).map_err(|error| Error::internal(error.to_string()))
 }
 
 fn all<T>(results: impl Iterator<Item = Result<T>>) -> Result<Vec<T>> {

@@ -29,6 +29,7 @@ mod dead_code;
 pub mod finish;
 mod frame;
 mod line_table;
+mod linear_scan;
 mod link;
 mod lower;
 mod mir;

@@ -4,7 +4,7 @@ use cranelift_codegen::ir::{
     self, Block, BlockArg, BlockCall, Inst, InstructionData, Opcode, Value, ValueDef, ValueList,
 };
 use halfwave_gpu_ir::analysis::Edge;
-use halfwave_gpu_ir::{Facts, Flags, Function, Intrinsic};
+use halfwave_gpu_ir::{AddressSpace, Facts, Flags, Function, Intrinsic};
 use smallvec::SmallVec;
 
 /// The arguments of one edge.
@@ -172,4 +172,20 @@ pub fn set_call_arguments(
     let dfg = &mut function.body.dfg;
     let args = ValueList::from_slice(args, &mut dfg.value_lists);
     dfg.insts[inst] = InstructionData::Call { opcode: Opcode::Call, args, func_ref };
+}
+
+/// Makes a load, a store or an atomic of CLIF's own access `address` in `space`.
+pub fn set_space(function: &mut Function, inst: Inst, space: AddressSpace, address: Value) {
+    let region = space.flags(&mut function.body).alias_region();
+    let dfg = &mut function.body.dfg;
+    if let Some(flags) = dfg.insts[inst].memflags_mut() {
+        // Trap codes mean nothing here, and would multiply the sets of flags.
+        let new = dfg.mem_flags[*flags].with_notrap().with_alias_region(region);
+        *flags = dfg.mem_flags.insert_unchecked(new);
+    }
+    let stores = matches!(
+        dfg.insts[inst],
+        InstructionData::Store { .. } | InstructionData::StoreNoOffset { .. }
+    );
+    dfg.inst_args_mut(inst)[usize::from(stores)] = address;
 }

@@ -11,7 +11,9 @@ def test_arrays_change_in_place(axpy, target):
     x, y = np.arange(64, dtype=np.float32), np.ones(64, np.float32)
     report = halfwave.simulate(halfwave.compile(axpy, target), "axpy", 1, 64, [y, x, 2.0, 60])
     assert y.tolist() == [2 * i + 1 for i in range(60)] + [1] * 4
-    assert report.cycles > report.instructions > 0
+    longer = halfwave.simulate(halfwave.compile(axpy, target), "axpy", 8, 64, [y, x, 2.0, 60])
+    assert longer.cycles > report.cycles > 0
+    assert longer.instructions > report.instructions > 0
 
 
 def test_views_of_one_array_alias(axpy):

@@ -59,7 +59,7 @@ def test_a_refusal_falls_back_or_is_raised():
 def test_llvm_optimises_only_what_it_compiles(monkeypatch):
     stock = build()
     halfwave.triton.enable()
-    assert build().asm["llir"].count("insertvalue") > stock.asm["llir"].count("insertvalue")
+    assert build().asm["llir"].count(" = ") > stock.asm["llir"].count(" = ")
 
     def refuse(*_):
         raise halfwave.CompileError("for the test", "unsupported")

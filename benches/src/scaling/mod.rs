@@ -157,4 +157,12 @@ mod tests {
             Target::PRIMARY.into_iter().for_each(|target| check_results(&file, target).unwrap());
         }
     }
+
+    #[test]
+    fn values_that_are_evicted_come_back() {
+        let folder = tempfile::tempdir().unwrap();
+        let file = folder.path().join("guarded.ll");
+        fs::write(&file, Shape::Guarded.module(900)).unwrap();
+        Target::PRIMARY.into_iter().for_each(|target| check_results(&file, target).unwrap());
+    }
 }

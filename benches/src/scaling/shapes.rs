@@ -25,6 +25,8 @@ pub enum Shape {
     Fallthrough,
     /// A loop with that many divergent exits
     Exits,
+    /// That many guarded loads and then as many guarded stores, with every value and guard live between
+    Guarded,
     /// That many small kernels
     Functions,
 }
@@ -34,6 +36,7 @@ impl Shape {
         match self {
             Self::Chain | Self::Pressure => 10_000,
             Self::Nest => 100,
+            Self::Guarded => 400,
             Self::Branches | Self::Switch | Self::Fallthrough | Self::Exits | Self::Functions => {
                 1000
             }
@@ -51,6 +54,7 @@ impl Shape {
             Self::Switch => module.switch(size),
             Self::Fallthrough => module.fallthrough(size),
             Self::Exits => module.exits(size),
+            Self::Guarded => module.guarded(size),
             Self::Functions => module.straight_line(12, 2),
         });
         if let Self::Functions = self {
@@ -139,6 +143,30 @@ impl Module {
             let otherwise = self.mix(&current, &inputs[(n + 2) % 3]);
             emit!(self, "  br label %join{n}\njoin{n}:");
             value!(self, "phi bfloat [ {then}, %then{n} ], [ {otherwise}, %else{n} ]")
+        })
+    }
+
+    fn guarded(&mut self, count: usize) -> String {
+        let (input, mut from, mut loaded) = (self.load(0), "entry".to_owned(), Vec::new());
+        for n in 0..count {
+            let key = value!(self, "mul i32 %id, {}", 2 * n + 1);
+            let key = value!(self, "and i32 {key}, 255");
+            let guard = value!(self, "icmp ult i32 {key}, 200");
+            emit!(self, "  br i1 {guard}, label %load{n}, label %loaded{n}\nload{n}:");
+            let address =
+                value!(self, "getelementptr bfloat, ptr addrspace(1) %from, i32 {}", n % INPUTS);
+            let value = value!(self, "load volatile bfloat, ptr addrspace(1) {address}, align 2");
+            emit!(self, "  br label %loaded{n}\nloaded{n}:");
+            let value = value!(self, "phi bfloat [ {value}, %load{n} ], [ {input}, %{from} ]");
+            loaded.push((guard, value));
+            from = format!("loaded{n}");
+        }
+        loaded.into_iter().enumerate().fold(input, |total, (n, (guard, value))| {
+            let total = self.mix(&total, &value);
+            emit!(self, "  br i1 {guard}, label %store{n}, label %stored{n}\nstore{n}:");
+            emit!(self, "  store volatile bfloat {total}, ptr addrspace(1) %to, align 2");
+            emit!(self, "  br label %stored{n}\nstored{n}:");
+            total
         })
     }
 

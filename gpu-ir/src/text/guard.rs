@@ -1,8 +1,9 @@
 //! Refuses text that would make Cranelift's reader or verifier panic, run out of memory, take
 //! quadratic time or skip code.
 
-use crate::limits::LIST_WORDS;
+use crate::limits::{LIST_WORDS, MEMORY_FLAGS};
 use crate::{Error, Limit, Result};
+use cranelift_codegen::ir::MemFlagsData;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 const WORDS: Limit = Limit::new(1 << 23, "words and comments in CLIF text", "split the module");
@@ -22,9 +23,6 @@ const CHAIN_LINKS: Limit = Limit::new(
     "links in a chain of aliases or global values",
     "make each name the first of the chain",
 );
-/// Cranelift numbers a function's sets of memory flags in 16 bits. Only regions can make so many.
-const ACCESS_KINDS: Limit =
-    Limit::new(50_000, "combinations of opcode, flags and region in a function", "share regions");
 /// The reader compares each such name with all before it.
 const USER_NAMES: Limit =
     Limit::new(1 << 14, "names such as `u0:1` in a function", "use names such as `%f`");
@@ -62,8 +60,9 @@ struct Guard<'t> {
     /// The most that a number has risen at once, and on which line.
     widest_gap: (u64, u32),
     chains: Chains<'t>,
-    /// What this function's accesses that name a region say before their operands.
-    access_kinds: FxHashSet<&'t str>,
+    /// The flags and region of each of this function's accesses, and of the one being read.
+    memory_flags: FxHashSet<(MemFlagsData, Option<u64>)>,
+    open_flags: Option<(MemFlagsData, Option<u64>)>,
     user_names: u64,
 }
 
@@ -81,7 +80,6 @@ impl<'t> Guard<'t> {
             self.read_word(word, number)?;
         }
         self.chains.read(code, number);
-        self.count_access_kind(code)?;
         WORDS.check(self.words)
     }
 
@@ -101,13 +99,17 @@ impl<'t> Guard<'t> {
         Ok(())
     }
 
-    fn count_access_kind(&mut self, code: &'t str) -> Result<()> {
-        let operation = code.split_once('=').map_or(code, |(_, rest)| rest).trim_start();
-        if operation.contains("region") {
-            let operands = operation.find(" v").or_else(|| operation.find(" gv"));
-            self.access_kinds.insert(&operation[..operands.unwrap_or(operation.len())]);
+    /// The flags of one access may be spread over lines, and a line may have several accesses.
+    fn count_memory_flags(&mut self, word: &str, entity: Option<(&str, u64)>) -> Result<()> {
+        let (mut flags, region) = self.open_flags.unwrap_or((MemFlagsData::new(), None));
+        match entity {
+            Some(("region", number)) => self.open_flags = Some((flags, Some(number))),
+            None | Some(("user", _)) if flags.set_by_name(word) == Ok(true) => {
+                self.open_flags = Some((flags, region));
+            }
+            _ => self.memory_flags.extend(self.open_flags.take()),
         }
-        ACCESS_KINDS.check(self.access_kinds.len() as u64)
+        MEMORY_FLAGS.check(self.memory_flags.len() as u64)
     }
 
     fn read_word(&mut self, word: &str, line: u32) -> Result<()> {
@@ -115,11 +117,12 @@ impl<'t> Guard<'t> {
         if word == "function" {
             self.functions += 1;
             self.highest.fill(0);
-            (self.access_kinds, self.user_names) = (FxHashSet::default(), 0);
+            (self.memory_flags, self.user_names) = (FxHashSet::default(), 0);
             self.chains.check_and_clear()?;
             return Limit::SYMBOLS.check(self.functions);
         }
         let entity = numbered(word);
+        self.count_memory_flags(word, entity)?;
         if word == "dyn_scale_target_const" || matches!(entity, Some(("dt" | "dss", _))) {
             return Err(Error::unsupported("dynamic vector types are not supported"));
         }

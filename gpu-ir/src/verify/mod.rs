@@ -10,9 +10,11 @@
 //! - A kernel returns nothing, and its workgroups fit the hardware.
 //! - The side table names only what the module has, and nothing is past a limit of size.
 
+mod dominance;
 mod instruction;
 mod stock;
 
+use crate::analysis::Graph;
 use crate::{
     AddressSpace, Alias, Callee, Error, Function, FunctionKind, Global, Kernel, Linkage, Module,
     ParamKind, Result, StructArgument, Symbol, limits,
@@ -25,6 +27,28 @@ const ADDRESS_BYTES: u32 = 8;
 
 /// Checks a linked module.
 pub fn verify(module: &Module) -> Result<()> {
+    verify_symbols(module)?;
+    module.functions.values().try_for_each(|function| verify_function(module, function))
+}
+
+/// Checks a module that is just as the LLVM importer gave it. That has checked the types and the
+/// form of blocks, so of Cranelift's rules only dominance is left.
+pub fn verify_imported(module: &Module) -> Result<()> {
+    verify_symbols(module)?;
+    let mut graph = Graph::default();
+    module.functions.values().try_for_each(|function| {
+        verify_with(module, function, |function| {
+            // Cranelift words the error.
+            if dominance::holds(&function.body, &mut graph) {
+                Ok(())
+            } else {
+                stock::verify(function)
+            }
+        })
+    })
+}
+
+fn verify_symbols(module: &Module) -> Result<()> {
     let mut names = FxHashSet::default();
     for (name, line) in module.names() {
         require(!name.is_empty() && !name.contains('\0'), || {
@@ -46,16 +70,24 @@ pub fn verify(module: &Module) -> Result<()> {
     for alias in &module.aliases {
         verify_alias(module, alias).map_err(|error| error.at_line(alias.line))?;
     }
-    module.functions.values().try_for_each(|function| verify_function(module, function))
+    Ok(())
 }
 
 /// Checks one function, which may be a rewritten copy of one in `module`.
 pub fn verify_function(module: &Module, function: &Function) -> Result<()> {
+    verify_with(module, function, stock::verify)
+}
+
+fn verify_with(
+    module: &Module,
+    function: &Function,
+    verify_body: impl FnOnce(&Function) -> Result<()>,
+) -> Result<()> {
     verify_attributes(function)
         .and_then(|()| verify_side_table(module, function))
         .and_then(|()| limits::check_function(function))
         .map_err(|error| function.locate(error))?;
-    stock::verify(function)?;
+    verify_body(function)?;
     let layout = &function.body.layout;
     for inst in layout.blocks().flat_map(|block| layout.block_insts(block)) {
         instruction::verify(module, function, inst)

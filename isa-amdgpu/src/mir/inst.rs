@@ -229,6 +229,11 @@ impl Inst {
         }
     }
 
+    /// Whether it is a spill or a reload of the vector allocator's. Earlier ones are ordered.
+    pub fn is_allocators_spill(&self) -> bool {
+        matches!(self.op, Op::Spill | Op::Reload) && self.effect == Effect::None
+    }
+
     /// Where its results are among the function's operands.
     pub fn defs(&self) -> Range<usize> {
         let first = self.first_operand as usize;

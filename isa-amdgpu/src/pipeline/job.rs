@@ -137,6 +137,11 @@ impl Job<'_> {
         Ok(())
     }
 
+    pub fn evict(&mut self) -> Result<()> {
+        vector_alloc::bound_live_values(&mut self.workspace.mir, self.budget.vgprs);
+        Ok(())
+    }
+
     pub fn schedule(&mut self) -> Result<()> {
         let Workspace { tools, mir, .. } = self.workspace;
         let room = self.budget.room(mir);

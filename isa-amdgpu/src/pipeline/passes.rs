@@ -72,6 +72,8 @@ passes! {
     FoldPacks "fold-packs" OPTIONAL Mir(Selected) => OnMir(peephole::packs::run);
     /// Removes instructions whose results are unused.
     DeadCode "dead-code" REQUIRED Mir(Selected) => General(|job| job.remove_dead_code());
+    /// Keeps values in memory, where far more cross blocks than can fit.
+    Evict "evict" REQUIRED Mir(Selected) => General(|job| job.evict());
     /// Orders each block for latency and register pressure.
     Schedule "schedule" OPTIONAL Mir(Selected) => General(|job| job.schedule());
     /// Spills, runs the hint pass, and assigns VGPRs.

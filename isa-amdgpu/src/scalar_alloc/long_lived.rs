@@ -6,11 +6,10 @@
 use super::partition;
 use super::program::LiveInterval;
 use crate::frame::LaneRegisters;
+use crate::linear_scan::{self, Interval};
 use crate::mir::{BlockId, Function, Inst, Operand, Place, Temp, runs};
 use cranelift_entity::SecondaryMap;
 use smallvec::SmallVec;
-use std::cmp::Reverse;
-use std::collections::BinaryHeap;
 
 /// The most values that are left live at once. regalloc2 spills better than this pass does.
 pub(super) const LIVE_LIMIT: usize = 128;
@@ -23,41 +22,17 @@ pub(super) fn evict(
     first_lane: u32,
 ) -> u32 {
     let mut homes = SecondaryMap::new();
-    let count =
-        assign_lanes(&choose(intervals), |temp, lane| homes[temp] = Some(first_lane + lane));
+    let intervals = intervals.iter().map(|interval| Interval {
+        temp: interval.temp,
+        dwords: partition::dwords(interval.class),
+        times: interval.steps.clone(),
+    });
+    let count = linear_scan::evict(intervals, LIVE_LIMIT, |temp, lane| {
+        homes[temp] = Some(first_lane + lane)
+    });
     let mut evictor = Spiller { function, homes, registers, insts: Vec::new() };
     for block in evictor.function.blocks.keys() {
         evictor.block(block);
-    }
-    count
-}
-
-/// As in linear scan, evicts the live value whose interval ends last. `intervals` is sorted by
-/// start.
-fn choose(intervals: &[LiveInterval]) -> Vec<&LiveInterval> {
-    let (mut live, mut evicted) = (Vec::<&LiveInterval>::new(), Vec::new());
-    for interval in intervals {
-        live.truncate(live.partition_point(|other| other.steps.end > interval.steps.start));
-        live.insert(live.partition_point(|other| other.steps.end > interval.steps.end), interval);
-        if live.len() > LIVE_LIMIT {
-            evicted.push(live.remove(0));
-        }
-    }
-    evicted.sort_by_key(|interval| interval.steps.start);
-    evicted
-}
-
-/// Values of one class share lanes if their live intervals do not overlap.
-fn assign_lanes(evicted: &[&LiveInterval], mut assign: impl FnMut(Temp, u32)) -> u32 {
-    let mut taken: [BinaryHeap<Reverse<(usize, u32)>>; 3] = Default::default();
-    let mut count = 0;
-    for interval in evicted {
-        let taken = &mut taken[interval.class as usize];
-        let is_free = taken.peek().is_some_and(|&Reverse((end, _))| end < interval.steps.start);
-        let lane = is_free.then(|| taken.pop()).flatten().map_or(count, |Reverse((_, lane))| lane);
-        count = count.max(lane + u32::from(partition::dwords(interval.class)));
-        taken.push(Reverse((interval.steps.end, lane)));
-        assign(interval.temp, lane);
     }
     count
 }

@@ -84,13 +84,9 @@ impl Allocator {
             algorithm: Algorithm::Ion,
         };
         // regalloc2 does not pack low, so it is first offered only a little more than it needs.
-        let mut attempts = [
-            Partition::new(function, &self.program, available, 1),
-            Partition::new(function, &self.program, available, 8),
-        ]
-        .into_iter()
-        .peekable();
-        while let Some(partition) = attempts.next() {
+        let mut attempts = [1, 8].into_iter().peekable();
+        while let Some(generosity) = attempts.next() {
+            let partition = Partition::new(function, &self.program, available, generosity);
             self.program.constrain(&partition);
             let outcome = regalloc2::run_with_ctx(
                 &self.program,

@@ -25,7 +25,7 @@ struct Facts {
     placed_uses: u8,
     /// Whether a half of it is wanted in a particular place.
     half_is_placed: bool,
-    /// Whether a jump passes it whole, which takes one temporary.
+    /// Whether a jump or a spill takes it whole, which takes one temporary.
     is_passed: bool,
     /// For a half, the side that it is bound to.
     side: Option<Part>,
@@ -87,7 +87,7 @@ impl Splitter {
                     let in_tuple =
                         inst.op != Op::Pack && (beside(index + 1) || beside(index.wrapping_sub(1)));
                     let placed = packs || by_convention || in_tuple || operand.role == Role::Tied;
-                    found |= count(operand, placed, false);
+                    found |= count(operand, placed, inst.op == Op::Spill);
                 }
             }
             for &arg in &block.vector_args {
@@ -135,7 +135,7 @@ impl Splitter {
                 0 => facts.half_uses != [false; 2],
                 _ => facts.half_is_placed && !facts.is_passed,
             };
-            if helps && constants::defined_by(function, inst).is_none() {
+            if helps && inst.op != Op::Reload && constants::defined_by(function, inst).is_none() {
                 let halves = SIDES.map(|side| {
                     self.facts.push(Facts { side: Some(side), is_bound: true, ..Facts::default() });
                     Operand::from(function.temp(Class::HALF))

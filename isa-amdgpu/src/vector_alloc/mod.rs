@@ -26,6 +26,7 @@ mod copies;
 mod halves;
 mod live_matrix;
 mod liveness;
+mod long_lived;
 mod pack;
 mod plan;
 mod preferences;
@@ -35,6 +36,7 @@ mod spill;
 mod tests;
 mod units;
 
+pub(crate) use self::long_lived::bound_live_values;
 use self::units::{RegUnit, RegUnitSet};
 use crate::mir::Function;
 use halfwave_gpu_ir::{Error, Result};
@@ -140,7 +142,7 @@ impl Allocator {
             self.liveness.compute(function, capacity);
         }
         if self.liveness.peak_demand() > capacity.into() {
-            function.outline.spill_bytes = self.spiller.run(function, &self.liveness, roomy)?;
+            self.spiller.run(function, &self.liveness, roomy)?;
             self.liveness.compute(function, capacity);
         }
         let budget = Budget::new(function, &self.liveness, request, capacity);

@@ -5,7 +5,7 @@ use crate::mir::testing::{Audit, Generator, assert_valid, seeds};
 use crate::mir::{Block, Class, Function, Inst, Op, Operand, Phase, Usage};
 use halfwave_machine_code::{self as mc, Opcode, Target};
 
-fn request(limit: u32, hints: bool) -> Request {
+pub(super) fn request(limit: u32, hints: bool) -> Request {
     Request {
         limit,
         goal: 0,

@@ -5,6 +5,7 @@
 //! no access splits, and each partition becomes an SSA variable. An indexed access chooses among
 //! all the partitions, so it only pays for small arrays, or where the hardware can pick the register.
 
+mod casts;
 mod joins;
 mod partitions;
 mod rename;
@@ -12,7 +13,8 @@ mod uses;
 
 use crate::Settings;
 use crate::simplify::Simplifier;
-use cranelift_codegen::ir::StackSlot;
+pub use casts::bypass_casts;
+use cranelift_codegen::ir::{StackSlot, StackSlotData};
 use halfwave_gpu_ir::Function;
 use halfwave_gpu_ir::analysis::Graph;
 use joins::Joins;
@@ -24,6 +26,13 @@ pub use uses::place;
 /// A function's budget is this much for each of its instructions, plus `ALLOWANCE`.
 const GROWTH: usize = 4;
 const ALLOWANCE: usize = 1 << 19;
+
+/// The most that a slot of one scalar or short vector takes.
+const VARIABLE_BYTES: u32 = 16;
+
+pub fn is_variable(slot: &StackSlotData) -> bool {
+    (1..=VARIABLE_BYTES).contains(&slot.size)
+}
 
 /// Whether slots that are accessed at a variable index are promoted too.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -68,16 +77,34 @@ impl Promoter {
         settings: &Settings,
         indexed: Indexed,
     ) -> bool {
-        let Self { budget, uses, partitions, joins, renamer } = self;
-        uses.collect(function, sweep, graph, *budget);
+        let Self { budget, uses, partitions, .. } = self;
+        uses.collect(function, Some(sweep), graph, *budget);
         partitions.clear();
         for (slot, slices) in uses.promotable() {
             let size = function.body.sized_stack_slots[slot].size;
-            let takes_indices = indexed == Indexed::Promote && size <= settings.registers;
-            if takes_indices || slices.iter().all(|slice| !slice.indexed) {
-                partitions.add_slot(slices, size, settings, budget);
+            if slices.iter().all(|slice| !slice.indexed) {
+                partitions.add_slot(slices, settings.registers, budget);
+            } else if indexed == Indexed::Promote && size <= settings.registers {
+                partitions.add_array(slices, size, settings, budget);
             }
         }
+        self.rewrite(function, graph)
+    }
+
+    /// The same in any code, for the small slots that are accessed only at their own addresses.
+    pub fn run_on_variables(&mut self, function: &mut Function, graph: &Graph) -> bool {
+        let Self { budget, uses, partitions, .. } = self;
+        uses.collect(function, None, graph, *budget);
+        partitions.clear();
+        let is_variable = |slot| is_variable(&function.body.sized_stack_slots[slot]);
+        for (_, slices) in uses.promotable().filter(|&(slot, _)| is_variable(slot)) {
+            partitions.add_slot(slices, VARIABLE_BYTES / 4, budget);
+        }
+        self.rewrite(function, graph)
+    }
+
+    fn rewrite(&mut self, function: &mut Function, graph: &Graph) -> bool {
+        let Self { budget, uses, partitions, joins, renamer } = self;
         if !partitions.any_is_promoted() {
             return false;
         }

@@ -66,9 +66,16 @@ impl Partitions {
         self.of_slot[self.partitions[partition].slot] = 0..0;
     }
 
-    /// Adds the partitions of a slot of `size` bytes, if that pays and they are not too many.
-    /// `slices` are its accesses, sorted by their start.
-    pub fn add_slot(
+    /// Adds the partitions of a slot, if they are not too many for so many `registers`. `slices` are
+    /// its accesses, sorted by their start.
+    pub fn add_slot(&mut self, slices: &[Slice], registers: u32, budget: &mut Budget) {
+        let first = self.partitions.len();
+        self.cut(slices);
+        self.close_slot(first, slices, registers, budget);
+    }
+
+    /// The same for a slot of `size` bytes that has indexed accesses, if that pays.
+    pub fn add_array(
         &mut self,
         slices: &[Slice],
         size: u32,
@@ -76,15 +83,15 @@ impl Partitions {
         budget: &mut Budget,
     ) {
         let first = self.partitions.len();
-        if slices.iter().any(|slice| slice.indexed) {
-            self.cut_array(slices, size, settings);
-        } else {
-            self.cut(slices);
-        }
+        self.cut_array(slices, size, settings);
+        self.close_slot(first, slices, settings.registers, budget);
+    }
+
+    fn close_slot(&mut self, first: usize, slices: &[Slice], registers: u32, budget: &mut Budget) {
         let new = &self.partitions[first..];
         let bytes: u32 = new.iter().map(|partition| partition.ty.bytes()).sum();
         let pieces = slices.iter().map(|slice| covering(new, slice.start.into(), slice.ty).len());
-        if bytes / 4 > 4 * settings.registers || budget.spend(pieces.sum()).is_none() {
+        if bytes / 4 > 4 * registers || budget.spend(pieces.sum()).is_none() {
             self.partitions.truncate(first);
         }
         self.of_slot[slices[0].slot] = first..self.partitions.len();

@@ -164,15 +164,18 @@ impl Renamer {
             }
             return builder.function.body.layout.remove_inst(inst);
         }
-        let mut loaded = builder.apply(Intrinsic::Undef, &[], ty);
+        let mut loaded = None;
         for start in starts {
             let parts: edit::Arguments = (start..start + span)
                 .map(|partition| self.get(builder, partitions, partition))
                 .collect();
             let here = bytes::join(builder, &parts, ty);
-            loaded =
-                starts_at(builder, start).map_or(here, |c| builder.ins().select(c, here, loaded));
+            loaded = Some(starts_at(builder, start).map_or(here, |condition| {
+                let other = loaded.unwrap_or_else(|| builder.apply(Intrinsic::Undef, &[], ty));
+                builder.ins().select(condition, here, other)
+            }));
         }
+        let loaded = loaded.unwrap_or_else(|| builder.apply(Intrinsic::Undef, &[], ty));
         edit::replace(&mut builder.function.body, inst, loaded);
     }
 }

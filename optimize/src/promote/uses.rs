@@ -103,10 +103,11 @@ impl Uses {
         slots.map(|slices| (slices[0].slot, slices)).filter(|&(slot, _)| !self.escapes(slot))
     }
 
+    /// Without a `sweep`, a slot escapes if anything is added to its address.
     pub fn collect(
         &mut self,
         function: &Function,
-        sweep: &Simplifier,
+        sweep: Option<&Simplifier>,
         graph: &Graph,
         budget: Budget,
     ) {
@@ -132,12 +133,12 @@ impl Uses {
     fn record(
         &mut self,
         function: &Function,
-        sweep: &Simplifier,
+        sweep: Option<&Simplifier>,
         inst: Inst,
         position: usize,
         place: Place,
     ) -> Option<()> {
-        let (Place { slot, offset, index }, analysis) = (place, &sweep.analysis);
+        let Place { slot, offset, index } = place;
         let declared = &function.body.sized_stack_slots[slot];
         let inside = |start: i64, size: u64| {
             u32::try_from(start)
@@ -148,7 +149,7 @@ impl Uses {
             // Any other sum may be an address in another object.
             (Opcode::Iadd, 0) if index.is_none() => {
                 let sum = function.body.dfg.first_result(inst);
-                (analysis.origin(function, sum) == Origin::Slot(slot)).then_some(())?;
+                (sweep?.analysis.origin(function, sum) == Origin::Slot(slot)).then_some(())?;
             }
             (Opcode::Load, 0) | (Opcode::Store, 1) if bytes::is_plain_access(function, inst) => {
                 let access =
@@ -156,7 +157,8 @@ impl Uses {
                 let (ty, offset) = (access.ty, offset + i64::from(access.offset));
                 let start = match index {
                     Some(index) => {
-                        let zeros = analysis
+                        let zeros = sweep?
+                            .analysis
                             .known(function, index)
                             .trailing_zeros()
                             .min(offset.trailing_zeros());
@@ -166,7 +168,8 @@ impl Uses {
                     }
                     None => inside(offset, ty.bytes().into())?,
                 };
-                let is_divergent = index.is_some_and(|index| sweep.seems_divergent(index));
+                let is_divergent =
+                    index.zip(sweep).is_some_and(|(index, sweep)| sweep.seems_divergent(index));
                 let slice =
                     Slice { slot, start, ty, indexed: index.is_some(), is_divergent, bulk: false };
                 (ty.bytes() <= WIDEST_ACCESS).then(|| self.slices.push(slice))?;

@@ -3,7 +3,7 @@
 use super::Sweep;
 use crate::edit;
 use crate::expr::Expr;
-use cranelift_codegen::ir::{Inst, InstructionData, Opcode, Value, types};
+use cranelift_codegen::ir::{Inst, Opcode, Value, types};
 use halfwave_gpu_ir::analysis::Origin;
 use halfwave_gpu_ir::{AddressSpace, Flags, Intrinsic, ParamKind, Slot};
 
@@ -20,17 +20,7 @@ impl Sweep<'_> {
         let Some((space, address)) = flat.and_then(|access| self.specific(access.address)) else {
             return;
         };
-        let region = space.flags(&mut self.function.body).alias_region();
-        let dfg = &mut self.function.body.dfg;
-        if let Some(flags) = dfg.insts[inst].memflags_mut() {
-            *flags =
-                dfg.mem_flags.insert_unchecked(dfg.mem_flags[*flags].with_alias_region(region));
-        }
-        let stores = matches!(
-            dfg.insts[inst],
-            InstructionData::Store { .. } | InstructionData::StoreNoOffset { .. }
-        );
-        dfg.inst_args_mut(inst)[usize::from(stores)] = address;
+        edit::set_space(self.function, inst, space, address);
     }
 
     /// An intrinsic's first operands are its addresses, and a constant gives the space of each.

@@ -317,7 +317,7 @@ impl<'a> Machine<'a> {
 }
 
 /// What a function's instructions read on each path. Undefined halves are `None`.
-pub(super) struct Behaviour(Vec<Vec<Vec<Option<u16>>>>);
+pub(crate) struct Behaviour(Vec<Vec<Vec<Option<u16>>>>);
 
 impl Behaviour {
     pub fn of(original: &Function) -> Self {

@@ -8,6 +8,7 @@ mod vector_code;
 
 pub(crate) use faults::Audit;
 pub(crate) use generator::Generator;
+pub(crate) use interpreter::Behaviour;
 
 use super::{Function, Phase, validate};
 use proptest::prelude::Rng;

@@ -75,6 +75,8 @@ pub(super) struct Original {
     aliases: FxHashMap<Temp, [Option<Symbol>; 2]>,
     /// The scalar temporaries among those. Moves read them wherever they stand.
     packed_scalars: FxHashSet<Temp>,
+    /// The part of the spill area that was taken already.
+    spill_bytes: u32,
 }
 
 /// An operand, or a tuple of them: what it held, and where it is now.
@@ -88,7 +90,8 @@ impl Original {
     pub fn of(function: &Function) -> Self {
         let (classes, operands) = (function.temps.clone(), function.operands.clone());
         let (blocks, aliases, packed_scalars) = Default::default();
-        let mut this = Self { blocks, classes, operands, aliases, packed_scalars };
+        let spill_bytes = function.outline.spill_bytes;
+        let mut this = Self { blocks, classes, operands, aliases, packed_scalars, spill_bytes };
         for block in function.blocks.values() {
             let mut insts = Vec::new();
             for inst in &block.insts {
@@ -131,7 +134,7 @@ impl Original {
         let fault = |block: BlockId, reason: String| {
             Error::internal(format!("wrong vector allocation in {block}: {reason}\n{function}"))
         };
-        check_usage(function, limit, &Usage::of(function))
+        check_usage(function, limit, self.spill_bytes, &Usage::of(function))
             .map_err(|reason| fault(BlockId::new(0), reason))?;
         let mut back_edges = FxHashMap::<BlockId, State>::default();
         let mut changed = true;
@@ -191,9 +194,8 @@ impl Original {
             return Err("something comes before the entry".to_owned());
         }
         while let Some(inst) = rest.first() {
-            let moves = inst.inserted
-                || matches!(inst.op, Op::Spill | Op::Reload)
-                || sets_constant(function, inst);
+            let moves =
+                inst.inserted || inst.is_allocators_spill() || sets_constant(function, inst);
             let count = match moves {
                 true => moves::apply(state, function, rest).ok_or("it is no known move".to_owned()),
                 false => self.check_inst(function, originals.next(), inst, state).map(|()| 1),
@@ -317,6 +319,7 @@ impl Original {
 fn check_usage(
     function: &Function,
     mut limit: u32,
+    reserved: u32,
     usage: &Usage,
 ) -> std::result::Result<(), String> {
     for inst in function.blocks.values().flat_map(|block| &block.insts) {
@@ -333,7 +336,10 @@ fn check_usage(
         let in_area = !matches!(inst.op, Op::Spill | Op::Reload) || {
             let places = function.operands[inst.operands()].iter().filter_map(|&it| locations(it));
             let (bytes, offset) = (2 * places.flatten().count() as u32, inst.mods.imm as u32);
-            offset.is_multiple_of(bytes.min(4)) && offset + bytes <= function.outline.spill_bytes
+            let start = if inst.is_allocators_spill() { reserved } else { 0 };
+            offset.is_multiple_of(bytes.min(4))
+                && offset >= start
+                && offset + bytes <= function.outline.spill_bytes
         };
         if inst.op != Op::Entry
             && !(count <= usage.vgprs && written.iter().all(recorded) && in_area)

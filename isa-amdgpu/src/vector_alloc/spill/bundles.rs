@@ -84,7 +84,8 @@ pub(super) fn widen(function: &mut Function, insts: &mut Vec<Inst>) {
                 break;
             };
             let is_word = word.temp().is_some_and(|temp| function.temps[temp] == Class::WORD);
-            let follows = inst.op == first.op && inst.mods.imm == offset;
+            let follows =
+                inst.is_allocators_spill() && inst.op == first.op && inst.mods.imm == offset;
             if !(is_word && word.part == Part::Whole && follows) || words.contains(&word) {
                 break;
             }

@@ -99,27 +99,28 @@ struct Walk<'a> {
 }
 
 impl Spiller {
-    /// Spills until `capacity` halves are enough, and returns the bytes of the spill area.
+    /// Spills until `capacity` halves are enough, and adds to the spill area.
     pub fn run(
         &mut self,
         function: &mut Function,
         liveness: &Liveness,
         capacity: u16,
-    ) -> Result<u32> {
+    ) -> Result<()> {
         self.prepare(function, liveness);
         let mut walk = Walk { function, liveness, capacity: capacity.into(), step: 0, state: self };
         for block in walk.function.blocks.keys() {
             walk.block(block)?;
         }
         let alignment = walk.function.target.processor.errata.scalar_scratch_alignment(4);
-        let bytes = walk.state.slots.lay_out(&walk.state.bundles, alignment);
+        let bytes = &mut walk.function.outline.spill_bytes;
+        *bytes = walk.state.slots.lay_out(&walk.state.bundles, *bytes, alignment);
         walk.function.blocks.keys().for_each(|block| walk.finish(block));
         for block in function.blocks.keys() {
             function.blocks[block]
                 .vector_params
                 .retain(|&param| self.arrives_in_register(liveness, param));
         }
-        Ok(bytes)
+        Ok(())
     }
 
     fn prepare(&mut self, function: &Function, liveness: &Liveness) {
@@ -448,8 +449,7 @@ impl Walk<'_> {
             .insts
             .iter()
             .for_each(|inst| operands[inst.operands()].iter_mut().for_each(&mut rename));
-        for inst in block.insts.iter_mut().filter(|inst| matches!(inst.op, Op::Spill | Op::Reload))
-        {
+        for inst in block.insts.iter_mut().filter(|inst| inst.is_allocators_spill()) {
             inst.mods.imm = self.state.slots.offset(Slot::new(inst.mods.imm as usize)) as i32;
         }
         let mut insts = std::mem::take(&mut block.insts);

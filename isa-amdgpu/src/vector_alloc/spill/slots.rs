@@ -118,9 +118,9 @@ impl Slots {
         self.slots.len()
     }
 
-    /// Gives each used slot an offset that is a multiple of its size and of `alignment`, which is at
-    /// most 4. Those of a bundle lie side by side. Returns the size of the area.
-    pub fn lay_out(&mut self, bundles: &Bundles, alignment: u32) -> u32 {
+    /// Gives each used slot an offset from `start` on that is a multiple of its size and of `alignment`,
+    /// which is at most 4. Those of a bundle lie side by side. Returns the end of the area.
+    pub fn lay_out(&mut self, bundles: &Bundles, start: u32, alignment: u32) -> u32 {
         let mut pieces = Vec::new();
         for bundle in &bundles.all {
             if bundle.iter().filter(|&&slot| self.slots[slot].is_used).count() > 1 {
@@ -137,7 +137,7 @@ impl Slots {
         pieces.sort_by_key(|piece| points(&self.slots, piece).start);
         // For each size, the offsets and the points from which they are free.
         let mut offsets = [const { BinaryHeap::new() }; 2 * bundles::WORDS];
-        let mut bytes = 0;
+        let mut bytes = start;
         for piece in pieces {
             let (points, size) =
                 (points(&self.slots, &piece), piece.len() * usize::from(self.slots[piece[0]].size));
