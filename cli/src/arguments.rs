@@ -106,6 +106,9 @@ pub struct Run {
     /// Let approximate instructions err as far as the hardware may
     #[arg(long)]
     pub perturb: bool,
+    /// What to do about races, barriers that only some waves reach, and uninitialised LDS
+    #[arg(long, value_name = "LEVEL", default_value = "warn", conflicts_with = "device")]
+    pub sanitize: Sanitize,
     /// Report modelled cycles, and where they go
     #[arg(long)]
     pub cycles: bool,
@@ -114,6 +117,16 @@ pub struct Run {
     pub streaming: bool,
     #[command(flatten)]
     pub tuning: Tuning,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+pub enum Sanitize {
+    /// Do not look for them
+    Off,
+    /// Report them
+    Warn,
+    /// Report them, and fail
+    Deny,
 }
 
 #[derive(Args)]

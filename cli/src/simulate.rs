@@ -1,16 +1,17 @@
 //! `halfwave run` and `halfwave check`.
 
+use std::fmt::Display;
 use std::path::Path;
 
 use halfwave_hip::Gpu;
 use halfwave_isa_amdgpu::{Steps, check_requirements};
 use halfwave_machine_code::object::CodeObject;
 use halfwave_machine_code::{Processor, Target, WaveSize};
-use halfwave_simulator::check::{Finding, check as check_object};
+use halfwave_simulator::check::check as check_object;
 use halfwave_simulator::launch::Launch;
 use halfwave_simulator::{Machine, Options, Printed, Program};
 
-use crate::arguments::Run;
+use crate::arguments::{Run, Sanitize, Tuning};
 use crate::failure::Failure;
 use crate::files;
 use crate::source::Source;
@@ -21,6 +22,7 @@ pub fn run(arguments: &Run) -> Result<(), Failure> {
     let (input, bytes) = (files::name(&arguments.input), files::read(&arguments.input)?);
     let launch = Launch::read(&arguments.launch).map_err(Failure::new)?;
     let gpu = arguments.device.then(Gpu::open).transpose().map_err(Failure::new)?;
+    let sanitize = arguments.sanitize != Sanitize::Off;
     let is_foreign = bytes.starts_with(ELF_MAGIC);
     let elf = if is_foreign {
         if !arguments.link.is_empty() {
@@ -35,8 +37,9 @@ pub fn run(arguments: &Run) -> Result<(), Failure> {
         let target = arguments.tuning.target(target);
         let module = source.parse(target)?;
         require_allowed(&launch, target, &arguments.launch)?;
-        let compiled =
-            arguments.tuning.compiler(target, Steps::NONE, launch.dynamic_lds()).compile(module);
+        // Faults and warnings name lines.
+        let tuning = Tuning { line_table: true, ..arguments.tuning.clone() };
+        let compiled = tuning.compiler(target, Steps::NONE, launch.dynamic_lds()).compile(module);
         compiled.map_err(|error| source.refusal(&error))?.code_object().to_vec()
     };
     let program = Program::load(&elf).map_err(|error| Failure::in_file(input, error))?;
@@ -53,7 +56,8 @@ pub fn run(arguments: &Run) -> Result<(), Failure> {
     files::print_to_stderr(&lines("warning: ", &warnings));
     files::print(lines("", &errors))?;
     let Run { seed, perturb, cycles: model_cycles, streaming, .. } = *arguments;
-    let options = Options { seed, perturb, model_cycles, streaming, ..Options::default() };
+    let options =
+        Options { seed, perturb, model_cycles, streaming, sanitize, ..Options::default() };
     let mut before_error = Printed::default();
     let mut machine: Box<dyn Machine> = match gpu {
         Some(gpu) => Box::new(gpu.load(&elf).map_err(Failure::new)?),
@@ -68,9 +72,12 @@ pub fn run(arguments: &Run) -> Result<(), Failure> {
     let printed = outcome.as_ref().map_or(&before_error, |report| &report.printed);
     files::print(&printed.stdout)?;
     files::print_to_stderr(&printed.stderr);
+    let bugs = outcome.as_ref().map_or_else(|_| machine.take_warnings(), |it| it.warnings.clone());
+    let denies = arguments.sanitize == Sanitize::Deny && !bugs.is_empty();
+    files::print_to_stderr(&lines(if denies { "error: " } else { "warning: " }, &bugs));
     let report = outcome.map_err(Failure::new)?;
     files::print(format!("{} on {}: {report}\n", launch.kernel().escape_debug(), target.name()))?;
-    saved.and(Failure::unless(report.passed() && errors.is_empty()))
+    saved.and(Failure::unless(report.passed() && errors.is_empty() && !denies))
 }
 
 fn save(folder: &Path, index: usize, buffer: &[u8]) -> Result<(), Failure> {
@@ -121,6 +128,6 @@ pub fn check(path: &Path, wave64: bool) -> Result<(), Failure> {
     Failure::unless(findings.is_empty())
 }
 
-fn lines(prefix: &str, findings: &[Finding]) -> String {
+fn lines(prefix: &str, findings: &[impl Display]) -> String {
     findings.iter().map(|finding| format!("{prefix}{finding}\n")).collect()
 }

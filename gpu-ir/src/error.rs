@@ -7,10 +7,10 @@ use std::fmt;
 pub type Result<T> = std::result::Result<T, Error>;
 
 /// Why an input was refused, and where.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[derive(Clone, PartialEq, Eq, thiserror::Error)]
 pub struct Error(Box<Details>);
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, PartialEq, Eq)]
 struct Details {
     kind: ErrorKind,
     message: String,
@@ -283,5 +283,13 @@ impl fmt::Display for Error {
             write!(f, " (from {source})")?;
         }
         self.0.others.iter().try_for_each(|other| write!(f, "\n{other}"))
+    }
+}
+
+/// The same with the help, as this is what `unwrap` prints, and `?` in `main`.
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{self}")?;
+        self.all().filter_map(Self::help).try_for_each(|help| write!(f, "\nhelp: {help}"))
     }
 }

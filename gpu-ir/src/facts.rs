@@ -4,7 +4,7 @@ use std::ops::{BitAnd, BitOr, BitOrAssign};
 
 /// A set of yes-or-no promises.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Flags(u32);
+pub struct Flags(pub(crate) u32);
 
 macro_rules! flags {
     ($($(#[$doc:meta])* $flag:ident = $bit:literal $name:literal,)*) => {

@@ -1,5 +1,6 @@
 //! A function: a stock CLIF body and the side table that makes it a GPU function.
 
+use crate::frontend::take_notes;
 use crate::{
     AddressSpace, Error, Facts, FloatMode, FunctionId, GlobalId, Intrinsic, Linkage, Services,
     constant,
@@ -45,6 +46,10 @@ pub struct Function {
     pub lines: SecondaryMap<Inst, u32>,
     /// The input line of the function's header, or 0.
     pub line: u32,
+    /// The formats that it prints with, until [`Module::link`](crate::Module::link) takes them.
+    pub printf_formats: Vec<String>,
+    /// The first misuse of the builder, which the verifier reports.
+    pub mistake: Option<Error>,
 }
 
 /// How a function is entered.
@@ -174,7 +179,8 @@ pub enum Callee {
 }
 
 impl Function {
-    /// An exported function with default attributes. References to intrinsics are resolved.
+    /// An exported function with default attributes. References to intrinsics are resolved, source
+    /// locations become lines, and what the builder has noted becomes the side table.
     pub fn new(name: impl Into<String>, kind: FunctionKind, body: ir::Function) -> Self {
         let mut callees = SecondaryMap::new();
         for (reference, data) in body.dfg.ext_funcs.iter() {
@@ -182,7 +188,11 @@ impl Function {
                 callees[reference] = Callee::Intrinsic(intrinsic);
             }
         }
-        Self {
+        let mut lines = SecondaryMap::new();
+        for inst in body.srclocs.keys().filter(|&inst| !body.srcloc(inst).is_default()) {
+            lines[inst] = body.srcloc(inst).bits();
+        }
+        let mut function = Self {
             name: name.into(),
             kind,
             linkage: Linkage::Export,
@@ -196,9 +206,13 @@ impl Function {
             callees,
             globals: SecondaryMap::new(),
             facts: SecondaryMap::new(),
-            lines: SecondaryMap::new(),
+            lines,
             line: 0,
-        }
+            printf_formats: Vec::new(),
+            mistake: None,
+        };
+        take_notes(&mut function);
+        function
     }
 
     /// A signature in the one calling convention that halfwave has.
@@ -225,6 +239,21 @@ impl Function {
             },
             _ => None,
         }
+    }
+
+    /// Whether it has a reference to `intrinsic`.
+    pub fn names(&self, intrinsic: Intrinsic) -> bool {
+        self.callees.values().any(|&callee| callee == Callee::Intrinsic(intrinsic))
+    }
+
+    /// Its first ballot that gives a `ty`.
+    pub fn ballot(&self, ty: Type) -> Option<Inst> {
+        let (layout, dfg) = (&self.body.layout, &self.body.dfg);
+        let blocks = self.names(Intrinsic::Ballot).then(|| layout.blocks())?;
+        blocks.flat_map(|block| layout.block_insts(block)).find(|&inst| {
+            self.intrinsic(inst) == Some(Intrinsic::Ballot)
+                && dfg.value_type(dfg.first_result(inst)) == ty
+        })
     }
 
     /// The bits of `value`, zero-extended, if it is a scalar constant.

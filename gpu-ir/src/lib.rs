@@ -20,7 +20,6 @@ mod intrinsic;
 mod limits;
 mod memory;
 mod module;
-mod prototype;
 pub mod selection;
 mod services;
 mod source_map;
@@ -38,7 +37,9 @@ pub use cranelift_frontend;
 pub use error::{Error, ErrorKind, Errors, Location, Result};
 pub use facts::{Facts, Flags};
 pub use float_mode::{Denormals, FloatMode};
-pub use frontend::GpuBuilder;
+pub use frontend::{
+    ControlBuilder, FactsBuilder, GpuBuilder, MathBuilder, Operand, Prototype, WaveBuilder,
+};
 pub use function::{Callee, Function, FunctionKind, Inlining, Kernel, Param, ParamKind};
 pub use intrinsic::{
     Effect, Intrinsic, IntrinsicInfo, NarrowFloat, Slot, TypeSet, VOLATILE_POLICY, Variance, class,
@@ -50,7 +51,6 @@ pub use module::{
     Alias, FunctionId, Global, GlobalId, Linkage, Module, Relocation, Requirement, Symbol,
     TargetProperty,
 };
-pub use prototype::Prototype;
 pub use services::{Service, Services};
 pub use source_map::{SourceFile, SourceLocation, SourceMap};
 pub use struct_argument::StructArgument;

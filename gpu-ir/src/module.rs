@@ -4,6 +4,7 @@ use crate::{AddressSpace, Assembly, Callee, Error, Function, Intrinsic, Result, 
 use cranelift_codegen::entity::{PrimaryMap, entity_impl};
 use cranelift_codegen::ir::{ExternalName, GlobalValueData};
 use rustc_hash::FxHashMap;
+use std::collections::BTreeSet;
 use std::ops::Range;
 
 /// A function of a [`Module`].
@@ -209,8 +210,10 @@ impl Module {
         self.symbols().map(|symbol| (self.name(symbol), self.line(symbol))).chain(aliases)
     }
 
-    /// Resolves each reference that is still only a name.
+    /// Resolves each reference that is still only a name, and gathers the functions' formats.
     pub fn link(&mut self) -> Result<()> {
+        let formats = self.functions.values_mut().flat_map(|it| it.printf_formats.drain(..));
+        self.printf_formats.extend(BTreeSet::from_iter(formats));
         if self.functions.values().all(Function::is_linked) {
             return Ok(());
         }

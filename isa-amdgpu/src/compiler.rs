@@ -3,6 +3,7 @@
 use crate::link::{self, Compiled};
 use crate::pipeline::{Pipeline, Timer, Unit};
 use crate::plan::{Plan, Summary};
+use crate::requirements::check_ballots;
 use crate::{Options, Stage, Step, check_requirements, mir, tail_calls};
 use halfwave_gpu_ir::{
     Error, Errors, Function, FunctionId, Limit, Location, Module, Result, Symbol, verify,
@@ -148,6 +149,7 @@ impl Compiler {
         check_requirements(module, self.target)?;
         module.link()?;
         verifier(module)?;
+        check_ballots(module, self.target)?;
         tail_calls::check(module)?;
         module.resolve_modes()?;
         timer.lap("verify");

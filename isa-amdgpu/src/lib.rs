@@ -27,6 +27,7 @@ mod convention;
 mod dead_code;
 #[doc(hidden)]
 pub mod finish;
+mod fragments;
 mod frame;
 mod line_table;
 mod linear_scan;
@@ -55,6 +56,7 @@ mod wave;
 mod whole_wave;
 
 pub use compiler::Compiler;
+pub use fragments::{Factor, Matrix, MatrixUnit};
 pub use halfwave_gpu_ir as gpu_ir;
 pub use halfwave_gpu_ir::{
     Error, ErrorKind, Module, Result, cranelift_codegen, cranelift_frontend,
@@ -76,9 +78,10 @@ pub mod prelude {
     pub use crate::cranelift_codegen::ir::{InstBuilder, Type, Value, types};
     pub use crate::cranelift_frontend::FunctionBuilder;
     pub use crate::gpu_ir::{
-        AddressSpace, Function, Global, GpuBuilder, Intrinsic, Kernel, Module, Param, Prototype,
+        AddressSpace, ControlBuilder, Facts, FactsBuilder, Flags, Function, Global, GpuBuilder,
+        Intrinsic, Kernel, MathBuilder, Module, Param, Prototype, RmwOp, WaveBuilder,
     };
-    pub use crate::{Compiler, Options, Target};
+    pub use crate::{Compiler, Error, Matrix, MatrixUnit, Options, Target};
 }
 
 /// The examples of the manual's page on embedding, as doc tests.

@@ -1,7 +1,8 @@
 //! Whether a target is one that a module is written for.
 
+use cranelift_codegen::ir::types;
 use halfwave_gpu_ir::analysis::MAX_LDS_BYTES;
-use halfwave_gpu_ir::{Error, Module, Requirement, Result, TargetProperty};
+use halfwave_gpu_ir::{Error, Intrinsic, Module, Requirement, Result, TargetProperty};
 use halfwave_machine_code::{Processor, Target, WaveSize};
 
 // The analyses know no target, so their bound on LDS addresses must hold for all.
@@ -41,6 +42,26 @@ pub fn check_requirements(module: &Module, target: Target) -> Result<()> {
         help += &format!(", or compile it for {}", suitable.join(", "));
     }
     Err(Error::unsupported(message).with_help(help).at_line(*line))
+}
+
+/// Refuses a ballot that loses half of a wave, unless the code shows that it knows the wave size.
+pub(crate) fn check_ballots(module: &Module, target: Target) -> Result<()> {
+    let functions = || module.functions.values();
+    if target.wave != WaveSize::Wave64
+        || !module.requirements.is_empty()
+        || functions().any(|function| function.names(Intrinsic::WaveSize))
+    {
+        return Ok(());
+    }
+    for function in functions().filter(|function| function.ballot(types::I64).is_none()) {
+        if let Some(inst) = function.ballot(types::I32) {
+            let message =
+                format!("a ballot of 32 bits loses lanes, as waves of {} have 64", target.name());
+            let help = "take an i64, as `ballot` does at either wave size";
+            return Err(function.locate_at(inst, Error::invalid(message).with_help(help)));
+        }
+    }
+    Ok(())
 }
 
 fn first_unmet(module: &Module, target: Target) -> Option<&Requirement> {

@@ -1,6 +1,6 @@
 """An AMDGPU compiler backend and simulator that needs no LLVM."""
 
-from ._errors import CompileError, FallbackWarning, LaunchError
+from ._errors import CompileError, FallbackWarning, KernelWarning, LaunchError
 from ._launch import run, simulate
 from ._native import BUILD, Argument, Code, Kernel, Library, Report, compile, device_target
 
@@ -13,6 +13,7 @@ __all__ = [
     "CompileError",
     "FallbackWarning",
     "Kernel",
+    "KernelWarning",
     "LaunchError",
     "Library",
     "Report",

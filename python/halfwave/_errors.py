@@ -38,3 +38,7 @@ class LaunchError(Exception):
 
 class FallbackWarning(UserWarning):
     """A front end's kernel went to LLVM, because halfwave refused it."""
+
+
+class KernelWarning(UserWarning):
+    """The simulator found a bug in a kernel that did not stop it, such as a race."""

@@ -1,10 +1,12 @@
 """Runs a kernel on arrays, on the simulator or on a GPU."""
 
 import ctypes
+import warnings
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from . import _native
+from ._errors import KernelWarning
 from ._native import Code, Report
 
 Extent = int | Sequence[int]
@@ -68,7 +70,7 @@ def _launch(
     code: Code | bytes,
     grid: tuple[str, list[int], list[int], int],
     arguments: Sequence[object],
-    simulation: tuple[int, bool] | None,
+    simulation: tuple[int, bool, bool] | None,
 ) -> Report:
     spans = {index: span for index, value in enumerate(arguments) if (span := _span(value))}
     regions = _regions(list(spans.values()))
@@ -88,6 +90,8 @@ def _launch(
         if span.writable:
             number, offset = place(span, span.start)
             ctypes.memmove(span.start, results[number][offset:], span.end - span.start)
+    for warning in report.warnings:
+        warnings.warn(warning, KernelWarning, stacklevel=3)
     return report
 
 
@@ -101,6 +105,7 @@ def simulate(
     dynamic_lds: int = 0,
     seed: int = 0,
     perturb: bool = False,
+    sanitize: bool = True,
 ) -> Report:
     """Runs a kernel of any compiler's code object on the CPU.
 
@@ -108,8 +113,10 @@ def simulate(
     its argument. A scalar of numpy, or bytes, is passed as it is.
 
     `seed` chooses the junk in what nothing has written, and `perturb` lets approximations err as hardware may.
+    With `sanitize`, a race, a barrier that only some waves reach or a use of unwritten LDS gives a `KernelWarning`.
     """
-    return _launch(code, (kernel, _three(workgroups), _three(workgroup_size), dynamic_lds), arguments, (seed, perturb))
+    grid = (kernel, _three(workgroups), _three(workgroup_size), dynamic_lds)
+    return _launch(code, grid, arguments, (seed, perturb, sanitize))
 
 
 def run(

@@ -62,6 +62,8 @@ class Report:
     def cycles(self) -> int: ...
     @property
     def printed(self) -> str: ...
+    @property
+    def warnings(self) -> list[str]: ...
 
 def compile(
     source: str | bytes,
@@ -80,5 +82,5 @@ def launch(
     grid: tuple[str, Sequence[int], Sequence[int], int],
     buffers: Sequence[bytes],
     values: Sequence[tuple[int, int] | bytes | int | float],
-    simulation: tuple[int, bool] | None,
+    simulation: tuple[int, bool, bool] | None,
 ) -> tuple[Report, list[bytes]]: ...

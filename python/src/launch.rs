@@ -55,6 +55,7 @@ pub struct Report {
     instructions: u64,
     cycles: u64,
     printed: String,
+    warnings: Vec<String>,
 }
 
 /// The target id of the GPU that the HIP runtime finds.
@@ -99,13 +100,12 @@ fn run(
     let read =
         |(buffer, &address): (&PyBackedBytes, _)| Ok(machine.read(address, buffer.len())?.into());
     let results = buffers.iter().zip(&addresses).map(read).collect::<Result<_, Error>>()?;
-    Ok((
-        Report { instructions: stats.instructions, cycles: stats.cycles.unwrap_or(0), printed },
-        results,
-    ))
+    let warnings = machine.take_warnings().iter().map(ToString::to_string).collect();
+    let (instructions, cycles) = (stats.instructions, stats.cycles.unwrap_or(0));
+    Ok((Report { instructions, cycles, printed, warnings }, results))
 }
 
-/// Runs a kernel on the simulator with this seed and perturbation, or without them on the GPU.
+/// Runs a kernel on the simulator with this seed, perturbation and sanitizing, or without them on the GPU.
 /// It gives the buffers as they are afterwards.
 #[pyfunction]
 pub fn launch<'py>(
@@ -114,7 +114,7 @@ pub fn launch<'py>(
     grid: Grid,
     buffers: Vec<PyBackedBytes>,
     values: Vec<Value>,
-    simulation: Option<(u64, bool)>,
+    simulation: Option<(u64, bool, bool)>,
 ) -> PyResult<(Report, Vec<Bound<'py, PyBytes>>)> {
     let mut printed = Printed::default();
     let outcome = py.detach(|| {
@@ -123,9 +123,9 @@ pub fn launch<'py>(
             return Err(Error::Load(finding.to_string()));
         }
         let mut machine: Box<dyn Machine> = match simulation {
-            Some((seed, perturb)) => Box::new(Device::new(
+            Some((seed, perturb, sanitize)) => Box::new(Device::new(
                 &program,
-                Options { seed, perturb, model_cycles: true, ..Options::default() },
+                Options { seed, perturb, sanitize, model_cycles: true, ..Options::default() },
             )),
             None => Box::new(Gpu::open()?.load(code_object)?),
         };

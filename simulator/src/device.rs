@@ -5,9 +5,10 @@ use std::fmt;
 use crate::host::{Host, Printed};
 use crate::junk::Junk;
 use crate::memory::{Arrivals, Block, Global, Memories};
+use crate::sanitize::Sanitizer;
 use crate::timing::{Model, Profile};
 use crate::workgroup::{Exit, Workgroup};
-use crate::{Error, Program};
+use crate::{Error, Program, Warning};
 
 /// How a device runs code. The same options always give the same results.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -26,6 +27,8 @@ pub struct Options {
     pub model_cycles: bool,
     /// Makes the cycle model take global memory from DRAM, instead of the second-level cache.
     pub streaming: bool,
+    /// Watches each dispatch for bugs that are no fault; see [`Device::take_warnings`].
+    pub sanitize: bool,
 }
 
 impl Default for Options {
@@ -37,6 +40,7 @@ impl Default for Options {
             dispatch_limit: 1_000_000_000,
             model_cycles: false,
             streaming: false,
+            sanitize: false,
         }
     }
 }
@@ -90,6 +94,9 @@ pub struct Device<'p> {
     /// What the clocks show: the instructions that all waves have executed.
     time: u64,
     profile: Option<Profile>,
+    /// That of the running dispatch.
+    pub(crate) sanitizer: Option<Sanitizer<'p>>,
+    pub(crate) warnings: Vec<Warning>,
 }
 
 impl<'p> Device<'p> {
@@ -105,7 +112,17 @@ impl<'p> Device<'p> {
             host: Host::default(),
             time: 0,
             profile: None,
+            sanitizer: None,
+            warnings: Vec::new(),
         }
+    }
+
+    /// A device in the same state, between dispatches.
+    pub(crate) fn twin(&self, options: Options) -> Self {
+        let (global, junk, time) = (self.global.clone(), self.junk.clone(), self.time);
+        let mut twin = Self { global, junk, time, ..Self::new(self.program, options) };
+        twin.host.printed = self.host.printed.clone();
+        twin
     }
 
     /// Makes a buffer with these contents, and gives its address, which is a multiple of 256 and
@@ -148,6 +165,11 @@ impl<'p> Device<'p> {
         std::mem::take(&mut self.host.printed)
     }
 
+    /// What [`Options::sanitize`] has found since this was last asked, also in a dispatch that failed.
+    pub fn take_warnings(&mut self) -> Vec<Warning> {
+        std::mem::take(&mut self.warnings)
+    }
+
     /// Where the cycles of the last dispatch or call went, if they were modelled.
     pub fn take_profile(&mut self) -> Option<Profile> {
         self.profile.take()
@@ -167,11 +189,12 @@ impl<'p> Device<'p> {
         stats: &'a mut Stats,
         model: Option<&'a mut Model>,
     ) -> Workgroup<'a, 'p> {
-        let Self { program, options, global, host, time, .. } = self;
+        let Self { program, options, global, host, time, sanitizer, .. } = self;
         let (processor, arrivals) = (program.target().processor, Arrivals::default());
         let memories = Memories { global, lds, arrivals, processor };
         let recorder = model.map(|model| &mut model.recorder);
-        Workgroup { program, options: *options, id, exit, memories, host, time, stats, recorder }
+        let (options, sanitizer) = (*options, sanitizer.as_mut());
+        Workgroup { program, options, id, exit, memories, host, time, stats, recorder, sanitizer }
     }
 
     /// Runs `job`, and then frees the memory that the runtime took for it.

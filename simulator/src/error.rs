@@ -7,7 +7,7 @@ use halfwave_machine_code::object::SourceLine;
 use crate::Space;
 
 /// Why a program did not load, or did not run to its end.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[derive(Clone, PartialEq, Eq, thiserror::Error)]
 pub enum Error {
     /// The bytes are not a usable code object.
     #[error("cannot load the code object: {0}")]
@@ -48,6 +48,13 @@ pub enum Error {
         /// The register, mode or memory.
         changed: String,
     },
+}
+
+/// The message, as this is what `unwrap` prints, and `?` in `main`.
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
 }
 
 /// Refuses a launch unless the condition holds. The rest is the cause, as for `format!`.

@@ -39,6 +39,7 @@ mod mode;
 mod prepare;
 mod program;
 mod runtime;
+mod sanitize;
 mod scalar;
 mod semantics;
 mod timing;
@@ -54,6 +55,7 @@ pub use host::Printed;
 pub use machine::Machine;
 pub use memory::Space;
 pub use program::Program;
+pub use sanitize::{Use, Warning};
 pub use timing::{Profile, Stall};
 pub use wave::Lanes;
 

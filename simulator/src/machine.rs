@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use crate::{Device, Dispatch, Error, Printed, Profile, Stats};
+use crate::{Device, Dispatch, Error, Printed, Profile, Stats, Warning};
 
 /// Memory, and a loaded code object whose kernels can run on it.
 pub trait Machine {
@@ -29,6 +29,11 @@ pub trait Machine {
     fn take_profile(&mut self) -> Option<Profile> {
         None
     }
+
+    /// The bugs that the simulator's sanitizer has found since this was last asked.
+    fn take_warnings(&mut self) -> Vec<Warning> {
+        Vec::new()
+    }
 }
 
 impl Machine for Device<'_> {
@@ -54,5 +59,9 @@ impl Machine for Device<'_> {
 
     fn take_profile(&mut self) -> Option<Profile> {
         Device::take_profile(self)
+    }
+
+    fn take_warnings(&mut self) -> Vec<Warning> {
+        Device::take_warnings(self)
     }
 }

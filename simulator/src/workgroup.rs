@@ -6,6 +6,7 @@ use crate::action::Action;
 use crate::float::approximate::Accuracy;
 use crate::host::Host;
 use crate::memory::Memories;
+use crate::sanitize::Sanitizer;
 use crate::timing::Recorder;
 use crate::vector::datapath::Datapath;
 use crate::wave::{ScalarRegister, Wave};
@@ -47,6 +48,7 @@ pub(crate) struct Workgroup<'a, 'p> {
     pub time: &'a mut u64,
     pub stats: &'a mut Stats,
     pub recorder: Option<&'a mut Recorder>,
+    pub sanitizer: Option<&'a mut Sanitizer<'p>>,
 }
 
 impl Workgroup<'_, '_> {
@@ -55,6 +57,9 @@ impl Workgroup<'_, '_> {
         let target = self.program.target();
         let mut datapath = Datapath::new(Accuracy(perturb.then_some(seed)), target);
         self.recorder = self.recorder.take().and_then(|recorder| recorder.begin(waves.len()));
+        if let Some(sanitizer) = &mut self.sanitizer {
+            sanitizer.begin_workgroup(self.id, waves.len());
+        }
         let mut states = vec![State::Running; waves.len()];
         while states.iter().any(|&state| state != State::Ended) {
             // The seed picks the direction, so that a missing barrier shows either way.
@@ -73,6 +78,9 @@ impl Workgroup<'_, '_> {
                 };
             }
             if !states.contains(&State::Running) {
+                if let Some(sanitizer) = &mut self.sanitizer {
+                    sanitizer.barrier(waves, |index| states[index] == State::AtBarrier);
+                }
                 let waiting = states.iter_mut().filter(|state| **state == State::AtBarrier);
                 waiting.for_each(|state| *state = State::Running);
             }
@@ -178,10 +186,18 @@ impl Workgroup<'_, '_> {
                 if let Some(recorder) = &mut self.recorder {
                     recorder.locate(access, wave);
                 }
+                if let Some(sanitizer) = &mut self.sanitizer {
+                    sanitizer.access(access, wave, &mut self.memories);
+                }
                 access.execute(wave, &mut self.memories)?
             }
             Action::Count(counter) => counter.execute(wave, &mut self.memories.lds)?,
-            Action::ScalarLoad(load) => load.execute(wave, self.memories.global)?,
+            Action::ScalarLoad(load) => {
+                if let Some(sanitizer) = &mut self.sanitizer {
+                    sanitizer.scalar_load(load, wave);
+                }
+                load.execute(wave, self.memories.global)?
+            }
             Action::InvalidateScalarCache => self.memories.global.invalidate_scalar_cache(),
             Action::CrossLane(operation) => operation.execute(wave),
             Action::UniformFloat(part, to) => datapath.execute_uniform(part, *to, wave),

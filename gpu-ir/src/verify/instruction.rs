@@ -3,10 +3,10 @@
 use super::require;
 use crate::intrinsic::SPACE;
 use crate::{
-    Access, AccessKind, AddressSpace, Callee, Constraints, Error, Function, FunctionKind,
+    Access, AccessKind, AddressSpace, Callee, Constraints, Effect, Error, Function, FunctionKind,
     Intrinsic, Module, Result, RmwOp, Slot, StructArgument,
 };
-use cranelift_codegen::ir::{AbiParam, FuncRef, Inst, InstructionData, Opcode, Type, Value};
+use cranelift_codegen::ir::{AbiParam, FuncRef, Inst, InstructionData, Opcode, Type, Value, types};
 
 /// The widest tuple that an instruction takes.
 const ASSEMBLY_OPERAND_BYTES: u32 = 128;
@@ -124,6 +124,17 @@ fn verify_reference(
             require(opcode == Opcode::Call, || format!("%{} can only be called", info.name))?;
             require(info.accepts(declared), || {
                 format!("%{} is declared as {declared}, but its signature is {info}", info.name)
+            })
+            .map_err(|error| {
+                match declared.params.first().map(|it| it.value_type.lane_type()) {
+                    Some(types::F32) if intrinsic.is_bf16() => {
+                        error.with_help("a bf16 is an i16: round a float with `bf16_from_float`")
+                    }
+                    Some(types::F64) if info.effect == Effect::Elementwise => {
+                        error.with_help("for functions of f64, link AMD's ocml.bc")
+                    }
+                    _ => error,
+                }
             })
         }
         Callee::Function(id) => {

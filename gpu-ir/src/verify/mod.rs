@@ -5,6 +5,7 @@
 //! - An intrinsic is declared with a signature of its pattern, and its constants are in range.
 //! - A call matches its callee, which is neither a kernel nor a shader.
 //! - An address has the type of its address space, and constant memory is not written.
+//! - An access through an address in LDS has a region.
 //! - An atomic does integer arithmetic only on scalar integers.
 //! - A struct argument is the private address of whole words, passed to a callable function.
 //! - A kernel returns nothing, and its workgroups fit the hardware.
@@ -13,6 +14,8 @@
 mod dominance;
 mod instruction;
 mod stock;
+mod stray_lds;
+mod wording;
 
 use crate::analysis::Graph;
 use crate::{
@@ -75,7 +78,8 @@ fn verify_symbols(module: &Module) -> Result<()> {
 
 /// Checks one function, which may be a rewritten copy of one in `module`.
 pub fn verify_function(module: &Module, function: &Function) -> Result<()> {
-    verify_with(module, function, stock::verify)
+    verify_with(module, function, stock::verify)?;
+    stray_lds::verify(module, function)
 }
 
 fn verify_with(
@@ -83,7 +87,8 @@ fn verify_with(
     function: &Function,
     verify_body: impl FnOnce(&Function) -> Result<()>,
 ) -> Result<()> {
-    verify_attributes(function)
+    (function.mistake.clone().map_or(Ok(()), Err))
+        .and_then(|()| verify_attributes(function))
         .and_then(|()| verify_side_table(module, function))
         .and_then(|()| limits::check_function(function))
         .map_err(|error| function.locate(error))?;

@@ -1,6 +1,6 @@
 //! Runs Cranelift's own verifier in linear time, and gives its first error a line.
 
-use crate::{Error, Function, Result};
+use crate::{Function, Result};
 use cranelift_codegen::cursor::{Cursor, FuncCursor};
 use cranelift_codegen::ir::entities::AnyEntity;
 use cranelift_codegen::ir::{self, InstBuilder};
@@ -23,7 +23,7 @@ pub(super) fn verify(function: &Function) -> Result<()> {
         _ => None,
     };
     let place = first.context.clone().unwrap_or_else(|| first.location.to_string());
-    let error = Error::invalid(format!("{}, at `{place}`", first.message));
+    let error = super::wording::explain(&body, inst, &first.message, &place);
     Err(function.locate(error.at_line(inst.map_or(0, |inst| function.lines[inst]))))
 }
 

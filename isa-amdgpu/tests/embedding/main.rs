@@ -4,6 +4,15 @@
 #[expect(dead_code, reason = "the example's `main` writes a file")]
 mod example;
 mod malformed;
+mod math;
+#[path = "../../examples/matmul.rs"]
+mod matmul;
+mod matrices;
+mod mistakes;
+mod sanitizer;
+mod structure;
+mod support;
+mod waves;
 
 use half::bf16;
 use halfwave_isa_amdgpu::gpu_ir::{self, FunctionKind, Inlining, Linkage};
@@ -11,10 +20,7 @@ use halfwave_isa_amdgpu::prelude::*;
 use halfwave_isa_amdgpu::{ArgumentKind, BufferSpace, Compiled, ErrorKind, Triple, to_stock_clif};
 use halfwave_machine_code::Processor;
 use halfwave_simulator::{Argument, Arguments, Device, Dispatch, Program, check};
-
-fn compile(module: Module, target: Target) -> Compiled {
-    Compiler::new(target, Options { validate: true, ..Options::default() }).compile(module).unwrap()
-}
+use support::compile;
 
 /// Runs the kernel `name` on `x`, `y` and the other arguments, in workgroups of 64, and gives `y`.
 fn run(compiled: &Compiled, name: &str, [x, y]: [&[bf16]; 2], rest: &[Argument]) -> Vec<bf16> {

@@ -6,10 +6,10 @@
 
 use super::{Context, Meaning};
 use crate::ast::{Definition, NamedTarget, Variable};
-use cranelift_codegen::ir::{Inst, Type, types};
+use cranelift_codegen::ir::{Inst, types};
 use halfwave_gpu_ir::{
-    AddressSpace, Atomicity, Callee, Effect, Function, Intrinsic, Module, Requirement, Scope,
-    Symbol, TargetProperty,
+    AddressSpace, Atomicity, Effect, Function, Intrinsic, Module, Requirement, Scope, Symbol,
+    TargetProperty,
 };
 
 impl Context<'_> {
@@ -37,7 +37,7 @@ impl Context<'_> {
         let found = if named.is_empty() && of_triple.is_none() {
             // AMD's libraries read the low half of a wide wave with a narrow ballot.
             let is_narrow =
-                |function: &&Function| is_input || ballot(function, types::I64).is_none();
+                |function: &&Function| is_input || function.ballot(types::I64).is_none();
             Vec::from_iter(narrow_ballot(&Vec::from_iter(own.iter().copied().filter(is_narrow))))
         } else {
             Some(named).filter(|_| is_bound()).unwrap_or_default()
@@ -88,25 +88,12 @@ impl Context<'_> {
 
 /// A ballot of 32 bits is for waves of 32, unless one of `functions` asks which size it has.
 fn narrow_ballot(functions: &[&Function]) -> Option<Requirement> {
-    let calls = |function: &Function, intrinsic| {
-        function.callees.values().any(|&callee| callee == Callee::Intrinsic(intrinsic))
-    };
-    if functions.iter().any(|function| calls(function, Intrinsic::WaveSize)) {
+    if functions.iter().any(|function| function.names(Intrinsic::WaveSize)) {
         return None;
     }
-    let mut voters = functions.iter().filter(|function| calls(function, Intrinsic::Ballot));
-    voters.find_map(|function| {
-        let line = function.lines[ballot(function, types::I32)?];
+    functions.iter().find_map(|function| {
+        let line = function.lines[function.ballot(types::I32)?];
         Some(Requirement { property: TargetProperty::WaveSize(32), line })
-    })
-}
-
-/// The first ballot of `function` that gives a `ty`.
-fn ballot(function: &Function, ty: Type) -> Option<Inst> {
-    let dfg = &function.body.dfg;
-    instructions(function).find(|&inst| {
-        function.intrinsic(inst) == Some(Intrinsic::Ballot)
-            && dfg.value_type(dfg.first_result(inst)) == ty
     })
 }
 

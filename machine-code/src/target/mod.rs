@@ -72,7 +72,7 @@ pub struct Target {
 }
 
 /// Why a target was refused.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[derive(Clone, PartialEq, Eq, thiserror::Error)]
 pub enum TargetError {
     /// No processor has this name.
     #[error("unknown processor `{0}`; expected one of {names}", names = processor_names())]
@@ -96,6 +96,13 @@ pub enum TargetError {
     /// The triple is not for AMDGPU compute.
     #[error("unsupported triple `{0}`; expected amdgcn-amd-amdhsa")]
     UnsupportedTriple(String),
+}
+
+/// The message, as this is what `unwrap` prints, and `?` in `main`.
+impl fmt::Debug for TargetError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
 }
 
 fn processor_names() -> String {

@@ -12,6 +12,7 @@ pub use arguments::{Argument, Arguments};
 use crate::error::require;
 use crate::memory::Block;
 use crate::runtime::{DYNAMIC_STACK_BYTES, Grid, Pointers};
+use crate::sanitize::Sanitizer;
 use crate::timing::Model;
 use crate::wave::{Seat, Wave};
 use crate::workgroup::Exit;
@@ -62,6 +63,21 @@ impl Start<'_> {
 impl<'p> Device<'p> {
     /// Runs a kernel over a grid, one workgroup after another.
     pub fn dispatch(&mut self, dispatch: &Dispatch<'_>) -> Result<Stats, Error> {
+        if !self.options.sanitize {
+            return self.run_dispatch(dispatch);
+        }
+        let before = self.snapshot();
+        self.sanitizer = Some(Sanitizer::new(self.program, &self.global));
+        let outcome = self.run_dispatch(dispatch);
+        if let Some(Sanitizer { warnings, junk_reads, .. }) = self.sanitizer.take() {
+            let before = before.filter(|_| outcome.is_ok());
+            let blamed = before.and_then(|before| self.blame(&before, dispatch, &junk_reads));
+            self.warnings.extend(warnings.into_iter().chain(blamed));
+        }
+        outcome
+    }
+
+    pub(crate) fn run_dispatch(&mut self, dispatch: &Dispatch<'_>) -> Result<Stats, Error> {
         self.with_runtime_memory(|device| {
             let start = device.start(dispatch)?;
             let outcome = device.run_grid(&start);

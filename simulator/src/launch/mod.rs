@@ -148,7 +148,9 @@ impl Launch {
         });
         let stats = stats.inspect_err(|_| *before_error = machine.take_printed())?;
         let (printed, profile) = (machine.take_printed(), machine.take_profile());
-        let mut report = Report { stats, profile, printed, compared: 0, mismatches: Vec::new() };
+        let warnings = machine.take_warnings();
+        let mut report =
+            Report { stats, profile, printed, warnings, compared: 0, mismatches: Vec::new() };
         for (index, (parameter, argument)) in self.parameters.iter().zip(arguments).enumerate() {
             let (Some(len), Argument::Pointer(address)) = (parameter.value.buffer_len(), argument)
             else {
@@ -210,6 +212,8 @@ pub struct Report {
     pub profile: Option<crate::Profile>,
     /// What the kernel printed. The report's own text leaves it out.
     pub printed: Printed,
+    /// What [`Options::sanitize`] found. The report's own text leaves it out too.
+    pub warnings: Vec<crate::Warning>,
     /// How many buffers had expected contents.
     pub compared: usize,
     /// Those that differ from them.

@@ -66,6 +66,11 @@ impl Place {
     pub const fn new(space: Space, address: u64) -> Self {
         Self { space, address, in_range: u32::MAX }
     }
+
+    /// The bytes of an access of `size` that pass the range check, which drops whole dwords.
+    pub fn moved(self, size: usize) -> usize {
+        if self.in_range as usize >= size { size } else { self.in_range as usize & !3 }
+    }
 }
 
 const BASE_BITS: u32 = 48;

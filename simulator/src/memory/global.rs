@@ -10,6 +10,7 @@ const PAGE_BYTES: usize = 1024;
 /// The most pages that are kept. A real cache, too, lets go of old contents in the end.
 const MAX_STALE_PAGES: usize = (64 << 20) / PAGE_BYTES;
 
+#[derive(Clone)]
 struct Region<'a> {
     base: u64,
     block: Block<'a>,
@@ -21,7 +22,7 @@ struct Region<'a> {
 
 /// Global memory. Each region has 8 GiB of addresses to itself, and lies across a multiple of
 /// 4 GiB in their middle, so that a stray access hits nothing and a lost carry shows.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Global<'a> {
     regions: Vec<Region<'a>>,
     /// The region and number of each page whose old contents are kept.
@@ -53,6 +54,15 @@ impl<'a> Global<'a> {
 
     pub fn regions(&self) -> usize {
         self.regions.len()
+    }
+
+    /// An address above every region, and below any that is yet to come.
+    pub fn end(&self) -> u64 {
+        (self.regions.len() as u64 + 1) << Self::SLOT_BITS
+    }
+
+    pub fn buffers(&self) -> impl Iterator<Item = &[u8]> {
+        self.regions.iter().map(|region| region.block.contents())
     }
 
     /// Ends a dispatch: drops all but the first `regions` regions, and empties the scalar cache.

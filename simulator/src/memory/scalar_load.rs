@@ -16,10 +16,13 @@ pub(crate) struct ScalarLoad {
     pub buffer: bool,
     pub offset: Uniform,
     pub immediate: i64,
+    /// Whether it is coherent, as a wait for another wave's signal is.
+    pub signals: bool,
 }
 
 impl ScalarLoad {
-    pub fn execute(&self, wave: &mut Wave, global: &Global<'_>) -> Result<(), Fault> {
+    /// Its address, and the bytes that pass the range check.
+    pub fn locate(&self, wave: &Wave) -> Result<(u64, usize), Fault> {
         let offset = i64::from(wave.uniform(self.offset) as u32) + self.immediate;
         if offset < 0 && !matches!(self.offset, Uniform::Constant(_)) {
             return Err(Fault::Addressing("the offsets of a scalar load add up to less than zero"));
@@ -42,6 +45,11 @@ impl ScalarLoad {
         {
             return Err(Fault::Misaligned { space: Space::Global, address, alignment });
         }
+        Ok((address, size))
+    }
+
+    pub fn execute(&self, wave: &mut Wave, global: &Global<'_>) -> Result<(), Fault> {
+        let (address, size) = self.locate(wave)?;
         let loaded = &mut wave.scalars[self.to.0.into()..][..self.size.div_ceil(4)];
         loaded.fill(0);
         if size > 0 {

@@ -54,6 +54,8 @@ pub(crate) struct Access {
     pub size: usize,
     /// What the form of its address demands, beside what the memory does.
     pub alignment: u8,
+    /// Whether it has the form by which waves signal each other.
+    pub signals: bool,
     /// Each transfer with its immediate offset. Only two-address DS instructions have a second.
     pub transfers: [Option<(i32, Transfer)>; 2],
 }
@@ -130,16 +132,15 @@ impl Access {
                     transpose(&data, 8 * SIZE / bits, bits, from_lds, to, wave);
                 }
                 Transfer::ToLds => {
-                    let first = wave.dword(ScalarRegister::M0).wrapping_add_signed(offset);
-                    let stride = if SIZE > 4 { 16 } else { 4 };
+                    let (first, stride) = self.lds_destination(offset, wave);
                     for lane in active_lanes(exec) {
                         let mut data = [0; 16];
                         memories.load::<SIZE>(places[lane], lane, wave, &mut data)?;
-                        let to = Place::new(Space::Lds, u64::from(first) + stride * lane as u64);
+                        let to = Place::new(Space::Lds, first + stride * lane as u64);
                         let size = SIZE.max(4);
                         memories.modify(to, size, lane, wave)?.copy_from_slice(&data[..size]);
                     }
-                    memories.arrivals.expect(wave, first.into(), stride);
+                    memories.arrivals.expect(wave, first, stride);
                 }
                 Transfer::Store { from, high_half } => {
                     let data = read_registers::<SIZE>(from, Field::half(high_half), wave);
@@ -160,6 +161,12 @@ impl Access {
             }
         }
         Ok(())
+    }
+
+    /// Where a load to LDS puts lane 0's data, and the bytes from one lane's to the next.
+    pub fn lds_destination(&self, offset: i32, wave: &Wave) -> (u64, u64) {
+        let first = wave.dword(ScalarRegister::M0).wrapping_add_signed(offset);
+        (first.into(), if self.size > 4 { 16 } else { 4 })
     }
 
     /// Whether [`Self::check`] could find anything.
@@ -297,16 +304,16 @@ fn transpose(
     }
 }
 
-/// Calls `transfer` with the bytes of an access that pass a range check, which drops whole dwords.
+/// Calls `transfer` with the bytes of an access that pass a range check, if any do.
 #[inline(always)]
 fn within_range<const SIZE: usize>(
     place: Place,
     mut transfer: impl FnMut(usize) -> Result<(), Fault>,
 ) -> Result<(), Fault> {
-    match place.in_range as usize {
-        bytes if bytes >= SIZE => transfer(SIZE),
-        0..4 => Ok(()),
-        bytes => transfer(bytes & !3),
+    match place.moved(SIZE) {
+        bytes if bytes == SIZE => transfer(SIZE),
+        0 => Ok(()),
+        bytes => transfer(bytes),
     }
 }
 

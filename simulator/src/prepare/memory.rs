@@ -2,7 +2,8 @@
 
 use halfwave_machine_code::Opcode::*;
 use halfwave_machine_code::{
-    Access as Kind, AtomicOp, BufferAddress, Extra, Memory, Part, Space, slot,
+    Access as Kind, AtomicOp, BufferAddress, CacheBits, CacheScope, Extra, Memory, Part, Space,
+    slot,
 };
 
 use super::operands::{optional, scalar_register, vector_register};
@@ -39,6 +40,11 @@ impl Context<'_> {
             });
         };
         let size = usize::from(access.bytes());
+        let CacheBits { glc, dlc, scope, .. } = inst.mods.cache;
+        let signals = match access {
+            Kind::AtomicReturn { op: AtomicOp::Swap | AtomicOp::CompareSwap, .. } => true,
+            _ => glc || dlc || scope != CacheScope::ComputeUnit,
+        };
         let base = || scalar_register(inst.srcs[slot::BASE]);
         let lanes = optional(inst.srcs[slot::ADDRESS], vector_register)?;
         let address = match space {
@@ -51,6 +57,7 @@ impl Context<'_> {
                     buffer: space == Space::ScalarBuffer,
                     offset: self.uniform(slot::OFFSET)?,
                     immediate: inst.mods.imm.into(),
+                    signals,
                 }));
             }
             Space::Flat => Address::Flat(source(slot::ADDRESS)?),
@@ -93,7 +100,7 @@ impl Context<'_> {
             _ => 1,
         };
         let transfers = self.transfers(space, access)?;
-        Ok(Action::Access(Access { address, size, alignment, transfers }))
+        Ok(Action::Access(Access { address, size, alignment, signals, transfers }))
     }
 
     fn transfers(self, space: Space, access: Kind) -> Result<[Option<(i32, Transfer)>; 2], Fault> {

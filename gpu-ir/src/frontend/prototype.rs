@@ -80,12 +80,6 @@ impl Prototype {
         // `finalize` would add only stack maps, and panics where the verifier gives an error.
         builder.seal_all_blocks();
 
-        let mut function =
-            Function { params: self.params, ..Function::new(self.name, self.kind, body) };
-        for inst in function.body.srclocs.keys() {
-            let place = function.body.srcloc(inst);
-            function.lines[inst] = if place.is_default() { 0 } else { place.bits() };
-        }
-        function
+        Function { params: self.params, ..Function::new(self.name, self.kind, body) }
     }
 }

@@ -1,5 +1,6 @@
 //! Helpers that make GPU operations read like the rest of `cranelift-frontend` code.
 
+use super::notes::{Topic, write_text};
 use crate::function::{has_types, import_by_name, symbol};
 use crate::{AddressSpace, Function, Intrinsic, relation};
 use cranelift_codegen::ir::condcodes::FloatCC;
@@ -70,6 +71,13 @@ pub trait GpuBuilder {
 
     /// Compares bf16 values as `fcmp` compares floats.
     fn bf16_compare(&mut self, condition: FloatCC, a: Value, b: Value) -> Value;
+
+    /// Prints a message for each work-item, once the dispatch has ended. The conversions are C's,
+    /// without `%s` and `*`. They need no lengths, and those of floats take an `i16` as bf16.
+    fn printf(&mut self, format: &str, arguments: &[Value]);
+
+    /// Makes the function fail to compile, with this message and the current source location.
+    fn refuse(&mut self, message: &str);
 
     same_type_operations! {
         bf16_add Bf16Add (a, b);
@@ -188,6 +196,15 @@ impl GpuBuilder for FunctionBuilder<'_> {
         let (group, size) = (self.workgroup_id_x(), self.workgroup_size_x());
         let (first, within) = (self.ins().imul(group, size), self.workitem_id_x());
         self.ins().iadd(first, within)
+    }
+
+    fn printf(&mut self, format: &str, arguments: &[Value]) {
+        super::printf::printf(self, format, arguments);
+    }
+
+    fn refuse(&mut self, message: &str) {
+        let place = self.ins().nop();
+        write_text(self.func, place, Topic::Mistake, message);
     }
 
     fn bf16_const(&mut self, value: f32) -> Value {
