@@ -146,7 +146,7 @@ pub struct Test {
 }
 
 /// How to compile.
-#[derive(Args)]
+#[derive(Args, Clone)]
 #[command(next_help_heading = "Code generation")]
 pub struct Tuning {
     /// Add a line table, for profilers and the simulator's errors
@@ -185,6 +185,10 @@ impl Tuning {
             target.wave = WaveSize::Wave64;
         }
         target.or_cumode(self.cumode)
+    }
+
+    pub fn with_line_table(&self) -> Self {
+        Self { line_table: true, ..self.clone() }
     }
 
     pub fn compiler(&self, target: Target, print_after: Steps, dynamic_lds: u32) -> Compiler {

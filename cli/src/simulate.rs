@@ -11,7 +11,7 @@ use halfwave_simulator::check::check as check_object;
 use halfwave_simulator::launch::Launch;
 use halfwave_simulator::{Machine, Options, Printed, Program};
 
-use crate::arguments::{Run, Sanitize, Tuning};
+use crate::arguments::{Run, Sanitize};
 use crate::failure::Failure;
 use crate::files;
 use crate::source::Source;
@@ -38,7 +38,7 @@ pub fn run(arguments: &Run) -> Result<(), Failure> {
         let module = source.parse(target)?;
         require_allowed(&launch, target, &arguments.launch)?;
         // Faults and warnings name lines.
-        let tuning = Tuning { line_table: true, ..arguments.tuning.clone() };
+        let tuning = arguments.tuning.with_line_table();
         let compiled = tuning.compiler(target, Steps::NONE, launch.dynamic_lds()).compile(module);
         compiled.map_err(|error| source.refusal(&error))?.code_object().to_vec()
     };

@@ -1,10 +1,11 @@
-//! The manual's page on CLIF says what the tables say.
+//! The manual's pages on CLIF and its intrinsics say what the tables say.
 
 use halfwave_gpu_ir::{
     AddressSpace, Effect, Flags, Intrinsic, Ordering, RmwOp, Scope, parse, verify,
 };
 
 const PAGE: &str = include_str!(concat!("../", env!("CARGO_PKG_README")));
+const INTRINSICS: &str = include_str!("../../docs/intrinsics.md");
 
 #[test]
 fn the_page_ends_with_the_table_of_intrinsics() {
@@ -14,7 +15,7 @@ fn the_page_ends_with_the_table_of_intrinsics() {
         format!("| `%{}` | `{info}` | {each} | {} |", info.name, info.summary)
     };
     let rows: Vec<_> = Intrinsic::ALL.iter().map(row).collect();
-    let listed = PAGE.lines().skip_while(|line| !line.starts_with("| Intrinsic |")).skip(2);
+    let listed = INTRINSICS.lines().skip_while(|line| !line.starts_with("| Intrinsic |")).skip(2);
     assert!(listed.eq(&rows), "the rows should be:\n{}", rows.join("\n"));
 }
 
@@ -27,7 +28,7 @@ fn every_fact_and_code_is_listed() {
         .chain(RmwOp::ALL.iter().map(|&op| (op as u32, op.name())))
         .map(|(code, name)| format!(" {code} `{name}`"));
     for entry in facts.chain(spaces).chain(codes) {
-        assert!(PAGE.contains(&entry), "{entry} is missing");
+        assert!(PAGE.contains(&entry) || INTRINSICS.contains(&entry), "{entry} is missing");
     }
 }
 

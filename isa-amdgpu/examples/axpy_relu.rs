@@ -8,21 +8,16 @@ pub(crate) fn axpy_relu() -> Function {
     let kernel = kernel.pointer(global).pointer(global).value(types::F32).value(types::I32);
     kernel.define(|b, params| {
         let (x, y, a, n) = (params[0], params[1], params[2], params[3]);
-        let (body, exit) = (b.create_block(), b.create_block());
         let i = b.global_id_x();
         let inside = b.ins().icmp(IntCC::UnsignedLessThan, i, n);
-        b.ins().brif(inside, body, &[], exit, &[]);
-
-        b.switch_to_block(body);
-        let xi = b.load_element(global, types::I16, x, i); // A bf16 value is an i16.
-        let yi = b.load_element(global, types::I16, y, i);
-        let (a, zero) = (b.bf16_from_float(a), b.bf16_const(0.0));
-        let sum = b.bf16_fma(a, xi, yi);
-        let result = b.bf16_maxnum(sum, zero);
-        b.store_element(global, result, y, i);
-        b.ins().jump(exit, &[]);
-
-        b.switch_to_block(exit);
+        b.if_then(inside, |b| {
+            let xi = b.load_element(global, types::I16, x, i); // A bf16 value is an i16.
+            let yi = b.load_element(global, types::I16, y, i);
+            let (a, zero) = (b.bf16_from_float(a), b.bf16_const(0.0));
+            let sum = b.bf16_fma(a, xi, yi);
+            let result = b.bf16_maxnum(sum, zero);
+            b.store_element(global, result, y, i);
+        });
         b.ins().return_(&[]);
     })
 }

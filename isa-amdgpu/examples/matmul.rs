@@ -88,7 +88,8 @@ fn divide(b: &mut FunctionBuilder, x: Value, by: u32) -> (Value, Value) {
 
 pub(crate) fn main() -> Result<(), Box<dyn std::error::Error>> {
     let (m, n, k) = (128, 256, 192);
-    let number = |i: usize| bf16::from_f32((i * i % 251 % 9) as f32 - 4.0);
+    // gfx11 sums small integers exactly only if they have one sign.
+    let number = |i: usize| bf16::from_f32((i * i % 251 % 9) as f32);
     let (a, b) =
         (Vec::from_iter((0..m * k).map(number)), Vec::from_iter((7..7 + n * k).map(number)));
     let exact =

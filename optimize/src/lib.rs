@@ -113,7 +113,6 @@ impl Optimizer {
         {
             return;
         }
-        self.promoter.start(function);
         self.reshape(function);
         if passes.contains(Pass::Spaces) && promote::bypass_casts(function, &self.graph.flow) {
             self.dead_code.run(function, &mut self.graph.flow);

@@ -52,7 +52,9 @@ fn a_fault_shows_its_line_after_inlining() {
             |input| folder.run(&format!("run {input} --launch k.json --target {target}"), 1).stderr;
         assert!(fault("k.ll -g").contains(" from /src/k.hip:12:7 "));
         assert!(fault("bare.ll -g").contains(" from bare.ll:2 "));
-        assert!(!fault("k.ll").contains(" from "));
+        assert_eq!(fault("k.ll"), fault("k.ll -g"));
+        folder.run(&format!("compile k.ll --target {target}"), 0);
+        assert!(!fault("k.hsaco").contains(" from "));
     }
     let assembly = folder.run("compile k.ll -g --target gfx942 --emit asm", 0).stdout;
     assert!(assembly.contains(".file 1 \"/src/k.hip\"") && assembly.contains(".loc 1 12 7"));

@@ -107,6 +107,8 @@ impl<'t> Guard<'t> {
             None | Some(("user", _)) if flags.set_by_name(word) == Ok(true) => {
                 self.open_flags = Some((flags, region));
             }
+            // A number follows only the declaration of a region.
+            _ if word.starts_with(|c: char| c.is_ascii_digit()) => self.open_flags = None,
             _ => self.memory_flags.extend(self.open_flags.take()),
         }
         MEMORY_FLAGS.check(self.memory_flags.len() as u64)

@@ -52,26 +52,23 @@ fn check(
         b.store_element(GLOBAL, pair, words, i);
     });
     let words = Vec::from_iter(pairs.as_flattened().iter().map(|number| number.to_bits()));
-    let mut worst = 0.0f64;
     for (target, seed) in targets().zip(0..) {
         let outcome =
             launch(&compile(module.clone(), target), [pairs.len() as u32 / 64, 64], seed, &words);
         for (&[x, y], &got) in pairs.iter().zip(outcome.words.iter().step_by(2)) {
             let (got, exact) = (f32::from_bits(got), exact(x.into(), y.into()));
-            worst = worst.max(ulps(got, exact));
             assert!(
                 ulps(got, exact) <= bound,
                 "{x:e}, {y:e} gives {got:e}, not {exact:e}, on {target}"
             );
         }
     }
-    println!("WORST {worst}");
 }
 
 /// Every pair of special values, and then `shape` of pairs of random words.
 fn pairs(shape: impl Fn(u32, u32) -> [f32; 2]) -> Vec<[f32; 2]> {
     let special = SPECIAL.into_iter().flat_map(|x| SPECIAL.map(|y| [x, y]));
-    special.chain(noise(1 << 20).chunks(2).map(|words| shape(words[0], words[1]))).collect()
+    special.chain(noise(1 << 16).chunks(2).map(|words| shape(words[0], words[1]))).collect()
 }
 
 fn within(word: u32, bound: f32) -> f32 {

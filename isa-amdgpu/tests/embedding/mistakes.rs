@@ -67,7 +67,7 @@ fn what_would_be_wrong_code_is_refused() {
 
 #[test]
 fn missing_pieces_are_named() {
-    answer("`tiles`", |b, _| b.address_of("tiles", LDS));
+    answer("%tiles is not a variable", |b, _| b.address_of("tiles", LDS));
     answer("helper", |b, _| b.call_function("helper", &[], &[I64]));
     let unfinished = Prototype::kernel("k", Kernel::default()).define(|b, _| _ = b.lane_id());
     let error = Compiler::new(Target::GFX942, Options::default()).compile(unfinished.into()).err();

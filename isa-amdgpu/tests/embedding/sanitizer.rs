@@ -5,7 +5,7 @@ use halfwave_isa_amdgpu::prelude::*;
 use halfwave_simulator::{Location, Warning};
 use types::{I16, I32};
 
-use crate::support::{GLOBAL, LDS, compile, kernel, launch, noise, targets};
+use crate::support::{GLOBAL, LDS, kernel, launch, noise, targets};
 
 /// Holds the warnings, as their kinds and lines, to `expected` in either order of the waves.
 #[track_caller]
@@ -26,7 +26,9 @@ fn check(
         (kind, lines)
     };
     for (target, seed) in targets().flat_map(|target| [(target, 0), (target, 1)]) {
-        let warnings = launch(&compile(module.clone(), target), grid, seed, &noise(512)).warnings;
+        let options = Options { line_table: true, ..Options::default() };
+        let compiled = Compiler::new(target, options).compile(module.clone()).unwrap();
+        let warnings = launch(&compiled, grid, seed, &noise(512)).warnings;
         assert_eq!(
             Vec::from_iter(warnings.iter().map(summary)),
             expected,

@@ -10,8 +10,7 @@ pub const GLOBAL: AddressSpace = AddressSpace::Global;
 pub const LDS: AddressSpace = AddressSpace::Lds;
 
 pub fn compile(module: Module, target: Target) -> Compiled {
-    let options = Options { validate: true, line_table: true, ..Options::default() };
-    Compiler::new(target, options).compile(module).unwrap()
+    Compiler::new(target, Options { validate: true, ..Options::default() }).compile(module).unwrap()
 }
 
 /// One of each generation and wave size.

@@ -92,8 +92,10 @@ impl Promoter {
     }
 
     /// The same in any code, for the small slots that are accessed only at their own addresses.
+    /// It comes before `start`, and gets none of the allowance.
     pub fn run_on_variables(&mut self, function: &mut Function, graph: &Graph) -> bool {
         let Self { budget, uses, partitions, .. } = self;
+        *budget = Budget(GROWTH * function.body.dfg.num_insts());
         uses.collect(function, None, graph, *budget);
         partitions.clear();
         let is_variable = |slot| is_variable(&function.body.sized_stack_slots[slot]);

@@ -19,6 +19,7 @@ pub(crate) struct JunkRead {
 }
 
 impl Sanitizer<'_> {
+    /// Comes before a lane's load or atomic.
     pub(super) fn notice_junk(
         &mut self,
         address: u64,
@@ -27,28 +28,36 @@ impl Sanitizer<'_> {
         lds: &mut Block<'_>,
     ) {
         for (dword, bytes) in dwords(address, size) {
-            let cell = self.lds.cell(dword);
-            let unwritten = bytes & !cell.written;
-            if unwritten == 0 {
-                continue;
-            }
-            let mut addresses =
-                (0..4).filter(|byte| unwritten >> byte & 1 != 0).map(|byte| 4 * dword + byte);
-            if self.misled.contains(&wave.pc) {
-                cell.written |= unwritten;
-                for address in addresses {
-                    lds.modify(address, 1).into_iter().flatten().for_each(|byte| *byte = !*byte);
+            let unwritten = bytes & !self.lds.cell(dword).written;
+            for address in
+                (0..4).filter(|byte| unwritten >> byte & 1 != 0).map(|byte| 4 * dword + byte)
+            {
+                if self.misled.contains(&wave.pc) && self.inverted.insert(address) {
+                    invert(lds, address);
                 }
-            } else if self.junk_reads.iter().all(|read| read.pc != wave.pc) {
-                let (pc, at) = (wave.pc, self.locate(wave.pc, wave));
-                self.junk_reads.extend(addresses.next().map(|address| JunkRead {
-                    pc,
-                    address,
-                    at,
-                }));
+                if self.junk_reads.iter().all(|read| read.pc != wave.pc) {
+                    self.junk_reads.push(JunkRead {
+                        pc: wave.pc,
+                        address,
+                        at: self.locate(wave.pc, wave),
+                    });
+                }
             }
         }
     }
+
+    /// Gives the next instruction the junk that a misled load found.
+    pub(super) fn restore_junk(&mut self, lds: &mut Block<'_>) {
+        for address in self.inverted.drain() {
+            if self.lds.cell(address / 4).written >> (address % 4) & 1 == 0 {
+                invert(lds, address);
+            }
+        }
+    }
+}
+
+fn invert(lds: &mut Block<'_>, address: u64) {
+    lds.modify(address, 1).into_iter().flatten().for_each(|byte| *byte = !*byte);
 }
 
 impl Device<'_> {

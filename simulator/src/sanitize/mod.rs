@@ -43,6 +43,8 @@ pub(crate) struct Sanitizer<'p> {
     reported: HashSet<[String; 2]>,
     /// The instructions that are to read other junk than LDS holds.
     misled: Vec<usize>,
+    /// The bytes of LDS that were changed for the last of them.
+    inverted: HashSet<u64>,
     pub junk_reads: Vec<JunkRead>,
     pub warnings: Vec<Warning>,
 }
@@ -63,6 +65,7 @@ impl<'p> Sanitizer<'p> {
             examined: HashSet::new(),
             reported: HashSet::new(),
             misled: Vec::new(),
+            inverted: HashSet::new(),
             junk_reads: Vec::new(),
             warnings: Vec::new(),
         }
@@ -71,6 +74,7 @@ impl<'p> Sanitizer<'p> {
     pub fn begin_workgroup(&mut self, id: [u32; 3], waves: usize) {
         self.workgroups.push(id);
         self.lds.clear();
+        self.inverted.clear();
         (self.barrier_time, self.first_mismatch) = (self.time, None);
         self.seen = vec![0; waves];
     }
@@ -85,6 +89,7 @@ impl<'p> Sanitizer<'p> {
 
     /// Comes before the access executes, which is what reports a fault.
     pub fn access(&mut self, access: &Access, wave: &Wave, memories: &mut Memories<'_, '_>) {
+        self.restore_junk(&mut memories.lds);
         let mut places = [Place::new(Space::Global, 0); 64];
         for &(offset, transfer) in access.transfers.iter().flatten() {
             if access.address.locate(offset, memories.processor, wave, &mut places).is_err() {

@@ -14,6 +14,7 @@ const OPTIONS: Options = Options {
     dispatch_limit: 200,
     model_cycles: true,
     streaming: false,
+    sanitize: true,
 };
 
 /// Words that are often instructions: sparse bits under the prefix of some encoding.
