@@ -4,22 +4,22 @@ use half::bf16;
 use halfwave_isa_amdgpu::prelude::*;
 use halfwave_simulator::{Argument, Arguments, Device, Dispatch, Program};
 
-const THREADS: u32 = 256;
+/// They share a tile in two rows and two columns.
+const WAVES: u32 = 4;
 /// A workgroup makes `TILE` rows and columns of `c`, from `DEPTH` columns of `a` and `b` a turn.
 const TILE: u32 = 128;
 const DEPTH: u32 = 64;
 /// Rows in LDS are padded, so that they start in different banks.
 const PITCH: u32 = DEPTH + 8;
-/// A work-item copies 8 elements at a time, so the workgroup copies this many rows.
-const ROWS: u32 = THREADS * 8 / DEPTH;
 
 pub(crate) fn matmul(target: Target) -> Result<Module, Error> {
     let (global, lds, bf16) = (AddressSpace::Global, AddressSpace::Lds, types::I16);
     let unit = MatrixUnit::new(target, bf16)?;
-    // The waves share the tile in two rows.
-    let (height, width) = (TILE / 2, TILE * 2 * target.wave_size() / THREADS);
-    let corners = || (0..height / 16).flat_map(|i| (0..width / 16).map(move |j| (16 * i, 16 * j)));
-    let kernel = Prototype::kernel("matmul", Kernel::with_workgroup_size([THREADS, 1, 1]));
+    let threads = WAVES * target.wave_size();
+    // A work-item copies 8 elements at a time, so the workgroup copies this many rows.
+    let rows = threads * 8 / DEPTH;
+    let corners = || (0..TILE / 32).flat_map(|i| (0..TILE / 32).map(move |j| (16 * i, 16 * j)));
+    let kernel = Prototype::kernel("matmul", Kernel::with_workgroup_size([threads, 1, 1]));
     let kernel = kernel.pointer(global).pointer(global).pointer(global);
     let function = kernel.value(types::I32).value(types::I32).define(|b, params| {
         let (n, k, thread) = (params[3], params[4], b.workitem_id_x());
@@ -29,16 +29,17 @@ pub(crate) fn matmul(target: Target) -> Result<Module, Error> {
         let tiles =
             ["a", "b"].map(|name| Matrix::row_major(lds, bf16, b.address_of(name, lds), PITCH));
         let fetch = |b: &mut FunctionBuilder, depth: Value| {
-            let chunks = (0..2).flat_map(|side| (0..TILE / ROWS).map(move |i| (side, i * ROWS)));
+            let chunks = (0..2).flat_map(|side| (0..TILE / rows).map(move |i| (side, i * rows)));
             Vec::from_iter(chunks.map(|(side, first)| {
                 let input =
                     Matrix::row_major(global, bf16, params[side], k).at(b, origin[side], depth);
-                input.at(b, first, 0).at(b, row, column).load(b, 8)
+                let row = b.ins().iadd_imm_u(row, i64::from(first));
+                input.near(b, row, column).load(b, 8)
             }))
         };
         let (wave, _) = divide(b, thread, target.wave_size());
         let (across, down) = divide(b, wave, 2);
-        let (top, left) = (times(b, down, height), times(b, across, width));
+        let (top, left) = (times(b, down, TILE / 2), times(b, across, TILE / 2));
         let (own_a, own_b) = (tiles[0].at(b, top, 0), tiles[1].at(b, left, 0).transposed());
 
         let (zero, last) =
@@ -47,8 +48,8 @@ pub(crate) fn matmul(target: Target) -> Result<Module, Error> {
         let state = b.for_range(0, k, DEPTH, state, |b, depth, mut sums| {
             b.barrier();
             for (chunk, i) in sums.split_off(corners().count()).into_iter().zip(0..) {
-                let tile = tiles[(i * ROWS / TILE) as usize].at(b, row, column);
-                tile.at(b, i * ROWS % TILE, 0).store(b, chunk);
+                let tile = tiles[(i * rows / TILE) as usize].at(b, row, column);
+                tile.at(b, i * rows % TILE, 0).store(b, chunk);
             }
             b.barrier();
             // The next turn's loads are in flight during this turn's products.
@@ -107,7 +108,7 @@ pub(crate) fn main() -> Result<(), Box<dyn std::error::Error>> {
         let stats = device.dispatch(&Dispatch {
             kernel: "matmul",
             workgroups: [n as u32 / TILE, m as u32 / TILE, 1],
-            workgroup_size: [THREADS, 1, 1],
+            workgroup_size: [WAVES * target.wave_size(), 1, 1],
             dynamic_lds: 0,
             arguments: Arguments::Typed(&[&[a, b, c].map(Argument::Pointer)[..], &sizes].concat()),
         })?;

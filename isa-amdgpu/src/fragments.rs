@@ -4,7 +4,7 @@
 //! factors the other way round, so that a lane holds neighbours in a row of the result. Both
 //! factors take their depth in the same order, which leaves that order free: each lane takes a run.
 
-use cranelift_codegen::ir::types::{F16, F32, I16, I32};
+use cranelift_codegen::ir::types::{F16, F32, I8, I16, I32};
 use cranelift_codegen::ir::{InstBuilder, Type, Value};
 use halfwave_gpu_ir::cranelift_frontend::FunctionBuilder;
 use halfwave_gpu_ir::{
@@ -23,8 +23,7 @@ pub struct Matrix {
 }
 
 impl Matrix {
-    /// One whose rows start `stride` elements apart. That is an `i32` or a literal, and times
-    /// 32 it is below 2^32.
+    /// One whose rows start `stride` elements apart. That is an `i32` or a literal, and is below 2^24.
     pub fn row_major(
         space: AddressSpace,
         element: Type,
@@ -46,18 +45,33 @@ impl Matrix {
         row: impl Into<Operand>,
         column: impl Into<Operand>,
     ) -> Self {
-        let pointer = self.space.pointer_type();
-        let mut address = self.address;
-        for (index, stride) in [row.into(), column.into()].into_iter().zip(self.strides) {
-            let [index, stride] = [index, stride].map(|operand| {
+        self.part(b, self.space.pointer_type(), [row.into(), column.into()])
+    }
+
+    /// The same for a part that starts less than 4 GiB further on. Where lanes take different parts
+    /// of a tile that they share, this saves them arithmetic in 64 bits.
+    pub fn near(
+        self,
+        b: &mut FunctionBuilder,
+        row: impl Into<Operand>,
+        column: impl Into<Operand>,
+    ) -> Self {
+        self.part(b, I32, [row.into(), column.into()])
+    }
+
+    /// The offset is computed in `ty`.
+    fn part(self, b: &mut FunctionBuilder, ty: Type, indices: [Operand; 2]) -> Self {
+        let [down, across] = [0, 1].map(|axis| {
+            let [index, stride] = [indices[axis], self.strides[axis]].map(|operand| {
                 let narrow = operand.value(b, I32);
-                if pointer == I32 { narrow } else { b.ins().uextend(pointer, narrow) }
+                if ty == I32 { narrow } else { b.ins().uextend(ty, narrow) }
             });
-            let elements = b.ins().imul(index, stride);
-            let sum = b.element_address(self.element, address, elements);
-            address = b.promise(sum, Flags::SAME_OBJECT);
-        }
-        Self { address, ..self }
+            b.ins().imul(index, stride)
+        });
+        let elements = b.ins().iadd(down, across);
+        let bytes = b.ins().imul_imm_u(elements, i64::from(self.element.bytes()));
+        let address = b.element_address(I8, self.address, bytes);
+        Self { address: b.promise(address, Flags::SAME_OBJECT), ..self }
     }
 
     /// The first `count` elements of the first row, as a vector. `count` is a power of two.
@@ -187,7 +201,7 @@ impl MatrixUnit {
                 (run, b.ins().imul_imm_u(group, i64::from(run)).into())
             }
         };
-        let (own, count) = (matrix.at(b, row, first), run / self.steps);
+        let (own, count) = (matrix.near(b, row, first), run / self.steps);
         Factor((0..self.steps).map(|step| own.at(b, 0, step * count).load(b, count)).collect())
     }
 
@@ -247,7 +261,7 @@ impl MatrixUnit {
 
     fn own_sums(&self, b: &mut FunctionBuilder, matrix: Matrix) -> Matrix {
         let (row, column) = self.position(b, 0);
-        matrix.at(b, row, column).thinned(b, self.column_step())
+        matrix.near(b, row, column).thinned(b, self.column_step())
     }
 
     /// The lane's place in its group, and the group's in the wave.

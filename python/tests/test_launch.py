@@ -53,3 +53,17 @@ except halfwave.LaunchError as error:
 """
     assert script(text, LD_LIBRARY_PATH=str(examples), STAND_IN_GPU="gfx1201") == "[0.0, 3.0, 6.0, 9.0]\n"
     assert script(text, LD_LIBRARY_PATH=str(examples)) == "device the HIP runtime finds no GPU\n"
+
+
+def test_a_race_is_a_warning():
+    source = """
+    define amdgpu_kernel void @k(ptr addrspace(1) %out) {
+      %id = call i32 @llvm.amdgcn.workitem.id.x()
+      store i32 %id, ptr addrspace(1) %out
+      ret void
+    }
+    """
+    launch = (halfwave.compile(source, "gfx942"), "k", 1, 2, [bytearray(4)])
+    with pytest.warns(halfwave.KernelWarning, match="lanes write different values"):
+        assert len(halfwave.simulate(*launch).warnings) == 1
+    assert halfwave.simulate(*launch, sanitize=False).warnings == []

@@ -88,3 +88,20 @@ fn the_backend_refuses_every_function_at_once() {
     let parts = ["k.ll:2", "from /src/k.hip:11:3", "k.ll:6", "from /src/k.hip:12:7"];
     assert!(parts.iter().all(|part| stderr.contains(part)), "{stderr}");
 }
+
+#[test]
+fn a_race_is_a_warning_with_its_line_unless_it_is_denied() {
+    let text = "define amdgpu_kernel void @k(ptr addrspace(1) %out) {
+          %id = call i32 @llvm.amdgcn.workitem.id.x()
+          store i32 %id, ptr addrspace(1) %out
+          ret void
+        }";
+    let grid = r#""kernel": "k", "workgroups": [1, 1, 1], "workgroup_size": [2, 1, 1]"#;
+    let folder = Folder::new();
+    folder.write("k.ll", text).write("k.json", format!(r#"{{{grid}, "args": [{{"zeros": 4}}]}}"#));
+    let run = |flags, code| folder.run(&format!("run k.ll --launch k.json{flags}"), code).stderr;
+    let warning = run("", 0);
+    assert!(warning.starts_with("warning: race on global") && warning.contains(" from k.ll:3 "));
+    assert_eq!(run(" --sanitize deny", 1), warning.replace("warning", "error"));
+    assert_eq!(run(" --sanitize off", 0), "");
+}

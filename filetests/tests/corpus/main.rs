@@ -59,7 +59,11 @@ fn run_kernel(path: &Path, target: Target) -> Result<(), Failed> {
     let unoptimized = Options { passes: Passes::NONE, hints: false, ..options() };
     let spilling = Options { vgpr_limit: Some(32), sgpr_limit: Some(32), ..options() };
     for options in [options(), unoptimized, spilling] {
-        let report = launch.run(&build(module.clone(), target, options)?, simulator_options())?;
+        let watched = halfwave_simulator::Options { sanitize: true, ..simulator_options() };
+        let report = launch.run(&build(module.clone(), target, options)?, watched)?;
+        if let Some(warning) = report.warnings.first() {
+            return Err(format!("with {options:?}: {warning}").into());
+        }
         if !report.passed() || report.compared == 0 {
             return Err(format!("with {options:?}: {report}").into());
         }

@@ -1,7 +1,7 @@
 //! Structured control flow.
 
 use super::{FactsBuilder, GpuBuilder, Operand};
-use crate::{Flags, Intrinsic};
+use crate::Flags;
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::{Block, BlockArg, InstBuilder, Value, types};
 use cranelift_frontend::FunctionBuilder;
@@ -122,7 +122,12 @@ impl ControlBuilder for FunctionBuilder<'_> {
             [.., step] => step == Operand::Literal(1),
         };
         let [start, end, step] = bounds.map(|bound| bound.value(self, ty));
-        let last = (!cannot_wrap).then(|| self.apply(Intrinsic::SsubSat, &[end, step], ty));
+        let last = (!cannot_wrap).then(|| {
+            // A saturating difference, in operations that the scalar unit has.
+            let least = self.ins().iadd_imm_s(step, !most);
+            let end = self.ins().smax(end, least);
+            self.ins().isub(end, step)
+        });
 
         let (turn, exit) = (self.create_block(), self.create_block());
         let branch = |b: &mut Self, goes_on, index, state: &[Value]| {
