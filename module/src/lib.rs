@@ -86,6 +86,7 @@ impl AmdgpuModule {
     }
 }
 
+#[expect(clippy::result_large_err, reason = "the trait returns this error")]
 fn check_definable(name: &str, linkage: Linkage, is_defined: bool) -> ModuleResult<()> {
     match (linkage.is_definable(), is_defined) {
         (false, _) => Err(ModuleError::InvalidImportDefinition(name.into())),

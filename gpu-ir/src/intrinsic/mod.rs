@@ -4,7 +4,7 @@ mod signature;
 mod table;
 
 use crate::Function;
-use cranelift_codegen::ir::{ExternalName, Inst};
+use cranelift_codegen::ir::{ExternalName, Inst, Opcode};
 pub use signature::{Slot, TypeSet};
 pub use table::Intrinsic;
 pub(crate) use table::SPACE;
@@ -77,6 +77,26 @@ impl Function {
         let is_volatile = effect == Effect::Reads
             && self.buffer_access(inst).is_some_and(|access| access.is_volatile());
         Some(if is_volatile { Effect::Writes } else { effect })
+    }
+
+    /// Whether `inst` gives every work-item of a workgroup the same, if it gives them the same
+    /// operands. `loads_alike` says that of a plain load.
+    pub fn is_workgroup_uniform(&self, inst: Inst, loads_alike: impl FnOnce() -> bool) -> bool {
+        use Intrinsic::*;
+        match (self.intrinsic(inst), self.body.dfg.insts[inst].opcode()) {
+            (Some(WorkgroupIdX | WorkgroupIdY | WorkgroupIdZ), _) => true,
+            (Some(KernelArguments | HiddenArguments | DispatchPacket), _) => true,
+            (Some(Undef | Freeze | Asm), _) => false,
+            (Some(intrinsic), _) => {
+                let info = intrinsic.info();
+                info.variance == Variance::Operands
+                    && matches!(info.effect, Effect::Pure | Effect::Elementwise)
+            }
+            (None, Opcode::Load) => loads_alike(),
+            (None, opcode) => {
+                !opcode.is_call() && !opcode.can_load() && opcode != Opcode::StackAddr
+            }
+        }
     }
 }
 

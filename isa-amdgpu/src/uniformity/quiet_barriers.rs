@@ -8,9 +8,9 @@ use super::scalar_loads::ScalarLoads;
 use crate::mir::BlockId;
 use crate::structure::Order;
 use cranelift_codegen::entity::{EntityRef, EntitySet};
-use cranelift_codegen::ir::{Inst, InstructionData, Opcode, Value};
+use cranelift_codegen::ir::{Inst, InstructionData, Value};
 use halfwave_gpu_ir::{
-    AccessKind, AddressSpace, Callee, Effect, Flags, Function, Intrinsic, Ordering, Scope, Variance,
+    AccessKind, AddressSpace, Callee, Effect, Flags, Function, Intrinsic, Ordering, Scope,
 };
 use smallvec::SmallVec;
 
@@ -129,7 +129,9 @@ impl QuietBarriers {
                         InstructionData::Brif { .. } if reads_varying => {
                             meeting = meeting.max(Some(id))
                         }
-                        _ if reads_varying || !is_shared(function, inst, loads) => {
+                        _ if reads_varying
+                            || !function.is_workgroup_uniform(inst, || loads.allows(inst)) =>
+                        {
                             self.varying.extend(dfg.inst_results(inst).iter().copied());
                         }
                         _ => {}
@@ -161,23 +163,6 @@ fn is_any_barrier(function: &Function, inst: Inst) -> bool {
             matches!(it, ExecutionBarrier | BarrierSignal | BarrierWait | AsmVolatile | EndProgram)
         }
         None => is_call,
-    }
-}
-
-/// Whether `inst` gives every wave the same, if it gives them the same operands.
-fn is_shared(function: &Function, inst: Inst, loads: &ScalarLoads) -> bool {
-    use Intrinsic::*;
-    match (function.intrinsic(inst), function.body.dfg.insts[inst].opcode()) {
-        (Some(WorkgroupIdX | WorkgroupIdY | WorkgroupIdZ), _) => true,
-        (Some(KernelArguments | HiddenArguments | DispatchPacket), _) => true,
-        (Some(Undef | Freeze | Asm), _) => false,
-        (Some(intrinsic), _) => {
-            let info = intrinsic.info();
-            info.variance == Variance::Operands
-                && matches!(info.effect, Effect::Pure | Effect::Elementwise)
-        }
-        (None, Opcode::Load) => loads.allows(inst),
-        (None, opcode) => !opcode.is_call() && !opcode.can_load(),
     }
 }
 

@@ -7,9 +7,7 @@ use crate::emit::{Emitter, Operand};
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::{I32, I64};
 use cranelift_codegen::ir::{Opcode, Value, ValueDef};
-use halfwave_gpu_ir::{
-    Access, AccessKind, AddressSpace, Effect, Facts, Intrinsic, RmwOp, Variance,
-};
+use halfwave_gpu_ir::{Access, AccessKind, AddressSpace, Facts, Intrinsic, RmwOp};
 
 /// How many values are looked at to prove one uniform.
 const FUEL: u32 = 48;
@@ -44,7 +42,6 @@ impl Emitter<'_> {
 
     /// Whether all work-items of a wave are sure to have the same `value`, whatever their paths.
     fn is_uniform(&self, value: Value, fuel: &mut u32) -> bool {
-        use Intrinsic::*;
         let (function, dfg) = (&*self.function, self.dfg());
         let Some(left) = fuel.checked_sub(1) else { return false };
         *fuel = left;
@@ -55,27 +52,10 @@ impl Emitter<'_> {
             ValueDef::Result(inst, _) => inst,
             _ => return false,
         };
-        let follows_operands = match (function.intrinsic(inst), dfg.insts[inst].opcode()) {
-            (
-                Some(
-                    WorkgroupIdX | WorkgroupIdY | WorkgroupIdZ | KernelArguments | HiddenArguments,
-                ),
-                _,
-            ) => true,
-            (Some(Undef | Freeze | Asm), _) => false,
-            (Some(intrinsic), _) => {
-                let info = intrinsic.info();
-                info.variance == Variance::Operands
-                    && matches!(info.effect, Effect::Pure | Effect::Elementwise)
-            }
-            (None, Opcode::Load) => {
-                function.access(inst).is_some_and(|it| it.space == AddressSpace::Constant)
-            }
-            (None, opcode) => {
-                !opcode.is_call() && !opcode.can_load() && opcode != Opcode::StackAddr
-            }
-        };
-        follows_operands && dfg.inst_args(inst).iter().all(|&arg| self.is_uniform(arg, fuel))
+        let is_constant =
+            || function.access(inst).is_some_and(|it| it.space == AddressSpace::Constant);
+        function.is_workgroup_uniform(inst, is_constant)
+            && dfg.inst_args(inst).iter().all(|&arg| self.is_uniform(arg, fuel))
     }
 
     /// How many active lanes there are, and how many of them are below this one.

@@ -14,7 +14,9 @@
 mod bundles;
 mod edges;
 mod next_use;
+mod reloads;
 mod slots;
+mod stores;
 
 use self::bundles::Bundles;
 use self::next_use::NextUse;
@@ -32,10 +34,8 @@ use std::ops::Range;
 const NOW: u32 = 0;
 /// What is added to the next use of a constant, since it comes back without a memory access.
 const CONSTANT_BONUS: u32 = 1 << 30;
-
-/// How many instructions ahead, and how many halves, a reload brings others along for.
+/// How many instructions ahead a reload brings others along for.
 const LOOKAHEAD: u32 = 32;
-const MOST_RELOADED_AHEAD: u32 = 24;
 
 #[derive(Clone, Copy, Default)]
 struct Value {
@@ -283,66 +283,6 @@ impl Walk<'_> {
             .collect()
     }
 
-    /// As [`Self::require`], and brings along those of its bundle that are needed soon.
-    fn require_with_mates(&mut self, value: Temp) -> Result<Temp> {
-        if self.state.values[value.index()].resident.is_none() {
-            let mut along = SmallVec::<[_; bundles::WORDS]>::new();
-            for mate in self.mates(value) {
-                let time = self.state.time(mate, self.step);
-                let is_absent = self.state.values[mate.index()].resident.is_none();
-                if mate == value
-                    || is_absent && time <= self.step + 2 * LOOKAHEAD && self.can_spare(mate)
-                {
-                    self.require(mate)?;
-                    along.extend((time > self.step && mate != value).then_some((mate, time)));
-                }
-            }
-            along.into_iter().for_each(|(mate, time)| self.state.set_time(mate, time));
-        }
-        self.require(value)
-    }
-
-    /// Whether there is room for `value`, if only values that are needed much later make way.
-    fn can_spare(&self, value: Temp) -> bool {
-        let needed = self.state.pressure + self.size(value) + self.liveness.overhead(self.step);
-        let mut idle = self.state.times.iter().filter(|&&time| time > self.step + 2 * LOOKAHEAD);
-        needed <= self.capacity || idle.nth(1).is_some()
-    }
-
-    /// Brings `value` into a register if it is not in one, holds it there and returns its name.
-    fn require(&mut self, value: Temp) -> Result<Temp> {
-        let Value { resident, constant, temporary_slot, .. } = self.state.values[value.index()];
-        if let Some(index) = resident {
-            self.state.times[index as usize] = NOW;
-            return Ok(self.state.residents[index as usize].name);
-        }
-        self.make_room(self.size(value))?;
-        let name = self.new_name(value);
-        let inst = match constant {
-            Some((op, bits)) => self.function.inst(op, &[name.into()], &[bits]),
-            None => {
-                if temporary_slot.is_none() {
-                    self.state.keep_in_memory(value);
-                }
-                let mut reload = self.function.inst(Op::Reload, &[name.into()], &[]);
-                reload.mods.imm =
-                    temporary_slot.unwrap_or(self.state.slots.of(value)).index() as i32;
-                reload
-            }
-        };
-        self.state.insts.push(inst);
-        self.add_resident(Resident { value, name }, NOW);
-        Ok(name)
-    }
-
-    /// A store to `slot`, which stands for its offset until the slots are laid out.
-    fn store(&mut self, source: Operand, slot: Slot) -> Inst {
-        let mut store = self.function.inst(Op::Spill, &[], &[source.in_slot(0)]);
-        store.mods.imm = slot.index() as i32;
-        self.state.slots.mark_used(slot);
-        store
-    }
-
     fn block(&mut self, id: BlockId) -> Result<()> {
         self.state.next_use.enter(self.function, self.liveness, id);
         self.step = self.liveness.entry_step(id);
@@ -355,34 +295,6 @@ impl Walk<'_> {
         }
         self.function.blocks[id].insts = std::mem::replace(&mut self.state.insts, insts);
         self.leave(id)
-    }
-
-    /// Reloads what the instructions after `step` will need, so that one wait serves for several
-    /// reloads. Only values that are needed much later make way.
-    fn reload_ahead(&mut self, following: &[Inst], step: u32) -> Result<()> {
-        let mut allowance = (self.capacity / 8).min(MOST_RELOADED_AHEAD);
-        let following =
-            following.iter().take(LOOKAHEAD as usize).take_while(|inst| inst.op != Op::Call);
-        for (inst, used) in following.zip(step + 1..) {
-            for index in inst.uses() {
-                let Some(value) = self.function.vector_temp(self.function.operands[index]) else {
-                    continue;
-                };
-                let Value { defined, constant, resident, .. } = self.state.values[value.index()];
-                if defined >= step || constant.is_some() || resident.is_some() {
-                    continue;
-                }
-                if allowance < self.size(value) || !self.can_spare(value) {
-                    return Ok(());
-                }
-                let before = self.state.insts.len();
-                self.require_with_mates(value)?;
-                let reloads = (self.state.insts.len() - before) as u32;
-                allowance = allowance.saturating_sub(reloads * self.size(value));
-                self.state.set_time(value, used);
-            }
-        }
-        Ok(())
     }
 
     fn instruction(&mut self, inst: &Inst, following: &[Inst], step: u32) -> Result<()> {
@@ -416,68 +328,5 @@ impl Walk<'_> {
             self.add_resident(Resident { value, name: value }, self.state.time(value, step + 1));
         }
         Ok(())
-    }
-
-    /// Adds the stores after definitions, and settles the names and offsets.
-    fn finish(&mut self, id: BlockId) {
-        let insts = std::mem::take(&mut self.function.blocks[id].insts);
-        self.state.insts.clear();
-        for index in 0..self.function.blocks[id].vector_params.len() {
-            self.store_if_spilled(self.function.blocks[id].vector_params[index]);
-        }
-        self.store_due(self.liveness.entry_step(id));
-        for inst in &insts {
-            self.state.insts.push(*inst);
-            let results = inst.defs().map(|index| self.function.operands[index].temp());
-            let results: SmallVec<[_; 8]> = results.flatten().collect();
-            if let Some(step) =
-                results.into_iter().filter_map(|temp| self.store_if_spilled(temp)).max()
-            {
-                self.store_due(step);
-            }
-        }
-        self.function.blocks[id].insts = std::mem::replace(&mut self.state.insts, insts);
-        let Function { blocks, operands, .. } = &mut *self.function;
-        let block = &mut blocks[id];
-        let mut rename = |operand: &mut Operand| {
-            if let Place::Temp(name) = &mut operand.place {
-                *name = self.state.root(*name);
-            }
-        };
-        block.vector_args.iter_mut().for_each(&mut rename);
-        block
-            .insts
-            .iter()
-            .for_each(|inst| operands[inst.operands()].iter_mut().for_each(&mut rename));
-        for inst in block.insts.iter_mut().filter(|inst| inst.is_allocators_spill()) {
-            inst.mods.imm = self.state.slots.offset(Slot::new(inst.mods.imm as usize)) as i32;
-        }
-        let mut insts = std::mem::take(&mut block.insts);
-        bundles::widen(self.function, &mut insts);
-        self.function.blocks[id].insts = insts;
-    }
-
-    /// If `temp` is spilled, plans its store and gives the step that defines it. The store waits for
-    /// the rest of its bundle, as long as the value stays in its register anyway.
-    fn store_if_spilled(&mut self, temp: Temp) -> Option<u32> {
-        let stored = |temp: Temp| {
-            self.state.values.get(temp.index()).filter(|it| it.is_spilled && !it.arrives_in_memory)
-        };
-        let &Value { defined, stays_until, .. } = stored(temp)?;
-        let mates = self.state.bundles.mates(self.state.slots.of(temp)).filter_map(stored);
-        let due =
-            mates.map(|mate| mate.defined).filter(|&it| it <= stays_until).fold(defined, u32::max);
-        self.state.unstored.push((due, temp));
-        Some(defined)
-    }
-
-    fn store_due(&mut self, step: u32) {
-        let mut due: SmallVec<[_; 8]> =
-            self.state.unstored.extract_if(.., |it| it.0 <= step).collect();
-        due.sort_by_key(|it| self.state.slots.offset(self.state.slots.of(it.1)));
-        for (_, temp) in due {
-            let store = self.store(temp.into(), self.state.slots.of(temp));
-            self.state.insts.push(store);
-        }
     }
 }
