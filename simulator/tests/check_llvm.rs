@@ -9,7 +9,7 @@ use halfwave_machine_code::Target;
 use halfwave_machine_code::object::CodeObject;
 use halfwave_simulator::check::{Finding, Rule, check};
 use halfwave_test_support::llvm::{Triple, assemble, llc, pipe_cached};
-use halfwave_test_support::{Error, corpus, test_each_target};
+use halfwave_test_support::{Error, corpus, llvm_hazards, test_each_target};
 
 /// How many deletions of each mnemonic are tried on each target.
 const DELETIONS: usize = 150;
@@ -39,13 +39,13 @@ fn llc_avoids(finding: &Finding) -> bool {
     !finding.beyond_llvm || matches!(finding.rule, Rule::Wait | Rule::Drain)
 }
 
-/// The first thing that LLVM would add to the assembly.
-fn llvm_finding(assembly: &str, target: Target) -> Option<String> {
-    let file = tempfile::NamedTempFile::new().unwrap();
-    fs::write(&file, assembly).unwrap();
-    let verdict = corpus::llvm_hazards(file.path(), target).output().unwrap();
-    assert_ne!(verdict.status.code(), Some(2), "{}", String::from_utf8_lossy(&verdict.stderr));
-    String::from_utf8_lossy(&verdict.stdout).lines().next().map(|line| format!("{line}\n"))
+/// The function of `text` that holds the line with this number, without that line.
+fn function_without(text: &str, number: usize) -> String {
+    let lines = Vec::from_iter(text.lines());
+    let start =
+        lines[..number].iter().rposition(|line| line.contains("-- Begin function")).unwrap();
+    let rest = lines[number + 1..].iter().take_while(|line| !line.contains("-- End function"));
+    lines[start..number].iter().chain(rest).flat_map(|&line| [line, "\n"]).collect()
 }
 
 fn compare_with_llvm(target: Target) {
@@ -72,7 +72,7 @@ fn compare_with_llvm(target: Target) {
             }
         }
     }
-    let (mut tried, mut caught, mut missed) = (0, 0, String::new());
+    let (mut tried, mut caught, mut passed) = (0, 0, Vec::new());
     for &(text, number) in
         candidates.values().flat_map(|all| all.iter().step_by(all.len().div_ceil(DELETIONS)))
     {
@@ -87,8 +87,11 @@ fn compare_with_llvm(target: Target) {
             caught += 1;
             continue;
         }
-        missed.extend(llvm_finding(&mutant, target));
+        passed.push(function_without(text, number));
     }
+    let verdicts = llvm_hazards(&passed, target).unwrap();
+    let missed: String =
+        verdicts.iter().filter_map(|all| Some(format!("{}\n", all.first()?))).collect();
     let misses = missed.lines().count();
     println!("{target}: of {tried} deletions we catch {caught}, and LLVM {misses} more\n{missed}");
     assert!(caught > 100 && 100 * misses <= 2 * (caught + misses));

@@ -1,6 +1,5 @@
 //! The test corpus, which lies in `../shared` beside the checkout.
 
-use std::fmt::Debug;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -10,7 +9,7 @@ pub const RUNNABLE: [&str; 2] = ["kernels", "pitfalls"];
 /// The folders of modules that have no launch.
 pub const MODULES: [&str; 2] = ["llvm-tests", "mission"];
 
-fn shared() -> PathBuf {
+pub(crate) fn shared() -> PathBuf {
     crate::workspace().with_file_name("shared")
 }
 
@@ -60,14 +59,4 @@ pub fn production(processor: &str, cases: Option<&Path>) -> crate::Result<PathBu
         crate::run(&mut generate).map(drop)
     };
     Ok(crate::cached(key, fill)?.join(processor))
-}
-
-/// The corpus's `llvm-hazards`, which fails if LLVM would add a wait or a hazard fix to the
-/// assembly in `file`.
-pub fn llvm_hazards(file: &Path, target: impl Debug) -> Command {
-    let (processor, features) = crate::llvm::split_target(target);
-    let mut command = Command::new(shared().join("tools/llvm-hazards"));
-    command.arg(file).arg(processor);
-    command.args((!features.is_empty()).then(|| format!("--mattr={}", features.join(","))));
-    command
 }

@@ -5,9 +5,11 @@
 //! It depends on no other crate of the workspace, so any of them can use it in tests.
 
 pub mod corpus;
+mod hazards;
 pub mod llvm;
 mod peer;
 
+pub use hazards::llvm_hazards;
 pub use peer::{Peer, triton_version};
 
 use std::hash::{DefaultHasher, Hash, Hasher};

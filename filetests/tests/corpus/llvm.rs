@@ -2,12 +2,12 @@
 //! reads our metadata.
 
 use halfwave_gpu_ir::Module;
-use halfwave_isa_amdgpu::Compiler;
+use halfwave_isa_amdgpu::{Compiler, Options};
 use halfwave_machine_code::object::{CodeObject, Symbol};
 use halfwave_machine_code::{Opcode, Target, decode_all};
 use halfwave_simulator::check;
 use halfwave_test_support::llvm::{Tool, Triple, assemble, link};
-use halfwave_test_support::{corpus, pipe, run};
+use halfwave_test_support::{llvm_hazards, pipe};
 use libtest_mimic::Failed;
 
 pub fn check(module: Module, target: Target) -> Result<(), Failed> {
@@ -41,17 +41,25 @@ pub fn check(module: Module, target: Target) -> Result<(), Failed> {
             return Err(format!("llvm-readelf does not read the metadata:\n{notes}").into());
         }
     }
-
-    // The tool lacks these, whose hazards are those of processors that it has.
-    if target.processor.generic_version != 0
-        || ["gfx902", "gfx904", "gfx909", "gfx90c"].contains(&target.name())
-    {
-        return Ok(());
-    }
-    let file = tempfile::NamedTempFile::with_suffix(".s")?;
-    std::fs::write(&file, assembly)?;
-    run(&mut corpus::llvm_hazards(file.path(), target))?;
     Ok(())
+}
+
+/// Holds the code of the named modules to LLVM's hazard recogniser.
+pub fn check_hazards(modules: Vec<(String, Module)>, target: Target) -> Result<(), Failed> {
+    let mut compiler = Compiler::new(target, Options::default());
+    let (names, modules): (Vec<_>, Vec<_>) = modules.into_iter().unzip();
+    let assemble = |module| compiler.compile(module).map(|compiled| compiled.assembly());
+    let assemblies = modules.into_iter().map(assemble).collect::<Result<Vec<_>, _>>()?;
+    let found = names.iter().zip(llvm_hazards(&assemblies, target)?);
+    let report: String =
+        found.filter_map(|(name, all)| Some(format!("{name}: {}\n", all.first()?))).collect();
+    if report.is_empty() { Ok(()) } else { Err(report.into()) }
+}
+
+/// The recogniser lacks the others, whose hazards are those of processors that it has.
+pub fn has_recogniser(target: Target) -> bool {
+    target.processor.generic_version == 0
+        && !["gfx902", "gfx904", "gfx909", "gfx90c"].contains(&target.name())
 }
 
 /// A function's bytes, but for the two literals after each `s_getpc`: lld lays data out differently.

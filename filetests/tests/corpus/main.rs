@@ -14,7 +14,7 @@ use halfwave_random::generate;
 use halfwave_simulator::launch::Launch;
 use halfwave_test_support::corpus;
 use libtest_mimic::{Arguments, Failed, Trial};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 type Check = fn(&Path, Target) -> Result<(), Failed>;
 
@@ -98,43 +98,83 @@ fn targets(launch: Option<&Launch>, turn: usize) -> Vec<Target> {
     targets.filter(|&target| launch.is_none_or(|launch| launch.holds_on(target))).collect()
 }
 
+/// Each file in `places` with each of its targets, and the file's name in the corpus.
+fn files(places: &[&str]) -> Result<Vec<(Target, String, PathBuf)>, Failed> {
+    let (paths, mut files) =
+        (find(&places.iter().map(corpus::path).collect::<Vec<_>>())?, Vec::new());
+    // `raw.ll` is a front end's spelling of the `kernel.ll` beside it.
+    for (turn, path) in paths.iter().filter(|path| !path.ends_with("raw.ll")).enumerate() {
+        let launch = path.ends_with("kernel.ll").then(|| launch_beside(path)).transpose()?;
+        let name = path.strip_prefix(corpus::path(""))?.display().to_string();
+        files.extend(
+            targets(launch.as_ref(), turn).into_iter().map(|it| (it, name.clone(), path.clone())),
+        );
+    }
+    Ok(files)
+}
+
+/// A module whose code LLVM is asked about.
+#[derive(Clone)]
+enum Subject {
+    File(PathBuf),
+    RunTests(PathBuf),
+    Random(u64),
+}
+
+impl Subject {
+    fn module(&self) -> Result<Module, Failed> {
+        match self {
+            Self::File(path) => read(path),
+            Self::RunTests(folder) => run_tests_in(folder),
+            Self::Random(seed) => Ok(generate(*seed).module),
+        }
+    }
+
+    fn all() -> Result<Vec<(Target, String, Self)>, Failed> {
+        let files = files(&[corpus::RUNNABLE, corpus::MODULES].concat())?.into_iter();
+        let mut all =
+            Vec::from_iter(files.map(|(target, name, path)| (target, name, Self::File(path))));
+        for target in Target::PRIMARY {
+            for name in ["scalar", "simd", "i128"].map(|it| format!("cranelift-runtests/{it}")) {
+                all.push((target, name.clone(), Self::RunTests(corpus::path(&name))));
+            }
+            let seeds = (0..).filter(|&seed| runs_on(&generate(seed).module, target)).take(20);
+            all.extend(seeds.map(|seed| (target, format!("random/{seed}"), Self::Random(seed))));
+        }
+        Ok(all)
+    }
+}
+
 fn main() -> Result<std::process::ExitCode, Failed> {
-    let groups: [(&str, &[&str], Check); 4] = [
+    let groups: [(&str, &[&str], Check); 3] = [
         ("run", &["cranelift-runtests"], run_lines),
         ("launch", &corpus::RUNNABLE, run_kernel),
         ("booleans", &["mission/i1-to-bf16.ll"], booleans::check),
-        ("llvm", &[corpus::RUNNABLE, corpus::MODULES].concat(), |path, target| {
-            llvm::check(read(path)?, target)
-        }),
     ];
-    let mut trials = Vec::new();
-    for (group, places, check) in groups {
-        let paths = find(&places.iter().map(corpus::path).collect::<Vec<_>>())?;
-        // `raw.ll` is a front end's spelling of the `kernel.ll` beside it.
-        for (turn, path) in paths.iter().filter(|path| !path.ends_with("raw.ll")).enumerate() {
-            let launch = path.ends_with("kernel.ll").then(|| launch_beside(path)).transpose()?;
-            for target in targets(launch.as_ref(), turn) {
-                let relative = path.strip_prefix(corpus::path(""))?.display();
-                let (name, path) = (format!("{group}::{target:?}::{relative}"), path.clone());
-                trials.push(Trial::test(name, move || check(&path, target)));
-            }
+    let (mut trials, subjects) = (Vec::new(), Subject::all()?);
+    let mut recognised = Vec::new();
+    for &(target, ..) in subjects.iter().filter(|it| llvm::has_recogniser(it.0)) {
+        if !recognised.contains(&target) {
+            recognised.push(target);
         }
     }
-    for target in Target::PRIMARY {
-        for name in ["scalar", "simd", "i128"] {
-            let folder = corpus::path("cranelift-runtests").join(name);
-            trials.push(Trial::test(
-                format!("llvm::{target:?}::cranelift-runtests/{name}"),
-                move || llvm::check(run_tests_in(&folder)?, target),
-            ));
+    for target in recognised {
+        let own = Vec::from_iter(subjects.iter().filter(|it| it.0 == target).cloned());
+        trials.push(Trial::test(format!("hazards::{target:?}"), move || {
+            let modules = own.into_iter().map(|(_, name, subject)| Ok((name, subject.module()?)));
+            llvm::check_hazards(modules.collect::<Result<_, Failed>>()?, target)
+        }));
+    }
+    for (target, name, subject) in subjects {
+        let check = move || llvm::check(subject.module()?, target);
+        trials.push(Trial::test(format!("llvm::{target:?}::{name}"), check));
+    }
+    for (group, places, check) in groups {
+        for (target, name, path) in files(places)? {
+            trials.push(Trial::test(format!("{group}::{target:?}::{name}"), move || {
+                check(&path, target)
+            }));
         }
-        let seeds = (0..).filter(|&seed| runs_on(&generate(seed).module, target));
-        let trial = |seed| {
-            Trial::test(format!("llvm::{target:?}::random/{seed}"), move || {
-                llvm::check(generate(seed).module, target)
-            })
-        };
-        trials.extend(seeds.take(20).map(trial));
     }
     Ok(libtest_mimic::run(&Arguments::from_args(), trials).exit_code())
 }

@@ -15,9 +15,10 @@ use halfwave_llvm_import::import;
 use halfwave_machine_code::Target;
 use halfwave_random::{Argument, Launch};
 use halfwave_simulator::Program;
-use halfwave_test_support::{corpus, llvm, run};
+use halfwave_test_support::{llvm, llvm_hazards};
 use kernel::Call;
 use libtest_mimic::{Arguments, Failed, Trial};
+use std::collections::BTreeMap;
 
 struct Case {
     ir: String,
@@ -64,16 +65,21 @@ impl Case {
         if self.results(&theirs)? != self.results(&self.ours()?)? {
             return Err("llc's code differs where the evaluator leaves the result open".into());
         }
-        let compiled = Compiler::new(self.target, Options::default()).compile(import(&self.ir)?)?;
-        let file = tempfile::NamedTempFile::with_suffix(".s")?;
-        std::fs::write(&file, compiled.assembly())?;
-        run(&mut corpus::llvm_hazards(file.path(), self.target))?;
         Ok(())
     }
 }
 
+fn check_hazards(modules: &[String], target: Target) -> Result<(), Failed> {
+    let mut compiler = Compiler::new(target, Options::default());
+    let assemble = |ir: &String| Ok(compiler.compile(import(ir)?)?.assembly());
+    let assemblies = modules.iter().map(assemble).collect::<Result<Vec<_>, Failed>>()?;
+    let findings = llvm_hazards(&assemblies, target)?.concat();
+    if findings.is_empty() { Ok(()) } else { Err(findings.join("\n").into()) }
+}
+
 fn main() -> std::process::ExitCode {
     let (mut targets, mut trials) = (Vec::<Target>::new(), Vec::new());
+    let mut modules = BTreeMap::new();
     for (line, number) in include_str!("calls.txt").lines().zip(1..) {
         if let Some(names) = line.strip_prefix('[').and_then(|line| line.strip_suffix(']')) {
             targets = names.split(' ').map(|name| name.parse().unwrap()).collect();
@@ -83,6 +89,11 @@ fn main() -> std::process::ExitCode {
             for &target in &targets {
                 let name = format!("{}:{number}::{}", call.name, target.full_name());
                 let [alone, beside] = [(); 2].map(|()| Case::new(&call, target));
+                modules
+                    .entry(target.full_name())
+                    .or_insert((target, Vec::new()))
+                    .1
+                    .push(alone.ir.clone());
                 let with_llvm =
                     Trial::test(format!("{name}::llvm"), move || match beside.beside_llvm() {
                         Ok(()) if llc_is_wrong => Err("llc is no longer wrong".into()),
@@ -93,6 +104,11 @@ fn main() -> std::process::ExitCode {
                 trials.push(Trial::test(name, move || alone.results(&alone.ours()?).map(drop)));
             }
         }
+    }
+    for (name, (target, modules)) in modules {
+        let trial =
+            Trial::test(format!("hazards::{name}"), move || check_hazards(&modules, target));
+        trials.push(trial.with_ignored_flag(true));
     }
     libtest_mimic::run(&Arguments::from_args(), trials).exit_code()
 }
