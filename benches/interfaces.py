@@ -4,6 +4,7 @@ python3 benches/interfaces.py target/release/libhalfwave.so FILE...
 """
 
 import ctypes
+import math
 import sys
 import timeit
 from collections.abc import Callable
@@ -14,17 +15,18 @@ from pathlib import Path
 import halfwave
 
 TARGET = "gfx942"
-BATCH = 200
+BATCH_SECONDS = 0.1
 
 
 def microseconds(call: Callable[[], object], threads: int = 1) -> float:
     """The wall time for each call, in the quickest of nine batches."""
+    count = math.ceil(BATCH_SECONDS / min(timeit.repeat(call, number=1, repeat=3)))
     with ThreadPoolExecutor(threads) as pool:
 
         def batch() -> None:
-            list(pool.map(lambda _: timeit.timeit(call, number=BATCH), range(threads)))
+            list(pool.map(lambda _: timeit.timeit(call, number=count), range(threads)))
 
-        return min(timeit.repeat(batch, number=1, repeat=9)) / (threads * BATCH) * 1e6
+        return min(timeit.repeat(batch, number=1, repeat=9)) / (threads * count) * 1e6
 
 
 def compile_in_c(library: ctypes.CDLL, source: bytes) -> None:

@@ -1,28 +1,28 @@
 """Compiles LLVM IR for an AMD GPU with the LLVM 24 that the `triton` package holds.
 
-It reads the IR from standard input, and writes a relocatable object to standard output.
+Importing that package is slow, so this serves many requests. Each is a line of standard input with tabs between a
+folder, a processor, its features and `hsa` or `bare`. It compiles `in.ll` in the folder to the relocatable object `out`,
+writes any complaint to `errors`, and prints an exit code.
 """
 
-import argparse
+import multiprocessing
+import os
 import re
 import sys
+from pathlib import Path
 
 from triton.backends.amd.compiler import assemble_amdgcn, compile_amdgpu, get_amd_codegen_target_triple
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--processor", required=True, help="such as gfx942")
-    parser.add_argument("--features", default="", help="such as -xnack,+cumode")
-    parser.add_argument("--bare", action="store_true", help="leave HSA out of the triple, as shaders need")
-    arguments = parser.parse_args()
-
-    triple = get_amd_codegen_target_triple(arguments.processor)
+def compile_in(folder: str, processor: str, features: str, system: str) -> None:
+    os.chdir(folder)
+    os.dup2(os.open("errors", os.O_CREAT | os.O_WRONLY), sys.stderr.fileno())
+    triple = get_amd_codegen_target_triple(processor)
     assembly = compile_amdgpu(
-        sys.stdin.read(),
-        triple.removesuffix("-amd-amdhsa") if arguments.bare else triple,
-        arguments.processor,
-        arguments.features,
+        Path("in.ll").read_text(),
+        triple.removesuffix("-amd-amdhsa") if system == "bare" else triple,
+        processor,
+        features,
         flags=[],
         enable_fp_fusion=False,
         disable_optimization=False,
@@ -33,7 +33,16 @@ def main() -> None:
     )
     # The assembler is always set up for HSA, which lacks the directive that names a bare target.
     assembly = re.sub(r"^\s*\.amd_amdgpu_isa .*", "", assembly, flags=re.MULTILINE)
-    sys.stdout.buffer.write(assemble_amdgcn(assembly, arguments.processor, arguments.features))
+    Path("out").write_bytes(assemble_amdgcn(assembly, processor, features))
+
+
+def main() -> None:
+    for request in sys.stdin:
+        # LLVM may abort, so each request gets a process.
+        child = multiprocessing.get_context("fork").Process(target=compile_in, args=request.rstrip("\n").split("\t"))
+        child.start()
+        child.join()
+        print(child.exitcode, flush=True)
 
 
 if __name__ == "__main__":

@@ -72,17 +72,6 @@ pub fn pipe(command: &mut Command, input: impl AsRef<[u8]>) -> Result<Vec<u8>> {
     run(command.stdin(file))
 }
 
-/// [`pipe`] for a tool whose output depends only on its `version`, arguments and input, and is kept.
-fn pipe_cached_by(
-    version: &[u8],
-    command: &mut Command,
-    input: impl AsRef<[u8]>,
-) -> Result<Vec<u8>> {
-    let key = (version, format!("{command:?}"), input.as_ref());
-    let folder = cached(key, |folder| Ok(fs::write(folder.join("out"), pipe(command, &input)?)?))?;
-    Ok(fs::read(folder.join("out"))?)
-}
-
 /// A folder in `target/tool-cache` that `fill` has filled for `key`, now or in an earlier run.
 pub fn cached(key: impl Hash, fill: impl FnOnce(&Path) -> Result<()>) -> Result<PathBuf> {
     let mut hasher = DefaultHasher::new();

@@ -2,10 +2,11 @@
 
 use std::fmt::Debug;
 use std::fs;
+use std::fs;
 use std::process::Command;
 use std::sync::OnceLock;
 
-use crate::{Result, pipe, pipe_cached_by, run};
+use crate::{Result, cached, pipe, run};
 
 /// One of LLVM's programs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -95,7 +96,9 @@ pub fn version() -> Result<&'static [u8]> {
 
 /// [`pipe`] for a tool whose output depends on its arguments and input alone, and is kept.
 pub fn pipe_cached(command: &mut Command, input: impl AsRef<[u8]>) -> Result<Vec<u8>> {
-    pipe_cached_by(version()?, command, input)
+    let key = (version()?, format!("{command:?}"), input.as_ref());
+    let folder = cached(key, |folder| Ok(fs::write(folder.join("out"), pipe(command, &input)?)?))?;
+    Ok(fs::read(folder.join("out"))?)
 }
 
 /// `llc -O2`, which reads IR and writes an object. A later `-filetype=asm` asks for assembly.
