@@ -2,7 +2,6 @@
 
 use std::fmt::Debug;
 use std::fs;
-use std::fs;
 use std::process::Command;
 use std::sync::OnceLock;
 
