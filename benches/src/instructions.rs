@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use std::process::Command;
 use std::{env, fs};
 
+use anstream::print;
 use anyhow::{Context, Result};
 use halfwave_machine_code::Target;
 

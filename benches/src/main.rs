@@ -18,6 +18,7 @@ use std::fs;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
+use anstream::print;
 use anyhow::{Context, Result};
 use clap::{Args, Parser, Subcommand};
 use halfwave_machine_code::Target;

@@ -5,6 +5,7 @@ use std::io::{IsTerminal, stderr};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::{Duration, Instant};
 
+use anstream::println;
 use anyhow::{Result, anyhow, ensure};
 use halfwave_machine_code::{Target, listing};
 use halfwave_simulator::{Options, Program};

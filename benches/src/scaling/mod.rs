@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
 
+use anstream::{print, println};
 use anyhow::{Result, ensure};
 use clap::ValueEnum;
 use halfwave_evaluator::{Grid, Options};
