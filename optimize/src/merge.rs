@@ -133,12 +133,17 @@ impl Merger {
                 group.flags,
             ) == (loads, access.address, access.space, access.readonly, flags)
         };
-        let mut crowded = self.groups.len() == MOST_GROUPS;
+        // The oldest access that has found no neighbour makes room, or else the oldest group.
+        let is_crowded = self.groups.len() == MOST_GROUPS && !self.groups.iter().any(is_own);
+        let evicted = is_crowded
+            .then(|| self.groups.iter().min_by_key(|group| group.members.len() > 1))
+            .flatten()
+            .map(|group| group.members[0].inst);
         self.close(function, |group, function| {
             let stale = group
                 .stored
                 .is_some_and(|(start, end)| start < footprint.end && footprint.start < end);
-            std::mem::take(&mut crowded)
+            evicted == Some(group.members[0].inst)
                 || is_own(group) && (stale || group.members.len() == MOST_MEMBERS)
                 || !invariant && !group.survives(function, &footprint, loads)
         });
