@@ -130,11 +130,14 @@ impl Vectorizer {
         function.body.layout.insert_inst(inst, insts[0]);
         (function.facts[inst], function.lines[inst]) = (facts, function.lines[insts[0]]);
         let vector = function.body.dfg.first_result(inst);
-        for (inst, lane) in insts.into_iter().zip(0..) {
-            function.body.replace(inst).extractlane(vector, lane);
-            function.facts[inst] = Default::default();
-        }
         self.vectors.insert(pair, vector);
+        // A user that stays scalar takes the scalar negation as a modifier.
+        if !matches!(operation, Expr::Un(Fneg, _)) {
+            for (inst, lane) in insts.into_iter().zip(0..) {
+                function.body.replace(inst).extractlane(vector, lane);
+                function.facts[inst] = Default::default();
+            }
+        }
     }
 
     fn vector(&mut self, builder: &mut Builder, [low, high]: [Value; 2]) -> Value {

@@ -88,3 +88,24 @@ define amdgpu_kernel void @unlike(ptr addrspace(1) %in, ptr addrspace(1) %out) {
   ret void
 }
 ; dispatch: %unlike([2048 seed 5], [256 zeros]) size=64
+
+; Negations stay modifiers if their users are not packed.
+define float @negated(ptr addrspace(3) align 8 %p, float %a, float %b) {
+  %q = getelementptr inbounds float, ptr addrspace(3) %p, i32 1
+  %x = load float, ptr addrspace(3) %p, align 8
+  %y = load float, ptr addrspace(3) %q
+  %minus_x = fneg float %x
+  %minus_y = fneg float %y
+  %first = call float @llvm.fma.f32(float %minus_x, float %a, float %b)
+  %second = call float @llvm.fma.f32(float %minus_y, float %b, float %first)
+  ret float %second
+}
+; not: $(=v_xor)
+; check: s_setpc_b64
+
+; A uniform offset is made in a pair of SGPRs, so that one instruction adds it.
+define ptr addrspace(1) @uniform_stride(ptr addrspace(1) %p, i32 inreg %stride) {
+  %q = getelementptr float, ptr addrspace(1) %p, i32 %stride
+  ret ptr addrspace(1) %q
+}
+; check: v_lshl_add_u64

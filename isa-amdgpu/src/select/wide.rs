@@ -72,19 +72,11 @@ impl Selector<'_> {
     }
 
     pub(super) fn add_pairs(&mut self, a: Pair, b: Pair) -> Pair {
-        // One instruction, if neither operand has to be put in a register pair first.
-        let is_paired = |pair: Pair| {
-            self.is_ready_pair(pair) || constant_pair(pair).is_some() || self.any_vector(&pair)
-        };
         if let Some((a, b)) = constant_pair(a).zip(constant_pair(b)) {
             split_constant(a.wrapping_add(b))
         } else if constant_of(b[0]) == Some(0) {
             [a[0], self.add(a[1], b[1])]
-        } else if self.target.has(Opcode::VLshlAddU64)
-            && self.any_vector(&[a, b].concat())
-            && is_paired(a)
-            && is_paired(b)
-        {
+        } else if self.target.has(Opcode::VLshlAddU64) && self.any_vector(&[a, b].concat()) {
             self.valu_results(Opcode::VLshlAddU64, &[a.into(), 0.into(), b.into()]).words
         } else {
             self.carry_chain(
