@@ -41,6 +41,8 @@ struct Attempt {
 
 #[derive(Default)]
 pub(super) struct Plan {
+    /// Whether every group has a place.
+    pub is_complete: bool,
     best: Attempt,
     current: Attempt,
     order: Vec<Group>,
@@ -109,6 +111,7 @@ impl Plan {
                 break;
             }
         }
+        self.is_complete = least == 0;
     }
 
     /// Places the groups in order. Returns how many found no place, and the size of their nodes.

@@ -3,6 +3,7 @@
 use super::register_file::{self, Assignment};
 use super::{Starts, Walk};
 use crate::mir::{Inst, Op, Temp};
+use crate::vector_alloc::coalesce::Coalescer;
 use crate::vector_alloc::sequence::{self, Constraint, Layout, RegSequence};
 use crate::vector_alloc::units::{RegUnit, RegUnitSet, UNITS};
 use halfwave_gpu_ir::{Error, Result};
@@ -149,6 +150,14 @@ impl Walk<'_> {
             let tolerated = if insists { (sequence.width / 2).max(2) } else { 0 };
             (cost(start)?.evictions <= tolerated).then_some(start)
         };
+        // The lowest free place may be in the way of what the plan puts there next.
+        let unplanned = || {
+            self.guide.as_ref().filter(|guide| source.is_none() && guide.plan.is_complete)?;
+            let free = self.budget.units & !(regs.live_through | regs.late_kill);
+            let subreg = |coalescer: &Coalescer| Some(coalescer.of_sequence(index));
+            let start = self.fallback(subreg, sequence.width, free, regs.step)?;
+            (start % alignment == 0 && cost(start)?.total() == 0).then_some(start)
+        };
         let search = || {
             let mut best: Option<(u16, RegUnit)> = None;
             let mut starts = self.budget.units;
@@ -169,7 +178,7 @@ impl Walk<'_> {
         };
         match sequence.constraint {
             Constraint::Source => in_place().or_else(planned).or_else(search),
-            _ => planned().or_else(in_place).or_else(search),
+            _ => planned().or_else(in_place).or_else(unplanned).or_else(search),
         }
     }
 
