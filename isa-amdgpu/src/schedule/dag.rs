@@ -189,7 +189,7 @@ impl Dag {
             state.local = self.values.len() as u32;
             let class = function.temps[temp];
             let (halves, scalars, is_live_out) =
-                (class.halves() as u8, class.sgprs(), state.is_live);
+                (class.halves() as u8 + state.padding, class.sgprs(), state.is_live);
             self.values.push(Value {
                 temp,
                 halves,

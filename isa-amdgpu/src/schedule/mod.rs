@@ -85,6 +85,10 @@ struct TempState {
     local: u32,
     /// The temporary whose register it should take over.
     replaces: PackedOption<Temp>,
+    /// Whether it is all that a load returns.
+    is_loaded: bool,
+    /// The halves beside it that no tuple can use.
+    padding: u8,
 }
 
 /// The vector registers that a function may have.
@@ -136,6 +140,9 @@ impl Scheduler {
     pub fn plan(&mut self, function: &Function, room: Room) -> Outcome {
         self.live_in.compute(function);
         self.find_replacements(function);
+        if function.target.processor.vgpr_tuple_alignment > 1 {
+            self.find_padding(function);
+        }
         let Room { goal, limit, slack, workgroup } = room;
         self.slack = 2 * slack;
         let target = function.target;
@@ -214,7 +221,13 @@ impl Scheduler {
         refill(
             &mut self.temps,
             function.temps.len(),
-            TempState { is_live: false, local: NONE, replaces: None.into() },
+            TempState {
+                is_live: false,
+                local: NONE,
+                replaces: None.into(),
+                is_loaded: false,
+                padding: 0,
+            },
         );
         let mut note = |new: Operand, old: Operand| {
             if let Some((new, old)) = function.vector_temp(new).zip(function.vector_temp(old)) {
@@ -257,6 +270,28 @@ impl Scheduler {
         }
     }
 
+    /// Finds the loaded words that are read as the first of an aligned pair, whose second is
+    /// undefined. Loads go early, so many such words are live at once, and leave holes.
+    fn find_padding(&mut self, function: &Function) {
+        for inst in function.insts() {
+            if let ([result], Some(opcode)) = (function.defs(inst), inst.opcode())
+                && matches!(opcode.info().unit, Unit::Vmem | Unit::Lds)
+                && let Some(temp) = function.vector_temp(*result)
+            {
+                self.temps[temp.index()].is_loaded = true;
+            }
+            for [first, second] in function.uses(inst).array_windows() {
+                if second.place == Place::Undefined
+                    && second.role == first.role
+                    && let Some(temp) = function.vector_temp(*first)
+                {
+                    let state = &mut self.temps[temp.index()];
+                    state.padding = if state.is_loaded { 2 } else { 0 };
+                }
+            }
+        }
+    }
+
     /// Orders every block for at most `vgprs` of the `limit` registers.
     fn order_blocks(&mut self, function: &Function, vgprs: u32, limit: u32) -> Metrics {
         self.futile_above = if vgprs < limit { 2 * limit } else { u32::MAX };
@@ -292,7 +327,8 @@ impl Scheduler {
 
     fn set_live(&mut self, function: &Function, temp: Temp, live: bool) {
         if std::mem::replace(&mut self.temps[temp.index()].is_live, live) != live {
-            let halves = u32::from(function.temps[temp].halves());
+            let padding = self.temps[temp.index()].padding;
+            let halves = u32::from(function.temps[temp].halves()) + u32::from(padding);
             self.live = if live { self.live + halves } else { self.live - halves };
             self.marked.extend(live.then_some(temp));
         }
