@@ -3,7 +3,7 @@
 use std::fmt::{Debug, Write};
 use std::process::Command;
 
-use crate::{Error, Result, corpus, llvm};
+use crate::{Error, Result, corpus, llvm, workspace};
 
 /// What LLVM would add to each of `assemblies`. The tool is slow to start, so it gets them as one file.
 pub fn llvm_hazards(assemblies: &[String], target: impl Debug) -> Result<Vec<Vec<String>>> {
@@ -25,7 +25,8 @@ pub fn llvm_hazards(assemblies: &[String], target: impl Debug) -> Result<Vec<Vec
     let (processor, features) = llvm::split_target(target);
     let mut command = Command::new(corpus::shared().join("tools/llvm-hazards"));
     command.arg(file.path()).arg(processor).arg(format!("--mattr={}", features.join(",")));
-    let output = command.output()?;
+    let output =
+        command.env("LLVM_BIN", workspace().join("filetests/support/llvm-bin")).output()?;
 
     let mut findings = vec![Vec::new(); assemblies.len()];
     let printed = String::from_utf8_lossy(&output.stdout);
