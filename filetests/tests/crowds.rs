@@ -1,12 +1,14 @@
 //! Kernels with more live scalars, or more places where lanes wait, than there are SGPRs.
 
-use halfwave_filetests::{Settings, run_file};
+mod generated;
+
+use generated::{assert_passes, lines};
 
 const COUNT: usize = 300;
 
 /// The lines that `line` gives for each number below [`COUNT`].
 fn each(line: impl Fn(usize) -> String) -> String {
-    (0..COUNT).map(|i| line(i) + "\n").collect()
+    lines(COUNT, line)
 }
 
 /// Holds a kernel against the evaluator, and its assembly against `checks`. In `code`, `v0` is the
@@ -39,10 +41,7 @@ fn assert_kernel_runs(attributes: &str, code: &str, checks: &str) {
         ; dispatch: %k([384 seed 2], 201) size=96
         {checks}"
     );
-    let file = tempfile::Builder::new().suffix(".clif").tempfile().unwrap();
-    std::fs::write(&file, text).unwrap();
-    let report = run_file(file.path(), &Settings::default()).unwrap();
-    assert!(report.failures.is_empty(), "{:.500}", report.failures[0]);
+    assert_passes(".clif", &text);
 }
 
 #[test]

@@ -1,12 +1,10 @@
 //! Unrolled products of `f32`, which have many loads in one block.
 
-use halfwave_filetests::{Settings, run_file};
+mod generated;
+
+use generated::{assert_passes, lines};
 
 const STEPS: usize = 24;
-
-fn lines(count: usize, line: impl Fn(usize) -> String) -> String {
-    (0..count).map(|index| line(index) + "\n").collect()
-}
 
 /// Holds the assembly of `body` against `checks`. In each step, `%xSTEP` is a word of a column in
 /// global memory. `%row` is in LDS.
@@ -33,10 +31,7 @@ fn assert_compiles(body: impl Fn(usize) -> String, end: &str, checks: &str) {
         {checks}
         ; check: s_endpgm"
     );
-    let file = tempfile::Builder::new().suffix(".ll").tempfile().unwrap();
-    std::fs::write(&file, text).unwrap();
-    let report = run_file(file.path(), &Settings::default()).unwrap();
-    assert!(report.failures.is_empty(), "{:.500}", report.failures[0]);
+    assert_passes(".ll", &text);
 }
 
 /// The name of a sum before `step`.
