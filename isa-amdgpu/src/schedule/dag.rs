@@ -32,6 +32,10 @@ pub(super) struct Node {
     pub depth: u16,
     /// The halves of its results.
     pub width: u16,
+    /// The halves of its sources.
+    pub source_width: u16,
+    /// Whether it reads a lane mask, or a value whose register another node should take over.
+    pub reads_contested: bool,
     pub issue: u16,
     pub latency: u16,
     pub load: Option<Load>,
@@ -62,6 +66,8 @@ pub(super) struct Value {
     pub is_mask: bool,
     pub is_live_out: bool,
     pub producer: Option<u16>,
+    /// The last node that should take over its register.
+    pub replacement: Option<u16>,
     /// The last node that mentioned it.
     mentioned_by: u16,
 }
@@ -139,6 +145,12 @@ impl Dag {
                 self.space_halves();
             }
         }
+        self.find_replacements(temps);
+        self.values.iter().for_each(|value| temps[value.temp.index()].local = NONE);
+    }
+
+    fn find_replacements(&mut self, temps: &[TempState]) {
+        let mut has_any = false;
         for index in 0..self.nodes.len() {
             let mut made = self.results(&self.nodes[index]).iter();
             let old = made.find_map(|&value| {
@@ -146,8 +158,18 @@ impl Dag {
             });
             let old = old.map(|old| temps[old.index()].local).filter(|&local| local != NONE);
             self.nodes[index].replaces = old.map(|local| local as u16);
+            if let Some(old) = old {
+                self.values[old as usize].replacement = Some(index as u16);
+                has_any = true;
+            }
         }
-        self.values.iter().for_each(|value| temps[value.temp.index()].local = NONE);
+        for index in (0..self.nodes.len()).take_while(|_| has_any) {
+            let is_contested = |&value: &u16| {
+                self.values[usize::from(value)].replacement.is_some_and(|it| it != index as u16)
+            };
+            let reads_replaced = self.sources(&self.nodes[index]).iter().any(is_contested);
+            self.nodes[index].reads_contested |= reads_replaced;
+        }
     }
 
     /// If the last node packs two halves from LDS, the second load must wait for the first.
@@ -197,6 +219,7 @@ impl Dag {
                 is_mask: false,
                 is_live_out,
                 producer: None,
+                replacement: None,
                 mentioned_by: u16::MAX,
             });
         }
@@ -232,11 +255,14 @@ impl Dag {
         let width: u32 = made.sum();
         self.widest_result = self.widest_result.max(width);
         let first_source = self.mentions.len() as u32;
+        let (mut source_width, mut reads_mask) = (0, false);
         for inst in run {
             for &source in function.uses(inst) {
                 let Some(&mut value) = self.mention(function, source, index, temps) else {
                     continue;
                 };
+                source_width += u32::from(value.halves);
+                reads_mask |= value.is_mask;
                 if let Some(node) = value.producer {
                     self.edges.push(Edge {
                         node,
@@ -277,6 +303,8 @@ impl Dag {
             successors: 0,
             depth,
             width: width as u16,
+            source_width: source_width.min(u16::MAX.into()) as u16,
+            reads_contested: reads_mask,
             issue: if let Need::Matrix(passes) = need {
                 passes
             } else {

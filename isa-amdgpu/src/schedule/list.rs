@@ -7,7 +7,7 @@
 
 use super::dag::{Dag, Edge, Load, Node, Value};
 use super::units::Need;
-use crate::buffers::refill;
+use crate::buffers::{Links, NONE};
 use crate::pairable::Pairable;
 use halfwave_machine_code::Target;
 use std::cmp::Reverse;
@@ -52,6 +52,8 @@ struct NodeState {
     /// The first cycle, counted from the end, at which it causes no stall.
     ready_cycle: u32,
     has_live_result: bool,
+    /// Its [pressure delta](Pass::pressure_delta), once that has been asked for.
+    delta: Option<i32>,
 }
 
 #[derive(Clone, Copy)]
@@ -59,6 +61,8 @@ struct ValueState {
     is_live: bool,
     /// Whether the node that should take over its register is yet to be placed.
     awaits: Option<u16>,
+    /// The list of the nodes whose delta counts on it being dead.
+    watchers: u32,
 }
 
 /// The buffers of [`Pass`].
@@ -68,6 +72,7 @@ pub(super) struct ListScheduler {
     pub order: Vec<u16>,
     nodes: Vec<NodeState>,
     values: Vec<ValueState>,
+    watchers: Links<u16>,
     /// The ready nodes that are not loads, with the preferred one last.
     ready: Vec<u16>,
     /// The ready loads of each kind, the longest waiting first.
@@ -168,20 +173,20 @@ impl ListScheduler {
 
     fn start<'a>(&'a mut self, dag: &'a Dag, policy: Policy) -> Pass<'a> {
         self.order.clear();
-        refill(&mut self.values, dag.values.len(), ValueState { is_live: false, awaits: None });
-        self.values
-            .iter_mut()
-            .zip(&dag.values)
-            .for_each(|(state, value)| state.is_live = value.is_live_out);
+        self.watchers.clear();
+        self.values.clear();
+        self.values.extend(dag.values.iter().map(|value| ValueState {
+            is_live: value.is_live_out,
+            awaits: value.replacement,
+            watchers: NONE,
+        }));
         self.nodes.clear();
-        for (node, index) in dag.nodes.iter().zip(0..) {
-            self.nodes.push(NodeState {
-                successors_left: node.successors,
-                ready_cycle: 0,
-                has_live_result: false,
-            });
-            node.replaces.inspect(|&old| self.values[usize::from(old)].awaits = Some(index));
-        }
+        self.nodes.extend(dag.nodes.iter().map(|node| NodeState {
+            successors_left: node.successors,
+            ready_cycle: 0,
+            has_live_result: false,
+            delta: None,
+        }));
         let live_out = dag.values.iter().filter(|value| value.is_live_out);
         let mut holes = 0;
         for value in live_out.clone() {
@@ -215,15 +220,22 @@ impl<'a> Pass<'a> {
         self.list.nodes[usize::from(index)].ready_cycle.saturating_sub(self.clock)
     }
 
-    /// How many more halves are live above the node than below it.
-    fn pressure_delta(&self, index: u16) -> i32 {
-        let halves = |values: &[u16], live: bool| -> i32 {
-            let values = values.iter().map(|&value| usize::from(value));
-            let changed = values.filter(|&value| self.list.values[value].is_live == live);
-            changed.map(|value| i32::from(self.dag.values[value].halves)).sum()
-        };
-        let node = self.node(index);
-        halves(self.dag.sources(node), false) - halves(self.dag.results(node), true)
+    /// How many more halves are live above a ready node than below it.
+    fn pressure_delta(&mut self, index: u16) -> i32 {
+        let ListScheduler { nodes, values, watchers, .. } = &mut *self.list;
+        let (dag, node) = (self.dag, &self.dag.nodes[usize::from(index)]);
+        *nodes[usize::from(index)].delta.get_or_insert_with(|| {
+            let mut delta = 0;
+            for value in dag.sources(node).iter().map(|&value| usize::from(value)) {
+                if !values[value].is_live {
+                    delta += i32::from(dag.values[value].halves);
+                    watchers.prepend(&mut values[value].watchers, index);
+                }
+            }
+            let results = dag.results(node).iter().map(|&value| usize::from(value));
+            let live = results.filter(|&value| values[value].is_live);
+            delta - live.map(|value| i32::from(dag.values[value].halves)).sum::<i32>()
+        })
     }
 
     fn pairs(&self, index: u16) -> bool {
@@ -235,6 +247,9 @@ impl<'a> Pass<'a> {
         let mut cost = STALL * self.stall(index);
         if self.single.is_some() && !self.pairs(index) {
             cost += UNPAIRED;
+        }
+        if !self.node(index).reads_contested {
+            return cost;
         }
         // Where a mask needs wait states, another mask's instructions are what fills them.
         let masks_are_scarce = self.masks > 0 && self.policy.target.mask_wait_states() == 0;
@@ -254,14 +269,14 @@ impl<'a> Pass<'a> {
 
     /// The best of the first `count` ready nodes. The search stops at one that is good enough.
     fn best_ready<K: Ord + Copy>(
-        &self,
+        &mut self,
         count: usize,
         enough: K,
-        key: impl Fn(u16) -> K,
+        key: impl Fn(&mut Self, u16) -> K,
     ) -> Option<(K, usize)> {
         let mut best: Option<(K, usize)> = None;
-        for (position, &index) in self.list.ready.iter().enumerate().rev().take(count) {
-            let key = key(index);
+        for position in (0..self.list.ready.len()).rev().take(count) {
+            let key = key(self, self.list.ready[position]);
             if best.is_none_or(|best| key < best.0) {
                 best = Some((key, position));
                 if key <= enough {
@@ -301,13 +316,13 @@ impl<'a> Pass<'a> {
     fn choose(&mut self) -> Option<Choice> {
         if self.scalars > SCALAR_PRESSURE
             && let Some((false, position)) =
-                self.best_ready(CANDIDATES_UNDER_PRESSURE, false, |index| {
-                    self.node(index).need != Need::Nothing || !self.frees_scalars(index)
+                self.best_ready(CANDIDATES_UNDER_PRESSURE, false, |pass, index| {
+                    pass.node(index).need != Need::Nothing || !pass.frees_scalars(index)
                 })
         {
             return Some(Choice::Ready(position));
         }
-        let best = self.best_ready(CANDIDATES, 0, |index| self.cost(index));
+        let best = self.best_ready(CANDIDATES, 0, |pass, index| pass.cost(index));
         let stalls = best.is_none_or(|(cost, _)| cost > 0);
         let goes = |&(kind, index): &(Load, u16)| {
             best.is_none() || stalls && self.last_load == Some(kind) || self.is_due(kind, index)
@@ -319,24 +334,21 @@ impl<'a> Pass<'a> {
             }
         };
         let room = (self.policy.threshold as i32 - self.halves - self.holes).max(0);
-        if self.pressure_delta(index) <= room {
+        if i32::from(self.node(index).source_width) <= room || self.pressure_delta(index) <= room {
             return Some(choice);
         }
         self.is_pressure_limited = true;
-        let ready =
-            self.best_ready(CANDIDATES_UNDER_PRESSURE, room, |index| self.pressure_delta(index));
-        let ready = ready
-            .map(|(pressure_delta, position)| (pressure_delta.max(room), Choice::Ready(position)));
-        let loads = self.first_loads().filter(|&(kind, _)| kind != Load::Scalar);
-        let loads =
-            loads.map(|(kind, index)| (self.pressure_delta(index).max(room), Choice::Load(kind)));
-        Some(
-            ready
-                .into_iter()
-                .chain(loads)
-                .min_by_key(|&(pressure_delta, _)| pressure_delta)
-                .map_or(choice, |best| best.1),
-        )
+        let ready = self.best_ready(CANDIDATES_UNDER_PRESSURE, room, Self::pressure_delta);
+        let mut best = ready.map(|(delta, position)| (delta.max(room), Choice::Ready(position)));
+        for kind in [Load::Lds, Load::Vector] {
+            if let Some(&index) = self.list.loads[kind as usize].front() {
+                let delta = self.pressure_delta(index).max(room);
+                if best.is_none_or(|(least, _)| delta < least) {
+                    best = Some((delta, Choice::Load(kind)));
+                }
+            }
+        }
+        Some(best.map_or(choice, |best| best.1))
     }
 
     fn finish(self) -> Metrics {
@@ -375,6 +387,12 @@ impl<'a> Pass<'a> {
             let (value, sign) = (&self.dag.values[usize::from(index)], if live { 1 } else { -1 });
             self.halves += sign * i32::from(value.halves);
             self.holes += if live { self.list.open_holes(self.dag, value) } else { 0 };
+            let watchers = &mut self.list.values[usize::from(index)].watchers;
+            for watcher in self.list.watchers.iter(std::mem::replace(watchers, NONE)) {
+                if let Some(delta) = &mut self.list.nodes[usize::from(watcher)].delta {
+                    *delta -= i32::from(value.halves);
+                }
+            }
             self.scalars += sign * i32::from(value.scalars);
             self.masks += sign * i32::from(value.is_mask && !value.is_live_out);
         }

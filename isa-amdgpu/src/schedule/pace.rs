@@ -7,7 +7,7 @@
 
 use super::dag::{Dag, Node};
 use super::list::{Metrics, Policy};
-use super::units::{Need, Units};
+use super::units::{Gate, Need, Units};
 use crate::buffers::{Links, NONE, refill};
 use halfwave_machine_code::Cost;
 
@@ -30,11 +30,28 @@ struct Waiting {
     due: u32,
     /// How the live halves change with it, if it keeps its place.
     growth: i32,
+    /// How many nodes are before it in the first order.
+    place: u16,
     /// The list of the nodes that follow it, with their latencies.
     successors: u32,
     /// The access that is its only user.
     address_of: Option<u16>,
     has_issued: bool,
+}
+
+/// A node whose predecessors have all issued, with what ranks it.
+#[derive(Clone, Copy)]
+struct Ready {
+    index: u16,
+    place: u16,
+    kinds: u16,
+    gate: Gate,
+    operands: u32,
+    due: u32,
+    /// The progress from which it may pass other nodes.
+    passes_from: u32,
+    /// Whether it is a product that arithmetic can hide behind.
+    hides: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -52,6 +69,8 @@ pub(super) struct Pacer {
     readers: Links<u16>,
     /// The nodes that wait, last first.
     queue: Vec<u16>,
+    /// Those of them that are ready, in the same order.
+    ready: Vec<Ready>,
     /// The markers of the groups that are not complete, last first, with how many each lacks.
     groups: Vec<(u16, u16)>,
     units: Units,
@@ -72,10 +91,10 @@ impl Pacer {
         let (mut matrix_slots, mut valu_slots) = (0, 0);
         loop {
             self.close_groups(dag, order);
-            let Some(place) = self.choose(dag, policy, &mut is_pressure_limited) else { break };
-            let index = self.queue.remove(place);
+            let Some(chosen) = self.choose(dag, policy, &mut is_pressure_limited) else { break };
+            let ready @ Ready { index, .. } = self.ready.remove(chosen);
             let node = &dag.nodes[usize::from(index)];
-            self.issue(dag, index);
+            self.issue(dag, ready, policy);
             order.push(index);
             peak = peak.max(self.halves);
             let slots = u64::from(node.issue);
@@ -104,7 +123,7 @@ impl Pacer {
         self.groups.extend(markers.filter_map(|(node, index)| Some((index, node.group?.count))));
         (self.units, self.scalars) = (Units::default(), 0);
         let mut time = 0;
-        for &index in self.queue.iter().rev() {
+        for (&index, place) in self.queue.iter().rev().zip(0..) {
             let node = &dag.nodes[usize::from(index)];
             for edge in dag.predecessors(node) {
                 let list = &mut self.nodes[usize::from(edge.node)].successors;
@@ -118,6 +137,7 @@ impl Pacer {
             // Where arithmetic hides behind products, it is wanted only for what it leads to.
             let can_wait = node.need == Need::Valu || node.load.is_some();
             let waiting = &mut self.nodes[usize::from(index)];
+            waiting.place = place;
             waiting.predecessors = dag.predecessors(node).len() as u32;
             waiting.due = if can_wait && policy.target.processor.valu_beside_matrix {
                 u32::MAX
@@ -164,6 +184,23 @@ impl Pacer {
                 self.halves -= halves;
             }
         }
+        for at in 0..self.queue.len() {
+            if self.nodes[usize::from(self.queue[at])].predecessors == 0 {
+                self.ready.push(self.as_ready(dag, self.queue[at], policy));
+            }
+        }
+    }
+
+    fn as_ready(&self, dag: &Dag, index: u16, policy: Policy) -> Ready {
+        let Node { need, kinds, .. } = dag.nodes[usize::from(index)];
+        let Waiting { place, operands, due, .. } = self.nodes[usize::from(index)];
+        let passes_from = match need {
+            _ if Some(index) == policy.last => u32::MAX,
+            Need::Lds(_) => due.saturating_sub(self.horizon),
+            _ => 0,
+        };
+        let hides = matches!(need, Need::Matrix(_)) && policy.target.processor.valu_beside_matrix;
+        Ready { index, place, kinds, gate: Gate::of(need), operands, due, passes_from, hides }
     }
 
     /// Issues the markers of the groups that are full, or that nothing is left for.
@@ -186,13 +223,9 @@ impl Pacer {
         i32::from(node.width) - killed.map(|it| i32::from(dag.values[it].halves)).sum::<i32>()
     }
 
-    /// Whether the node may pass those before it, as far as all but vector registers go.
+    /// Whether the node may pass those before it, as far as its operands and SGPRs go.
     fn may_pass(&self, dag: &Dag, node: &Node, waiting: &Waiting) -> bool {
-        let is_early =
-            matches!(node.need, Need::Lds(_)) && waiting.due > self.progress + self.horizon;
-        if is_early
-            || waiting.address_of.is_some_and(|it| self.nodes[usize::from(it)].predecessors > 1)
-        {
+        if waiting.address_of.is_some_and(|it| self.nodes[usize::from(it)].predecessors > 1) {
             return false;
         }
         let forces_copy = node.replaces.is_some_and(|old| {
@@ -202,52 +235,75 @@ impl Pacer {
         !forces_copy && (self.scalars < SCALAR_CEILING || !dag.results(node).iter().any(is_scalar))
     }
 
-    /// The place in the queue of the node that goes next.
+    /// Which of the ready nodes goes next.
     fn choose(&self, dag: &Dag, policy: Policy, is_pressure_limited: &mut bool) -> Option<usize> {
         let kinds = |&(marker, _): &(u16, u16)| dag.nodes[usize::from(marker)].kinds;
         let wanted = self.groups.last().map_or(0, kinds);
         let later = self.groups.iter().rev().take(WINDOW).map(kinds).fold(0, |all, it| all | it);
-        let hides = policy.target.processor.valu_beside_matrix;
-        let (mut halves, mut most, mut best) = (self.halves, 0, None);
-        for (place, &index) in self.queue.iter().enumerate().rev().take(WINDOW) {
-            let (node, waiting) = (&dag.nodes[usize::from(index)], &self.nodes[usize::from(index)]);
-            most = halves.max(most);
-            halves += waiting.growth;
-            if waiting.predecessors > 0 {
+        let (events, now) = (self.units.events(), self.units.now);
+        let rank = |ready: &Ready| {
+            let turn =
+                if ready.kinds & wanted != 0 { 0 } else { 1 + u64::from(ready.kinds & later != 0) };
+            let start = ready.gate.opens(&events).max(ready.operands).max(now);
+            turn << 62
+                | u64::from(start) << 33
+                | u64::from(!ready.hides) << 32
+                | u64::from(ready.due)
+        };
+        let window = self.queue.len().saturating_sub(WINDOW);
+        let last_place = self.nodes[usize::from(*self.queue.get(window)?)].place;
+        let mut candidates = self.ready.iter().enumerate().rev();
+        let (mut best, mut least) = candidates.next().map(|(at, ready)| (at, rank(ready)))?;
+        // The most halves that are live up to the node that `ahead` last gave.
+        let (mut ahead, mut halves, mut most) = (self.queue.iter().rev(), self.halves, 0);
+        for (at, ready) in candidates.take_while(|(_, ready)| ready.place <= last_place) {
+            if (rank(ready) >= least) | (ready.passes_from > self.progress) {
                 continue;
             }
-            let is_product = matches!(node.need, Need::Matrix(_));
-            let turn =
-                if node.kinds & wanted != 0 { 0 } else { 1 + u8::from(node.kinds & later != 0) };
-            let start = self.units.start(node.need).max(waiting.operands);
-            let rank = (turn, start, !(is_product && hides), waiting.due);
-            match best {
-                None => {}
-                Some((least, _)) if rank >= least || Some(index) == policy.last => continue,
-                _ if !self.may_pass(dag, node, waiting) => continue,
-                _ => {
-                    let reserve = if is_product || node.load.is_some() { 0 } else { RESERVE };
-                    let growth = self.growth_now(dag, node);
-                    if growth > (policy.threshold as i32 - most - reserve).max(0) {
-                        *is_pressure_limited = true;
-                        continue;
-                    }
+            let node = &dag.nodes[usize::from(ready.index)];
+            if !self.may_pass(dag, node, &self.nodes[usize::from(ready.index)]) {
+                continue;
+            }
+            let is_urgent = matches!(node.need, Need::Matrix(_)) || node.load.is_some();
+            let (reserve, growth) =
+                (if is_urgent { 0 } else { RESERVE }, self.growth_now(dag, node));
+            let fits = |most: i32| growth <= (policy.threshold as i32 - most - reserve).max(0);
+            while growth > 0
+                && fits(most)
+                && let Some(&index) = ahead.next()
+            {
+                most = halves.max(most);
+                halves += self.nodes[usize::from(index)].growth;
+                if index == ready.index {
+                    break;
                 }
             }
-            best = Some((rank, place));
+            if fits(most) {
+                (best, least) = (at, rank(ready));
+            } else {
+                *is_pressure_limited = true;
+            }
         }
-        best.map(|(_, place)| place)
+        Some(best)
     }
 
-    fn issue(&mut self, dag: &Dag, index: u16) {
+    fn issue(&mut self, dag: &Dag, ready: Ready, policy: Policy) {
+        let Ready { index, gate, operands, .. } = ready;
         let (node, waiting) = (&dag.nodes[usize::from(index)], self.nodes[usize::from(index)]);
-        let start = self.units.start(node.need).max(waiting.operands);
+        let queued = self.queue.iter().rposition(|&other| other == index);
+        self.queue.remove(queued.expect("a ready node is in the queue"));
+        let start = gate.opens(&self.units.events()).max(operands).max(self.units.now);
         let arrival = self.units.issue(node.need, start, node.issue, node.latency);
-        for (next, latency) in self.successors.iter(waiting.successors) {
-            let next = &mut self.nodes[usize::from(next)];
+        for (successor, latency) in self.successors.iter(waiting.successors) {
+            let next = &mut self.nodes[usize::from(successor)];
             next.predecessors -= 1;
             let ready = if latency > 0 { arrival.max(start + u32::from(latency)) } else { 0 };
             next.operands = next.operands.max(ready);
+            if next.predecessors == 0 {
+                let ready = self.as_ready(dag, successor, policy);
+                let at = self.ready.partition_point(|other| other.place > ready.place);
+                self.ready.insert(at, ready);
+            }
         }
         self.nodes[usize::from(index)].has_issued = true;
         self.progress += u32::from(node.issue);

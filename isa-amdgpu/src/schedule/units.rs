@@ -43,6 +43,34 @@ impl Need {
     }
 }
 
+/// A [`Need`] as what it waits for, which is quick to compare among many instructions.
+#[derive(Clone, Copy)]
+pub(super) struct Gate {
+    /// An index in [`Units::events`].
+    event: u8,
+    /// How long before that it may start.
+    lead: u32,
+}
+
+impl Gate {
+    pub fn of(need: Need) -> Self {
+        let (event, slots) = match need {
+            Need::Nothing | Need::Valu => (0, 0),
+            Need::ValuAlone | Need::Matrix(_) => (1, 0),
+            Need::Lds(slots) => (2, slots),
+            Need::Vmem(slots) => (3, slots),
+            Need::Wait(Accesses { lds, loads, stores }) => {
+                (4 + u8::from(lds) + 2 * u8::from(loads || stores), 0)
+            }
+        };
+        Self { event, lead: BURST * u32::from(slots) }
+    }
+
+    pub fn opens(self, events: &[u32; 8]) -> u32 {
+        events[usize::from(self.event % 8)].saturating_sub(self.lead)
+    }
+}
+
 /// A way to memory.
 #[derive(Clone, Copy, Default)]
 struct Path {
@@ -70,17 +98,10 @@ pub(super) struct Units {
 }
 
 impl Units {
-    pub fn start(&self, need: Need) -> u32 {
-        let room = |path: Path, slots: u16| path.free.saturating_sub(BURST * u32::from(slots));
-        self.now.max(match need {
-            Need::Nothing | Need::Valu => 0,
-            Need::ValuAlone | Need::Matrix(_) => self.matrix,
-            Need::Lds(slots) => room(self.lds, slots),
-            Need::Vmem(slots) => room(self.vmem, slots),
-            Need::Wait(Accesses { lds, loads, stores }) => {
-                (u32::from(lds) * self.lds.done).max(u32::from(loads || stores) * self.vmem.done)
-            }
-        })
+    /// The times that [gates](Gate) wait for.
+    pub fn events(&self) -> [u32; 8] {
+        let Self { matrix, lds, vmem, .. } = *self;
+        [0, matrix, lds.free, vmem.free, 0, lds.done, vmem.done, lds.done.max(vmem.done)]
     }
 
     /// Issues an instruction at `start`, and tells when the result of an access arrives.
