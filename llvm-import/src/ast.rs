@@ -446,6 +446,18 @@ pub enum Cast {
 }
 
 impl Module<'_> {
+    /// The linkage that decides whether the code object keeps and exports a symbol.
+    ///
+    /// clang gives each OpenCL kernel a callable twin, for kernels of other files to call. Those
+    /// are linked in already, so a twin that nothing calls would only double the code.
+    pub fn outward_linkage(&self, id: SymbolId) -> Linkage {
+        let symbol = &self.symbols[id];
+        let is_twin = symbol.spelling.starts_with("__clang_ocl_kern_imp_")
+            && matches!(symbol.definition, Definition::Function(index)
+                if self.functions[index as usize].kind == FunctionKind::Callable);
+        if is_twin { symbol.linkage.min(Linkage::LinkOnce) } else { symbol.linkage }
+    }
+
     #[inline]
     pub fn operands(&self, span: Span) -> &[Operand] {
         &self.operands[span.range()]

@@ -3,7 +3,7 @@
 use cranelift_codegen::ir::{
     self, Block, BlockArg, BlockCall, Inst, InstructionData, Opcode, Value, ValueDef, ValueList,
 };
-use halfwave_gpu_ir::analysis::Edge;
+use halfwave_gpu_ir::analysis::{Edge, destinations};
 use halfwave_gpu_ir::{AddressSpace, Facts, Flags, Function, Intrinsic};
 use smallvec::SmallVec;
 
@@ -114,16 +114,35 @@ pub fn move_before(body: &mut ir::Function, inst: Inst, next: Inst) {
 /// Replaces aliases among the operands of `inst`.
 #[inline]
 pub fn resolve_operands(body: &mut ir::Function, inst: Inst) {
-    let (dfg, data) = (&body.dfg, &body.dfg.insts[inst]);
+    let dfg = &body.dfg;
     let is_alias = |value| dfg.value_is_alias(value);
-    if data.opcode().is_branch() {
-        if dfg.inst_values(inst).any(is_alias) {
-            rename_operands(body, inst, |value| value);
+    let is_resolved = match dfg.insts[inst] {
+        InstructionData::Binary { args: [a, b], .. } => !(is_alias(a) | is_alias(b)),
+        InstructionData::Unary { arg, .. } => !is_alias(arg),
+        InstructionData::UnaryImm { .. } => true,
+        _ => false,
+    };
+    if !is_resolved {
+        resolve_any_operands(body, inst);
+    }
+}
+
+fn resolve_any_operands(body: &mut ir::Function, inst: Inst) {
+    let dfg = &mut body.dfg;
+    for index in 0..dfg.inst_args(inst).len() {
+        let arg = dfg.inst_args(inst)[index];
+        if dfg.value_is_alias(arg) {
+            dfg.inst_args_mut(inst)[index] = dfg.resolve_aliases(arg);
         }
-    } else if data.arguments(&dfg.value_lists).iter().copied().any(is_alias) {
-        let resolved: Arguments =
-            dfg.inst_args(inst).iter().map(|&arg| dfg.resolve_aliases(arg)).collect();
-        body.dfg.inst_args_mut(inst).copy_from_slice(&resolved);
+    }
+    let dfg = &body.dfg;
+    let passes_alias = |call: &BlockCall| {
+        call.args(&dfg.value_lists)
+            .filter_map(|arg| arg.as_value())
+            .any(|it| dfg.value_is_alias(it))
+    };
+    if destinations(body, inst).iter().any(passes_alias) {
+        rename_operands(body, inst, |value| value);
     }
 }
 

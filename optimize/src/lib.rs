@@ -89,37 +89,13 @@ pub struct Optimizer {
 }
 
 impl Optimizer {
-    /// Promotes variables and inlines calls throughout a linked, verified module whose float modes are resolved, and finds
+    /// Inlines calls throughout a linked, verified module whose float modes are resolved, and finds
     /// what is still used.
     pub fn optimize_module(&mut self, module: &mut Module, passes: Passes) -> Used {
-        if passes.contains(Pass::Promote) {
-            module
-                .functions
-                .values_mut()
-                .for_each(|function| self.promote_variables(function, passes));
-        }
         if passes.contains(Pass::Inline) {
             self.inliner.run(module);
         }
         Used::of(module)
-    }
-
-    /// Two thirds of unoptimised code load and store variables, which no later pass then has to copy
-    /// or sweep.
-    fn promote_variables(&mut self, function: &mut Function, passes: Passes) {
-        let body = &function.body;
-        if !body.sized_stack_slots.values().any(promote::is_variable)
-            || !body.dfg.exception_tables.is_empty()
-        {
-            return;
-        }
-        self.reshape(function);
-        if passes.contains(Pass::Spaces) && promote::bypass_casts(function, &self.graph.flow) {
-            self.dead_code.run(function, &mut self.graph.flow);
-        }
-        if self.promoter.run_on_variables(function, &self.graph) {
-            self.dead_code.run(function, &mut self.graph.flow);
-        }
     }
 
     /// Optimises any valid function.
@@ -128,8 +104,15 @@ impl Optimizer {
         if !function.body.dfg.exception_tables.is_empty() {
             return;
         }
-        self.promoter.start(function);
         self.reshape(function);
+        // The first sweep can do little with values that pass through memory.
+        if settings.passes.contains(Pass::Promote)
+            && function.body.sized_stack_slots.values().any(promote::is_variable)
+            && self.promoter.run_on_variables(function, &self.graph)
+        {
+            self.dead_code.run(function, &mut self.graph.flow);
+        }
+        self.promoter.start(function);
         self.simplify(function, settings, Stage::Input);
         for _ in 0..ROUNDS {
             if !self.restructure(function, settings) {

@@ -9,6 +9,11 @@ pub const RUNNABLE: [&str; 2] = ["kernels", "pitfalls"];
 /// The folders of modules that have no launch.
 pub const MODULES: [&str; 2] = ["llvm-tests", "mission"];
 
+/// Triton writes a kernel's path into the message of an assertion, and so into its code. With this,
+/// Python finds the kernels by a path that does not say where the corpus is.
+const SAME_PATH_EVERYWHERE: [(&str, &str); 2] =
+    [("PYTHONSAFEPATH", "1"), ("PYTHONPATH", "/proc/self/cwd")];
+
 pub(crate) fn shared() -> PathBuf {
     crate::workspace().with_file_name("shared")
 }
@@ -51,9 +56,11 @@ pub fn llvm_files() -> Vec<PathBuf> {
 pub fn production(processor: &str, cases: Option<&Path>) -> crate::Result<PathBuf> {
     let scripts = ["generate", "kernels.py", "cases.py"].map(|it| path("production").join(it));
     let texts = scripts.iter().map(PathBuf::as_path).chain(cases).map(fs::read);
-    let key = (crate::triton_version()?, processor, texts.collect::<Result<Vec<_>, _>>()?);
+    let texts = texts.collect::<Result<Vec<_>, _>>()?;
+    let key = (crate::triton_version()?, processor, texts, SAME_PATH_EVERYWHERE);
     let fill = |folder: &Path| {
         let mut generate = Command::new("python3");
+        generate.current_dir(path("production")).envs(SAME_PATH_EVERYWHERE);
         generate.args([&scripts[0], folder]).arg(processor);
         generate.args(cases.into_iter().flat_map(|it| [Path::new("--cases"), it]));
         crate::run(&mut generate).map(drop)

@@ -9,7 +9,6 @@ use super::{Context, require};
 use crate::ast::{self, Datum, Instruction, Op, Operand, Span, SymbolId};
 use crate::limits;
 use crate::types::{Scalar, Type};
-use cranelift_codegen::entity::SecondaryMap;
 use cranelift_codegen::ir::{self, Block, FuncRef, GlobalValue, Value};
 use halfwave_gpu_ir::{Builder, Error, ErrorKind, Facts, Flags, Function, GlobalId, Result};
 use rustc_hash::FxHashMap;
@@ -68,8 +67,8 @@ pub fn lower(
     function.body.layout.append_block(entry);
     let locals = &context.ast.locals[source.locals.range()];
     scratch.reset(locals.len());
-    function.facts = SecondaryMap::with_capacity(2 * locals.len());
-    function.lines = SecondaryMap::with_capacity(2 * locals.len());
+    function.facts.resize(2 * locals.len());
+    function.lines.resize(2 * locals.len());
     let mut body = Body {
         context,
         source,
@@ -101,6 +100,7 @@ impl<'a> Body<'a> {
         self.receive_parameters()?;
         let order = self.reverse_postorder()?;
         self.refuse_repeated_allocas(&order).or_else(|error| self.recover(None, error))?;
+        self.survey_variables(&order);
         order.iter().try_for_each(|&block| self.lower_block(block))?;
         self.check_tail_calls().or_else(|error| self.recover(None, error))?;
         if !self.has_failed {
@@ -215,7 +215,8 @@ impl<'a> Body<'a> {
                 _ if let Some(bits) = self.folded_result(instruction) => {
                     Ok(self.record_parts([Part::Constant(bits)]))
                 }
-                _ => self.compute(instruction),
+                _ if self.scratch.variables.is_empty() => self.compute(instruction),
+                _ => self.compute_with_variables(instruction, block.number),
             };
             match (result.and_then(|parts| self.check_size().and(Ok(parts))), instruction.result) {
                 (Ok(parts), Some(local)) => self.bind(local, parts),

@@ -10,11 +10,10 @@ impl Context<'_> {
     /// Gives the input's symbols their linkage in `module`, and adds its aliases.
     pub fn export(&self, module: &mut Module) -> Result<()> {
         let ast = self.ast;
-        let mut linkages: Vec<_> =
-            ast.symbols.values().map(|symbol| linkage(symbol, false)).collect();
+        let mut linkages: Vec<_> = ast.symbols.keys().map(|id| linkage(ast, id, false)).collect();
         let lists = ast.symbols.values().filter(|symbol| is_retention_list(symbol));
         for &id in lists.flat_map(|list| &ast.references[list.references.range()]) {
-            linkages[id.as_u32() as usize] = linkage(&ast.symbols[id], true);
+            linkages[id.as_u32() as usize] = linkage(ast, id, true);
         }
         let linkage_of = |id: SymbolId| linkages[id.as_u32() as usize];
         for &id in &ast.defined {
@@ -39,7 +38,7 @@ impl Context<'_> {
         for &id in &self.kept {
             let Meaning::Defined(symbol) = self.meanings[id] else { continue };
             let linkage = match symbol {
-                Symbol::Global(_) => linkage(&self.ast.symbols[id], false),
+                Symbol::Global(_) => linkage(self.ast, id, false),
                 Symbol::Function(id) if module.functions[id].kind == FunctionKind::Callable => {
                     Linkage::Internal
                 }
@@ -128,8 +127,8 @@ pub fn separate_names(module: &mut Module) {
 }
 
 /// `is_listed` says whether `llvm.used` or `llvm.compiler.used` names the symbol.
-fn linkage(symbol: &ast::Symbol, is_listed: bool) -> Linkage {
-    match (symbol.linkage, is_listed) {
+fn linkage(ast: &ast::Module, id: SymbolId, is_listed: bool) -> Linkage {
+    match (ast.outward_linkage(id), is_listed) {
         (ast::Linkage::External | ast::Linkage::Weak, _) => Linkage::Export,
         (ast::Linkage::LinkOnce, true) => Linkage::Export,
         (ast::Linkage::Internal | ast::Linkage::AvailableExternally, true) => Linkage::Retained,

@@ -20,6 +20,7 @@ mod emit;
 mod exports;
 mod float;
 mod fold;
+mod forward;
 mod freeze;
 mod inline_asm;
 mod integer;

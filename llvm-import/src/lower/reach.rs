@@ -43,7 +43,7 @@ fn roots(ast: &ast::Module) -> Vec<SymbolId> {
             Definition::Refused(_) => true,
             _ => !symbol.spelling.starts_with("llvm."),
         };
-        if is_wanted && symbol.linkage >= Linkage::Weak {
+        if is_wanted && ast.outward_linkage(id) >= Linkage::Weak {
             roots.push(id);
         } else if is_retention_list(symbol) {
             roots.extend(&ast.references[symbol.references.range()]);

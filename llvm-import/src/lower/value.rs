@@ -6,6 +6,7 @@
 
 use super::body::{Body, same_types};
 use super::builtin::Call;
+use super::forward::Variables;
 use super::symbols::Address;
 use crate::ast::{Datum, Operand, Span, SymbolId};
 use crate::layout::Piece;
@@ -42,6 +43,7 @@ pub struct Scratch {
     pub parts: Vec<Part>,
     bindings: Vec<Option<Binding>>,
     packed: Vec<Value>,
+    pub variables: Variables,
     /// How many CLIF instructions the earlier functions have.
     pub instructions: u64,
     /// The function starts the lifetime of something that is not plainly a whole `alloca`.

@@ -72,6 +72,10 @@ impl Parser<'_> {
         let (mut op, mut facts) = self.opcode()?;
         let mut ty = self.operands(&mut op, &mut facts)?;
         let mut count = None;
+        if let Some(access) = op.access().filter(|_| self.lex.is(b',')) {
+            let log2 = |bytes: u8| bytes.is_power_of_two().then(|| bytes.ilog2() as u8);
+            access.align_log2 = self.lex.eat_phrase([" align ", ""], 2, log2);
+        }
         while self.lex.token.kind == Kind::Metadata || self.lex.eat(b',') {
             match (self.lex.word(), &mut op) {
                 _ if self.lex.token.kind == Kind::Metadata => {

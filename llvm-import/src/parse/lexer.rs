@@ -65,6 +65,20 @@ static IN_WORD: [bool; 256] = {
 };
 static ENDS_FILLER: [bool; 256] = byte_set(b"(){}[]\";\n!");
 
+/// It looks at eight bytes at once, since a branch on each would be mispredicted in every word.
+#[inline]
+fn word_length(bytes: &[u8]) -> usize {
+    let in_word = |byte: &u8| IN_WORD[usize::from(*byte)];
+    let (chunks, rest) = bytes.as_chunks::<8>();
+    for (index, chunk) in chunks.iter().enumerate() {
+        let members = chunk.iter().rev().fold(0, |all, byte| 2 * all + u32::from(in_word(byte)));
+        if members != 0xff {
+            return 8 * index + members.trailing_ones() as usize;
+        }
+    }
+    8 * chunks.len() + rest.iter().take_while(|byte| in_word(byte)).count()
+}
+
 /// The bytes that quoted text stands for.
 pub fn unescape(text: &str) -> Vec<u8> {
     let mut bytes = Vec::with_capacity(text.len());
@@ -103,7 +117,7 @@ impl<'t> Lexer<'t> {
     pub fn advance(&mut self) {
         self.tokens += 1;
         let bytes = if self.is_past_limit() { &[] } else { self.text.as_bytes() };
-        let mut start = self.offset;
+        let mut start = self.offset + usize::from(bytes.get(self.offset) == Some(&b' '));
         let first = loop {
             match bytes.get(start) {
                 Some(b' ' | b'\t' | b'\r') => start += 1,
@@ -133,15 +147,32 @@ impl<'t> Lexer<'t> {
                 return;
             }
         };
-        let mut end = name;
-        while end < bytes.len() && IN_WORD[usize::from(bytes[end])] {
-            end += 1;
-        }
+        let end = name + word_length(&bytes[name..]);
         if end == name && bytes.get(name) == Some(&b'"') {
             return self.quoted(kind, name + 1, position);
         }
         self.token = Token { kind, text: &self.text[name..end], quoted: false, position };
         self.offset = end;
+    }
+
+    /// The digit between `before` and `after`, if just those follow the current token. They are
+    /// then skipped with it, and count as `tokens`. This is for the most common phrases.
+    #[inline]
+    pub fn eat_phrase<T>(
+        &mut self,
+        [before, after]: [&str; 2],
+        tokens: u64,
+        meaning: impl FnOnce(u8) -> Option<T>,
+    ) -> Option<T> {
+        let rest = self.text.as_bytes()[self.offset..].strip_prefix(before.as_bytes())?;
+        let [digit @ b'0'..=b'9', rest @ ..] = rest else { return None };
+        let next = rest.strip_prefix(after.as_bytes())?.first()?;
+        (!IN_WORD[usize::from(*next)]).then_some(())?;
+        let meant = meaning(digit - b'0')?;
+        self.offset += before.len() + 1 + after.len();
+        self.tokens += tokens;
+        self.advance();
+        Some(meant)
     }
 
     #[inline]

@@ -51,12 +51,18 @@ impl Parser<'_> {
         Span::since(start, &self.module.operands)
     }
 
+    #[inline]
     pub(super) fn value(&mut self, ty: Type) -> Result<Operand> {
+        if self.lex.token.kind != Kind::Local || self.depth > 0 || !self.scope.is_open() {
+            return self.constant(ty);
+        }
+        let datum = Datum::Local(self.use_local(self.lex.token));
+        self.lex.advance();
+        Ok(Operand { ty, datum })
+    }
+
+    fn constant(&mut self, ty: Type) -> Result<Operand> {
         let datum = match self.lex.token.kind {
-            Kind::Local if self.depth == 0 && self.scope.is_open() => {
-                let name = self.lex.take();
-                Datum::Local(self.use_local(name))
-            }
             Kind::Global => {
                 let name = self.lex.take();
                 let symbol = self.symbol(name);

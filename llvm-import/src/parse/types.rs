@@ -99,6 +99,12 @@ impl<'t> Parser<'t> {
         } else {
             return Err(self.lex.expected("a type"));
         };
+        let known = |digit: u8| address_space(digit.into(), &self.module.data_layout).ok();
+        if ty == Type::pointer(0)
+            && let Some(space) = self.lex.eat_phrase([" addrspace(", ")"], 4, known)
+        {
+            return Ok(Type::pointer(space));
+        }
         self.lex.advance();
         if ty == Type::pointer(0) && self.lex.eat_word("addrspace") {
             return Ok(Type::pointer(self.address_space()?));

@@ -5,7 +5,6 @@
 //! no access splits, and each partition becomes an SSA variable. An indexed access chooses among
 //! all the partitions, so it only pays for small arrays, or where the hardware can pick the register.
 
-mod casts;
 mod joins;
 mod partitions;
 mod rename;
@@ -13,7 +12,6 @@ mod uses;
 
 use crate::Settings;
 use crate::simplify::Simplifier;
-pub use casts::bypass_casts;
 use cranelift_codegen::ir::{StackSlot, StackSlotData};
 use halfwave_gpu_ir::Function;
 use halfwave_gpu_ir::analysis::Graph;
