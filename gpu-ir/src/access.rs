@@ -57,7 +57,23 @@ impl Access {
 impl Function {
     /// The access that `inst` makes, if it makes exactly one through an address. Buffer accesses,
     /// `memcpy` and calls do not.
+    #[inline]
     pub fn access(&self, inst: Inst) -> Option<Access> {
+        use InstructionData::*;
+        match self.body.dfg.insts[inst] {
+            Call { .. } => self.intrinsic_access(inst),
+            Load { .. }
+            | Store { .. }
+            | LoadNoOffset { opcode: Opcode::AtomicLoad, .. }
+            | StoreNoOffset { .. }
+            | AtomicRmw { .. }
+            | AtomicCas { .. } => self.own_access(inst),
+            _ => None,
+        }
+    }
+
+    /// That of one of CLIF's own instructions.
+    fn own_access(&self, inst: Inst) -> Option<Access> {
         let dfg = &self.body.dfg;
         let (kind, address, offset, flags) = match dfg.insts[inst] {
             InstructionData::Load { arg, flags, offset, .. } => {
@@ -78,7 +94,6 @@ impl Function {
             InstructionData::AtomicCas {
                 args: [address, expected, replacement], flags, ..
             } => (AccessKind::Cas { expected, replacement }, address, 0, flags),
-            InstructionData::Call { .. } => return self.intrinsic_access(inst),
             _ => return None,
         };
         let flags = dfg.mem_flags[flags];
@@ -115,8 +130,8 @@ impl Function {
     }
 
     fn intrinsic_access(&self, inst: Inst) -> Option<Access> {
-        let args = self.body.dfg.inst_args(inst);
-        let (kind, codes) = match self.intrinsic(inst)? {
+        let (intrinsic, args) = (self.intrinsic(inst)?, self.body.dfg.inst_args(inst));
+        let (kind, codes) = match intrinsic {
             Intrinsic::LoadVolatile | Intrinsic::AtomicLoad => (AccessKind::Load, &args[1..]),
             Intrinsic::StoreVolatile | Intrinsic::AtomicStore => {
                 (AccessKind::Store(args[1]), &args[2..])

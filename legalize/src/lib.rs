@@ -30,7 +30,7 @@ mod wave;
 pub use capabilities::{Capabilities, FloatAtomics};
 pub use check::check;
 use emit::{Emitter, Machine, Scratch};
-use halfwave_gpu_ir::analysis::Flow;
+use halfwave_gpu_ir::analysis::{Flow, Successors};
 use halfwave_gpu_ir::{Error, Function, Result};
 
 /// Rewrites functions, keeping its scratch memory between them.
@@ -74,7 +74,7 @@ impl Legalizer {
         }
         denormals::settle_mode(function, &caps, machine);
         function.body.dfg.resolve_all_aliases();
-        self.flow.compute(&function.body);
+        self.flow.compute_edges(&function.body, Successors::FirstToLast);
         Emitter::new(function, caps, machine, &mut self.scratch).rewrite(self.flow.order())
     }
 }

@@ -117,9 +117,15 @@ pub fn resolve_operands(body: &mut ir::Function, inst: Inst) {
     let dfg = &body.dfg;
     let is_alias = |value| dfg.value_is_alias(value);
     let is_resolved = match dfg.insts[inst] {
-        InstructionData::Binary { args: [a, b], .. } => !(is_alias(a) | is_alias(b)),
-        InstructionData::Unary { arg, .. } => !is_alias(arg),
-        InstructionData::UnaryImm { .. } => true,
+        InstructionData::Binary { args: [a, b], .. }
+        | InstructionData::IntCompare { args: [a, b], .. }
+        | InstructionData::Store { args: [a, b], .. }
+        | InstructionData::TernaryImm8 { args: [a, b], .. } => !(is_alias(a) | is_alias(b)),
+        InstructionData::Unary { arg, .. }
+        | InstructionData::Load { arg, .. }
+        | InstructionData::LoadNoOffset { arg, .. }
+        | InstructionData::BinaryImm8 { arg, .. } => !is_alias(arg),
+        InstructionData::UnaryImm { .. } | InstructionData::UnaryIeee32 { .. } => true,
         _ => false,
     };
     if !is_resolved {
@@ -128,12 +134,15 @@ pub fn resolve_operands(body: &mut ir::Function, inst: Inst) {
 }
 
 fn resolve_any_operands(body: &mut ir::Function, inst: Inst) {
+    const SHORT_LIST: usize = 4;
     let dfg = &mut body.dfg;
-    for index in 0..dfg.inst_args(inst).len() {
-        let arg = dfg.inst_args(inst)[index];
-        if dfg.value_is_alias(arg) {
-            dfg.inst_args_mut(inst)[index] = dfg.resolve_aliases(arg);
+    while let Some((index, &alias)) =
+        dfg.inst_args(inst).iter().enumerate().find(|&(_, &arg)| dfg.value_is_alias(arg))
+    {
+        if index >= SHORT_LIST {
+            return rename_operands(body, inst, |value| value);
         }
+        dfg.inst_args_mut(inst)[index] = dfg.resolve_aliases(alias);
     }
     let dfg = &body.dfg;
     let passes_alias = |call: &BlockCall| {

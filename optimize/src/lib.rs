@@ -34,6 +34,7 @@ use halfwave_gpu_ir::analysis::{Globals, Graph};
 use halfwave_gpu_ir::{Function, Module};
 pub use passes::{Pass, Passes, UnknownPass};
 use promote::Indexed;
+use tidy::Edges;
 pub use used::Used;
 
 /// How often the passes that expose work for each other are repeated at most.
@@ -104,7 +105,7 @@ impl Optimizer {
         if !function.body.dfg.exception_tables.is_empty() {
             return;
         }
-        self.reshape(function);
+        self.reshape(function, Edges::Changed);
         // The first sweep can do little with values that pass through memory.
         if settings.passes.contains(Pass::Promote)
             && function.body.sized_stack_slots.values().any(promote::is_variable)
@@ -139,7 +140,7 @@ impl Optimizer {
     /// Optimises a function in legal form, and keeps it so. Afterwards no operand is an alias.
     pub fn clean_up(&mut self, function: &mut Function, settings: &Settings) {
         let runs = |pass| settings.passes.contains(pass);
-        self.reshape(function);
+        self.reshape(function, Edges::Changed);
         self.simplify(function, settings, Stage::Legal);
         let has_branches = self.graph.flow.order().len() > 1;
         if self.graph.flow.is_cyclic()
@@ -163,9 +164,11 @@ impl Optimizer {
     }
 
     /// Tidies the control flow and takes a new snapshot of it.
-    fn reshape(&mut self, function: &mut Function) -> tidy::Outcome {
-        let outcome = self.tidy.run(function, &mut self.graph.flow);
-        self.graph.compute_trees();
+    fn reshape(&mut self, function: &mut Function, edges: Edges) -> tidy::Outcome {
+        let outcome = self.tidy.run(function, &mut self.graph.flow, edges);
+        if edges == Edges::Changed || outcome != tidy::Outcome::Unchanged {
+            self.graph.compute_trees();
+        }
         outcome
     }
 
@@ -180,7 +183,7 @@ impl Optimizer {
             if self.graph.flow.order().len() == 1 {
                 break;
             }
-            match self.reshape(function) {
+            match self.reshape(function, Edges::Kept) {
                 tidy::Outcome::Unchanged => break,
                 tidy::Outcome::Decided if round < SWEEPS => {}
                 _ => return self.dead_code.run(function, &mut self.graph.flow),
@@ -209,7 +212,7 @@ impl Optimizer {
                     && self.peeler.unroll(function, &self.graph, &self.promoter, settings)
                 || runs(Pass::Rotate) && self.peeler.rotate(function, &self.graph));
         if reshaped {
-            self.reshape(function);
+            self.reshape(function, Edges::Changed);
         }
         reshaped || promote(self, function, Indexed::Promote)
     }

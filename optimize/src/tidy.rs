@@ -6,7 +6,7 @@
 use crate::edit::{self, jump_of, target, terminator};
 use cranelift_codegen::entity::SecondaryMap;
 use cranelift_codegen::ir::{self, Block, BlockCall, Inst, InstructionData, ValueDef};
-use halfwave_gpu_ir::analysis::{Flow, destinations};
+use halfwave_gpu_ir::analysis::{Flow, Successors, destinations};
 use halfwave_gpu_ir::{Flags, Function};
 
 /// Each round can expose more, but rarely after the second.
@@ -24,26 +24,36 @@ pub enum Outcome {
     Decided,
 }
 
+/// What has happened to a function's edges since they were last tidied.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Edges {
+    Kept,
+    Changed,
+}
+
 #[derive(Debug, Default)]
 pub struct Tidy {
     entries: SecondaryMap<Block, u32>,
 }
 
 impl Tidy {
-    /// Leaves `flow` up to date.
-    pub fn run(&mut self, function: &mut Function, flow: &mut Flow) -> Outcome {
+    /// Leaves the edges of `flow` up to date.
+    pub fn run(&mut self, function: &mut Function, flow: &mut Flow, edges: Edges) -> Outcome {
         let mut outcome = Outcome::Unchanged;
         for round in 0.. {
             if decide_branches(function) {
                 outcome = Outcome::Decided;
             }
             let body = &mut function.body;
-            flow.compute(body);
-            remove_unreachable(body, flow);
+            if edges == Edges::Changed || outcome != Outcome::Unchanged {
+                flow.compute_edges(body, Successors::FirstToLast);
+                remove_unreachable(body, flow);
+            }
             if round == ROUNDS || flow.order().len() == 1 {
                 break;
             }
             self.entries.clear();
+            self.entries.resize(body.dfg.num_blocks());
             for &block in flow.order() {
                 self.entries[block] = flow.incoming(block).len() as u32;
             }

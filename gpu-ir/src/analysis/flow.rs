@@ -1,7 +1,7 @@
 //! The reachable blocks of a function in reverse postorder, with the edges into each.
 
 use cranelift_codegen::entity::EntityRef;
-use cranelift_codegen::ir::{self, Block, BlockCall, Inst, Value};
+use cranelift_codegen::ir::{self, Block, BlockCall, Inst, InstructionData, Value};
 
 const UNREACHED: u32 = u32::MAX;
 
@@ -34,7 +34,11 @@ impl Edge {
 /// The destinations of `branch`; none if it is no branch.
 #[inline]
 pub fn destinations(body: &ir::Function, branch: Inst) -> &[BlockCall] {
-    body.dfg.insts[branch].branch_destination(&body.dfg.jump_tables, &body.dfg.exception_tables)
+    match &body.dfg.insts[branch] {
+        InstructionData::Jump { destination, .. } => std::slice::from_ref(destination),
+        InstructionData::Brif { blocks, .. } => blocks,
+        data => data.branch_destination(&body.dfg.jump_tables, &body.dfg.exception_tables),
+    }
 }
 
 /// Visits the edges that leave `blocks`, each with its target.
@@ -111,8 +115,9 @@ impl Flow {
         arguments.clear();
         self.argument_starts.clear();
         for &block in &self.order {
-            let (start, edges) = (arguments.len(), self.incoming(block));
-            for &param in body.dfg.block_params(block) {
+            let (start, params) = (arguments.len(), body.dfg.block_params(block));
+            let edges = if params.is_empty() { &[] } else { self.incoming(block) };
+            for &param in params {
                 arguments.extend(edges.iter().map(|_| param));
             }
             for (column, edge) in edges.iter().enumerate() {

@@ -5,12 +5,14 @@ use std::time::{Duration, Instant};
 /// Adds up the time between laps, by name, in the order of first appearance.
 pub(crate) struct Timer {
     last: Instant,
+    /// Where the search of `totals` starts.
+    next: usize,
     pub totals: Vec<(&'static str, Duration)>,
 }
 
 impl Default for Timer {
     fn default() -> Self {
-        Self { last: Instant::now(), totals: Vec::new() }
+        Self { last: Instant::now(), next: 0, totals: Vec::new() }
     }
 }
 
@@ -27,9 +29,14 @@ impl Timer {
     }
 
     pub fn add(&mut self, pass: &'static str, time: Duration) {
-        match self.totals.iter_mut().find(|total| total.0 == pass) {
-            Some(total) => total.1 += time,
-            None => self.totals.push((pass, time)),
-        }
+        // The passes come in the same order each time.
+        let (earlier, later) = (0..self.next, self.next..self.totals.len());
+        let index = later.chain(earlier).find(|&index| self.totals[index].0 == pass);
+        let index = index.unwrap_or_else(|| {
+            self.totals.push((pass, Duration::ZERO));
+            self.totals.len() - 1
+        });
+        self.totals[index].1 += time;
+        self.next = index + 1;
     }
 }

@@ -151,8 +151,8 @@ impl Rewriter<'_> {
     fn run(&self, function: &mut Function) {
         let mut edits = self.output.edits.iter().peekable();
         for id in function.blocks.keys() {
-            let old = std::mem::take(&mut function.blocks[id].insts);
-            let (mut insts, mut copied) = (Vec::with_capacity(old.len()), 0);
+            let mut old = std::mem::take(&mut function.blocks[id].insts);
+            let (mut insts, mut copied) = (Vec::new(), 0);
             for step in
                 regalloc2::Function::block_insns(self.program, regalloc2::Block::new(id.index()))
                     .iter()
@@ -161,11 +161,10 @@ impl Rewriter<'_> {
                 for (position, upto) in
                     [(InstPosition::Before, run.start), (InstPosition::After, run.end)]
                 {
-                    insts.extend_from_slice(&old[copied..upto]);
-                    copied = upto;
                     while let Some((_, Edit::Move { from, to })) =
                         edits.next_if(|(point, _)| point.inst() == step && point.pos() == position)
                     {
+                        insts.extend_from_slice(&old[std::mem::replace(&mut copied, upto)..upto]);
                         self.emit_move(function, &mut insts, *from, *to);
                     }
                 }
@@ -193,7 +192,8 @@ impl Rewriter<'_> {
                 }
             }
             let block = &mut function.blocks[id];
-            block.insts = insts;
+            old.splice(..copied, insts);
+            block.insts = old;
             block.scalar_params.clear();
             block.scalar_args.clear();
         }

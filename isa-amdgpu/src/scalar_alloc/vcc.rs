@@ -25,6 +25,8 @@ struct Mask {
 #[derive(Default)]
 pub(super) struct Assigner {
     masks: SecondaryMap<Temp, Mask>,
+    /// Where a block is put together.
+    spare: Vec<Inst>,
 }
 
 fn is_mask_slot(inst: &Inst, operand: &Operand, defines: bool) -> bool {
@@ -52,6 +54,7 @@ fn demands_def(function: &Function, inst: &Inst) -> bool {
 impl Assigner {
     pub fn run(&mut self, function: &mut Function) {
         self.masks.clear();
+        self.masks.resize(function.temps.len());
         self.find_candidates(function);
         for id in function.blocks.keys() {
             self.choose(function, id);
@@ -163,11 +166,11 @@ impl Assigner {
         let [copy, and] = [MaskOp::Move, MaskOp::And].map(|op| op.opcode(function.target));
         let is_chosen =
             |operand: &Operand| operand.temp().is_some_and(|temp| self.masks[temp].chosen);
-        let old = std::mem::take(&mut function.blocks[id].insts);
-        let mut insts = Vec::with_capacity(old.len() + 1);
+        let mut old = std::mem::take(&mut function.blocks[id].insts);
+        let mut insts = std::mem::take(&mut self.spare);
         // What `vcc` is a copy of, and whether it has no bit set for an inactive lane.
         let (mut copied, mut is_exact) = (None, false);
-        for inst in old {
+        for inst in old.drain(..) {
             if let Some(index) =
                 demanded_use(function, &inst).filter(|&index| !is_chosen(&function.operands[index]))
             {
@@ -200,7 +203,8 @@ impl Assigner {
             }
             function.blocks[id].exit = Exit::Branch(Test::Uniform(Operand::VCC), targets);
         }
-        function.blocks[id].insts = insts;
+        old.append(&mut insts);
+        (function.blocks[id].insts, self.spare) = (old, insts);
     }
 }
 

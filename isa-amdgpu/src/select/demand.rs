@@ -1,5 +1,6 @@
 //! How each value is used, which selection must know before it reaches the uses.
 
+use super::patterns::Operation;
 use crate::structure::Order;
 use cranelift_codegen::entity::{EntitySet, SecondaryMap};
 use cranelift_codegen::ir::{Inst, InstructionData, Opcode, StackSlot, Value};
@@ -28,6 +29,8 @@ pub(super) struct Uses {
 #[derive(Default)]
 pub(super) struct Demand {
     pub uses: SecondaryMap<Value, Uses>,
+    /// What computes each result, which most patterns ask and few find to match.
+    pub producers: SecondaryMap<Value, Option<(Operation, Inst)>>,
     /// The loads from constant memory, which may be of a kernel's arguments.
     pub constant_loads: Vec<Inst>,
     /// The stack slots that are named.
@@ -42,6 +45,8 @@ impl Demand {
         let (dfg, layout) = (&function.body.dfg, &function.body.layout);
         self.uses.clear();
         self.uses.resize(dfg.num_values());
+        self.producers.clear();
+        self.producers.resize(dfg.num_values());
         self.constant_loads.clear();
         self.slots.clear();
         self.calls = false;
@@ -49,6 +54,9 @@ impl Demand {
         for inst in order.blocks.values().rev().flat_map(|&block| layout.block_insts(block).rev()) {
             let data = &dfg.insts[inst];
             let (opcode, args) = (data.opcode(), dfg.inst_args(inst));
+            for &result in dfg.inst_results(inst) {
+                self.producers[result] = Some((Operation::of(function, inst), inst));
+            }
             for (position, &arg) in args.iter().enumerate() {
                 let may_be_scalar = match opcode {
                     Opcode::Store => position != 0,

@@ -57,6 +57,9 @@ use halfwave_machine_code::Target;
 use rustc_hash::FxHashMap;
 use values::{Held, Words};
 
+/// Room is made at once for up to so many temporaries.
+const USUAL_TEMPS: usize = 1 << 10;
+
 /// A function and everything that is known about it.
 #[derive(Clone, Copy)]
 pub(crate) struct Subject<'a> {
@@ -133,6 +136,7 @@ pub(crate) fn run(subject: Subject, tables: &mut Tables, mir: &mut mir::Function
     mir.operands.reserve(3 * values);
     tables.escaped.clear();
     tables.provenance.clear();
+    tables.provenance.resize(values.min(USUAL_TEMPS));
     tables.made.clear();
     let mut selector = Selector {
         subject,

@@ -12,6 +12,14 @@ pub(super) enum Operation {
     Intrinsic(Intrinsic),
 }
 
+impl Operation {
+    #[inline]
+    pub fn of(function: &Function, inst: Inst) -> Self {
+        let plain = function.body.dfg.insts[inst].opcode().into();
+        function.intrinsic(inst).map_or(plain, Self::Intrinsic)
+    }
+}
+
 impl From<Opcode> for Operation {
     fn from(opcode: Opcode) -> Self {
         Self::Plain(opcode)
@@ -47,24 +55,27 @@ impl Selector<'_> {
     /// The instruction that defines `value`, unless it is in a loop that has ended: its operands
     /// were not kept for the lanes that left early.
     pub(super) fn producer(&self, value: Value) -> Option<Inst> {
-        self.dfg
-            .value_def(value)
-            .inst()
-            .filter(|_| !self.subject.uniformity.has_escaped(value, self.viewpoint))
-            .filter(|_| !self.region.as_ref().is_some_and(|region| region.takes(value)))
+        self.tables.demand.producers[value].map(|it| it.1).filter(|_| self.can_look_into(value))
+    }
+
+    fn can_look_into(&self, value: Value) -> bool {
+        !self.subject.uniformity.has_escaped(value, self.viewpoint)
+            && !self.region.as_ref().is_some_and(|region| region.takes(value))
     }
 
     pub(super) fn operation(&self, inst: Inst) -> Operation {
-        self.clif.intrinsic(inst).map_or(self.dfg.insts[inst].opcode().into(), Operation::Intrinsic)
+        Operation::of(self.clif, inst)
     }
 
     /// The operands of `value`'s instruction, if that is `operation`.
+    #[inline]
     pub(super) fn operands<const N: usize>(
         &self,
         value: Value,
         operation: impl Into<Operation>,
     ) -> Option<[Value; N]> {
-        let inst = self.producer(value).filter(|&inst| self.operation(inst) == operation.into())?;
+        let (made_by, inst) = self.tables.demand.producers[value]?;
+        (made_by == operation.into() && self.can_look_into(value)).then_some(())?;
         self.dfg.inst_args(inst).try_into().ok()
     }
 

@@ -136,8 +136,10 @@ impl Selector<'_> {
         }
         for (slot, source) in sources.iter_mut().enumerate() {
             self.select_half(draft.opcode, slot, source);
-            self.negate_to_inline(&draft, slot, source);
-            self.narrow_to_inline(&draft, slot, source);
+            if source.words[0].temp().is_none() {
+                self.negate_to_inline(&draft, slot, source);
+                self.narrow_to_inline(&draft, slot, source);
+            }
             let mods = &mut draft.mods;
             mods.neg |= u8::from(source.neg) << slot;
             mods.abs |= u8::from(source.abs) << slot;
@@ -234,16 +236,17 @@ impl Selector<'_> {
         let mut placed = [None; 3];
         // Masks can be nowhere else. What has a vector copy already, and constants, yield to the rest.
         let priority = |slot: usize| match (info.srcs[slot].ty, sources[slot].words[0]) {
-            (OperandType::Mask, _) => 0,
-            (_, word) if self.is_vector(word) => 1,
-            (_, word) if self.recall(Made::VectorCopy(word)).is_some() => 3,
-            (_, word) => 1 + u8::from(constant_of(word).is_some()),
+            (OperandType::Mask, _) => Some(0),
+            (_, word) if self.is_vector(word) => None,
+            (_, word) if self.recall(Made::VectorCopy(word)).is_some() => Some(3),
+            (_, word) => Some(1 + u8::from(constant_of(word).is_some())),
         };
-        let mut slots: SmallVec<[(u8, usize); 3]> =
-            (0..sources.len()).map(|slot| (priority(slot), slot)).collect();
-        slots.sort_unstable();
-        for (_, slot) in slots {
-            placed[slot] = self.scalar_source(draft, sources, slot, &mut bus);
+        let priorities =
+            [0, 1, 2].map(|slot| (slot < sources.len()).then(|| priority(slot)).flatten());
+        for turn in 0..=priorities.into_iter().max().flatten().unwrap_or(0) {
+            for slot in (0..3).filter(|&slot| priorities[slot] == Some(turn)) {
+                placed[slot] = self.scalar_source(draft, sources, slot, &mut bus);
+            }
         }
         for ((source, placed), slot) in sources.iter().zip(placed).zip(0..) {
             match (placed, info.srcs[usize::from(slot)].ty.dwords(self.target)) {

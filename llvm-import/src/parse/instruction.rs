@@ -72,9 +72,15 @@ impl Parser<'_> {
         let (mut op, mut facts) = self.opcode()?;
         let mut ty = self.operands(&mut op, &mut facts)?;
         let mut count = None;
-        if let Some(access) = op.access().filter(|_| self.lex.is(b',')) {
-            let log2 = |bytes: u8| bytes.is_power_of_two().then(|| bytes.ilog2() as u8);
-            access.align_log2 = self.lex.eat_phrase([" align ", ""], 2, log2);
+        let log2 = |bytes: u8| bytes.is_power_of_two().then(|| bytes.ilog2() as u8);
+        if self.lex.is(b',')
+            && (matches!(op, Op::Alloca(_)) || op.access().is_some())
+            && let Some(align_log2) = self.lex.eat_phrase([" align ", ""], 2, log2)
+        {
+            match op.access() {
+                Some(access) => access.align_log2 = Some(align_log2),
+                None => facts.align_log2 = align_log2,
+            }
         }
         while self.lex.token.kind == Kind::Metadata || self.lex.eat(b',') {
             match (self.lex.word(), &mut op) {
@@ -91,8 +97,7 @@ impl Parser<'_> {
                     access.align_log2 = Some(self.lex.alignment()?);
                 }
                 ("addrspace", Op::Alloca(_)) => {
-                    self.lex.advance();
-                    ty = Type::pointer(self.address_space()?);
+                    ty = Type::pointer(self.address_space_phrase()?);
                 }
                 (_, Op::Alloca(_)) if count.is_none() => count = Some(self.push_typed()?),
                 _ => return Err(self.lex.expected("metadata")),

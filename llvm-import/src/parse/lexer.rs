@@ -65,19 +65,25 @@ static IN_WORD: [bool; 256] = {
 };
 static ENDS_FILLER: [bool; 256] = byte_set(b"(){}[]\";\n!");
 
-/// It looks at eight bytes at once, since a branch on each would be mispredicted in every word.
-#[inline]
-fn word_length(bytes: &[u8]) -> usize {
-    let in_word = |byte: &u8| IN_WORD[usize::from(*byte)];
-    let (chunks, rest) = bytes.as_chunks::<8>();
-    for (index, chunk) in chunks.iter().enumerate() {
-        let members = chunk.iter().rev().fold(0, |all, byte| 2 * all + u32::from(in_word(byte)));
-        if members != 0xff {
-            return 8 * index + members.trailing_ones() as usize;
-        }
+/// The kind of token that each byte starts, or none for a blank or what may start a comment.
+static STARTS: [Option<Kind>; 256] = {
+    let mut kinds = [None; 256];
+    let mut byte = 0;
+    while byte < 256 {
+        kinds[byte] = match byte as u8 {
+            b' ' | b'\t' | b'\r' | b'\n' | b';' | b'/' => None,
+            _ if IN_WORD[byte] => Some(Kind::Word),
+            b'%' => Some(Kind::Local),
+            b'@' => Some(Kind::Global),
+            b'!' => Some(Kind::Metadata),
+            b'#' => Some(Kind::Hash),
+            b'"' => Some(Kind::String),
+            mark => Some(Kind::Mark(mark)),
+        };
+        byte += 1;
     }
-    8 * chunks.len() + rest.iter().take_while(|byte| in_word(byte)).count()
-}
+    kinds
+};
 
 /// The bytes that quoted text stands for.
 pub fn unescape(text: &str) -> Vec<u8> {
@@ -114,45 +120,59 @@ impl<'t> Lexer<'t> {
     }
 
     /// Moves to the next token. Past the limit of tokens, the text seems to end.
+    #[inline(never)]
     pub fn advance(&mut self) {
         self.tokens += 1;
-        let bytes = if self.is_past_limit() { &[] } else { self.text.as_bytes() };
-        let mut start = self.offset + usize::from(bytes.get(self.offset) == Some(&b' '));
-        let first = loop {
-            match bytes.get(start) {
-                Some(b' ' | b'\t' | b'\r') => start += 1,
-                Some(b'\n') => (start, self.line) = (start + 1, self.line + 1),
-                Some(b';') => start = self.end_of_line(start),
-                Some(b'/') if let Some(end) = self.block_comment(start) => start = end,
-                Some(&byte) => break byte,
-                None => {
-                    let position = Position { offset: start as u32, line: self.line };
-                    self.token = Token { kind: Kind::End, text: "", quoted: false, position };
-                    self.offset = start;
-                    return;
-                }
-            }
-        };
-        let position = Position { offset: start as u32, line: self.line };
-        let (kind, name) = match first {
-            _ if IN_WORD[usize::from(first)] => (Kind::Word, start),
-            b'%' => (Kind::Local, start + 1),
-            b'@' => (Kind::Global, start + 1),
-            b'!' => (Kind::Metadata, start + 1),
-            b'#' => (Kind::Hash, start + 1),
-            b'"' => (Kind::String, start),
-            _ => {
-                self.token = Token { kind: Kind::Mark(first), text: "", quoted: false, position };
-                self.offset = start + 1;
-                return;
-            }
-        };
-        let end = name + word_length(&bytes[name..]);
-        if end == name && bytes.get(name) == Some(&b'"') {
-            return self.quoted(kind, name + 1, position);
+        let bytes = self.text.as_bytes();
+        let start = self.offset + usize::from(bytes.get(self.offset) == Some(&b' '));
+        match bytes.get(start).and_then(|&first| STARTS[usize::from(first)]) {
+            Some(kind) if !self.is_past_limit() => self.read(kind, start),
+            _ => self.advance_past_blanks(),
         }
-        self.token = Token { kind, text: &self.text[name..end], quoted: false, position };
+    }
+
+    #[inline(never)]
+    fn advance_past_blanks(&mut self) {
+        let bytes = if self.is_past_limit() { &[] } else { self.text.as_bytes() };
+        let mut start = self.offset;
+        while let Some(&byte) = bytes.get(start) {
+            if matches!(byte, b' ' | b'\n' | b'\t' | b'\r') {
+                (start, self.line) = (start + 1, self.line + u32::from(byte == b'\n'));
+            } else if let Some(kind) = STARTS[usize::from(byte)] {
+                return self.read(kind, start);
+            } else if byte == b';' {
+                start = self.end_of_line(start);
+            } else if let Some(end) = self.block_comment(start) {
+                start = end;
+            } else {
+                return self.read(Kind::Mark(byte), start);
+            }
+        }
+        let position = Position { offset: start as u32, line: self.line };
+        self.token = Token { kind: Kind::End, text: "", quoted: false, position };
+        self.offset = start;
+    }
+
+    /// Makes the token of `kind` at `start` the current one.
+    #[inline(always)]
+    fn read(&mut self, kind: Kind, start: usize) {
+        let position = Position { offset: start as u32, line: self.line };
+        self.token = Token { kind, text: "", quoted: false, position };
+        if let Kind::Mark(_) = kind {
+            self.offset = start + 1;
+            return;
+        }
+        let name = start + usize::from(!matches!(kind, Kind::Word | Kind::String));
+        let (bytes, mut end) = (self.text.as_bytes(), name);
+        while end < bytes.len() && IN_WORD[usize::from(bytes[end])] {
+            end += 1;
+        }
         self.offset = end;
+        if end > name {
+            self.token.text = self.text.get(name..end).unwrap_or_default();
+        } else if bytes.get(name) == Some(&b'"') {
+            self.quoted(name + 1);
+        }
     }
 
     /// The digit between `before` and `after`, if just those follow the current token. They are
@@ -180,7 +200,9 @@ impl<'t> Lexer<'t> {
         self.tokens > limits::TOKENS.most
     }
 
-    fn quoted(&mut self, kind: Kind, start: usize, position: Position) {
+    #[inline(never)]
+    fn quoted(&mut self, start: usize) {
+        let Token { kind, position, .. } = self.token;
         let (kind, text, end) = match memchr::memchr(b'"', &self.text.as_bytes()[start..]) {
             Some(length) => (kind, &self.text[start..][..length], start + length + 1),
             None => (Kind::Mark(b'"'), "", start),

@@ -5,6 +5,7 @@ use super::{Parser, decimal};
 use crate::ast::{Datum, Op, Position};
 use crate::metadata::{Item, Items, Subject};
 use halfwave_gpu_ir::{Facts, Result};
+use rustc_hash::FxHashSet;
 use std::borrow::Cow;
 
 #[derive(Clone, Copy)]
@@ -82,7 +83,13 @@ impl<'t> Parser<'t> {
 
     /// Reads the nodes that matter.
     pub(super) fn apply_metadata(&mut self) -> Result<()> {
+        let mut checked = FxHashSet::default();
         for (subject, node) in std::mem::take(&mut self.attachments) {
+            if let (Subject::ArgumentTypes, Node::Numbered(number)) = (subject, node)
+                && !checked.insert(number)
+            {
+                continue;
+            }
             if subject.is_listed() {
                 self.apply_list(subject, node)?;
             } else {

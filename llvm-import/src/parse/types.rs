@@ -62,7 +62,7 @@ pub fn address_space(number: u64, layout: &DataLayout) -> Result<u8> {
 impl<'t> Parser<'t> {
     /// A type. That of a function reads as its result's, which is all that a call needs.
     pub(super) fn ty(&mut self) -> Result<Type> {
-        let mut ty = match self.lex.token.kind {
+        let ty = match self.lex.token.kind {
             Kind::Word => self.keyword_type()?,
             Kind::Local => {
                 let name = self.lex.take();
@@ -71,6 +71,14 @@ impl<'t> Parser<'t> {
             Kind::Mark(b'<' | b'[' | b'{') => self.nested(Self::bracketed_type)?,
             _ => return Err(self.lex.expected("a type")),
         };
+        match self.lex.token.kind {
+            Kind::Local | Kind::Global | Kind::Mark(b',') => Ok(ty),
+            _ => self.type_suffixes(ty),
+        }
+    }
+
+    /// A function's parameters, and the `*` of older pointers.
+    fn type_suffixes(&mut self, mut ty: Type) -> Result<Type> {
         loop {
             match self.lex.token.kind {
                 Kind::Mark(b'(') => self.lex.skip_group()?,
@@ -79,8 +87,7 @@ impl<'t> Parser<'t> {
                     ty = Type::pointer(0);
                 }
                 Kind::Word if self.lex.word() == "addrspace" => {
-                    self.lex.advance();
-                    ty = Type::pointer(self.address_space()?);
+                    ty = Type::pointer(self.address_space_phrase()?);
                     self.lex.expect(b'*')?;
                 }
                 _ => return Ok(ty),
@@ -110,6 +117,16 @@ impl<'t> Parser<'t> {
             return Ok(Type::pointer(self.address_space()?));
         }
         Ok(ty)
+    }
+
+    /// `addrspace`, which is the current token, and its parenthesis.
+    pub(super) fn address_space_phrase(&mut self) -> Result<u8> {
+        let known = |digit: u8| address_space(digit.into(), &self.module.data_layout).ok();
+        if let Some(space) = self.lex.eat_phrase(["(", ")"], 3, known) {
+            return Ok(space);
+        }
+        self.lex.advance();
+        self.address_space()
     }
 
     /// The parenthesis after `addrspace`.

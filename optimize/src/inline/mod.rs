@@ -4,6 +4,7 @@
 //! factor, so that neither long chains nor doubling trees of calls take more than linear time.
 
 mod import;
+mod thunk;
 
 use crate::copy::{Copies, Original, typed_params};
 use crate::edit;
@@ -12,10 +13,10 @@ use cranelift_codegen::entity::SecondaryMap;
 use cranelift_codegen::ir::{
     self, Block, Inst, InstBuilder, Opcode, StackSlotData, StackSlotKind, Value,
 };
-use halfwave_gpu_ir::analysis::{Flow, destinations};
+use halfwave_gpu_ir::analysis::{Flow, Successors, destinations};
 use halfwave_gpu_ir::{
     AddressSpace, Builder, Function, FunctionId, Inlining, Intrinsic, Linkage, Module,
-    StructArgument,
+    StructArgument, Symbol,
 };
 use import::{Importer, Symbols};
 
@@ -72,7 +73,7 @@ enum Progress {
 #[derive(Debug, Default)]
 pub struct Inliner {
     progress: SecondaryMap<FunctionId, Progress>,
-    /// How many instructions of the input name each function.
+    /// How many instructions and variables of the input name each function.
     references: SecondaryMap<FunctionId, usize>,
     budget: usize,
     flow: Flow,
@@ -100,6 +101,11 @@ impl Inliner {
         for function in module.functions.values() {
             self.budget += GROWTH * function.body.dfg.num_insts();
             references(function).into_iter().for_each(|(_, id)| self.references[id] += 1);
+        }
+        for stored in module.globals.values().flat_map(|global| &global.relocations) {
+            if let Symbol::Function(id) = stored.symbol {
+                self.references[id] += 1;
+            }
         }
         let mut pending: Vec<_> =
             module.functions.keys().rev().map(|id| (id, Progress::Unvisited)).collect();
@@ -133,7 +139,13 @@ impl Inliner {
             {
                 self.budget -= cost.instructions;
                 stack += cost.stack;
-                self.inline(caller, call, source);
+                let is_last_use =
+                    self.references[callee] == 1 && source.linkage == Linkage::Internal;
+                if is_last_use && thunk::forwards(caller, call, source) {
+                    thunk::take_body(caller, call, source);
+                } else {
+                    self.inline(caller, call, source);
+                }
             }
         }
         let function = &module.functions[id];
@@ -170,7 +182,7 @@ impl Inliner {
         body.dfg.clear_results(call);
         results.into_iter().for_each(|result| body.dfg.attach_block_param(after, result));
 
-        self.flow.compute(&callee.body);
+        self.flow.compute_edges(&callee.body, Successors::FirstToLast);
         for &original in self.flow.order() {
             self.copies.add_block(body, original, &typed_params(&callee.body, original), after);
         }

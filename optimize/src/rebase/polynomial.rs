@@ -61,10 +61,11 @@ impl Polynomial {
 
     fn add_term(&mut self, monomial: Monomial, coefficient: i64) {
         match self.terms.binary_search_by_key(&monomial, |term| term.0) {
+            _ if coefficient == 0 => {}
+            Ok(at) if self.terms[at].1 == coefficient.wrapping_neg() => _ = self.terms.remove(at),
             Ok(at) => self.terms[at].1 = self.terms[at].1.wrapping_add(coefficient),
             Err(at) => self.terms.insert(at, (monomial, coefficient)),
         }
-        self.terms.retain(|term| term.1 != 0);
     }
 
     fn add(&mut self, other: &Self, times: i64) {
