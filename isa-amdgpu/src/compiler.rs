@@ -18,10 +18,14 @@ use std::time::Duration;
 /// A thread is started only for each this many instructions: it costs about as much to start.
 const INSTRUCTIONS_PER_THREAD: usize = 500;
 /// Each thread takes memory for the function that it is at, so there are few for large functions.
-const INSTRUCTIONS_AT_ONCE: usize = 1 << 19;
+const LANES_AT_ONCE: usize = 1 << 18;
 /// The functions are all in memory at once.
 const INSTRUCTIONS: Limit =
-    Limit::new(1 << 22, "instructions in a module, once expanded", "split the module");
+    Limit::new(5 << 19, "instructions in a module, once expanded", "split the module");
+/// A function takes the memory of so many beside its own.
+const INSTRUCTIONS_PER_FUNCTION: u64 = 8;
+const MACHINE_INSTRUCTIONS: Limit =
+    Limit::new(3 << 20, "machine instructions in a module", "split the module");
 
 type Verifier = fn(&Module) -> Result<()>;
 
@@ -67,17 +71,26 @@ impl Compiler {
         let mut plan = Plan::new(module, &used, &summaries, self.target)?;
         // A caller keeps values in the registers that its callees turned out not to need.
         let (rounds, mut generated) = (plan.calls.rounds(), Vec::new());
-        let mut errors = Errors::default();
+        let (mut errors, total) = (Errors::default(), AtomicU64::new(0));
+        let generate = |pipeline: &mut Pipeline, unit: Unit, plan: &Plan| {
+            MACHINE_INSTRUCTIONS.check(total.load(Relaxed))?;
+            let generated = pipeline.generate(unit, plan);
+            // One that fails has taken its time too.
+            let size = generated.as_ref().map(|it| it.finished.insts.len() as u64);
+            total.fetch_add(size.unwrap_or(pipeline.workspace.mir.size()), Relaxed);
+            generated
+        };
         for round in 1..=rounds.values().copied().max().unwrap_or(0) {
             let is_due = |id| used.contains(Symbol::Function(id)) && rounds[id] == round;
             let done =
-                self.for_each(module, is_due, |pipeline, unit| pipeline.generate(unit, &plan));
+                self.for_each(module, is_due, |pipeline, unit| generate(pipeline, unit, &plan));
             let done = errors.keep(done).unwrap_or_default();
             let clobbers = done.iter().map(|function| (function.id, function.clobbers));
             plan.record_clobbers(clobbers, self.target);
             generated.extend(done);
         }
         errors.finish()?;
+        MACHINE_INSTRUCTIONS.check(total.into_inner())?;
         generated.sort_by_key(|function| function.id);
         let timer = &mut self.pipelines[0].log.timer;
         timer.resume();
@@ -162,7 +175,8 @@ impl Compiler {
             |pipeline, Unit { id, function, globals }| {
                 INSTRUCTIONS.check(total.load(Relaxed))?;
                 let summary = pipeline.prepare(Unit { id, function, globals }, last)?;
-                total.fetch_add(function.body.dfg.num_insts() as u64, Relaxed);
+                let size = function.body.dfg.num_insts() as u64 + INSTRUCTIONS_PER_FUNCTION;
+                total.fetch_add(size, Relaxed);
                 Ok(summary)
             },
         )?;
@@ -181,15 +195,17 @@ impl Compiler {
         job: impl Fn(&mut Pipeline, Unit) -> Result<T> + Sync,
     ) -> Result<Vec<T>> {
         let Module { functions, globals, .. } = module;
-        let sizes = functions.values().map(|function| function.body.dfg.num_insts());
-        let (instructions, largest) = (sizes.clone().sum::<usize>(), sizes.max().unwrap_or(0));
-        let affordable = INSTRUCTIONS_AT_ONCE / largest.max(1);
-        let useful = functions.len().min(instructions / INSTRUCTIONS_PER_THREAD).min(affordable);
+        let instructions: usize = functions.values().map(|it| it.body.dfg.num_insts()).sum();
+        let useful = functions.len().min(instructions / INSTRUCTIONS_PER_THREAD);
         // Counting the cores takes as long as compiling a small kernel.
         if self.options.threads == 0 && useful > 1 {
             self.options.threads = std::thread::available_parallelism().map_or(1, usize::from);
         }
-        let threads = self.options.threads.min(useful);
+        let mut threads = self.options.threads.min(useful);
+        if threads > 1 {
+            threads =
+                threads.min(LANES_AT_ONCE / functions.values().map(lanes).fold(1, usize::max));
+        }
         let pending = functions.iter_mut().filter(|(id, _)| is_due(*id));
         let run = |pipeline: &mut Pipeline, (id, function): (_, &mut _)| {
             job(pipeline, Unit { id, function: &mut *function, globals })
@@ -223,6 +239,12 @@ impl Compiler {
         results.sort_by_key(|result| result.0);
         all(results.into_iter().map(|result| result.1))
     }
+}
+
+/// The lanes of all its values, which say how large it will grow.
+fn lanes(function: &Function) -> usize {
+    let dfg = &function.body.dfg;
+    dfg.values().map(|value| dfg.value_type(value).lane_count() as usize).sum()
 }
 
 fn verify_own_work(module: &Module) -> Result<()> {

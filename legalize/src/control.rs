@@ -54,7 +54,8 @@ impl Emitter<'_> {
 
     fn target(&mut self, call: BlockCall) -> Target {
         let args: Values = self.arguments(call).collect();
-        let pieces = args.into_iter().flat_map(|arg| self.pieces(arg)).collect();
+        let pieces: Values = args.into_iter().flat_map(|arg| self.pieces(arg)).collect();
+        self.scratch.arguments += pieces.len();
         Target(call.block(&self.dfg().value_lists), pieces)
     }
 
@@ -85,6 +86,9 @@ impl Emitter<'_> {
         let mut cases: Vec<Case> = Vec::new();
         for (position, &call) in (0..).zip(table) {
             let target = self.target(call);
+            if self.check_size().is_err() {
+                return;
+            }
             match cases.last_mut() {
                 _ if target == default => {}
                 Some(last) if last.first + last.count == position && last.target == target => {

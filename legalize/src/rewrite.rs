@@ -3,7 +3,7 @@
 //! Blocks are visited in reverse postorder, so every operand has been rewritten before its use.
 //! Unreachable blocks are dropped.
 
-use crate::emit::{Emitter, Machine, Values};
+use crate::emit::{Emitter, Machine, Scratch, Values};
 use crate::legal::{is_arithmetic, is_split};
 use crate::op::Op;
 use cranelift_codegen::ir::condcodes::IntCC;
@@ -17,6 +17,8 @@ const INSTRUCTIONS: Limit =
     Limit::new(1 << 21, "instructions in a function, once expanded", "use a loop");
 /// So many lanes in the table of vectors take the memory of an instruction.
 const LANES: usize = 16;
+/// The same for the arguments of branches.
+const ARGUMENTS: usize = 4;
 
 impl Emitter<'_> {
     /// Rewrites the blocks of `order`, which starts with the entry.
@@ -50,9 +52,7 @@ impl Emitter<'_> {
                     Machine::Gpu => self.legalize(inst),
                     Machine::Cpu => self.make_stock(inst),
                 }
-                let size = self.scratch.code.len() + self.scratch.vectors.lane_count() / LANES;
-                let outcome =
-                    INSTRUCTIONS.check(size as u64).and(self.refusal.take().map_or(Ok(()), Err));
+                let outcome = self.check_size().and(self.refusal.take().map_or(Ok(()), Err));
                 outcome.map_err(|error| self.function.locate_at(inst, error))?;
             }
         }
@@ -61,6 +61,13 @@ impl Emitter<'_> {
         }
         self.finish();
         Ok(())
+    }
+
+    #[inline]
+    pub fn check_size(&self) -> Result<()> {
+        let Scratch { code, vectors, arguments, .. } = &*self.scratch;
+        INSTRUCTIONS
+            .check((code.len() + vectors.lane_count() / LANES + arguments / ARGUMENTS) as u64)
     }
 
     fn find_used_updates(&mut self, order: &[Block]) {

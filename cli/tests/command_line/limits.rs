@@ -192,5 +192,35 @@ fn exits_of_nested_loops() {
 #[test]
 fn instructions_in_a_module() {
     let module: String = (0..10_000).map(|i| divisions(&format!("k{i}"), 4)).collect();
-    assert_refused(&module, "4194304 instructions in a module");
+    assert_refused(&module, "2621440 instructions in a module");
+}
+
+#[test]
+fn arguments_of_branches() {
+    let arguments = list(100, |_| "v1".into());
+    let step = |i| format!("brif v2, block9999({arguments}), block{i}\nblock{i}:\n");
+    let (steps, params): (String, _) =
+        ((1..400).map(step).collect(), list(100, |i| format!("v{}: i32x256", i + 3)));
+    let exit = format!("return\nblock9999({params}):\nv9999 = load.i32 v0");
+    let uses: String = (3..103).map(|i| format!("\nstore v{i}, v0")).collect();
+    let code = format!("v1 = load.i32x256 v0\nv2 = load.i32 v0\n{steps}{exit}{uses}");
+    assert_refused(&kernel("k", "", &code), "2097152 instructions in a function");
+}
+
+/// A kernel whose `count` products of long vectors spill. Each becomes over a thousand instructions.
+fn products(name: &str, count: usize) -> String {
+    let multiply = |i| format!("v{} = imul v{i}, v2\n", i + 1);
+    let (code, last): (String, _) = ((2..count + 2).map(multiply).collect(), count + 2);
+    kernel(name, "", &format!("v2 = load.i64x128 v0\n{code}v1 = bnot v{last}"))
+}
+
+#[test]
+fn machine_instructions_in_a_function() {
+    assert_refused(&products("k", 5000), "2097152 machine instructions in a function");
+}
+
+#[test]
+fn machine_instructions_in_a_module() {
+    let module: String = (0..3).map(|i| products(&format!("k{i}"), 3000)).collect();
+    assert_refused(&module, "3145728 machine instructions in a module");
 }

@@ -21,6 +21,7 @@ mod live_in;
 mod mask;
 mod operand;
 mod outline;
+mod size;
 #[cfg(test)]
 pub(crate) mod testing;
 mod text;
@@ -61,6 +62,7 @@ pub(crate) struct Function {
     pub operands: Vec<Operand>,
     /// No call changes a VGPR from this one up, nor one that the convention saves.
     pub call_clobbers: u32,
+    insts_made: usize,
 }
 
 /// Straight-line code.
@@ -156,6 +158,7 @@ impl Function {
             temps: PrimaryMap::new(),
             operands: Vec::new(),
             call_clobbers: target.processor.vgprs,
+            insts_made: 0,
         }
     }
 
@@ -165,6 +168,7 @@ impl Function {
         self.blocks.clear();
         self.temps.clear();
         self.operands.clear();
+        self.insts_made = 0;
     }
 
     pub fn temp(&mut self, class: Class) -> Temp {
@@ -179,6 +183,7 @@ impl Function {
     /// A pure instruction that is in no block yet. The operands keep the roles that they have.
     pub fn inst(&mut self, op: impl Into<Op>, defs: &[Operand], uses: &[Operand]) -> Inst {
         let inst = Inst::new(op.into(), self.operands.len(), defs.len(), uses.len());
+        self.insts_made += 1;
         self.operands.extend_from_slice(defs);
         self.operands.extend_from_slice(uses);
         inst
@@ -187,6 +192,7 @@ impl Function {
     /// As [`Self::inst`], for an instruction with one operand in each of its first slots.
     pub fn plain_inst(&mut self, op: impl Into<Op>, defs: &[Operand], uses: &[Operand]) -> Inst {
         let inst = Inst::new(op.into(), self.operands.len(), defs.len(), uses.len());
+        self.insts_made += 1;
         for operands in [defs, uses] {
             self.operands
                 .extend(operands.iter().zip(0..).map(|(operand, slot)| operand.in_slot(slot)));

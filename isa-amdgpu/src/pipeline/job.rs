@@ -49,6 +49,7 @@ impl Job<'_> {
         }
         if let Form::Mir(phase) = pass.gives {
             self.workspace.mir.phase = phase.max(self.workspace.mir.phase);
+            self.workspace.mir.check_size()?;
         }
         Ok(())
     }

@@ -41,7 +41,7 @@ pub(super) struct Analyses {
 pub(crate) struct Workspace {
     pub tools: Tools,
     pub(super) analyses: Analyses,
-    pub(super) mir: mir::Function,
+    pub mir: mir::Function,
     pub(super) code: Code,
     is_huge: bool,
 }
@@ -56,21 +56,19 @@ impl Workspace {
         self.is_huge = function.body.dfg.num_insts() >= HUGE_FUNCTION;
     }
 
-    /// For a huge function, frees what no pass after `step` reads.
+    /// Frees the CLIF once it has served, and for a huge function all that no pass after `step` reads.
     pub(super) fn trim(&mut self, step: Step, clif: Option<&mut Function>) {
+        if let (Step::Lower, Some(Function { body, facts, lines, .. })) = (step, clif) {
+            *body = cranelift_codegen::ir::Function::new();
+            (*facts, *lines) = Default::default();
+        }
         if !self.is_huge {
             return;
         }
         self.tools = Tools::default();
         match step {
             Step::Select => self.analyses = Analyses::default(),
-            Step::Lower => {
-                self.mir = mir::Function::new(self.mir.target);
-                if let Some(Function { body, facts, lines, .. }) = clif {
-                    *body = cranelift_codegen::ir::Function::new();
-                    (*facts, *lines) = Default::default();
-                }
-            }
+            Step::Lower => self.mir = mir::Function::new(self.mir.target),
             Step::Layout => self.code = Code::default(),
             _ => {}
         }

@@ -172,7 +172,9 @@ impl Selector<'_> {
             for inst in self.clif.body.layout.block_insts(self.subject.order.blocks[id]) {
                 self.line = self.clif.lines[inst];
                 self.prefers_vector = self.is_only_wanted_in_vgpr(inst);
-                self.inst(inst).map_err(|error| self.clif.locate_at(inst, error))?;
+                self.inst(inst)
+                    .and_then(|()| self.mir.check_size())
+                    .map_err(|error| self.clif.locate_at(inst, error))?;
                 if node.loop_depth > 0 {
                     self.dfg
                         .inst_results(inst)

@@ -55,6 +55,8 @@ pub(crate) enum Item {
 pub(crate) struct Scratch {
     pub code: Vec<Item>,
     pub vectors: Vectors,
+    /// How many arguments the branches that were rewritten have.
+    pub arguments: usize,
     pub notes: SecondaryMap<Value, Note>,
     /// Whether any value has a [`Note::Guards`].
     pub has_guards: bool,
@@ -97,6 +99,7 @@ impl<'a> Emitter<'a> {
     ) -> Self {
         scratch.code.clear();
         scratch.vectors.clear();
+        scratch.arguments = 0;
         scratch.notes.clear();
         scratch.has_guards = false;
         scratch.divisions.clear();

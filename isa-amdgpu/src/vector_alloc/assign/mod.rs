@@ -71,7 +71,7 @@ impl Assigner {
         refill(&mut self.param_places, function.temps.len(), 0);
         let mut walk = Walk { function, liveness, guide, budget, state: self };
         for block in walk.function.blocks.keys() {
-            walk.block(block)?;
+            walk.block(block).and_then(|()| walk.function.check_size())?;
         }
         walk.drop_unread_constants();
         for block in walk.function.blocks.keys() {
@@ -93,7 +93,7 @@ impl Walk<'_> {
         let insts = std::mem::take(&mut self.function.blocks[id].insts);
         for (inst, step) in insts.iter().zip(self.liveness.entry_step(id) + 1..) {
             let constant = constants::defined_by(self.function, inst);
-            self.instruction(inst, step)?;
+            self.instruction(inst, step).and_then(|()| self.function.check_size())?;
             if let Some((temp, bits)) = constant {
                 self.state.file.set_constant(temp, bits);
                 self.state.constants.push((id, self.state.insts.len() - 1, temp));

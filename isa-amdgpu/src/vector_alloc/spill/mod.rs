@@ -109,12 +109,15 @@ impl Spiller {
         self.prepare(function, liveness);
         let mut walk = Walk { function, liveness, capacity: capacity.into(), step: 0, state: self };
         for block in walk.function.blocks.keys() {
-            walk.block(block)?;
+            walk.block(block).and_then(|()| walk.function.check_size())?;
         }
         let alignment = walk.function.target.processor.errata.scalar_scratch_alignment(4);
         let bytes = &mut walk.function.outline.spill_bytes;
         *bytes = walk.state.slots.lay_out(&walk.state.bundles, *bytes, alignment);
-        walk.function.blocks.keys().for_each(|block| walk.finish(block));
+        for block in walk.function.blocks.keys() {
+            walk.finish(block);
+            walk.function.check_size()?;
+        }
         for block in function.blocks.keys() {
             function.blocks[block]
                 .vector_params
@@ -292,6 +295,7 @@ impl Walk<'_> {
         for (index, step) in (0..insts.len()).zip(self.liveness.entry_step(id) + 1..) {
             self.step = step;
             self.instruction(&insts[index], &insts[index + 1..], step)?;
+            self.function.check_size()?;
         }
         self.function.blocks[id].insts = std::mem::replace(&mut self.state.insts, insts);
         self.leave(id)
