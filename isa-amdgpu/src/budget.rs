@@ -15,6 +15,10 @@ const FEWEST_VGPRS: u32 = 24;
 const FEWEST_SGPRS: u32 = 32;
 /// One call can pass 18 arguments in SGPRs.
 const FEWEST_SGPRS_WITH_CALLS: u32 = 48;
+/// Nearly all of so many that are live at once are spilled.
+const MANY_SGPRS: u32 = 256;
+/// Paged spill lanes take one VGPR that stays, and the window on the others.
+const PAGING_VGPRS: u32 = 2;
 /// Wide scalar loads leave this many to everything else.
 const NARROW_SGPRS: u32 = 48;
 /// A function that calls may always use this many VGPRs, as its callees may.
@@ -94,6 +98,18 @@ impl Budget {
                 .sgpr_limit
                 .map_or(sgprs, |limit| limit.max(FEWEST_SGPRS).min(sgprs)),
         }
+    }
+
+    /// Leaves room for the spill lanes of so many SGPRs, where that is sure to be needed. Finding it
+    /// out [afterwards](Self::make_room_for_lanes) costs a second compile.
+    pub fn expect_sgprs(&mut self, sgprs: u32, target: Target) {
+        if sgprs <= MANY_SGPRS || self.pages_lanes {
+            return;
+        }
+        let holders = sgprs.div_ceil(target.wave_size()) + 1;
+        self.pages_lanes = holders + FEWEST_VGPRS > self.ceiling;
+        let taken = if self.pages_lanes { PAGING_VGPRS } else { holders };
+        self.vgprs = self.vgprs.min(self.ceiling - taken);
     }
 
     /// What the scheduler may use. Only matrix instructions can work in AGPRs.

@@ -139,7 +139,9 @@ impl Job<'_> {
     }
 
     pub fn evict(&mut self) -> Result<()> {
-        vector_alloc::bound_live_values(&mut self.workspace.mir, self.budget.vgprs);
+        let mir = &mut self.workspace.mir;
+        self.budget.expect_sgprs(vector_alloc::long_lived_sgprs(mir), self.target);
+        vector_alloc::bound_live_values(mir, self.budget.vgprs);
         Ok(())
     }
 

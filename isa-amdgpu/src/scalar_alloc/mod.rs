@@ -24,6 +24,9 @@ use regalloc2::{
     Algorithm, Allocation, Ctx, Edit, InstPosition, OperandKind, Output, RegallocOptions,
 };
 
+/// The estimate of how many SGPRs are live is seldom too high by more than this.
+const SURE_EXCESS: usize = 16;
+
 /// A set of SGPRs, one bit each.
 pub(crate) type Registers = u128;
 
@@ -84,7 +87,8 @@ impl Allocator {
             algorithm: Algorithm::Ion,
         };
         // regalloc2 does not pack low, so it is first offered only a little more than it needs.
-        let mut attempts = [1, 8].into_iter().peekable();
+        let must_spill = self.program.peak_sgprs() > available.count_ones() as usize + SURE_EXCESS;
+        let mut attempts = [1, 8].into_iter().skip(must_spill.into()).peekable();
         while let Some(generosity) = attempts.next() {
             let partition = Partition::new(function, &self.program, available, generosity);
             self.program.constrain(&partition);

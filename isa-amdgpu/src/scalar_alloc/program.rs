@@ -70,6 +70,14 @@ impl Program {
         self.intervals.is_empty()
     }
 
+    pub fn peak_sgprs(&self) -> usize {
+        CLASSES
+            .iter()
+            .zip(self.peak)
+            .map(|(&it, peak)| usize::from(partition::dwords(it)) * peak)
+            .sum()
+    }
+
     pub fn calls(&self) -> bool {
         self.steps.iter().any(|step| step.kind == Kind::Call)
     }

@@ -18,6 +18,8 @@ const MOST_PREFETCH: u32 = 128;
 pub(super) struct Search {
     list: ListScheduler,
     pacer: Pacer,
+    /// The orders of the region that have been paced, one after another.
+    paced: Vec<u16>,
     /// The best order, last node first.
     pub order: Vec<u16>,
 }
@@ -36,11 +38,19 @@ impl Search {
             (Priority::DepthFirst, 0),
         ];
         let mut best: Option<Metrics> = None;
+        self.paced.clear();
         for (priority, threshold) in attempts {
             if threshold == 0 && best.is_some_and(|best| best.peak <= ceiling) {
                 break;
             }
             let least = self.list.schedule(dag, Policy { priority, threshold, ..policy }).peak;
+            // Pacing spends registers, and gives the same for the same order.
+            let is_hopeless = best.is_some_and(|best| least > best.peak.max(ceiling));
+            let nodes = dag.nodes.len();
+            if is_hopeless || self.paced.chunks(nodes).any(|order| order == self.list.order) {
+                continue;
+            }
+            self.paced.extend(&self.list.order);
             let threshold = if least > ceiling { least } else { roomy.min(least + MOST_PREFETCH) };
             let metrics = self.pacer.run(dag, &mut self.list.order, Policy { threshold, ..policy });
             if best.is_none_or(|best| rank(metrics) < rank(best)) {

@@ -4,7 +4,7 @@
 //! quadratic in a long run of guarded accesses. After this pass, only a bounded number do.
 
 use crate::linear_scan::{self, Interval};
-use crate::mir::{BlockId, Effect, Function, Inst, Op, Operand, Place, Temp};
+use crate::mir::{Bank, BlockId, Effect, Function, Inst, Op, Operand, Place, Temp};
 use cranelift_entity::{EntityRef, SecondaryMap};
 use halfwave_gpu_ir::AddressSpace;
 
@@ -15,27 +15,40 @@ const MOST_CROSSINGS: usize = 1 << 23;
 /// The most values that are left to cross a block's start.
 const LIVE_LIMIT: usize = 64;
 
+/// About how many SGPRs a function with many blocks needs at once, and else 0.
+pub(crate) fn long_lived_sgprs(function: &Function) -> u32 {
+    if function.blocks.len() < FEWEST_BLOCKS {
+        return 0;
+    }
+    peak(function, &intervals(function, Bank::Scalar)) / 2
+}
+
 /// Evicts values if more than half of them would be spilled from `vgprs` anyway.
 pub(crate) fn bound_live_values(function: &mut Function, vgprs: u32) {
     if function.blocks.len() < FEWEST_BLOCKS {
         return;
     }
-    let intervals = intervals(function);
-    let mut changes = vec![0; function.blocks.len() + 1];
-    for interval in &intervals {
-        let halves = i64::from(function.temps[interval.temp].halves());
-        changes[interval.times.start] += halves;
-        changes[interval.times.end] -= halves;
-    }
-    let (_, peak) = changes.iter().fold((0, 0), |(live, peak), it| (live + it, peak.max(live)));
+    let intervals = intervals(function, Bank::Vector);
     let crossings: usize = intervals.iter().map(|interval| interval.times.len()).sum();
-    if peak > 4 * i64::from(vgprs) || crossings > MOST_CROSSINGS {
+    if peak(function, &intervals) > 4 * vgprs || crossings > MOST_CROSSINGS {
         evict(function, intervals, LIVE_LIMIT);
     }
 }
 
-/// For each value that leaves its block, the blocks at whose ends it may be live.
-fn intervals(function: &Function) -> Vec<Interval> {
+/// The most halves of registers that `intervals` take at once.
+fn peak(function: &Function, intervals: &[Interval]) -> u32 {
+    let mut changes = vec![0; function.blocks.len() + 1];
+    for interval in intervals {
+        let halves = i32::from(function.temps[interval.temp].size);
+        changes[interval.times.start] += halves;
+        changes[interval.times.end] -= halves;
+    }
+    changes.iter().fold((0, 0), |(live, peak), it| (live + it, peak.max(live))).1 as u32
+}
+
+/// For each value of `bank` that leaves its block, the blocks at whose ends it may be live.
+fn intervals(function: &Function, bank: Bank) -> Vec<Interval> {
+    let in_bank = |temp: &Temp| function.temps[*temp].bank == bank;
     let mut spans = SecondaryMap::<Temp, (usize, usize)>::new();
     // The first and last blocks of the loops around the current block, outermost first.
     let mut loops = Vec::new();
@@ -44,10 +57,13 @@ fn intervals(function: &Function) -> Vec<Interval> {
         while loops.pop_if(|&mut (_, latch)| latch < here).is_some() {}
         loops.extend(block.latch.map(|latch| (here, latch.index())));
         let results = block.insts.iter().flat_map(|inst| function.defs(inst));
-        let results = results.filter_map(|&result| function.vector_temp(result));
-        results.chain(block.vector_params.iter().copied()).for_each(|it| spans[it] = (here, here));
+        let params = block.vector_params.iter().chain(&block.scalar_params).copied();
+        let defined = results.filter_map(|result| result.temp()).chain(params);
+        defined.filter(in_bank).for_each(|it| spans[it] = (here, here));
         let sources = block.insts.iter().flat_map(|inst| function.uses(inst));
-        for temp in sources.chain(&block.vector_args).filter_map(|&it| function.vector_temp(it)) {
+        let sources = sources.chain(&block.vector_args).chain(block.exit.uses());
+        let used = sources.filter_map(|it| it.temp()).chain(block.scalar_args.iter().copied());
+        for temp in used.filter(in_bank) {
             let (start, end) = &mut spans[temp];
             let entered = loops.get(loops.partition_point(|&(header, _)| header <= *start));
             *end = entered.map_or(here, |&(_, latch)| latch + 1).max(*end);
@@ -150,7 +166,7 @@ mod tests {
         for (seed, target) in seeds().zip(targets.into_iter().cycle()) {
             let (mut function, least) = Generator::vector_function(target, seed);
             let behaviour = Behaviour::of(&function);
-            let intervals = intervals(&function);
+            let intervals = intervals(&function, Bank::Vector);
             evict(&mut function, intervals, seed as usize % 4);
             evicted += usize::from(function.outline.spill_bytes > 0);
             let request = request([least, 256][seed as usize % 2], true);

@@ -36,7 +36,7 @@ mod spill;
 mod tests;
 mod units;
 
-pub(crate) use self::long_lived::bound_live_values;
+pub(crate) use self::long_lived::{bound_live_values, long_lived_sgprs};
 use self::units::{RegUnit, RegUnitSet};
 use crate::mir::Function;
 use halfwave_gpu_ir::{Error, Result};
