@@ -106,13 +106,6 @@ impl Optimizer {
             return;
         }
         self.reshape(function, Edges::Changed);
-        // The first sweep can do little with values that pass through memory.
-        if settings.passes.contains(Pass::Promote)
-            && function.body.sized_stack_slots.values().any(promote::is_variable)
-            && self.promoter.run_on_variables(function, &self.graph)
-        {
-            self.dead_code.run(function, &mut self.graph.flow);
-        }
         self.promoter.start(function);
         self.simplify(function, settings, Stage::Input);
         for _ in 0..ROUNDS {

@@ -1,10 +1,12 @@
-//! Gives every scalar temporary its SGPRs, with regalloc2, on the graph that the wave follows.
+//! Gives every scalar temporary its SGPRs, on the graph that the wave follows: [directly](direct) if
+//! nothing has to move, and else with regalloc2.
 //!
 //! regalloc2 knows no tuples, so single registers, pairs and quads are its three classes, over a
 //! partition of the file that is made for each function. It sees only the instructions that touch
 //! a scalar temporary. What it spills goes to the lanes of a VGPR.
 
 mod check;
+mod direct;
 mod long_lived;
 mod partition;
 mod program;
@@ -45,6 +47,7 @@ pub(crate) struct Request {
 pub(crate) struct Allocator {
     program: Program,
     vcc: vcc::Assigner,
+    direct: direct::Direct,
     context: Ctx,
 }
 
@@ -68,6 +71,10 @@ impl Allocator {
             pin_wide_temps(function, request.available, partition::fixed_registers(function))?;
         self.program.build(function);
         if self.program.is_empty() {
+            return Ok(0);
+        }
+        if self.direct.assign(&self.program, available, function.target).is_some() {
+            self.direct.apply(&self.program, function);
             return Ok(0);
         }
         let mut evicted = 0;

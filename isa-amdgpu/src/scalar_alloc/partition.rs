@@ -17,7 +17,7 @@ pub(super) fn class_of(class: Class) -> Option<RegClass> {
     CLASSES.into_iter().find(|&candidate| class == Class::scalar(dwords(candidate)))
 }
 
-fn span(first: u8, dwords: u8) -> Registers {
+pub(super) fn span(first: u8, dwords: u8) -> Registers {
     ((1 << dwords) - 1) << first
 }
 

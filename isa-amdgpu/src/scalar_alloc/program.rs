@@ -4,12 +4,14 @@
 use super::partition::{self, CLASSES, Partition};
 use crate::mir::{self, BlockId, Exit, Function, Op, Role, Temp, runs};
 use cranelift_entity::{EntityRef, SecondaryMap};
-use halfwave_machine_code::Unit;
+use halfwave_machine_code::{Opcode, Unit};
 use regalloc2::{
     Block, Inst, InstRange, Operand, OperandConstraint, OperandKind, OperandPos, PRegSet, RegClass,
     VReg,
 };
+use rustc_hash::FxBuildHasher;
 use smallvec::SmallVec;
+use std::hash::BuildHasher;
 use std::ops::Range;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -32,8 +34,20 @@ pub(super) struct LiveInterval {
     pub temp: Temp,
     pub class: RegClass,
     pub steps: Range<usize>,
+    /// The same more finely: each step has a point for its sources, and then one for its results.
+    pub points: Range<usize>,
+    /// A hash of the constants that are moved into it, or 0 if there are none.
+    pub constants: u64,
     /// The end of the last loop that it is used in but defined outside of.
     last_block: Option<usize>,
+}
+
+impl LiveInterval {
+    /// Makes it last at least until the step `end`.
+    fn extend_to(&mut self, end: usize) {
+        self.steps.end = self.steps.end.max(end);
+        self.points.end = self.points.end.max(2 * end);
+    }
 }
 
 /// A block's ranges within the shared lists.
@@ -82,6 +96,23 @@ impl Program {
         self.steps.iter().any(|step| step.kind == Kind::Call)
     }
 
+    /// The index in `intervals` of `temp`, if it is a scalar that the code mentions.
+    pub fn value_of(&self, temp: Temp) -> Option<usize> {
+        self.vregs[temp].map(VReg::vreg)
+    }
+
+    /// The value and first SGPR of each operand that the convention fixes, and whether it is an input.
+    pub fn fixed_values(&self) -> impl Iterator<Item = (usize, u8, bool)> {
+        self.fixed.iter().map(|&(index, first)| {
+            let operand = self.operands[index];
+            (operand.vreg().vreg(), first, operand.kind() == OperandKind::Def)
+        })
+    }
+
+    pub fn arguments(&self, block: Block) -> &[VReg] {
+        &self.passed[self.blocks[block.index()].args.clone()]
+    }
+
     pub fn run_of(&self, step: Inst) -> Range<usize> {
         self.steps[step.index()].run.clone()
     }
@@ -98,12 +129,15 @@ impl Program {
     }
 
     /// regalloc2's value for `temp`, which the step being built mentions.
-    fn vreg_of(&mut self, function: &Function, temp: Temp) -> VReg {
+    fn vreg_of(&mut self, function: &Function, temp: Temp, position: OperandPos) -> VReg {
         let now = self.steps.len();
+        let point = 2 * now + usize::from(position == OperandPos::Late);
         let vreg = *self.vregs[temp].get_or_insert_with(|| {
             let class = partition::class_of(function.temps[temp])
                 .expect("only narrow scalar temporaries are left");
-            self.intervals.push(LiveInterval { temp, class, steps: now..now, last_block: None });
+            let (steps, points) = (now..now, point..point);
+            let (constants, last_block) = (0, None);
+            self.intervals.push(LiveInterval { temp, class, steps, points, constants, last_block });
             VReg::new(self.intervals.len() - 1, class)
         });
         let interval = &mut self.intervals[vreg.vreg()];
@@ -111,13 +145,14 @@ impl Program {
             self.loops.get(self.loops.partition_point(|&(first, _)| first <= interval.steps.start));
         interval.last_block = interval.last_block.max(entered.map(|&(_, latch)| latch));
         interval.steps.end = now + 1;
+        interval.points.end = interval.points.end.max(point + 1);
         vreg
     }
 
     fn vregs_of(&mut self, function: &Function, temps: &[Temp]) -> Range<usize> {
         let start = self.passed.len();
         for &temp in temps {
-            let vreg = self.vreg_of(function, temp);
+            let vreg = self.vreg_of(function, temp, OperandPos::Early);
             self.passed.push(vreg);
         }
         start..self.passed.len()
@@ -138,10 +173,10 @@ impl Program {
                 (steps.first().index()..=steps.last().index()).contains(&first)
             });
             if let Some(vreg) = made_there {
-                let interval = &mut self.intervals[vreg.vreg()].steps;
-                interval.end = interval.end.max(steps.last().index() + 1);
+                self.intervals[vreg.vreg()].extend_to(steps.last().index() + 1);
             }
-            let vreg = made_there.unwrap_or_else(|| self.vreg_of(function, temp));
+            let vreg =
+                made_there.unwrap_or_else(|| self.vreg_of(function, temp, OperandPos::Early));
             self.passed.push(vreg);
         }
         start..self.passed.len()
@@ -168,11 +203,11 @@ impl Program {
         let mut back_edges = edges.iter().filter(|(target, source)| target <= source).peekable();
         for (id, block) in function.blocks.iter() {
             while self.loops.pop_if(|(_, latch)| *latch < id.index()).is_some() {}
-            self.loops.extend(
-                back_edges
-                    .next_if(|edge| edge.0 == id.index())
-                    .map(|edge| (self.steps.len(), edge.1)),
-            );
+            let latches = std::iter::from_fn(|| back_edges.next_if(|edge| edge.0 == id.index()));
+            if let Some(&(_, latch)) = latches.last() {
+                debug_assert!(self.loops.last().is_none_or(|outer| latch <= outer.1), "loops nest");
+                self.loops.push((self.steps.len(), latch));
+            }
             let first_step = Inst::new(self.steps.len());
             let params = self.vregs_of(function, &block.scalar_params);
             let mut start = 0;
@@ -243,6 +278,13 @@ impl Program {
             for (temp, def) in function.defs(inst).iter().filter_map(|def| Some((def.temp()?, def)))
             {
                 self.add_operand(function, first_operand, temp, OperandKind::Def, OperandPos::Late);
+                if inst.op == Opcode::SMovB32.into()
+                    && let [source] = function.uses(inst)
+                    && function.bank(*source).is_none()
+                    && let Some(value) = self.value_of(temp)
+                {
+                    self.intervals[value].constants ^= FxBuildHasher.hash_one((def.dword, source));
+                }
                 let dwords = inst
                     .opcode()
                     .map_or(0, |opcode| opcode.info().dsts[0].ty.dwords(function.target));
@@ -258,7 +300,9 @@ impl Program {
     fn add_fixed_operands(&mut self, function: &Function, inst: &mir::Inst) {
         for operand in &function.operands[inst.operands()] {
             if let (Some(temp), Role::Pinned(_, register)) = (operand.temp(), operand.role) {
-                let vreg = self.vreg_of(function, temp);
+                let position =
+                    if inst.op == Op::Entry { OperandPos::Late } else { OperandPos::Early };
+                let vreg = self.vreg_of(function, temp, position);
                 self.fixed.push((self.operands.len(), register));
                 self.operands.push(if inst.op == Op::Entry {
                     Operand::reg_def(vreg)
@@ -278,8 +322,12 @@ impl Program {
         kind: OperandKind,
         position: OperandPos,
     ) {
-        let operand =
-            Operand::new(self.vreg_of(function, temp), OperandConstraint::Reg, kind, position);
+        let operand = Operand::new(
+            self.vreg_of(function, temp, position),
+            OperandConstraint::Reg,
+            kind,
+            position,
+        );
         match self.operands[first..]
             .iter_mut()
             .find(|other| other.vreg() == operand.vreg() && other.kind() == kind)
@@ -295,6 +343,13 @@ impl Program {
         self.operands[first_operand..]
             .iter()
             .for_each(|operand| counts[operand.class() as usize] += 1);
+        // A result may overwrite a source only as a whole, as it is written part by part.
+        let operands = &self.operands[first_operand..];
+        for result in operands.iter().filter(|operand| operand.kind() == OperandKind::Def) {
+            for other in operands.iter().filter(|other| other.class() != result.class()) {
+                self.intervals[other.vreg().vreg()].extend_to(self.steps.len() + 1);
+            }
+        }
         self.widest = std::array::from_fn(|class| self.widest[class].max(counts[class]));
         self.steps.push(Step { kind, run, operands: first_operand..self.operands.len() });
     }
@@ -305,7 +360,7 @@ impl Program {
         for interval in &mut self.intervals {
             let loop_end =
                 interval.last_block.map_or(0, |block| self.blocks[block].steps.last().index() + 1);
-            interval.steps.end = interval.steps.end.max(loop_end);
+            interval.extend_to(loop_end);
             changes[interval.steps.start][interval.class as usize] += 1;
             changes[interval.steps.end][interval.class as usize] -= 1;
         }
@@ -376,7 +431,7 @@ impl regalloc2::Function for Program {
     }
 
     fn branch_blockparams(&self, block: Block, _: Inst, _: usize) -> &[VReg] {
-        &self.passed[self.blocks[block.index()].args.clone()]
+        self.arguments(block)
     }
 
     fn inst_operands(&self, step: Inst) -> &[Operand] {

@@ -100,7 +100,7 @@ impl<'a> Body<'a> {
         self.receive_parameters()?;
         let order = self.reverse_postorder()?;
         self.refuse_repeated_allocas(&order).or_else(|error| self.recover(None, error))?;
-        self.survey_variables(&order);
+        self.survey_variables(&order)?;
         order.iter().try_for_each(|&block| self.lower_block(block))?;
         self.check_tail_calls().or_else(|error| self.recover(None, error))?;
         if !self.has_failed {
@@ -196,6 +196,7 @@ impl<'a> Body<'a> {
         if let Some(start) = self.blocks[block.number as usize] {
             self.start_block(start);
         }
+        self.receive_variables(block.number)?;
         let mut may_be_phi = block.number > 0;
         let mut instructions = self.instructions(block.number).iter().peekable();
         while let Some(instruction) = instructions.next() {
@@ -216,7 +217,7 @@ impl<'a> Body<'a> {
                     Ok(self.record_parts([Part::Constant(bits)]))
                 }
                 _ if self.scratch.variables.is_empty() => self.compute(instruction),
-                _ => self.compute_with_variables(instruction, block.number),
+                _ => self.compute_with_variables(instruction),
             };
             match (result.and_then(|parts| self.check_size().and(Ok(parts))), instruction.result) {
                 (Ok(parts), Some(local)) => self.bind(local, parts),

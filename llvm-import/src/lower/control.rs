@@ -86,7 +86,8 @@ impl<'a> Body<'a> {
 
     fn edge(&mut self, from: Reached, label: u32) -> Result<Edge> {
         let to = self.locals[label as usize].block;
-        let mut args = SmallVec::new();
+        let mut args: SmallVec<_> =
+            self.pass_variables(to)?.into_iter().map(BlockArg::from).collect();
         for phi in self.instructions(to).iter().take_while(|instruction| instruction.op == Op::Phi)
         {
             let incoming = self.operands(phi).as_chunks::<2>().0;

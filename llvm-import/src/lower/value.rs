@@ -6,7 +6,7 @@
 
 use super::body::{Body, same_types};
 use super::builtin::Call;
-use super::forward::Variables;
+use super::promote::Variables;
 use super::symbols::Address;
 use crate::ast::{Datum, Operand, Span, SymbolId};
 use crate::layout::Piece;
@@ -332,7 +332,8 @@ impl Body<'_> {
         self.record(&[value]).slice(0, ty.elements().1)
     }
 
-    fn pack_all(&mut self, parts: Span, ty: Type) -> Result<Values> {
+    /// The CLIF values that hold the `parts` of a `ty`.
+    pub fn pack_all(&mut self, parts: Span, ty: Type) -> Result<Values> {
         let mut skipped = 0;
         let pieces = self.context.layouts.pieces(ty)?;
         let pack = |piece: &Piece| {

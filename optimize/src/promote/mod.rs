@@ -12,7 +12,7 @@ mod uses;
 
 use crate::Settings;
 use crate::simplify::Simplifier;
-use cranelift_codegen::ir::{StackSlot, StackSlotData};
+use cranelift_codegen::ir::StackSlot;
 use halfwave_gpu_ir::Function;
 use halfwave_gpu_ir::analysis::Graph;
 use joins::Joins;
@@ -24,13 +24,6 @@ pub use uses::place;
 /// A function's budget is this much for each of its instructions, plus `ALLOWANCE`.
 const GROWTH: usize = 4;
 const ALLOWANCE: usize = 1 << 19;
-
-/// The most that a slot of one scalar or short vector takes.
-const VARIABLE_BYTES: u32 = 16;
-
-pub fn is_variable(slot: &StackSlotData) -> bool {
-    (1..=VARIABLE_BYTES).contains(&slot.size)
-}
 
 /// Whether slots that are accessed at a variable index are promoted too.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -75,8 +68,8 @@ impl Promoter {
         settings: &Settings,
         indexed: Indexed,
     ) -> bool {
-        let Self { budget, uses, partitions, .. } = self;
-        uses.collect(function, Some(sweep), graph, *budget);
+        let Self { budget, uses, partitions, joins, renamer } = self;
+        uses.collect(function, sweep, graph, *budget);
         partitions.clear();
         for (slot, slices) in uses.promotable() {
             let size = function.body.sized_stack_slots[slot].size;
@@ -86,25 +79,6 @@ impl Promoter {
                 partitions.add_array(slices, size, settings, budget);
             }
         }
-        self.rewrite(function, graph)
-    }
-
-    /// The same in any code, for the small slots that are accessed only at their own addresses.
-    /// It comes before `start`, and gets none of the allowance.
-    pub fn run_on_variables(&mut self, function: &mut Function, graph: &Graph) -> bool {
-        let Self { budget, uses, partitions, .. } = self;
-        *budget = Budget(GROWTH * function.body.dfg.num_insts());
-        uses.collect(function, None, graph, *budget);
-        partitions.clear();
-        let is_variable = |slot| is_variable(&function.body.sized_stack_slots[slot]);
-        for (_, slices) in uses.promotable().filter(|&(slot, _)| is_variable(slot)) {
-            partitions.add_slot(slices, VARIABLE_BYTES / 4, budget);
-        }
-        self.rewrite(function, graph)
-    }
-
-    fn rewrite(&mut self, function: &mut Function, graph: &Graph) -> bool {
-        let Self { budget, uses, partitions, joins, renamer } = self;
         if !partitions.any_is_promoted() {
             return false;
         }

@@ -103,11 +103,10 @@ impl Uses {
         slots.map(|slices| (slices[0].slot, slices)).filter(|&(slot, _)| !self.escapes(slot))
     }
 
-    /// Without a `sweep`, a slot escapes if anything is added to its address.
     pub fn collect(
         &mut self,
         function: &Function,
-        sweep: Option<&Simplifier>,
+        sweep: &Simplifier,
         graph: &Graph,
         budget: Budget,
     ) {
@@ -133,7 +132,7 @@ impl Uses {
     fn record(
         &mut self,
         function: &Function,
-        sweep: Option<&Simplifier>,
+        sweep: &Simplifier,
         inst: Inst,
         position: usize,
         place: Place,
@@ -149,7 +148,7 @@ impl Uses {
             // Any other sum may be an address in another object.
             (Opcode::Iadd, 0) if index.is_none() => {
                 let sum = function.body.dfg.first_result(inst);
-                (sweep?.analysis.origin(function, sum) == Origin::Slot(slot)).then_some(())?;
+                (sweep.analysis.origin(function, sum) == Origin::Slot(slot)).then_some(())?;
             }
             (Opcode::Load, 0) | (Opcode::Store, 1) if bytes::is_plain_access(function, inst) => {
                 let access =
@@ -157,7 +156,7 @@ impl Uses {
                 let (ty, offset) = (access.ty, offset + i64::from(access.offset));
                 let start = match index {
                     Some(index) => {
-                        let zeros = sweep?
+                        let zeros = sweep
                             .analysis
                             .known(function, index)
                             .trailing_zeros()
@@ -168,8 +167,7 @@ impl Uses {
                     }
                     None => inside(offset, ty.bytes().into())?,
                 };
-                let is_divergent =
-                    index.zip(sweep).is_some_and(|(index, sweep)| sweep.seems_divergent(index));
+                let is_divergent = index.is_some_and(|index| sweep.seems_divergent(index));
                 let slice =
                     Slice { slot, start, ty, indexed: index.is_some(), is_divergent, bulk: false };
                 (ty.bytes() <= WIDEST_ACCESS).then(|| self.slices.push(slice))?;
