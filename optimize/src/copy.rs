@@ -24,15 +24,20 @@ pub struct Original {
 impl Original {
     pub fn of(function: &Function, inst: Inst) -> Self {
         let (body, dfg) = (&function.body, &function.body.dfg);
-        let calls = destinations(body, inst).iter();
+        let mut args = edit::Arguments::from_slice(dfg.inst_args(inst));
+        for arg in args.iter_mut().filter(|arg| dfg.value_is_alias(**arg)) {
+            *arg = dfg.resolve_aliases(*arg);
+        }
+        let mut calls = SmallVec::new();
+        for &call in destinations(body, inst) {
+            calls.push((edit::target(body, call), edit::arguments(body, call)));
+        }
         Self {
             data: dfg.insts[inst],
-            args: dfg.inst_args(inst).iter().map(|&arg| dfg.resolve_aliases(arg)).collect(),
-            calls: calls
-                .map(|&call| (edit::target(body, call), edit::arguments(body, call)))
-                .collect(),
+            args,
+            calls,
             facts: function.facts[inst],
-            results: dfg.inst_results(inst).into(),
+            results: SmallVec::from_slice(dfg.inst_results(inst)),
             control: dfg.ctrl_typevar(inst),
             line: function.lines[inst],
         }
@@ -88,19 +93,17 @@ impl Copies {
     /// Appends a copy of `original` to `block`.
     pub fn append(&mut self, function: &mut Function, block: Block, original: &Original) -> Inst {
         let body = &mut function.body;
-        let copied =
-            |values: &[Value]| values.iter().map(|&v| self.value(v)).collect::<edit::Arguments>();
-        let calls = original
-            .calls
-            .iter()
-            .map(|(to, args)| edit::block_call(body, self.block(*to), &copied(args)));
-        let calls: SmallVec<[_; 2]> = calls.collect();
-        let (dfg, mut data, args) = (&mut body.dfg, original.data, copied(&original.args));
+        let mut calls = SmallVec::<[_; 2]>::new();
+        for (to, args) in &original.calls {
+            let args: edit::Arguments = args.iter().map(|&arg| self.value(arg)).collect();
+            calls.push(edit::block_call(body, self.block(*to), &args));
+        }
+        let (dfg, mut data) = (&mut body.dfg, original.data);
         match &mut data {
             InstructionData::Call { args: list, .. }
             | InstructionData::CallIndirect { args: list, .. }
             | InstructionData::MultiAry { args: list, .. } => {
-                *list = ValueList::from_slice(&args, &mut dfg.value_lists);
+                *list = ValueList::from_slice(&original.args, &mut dfg.value_lists);
             }
             InstructionData::Jump { destination, .. } => *destination = calls[0],
             InstructionData::Brif { blocks, .. } => *blocks = [calls[0], calls[1]],
@@ -109,7 +112,10 @@ impl Copies {
             }
             _ => {}
         }
-        data.arguments_mut(&mut dfg.value_lists).copy_from_slice(&args);
+        for (copy, &arg) in data.arguments_mut(&mut dfg.value_lists).iter_mut().zip(&original.args)
+        {
+            *copy = self.value(arg);
+        }
         let inst = dfg.make_inst(data);
         dfg.make_inst_results(inst, original.control);
         for (&result, &copy) in original.results.iter().zip(dfg.inst_results(inst)) {

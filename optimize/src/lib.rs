@@ -197,13 +197,21 @@ impl Optimizer {
             return true;
         }
         let has_branches = self.graph.flow.order().len() > 1;
-        let reshaped = has_branches
+        let unrolls = |this: &mut Self, function: &mut Function| {
+            runs(Pass::Unroll)
+                && this.peeler.unroll(function, &this.graph, &this.promoter, settings)
+        };
+        let mut reshaped = has_branches
             && (runs(Pass::IfConvert)
                 && (self.branches.run(function, &self.graph.flow)
                     || guards::join_guards(function, &self.graph.flow))
-                || runs(Pass::Unroll)
-                    && self.peeler.unroll(function, &self.graph, &self.promoter, settings)
-                || runs(Pass::Rotate) && self.peeler.rotate(function, &self.graph));
+                || unrolls(self, function));
+        if !reshaped && runs(Pass::Rotate) && self.peeler.rotate(function, &self.graph) {
+            // What rotation leaves to fold can wait for the clean-up, unless it may free a slot.
+            self.reshape(function, Edges::Changed);
+            self.dead_code.run(function, &mut self.graph.flow);
+            reshaped = has_slots || unrolls(self, function);
+        }
         if reshaped {
             self.reshape(function, Edges::Changed);
         }

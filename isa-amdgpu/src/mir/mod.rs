@@ -45,6 +45,8 @@ use cranelift_entity::{PrimaryMap, entity_impl};
 use halfwave_gpu_ir::FunctionKind;
 use halfwave_machine_code::{Opcode, Target};
 
+const MOST_SPARE_LISTS: usize = 64;
+
 /// A block, numbered in layout order.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(crate) struct BlockId(u32);
@@ -63,6 +65,8 @@ pub(crate) struct Function {
     /// No call changes a VGPR from this one up, nor one that the convention saves.
     pub call_clobbers: u32,
     insts_made: usize,
+    /// The memory of earlier blocks' instructions.
+    spare_lists: Vec<Vec<Inst>>,
 }
 
 /// Straight-line code.
@@ -159,16 +163,27 @@ impl Function {
             operands: Vec::new(),
             call_clobbers: target.processor.vgprs,
             insts_made: 0,
+            spare_lists: Vec::new(),
         }
     }
 
     /// Empties the function, keeping its memory.
     pub fn clear(&mut self) {
         self.phase = Phase::Selected;
+        self.spare_lists
+            .extend(self.blocks.values_mut().map(|block| std::mem::take(&mut block.insts)));
+        self.spare_lists.truncate(MOST_SPARE_LISTS);
         self.blocks.clear();
         self.temps.clear();
         self.operands.clear();
         self.insts_made = 0;
+    }
+
+    /// An empty block that is not in the function yet.
+    pub fn new_block(&mut self) -> Block {
+        let mut insts = self.spare_lists.pop().unwrap_or_default();
+        insts.clear();
+        Block { insts, ..Block::default() }
     }
 
     pub fn temp(&mut self, class: Class) -> Temp {

@@ -50,6 +50,28 @@ fn random_functions_are_allocated_correctly() {
 }
 
 #[test]
+fn the_linear_scan_is_right_with_no_register_to_spare() {
+    let (Allocator { mut program, mut vcc, mut direct, .. }, mut done) = (Allocator::default(), 0);
+    for (seed, target) in (0..10 * seeds().count() as u64).zip(TARGETS.into_iter().cycle()) {
+        let original = Generator::scalar_function(target, seed);
+        if original.temps.values().any(|class| class.sgprs() > 4) {
+            continue;
+        }
+        let (mut function, request) = (original.clone(), request(&original, 2));
+        vcc.run(&mut function);
+        program.build(&function);
+        let mut files = (1..100).map(|count| request.available & ((1 << count) - 1));
+        if files.any(|available| direct.assign(&program, available, target).is_some()) {
+            direct.apply(&program, &mut function);
+            let verdict = check::check(&original, &function, &request, 0);
+            verdict.unwrap_or_else(|error| panic!("seed {seed}: {error}\nfrom\n{original}"));
+            done += 1;
+        }
+    }
+    assert!(done >= seeds().count() / 10, "{done}");
+}
+
+#[test]
 fn the_checker_catches_every_planted_fault_that_does_harm() {
     let mut audit = Audit::new(|register| {
         matches!(register, Operand::Sgpr(_) | Operand::Special(Special::VccLo))

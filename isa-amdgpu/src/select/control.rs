@@ -65,7 +65,7 @@ impl Selector<'_> {
                 loop_depth: node.loop_depth,
                 latch: node.latch,
                 divergent_loop,
-                ..Block::default()
+                ..self.mir.new_block()
             };
             for param in self.params(id).to_vec() {
                 let (class, count) = match self.shape(id, param) {

@@ -111,7 +111,8 @@ pub(crate) fn run(
 
 impl Builder<'_> {
     fn new_block(&mut self) -> BlockId {
-        self.function.blocks.push(Block::default())
+        let block = self.function.new_block();
+        self.function.blocks.push(block)
     }
 
     fn push(&mut self, opcode: Opcode, result: Operand, sources: &[Operand]) {
@@ -151,6 +152,9 @@ impl Builder<'_> {
             self.current = self.new_block();
             self.function.blocks[guard].exit =
                 Exit::Branch(Test::AnyActive, [self.current, around]);
+        }
+        if self.insts().is_empty() {
+            std::mem::swap(self.insts(), &mut block.insts);
         }
         self.insts().append(&mut block.insts);
         self.bodies[id] = Some(self.current);

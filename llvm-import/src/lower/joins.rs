@@ -8,6 +8,8 @@ pub type Mask = u64;
 
 /// How often a guess is corrected before the variables are left in memory.
 const ROUNDS: usize = 24;
+/// After so many, no parameter is taken back: with several ways into a loop, guesses can alternate.
+const HOPEFUL_ROUNDS: usize = 8;
 /// The most pairs of a block and a variable.
 const MOST_CELLS: usize = 1 << 20;
 
@@ -70,16 +72,19 @@ impl Body<'_> {
         let cells = |block: u32| block as usize * count;
         let mut forward = vec![Source::Unknown; traffic.len() * count];
         let (mut backward, mut guessed) = (forward.clone(), forward.clone());
-        for _ in 0..ROUNDS {
+        let mut sources = vec![Source::Unknown; count];
+        for round in 0..ROUNDS {
             let mut edges = edges.iter().peekable();
             for &Reached { number, .. } in order {
                 let Traffic { live, stored, joined } = &mut traffic[number as usize];
-                let mut sources = [Source::Store(number); Mask::BITS as usize];
-                *joined = 0;
+                sources.fill(Source::Store(number));
+                if round < HOPEFUL_ROUNDS {
+                    *joined = 0;
+                }
                 for variable in members(if number == 0 { 0 } else { *live }) {
                     let cell = cells(number) + variable;
                     let mut source = forward[cell].meet(guessed[cell]);
-                    if source == Source::Several {
+                    if source == Source::Several || *joined >> variable & 1 != 0 {
                         (source, *joined) = (Source::Parameter(number), *joined | 1 << variable);
                     }
                     if *stored >> variable & 1 == 0 {

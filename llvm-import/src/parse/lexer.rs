@@ -137,7 +137,8 @@ impl<'t> Lexer<'t> {
         let mut start = self.offset;
         while let Some(&byte) = bytes.get(start) {
             if matches!(byte, b' ' | b'\n' | b'\t' | b'\r') {
-                (start, self.line) = (start + 1, self.line + u32::from(byte == b'\n'));
+                self.line += u32::from(byte == b'\n');
+                start += 1 + bytes[start + 1..].iter().take_while(|&&next| next == b' ').count();
             } else if let Some(kind) = STARTS[usize::from(byte)] {
                 return self.read(kind, start);
             } else if byte == b';' {

@@ -13,6 +13,7 @@ mod reports;
 mod stack;
 mod symbols;
 mod syntax;
+mod variables;
 mod wide_integers;
 
 use halfwave_evaluator::{Datum, Evaluator, Options};

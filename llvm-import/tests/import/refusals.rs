@@ -242,7 +242,7 @@ fn limits() {
         (format!("{}^{}", lines(1 << 18, variable), variable(1 << 18)), "functions and variables"),
         (in_function(&format!("^switch i32 %n, label %a [{}]\na:", lines(65537, case))), "cases"),
         (format!("declare{}^ x", " x".repeat((1 << 24) - 1)), "tokens"),
-        (in_function(&format!("{}^unreachable", "unreachable ".repeat(1 << 22))), "instructions"),
+        (in_function(&format!("{}^unreachable", "unreachable ".repeat(5 << 19))), "instructions"),
     ];
     for (text, cause) in cases {
         assert_refused(&text, Limit, cause);

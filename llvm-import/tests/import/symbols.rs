@@ -87,3 +87,14 @@ fn an_alias_may_point_into_a_variable_through_others() {
         %r = add i8 %a, %b";
     assert_eq!(result_with(others, body, "i8", 1), 60);
 }
+
+#[test]
+fn the_callable_twin_of_an_opencl_kernel_is_kept_only_on_request() {
+    let twin = "define protected void @__clang_ocl_kern_imp_k() { ret void }
+        define amdgpu_kernel void @k() { ret void }";
+    assert_eq!(names(twin), ["k"]);
+    let listed = "@llvm.used = appending global [1 x ptr] [ptr @__clang_ocl_kern_imp_k]";
+    let module = import(&format!("{twin}\n{listed}"));
+    let linkages: Vec<_> = module.symbols().map(|symbol| module.linkage(symbol)).collect();
+    assert_eq!(linkages, [halfwave_gpu_ir::Linkage::Export; 2]);
+}

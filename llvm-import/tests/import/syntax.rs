@@ -101,7 +101,9 @@ fn names_stay_text() {
     let text = "\u{feff}define void @\"größe \\22a\\22\\0A\"(i32 %\"é\") {\r\n\"the start\":\r\n  ret void\r\n}\r\n";
     let function = function(text);
     assert_eq!(function.name, "größe \"a\"\n");
-    assert_eq!(function.lines.values().collect::<Vec<_>>(), [&3]);
+    let layout = &function.body.layout;
+    let insts = layout.blocks().flat_map(|block| layout.block_insts(block));
+    assert_eq!(insts.map(|inst| function.lines[inst]).collect::<Vec<_>>(), [3]);
 }
 
 #[test]
