@@ -1,9 +1,9 @@
 //! A cursor that inserts instructions into a [`Function`] and keeps its side table in step.
 
-use crate::{AddressSpace, Facts, Function, Intrinsic, constant};
+use crate::{AddressSpace, Facts, FlaggedBuilder, Function, Growing, Intrinsic, constant};
 use cranelift_codegen::ir::{
-    Block, DataFlowGraph, Endianness, InsertBuilder, Inst, InstBuilder, InstBuilderBase,
-    InstInserterBase, MemFlagsData, Type, Value,
+    Block, DataFlowGraph, InsertBuilder, Inst, InstBuilder, InstBuilderBase, InstInserterBase,
+    MemFlagsData, Type, Value,
 };
 use smallvec::SmallVec;
 
@@ -68,7 +68,7 @@ impl<'f> Builder<'f> {
         if self.type_of(value) == ty {
             return value;
         }
-        self.ins().bitcast(ty, MemFlagsData::new().with_endianness(Endianness::Little), value)
+        self.ins().reinterpret(ty, value)
     }
 
     /// The flags of a `load` or `store` in `space`.
@@ -104,12 +104,12 @@ impl<'b> InstInserterBase<'b> for &'b mut Builder<'_> {
             Position::Before(next) => self.function.body.layout.insert_inst(inst, next),
             Position::End(block) => self.function.body.layout.append_inst(inst, block),
         }
-        self.function.lines[inst] = self.line;
+        self.function.lines.set(inst, self.line);
     }
 
     fn insert_built_inst(mut self, inst: Inst) -> &'b mut DataFlowGraph {
         self.insert_aux_inst(inst);
-        self.function.facts[inst] = self.facts;
+        self.function.facts.set(inst, self.facts);
         &mut self.function.body.dfg
     }
 }

@@ -22,6 +22,7 @@ mod memory;
 mod module;
 pub mod selection;
 mod services;
+mod shortcuts;
 mod source_map;
 mod specialize;
 mod struct_argument;
@@ -52,6 +53,7 @@ pub use module::{
     TargetProperty,
 };
 pub use services::{Service, Services};
+pub use shortcuts::{FlaggedBuilder, Growing, Operands, intern_flags, reserve_layout};
 pub use source_map::{SourceFile, SourceLocation, SourceMap};
 pub use struct_argument::StructArgument;
 pub use text::{parse, print, print_function};

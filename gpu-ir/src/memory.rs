@@ -144,9 +144,9 @@ impl AddressSpace {
 
     /// The flags of a `load` or `store` in this space, whose region is added to `body` if needed.
     pub fn flags(self, body: &mut ir::Function) -> MemFlagsData {
-        let data = AliasRegionData { user_id: self as u32, description: self.name().into() };
+        let data = || AliasRegionData { user_id: self as u32, description: self.name().into() };
         let regions = &mut body.dfg.alias_regions;
-        let region = regions.get(self as u32).unwrap_or_else(|| regions.insert(data));
+        let region = regions.get(self as u32).unwrap_or_else(|| regions.insert(data()));
         MemFlagsData::new().with_notrap().with_alias_region(Some(region))
     }
 }

@@ -9,6 +9,17 @@ pub(crate) fn refill<T: Clone>(items: &mut Vec<T>, count: usize, value: T) {
     items.resize(count, value);
 }
 
+/// Moves each of `added`, which are in order, before the item that has its position now.
+pub(crate) fn insert_all<T: Copy>(items: &mut Vec<T>, added: &mut Vec<(usize, T)>) {
+    let mut end = items.len();
+    items.extend(added.iter().map(|&(_, item)| item));
+    while let Some((position, item)) = added.pop() {
+        items.copy_within(position..end, position + added.len() + 1);
+        items[position + added.len()] = item;
+        end = position;
+    }
+}
+
 /// Lists that share one array. Each is known by the index of its first link.
 pub(crate) struct Links<T>(Vec<(T, u32)>);
 

@@ -16,7 +16,7 @@ pub(crate) enum Op {
 
 impl Op {
     /// The operation of `inst`, unless it has an immediate, a destination or a callee.
-    #[inline]
+    #[inline(always)]
     pub fn of(function: &Function, inst: Inst) -> Option<Self> {
         match function.body.dfg.insts[inst] {
             InstructionData::Unary { opcode, .. }

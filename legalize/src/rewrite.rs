@@ -9,7 +9,7 @@ use crate::op::Op;
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::{I16, I32, I64};
 use cranelift_codegen::ir::{Block, Inst, InstBuilder, InstructionData, Opcode};
-use halfwave_gpu_ir::{AddressSpace, Error, Intrinsic, Limit, Result};
+use halfwave_gpu_ir::{AddressSpace, Error, Intrinsic, Limit, Operands, Result};
 use smallvec::SmallVec;
 
 /// One instruction on a long vector can become thousands, so the input's size is no bound.
@@ -90,7 +90,7 @@ impl Emitter<'_> {
         let body = &self.function.body;
         for inst in order.iter().flat_map(|&block| body.layout.block_insts(block)) {
             if body.dfg.insts[inst].opcode() == Opcode::Fdiv {
-                *self.scratch.divisions.entry(body.dfg.inst_args(inst)[1]).or_default() += 1;
+                *self.scratch.divisions.entry(body.dfg.operands(inst)[1]).or_default() += 1;
             }
         }
     }
@@ -106,7 +106,7 @@ impl Emitter<'_> {
     pub fn has_split_value(&self, inst: Inst) -> bool {
         let dfg = self.dfg();
         let any_split = |values: &[_]| values.iter().any(|&value| is_split(dfg.value_type(value)));
-        any_split(dfg.inst_results(inst)) || any_split(dfg.inst_args(inst))
+        any_split(dfg.inst_results(inst)) || any_split(dfg.operands(inst))
     }
 
     fn legalize(&mut self, inst: Inst) {
@@ -121,7 +121,7 @@ impl Emitter<'_> {
         if self.has_split_value(inst) {
             return self.split_operation(inst, op);
         }
-        let (args, results) = (self.dfg().inst_args(inst), self.dfg().inst_results(inst));
+        let (args, results) = (self.dfg().operands(inst), self.dfg().inst_results(inst));
         let Some(&result) = results.first() else { return self.refuse_opcode(inst) };
         let (second, ty) = (results.get(1).copied(), self.type_of(result));
         if let (Op::Gpu(intrinsic), true, None) = (op, op.has_bf16_value(), second) {

@@ -51,6 +51,7 @@ pub type Field = (Type, u32);
 enum Measured {
     #[default]
     NotYet,
+    TooDeep,
     Refused(Error),
     Sized(Layout, Box<[Member]>),
 }
@@ -106,7 +107,7 @@ impl<'m> Layouts<'m> {
             return;
         }
         // This stands while the members are measured, so it also refuses a type that holds itself.
-        self.measured[id] = Measured::Refused(limits::NESTING.exceeded());
+        self.measured[id] = Measured::TooDeep;
         if u64::from(depth) > limits::NESTING.most {
             return;
         }
@@ -177,6 +178,7 @@ impl<'m> Layouts<'m> {
             Type::Aggregate(id) => match &self.measured[id] {
                 Measured::Sized(layout, _) => return Ok(*layout),
                 Measured::Refused(error) => return Err(error.clone()),
+                Measured::TooDeep => return Err(limits::NESTING.exceeded()),
                 Measured::NotYet => unreachable!("members are measured first"),
             },
             Type::Void | Type::Label | Type::Token => {

@@ -75,7 +75,7 @@ impl Inst {
 
     /// How many registers a source takes, were it a register. This is the table's width, but
     /// for addresses, whose width depends on the addressing mode, and factors of any format.
-    #[inline]
+    #[inline(always)]
     pub fn src_dwords(&self, source: usize, target: Target) -> u8 {
         let info = self.opcode.info();
         let ty = info.srcs[source].ty;

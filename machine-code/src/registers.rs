@@ -120,6 +120,12 @@ pub struct Span {
 }
 
 impl Span {
+    /// Whole registers that no operand names.
+    #[inline]
+    pub const fn unnamed(first: Reg, count: u8) -> Self {
+        Self { first, count, part: Part::Whole, slot: None }
+    }
+
     /// The registers' indices.
     #[inline]
     pub fn indices(self) -> Range<usize> {
@@ -148,22 +154,11 @@ pub struct Spans {
 
 impl Spans {
     const CAPACITY: usize = 7;
-    const EMPTY: Self = Self {
-        spans: [Span { first: Reg(0), count: 0, part: Part::Whole, slot: None }; Self::CAPACITY],
-        length: 0,
-    };
+    const EMPTY: Self = Self { spans: [Span::unnamed(Reg(0), 0); Self::CAPACITY], length: 0 };
 
-    #[inline]
-    fn push(&mut self, span: Option<Span>) {
-        if let Some(span) = span {
-            self.spans[usize::from(self.length)] = span;
-            self.length += 1;
-        }
-    }
-
-    #[inline]
-    fn push_unnamed(&mut self, used: bool, first: Reg, count: u8) {
-        self.push(used.then_some(Span { first, count, part: Part::Whole, slot: None }));
+    fn push(&mut self, span: Span) {
+        self.spans[usize::from(self.length)] = span;
+        self.length += 1;
     }
 }
 
@@ -223,7 +218,7 @@ impl Inst {
     }
 
     /// The registers of one destination.
-    #[inline]
+    #[inline(always)]
     pub fn dst_span(&self, destination: usize, target: Target) -> Option<Span> {
         let first = self.dsts[destination].reg()?;
         let ty = self.opcode.info().dsts[destination].ty;
@@ -256,23 +251,41 @@ impl Inst {
 
     /// The registers that the instruction reads. A destination is among them where DPP may leave
     /// lanes, or SDWA bytes, as they were; a half that a write keeps is not.
-    #[inline]
     pub fn reads(&self, target: Target) -> Spans {
-        let info = self.opcode.info();
         let mut spans = Spans::EMPTY;
-        for source in 0..self.srcs.len() {
-            spans.push(self.src_span(source, target));
-        }
-        spans.push_unnamed(info.reads_exec, Reg::EXEC, target.mask_dwords());
-        spans.push_unnamed(info.reads_vcc, Reg::VCC, target.mask_dwords());
-        spans.push_unnamed(info.reads_scc, Reg::SCC, 1);
-        spans.push_unnamed(self.opcode.reads_m0(target), Reg::M0, 1);
+        self.for_each_read(target, |span| spans.push(span));
+        spans
+    }
+
+    /// The registers that the instruction writes.
+    pub fn writes(&self, target: Target) -> Spans {
+        let mut spans = Spans::EMPTY;
+        self.for_each_write(target, |span| spans.push(span));
+        spans
+    }
+
+    /// Visits what it [`reads`](Self::reads).
+    #[inline(always)]
+    pub fn for_each_read(&self, target: Target, mut visit: impl FnMut(Span)) {
+        let info = self.opcode.info();
+        (0..self.srcs.len())
+            .filter_map(|source| self.src_span(source, target))
+            .for_each(&mut visit);
+        let mut unnamed = |used: bool, first, count| {
+            if used {
+                visit(Span::unnamed(first, count));
+            }
+        };
+        unnamed(info.reads_exec, Reg::EXEC, target.mask_dwords());
+        unnamed(info.reads_vcc, Reg::VCC, target.mask_dwords());
+        unnamed(info.reads_scc, Reg::SCC, 1);
+        unnamed(self.opcode.reads_m0(target), Reg::M0, 1);
         let sets_up_flat_scratch = target.processor.flat_scratch != FlatScratchSetup::Automatic;
         let may_reach_scratch =
             || matches!(self.opcode.format(target), Format::Flat | Format::Scratch);
-        spans.push_unnamed(sets_up_flat_scratch && may_reach_scratch(), Reg::FLAT_SCRATCH, 2);
+        unnamed(sets_up_flat_scratch && may_reach_scratch(), Reg::FLAT_SCRATCH, 2);
         if let Extra::Scaled { b_scales, .. } = self.mods.extra {
-            spans.push_unnamed(true, Reg::vgpr(b_scales), 1);
+            unnamed(true, Reg::vgpr(b_scales), 1);
         }
         let merges = match self.mods.extra {
             Extra::Dpp(_) => true,
@@ -281,23 +294,24 @@ impl Inst {
             }
             _ => false,
         };
-        if merges {
-            let old = self.dst_span(0, target).filter(|span| span.first.is_vector());
-            spans.push(old.map(|span| Span { slot: None, ..span }));
+        if merges && let Some(old) = self.dst_span(0, target).filter(|span| span.first.is_vector())
+        {
+            visit(Span { slot: None, ..old });
         }
-        spans
     }
 
-    /// The registers that the instruction writes.
-    #[inline]
-    pub fn writes(&self, target: Target) -> Spans {
+    /// Visits what it [`writes`](Self::writes).
+    #[inline(always)]
+    pub fn for_each_write(&self, target: Target, mut visit: impl FnMut(Span)) {
         let info = self.opcode.info();
-        let mut spans = Spans::EMPTY;
-        spans.push(self.dst_span(0, target));
-        spans.push(self.dst_span(1, target));
-        spans.push_unnamed(info.writes_exec, Reg::EXEC, target.mask_dwords());
-        spans.push_unnamed(info.writes_scc, Reg::SCC, 1);
-        spans.push_unnamed(info.writes_m0, Reg::M0, 1);
-        spans
+        (0..self.dsts.len()).filter_map(|slot| self.dst_span(slot, target)).for_each(&mut visit);
+        let mut unnamed = |used: bool, first, count| {
+            if used {
+                visit(Span::unnamed(first, count));
+            }
+        };
+        unnamed(info.writes_exec, Reg::EXEC, target.mask_dwords());
+        unnamed(info.writes_scc, Reg::SCC, 1);
+        unnamed(info.writes_m0, Reg::M0, 1);
     }
 }

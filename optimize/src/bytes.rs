@@ -3,7 +3,7 @@
 //! A part either lies within one 32-bit word of the whole, or is a run of its words.
 
 use cranelift_codegen::ir::{Inst, InstBuilder, MemFlagsData, Opcode, Type, Value, types};
-use halfwave_gpu_ir::{Access, Builder, Facts, Function, Intrinsic};
+use halfwave_gpu_ir::{Access, Builder, Facts, FlaggedBuilder, Function, Intrinsic};
 use smallvec::SmallVec;
 
 /// The integer, or tuple of words, that has this size, which is a power of two.
@@ -123,13 +123,13 @@ fn accessing<T>(
 /// A plain load of the type, space, address and alignment of `access`.
 pub fn load(builder: &mut Builder, access: &Access, facts: Facts) -> Value {
     accessing(builder, access, facts, |b, flags| {
-        b.ins().load(access.ty, flags, access.address, access.offset)
+        b.ins().read(access.ty, flags, access.address, access.offset)
     })
 }
 
 /// A plain store likewise.
 pub fn store(builder: &mut Builder, access: &Access, facts: Facts, value: Value) {
     accessing(builder, access, facts, |b, flags| {
-        b.ins().store(flags, value, access.address, access.offset)
+        b.ins().write(flags, value, access.address, access.offset)
     });
 }

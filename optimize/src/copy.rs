@@ -7,7 +7,7 @@ use cranelift_codegen::ir::{
 };
 use cranelift_codegen::packed_option::PackedOption;
 use halfwave_gpu_ir::analysis::destinations;
-use halfwave_gpu_ir::{Facts, Function};
+use halfwave_gpu_ir::{Facts, Function, Growing, Operands};
 use smallvec::SmallVec;
 
 /// An instruction, apart from the pools of the function that it came from.
@@ -24,7 +24,7 @@ pub struct Original {
 impl Original {
     pub fn of(function: &Function, inst: Inst) -> Self {
         let (body, dfg) = (&function.body, &function.body.dfg);
-        let mut args = edit::Arguments::from_slice(dfg.inst_args(inst));
+        let mut args = edit::Arguments::from_slice(dfg.operands(inst));
         for arg in args.iter_mut().filter(|arg| dfg.value_is_alias(**arg)) {
             *arg = dfg.resolve_aliases(*arg);
         }
@@ -66,7 +66,7 @@ impl Copies {
     }
 
     pub fn set_value(&mut self, original: Value, copy: Value) {
-        self.values[original] = copy.into();
+        self.values.set(original, copy.into());
     }
 
     pub fn set_block(&mut self, original: Block, copy: Block) {
@@ -122,7 +122,8 @@ impl Copies {
             self.set_value(result, copy);
         }
         body.layout.append_inst(inst, block);
-        (function.facts[inst], function.lines[inst]) = (original.facts, original.line);
+        function.facts.set(inst, original.facts);
+        function.lines.set(inst, original.line);
         inst
     }
 }

@@ -5,8 +5,8 @@ use crate::edit;
 use crate::expr::Role;
 use cranelift_codegen::entity::EntityRef;
 use cranelift_codegen::ir::{self, Block, Inst, Value, ValueDef};
-use halfwave_gpu_ir::Function;
 use halfwave_gpu_ir::analysis::Flow;
+use halfwave_gpu_ir::{Function, Operands};
 
 #[derive(Debug, Default)]
 pub struct DeadCode {
@@ -31,7 +31,7 @@ impl DeadCode {
                 continue;
             }
             match body.dfg.value_def(value) {
-                ValueDef::Result(inst, _) => self.late.extend(body.dfg.inst_args(inst)),
+                ValueDef::Result(inst, _) => self.late.extend(body.dfg.operands(inst)),
                 ValueDef::Param(block, index) => {
                     let args = flow.arguments(block, index).iter();
                     self.late.extend(args.map(|&arg| body.dfg.resolve_aliases(arg)));
@@ -55,6 +55,8 @@ impl DeadCode {
 
     fn scan(&mut self, function: &mut Function, flow: &Flow, block: Block) {
         let mut previous = function.body.layout.last_inst(block);
+        let branch = edit::terminator(&function.body, block);
+        edit::resolve_arguments(&mut function.body, branch);
         while let Some(inst) = previous {
             previous = function.body.layout.prev_inst(inst);
             let live = self.has_live_result(&function.body, inst)
@@ -63,7 +65,7 @@ impl DeadCode {
                 edit::resolve_operands(&mut function.body, inst);
             }
             if live {
-                for arg in function.body.dfg.inst_args(inst) {
+                for arg in function.body.dfg.operands(inst) {
                     self.live[arg.index()] = true;
                 }
             } else {

@@ -9,7 +9,7 @@ use crate::expr::{Role, is_small};
 use cranelift_codegen::entity::SecondaryMap;
 use cranelift_codegen::ir::{self, Inst, InstructionData, Opcode, Value, types};
 use halfwave_gpu_ir::analysis::{Flow, destinations, low_bits};
-use halfwave_gpu_ir::{Flags, Function};
+use halfwave_gpu_ir::{Flags, Function, Operands};
 
 /// Every bit, or every lane.
 pub const ALL: u64 = u64::MAX;
@@ -47,7 +47,7 @@ impl Demand {
         for &block in flow.order().iter().rev() {
             let mut previous = function.body.layout.last_inst(block);
             let branch = edit::terminator(&function.body, block);
-            edit::resolve_operands(&mut function.body, branch);
+            edit::resolve_arguments(&mut function.body, branch);
             self.pass_arguments(&function.body, flow, flow.rank(block), branch);
             while let Some(inst) = previous {
                 previous = function.body.layout.prev_inst(inst);
@@ -63,7 +63,7 @@ impl Demand {
                     Detail::Bits => self.demands(function, inst),
                     Detail::Counts => [ALL; 3],
                 };
-                for (index, &arg) in function.body.dfg.inst_args(inst).iter().enumerate() {
+                for (index, &arg) in function.body.dfg.operands(inst).iter().enumerate() {
                     self.add(arg, demands.get(index).copied().unwrap_or(ALL));
                 }
             }

@@ -1,10 +1,11 @@
 //! Small edits of a function's body that several passes make.
 
 use cranelift_codegen::ir::{
-    self, Block, BlockArg, BlockCall, Inst, InstructionData, Opcode, Value, ValueDef, ValueList,
+    self, Block, BlockArg, BlockCall, DataFlowGraph, Inst, InstructionData, Opcode, Value,
+    ValueDef, ValueList,
 };
 use halfwave_gpu_ir::analysis::{Edge, destinations};
-use halfwave_gpu_ir::{AddressSpace, Facts, Flags, Function, Intrinsic};
+use halfwave_gpu_ir::{AddressSpace, Facts, Flags, Function, Intrinsic, Operands};
 use smallvec::SmallVec;
 
 /// The arguments of one edge.
@@ -111,47 +112,35 @@ pub fn move_before(body: &mut ir::Function, inst: Inst, next: Inst) {
     body.layout.insert_inst(inst, next);
 }
 
-/// Replaces aliases among the operands of `inst`.
-#[inline]
+/// Replaces aliases among the operands of `inst`, but not those that a branch passes.
+#[inline(always)]
 pub fn resolve_operands(body: &mut ir::Function, inst: Inst) {
-    let dfg = &body.dfg;
-    let is_alias = |value| dfg.value_is_alias(value);
-    let is_resolved = match dfg.insts[inst] {
-        InstructionData::Binary { args: [a, b], .. }
-        | InstructionData::IntCompare { args: [a, b], .. }
-        | InstructionData::Store { args: [a, b], .. }
-        | InstructionData::TernaryImm8 { args: [a, b], .. } => !(is_alias(a) | is_alias(b)),
-        InstructionData::Unary { arg, .. }
-        | InstructionData::Load { arg, .. }
-        | InstructionData::LoadNoOffset { arg, .. }
-        | InstructionData::BinaryImm8 { arg, .. } => !is_alias(arg),
-        InstructionData::UnaryImm { .. } | InstructionData::UnaryIeee32 { .. } => true,
-        _ => false,
-    };
-    if !is_resolved {
-        resolve_any_operands(body, inst);
+    let dfg = &mut body.dfg;
+    if dfg.operands(inst).iter().any(|&operand| dfg.value_is_alias(operand)) {
+        replace_aliases(dfg, inst);
     }
 }
 
-fn resolve_any_operands(body: &mut ir::Function, inst: Inst) {
-    const SHORT_LIST: usize = 4;
-    let dfg = &mut body.dfg;
-    while let Some((index, &alias)) =
-        dfg.inst_args(inst).iter().enumerate().find(|&(_, &arg)| dfg.value_is_alias(arg))
-    {
-        if index >= SHORT_LIST {
-            return rename_operands(body, inst, |value| value);
+#[inline(never)]
+fn replace_aliases(dfg: &mut DataFlowGraph, inst: Inst) {
+    for index in 0..dfg.operands(inst).len() {
+        let operand = dfg.operands(inst)[index];
+        if dfg.value_is_alias(operand) {
+            dfg.inst_args_mut(inst)[index] = dfg.resolve_aliases(operand);
         }
-        dfg.inst_args_mut(inst)[index] = dfg.resolve_aliases(alias);
     }
+}
+
+/// Replaces aliases among the arguments that `branch` passes.
+pub fn resolve_arguments(body: &mut ir::Function, branch: Inst) {
     let dfg = &body.dfg;
     let passes_alias = |call: &BlockCall| {
         call.args(&dfg.value_lists)
             .filter_map(|arg| arg.as_value())
             .any(|it| dfg.value_is_alias(it))
     };
-    if destinations(body, inst).iter().any(passes_alias) {
-        rename_operands(body, inst, |value| value);
+    if destinations(body, branch).iter().any(passes_alias) {
+        rename_operands(body, branch, |value| value);
     }
 }
 

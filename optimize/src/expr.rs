@@ -5,7 +5,7 @@ use cranelift_codegen::ir::{
     Constant, Endianness, GlobalValue, Inst, InstructionData, MemFlagsData, Opcode, StackSlot,
     Type, Value, ValueList, types,
 };
-use halfwave_gpu_ir::{AddressSpace, Effect, Function, Intrinsic, constant};
+use halfwave_gpu_ir::{AddressSpace, Effect, Function, Intrinsic, constant, intern_flags};
 use smallvec::SmallVec;
 
 /// What moving or dropping an instruction must respect.
@@ -22,14 +22,19 @@ pub enum Role {
 }
 
 impl Role {
-    #[inline]
+    #[inline(always)]
     pub fn of(function: &Function, inst: Inst) -> Self {
+        use InstructionData::*;
+        match function.body.dfg.insts[inst] {
+            UnaryImm { .. } | IntCompare { .. } => Self::Pure,
+            Binary { opcode, .. } if !opcode.can_trap() && !function.is_strict => Self::Pure,
+            _ => Self::of_any(function, inst),
+        }
+    }
+
+    fn of_any(function: &Function, inst: Inst) -> Self {
         let opcode = match function.body.dfg.insts[inst] {
             _ if function.is_strict && reads_float_mode(function, inst) => return Self::Effect,
-            InstructionData::UnaryImm { .. } | InstructionData::IntCompare { .. } => {
-                return Self::Pure;
-            }
-            InstructionData::Binary { opcode, .. } if !opcode.can_trap() => return Self::Pure,
             InstructionData::Load { .. } => return Self::Read,
             InstructionData::Call { .. } => {
                 return match function.effect(inst) {
@@ -206,7 +211,7 @@ impl Expr {
             }
             Self::Un(opcode @ Opcode::Bitcast, arg) => {
                 let little = MemFlagsData::new().with_endianness(Endianness::Little);
-                Data::LoadNoOffset { opcode, arg, flags: dfg.mem_flags.insert_unchecked(little) }
+                Data::LoadNoOffset { opcode, arg, flags: intern_flags(dfg, little) }
             }
             Self::Un(opcode, arg) => Data::Unary { opcode, arg },
             Self::Bin(opcode, a, b) => Data::Binary { opcode, args: [a, b] },

@@ -142,7 +142,7 @@ impl Optimizer {
         {
             self.dead_code.run(function, &mut self.graph.flow);
         }
-        if has_branches
+        if self.graph.flow.is_cyclic()
             && runs(Pass::Hoist)
             && self.hoister.run(function, &self.graph, &self.simplifier, settings)
         {

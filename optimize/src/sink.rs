@@ -8,7 +8,7 @@ use crate::expr::{Role, words};
 use cranelift_codegen::entity::SecondaryMap;
 use cranelift_codegen::ir::{Block, Inst, Value};
 use halfwave_gpu_ir::analysis::Graph;
-use halfwave_gpu_ir::{AddressSpace, Function};
+use halfwave_gpu_ir::{AddressSpace, Function, Operands};
 
 /// The most instructions that move into one block. Cranelift renumbers a whole block for every
 /// hundred or so that are inserted at one place.
@@ -35,6 +35,7 @@ pub struct Sinker {
 impl Sinker {
     pub fn run(&mut self, function: &mut Function, graph: &Graph) {
         self.users.clear();
+        self.users.resize(function.body.dfg.num_values());
         self.received.clear();
         for &block in graph.flow.order().iter().rev() {
             let terminator = function.body.layout.last_inst(block);
@@ -92,20 +93,20 @@ impl Sinker {
         // The operands that would live longer: those with no later use so far.
         let is_leaf = |value| {
             dfg.value_def(value).inst().is_some_and(|def| {
-                dfg.inst_args(def).is_empty() && function.intrinsic(def).is_none()
+                dfg.operands(def).is_empty() && function.intrinsic(def).is_none()
                     || takes_loads
                         && function.body.layout.inst_block(def) == Some(block)
                         && loads_lds(function, def)
             })
         };
         let prolonged = dfg
-            .inst_args(inst)
+            .operands(inst)
             .iter()
             .filter(|&&arg| self.users[arg] == Users::None && !is_leaf(arg));
         let registers: u32 = prolonged.map(|&arg| words(dfg.value_type(arg))).sum();
         let is_boolean = dfg.value_type(result).bits() == 8;
         let limit = if is_boolean { 0 } else { words(dfg.value_type(result)) };
-        (registers <= limit && !dfg.inst_args(inst).is_empty()).then_some((to, user))
+        (registers <= limit && !dfg.operands(inst).is_empty()).then_some((to, user))
     }
 }
 

@@ -11,6 +11,7 @@ impl Known {
     }
 
     /// Bounded by the exact result's range, which `NSW` promises is not left by wrapping.
+    #[inline(always)]
     fn ranged(self, min: i128, max: i128, flags: Flags) -> Self {
         if flags.contains(Flags::NSW) { self.clamped(min, max) } else { self.within(min, max) }
     }
@@ -29,6 +30,7 @@ impl Known {
     }
 
     /// The sum.
+    #[inline(always)]
     pub fn plus(self, other: Self, flags: Flags) -> Self {
         let ((a, b), (c, d)) = (self.range(), other.range());
         self.sum_bits(other.zeros, other.ones, 0).ranged(a + c, b + d, flags)

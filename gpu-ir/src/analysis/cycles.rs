@@ -2,7 +2,7 @@
 //! guess is made for the parameter, and kept only if the arguments then bear it out.
 
 use super::{Analysis, Edge, Entry, Flow, Globals, Known, Origin};
-use crate::{Flags, Function};
+use crate::{Flags, Function, Operands};
 use cranelift_codegen::ir::condcodes::{CondCode, IntCC};
 use cranelift_codegen::ir::{Block, InstructionData, Opcode, Value, ValueDef, types};
 
@@ -183,11 +183,11 @@ impl Analysis {
         match dfg.value_def(value) {
             ValueDef::Result(inst, _) => {
                 if !dfg.insts[inst].opcode().can_load() {
-                    for &arg in dfg.inst_args(inst) {
+                    for &arg in dfg.operands(inst) {
                         self.look_ahead(cycle, arg);
                     }
                 }
-                self.entries[value] = Some(self.evaluate(function, globals, inst, value));
+                self.evaluate(function, globals, inst, value);
             }
             ValueDef::Param(block, index) if flow.is_reachable(block) => {
                 let args = flow.arguments(block, index);

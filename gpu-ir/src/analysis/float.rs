@@ -74,6 +74,7 @@ impl Format {
         either
     }
 
+    #[inline(always)]
     pub(super) fn classes_of_bits(self, known: Known) -> u32 {
         if known.zeros | known.ones == 0 {
             return ANY;

@@ -18,7 +18,7 @@ mod ring;
 mod transfer;
 mod tree;
 
-use crate::{Function, Global, GlobalId, class};
+use crate::{Function, Global, GlobalId, Growing, class};
 use cranelift_codegen::entity::{PrimaryMap, SecondaryMap};
 use cranelift_codegen::ir::{Inst, Type, Value};
 pub use float::{Format, NEGATIVE, NORMAL, POSITIVE, absolute, negated};
@@ -74,10 +74,10 @@ impl Analysis {
     }
 
     /// Analyses one new or changed instruction, whose operands have been analysed.
-    #[inline]
+    #[inline(always)]
     pub fn update(&mut self, function: &Function, globals: &Globals, inst: Inst) {
         for &result in function.body.dfg.inst_results(inst) {
-            self.entries[result] = Some(self.evaluate(function, globals, inst, result));
+            self.evaluate(function, globals, inst, result);
         }
     }
 
@@ -87,14 +87,13 @@ impl Analysis {
         self.entries[value] = Some(Entry { known: entry.known.intersection(known), ..entry });
     }
 
-    fn evaluate(&self, function: &Function, globals: &Globals, inst: Inst, result: Value) -> Entry {
-        Entry {
-            known: transfer::transfer(self, function, globals, inst, result),
-            origin: provenance::origin(self, function, globals, inst),
-        }
+    fn evaluate(&mut self, function: &Function, globals: &Globals, inst: Inst, result: Value) {
+        let origin = provenance::origin(self, function, globals, inst);
+        let known = transfer::transfer(self, function, globals, inst, result);
+        self.entries.set(result, Some(Entry { known, origin }));
     }
 
-    #[inline]
+    #[inline(always)]
     fn entry(&self, function: &Function, value: Value) -> Entry {
         match self.entries[value] {
             Some(entry) => entry,
@@ -109,7 +108,7 @@ impl Analysis {
     }
 
     /// The bits and range of a scalar, or of every lane of a vector. Floats have them too.
-    #[inline]
+    #[inline(always)]
     pub fn known(&self, function: &Function, value: Value) -> Known {
         self.entry(function, value).known
     }

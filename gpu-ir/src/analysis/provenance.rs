@@ -5,7 +5,9 @@
 //! [`Origin::Plain`] or too small to leave it.
 
 use super::{Analysis, Globals, Known};
-use crate::{Access, AddressSpace, Effect, Flags, Function, GlobalId, Intrinsic, ParamKind};
+use crate::{
+    Access, AddressSpace, Effect, Flags, Function, GlobalId, Intrinsic, Operands, ParamKind,
+};
 use cranelift_codegen::ir::{GlobalValueData, Inst, InstructionData, Opcode, StackSlot, Value};
 
 /// What a value derives from.
@@ -67,10 +69,11 @@ pub(super) fn origin(
     let dfg = &function.body.dfg;
     let of = |value| analysis.origin(function, value);
     let computed = || {
-        let is_plain = dfg.inst_args(inst).iter().all(|&arg| of(arg) == Origin::Plain);
+        let is_plain = dfg.operands(inst).iter().all(|&arg| matches!(of(arg), Origin::Plain));
         if is_plain { Origin::Plain } else { Origin::Mixed }
     };
     match dfg.insts[inst] {
+        InstructionData::UnaryImm { .. } => Origin::Plain,
         InstructionData::Binary { opcode: Opcode::Iadd, args: [a, b] } => match (of(a), of(b)) {
             (origin, Origin::Plain) => origin,
             (origin, _) if function.facts[inst].flags.intersects(Flags::POINTER_OFFSET) => {
@@ -107,7 +110,7 @@ pub(super) fn origin(
             }
         }
         InstructionData::Call { .. } => match function.intrinsic(inst) {
-            Some(ToFlat | FromFlat | Freeze) => of(dfg.inst_args(inst)[0]),
+            Some(ToFlat | FromFlat | Freeze) => of(dfg.operands(inst)[0]),
             None | Some(KernelArguments | HiddenArguments | DispatchPacket | Aperture) => {
                 Origin::Mixed
             }

@@ -3,7 +3,7 @@
 use super::float::{self, Format, POSITIVE, negated, when};
 use super::known::{Known, low_bits};
 use super::{Analysis, Globals};
-use crate::{AddressSpace, Flags, Function, Intrinsic, Kernel, class, constant};
+use crate::{AddressSpace, Flags, Function, Intrinsic, Kernel, Operands, class, constant};
 use cranelift_codegen::ir::{GlobalValueData, Inst, InstructionData, Opcode, Type, Value, types};
 use std::convert::identity;
 
@@ -37,7 +37,7 @@ pub(super) fn transfer(
         return Known::any(64);
     }
     let (facts, data) = (function.facts[inst], &dfg.insts[inst]);
-    let args = data.arguments(&dfg.value_lists);
+    let args = dfg.operands(inst);
     let this = Transfer { analysis, function, args, flags: facts.flags, ty, width };
     let known = match *data {
         _ if let Some(bits) = constant::bits(data) => return Known::exactly(width, bits),
@@ -88,7 +88,7 @@ pub(super) fn transfer(
 }
 
 impl Transfer<'_> {
-    #[inline]
+    #[inline(always)]
     fn arg(&self, index: usize) -> Known {
         self.analysis.known(self.function, self.args[index])
     }
@@ -146,6 +146,7 @@ impl Transfer<'_> {
         }
     }
 
+    #[inline(always)]
     fn integer(&self, opcode: Opcode) -> Option<Known> {
         let (width, flags) = (self.width, self.flags);
         let (a, b) = (|| self.arg(0), || self.arg(1));
@@ -168,15 +169,10 @@ impl Transfer<'_> {
             Opcode::Sshr => a().shifted_right_signed(b()),
             Opcode::Udiv => return self.intrinsic(Intrinsic::Udiv),
             Opcode::Urem => return self.intrinsic(Intrinsic::Urem),
-            Opcode::Smin | Opcode::Smax => {
-                let pick = if opcode == Opcode::Smin { i64::min } else { i64::max };
-                let (min, max) = (pick(a().min, b().min), pick(a().max, b().max));
-                a().union(b()).clamped(min.into(), max.into())
-            }
+            Opcode::Smin => self.picked(i64::min),
+            Opcode::Smax => self.picked(i64::max),
             Opcode::Umin => a().union(b()).at_most(a().umax().min(b().umax())),
-            Opcode::Umax if a().is_non_negative() && b().is_non_negative() => {
-                return self.integer(Opcode::Smax);
-            }
+            Opcode::Umax if a().is_non_negative() && b().is_non_negative() => self.picked(i64::max),
             Opcode::Umax => a().union(b()),
             Opcode::Iabs => self.at_most(a().min.unsigned_abs().max(a().max.unsigned_abs())),
             Opcode::Clz | Opcode::Ctz | Opcode::Cls | Opcode::Popcnt => {
@@ -207,6 +203,12 @@ impl Transfer<'_> {
             }
             _ => return self.moved(opcode),
         })
+    }
+
+    /// The operand that `pick` chooses, as signed numbers.
+    fn picked(&self, pick: fn(i64, i64) -> i64) -> Known {
+        let (a, b) = (self.arg(0), self.arg(1));
+        a.union(b).clamped(pick(a.min, b.min).into(), pick(a.max, b.max).into())
     }
 
     /// `known`, with the classes of the first operand if only its lower half is `cleared`.
@@ -344,9 +346,9 @@ impl Transfer<'_> {
                 let most = b().max - 1;
                 Known::between(self.width, a().min.clamp(-most, 0), a().max.clamp(0, most))
             }
-            Shl => return self.integer(Opcode::Ishl),
-            Ushr => return self.integer(Opcode::Ushr),
-            Sshr => return self.integer(Opcode::Sshr),
+            Shl => a().shifted_left(b(), self.flags),
+            Ushr => a().shifted_right(b()),
+            Sshr => a().shifted_right_signed(b()),
             UsubSat => self.at_most(a().umax()),
             Class | Bf16Class | Bf16Compare => self.truth(None),
             FrexpExp => Known::between(32, -1073, 1024),

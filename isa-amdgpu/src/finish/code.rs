@@ -102,13 +102,14 @@ impl Code {
         self.line = line;
     }
 
-    #[inline]
+    #[inline(always)]
     fn append(&mut self, inst: Inst, note: Note) {
         self.body.ops.push_mut(Op::bare(inst, note)).line = self.line;
     }
 
     /// Appends an instruction. `s_swappc_b64` is a call, and `s_setpc_b64` a return. A memory
     /// access appended this way is taken to be ordered, and to reach any address space.
+    #[inline(always)]
     pub fn push(&mut self, inst: Inst) {
         match inst.opcode.info().memory {
             Some(_) => self.push_access(inst, AddressSpace::Flat, Order::Ordered),

@@ -114,7 +114,7 @@ impl Layout {
                 1 + body.ops.len() + body.ops.iter().filter(|op| op.delay.is_some()).count(),
             ),
             references: Vec::new(),
-            lines: Vec::new(),
+            lines: Vec::with_capacity(body.ops.len()),
             block_starts: Vec::with_capacity(body.block_count()),
             branches: Vec::new(),
         };

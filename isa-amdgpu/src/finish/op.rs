@@ -1,15 +1,15 @@
 //! An instruction with a summary of its registers, worked out once for all the passes.
 
 use halfwave_machine_code::{
-    DelayAlu, Flow, Form, Info, Inst, MatrixClass, Opcode, Operand, OperandType, Part, Reg, Span,
-    Target, Unit,
+    DelayAlu, Flow, Form, Info, Inst, MatrixClass, Opcode, Operand, OperandType, Reg, Span, Target,
+    Unit,
 };
 
 use super::code::Note;
 
 /// The most spans that one instruction reads and writes.
 const MAX_SPANS: usize = 9;
-const SCC: Span = Span { first: Reg::SCC, count: 1, part: Part::Whole, slot: None };
+const SCC: Span = Span::unnamed(Reg::SCC, 1);
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Op {
@@ -28,7 +28,7 @@ pub(super) struct Op {
 
 impl Op {
     /// An instruction that has yet to be summarised.
-    #[inline]
+    #[inline(always)]
     pub fn bare(inst: Inst, note: Note) -> Self {
         let unit = inst.opcode.info().unit;
         Self {
@@ -44,21 +44,26 @@ impl Op {
     }
 
     pub fn summarise(&mut self, target: Target) {
-        let info = self.info();
-        let writes = self.inst.writes(target);
-        self.span_count = 0;
-        self.inst.reads(target).iter().for_each(|&span| self.add(span));
+        let (info, Self { inst, spans, .. }) = (self.info(), &mut *self);
+        let mut count = 0;
+        let mut add = |span| {
+            spans[count] = span;
+            count += 1;
+            count as u8
+        };
+        let mut reads = 0;
+        inst.for_each_read(target, |span| reads = add(span));
         // LLVM has these read their destination too, and so asks for hazard fixes before them.
         let merges_half = info.dsts[0].ty.is_16_bit()
             && (info.memory.is_some()
                 || info.conversion.is_some()
                 || info.srcs[0].ty == OperandType::Mixed)
-            || matches!(self.inst.opcode, Opcode::VCvtPkFp8F32 | Opcode::VCvtPkBf8F32);
+            || matches!(inst.opcode, Opcode::VCvtPkFp8F32 | Opcode::VCvtPkBf8F32);
         if merges_half || info.matrix.is_some_and(|matrix| matrix.class == MatrixClass::Wmma) {
-            self.add(Span { slot: None, ..writes[0] });
+            reads = add(Span { slot: None, ..inst.writes(target)[0] });
         }
-        self.read_count = self.span_count;
-        writes.iter().for_each(|&span| self.add(span));
+        inst.for_each_write(target, |span| _ = add(span));
+        (self.read_count, self.span_count) = (reads, count as u8);
         match self.note {
             Note::Address { .. } => self.add(SCC),
             Note::Indexed { words, writes } => {

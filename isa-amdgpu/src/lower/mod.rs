@@ -164,7 +164,7 @@ impl Lowering<'_> {
         let defs_high = is_high(
             self.function.defs(inst).chunk_by(|a, b| a.role == b.role).next().unwrap_or_default(),
         );
-        match high_variant(opcode).filter(|_| defs_high) {
+        match defs_high.then(|| high_variant(opcode)).flatten() {
             Some(variant) => lowered.opcode = variant,
             None => lowered.mods.op_sel |= u8::from(defs_high) << 3,
         }

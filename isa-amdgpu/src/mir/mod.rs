@@ -44,6 +44,7 @@ pub(crate) use validate::validate;
 use cranelift_entity::{PrimaryMap, entity_impl};
 use halfwave_gpu_ir::FunctionKind;
 use halfwave_machine_code::{Opcode, Target};
+use smallvec::SmallVec;
 
 const MOST_SPARE_LISTS: usize = 64;
 
@@ -69,19 +70,21 @@ pub(crate) struct Function {
     spare_lists: Vec<Vec<Inst>>,
 }
 
+pub(crate) type Temps = SmallVec<[Temp; 4]>;
+
 /// Straight-line code.
 #[derive(Clone, Default)]
 pub(crate) struct Block {
-    pub vector_params: Vec<Temp>,
-    pub scalar_params: Vec<Temp>,
+    pub vector_params: Temps,
+    pub scalar_params: Temps,
     pub insts: Vec<Inst>,
     pub exit: Exit,
     /// What a jump passes to its target's vector parameters: vector temporaries of the same size,
     /// halves of them, or undefined.
     pub vector_args: Vec<Operand>,
     /// What a jump passes to its target's scalar parameters: whole temporaries.
-    pub scalar_args: Vec<Temp>,
-    pub predecessors: Vec<BlockId>,
+    pub scalar_args: Temps,
+    pub predecessors: SmallVec<[BlockId; 4]>,
     /// How many loops hold the block.
     pub loop_depth: u32,
     /// For a loop's header, the loop's last block.
@@ -197,22 +200,29 @@ impl Function {
 
     /// A pure instruction that is in no block yet. The operands keep the roles that they have.
     pub fn inst(&mut self, op: impl Into<Op>, defs: &[Operand], uses: &[Operand]) -> Inst {
-        let inst = Inst::new(op.into(), self.operands.len(), defs.len(), uses.len());
-        self.insts_made += 1;
-        self.operands.extend_from_slice(defs);
-        self.operands.extend_from_slice(uses);
-        inst
+        self.inst_with(op.into(), [defs, uses], |operand, _| operand)
     }
 
     /// As [`Self::inst`], for an instruction with one operand in each of its first slots.
     pub fn plain_inst(&mut self, op: impl Into<Op>, defs: &[Operand], uses: &[Operand]) -> Inst {
-        let inst = Inst::new(op.into(), self.operands.len(), defs.len(), uses.len());
+        self.inst_with(op.into(), [defs, uses], |operand, slot| operand.in_slot(slot as u8))
+    }
+
+    #[inline(always)]
+    fn inst_with(
+        &mut self,
+        op: Op,
+        [defs, uses]: [&[Operand]; 2],
+        place: impl Fn(Operand, usize) -> Operand,
+    ) -> Inst {
+        let first = self.operands.len();
         self.insts_made += 1;
         for operands in [defs, uses] {
-            self.operands
-                .extend(operands.iter().zip(0..).map(|(operand, slot)| operand.in_slot(slot)));
+            for (position, &operand) in operands.iter().enumerate() {
+                self.operands.push(place(operand, position));
+            }
         }
-        inst
+        Inst::new(op, first, defs.len(), uses.len())
     }
 
     pub fn insts(&self) -> impl Iterator<Item = &Inst> {

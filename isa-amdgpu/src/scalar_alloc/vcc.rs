@@ -2,6 +2,7 @@
 //!
 //! Only masks that stay within a block are candidates, so `vcc` is free between blocks.
 
+use crate::buffers::insert_all;
 use crate::mir::{BlockId, Class, Exit, Function, Inst, MaskOp, Op, Operand, Role, Temp, Test};
 use cranelift_entity::SecondaryMap;
 use halfwave_machine_code::{self as mc, Form, Opcode, OperandType, Special, Unit};
@@ -25,8 +26,12 @@ struct Mask {
 #[derive(Default)]
 pub(super) struct Assigner {
     masks: SecondaryMap<Temp, Mask>,
-    /// Where a block is put together.
-    spare: Vec<Inst>,
+    /// Instructions to add to a block, each with the position of the one that it goes before.
+    added: Vec<(usize, Inst)>,
+}
+
+fn temps(operands: &[Operand]) -> impl Iterator<Item = (Temp, &Operand)> {
+    operands.iter().filter_map(|operand| Some((operand.temp()?, operand)))
 }
 
 fn is_mask_slot(inst: &Inst, operand: &Operand, defines: bool) -> bool {
@@ -83,11 +88,7 @@ impl Assigner {
                 mask.last_use = position;
             };
             for (position, inst) in block.insts.iter().enumerate() {
-                for (temp, operand) in function
-                    .uses(inst)
-                    .iter()
-                    .filter_map(|operand| Some((operand.temp()?, operand)))
-                {
+                for (temp, operand) in temps(function.uses(inst)) {
                     note_use(&mut self.masks, temp, position, is_mask_slot(inst, operand, false));
                     self.masks[temp].leaves_block |= inst.opcode().is_none() || inst.glued;
                 }
@@ -96,9 +97,7 @@ impl Assigner {
                 {
                     self.masks[temp].demanded = true;
                 }
-                for (temp, def) in
-                    function.defs(inst).iter().filter_map(|def| Some((def.temp()?, def)))
-                {
+                for (temp, def) in temps(function.defs(inst)) {
                     let wanted = is_mask_slot(inst, def, true);
                     let is_whole =
                         inst.opcode().is_some_and(|opcode| opcode.info().unit != Unit::Smem)
@@ -144,7 +143,7 @@ impl Assigner {
                 self.masks[held].chosen = false;
                 holder = None;
             }
-            for temp in function.defs(inst).iter().filter_map(|def| def.temp()) {
+            for (temp, _) in temps(function.defs(inst)) {
                 let mask = self.masks[temp];
                 let rival = holder.filter(|&held| self.masks[held].last_use > position);
                 let rank = |mask: Mask| {
@@ -166,45 +165,44 @@ impl Assigner {
         let [copy, and] = [MaskOp::Move, MaskOp::And].map(|op| op.opcode(function.target));
         let is_chosen =
             |operand: &Operand| operand.temp().is_some_and(|temp| self.masks[temp].chosen);
-        let mut old = std::mem::take(&mut function.blocks[id].insts);
-        let mut insts = std::mem::take(&mut self.spare);
+        let mut insts = std::mem::take(&mut function.blocks[id].insts);
         // What `vcc` is a copy of, and whether it has no bit set for an inactive lane.
         let (mut copied, mut is_exact) = (None, false);
-        for inst in old.drain(..) {
+        for (position, inst) in insts.iter().enumerate() {
             if let Some(index) =
-                demanded_use(function, &inst).filter(|&index| !is_chosen(&function.operands[index]))
+                demanded_use(function, inst).filter(|&index| !is_chosen(&function.operands[index]))
             {
                 let mask = function.operands[index];
                 if copied.replace(mask.in_slot(0)) != Some(mask.in_slot(0)) {
-                    insts.push(function.plain_inst(copy, &[Operand::VCC], &[mask]));
+                    self.added
+                        .push((position, function.plain_inst(copy, &[Operand::VCC], &[mask])));
                 }
                 function.operands[index] = Operand::VCC.with_role(mask.role);
             }
-            let defs = function.defs(&inst);
+            let defs = function.defs(inst);
             if inst.op == Op::Call || defs.iter().any(is_chosen) {
                 (copied, is_exact) =
                     (None, inst.opcode().is_some_and(|opcode| opcode.info().compare.is_some()));
-            } else if defs.iter().any(|def| is_mask_slot(&inst, def, true))
-                && demands_def(function, &inst)
+            } else if demands_def(function, inst)
+                && defs.iter().any(|def| is_mask_slot(inst, def, true))
             {
                 let register = function.temp(Class::scalar(1));
-                insts.extend(literal_into(function, &inst, register));
+                self.added.extend(literal_into(function, inst, register).map(|it| (position, it)));
             }
-            if function.defs(&inst).contains(&Operand::EXEC)
+            if function.defs(inst).contains(&Operand::EXEC)
                 || inst.opcode().is_some_and(|opcode| opcode.info().writes_exec)
             {
                 (copied, is_exact) = (copied.filter(|&mask| mask != Operand::EXEC), false);
             }
-            insts.push(inst);
         }
+        insert_all(&mut insts, &mut self.added);
         if let Exit::Branch(Test::Uniform(mask), targets) = function.blocks[id].exit {
             if !is_exact || !is_chosen(&mask) {
                 insts.push(function.plain_inst(and, &[Operand::VCC], &[Operand::EXEC, mask]));
             }
             function.blocks[id].exit = Exit::Branch(Test::Uniform(Operand::VCC), targets);
         }
-        old.append(&mut insts);
-        (function.blocks[id].insts, self.spare) = (old, insts);
+        function.blocks[id].insts = insts;
     }
 }
 

@@ -382,6 +382,7 @@ impl<'a> Pass<'a> {
     }
 
     /// Makes a value live or dead, and counts it.
+    #[inline(always)]
     fn set_live(&mut self, index: u16, live: bool) {
         if std::mem::replace(&mut self.list.values[usize::from(index)].is_live, live) != live {
             let (value, sign) = (&self.dag.values[usize::from(index)], if live { 1 } else { -1 });

@@ -31,7 +31,7 @@ type Spare = VecDeque<(Operand, Operand)>;
 /// The fewest parameters of a block that are taken to hold tiles of matrices.
 const TILE_WORDS: usize = 16;
 
-impl Selector<'_> {
+impl<'a> Selector<'a> {
     fn shape(&self, block: BlockId, param: Value) -> Shape {
         let (uniformity, bits) = (self.subject.uniformity, self.type_of(param).bits());
         match bits {
@@ -48,7 +48,7 @@ impl Selector<'_> {
         }
     }
 
-    fn params(&self, block: BlockId) -> &[Value] {
+    fn params(&self, block: BlockId) -> &'a [Value] {
         if block.index() == 0 {
             &[]
         } else {
@@ -67,7 +67,7 @@ impl Selector<'_> {
                 divergent_loop,
                 ..self.mir.new_block()
             };
-            for param in self.params(id).to_vec() {
+            for &param in self.params(id) {
                 let (class, count) = match self.shape(id, param) {
                     Shape::Mask => (self.mir.mask_class(), 1),
                     Shape::Scalar(dwords) => {
@@ -96,7 +96,7 @@ impl Selector<'_> {
     /// Defines the parameters of the current block.
     pub(super) fn receive_params(&mut self) {
         let (mut vectors, mut scalars) = (0, 0);
-        for param in self.params(self.block).to_vec() {
+        for &param in self.params(self.block) {
             let (shape, block, count) = (
                 self.shape(self.block, param),
                 &self.mir.blocks[self.block],

@@ -4,7 +4,7 @@ use super::patterns::Operation;
 use crate::structure::Order;
 use cranelift_codegen::entity::{EntitySet, SecondaryMap};
 use cranelift_codegen::ir::{Inst, InstructionData, Opcode, StackSlot, Value};
-use halfwave_gpu_ir::{AddressSpace, Flags, Function, Intrinsic};
+use halfwave_gpu_ir::{AddressSpace, Flags, Function, Intrinsic, Operands};
 use std::cmp::Reverse;
 
 /// The uses from which a constant may keep its SGPRs, and how many constants do.
@@ -53,7 +53,7 @@ impl Demand {
         let mut doubles = Vec::new();
         for inst in order.blocks.values().rev().flat_map(|&block| layout.block_insts(block).rev()) {
             let data = &dfg.insts[inst];
-            let (opcode, args) = (data.opcode(), dfg.inst_args(inst));
+            let (opcode, args) = (data.opcode(), dfg.operands(inst));
             for &result in dfg.inst_results(inst) {
                 self.producers[result] = Some((Operation::of(function, inst), inst));
             }
@@ -73,7 +73,8 @@ impl Demand {
                 let uses = &mut self.uses[arg];
                 uses.count = uses.count.saturating_add(1);
                 uses.may_be_scalar |= may_be_scalar;
-                uses.is_not_added |= !matches!(opcode, Opcode::Fadd | Opcode::Fsub)
+                uses.is_not_added = uses.is_not_added
+                    || !matches!(opcode, Opcode::Fadd | Opcode::Fsub)
                     || !function.facts[inst].has(Flags::CONTRACT)
                     || dfg.value_def(arg).inst().and_then(|it| layout.inst_block(it))
                         != layout.inst_block(inst);

@@ -5,6 +5,7 @@ use crate::buffers::NONE;
 use crate::mir::{BlockId, Class, Idiom, Inst, Op, Operand, Temp};
 use cranelift_codegen::ir::Value;
 use cranelift_entity::EntityRef;
+use halfwave_gpu_ir::Growing;
 
 /// Something that is computed once and shared with the code that it dominates.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -52,7 +53,7 @@ impl Default for Provenance {
 impl Selector<'_> {
     pub(super) fn temp(&mut self, class: Class) -> Operand {
         let temp = self.mir.temp(class);
-        self.tables.provenance[temp].block = self.block;
+        self.tables.provenance.set(temp, Provenance { block: self.block, ..Provenance::default() });
         temp.into()
     }
 
@@ -60,6 +61,7 @@ impl Selector<'_> {
         self.temp(self.mir.mask_class())
     }
 
+    #[inline(always)]
     pub(super) fn push(&mut self, mut inst: Inst) -> &mut Inst {
         inst.line = self.line;
         let insts = &mut self.mir.blocks[self.block].insts;

@@ -52,13 +52,12 @@ use cranelift_codegen::ir::{DataFlowGraph, Inst, InstructionData, Opcode, Value,
 use demand::Demand;
 use emit::{Made, Provenance};
 use halfwave_gpu_ir::analysis::{Analysis, Globals};
-use halfwave_gpu_ir::{Callee, Error, Function, FunctionId, FunctionKind, Intrinsic, Result};
+use halfwave_gpu_ir::{
+    Callee, Error, Function, FunctionId, FunctionKind, Intrinsic, Operands, Result,
+};
 use halfwave_machine_code::Target;
 use rustc_hash::FxHashMap;
 use values::{Held, Words};
-
-/// Room is made at once for up to so many temporaries.
-const USUAL_TEMPS: usize = 1 << 10;
 
 /// A function and everything that is known about it.
 #[derive(Clone, Copy)]
@@ -136,7 +135,6 @@ pub(crate) fn run(subject: Subject, tables: &mut Tables, mir: &mut mir::Function
     mir.operands.reserve(3 * values);
     tables.escaped.clear();
     tables.provenance.clear();
-    tables.provenance.resize(values.min(USUAL_TEMPS));
     tables.made.clear();
     let mut selector = Selector {
         subject,
@@ -190,7 +188,7 @@ impl Selector<'_> {
     fn inst(&mut self, inst: Inst) -> Result<()> {
         use Opcode::*;
         let data = self.dfg.insts[inst];
-        let (opcode, args) = (data.opcode(), self.dfg.inst_args(inst));
+        let (opcode, args) = (data.opcode(), self.dfg.operands(inst));
         match data {
             InstructionData::Call { func_ref, .. } => {
                 return match self.clif.callees[func_ref] {

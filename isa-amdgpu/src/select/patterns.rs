@@ -3,7 +3,7 @@
 use super::Selector;
 use cranelift_codegen::ir::{Inst, InstructionData, Opcode, Type, Value};
 use halfwave_gpu_ir::analysis::Known;
-use halfwave_gpu_ir::{Flags, Function, Intrinsic};
+use halfwave_gpu_ir::{Flags, Function, Intrinsic, Operands};
 
 /// What an instruction computes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -76,12 +76,12 @@ impl Selector<'_> {
     ) -> Option<[Value; N]> {
         let (made_by, inst) = self.tables.demand.producers[value]?;
         (made_by == operation.into() && self.can_look_into(value)).then_some(())?;
-        self.dfg.inst_args(inst).try_into().ok()
+        self.dfg.operands(inst).try_into().ok()
     }
 
     /// Whether `value` has one use and is defined in this block, so that absorbing it saves work.
     pub(super) fn is_sole(&self, value: Value) -> bool {
-        let block = || self.clif.body.layout.inst_block(self.dfg.value_def(value).inst()?);
+        let block = || self.clif.body.layout.inst_block(self.tables.demand.producers[value]?.1);
         // In a strict function, the mode may have changed since a float was computed.
         let must_stay = self.clif.is_strict && self.type_of(value).lane_type().is_float();
         self.tables.demand.uses[value].count == 1
@@ -111,6 +111,7 @@ impl Selector<'_> {
     }
 
     /// The value that `value` has the same bits as.
+    #[inline(always)]
     pub(super) fn uncast(&self, mut value: Value) -> Value {
         while let Some([source]) = self.operands(value, Opcode::Bitcast) {
             value = source;
@@ -120,7 +121,7 @@ impl Selector<'_> {
 
     /// Whether `value`'s instruction promises `flags`.
     pub(super) fn promises(&self, value: Value, flags: Flags) -> bool {
-        self.dfg.value_def(value).inst().is_some_and(|inst| self.clif.facts[inst].has(flags))
+        self.tables.demand.producers[value].is_some_and(|it| self.clif.facts[it.1].has(flags))
     }
 
     /// The terms of a sum, which may be spelled as an `or` of disjoint bits.

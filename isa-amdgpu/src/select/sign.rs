@@ -5,6 +5,7 @@ use super::valu::Source;
 use super::values::split_constant;
 use crate::mir::Operand;
 use cranelift_codegen::ir::{Opcode as Clif, Value, types};
+use halfwave_gpu_ir::Operands;
 use halfwave_machine_code::Part;
 
 /// A value, or its negation.
@@ -39,16 +40,14 @@ impl Selector<'_> {
             let Some(inst) = self.producer(bits).filter(|_| !self.type_of(bits).is_vector()) else {
                 return found;
             };
-            let args = self.dfg.inst_args(inst);
-            let (flips, clears) = match (
-                self.dfg.insts[inst].opcode(),
-                args.get(1).and_then(|&mask| self.clif.constant(mask)),
-            ) {
-                (Clif::Fneg, _) => (true, false),
-                (Clif::Fabs, _) => (false, true),
-                (Clif::Bxor, Some(mask)) if mask == sign => (true, false),
-                (Clif::Band, Some(mask)) if mask == sign - 1 => (false, true),
-                (Clif::Bor, Some(mask)) if mask == sign => (true, true),
+            let args = self.dfg.operands(inst);
+            let has_mask = |mask| self.clif.constant(args[1]) == Some(mask);
+            let (flips, clears) = match self.dfg.insts[inst].opcode() {
+                Clif::Fneg => (true, false),
+                Clif::Fabs => (false, true),
+                Clif::Bxor if has_mask(sign) => (true, false),
+                Clif::Band if has_mask(sign - 1) => (false, true),
+                Clif::Bor if has_mask(sign) => (true, true),
                 _ => return found,
             };
             found = Modified {

@@ -243,7 +243,7 @@ impl Selector<'_> {
         };
         let priorities =
             [0, 1, 2].map(|slot| (slot < sources.len()).then(|| priority(slot)).flatten());
-        for turn in 0..=priorities.into_iter().max().flatten().unwrap_or(0) {
+        for turn in 0..priorities.into_iter().max().flatten().map_or(0, |last| last + 1) {
             for slot in (0..3).filter(|&slot| priorities[slot] == Some(turn)) {
                 placed[slot] = self.scalar_source(draft, sources, slot, &mut bus);
             }

@@ -74,6 +74,7 @@ impl Selector<'_> {
                 self.tables.pieces.push(Operand::constant(constant & low_bits(bits) as u32));
             }
             (&[word], _) if bits < 32 => self.tables.pieces.push(self.half(word, Part::Low)),
+            (&[word], _) => self.tables.pieces.push(word),
             _ => self.tables.pieces.extend_from_slice(words),
         }
         self.tables.held[value] = Held { first, count: words.len() as u16, is_mask: false };
@@ -106,12 +107,15 @@ impl Selector<'_> {
             self.tables.escaped[&value].clone()
         } else if is_mask {
             smallvec![self.truth_as_number(value).with_part(Part::Low)]
+        } else if count == 1 {
+            smallvec![self.tables.pieces[first as usize]]
         } else {
             Words::from_slice(&self.tables.pieces[first as usize..][..count.into()])
         }
     }
 
     /// The only piece of `value`, or its lowest word.
+    #[inline(always)]
     pub(super) fn piece(&mut self, value: Value) -> Operand {
         let held = self.tables.held[value];
         if held.is_mask || self.has_escaped(value) {

@@ -16,7 +16,7 @@ use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::{Inst, InstructionData, Opcode, Value, types};
 use halfwave_gpu_ir::analysis::Analysis;
 use halfwave_gpu_ir::selection::{self, Truth};
-use halfwave_gpu_ir::{AddressSpace, Function, Intrinsic, Result, Variance};
+use halfwave_gpu_ir::{AddressSpace, Function, Intrinsic, Operands, Result, Variance};
 use halfwave_machine_code::{Opcode as Machine, Target};
 use quiet_barriers::QuietBarriers;
 use scalar_loads::ScalarLoads;
@@ -163,7 +163,7 @@ impl Uniformity {
             }
             let mut divergent = false;
             for inst in layout.block_insts(order.blocks[id]) {
-                let operands = dfg.inst_args(inst).iter().map(|&arg| self.use_in(arg, id)).max();
+                let operands = dfg.operands(inst).iter().map(|&arg| self.use_in(arg, id)).max();
                 let operands = operands.unwrap_or_default();
                 match dfg.insts[inst] {
                     InstructionData::Brif { .. } => divergent = operands == Spread::Divergent,
@@ -178,7 +178,7 @@ impl Uniformity {
                     }
                     _ => {
                         let is_divergent = |at: usize| {
-                            self.spread_at(dfg.inst_args(inst)[at], id) == Spread::Divergent
+                            self.spread_at(dfg.operands(inst)[at], id) == Spread::Divergent
                         };
                         if scalar_operands(function, inst).any(is_divergent) {
                             self.needs_waterfall.push(inst);
@@ -212,9 +212,8 @@ impl Uniformity {
         let dfg = &function.body.dfg;
         let spread = match function.intrinsic(inst).map(|intrinsic| intrinsic.info().variance) {
             Some(Variance::Uniform) => Spread::Scalar,
-            _ if operands < Spread::Divergent && returns_to_scalar_unit(function, inst, target) => {
-                Spread::Scalar
-            }
+            _ if operands == Spread::Divergent => Spread::Divergent,
+            _ if returns_to_scalar_unit(function, inst, target) => Spread::Scalar,
             _ => operands.max(self.least_spread(function, inst, target)),
         };
         for &result in dfg.inst_results(inst) {
@@ -232,7 +231,7 @@ impl Uniformity {
             Some(Truth::Flag) => result != dfg.first_result(inst),
             Some(Truth::Constant) => function.constant(result) <= Some(1),
             Some(Truth::Logic) => {
-                dfg.inst_args(inst).iter().rev().take(2).all(|&arg| self.is_truth(arg))
+                dfg.operands(inst).iter().rev().take(2).all(|&arg| self.is_truth(arg))
             }
             None => false,
         }
@@ -243,7 +242,7 @@ impl Uniformity {
     fn least_spread(&self, function: &Function, inst: Inst, target: Target) -> Spread {
         use Opcode::*;
         let dfg = &function.body.dfg;
-        let ty = || dfg.value_type(dfg.inst_args(inst)[0]);
+        let ty = || dfg.value_type(dfg.operands(inst)[0]);
         let scalar_if = |scalar: bool| if scalar { Spread::Scalar } else { Spread::Uniform };
         match dfg.insts[inst].opcode() {
             _ if scalar_floats::opcode(function, inst, target).is_some() => Spread::Scalar,

@@ -213,7 +213,9 @@ impl Builder<'_> {
                 for arrival in &pending_edges {
                     self.pass(arrival.from, waiting, lookup(&arrival.gathered, waiting));
                 }
-                *params.push_mut(self.function.temp(self.function.mask_class()))
+                let param = self.function.temp(self.function.mask_class());
+                params.push(param);
+                param
             });
             self.gathered.push((waiting, mask));
         }

@@ -18,7 +18,7 @@ use crate::vector::Lane;
 use cranelift_codegen::ir::types::{F32, I8, I16, I32};
 use cranelift_codegen::ir::{Opcode, Type, Value};
 use halfwave_gpu_ir::analysis::Format;
-use halfwave_gpu_ir::{Denormals, Facts, Flags, Intrinsic, relation};
+use halfwave_gpu_ir::{Denormals, Facts, Flags, Growing, Intrinsic, relation};
 pub(crate) use payload::Payload;
 
 /// Half of the last place of a bf16, in the bits of an f32.
@@ -214,7 +214,7 @@ impl Emitter<'_> {
 
     fn annotate(&mut self, x: Lane, note: Note) {
         if let Lane::Packed(word, 1) = x {
-            self.scratch.notes[word] = note;
+            self.scratch.notes.set(word, note);
         }
     }
 
@@ -267,7 +267,7 @@ impl Emitter<'_> {
     /// The bf16 of a clean f32.
     fn narrow_clean(&mut self, x: Value) -> Lane {
         let bits = self.as_integer(x);
-        self.scratch.notes[bits] = Note::Clean;
+        self.scratch.notes.set(bits, Note::Clean);
         Lane::Packed(bits, 1)
     }
 

@@ -43,6 +43,7 @@ impl Emitter<'_> {
     /// Finds the payload of every value that `code` defines.
     pub(super) fn find_payloads(&mut self, code: &[Item]) {
         self.scratch.payloads.clear();
+        self.scratch.payloads.resize(self.dfg().num_values());
         for pass in 0..=PASSES {
             let mut is_settled = true;
             for (index, &item) in code.iter().enumerate() {

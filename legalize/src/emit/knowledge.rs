@@ -7,6 +7,7 @@ use crate::op::{Op, Signedness};
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::I128;
 use cranelift_codegen::ir::{Opcode, Type, Value};
+use halfwave_gpu_ir::Operands;
 use halfwave_gpu_ir::analysis::{Globals, Known};
 use halfwave_gpu_ir::class;
 
@@ -45,7 +46,7 @@ impl Emitter<'_> {
         if Op::of(self.function, inst)? != op.into() || dfg.first_result(inst) != value {
             return None;
         }
-        dfg.inst_args(inst).try_into().ok()
+        dfg.operands(inst).try_into().ok()
     }
 
     /// The other operand and the constant, if `value` is `opcode` with a constant on the right.
@@ -82,8 +83,8 @@ impl Emitter<'_> {
             return;
         }
         if Op::of(self.function, inst).is_some() {
-            for index in 0..self.dfg().inst_args(inst).len() {
-                self.analyse(self.dfg().inst_args(inst)[index], depth - 1);
+            for index in 0..self.dfg().operands(inst).len() {
+                self.analyse(self.dfg().operands(inst)[index], depth - 1);
             }
         }
         self.scratch.analysis.update(self.function, &Globals::new(), inst);

@@ -19,14 +19,16 @@ use crate::bf16::Payload;
 use crate::legal::is_split;
 use crate::op::Op;
 use crate::vector::{Lane, Vectors};
-use cranelift_codegen::entity::{EntitySet, SecondaryMap};
+use cranelift_codegen::entity::{EntityRef, EntitySet, SecondaryMap};
 use cranelift_codegen::ir::types::{I64, I128, INVALID};
 use cranelift_codegen::ir::{
-    Block, DataFlowGraph, Endianness, FuncRef, Inst, InstBuilder, InstBuilderBase, InstructionData,
-    MemFlagsData, Opcode, Type, Value,
+    Block, DataFlowGraph, FuncRef, Inst, InstBuilder, InstBuilderBase, InstructionData, Opcode,
+    Type, Value,
 };
 use halfwave_gpu_ir::analysis::{Analysis, low_bits};
-use halfwave_gpu_ir::{Error, Facts, Function, Intrinsic, constant};
+use halfwave_gpu_ir::{
+    Error, Facts, FlaggedBuilder, Function, Growing, Intrinsic, Operands, constant, reserve_layout,
+};
 pub(crate) use knowledge::Note;
 use recent::Recent;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -116,6 +118,7 @@ impl<'a> Emitter<'a> {
 
     /// Makes the emitted code the function's body.
     pub fn finish(self) {
+        let end = Inst::new(self.dfg().num_insts());
         let layout = &mut self.function.body.layout;
         layout.clear();
         let mut prologue = self.scratch.prologue.as_slice();
@@ -126,6 +129,7 @@ impl<'a> Emitter<'a> {
                 (Item::Inst(_), None) => unreachable!("code starts with a block"),
                 (Item::Block(block), _) => {
                     layout.append_block(block);
+                    reserve_layout(layout, block, end);
                     for &inst in std::mem::take(&mut prologue) {
                         layout.append_inst(inst, block);
                     }
@@ -172,7 +176,7 @@ impl<'a> Emitter<'a> {
     /// As [`Self::replace`], but a lane is taken out of its word only for users that need that.
     #[inline]
     pub fn replace_by_lane(&mut self, old: Value, new: Lane) {
-        self.scratch.replacements[old] = Some(new);
+        self.scratch.replacements.set(old, Some(new));
     }
 
     /// Where the legal scalar `value` of the input is.
@@ -183,8 +187,15 @@ impl<'a> Emitter<'a> {
 
     /// Applies the replacements so far to the operands of `inst`. Returns whether any is left that
     /// is still a lane of something else.
-    #[inline]
+    #[inline(always)]
     pub fn update_operands(&mut self, inst: Inst) -> bool {
+        let is_replaced = |&value: &Value| self.scratch.replacements[value].is_some();
+        let is_branch = self.dfg().insts[inst].opcode().is_branch();
+        (is_branch || self.dfg().operands(inst).iter().any(is_replaced))
+            && self.replace_operands(inst)
+    }
+
+    fn replace_operands(&mut self, inst: Inst) -> bool {
         let (replacements, mut has_lanes) = (&self.scratch.replacements, false);
         self.function.body.dfg.map_inst_values(inst, |value| match replacements[value] {
             Some(Lane::Alone(new)) => new,
@@ -223,9 +234,9 @@ impl<'a> Emitter<'a> {
 
     fn append(&mut self, data: InstructionData, controlling: Type, facts: Facts) -> Inst {
         let inst = self.make(data, controlling);
-        self.function.lines[inst] = self.line;
+        self.function.lines.set(inst, self.line);
         if facts != Facts::default() {
-            self.function.facts[inst] = facts;
+            self.function.facts.set(inst, facts);
         }
         self.keep(inst);
         inst
@@ -290,10 +301,7 @@ impl<'a> Emitter<'a> {
                 let inst = self.call(intrinsic, args, &[ty], facts);
                 return self.dfg().first_result(inst);
             }
-            (Op::Clif(Opcode::Bitcast), &[arg]) => {
-                let flags = MemFlagsData::new().with_endianness(Endianness::Little);
-                return self.ins().bitcast(ty, flags, arg);
-            }
+            (Op::Clif(Opcode::Bitcast), &[arg]) => return self.ins().reinterpret(ty, arg),
             (Op::Icmp(cond), &[a, b]) => IntCompare { opcode: Opcode::Icmp, args: [a, b], cond },
             (Op::Fcmp(cond), &[a, b]) => FloatCompare { opcode: Opcode::Fcmp, args: [a, b], cond },
             (Op::Clif(opcode), &[arg]) => Unary { opcode, arg },
@@ -308,7 +316,7 @@ impl<'a> Emitter<'a> {
     }
 
     /// Whether `op` can be built as it is.
-    #[inline]
+    #[inline(always)]
     pub fn is_legal(&self, op: Op, args: &[Value], ty: Type) -> bool {
         let operand = self.type_of(args[0]);
         match self.machine {

@@ -11,8 +11,8 @@ use crate::op::{Op, Signedness};
 use crate::vector::{Lane, Lanes};
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::{I32, I64};
-use cranelift_codegen::ir::{Inst, InstBuilder, MemFlagsData, Opcode, Type, Value};
-use halfwave_gpu_ir::{Access, AccessKind, AddressSpace, Facts, Flags, Intrinsic};
+use cranelift_codegen::ir::{Inst, MemFlagsData, Opcode, Type, Value};
+use halfwave_gpu_ir::{Access, AccessKind, AddressSpace, Facts, FlaggedBuilder, Flags, Intrinsic};
 
 /// Where and how memory is accessed, unless atomically.
 #[derive(Clone, Copy)]
@@ -150,7 +150,7 @@ impl Emitter<'_> {
             );
         }
         let flags = self.memory_flags(place);
-        self.ins_with(place.facts()).load(ty, flags, place.address, place.offset)
+        self.ins_with(place.facts()).read(ty, flags, place.address, place.offset)
     }
 
     /// Stores a legal scalar or a tuple.
@@ -167,7 +167,7 @@ impl Emitter<'_> {
             self.call(Intrinsic::StoreVolatile, &[address, value, space], &[], place.facts());
         } else {
             let flags = self.memory_flags(place);
-            self.ins_with(place.facts()).store(flags, value, place.address, place.offset);
+            self.ins_with(place.facts()).write(flags, value, place.address, place.offset);
         }
     }
 

@@ -11,7 +11,7 @@ use crate::legal::is_split;
 use cranelift_codegen::entity::SecondaryMap;
 use cranelift_codegen::ir::types::{F128, I8, I16, I32, I64, I128};
 use cranelift_codegen::ir::{Type, Value};
-use halfwave_gpu_ir::Intrinsic;
+use halfwave_gpu_ir::{Growing, Intrinsic};
 pub(crate) use lanewise::Input;
 use smallvec::{SmallVec, smallvec};
 
@@ -82,7 +82,7 @@ impl Emitter<'_> {
             return self.replace(result, value);
         }
         let vectors = &mut self.scratch.vectors;
-        vectors.starts[result] = vectors.lanes.len() as u32;
+        vectors.starts.set(result, vectors.lanes.len() as u32);
         vectors.lanes.extend_from_slice(lanes);
     }
 

@@ -10,7 +10,9 @@ use crate::ast::{self, Datum, Instruction, Op, Operand, Span, SymbolId};
 use crate::limits;
 use crate::types::{Scalar, Type};
 use cranelift_codegen::ir::{self, Block, FuncRef, GlobalValue, Value};
-use halfwave_gpu_ir::{Builder, Error, ErrorKind, Facts, Flags, Function, GlobalId, Result};
+use halfwave_gpu_ir::{
+    Builder, Error, ErrorKind, Facts, Flags, Function, GlobalId, Result, reserve_layout,
+};
 use rustc_hash::FxHashMap;
 
 /// The state of lowering one function.
@@ -69,6 +71,7 @@ pub fn lower(
     scratch.reset(locals.len());
     function.facts.resize(2 * locals.len());
     function.lines.resize(2 * locals.len());
+    reserve_layout(&mut function.body.layout, entry, ir::Inst::from_u32(locals.len() as u32));
     let mut body = Body {
         context,
         source,
@@ -201,9 +204,10 @@ impl<'a> Body<'a> {
         let mut instructions = self.instructions(block.number).iter().peekable();
         while let Some(instruction) = instructions.next() {
             self.builder.line = instruction.position.line;
-            may_be_phi &= instruction.op == Op::Phi;
-            let is_final_trap = instructions.peek().is_some_and(|next| next.op == Op::Unreachable)
-                && matches!(self.called_builtin(instruction), Some(Builtin::Trap));
+            may_be_phi &= matches!(instruction.op, Op::Phi);
+            let is_final_trap =
+                instructions.peek().is_some_and(|next| matches!(next.op, Op::Unreachable))
+                    && matches!(self.called_builtin(instruction), Some(Builtin::Trap));
             if is_final_trap {
                 self.trap(Flags::NONE);
                 break;

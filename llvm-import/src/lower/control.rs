@@ -88,8 +88,7 @@ impl<'a> Body<'a> {
         let to = self.locals[label as usize].block;
         let mut args: SmallVec<_> =
             self.pass_variables(to)?.into_iter().map(BlockArg::from).collect();
-        for phi in self.instructions(to).iter().take_while(|instruction| instruction.op == Op::Phi)
-        {
+        for phi in self.instructions(to).iter().take_while(|it| matches!(it.op, Op::Phi)) {
             let incoming = self.operands(phi).as_chunks::<2>().0;
             let found =
                 incoming.binary_search_by_key(&Some(from.label), |[_, label]| label.local());

@@ -11,7 +11,8 @@ use crate::types::{Scalar, Type};
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::{self, InstBuilder, MemFlagsData, Opcode, Value};
 use halfwave_gpu_ir::{
-    AddressSpace, Atomicity, Error, Facts, Flags, Intrinsic, Result, RmwOp, VOLATILE_POLICY,
+    AddressSpace, Atomicity, Error, Facts, FlaggedBuilder, Flags, Intrinsic, Result, RmwOp,
+    VOLATILE_POLICY,
 };
 
 #[derive(Clone, Copy)]
@@ -189,7 +190,7 @@ impl Body<'_> {
             (Memory::Space(space), Access { invariant, .. }) => {
                 let flags = self.plain_flags(space, ty, facts);
                 let flags = if invariant { flags.with_readonly() } else { flags };
-                let value = self.builder.ins().load(ty, flags, place.address, offset as i32);
+                let value = self.builder.ins().read(ty, flags, place.address, offset as i32);
                 return self.promise(value, facts);
             }
         };
@@ -219,7 +220,7 @@ impl Body<'_> {
             }
             (Memory::Space(space), _) => {
                 let flags = self.plain_flags(space, self.builder.type_of(value), facts);
-                self.builder.ins().store(flags, value, place.address, offset as i32)
+                self.builder.ins().write(flags, value, place.address, offset as i32)
             }
         };
         self.builder.function.facts[inst] = facts;

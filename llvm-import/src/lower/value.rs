@@ -84,20 +84,23 @@ impl Body<'_> {
     }
 
     /// The scalars of `operand`.
-    #[inline]
+    #[inline(always)]
     pub fn parts(&mut self, operand: Operand) -> Result<Span> {
         match operand.datum {
             Datum::Local(local) => self.binding(local, operand.ty).map(|binding| binding.parts),
-            _ => {
-                let mut parts = SmallVec::<[Part; 8]>::new();
-                self.constant_parts(operand, &mut parts)?;
-                self.check_size()?;
-                Ok(self.record_parts(parts))
-            }
+            _ => self.record_constant(operand),
         }
     }
 
-    #[inline]
+    #[inline(never)]
+    fn record_constant(&mut self, operand: Operand) -> Result<Span> {
+        let mut parts = SmallVec::<[Part; 8]>::new();
+        self.constant_parts(operand, &mut parts)?;
+        self.check_size()?;
+        Ok(self.record_parts(parts))
+    }
+
+    #[inline(always)]
     fn binding(&self, local: u32, ty: Type) -> Result<&Binding> {
         let declared = &self.locals[local as usize];
         match &self.scratch.bindings[local as usize] {
@@ -238,7 +241,7 @@ impl Body<'_> {
         self.scalar(operand)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn materialize(&mut self, part: Part, ty: ir::Type) -> Value {
         match part {
             Part::Value(value) => value,

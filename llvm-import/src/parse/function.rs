@@ -34,7 +34,7 @@ pub struct Scope<'t> {
     pub line: u32,
 }
 
-impl Scope<'_> {
+impl<'t> Scope<'t> {
     pub fn is_open(&self) -> bool {
         self.first.is_some()
     }
@@ -47,6 +47,18 @@ impl Scope<'_> {
         }
         self.named.clear();
     }
+
+    /// The entry of a name that `numbered` does not have.
+    #[inline(never)]
+    fn other_entry(&mut self, name: Name<'t>) -> &mut u32 {
+        match name {
+            Name::Number(number) if number < DENSE_NUMBERS => {
+                self.numbered.resize((number as usize + 1).next_power_of_two().max(256), 0);
+                &mut self.numbered[number as usize]
+            }
+            _ => self.named.entry(name).or_default(),
+        }
+    }
 }
 
 fn name_of<'t>(token: Token<'t>) -> Name<'t> {
@@ -55,17 +67,14 @@ fn name_of<'t>(token: Token<'t>) -> Name<'t> {
 
 impl<'t> Parser<'t> {
     /// The index in the module of the local `name`, which is made at its first mention.
-    #[inline]
+    #[inline(always)]
     fn local(&mut self, name: Name<'t>, token: Token<'t>) -> usize {
-        let Scope { first, numbered, named, .. } = &mut self.scope;
+        let first = self.scope.first;
         let entry = match name {
-            Name::Number(number) if number < DENSE_NUMBERS => {
-                if number as usize >= numbered.len() {
-                    numbered.resize((number as usize + 1).next_power_of_two().max(256), 0);
-                }
-                &mut numbered[number as usize]
+            Name::Number(number) if (number as usize) < self.scope.numbered.len() => {
+                &mut self.scope.numbered[number as usize]
             }
-            _ => named.entry(name).or_default(),
+            _ => self.scope.other_entry(name),
         };
         if *entry <= first.unwrap_or_default() {
             let (spelling, first_mention) = (token.text, token.position);
@@ -76,7 +85,7 @@ impl<'t> Parser<'t> {
         *entry as usize - 1
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn use_local(&mut self, token: Token<'t>) -> u32 {
         let index = self.local(name_of(token), token);
         self.module.locals[index].used = true;
@@ -84,6 +93,7 @@ impl<'t> Parser<'t> {
     }
 
     /// Defines the local that `token` names, or else the next number.
+    #[inline(always)]
     fn define_local(&mut self, token: Option<Token<'t>>, ty: Type, block: u32) -> Result<u32> {
         let name = token.map_or(Name::Number(self.scope.next_number), name_of);
         if let Name::Number(number) = name {

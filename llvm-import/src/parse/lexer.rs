@@ -124,6 +124,9 @@ impl<'t> Lexer<'t> {
     pub fn advance(&mut self) {
         self.tokens += 1;
         let bytes = self.text.as_bytes();
+        if bytes[self.offset..].starts_with(b"\n  ") {
+            (self.offset, self.line) = (self.offset + 2, self.line + 1);
+        }
         let start = self.offset + usize::from(bytes.get(self.offset) == Some(&b' '));
         match bytes.get(start).and_then(|&first| STARTS[usize::from(first)]) {
             Some(kind) if !self.is_past_limit() => self.read(kind, start),
@@ -178,7 +181,7 @@ impl<'t> Lexer<'t> {
 
     /// The digit between `before` and `after`, if just those follow the current token. They are
     /// then skipped with it, and count as `tokens`. This is for the most common phrases.
-    #[inline]
+    #[inline(always)]
     pub fn eat_phrase<T>(
         &mut self,
         [before, after]: [&str; 2],
@@ -222,7 +225,7 @@ impl<'t> Lexer<'t> {
     }
 
     fn count_lines(&mut self, text: &str) {
-        self.line += text.bytes().filter(|&byte| byte == b'\n').count() as u32;
+        self.line += memchr::memchr_iter(b'\n', text.as_bytes()).count() as u32;
     }
 
     fn end_of_line(&self, from: usize) -> usize {

@@ -87,6 +87,7 @@ fn starts_entity(word: &str) -> bool {
 impl<'t> Parser<'t> {
     fn new(text: &'t str, start: Position) -> Self {
         const TYPICAL_INSTRUCTION_BYTES: usize = 56;
+        const FEW: usize = 32;
         let instructions = text.len() / TYPICAL_INSTRUCTION_BYTES;
         Self {
             lex: Lexer::new(text, start),
@@ -95,9 +96,13 @@ impl<'t> Parser<'t> {
                 instructions: Vec::with_capacity(instructions),
                 locals: Vec::with_capacity(instructions),
                 operands: Vec::with_capacity(2 * instructions),
+                blocks: Vec::with_capacity(FEW),
+                parameters: Vec::with_capacity(FEW),
+                call_attributes: Vec::with_capacity(FEW),
+                references: Vec::with_capacity(FEW),
                 ..Module::default()
             },
-            stack: Vec::with_capacity(32),
+            stack: Vec::with_capacity(FEW),
             depth: 0,
             scope: function::Scope::default(),
             symbols: FxHashMap::with_capacity_and_hasher(14, Default::default()),
@@ -105,7 +110,7 @@ impl<'t> Parser<'t> {
             unnamed_types: FxHashMap::default(),
             groups: FxHashMap::default(),
             function_attributes: Vec::new(),
-            nodes: Vec::new(),
+            nodes: Vec::with_capacity(FEW),
             attachments: Vec::new(),
             mentions: mentions::Mentions::default(),
             debug_locations: Vec::new(),

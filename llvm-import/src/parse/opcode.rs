@@ -8,7 +8,7 @@ use cranelift_codegen::ir::condcodes::IntCC;
 use halfwave_gpu_ir::{Atomicity, Facts, Flags, Result, RmwOp};
 
 /// The operation that `word` starts. Predicates, types and accesses are filled in later.
-#[inline]
+#[inline(always)]
 fn operation(word: &str) -> Option<Op> {
     let access = Access::default();
     Some(match word {
@@ -74,7 +74,7 @@ pub fn is_opcode(word: &str) -> bool {
     operation(word).is_some()
 }
 
-#[inline]
+#[inline(always)]
 fn flag(word: &str) -> Option<Flags> {
     Some(match word {
         "nuw" => Flags::NUW,
@@ -104,6 +104,7 @@ const FLOAT_PREDICATES: [&str; 16] = [
 
 impl Parser<'_> {
     /// An opcode with its flags and predicate.
+    #[inline(always)]
     pub(super) fn opcode(&mut self) -> Result<(Op, Facts)> {
         let word = self.lex.word();
         let Some(mut op) = operation(word) else {
@@ -120,7 +121,7 @@ impl Parser<'_> {
             }
         }
         let mut flags = Flags::NONE;
-        while let Some(flag) = flag(self.lex.word()).filter(|_| op != Op::Unreachable) {
+        while let Some(flag) = flag(self.lex.word()).filter(|_| !matches!(op, Op::Unreachable)) {
             flags |= flag;
             self.lex.advance();
         }

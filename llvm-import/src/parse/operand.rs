@@ -51,7 +51,7 @@ impl Parser<'_> {
         Span::since(start, &self.module.operands)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn value(&mut self, ty: Type) -> Result<Operand> {
         if self.lex.token.kind != Kind::Local || self.depth > 0 || !self.scope.is_open() {
             return self.constant(ty);
@@ -61,6 +61,7 @@ impl Parser<'_> {
         Ok(Operand { ty, datum })
     }
 
+    #[inline(never)]
     fn constant(&mut self, ty: Type) -> Result<Operand> {
         let datum = match self.lex.token.kind {
             Kind::Global => {

@@ -12,10 +12,12 @@ pub fn is_type(word: &str) -> bool {
     simple_type(word).is_some() || integer_width(word).is_some() || is_unsupported_type(word)
 }
 
-#[inline]
+#[inline(always)]
 fn simple_type(word: &str) -> Option<Type> {
     Some(match word {
         "ptr" => Type::pointer(0),
+        "i32" => Type::WORD,
+        "i64" => Type::Scalar(Scalar::Int(64)),
         "float" => Type::Scalar(Scalar::Float),
         "half" => Type::Scalar(Scalar::Half),
         "bfloat" => Type::Scalar(Scalar::Bfloat),
@@ -62,14 +64,13 @@ pub fn address_space(number: u64, layout: &DataLayout) -> Result<u8> {
 impl<'t> Parser<'t> {
     /// A type. That of a function reads as its result's, which is all that a call needs.
     pub(super) fn ty(&mut self) -> Result<Type> {
-        let ty = match self.lex.token.kind {
-            Kind::Word => self.keyword_type()?,
-            Kind::Local => {
-                let name = self.lex.take();
-                self.supported_type(name)?
+        let ty = match self.lex.word() {
+            "ptr" => self.pointer_type()?,
+            word if let Some(ty) = simple_type(word) => {
+                self.lex.advance();
+                ty
             }
-            Kind::Mark(b'<' | b'[' | b'{') => self.nested(Self::bracketed_type)?,
-            _ => return Err(self.lex.expected("a type")),
+            _ => self.other_type()?,
         };
         match self.lex.token.kind {
             Kind::Local | Kind::Global | Kind::Mark(b',') => Ok(ty),
@@ -78,6 +79,7 @@ impl<'t> Parser<'t> {
     }
 
     /// A function's parameters, and the `*` of older pointers.
+    #[inline(never)]
     fn type_suffixes(&mut self, mut ty: Type) -> Result<Type> {
         loop {
             match self.lex.token.kind {
@@ -95,34 +97,41 @@ impl<'t> Parser<'t> {
         }
     }
 
-    fn keyword_type(&mut self) -> Result<Type> {
-        let word = self.lex.word();
-        let ty = if let Some(bits) = integer_width(word) {
-            integer(bits.into())?
-        } else if let Some(ty) = simple_type(word) {
-            ty
-        } else if is_unsupported_type(word) {
-            return Err(self.lex.unsupported("type"));
-        } else {
-            return Err(self.lex.expected("a type"));
-        };
-        let known = |digit: u8| address_space(digit.into(), &self.module.data_layout).ok();
-        if ty == Type::pointer(0)
-            && let Some(space) = self.lex.eat_phrase([" addrspace(", ")"], 4, known)
-        {
+    #[inline(always)]
+    fn pointer_type(&mut self) -> Result<Type> {
+        if let Some(space) = self.plain_address_space(" addrspace(", 4) {
             return Ok(Type::pointer(space));
         }
         self.lex.advance();
-        if ty == Type::pointer(0) && self.lex.eat_word("addrspace") {
-            return Ok(Type::pointer(self.address_space()?));
+        Ok(Type::pointer(if self.lex.eat_word("addrspace") { self.address_space()? } else { 0 }))
+    }
+
+    #[inline(never)]
+    fn other_type(&mut self) -> Result<Type> {
+        match (self.lex.token.kind, self.lex.word()) {
+            (_, word) if let Some(bits) = integer_width(word) => {
+                integer(bits.into()).inspect(|_| self.lex.advance())
+            }
+            (Kind::Mark(b'<' | b'[' | b'{'), _) => self.nested(Self::bracketed_type),
+            (Kind::Local, _) => {
+                let name = self.lex.take();
+                self.supported_type(name)
+            }
+            (_, word) if is_unsupported_type(word) => Err(self.lex.unsupported("type")),
+            _ => Err(self.lex.expected("a type")),
         }
-        Ok(ty)
+    }
+
+    /// The address space that follows the current token, if it is just `opening`, a digit and `)`.
+    #[inline(always)]
+    fn plain_address_space(&mut self, opening: &str, tokens: u64) -> Option<u8> {
+        let known = |digit: u8| address_space(digit.into(), &self.module.data_layout).ok();
+        self.lex.eat_phrase([opening, ")"], tokens, known)
     }
 
     /// `addrspace`, which is the current token, and its parenthesis.
     pub(super) fn address_space_phrase(&mut self) -> Result<u8> {
-        let known = |digit: u8| address_space(digit.into(), &self.module.data_layout).ok();
-        if let Some(space) = self.lex.eat_phrase(["(", ")"], 3, known) {
+        if let Some(space) = self.plain_address_space("(", 3) {
             return Ok(space);
         }
         self.lex.advance();
@@ -130,6 +139,7 @@ impl<'t> Parser<'t> {
     }
 
     /// The parenthesis after `addrspace`.
+    #[inline(never)]
     pub(super) fn address_space(&mut self) -> Result<u8> {
         self.lex.expect(b'(')?;
         let layout = &self.module.data_layout;

@@ -410,7 +410,7 @@ pub(super) fn is_agpr(operand: Operand) -> bool {
     matches!(operand, Operand::Agpr(_))
 }
 
-#[inline]
+#[inline(always)]
 fn validate_operand(
     operand: Operand,
     slot: Slot,

@@ -4,7 +4,7 @@ use cranelift_codegen::entity::{PrimaryMap, SecondaryMap};
 use cranelift_codegen::ir::{
     self, FuncRef, GlobalValue, GlobalValueData, InstructionData, MemFlagsData, StackSlot,
 };
-use halfwave_gpu_ir::{Callee, Function, GlobalId};
+use halfwave_gpu_ir::{Callee, Function, GlobalId, intern_flags};
 use rustc_hash::FxHashMap;
 
 /// The caller's symbol for each variable and offset, which all the copies in it share.
@@ -30,7 +30,7 @@ impl<'a> Importer<'a> {
         let (from, dfg) = (&self.callee.body.dfg, &mut caller.body.dfg);
         if let Some(flags) = data.memflags_mut() {
             let translated = self.memory_flags(dfg, from.mem_flags[*flags]);
-            *flags = dfg.mem_flags.insert_unchecked(translated);
+            *flags = intern_flags(dfg, translated);
         }
         match data {
             InstructionData::StackAddr { stack_slot, .. } => *stack_slot = self.slots[*stack_slot],

@@ -12,7 +12,7 @@ use cranelift_codegen::ir::{Block, Inst, Value, ValueDef, types};
 use cranelift_codegen::packed_option::PackedOption;
 use halfwave_gpu_ir::analysis::{Edge, Graph};
 use halfwave_gpu_ir::selection::{self, Folding, fuses};
-use halfwave_gpu_ir::{AddressSpace, Function};
+use halfwave_gpu_ir::{AddressSpace, Function, Operands};
 
 /// How many loops of a nest an instruction leaves at most, which keeps deep nests linear.
 const MOST_LEVELS: usize = 4;
@@ -51,6 +51,7 @@ impl Hoister {
         settings: &Settings,
     ) -> bool {
         self.plans.clear();
+        self.plans.resize(function.body.dfg.num_insts());
         self.spent.clear();
         self.entrances.clear();
         for &header in graph.headers() {
@@ -117,7 +118,7 @@ impl Hoister {
         let nest =
             std::iter::successors(Some(graph.loop_of(block)), |&header| Some(graph.outer(header)));
         let can_leave = |&header: &Block| {
-            body.dfg.inst_args(inst).iter().all(|&arg| is_outside(header, arg))
+            body.dfg.operands(inst).iter().all(|&arg| is_outside(header, arg))
                 && self.entrances[header].is_some()
         };
         nest.take(levels).take_while(can_leave).last()
@@ -182,7 +183,7 @@ impl Hoister {
             }
             None => dfg.value_type(arg).bytes().max(2),
         };
-        dfg.inst_args(inst).iter().filter(is_given_up).map(bytes).sum()
+        dfg.operands(inst).iter().filter(is_given_up).map(bytes).sum()
     }
 
     fn affords(

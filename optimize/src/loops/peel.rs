@@ -12,6 +12,7 @@ use crate::cost::cost;
 use crate::expr::Role;
 use crate::promote::{Promoter, place};
 use crate::{Settings, edit};
+use cranelift_codegen::entity::EntitySet;
 use cranelift_codegen::ir::{Block, Inst, InstructionData, Value, ValueDef};
 use halfwave_gpu_ir::analysis::{Edge, Graph};
 use halfwave_gpu_ir::{Access, AccessKind, Function};
@@ -39,12 +40,15 @@ const INDEX_DEPTH: u32 = 6;
 pub struct Peeler {
     copies: Copies,
     loops: Vec<SimpleLoop>,
+    /// The instructions that give the same in every turn, so that their first copy serves the rest.
+    invariant: EntitySet<Inst>,
 }
 
 impl Peeler {
     fn find_loops(&mut self, function: &Function, graph: &Graph) {
         self.copies.clear();
         self.loops.clear();
+        self.invariant.clear();
         self.loops
             .extend(graph.headers().iter().filter_map(|&h| SimpleLoop::of(function, graph, h)));
     }
@@ -110,7 +114,7 @@ impl Peeler {
             let added = insts.count() * unrolling.copies as usize;
             if added <= LONGEST.min(budget) {
                 budget -= added;
-                self.unroll_one(function, blocks, simple, unrolling);
+                self.unroll_one(function, graph, simple, unrolling);
                 changed = true;
             }
         }
@@ -120,14 +124,18 @@ impl Peeler {
     fn unroll_one(
         &mut self,
         function: &mut Function,
-        blocks: &[Block],
+        graph: &Graph,
         simple: SimpleLoop,
         unrolling: Unrolling,
     ) {
         let SimpleLoop { header, entrance: mut edge, back, stay } = simple;
+        let blocks = graph.loop_blocks(header);
         let mut top = None;
         for copy in 0..unrolling.copies {
             let first = self.copy_blocks(function, blocks, simple);
+            if copy == 0 {
+                self.find_invariants(function, graph, simple);
+            }
             if unrolling.repeats_from == Some(copy) {
                 top = Some(first);
             }
@@ -149,6 +157,23 @@ impl Peeler {
         self.forget(function, blocks);
     }
 
+    fn find_invariants(&mut self, function: &Function, graph: &Graph, simple: SimpleLoop) {
+        let (body, blocks) = (&function.body, graph.loop_blocks(simple.header).iter());
+        let always_run = blocks.filter(|&&block| graph.dominates(block, simple.back.from));
+        for inst in always_run.flat_map(|&block| body.layout.block_insts(block)) {
+            let is_invariant = |&operand: &Value| {
+                let value = body.dfg.resolve_aliases(operand);
+                body.dfg.value_def(value).inst().is_some_and(|def| self.invariant.contains(def))
+                    || self.copies.value(value) == value
+            };
+            if Role::of(function, inst) == Role::Pure
+                && body.dfg.inst_args(inst).iter().all(is_invariant)
+            {
+                self.invariant.insert(inst);
+            }
+        }
+    }
+
     /// Copies some of a loop's blocks in front of it, with its test passed.
     fn copy_blocks(
         &mut self,
@@ -164,6 +189,9 @@ impl Peeler {
             let mut next = function.body.layout.first_inst(block);
             while let Some(inst) = next {
                 next = function.body.layout.next_inst(inst);
+                if self.invariant.contains(inst) {
+                    continue;
+                }
                 let copy = self.copies.append(
                     function,
                     self.copies.block(block),

@@ -6,8 +6,8 @@
 use crate::footprint::Footprint;
 use cranelift_codegen::entity::SecondaryMap;
 use cranelift_codegen::ir::{Block, Inst, Value};
-use halfwave_gpu_ir::Function;
 use halfwave_gpu_ir::analysis::Flow;
+use halfwave_gpu_ir::{Function, Growing};
 
 /// How many writes a search looks back.
 const REACH: usize = 32;
@@ -72,7 +72,7 @@ impl History {
     /// Records the load that gives `result`.
     pub fn load(&mut self, result: Value) {
         self.observe();
-        self.before_load[result] = self.last;
+        self.before_load.set(result, self.last);
     }
 
     pub fn store(&mut self, inst: Inst, footprint: Footprint, value: Option<Value>) {

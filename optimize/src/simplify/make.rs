@@ -7,7 +7,7 @@ use cranelift_codegen::ir::condcodes::CondCode;
 use cranelift_codegen::ir::{Block, Inst, InstructionData, Opcode, Type, Value, types};
 use halfwave_gpu_ir::analysis::Known;
 use halfwave_gpu_ir::selection::{self, Truth};
-use halfwave_gpu_ir::{AddressSpace, Facts, Flags, Intrinsic, Variance};
+use halfwave_gpu_ir::{AddressSpace, Facts, Flags, Growing, Intrinsic, Operands, Variance};
 
 impl Sweep<'_> {
     /// The simplest value that equals `expr`.
@@ -25,8 +25,9 @@ impl Sweep<'_> {
     ) -> Value {
         let folds = self.fuel > 0 && self.runs(Pass::Fold);
         self.fuel = self.fuel.saturating_sub(1);
-        let expr = if folds { self.normalized(written) } else { written };
-        if expr != written {
+        let normalized = if folds { self.normalized(written) } else { None };
+        let expr = normalized.unwrap_or(written);
+        if normalized.is_some() {
             facts.flags = facts.flags.without(Flags::POINTER_OFFSET);
         }
         if folds && let Some(value) = self.fold(ty, expr, facts) {
@@ -43,10 +44,10 @@ impl Sweep<'_> {
             self.share(earlier, facts);
             return earlier;
         }
-        let existing = existing.filter(|_| expr == written);
+        let existing = existing.filter(|_| normalized.is_none());
         let inst = existing.unwrap_or_else(|| expr.build(self.function, ty));
         let result = self.function.body.dfg.first_result(inst);
-        self.function.facts[inst] = facts;
+        self.function.facts.set(inst, facts);
         self.tables.analysis.update(self.function, self.settings.globals, inst);
         if folds && let Some(value) = self.fold_known(ty, expr, self.known(result)) {
             return value;
@@ -73,8 +74,8 @@ impl Sweep<'_> {
     /// Puts a new instruction before the cursor.
     pub(super) fn insert(&mut self, inst: Inst) {
         self.function.body.layout.insert_inst(inst, self.cursor);
-        self.function.lines[inst] = self.function.lines[self.cursor];
-        for &arg in self.function.body.dfg.inst_args(inst) {
+        self.function.lines.set(inst, self.function.lines[self.cursor]);
+        for &arg in self.function.body.dfg.operands(inst) {
             self.tables.demand.usage[arg].count += 1;
         }
     }
@@ -86,7 +87,7 @@ impl Sweep<'_> {
             return self.literal(ty, 0);
         }
         let key = Key::new(ty, expr);
-        if let Some(earlier) = self.tables.available.get(&self.tables.nodes, &key) {
+        if let Some(earlier) = self.tables.available.get(&key) {
             return earlier;
         }
         let home = self.graph.entry();
@@ -106,18 +107,18 @@ impl Sweep<'_> {
     }
 
     /// An equal computation that dominates the cursor.
-    #[inline]
+    #[inline(always)]
     pub(super) fn find(&self, key: &Key) -> Option<Value> {
-        let earlier = self.tables.available.get(&self.tables.nodes, key)?;
+        let earlier = self.tables.available.get(key)?;
         self.graph
             .dominates(edit::home(&self.function.body, earlier)?, self.block)
             .then_some(earlier)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn offer(&mut self, key: &Key, value: Value, node: Node) {
-        self.tables.nodes[value] = node;
-        self.tables.available.insert(&self.tables.nodes, key, value);
+        self.tables.nodes.set(value, node);
+        self.tables.available.insert(key, value);
     }
 
     /// Lets `earlier` also stand for a computation that has `facts`.
@@ -132,25 +133,26 @@ impl Sweep<'_> {
     }
 
     /// Constants go to the right, and next to them addresses that the backend makes constants. In a
-    /// sum, such an address comes first, as the pointer.
-    fn normalized(&mut self, expr: Expr) -> Expr {
+    /// sum, such an address comes first, as the pointer. It gives none if `expr` is so already.
+    #[inline(always)]
+    fn normalized(&mut self, expr: Expr) -> Option<Expr> {
         let rank = |value| match self.expr(value) {
             Expr::Const(_) | Expr::Undef => 2,
             _ => u8::from(self.is_immediate_address(value)),
         };
         match expr {
-            Expr::Bin(Opcode::Iadd, a, b) if rank(a) + rank(b) == 1 => {
-                if self.is_immediate_address(a) { expr } else { Expr::Bin(Opcode::Iadd, b, a) }
+            Expr::Bin(opcode, a, b) if commutes(opcode) => {
+                let (left, right) = (rank(a), rank(b));
+                let has_pointer = opcode == Opcode::Iadd && left + right == 1;
+                ((left > right) != has_pointer).then_some(Expr::Bin(opcode, b, a))
             }
-            Expr::Bin(opcode, a, b) if commutes(opcode) && rank(a) > rank(b) => {
-                Expr::Bin(opcode, b, a)
-            }
-            Expr::Icmp(cond, a, b) if rank(a) > rank(b) => Expr::Icmp(cond.swap_args(), b, a),
-            Expr::Fcmp(cond, a, b) if rank(a) > rank(b) => Expr::Fcmp(cond.swap_args(), b, a),
+            Expr::Icmp(cond, a, b) if rank(a) > rank(b) => Some(Expr::Icmp(cond.swap_args(), b, a)),
+            Expr::Fcmp(cond, a, b) if rank(a) > rank(b) => Some(Expr::Fcmp(cond.swap_args(), b, a)),
             Expr::Bin(opcode @ (Opcode::Ishl | Opcode::Ushr | Opcode::Sshr), a, b) => {
-                Expr::Bin(opcode, a, self.shift_amount(self.ty(a), b))
+                let amount = self.shift_amount(self.ty(a), b);
+                (amount != b).then_some(Expr::Bin(opcode, a, amount))
             }
-            _ => expr,
+            _ => None,
         }
     }
 
@@ -239,6 +241,6 @@ impl Sweep<'_> {
         };
         variance == Variance::Divergent
             || variance == Variance::Operands
-                && dfg.inst_args(inst).iter().any(|&arg| self.is_divergent(arg))
+                && dfg.operands(inst).iter().any(|&arg| self.is_divergent(arg))
     }
 }

@@ -34,7 +34,7 @@ use available::{Available, Key};
 use cranelift_codegen::entity::SecondaryMap;
 use cranelift_codegen::ir::{Block, Inst, InstructionData, Opcode, Type, Value, types};
 use halfwave_gpu_ir::analysis::{Analysis, Graph};
-use halfwave_gpu_ir::{Function, selection};
+use halfwave_gpu_ir::{Function, Operands, selection};
 use rustc_hash::FxHashMap;
 
 /// How many instructions the rules may look at for each one of the input. This keeps the sweep
@@ -97,7 +97,9 @@ impl Simplifier {
         self.nodes.clear();
         self.nodes.resize(values);
         self.available.reset(values);
-        self.tested = FxHashMap::default();
+        // Clearing takes time for the capacity.
+        self.tested.clear();
+        self.tested.shrink_to(4 * graph.flow.order().len());
         self.memory.clear();
         self.reached.clear();
         let block = graph.entry();
@@ -229,8 +231,13 @@ impl Sweep<'_> {
     fn visit_effect(&mut self, inst: Inst) {
         let data = self.function.body.dfg.insts[inst];
         match data {
-            InstructionData::Jump { .. } | InstructionData::BranchTable { .. } => {}
-            InstructionData::Brif { arg, .. } => self.visit_brif(inst, arg),
+            InstructionData::Jump { .. } | InstructionData::BranchTable { .. } => {
+                edit::resolve_arguments(&mut self.function.body, inst);
+            }
+            InstructionData::Brif { arg, .. } => {
+                edit::resolve_arguments(&mut self.function.body, inst);
+                self.visit_brif(inst, arg);
+            }
             InstructionData::Binary { opcode, args: [a, b] }
                 if self.runs(Pass::Fold)
                     && let Some(value) = self.safe_division(opcode, a, b) =>
@@ -267,8 +274,8 @@ impl Sweep<'_> {
     /// Removes `inst`, and gives the uses of its result to `value`.
     fn supersede(&mut self, inst: Inst, value: Value) {
         let result = self.function.body.dfg.first_result(inst);
-        for index in 0..self.function.body.dfg.inst_args(inst).len() {
-            self.release(self.function.body.dfg.inst_args(inst)[index], 2);
+        for index in 0..self.function.body.dfg.operands(inst).len() {
+            self.release(self.function.body.dfg.operands(inst)[index], 2);
         }
         self.function.body.dfg.clear_results(inst);
         self.function.body.layout.remove_inst(inst);

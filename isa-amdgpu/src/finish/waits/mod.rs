@@ -12,8 +12,8 @@ mod scoreboard;
 
 use halfwave_gpu_ir::AddressSpace;
 use halfwave_machine_code::{
-    Accesses, CacheScope, Cost, Counters, Counts, Event, Format, Inst, Opcode, Operand, Part, Reg,
-    Span, Special, Target, Unit,
+    Accesses, CacheScope, Cost, Counters, Counts, Event, Format, Inst, Opcode, Operand, Reg, Span,
+    Special, Target, Unit,
 };
 
 use self::scoreboard::{InFlight, Scoreboard, Traits};
@@ -42,7 +42,7 @@ const ASYNC: Span = pseudo_register(1);
 const MARKS: u16 = 16;
 
 const fn pseudo_register(number: u16) -> Span {
-    Span { first: Reg(Reg::SCC.0 + 1 + number), count: 1, part: Part::Whole, slot: None }
+    Span::unnamed(Reg(Reg::SCC.0 + 1 + number), 1)
 }
 
 /// Whether `register` stands for an asynchronous load, which is meant to stay in flight.

@@ -91,7 +91,7 @@ fn check_exit(function: &Function, block: &Block) -> Verdict {
 fn check_lane_edges(function: &Function, id: BlockId, block: &Block, from: &[BlockId]) -> Verdict {
     let mut listed = block.predecessors.clone();
     listed.sort_unstable();
-    require(listed == from, "the list of predecessors is wrong")?;
+    require(listed[..] == *from, "the list of predecessors is wrong")?;
     let branches = |from: &BlockId| matches!(function.blocks[*from].exit, Exit::Branch(..));
     require(from.len() < 2 || !from.iter().any(branches), "a branch leads to a join")?;
     let back_edges = from.iter().copied().filter(|&from| from >= id);

@@ -111,7 +111,7 @@ impl Original {
                 this.packed_scalars.extend(sources.filter(|&it| !function.temps[it].is_vector()));
                 this.aliases.extend(function.defs(inst)[0].temp().map(|temp| (temp, halves)));
             }
-            let (params, args) = (block.vector_params.clone(), block.vector_args.clone());
+            let (params, args) = (block.vector_params.to_vec(), block.vector_args.clone());
             this.blocks.push(OriginalBlock { insts, params, args });
         }
         this

@@ -121,7 +121,7 @@ impl Spiller {
         for block in function.blocks.keys() {
             function.blocks[block]
                 .vector_params
-                .retain(|&param| self.arrives_in_register(liveness, param));
+                .retain(|&mut param| self.arrives_in_register(liveness, param));
         }
         Ok(())
     }
