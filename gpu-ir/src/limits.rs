@@ -19,6 +19,10 @@ impl Limit {
     pub const SYMBOLS: Self =
         Self::new(1 << 18, "functions and variables in a module", "split the module");
 
+    /// The functions of a module are all in memory at once.
+    pub const INSTRUCTIONS: Self =
+        Self::new(5 << 19, "instructions in a module, once expanded", "split the module");
+
     /// A limit of `most` of `what`.
     pub const fn new(most: u64, what: &'static str, help: &'static str) -> Self {
         Self { most, what, help }

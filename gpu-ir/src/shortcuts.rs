@@ -10,6 +10,9 @@ use cranelift_codegen::ir::{
 pub trait Operands {
     /// The same as [`DataFlowGraph::inst_args`].
     fn operands(&self, inst: Inst) -> &[Value];
+
+    /// Visits the operands of `inst`, and then the values that it passes to blocks.
+    fn for_each_use(&self, inst: Inst, visit: impl FnMut(Value));
 }
 
 impl Operands for DataFlowGraph {
@@ -26,7 +29,17 @@ impl Operands for DataFlowGraph {
             | LoadNoOffset { arg, .. }
             | BinaryImm8 { arg, .. } => std::slice::from_ref(arg),
             UnaryImm { .. } | UnaryIeee32 { .. } | Jump { .. } => &[],
+            Call { args, .. } => args.as_slice(&self.value_lists),
             data => data.arguments(&self.value_lists),
+        }
+    }
+
+    #[inline(always)]
+    fn for_each_use(&self, inst: Inst, mut visit: impl FnMut(Value)) {
+        if self.insts[inst].opcode().is_branch() {
+            self.inst_values(inst).for_each(visit);
+        } else {
+            self.operands(inst).iter().for_each(|&operand| visit(operand));
         }
     }
 }

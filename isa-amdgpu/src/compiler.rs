@@ -19,9 +19,6 @@ use std::time::Duration;
 const INSTRUCTIONS_PER_THREAD: usize = 500;
 /// Each thread takes memory for the function that it is at, so there are few for large functions.
 const LANES_AT_ONCE: usize = 1 << 18;
-/// The functions are all in memory at once.
-const INSTRUCTIONS: Limit =
-    Limit::new(5 << 19, "instructions in a module, once expanded", "split the module");
 /// A function takes the memory of so many beside its own.
 const INSTRUCTIONS_PER_FUNCTION: u64 = 8;
 const MACHINE_INSTRUCTIONS: Limit =
@@ -173,14 +170,14 @@ impl Compiler {
             module,
             |id| used.contains(Symbol::Function(id)),
             |pipeline, Unit { id, function, globals }| {
-                INSTRUCTIONS.check(total.load(Relaxed))?;
+                Limit::INSTRUCTIONS.check(total.load(Relaxed))?;
                 let summary = pipeline.prepare(Unit { id, function, globals }, last)?;
                 let size = function.body.dfg.num_insts() as u64 + INSTRUCTIONS_PER_FUNCTION;
                 total.fetch_add(size, Relaxed);
                 Ok(summary)
             },
         )?;
-        INSTRUCTIONS.check(total.into_inner())?;
+        Limit::INSTRUCTIONS.check(total.into_inner())?;
         if self.options.validate {
             verify_own_work(module)?;
         }

@@ -28,4 +28,4 @@ pub const INITIAL_BYTES: Limit = Limit::new(1 << 28, "bytes of initial values", 
 pub const INITIAL_ADDRESSES: Limit = Limit::new(1 << 20, "addresses in initial values", USE_BUFFER);
 pub const FUNCTION_SCALARS: Limit = Limit::new(1 << 23, "scalars in one function", SPLIT_FUNCTION);
 pub const INSTRUCTIONS: Limit =
-    Limit::new(5 << 19, "instructions, as written or once expanded", SPLIT_MODULE);
+    Limit { what: "instructions, as written or once expanded", ..Limit::INSTRUCTIONS };

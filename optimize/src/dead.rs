@@ -5,8 +5,8 @@ use crate::edit;
 use crate::expr::Role;
 use cranelift_codegen::entity::EntityRef;
 use cranelift_codegen::ir::{self, Block, Inst, Value, ValueDef};
+use halfwave_gpu_ir::Function;
 use halfwave_gpu_ir::analysis::Flow;
-use halfwave_gpu_ir::{Function, Operands};
 
 #[derive(Debug, Default)]
 pub struct DeadCode {
@@ -31,7 +31,7 @@ impl DeadCode {
                 continue;
             }
             match body.dfg.value_def(value) {
-                ValueDef::Result(inst, _) => self.late.extend(body.dfg.operands(inst)),
+                ValueDef::Result(inst, _) => self.late.extend(edit::resolve_operands(body, inst)),
                 ValueDef::Param(block, index) => {
                     let args = flow.arguments(block, index).iter();
                     self.late.extend(args.map(|&arg| body.dfg.resolve_aliases(arg)));
@@ -61,11 +61,8 @@ impl DeadCode {
             previous = function.body.layout.prev_inst(inst);
             let live = self.has_live_result(&function.body, inst)
                 || Role::of(function, inst) == Role::Effect;
-            if live || flow.is_cyclic() {
-                edit::resolve_operands(&mut function.body, inst);
-            }
             if live {
-                for arg in function.body.dfg.operands(inst) {
+                for arg in edit::resolve_operands(&mut function.body, inst) {
                     self.live[arg.index()] = true;
                 }
             } else {

@@ -112,13 +112,14 @@ pub fn move_before(body: &mut ir::Function, inst: Inst, next: Inst) {
     body.layout.insert_inst(inst, next);
 }
 
-/// Replaces aliases among the operands of `inst`, but not those that a branch passes.
+/// Replaces aliases among the operands of `inst`, but not those that a branch passes, and gives them.
 #[inline(always)]
-pub fn resolve_operands(body: &mut ir::Function, inst: Inst) {
+pub fn resolve_operands(body: &mut ir::Function, inst: Inst) -> &[Value] {
     let dfg = &mut body.dfg;
     if dfg.operands(inst).iter().any(|&operand| dfg.value_is_alias(operand)) {
         replace_aliases(dfg, inst);
     }
+    dfg.operands(inst)
 }
 
 #[inline(never)]

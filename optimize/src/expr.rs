@@ -27,6 +27,7 @@ impl Role {
         use InstructionData::*;
         match function.body.dfg.insts[inst] {
             UnaryImm { .. } | IntCompare { .. } => Self::Pure,
+            Store { .. } | Jump { .. } | Brif { .. } => Self::Effect,
             Binary { opcode, .. } if !opcode.can_trap() && !function.is_strict => Self::Pure,
             _ => Self::of_any(function, inst),
         }

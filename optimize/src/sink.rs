@@ -52,7 +52,7 @@ impl Sinker {
                 self.is_fenced = self.is_fenced
                     || Some(inst) != terminator && Role::of(function, inst) == Role::Effect;
                 let layout = &function.body.layout;
-                for value in function.body.dfg.inst_values(inst) {
+                function.body.dfg.for_each_use(inst, |value| {
                     self.users[value] = match self.users[value] {
                         Users::None => Users::In(home, inst),
                         Users::In(other, first) if other == home => Users::In(
@@ -61,7 +61,7 @@ impl Sinker {
                         ),
                         _ => Users::Several,
                     };
-                }
+                });
             }
         }
     }

@@ -37,6 +37,7 @@ pub fn destinations(body: &ir::Function, branch: Inst) -> &[BlockCall] {
     match &body.dfg.insts[branch] {
         InstructionData::Jump { destination, .. } => std::slice::from_ref(destination),
         InstructionData::Brif { blocks, .. } => blocks,
+        InstructionData::Binary { .. } | InstructionData::Unary { .. } => &[],
         data => data.branch_destination(&body.dfg.jump_tables, &body.dfg.exception_tables),
     }
 }

@@ -1,5 +1,6 @@
 //! Checks that definitions dominate their uses in other blocks.
 
+use crate::Operands;
 use crate::analysis::{Graph, Successors};
 use cranelift_codegen::ir::{self, Block, Value, ValueDef};
 
@@ -20,8 +21,10 @@ pub(super) fn holds(body: &ir::Function, graph: &mut Graph) -> bool {
         home.is_some_and(|home| graph.flow.is_reachable(home) && graph.dominates(home, block))
     };
     layout.blocks().all(|block| {
-        let mut insts = layout.block_insts(block);
-        graph.flow.is_reachable(block)
-            && insts.all(|inst| dfg.inst_values(inst).all(|value| reaches(value, block)))
+        let mut holds = graph.flow.is_reachable(block);
+        for inst in layout.block_insts(block) {
+            dfg.for_each_use(inst, |value| holds = holds && reaches(value, block));
+        }
+        holds
     })
 }

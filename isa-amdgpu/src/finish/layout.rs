@@ -116,7 +116,7 @@ impl Layout {
             references: Vec::new(),
             lines: Vec::with_capacity(body.ops.len()),
             block_starts: Vec::with_capacity(body.block_count()),
-            branches: Vec::new(),
+            branches: Vec::with_capacity(body.block_count() - 1),
         };
         layout.insts.extend(preamble);
         if kind == Kind::Callable {

@@ -173,13 +173,21 @@ impl Function {
     /// Empties the function, keeping its memory.
     pub fn clear(&mut self) {
         self.phase = Phase::Selected;
-        self.spare_lists
-            .extend(self.blocks.values_mut().map(|block| std::mem::take(&mut block.insts)));
-        self.spare_lists.truncate(MOST_SPARE_LISTS);
+        for id in self.blocks.keys().take(MOST_SPARE_LISTS).rev() {
+            let insts = std::mem::take(&mut self.blocks[id].insts);
+            self.recycle(insts);
+        }
         self.blocks.clear();
         self.temps.clear();
         self.operands.clear();
         self.insts_made = 0;
+    }
+
+    /// Keeps the memory of `insts` for a new block.
+    pub fn recycle(&mut self, insts: Vec<Inst>) {
+        if insts.capacity() > 0 && self.spare_lists.len() < MOST_SPARE_LISTS {
+            self.spare_lists.push(insts);
+        }
     }
 
     /// An empty block that is not in the function yet.

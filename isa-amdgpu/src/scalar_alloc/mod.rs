@@ -25,6 +25,7 @@ use program::Program;
 use regalloc2::{
     Algorithm, Allocation, Ctx, Edit, InstPosition, OperandKind, Output, RegallocOptions,
 };
+use smallvec::SmallVec;
 
 /// The estimate of how many SGPRs are live is seldom too high by more than this.
 const SURE_EXCESS: usize = 16;
@@ -127,7 +128,7 @@ fn pin_wide_temps(
     mut available: Registers,
     fixed: Registers,
 ) -> Result<Registers> {
-    let mut wide_tuples = Vec::new();
+    let mut wide_tuples = SmallVec::<[_; 2]>::new();
     for inst in function.blocks.values().flat_map(|block| &block.insts) {
         if let Some(temp) = function.defs(inst).first().and_then(|def| def.temp())
             && let dwords @ 8.. = function.temps[temp].sgprs()

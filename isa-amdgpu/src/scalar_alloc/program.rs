@@ -198,7 +198,8 @@ impl Program {
             successors.into_iter().map(move |successor| (successor.index(), id.index()))
         };
         // Each target and source, in that order.
-        let mut edges: Vec<(usize, usize)> = function.blocks.iter().flat_map(leaving).collect();
+        let mut edges: Vec<(usize, usize)> = Vec::with_capacity(2 * function.blocks.len());
+        edges.extend(function.blocks.iter().flat_map(leaving));
         edges.sort_unstable();
         let mut back_edges = edges.iter().filter(|(target, source)| target <= source).peekable();
         for (id, block) in function.blocks.iter() {

@@ -28,8 +28,10 @@ pub(super) fn leaving(body: &ir::Function, source: Block) -> impl Iterator<Item 
 }
 
 /// Every edge of the function.
-pub(super) fn all(body: &ir::Function) -> impl Iterator<Item = Edge> + '_ {
-    body.layout.blocks().flat_map(|block| leaving(body, block))
+pub(super) fn all(body: &ir::Function) -> Vec<Edge> {
+    let mut edges = Vec::with_capacity(2 * body.dfg.num_blocks());
+    body.layout.blocks().for_each(|block| edges.extend(leaving(body, block)));
+    edges
 }
 
 /// A new block with parameters of these types.

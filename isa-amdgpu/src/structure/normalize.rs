@@ -6,6 +6,7 @@ use cranelift_codegen::entity::{EntitySet, SecondaryMap};
 use cranelift_codegen::ir::{Block, Inst, InstBuilder, Opcode, TrapCode, Type, types};
 use halfwave_gpu_ir::analysis::Graph;
 use halfwave_gpu_ir::{Builder, Flags, Function};
+use smallvec::SmallVec;
 
 pub(super) fn remove_unreachable_blocks(function: &mut Function, graph: &Graph) {
     let layout = &mut function.body.layout;
@@ -19,7 +20,8 @@ pub(super) fn remove_unreachable_blocks(function: &mut Function, graph: &Graph) 
 /// Whether anything changed.
 pub(super) fn run(function: &mut Function, graph: &Graph) -> bool {
     let blocks = function.body.dfg.num_blocks();
-    let mut incoming: Vec<Edge> = edges::all(&function.body).collect();
+    // Only loops need these.
+    let mut incoming = if graph.flow.is_cyclic() { edges::all(&function.body) } else { Vec::new() };
     incoming.sort_by_key(|edge| edge.target);
     let is_back = |edge: &Edge| graph.dominates(edge.target, edge.source);
 
@@ -32,8 +34,8 @@ pub(super) fn run(function: &mut Function, graph: &Graph) -> bool {
     for edges in
         incoming.chunk_by(|a, b| a.target == b.target).filter(|edges| edges.iter().any(is_back))
     {
-        let (mut back, forward): (Vec<Edge>, Vec<Edge>) =
-            edges.iter().partition(|edge| is_back(edge));
+        let (mut back, forward): (SmallVec<[Edge; 2]>, SmallVec<[Edge; 2]>) =
+            edges.iter().copied().partition(is_back);
         if let Some(exit) = exit.filter(|_| endless.contains(back[0].target)) {
             back[0] = add_untaken_exit(function, back[0], exit);
         }
@@ -59,6 +61,9 @@ fn endless_loops(
     ends: &[(Block, Inst)],
     is_back: impl Fn(&Edge) -> bool,
 ) -> EntitySet<Block> {
+    if incoming.is_empty() {
+        return EntitySet::new();
+    }
     let mut ending = EntitySet::new();
     let mut pending: Vec<Block> = ends.iter().map(|end| end.0).collect();
     while let Some(block) = pending.pop() {
@@ -116,8 +121,9 @@ fn add_untaken_exit(function: &mut Function, back: Edge, exit: Block) -> Edge {
 }
 
 fn split_branch_edges(function: &mut Function) {
-    let all: Vec<Edge> = edges::all(&function.body).collect();
+    let all = edges::all(&function.body);
     let mut incoming = SecondaryMap::<Block, u32>::new();
+    incoming.resize(function.body.dfg.num_blocks());
     for edge in &all {
         incoming[edge.target] += 1;
     }

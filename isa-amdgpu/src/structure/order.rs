@@ -54,7 +54,7 @@ impl Order {
 }
 
 fn tree(graph: &Graph) -> SecondaryMap<Block, Links> {
-    let mut tree = SecondaryMap::<Block, Links>::new();
+    let mut tree = SecondaryMap::<Block, Links>::with_capacity(2 * graph.flow.order().len());
     for &block in &graph.flow.order()[1..] {
         let (dominator, shared) = (graph.idom(block), graph.outer(block));
         let around = successors(Some(graph.loop_of(dominator)), |&inner| Some(graph.outer(inner)));

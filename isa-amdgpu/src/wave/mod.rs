@@ -29,7 +29,7 @@ type Gathered = SmallVec<[(BlockId, Temp); 2]>;
 struct PendingEdge {
     from: BlockId,
     /// Which of the source's successors it is.
-    index: usize,
+    index: u8,
     gathered: Gathered,
 }
 
@@ -40,7 +40,7 @@ struct Builder<'a> {
     sources: Sources,
     /// The blocks of the lane graph that are still to be moved over.
     old: PrimaryMap<BlockId, Block>,
-    pending_edges: SecondaryMap<BlockId, Vec<PendingEdge>>,
+    pending_edges: SecondaryMap<BlockId, SmallVec<[PendingEdge; 2]>>,
     /// The temporary that holds each old block's lanes, where one does.
     masks: SecondaryMap<BlockId, Option<Temp>>,
     /// The new block that has each old block's instructions.
@@ -81,8 +81,10 @@ pub(crate) fn run(
     route.compute(function, graph)?;
     let sources = Sources::new(function, graph, route, most_masks);
     let spare_register = sources.has_numbers().then(|| frame.take_lane_register().into());
-    let old = std::mem::take(&mut function.blocks);
-    let (pending_edges, masks, bodies, no_lanes, headers) = Default::default();
+    let count = function.blocks.len();
+    let old = std::mem::replace(&mut function.blocks, PrimaryMap::with_capacity(2 * count));
+    let (pending_edges, masks, bodies) = (filled(count), filled(count), filled(count));
+    let (no_lanes, headers) = (SecondaryMap::new(), filled(count));
     let (current, gathered) = (BlockId::new(0), Gathered::new());
     let mut builder = Builder {
         function,
@@ -157,6 +159,7 @@ impl Builder<'_> {
             std::mem::swap(self.insts(), &mut block.insts);
         }
         self.insts().append(&mut block.insts);
+        self.function.recycle(block.insts);
         self.bodies[id] = Some(self.current);
         if let Some(register) = self.spare_register.take() {
             self.start_numbering(register);
@@ -221,7 +224,7 @@ impl Builder<'_> {
         }
         for PendingEdge { from, index, .. } in pending_edges {
             match &mut self.function.blocks[from].exit {
-                Exit::Branch(_, targets) => targets[index] = start,
+                Exit::Branch(_, targets) => targets[usize::from(index)] = start,
                 exit => *exit = Exit::Jump(start),
             }
         }
@@ -276,7 +279,7 @@ impl Builder<'_> {
     /// Ends the current block with a branch that all its lanes take alike.
     fn branch(&mut self, id: BlockId, test: Test, mut targets: [BlockId; 2]) {
         let (from, gathered) = (self.current, self.gathered.clone());
-        for (index, target) in targets.iter_mut().enumerate() {
+        for (target, index) in targets.iter_mut().zip(0..) {
             (self.current, self.gathered) = (from, gathered.clone());
             if self.route.visits[*target].deferred {
                 self.current = self.new_block();
@@ -354,6 +357,12 @@ impl Builder<'_> {
     fn must_save(&self, id: BlockId) -> bool {
         self.masks[id].is_none() && self.sources.is_needed_later(id)
     }
+}
+
+fn filled<T: Clone + Default>(blocks: usize) -> SecondaryMap<BlockId, T> {
+    let mut table = SecondaryMap::new();
+    table.resize(blocks);
+    table
 }
 
 fn lookup(gathered: &Gathered, block: BlockId) -> Option<Temp> {

@@ -49,7 +49,8 @@ impl<'a> Body<'a> {
         // The entry block is named straight after the parameters.
         let entry = Reached { number: 0, label: self.source.parameters.range().len() as u32 };
         let mut order = Vec::with_capacity(self.blocks.len());
-        let mut path = vec![(entry, self.successors(0))];
+        let mut path = Vec::with_capacity(self.blocks.len());
+        path.push((entry, self.successors(0)));
         while let Some((from, successors)) = path.last_mut() {
             // Visiting the last successor first lays out the first one first.
             let Some(label) = successors.next_back() else {

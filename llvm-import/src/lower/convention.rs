@@ -215,6 +215,8 @@ impl Body<'_> {
         }
         self.declare_results()?;
         let parameters = &self.context.ast.parameters[source.parameters.range()];
+        self.builder.function.params.reserve(parameters.len());
+        self.builder.function.body.signature.params.reserve(parameters.len());
         let dropped = self.drop_shader_inputs(parameters)?;
         for (index, parameter) in parameters.iter().enumerate() {
             let parts = match source.kind {

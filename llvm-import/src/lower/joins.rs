@@ -66,7 +66,8 @@ impl Body<'_> {
         let leaving = |&Reached { number, .. }: &Reached| {
             self.successors(number).map(move |label| (number, self.locals[label as usize].block))
         };
-        let edges: Vec<_> = order.iter().flat_map(leaving).collect();
+        let mut edges = Vec::with_capacity(2 * order.len());
+        edges.extend(order.iter().flat_map(leaving));
         (0..ROUNDS).find(|_| !spread_liveness(&edges, traffic))?;
 
         let cells = |block: u32| block as usize * count;

@@ -78,6 +78,7 @@ impl Body<'_> {
         variables.all.clear();
         variables.changing.clear();
         if self.instructions(0).iter().any(|first| matches!(first.op, Op::Alloca(_))) {
+            variables.accesses.reserve(self.locals.len());
             variables.pointees.clear();
             variables.pointees.resize(self.locals.len(), None);
             for &Reached { number, .. } in order {

@@ -242,8 +242,8 @@ impl<'t> Parser<'t> {
                 return self.skip_metadata_group().and(Ok(false));
             }
             Kind::Local => {
-                let name = self.lex.take();
-                self.lex.expect(b'=').and(Ok(Some(name)))?
+                let name = self.lex.token;
+                self.lex.advance_through(b'=').and(Ok(Some(name)))?
             }
             _ if self.lex.is_followed_by(b':') || self.lex.is(b'}') => {
                 return Err(self.lex.expected("an instruction that ends the block"));

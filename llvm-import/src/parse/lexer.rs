@@ -123,12 +123,13 @@ impl<'t> Lexer<'t> {
     #[inline(never)]
     pub fn advance(&mut self) {
         self.tokens += 1;
-        let bytes = self.text.as_bytes();
-        if bytes[self.offset..].starts_with(b"\n  ") {
-            (self.offset, self.line) = (self.offset + 2, self.line + 1);
-        }
-        let start = self.offset + usize::from(bytes.get(self.offset) == Some(&b' '));
-        match bytes.get(start).and_then(|&first| STARTS[usize::from(first)]) {
+        let offset = self.offset;
+        let (start, first) = match self.text.as_bytes().get(offset..offset + 2) {
+            Some(&[b' ', first]) => (offset + 1, first),
+            Some(&[first, _]) => (offset, first),
+            _ => return self.advance_past_blanks(),
+        };
+        match STARTS[usize::from(first)] {
             Some(kind) if !self.is_past_limit() => self.read(kind, start),
             _ => self.advance_past_blanks(),
         }
@@ -139,11 +140,11 @@ impl<'t> Lexer<'t> {
         let bytes = if self.is_past_limit() { &[] } else { self.text.as_bytes() };
         let mut start = self.offset;
         while let Some(&byte) = bytes.get(start) {
-            if matches!(byte, b' ' | b'\n' | b'\t' | b'\r') {
+            if let Some(kind) = STARTS[usize::from(byte)] {
+                return self.read(kind, start);
+            } else if matches!(byte, b' ' | b'\n' | b'\t' | b'\r') {
                 self.line += u32::from(byte == b'\n');
                 start += 1 + bytes[start + 1..].iter().take_while(|&&next| next == b' ').count();
-            } else if let Some(kind) = STARTS[usize::from(byte)] {
-                return self.read(kind, start);
             } else if byte == b';' {
                 start = self.end_of_line(start);
             } else if let Some(end) = self.block_comment(start) {
@@ -162,11 +163,11 @@ impl<'t> Lexer<'t> {
     fn read(&mut self, kind: Kind, start: usize) {
         let position = Position { offset: start as u32, line: self.line };
         self.token = Token { kind, text: "", quoted: false, position };
-        if let Kind::Mark(_) = kind {
-            self.offset = start + 1;
-            return;
-        }
-        let name = start + usize::from(!matches!(kind, Kind::Word | Kind::String));
+        let name = match kind {
+            Kind::Mark(_) => return self.offset = start + 1,
+            Kind::Word | Kind::String => start,
+            _ => start + 1,
+        };
         let (bytes, mut end) = (self.text.as_bytes(), name);
         while end < bytes.len() && IN_WORD[usize::from(bytes[end])] {
             end += 1;
@@ -199,6 +200,18 @@ impl<'t> Lexer<'t> {
         Some(meant)
     }
 
+    /// Moves past the current token and the `mark` that must follow it.
+    #[inline(always)]
+    pub fn advance_through(&mut self, mark: u8) -> Result<()> {
+        if self.text.as_bytes()[self.offset..].starts_with(&[b' ', mark]) {
+            (self.offset, self.tokens) = (self.offset + 2, self.tokens + 1);
+            self.advance();
+            return Ok(());
+        }
+        self.advance();
+        self.expect(mark)
+    }
+
     #[inline]
     pub fn is_past_limit(&self) -> bool {
         self.tokens > limits::TOKENS.most
@@ -225,7 +238,7 @@ impl<'t> Lexer<'t> {
     }
 
     fn count_lines(&mut self, text: &str) {
-        self.line += memchr::memchr_iter(b'\n', text.as_bytes()).count() as u32;
+        self.line += text.bytes().filter(|&byte| byte == b'\n').count() as u32;
     }
 
     fn end_of_line(&self, from: usize) -> usize {

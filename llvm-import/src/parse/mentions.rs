@@ -6,13 +6,16 @@ use super::{Parser, decimal};
 use crate::ast::Position;
 use halfwave_gpu_ir::{Error, Result};
 
-#[derive(Default)]
 pub struct Mentions {
     nodes: Vec<(u32, Position)>,
     highest_group: Option<(u32, Position)>,
 }
 
 impl Mentions {
+    pub fn with_capacity(nodes: usize) -> Self {
+        Self { nodes: Vec::with_capacity(nodes), highest_group: None }
+    }
+
     /// Notes `!name`, if that is a node's number.
     #[inline]
     pub fn node(&mut self, name: &str, position: Position) {

@@ -17,8 +17,8 @@ pub enum Node {
 impl<'t> Parser<'t> {
     /// `!name = ...`
     pub(super) fn metadata_definition(&mut self) -> Result<()> {
-        let name = self.lex.take().text;
-        self.lex.expect(b'=')?;
+        let name = self.lex.token.text;
+        self.lex.advance_through(b'=')?;
         self.lex.eat_word("distinct");
         if let Some(number) = decimal(name) {
             self.nodes.push((number, self.lex.token.position));

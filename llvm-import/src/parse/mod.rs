@@ -111,8 +111,8 @@ impl<'t> Parser<'t> {
             groups: FxHashMap::default(),
             function_attributes: Vec::new(),
             nodes: Vec::with_capacity(FEW),
-            attachments: Vec::new(),
-            mentions: mentions::Mentions::default(),
+            attachments: Vec::with_capacity(FEW),
+            mentions: mentions::Mentions::with_capacity(FEW),
             debug_locations: Vec::new(),
             refused_columns: 0,
         }

@@ -46,7 +46,7 @@ impl Parser<'_> {
     #[inline]
     pub(super) fn pop_operands(&mut self, base: usize) -> Span {
         let start = self.module.operands.len();
-        self.module.operands.extend_from_slice(&self.stack[base..]);
+        self.stack[base..].iter().for_each(|&operand| self.module.operands.push(operand));
         self.stack.truncate(base);
         Span::since(start, &self.module.operands)
     }

@@ -15,7 +15,7 @@ use cranelift_codegen::ir::{
 };
 use halfwave_gpu_ir::analysis::{Flow, Successors, destinations};
 use halfwave_gpu_ir::{
-    AddressSpace, Builder, Function, FunctionId, Inlining, Intrinsic, Linkage, Module,
+    AddressSpace, Builder, Function, FunctionId, Inlining, Intrinsic, Linkage, Module, Operands,
     StructArgument, Symbol,
 };
 use import::{Importer, Symbols};
@@ -47,7 +47,11 @@ struct Cost {
 impl Cost {
     fn of(function: &Function) -> Self {
         let body = &function.body;
-        let parts = |inst| body.dfg.inst_values(inst).count() + destinations(body, inst).len();
+        let parts = |inst| {
+            let mut parts = destinations(body, inst).len();
+            body.dfg.for_each_use(inst, |_| parts += 1);
+            parts
+        };
         let code: usize = edit::instructions(body).map(|inst| 1 + parts(inst) / PARTS).sum();
         let sizes = body.sized_stack_slots.values().map(|slot| slot.size);
         Self {

@@ -141,7 +141,7 @@ impl Hoister {
                 || wanted && self.affords(function, sweep, settings, graph.loop_of(block), inst)
         });
         self.moves.extend(target.map(|header| (inst, header)));
-        for value in dfg.inst_values(inst) {
+        dfg.for_each_use(inst, |value| {
             if let Some(def) =
                 dfg.value_def(value).inst().filter(|&def| self.plans[def].leaves.is_some())
             {
@@ -152,7 +152,7 @@ impl Hoister {
                     None => operand.used = true,
                 }
             }
-        }
+        });
     }
 
     /// The bytes of the operands that nothing else uses, which give up their registers. For an

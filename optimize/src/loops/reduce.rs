@@ -12,7 +12,7 @@ use crate::simplify::Simplifier;
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::{Block, Inst, InstructionData, Opcode, Type, Value, types};
 use halfwave_gpu_ir::analysis::{Edge, Graph};
-use halfwave_gpu_ir::{Flags, Function};
+use halfwave_gpu_ir::{Flags, Function, Operands};
 use rustc_hash::FxHashMap;
 
 /// The most new counters of one loop, each of which takes a scalar register or two.
@@ -246,19 +246,28 @@ impl<'a> Reducer<'a> {
     fn uses(&self, blocks: impl Iterator<Item = Block>, scales: bool) -> Vec<Use> {
         let (function, mut uses) = (&*self.function, Vec::new());
         let dfg = &function.body.dfg;
+        // Without scaling, only a sum has several terms.
+        let is_wanted = |value| {
+            let opcode = || edit::definition(&function.body, value).map(|data| data.opcode());
+            scales || matches!(opcode(), Some(Opcode::Iadd | Opcode::Bor))
+        };
         for block in blocks {
             for inst in function.body.layout.block_insts(block) {
-                let is_sum = linear::parts(function, inst)
-                    .is_some_and(|parts| scales || parts.iter().all(|part| part.1 == 1));
-                for value in dfg.inst_values(inst).filter(|&it| dfg.value_type(it) == types::I32) {
-                    let Some(home) = edit::home(&function.body, value) else { continue };
-                    let header = self.graph.loop_of(home);
-                    let is_term = is_sum && self.graph.loop_of(block) == header;
-                    if header != self.graph.entry() && !is_term {
+                let is_sum = || {
+                    linear::parts(function, inst)
+                        .is_some_and(|parts| scales || parts.iter().all(|part| part.1 == 1))
+                };
+                dfg.for_each_use(inst, |value| {
+                    let counts = dfg.value_type(value) == types::I32 && is_wanted(value);
+                    let home = counts.then(|| edit::home(&function.body, value)).flatten();
+                    if let Some(header) = home.map(|home| self.graph.loop_of(home))
+                        && header != self.graph.entry()
+                        && !(self.graph.loop_of(block) == header && is_sum())
+                    {
                         let sum = Linear::of(function, value, self.scope(header, scales));
                         uses.push(Use { inst, value, sum });
                     }
-                }
+                });
             }
         }
         uses

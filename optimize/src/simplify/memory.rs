@@ -17,11 +17,13 @@ const DISPATCH_SHAPE_BYTES: i32 = 24;
 
 impl Sweep<'_> {
     pub(super) fn visit_memory(&mut self, inst: Inst) {
-        if self.runs(Pass::Spaces) {
-            self.infer_spaces(inst);
+        let mut access = self.function.access(inst);
+        if self.runs(Pass::Spaces) && access.is_none_or(|it| it.space == AddressSpace::Flat) {
+            self.infer_spaces(inst, access);
+            access = self.function.access(inst);
         }
         let data = self.function.body.dfg.insts[inst];
-        let access = self.function.access(inst).map(|access| self.settle_address(inst, access));
+        let access = access.map(|access| self.settle_address(inst, access));
         let is_plain = bytes::is_plain_access(self.function, inst);
         match (data, access) {
             (InstructionData::Load { .. }, Some(access)) if is_plain => {

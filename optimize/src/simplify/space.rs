@@ -5,18 +5,17 @@ use crate::edit;
 use crate::expr::Expr;
 use cranelift_codegen::ir::{Inst, Opcode, Value, types};
 use halfwave_gpu_ir::analysis::Origin;
-use halfwave_gpu_ir::{AddressSpace, Flags, Intrinsic, ParamKind, Slot};
+use halfwave_gpu_ir::{Access, AddressSpace, Flags, Intrinsic, ParamKind, Slot};
 
 /// How many operations are looked through for the conversion that made an address flat.
 const DEPTH: u32 = 6;
 
 impl Sweep<'_> {
     /// Gives each flat address of `inst` a more specific space, where it can only be in one.
-    pub(super) fn infer_spaces(&mut self, inst: Inst) {
+    pub(super) fn infer_spaces(&mut self, inst: Inst, flat: Option<Access>) {
         if let Some(intrinsic) = self.function.intrinsic(inst) {
             return self.infer_operand_spaces(inst, intrinsic);
         }
-        let flat = self.function.access(inst).filter(|access| access.space == AddressSpace::Flat);
         let Some((space, address)) = flat.and_then(|access| self.specific(access.address)) else {
             return;
         };
