@@ -98,8 +98,52 @@ impl<K: EntityRef, V: Clone> Growing<K, V> for SecondaryMap<K, V> {
     }
 }
 
-/// Makes room in `layout`, which has `block`, for the instructions before `end`, which it lacks.
+/// Makes room in `layout`, which has `block` and lacks `end`, for the instructions before that.
+/// It would otherwise grow by one at a time.
 pub fn reserve_layout(layout: &mut Layout, block: Block, end: Inst) {
     layout.append_inst(end, block);
     layout.remove_inst(end);
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn uses_are_those_that_cranelift_lists() {
+        let text = "function %f(i64, i32x4) -> i32 {
+                        fn0 = %f(i64, i32x4) -> i32
+                    block0(v0: i64, v1: i32x4):
+                        v2 = load.i32 v0
+                        v3 = insertlane v1, v2, 1
+                        v4 = extractlane v3, 0
+                        v5 = call fn0(v0, v3)
+                        v6 = icmp eq v4, v5
+                        v7 = select v6, v2, v4
+                        store v7, v0
+                        brif v6, block1(v7), block1(v2)
+                    block1(v8: i32):
+                        v9 = iconst.i32 1
+                        v10 = iadd v8, v9
+                        jump block2(v10)
+                    block2(v11: i32):
+                        return v11
+                    }";
+        let body = &cranelift_reader::parse_functions(text).unwrap()[0];
+        for inst in body.layout.blocks().flat_map(|block| body.layout.block_insts(block)) {
+            let mut uses = Vec::new();
+            body.dfg.for_each_use(inst, |value| uses.push(value));
+            assert_eq!(uses, Vec::from_iter(body.dfg.inst_values(inst)));
+            assert_eq!(body.dfg.operands(inst), body.dfg.inst_args(inst));
+        }
+    }
+
+    #[test]
+    fn flags_have_one_handle_however_many_there_are() {
+        let mut dfg = DataFlowGraph::new();
+        for code in (1..20).cycle().take(40).map(cranelift_codegen::ir::TrapCode::user) {
+            let flags = MemFlagsData::new().with_trap_code(code);
+            assert_eq!(Some(intern_flags(&mut dfg, flags)), dfg.mem_flags.get(flags));
+        }
+    }
 }

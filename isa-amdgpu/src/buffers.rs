@@ -48,3 +48,15 @@ impl<T: Copy> Links<T> {
         std::iter::successors(link(head), move |&&(_, next)| link(next)).map(|link| link.0)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn added_items_go_before_their_positions_in_order() {
+        let mut items = vec!['a', 'b', 'c'];
+        insert_all(&mut items, &mut vec![(0, 'w'), (2, 'x'), (2, 'y'), (3, 'z')]);
+        assert_eq!(String::from_iter(items), "wabxycz");
+    }
+}

@@ -32,7 +32,7 @@ const ENTITIES: [&str; 8] = ["v", "block", "ss", "gv", "sig", "fn", "const", "re
 
 /// `line` without its comment.
 pub(super) fn code(line: &str) -> &str {
-    line.split(';').next().unwrap_or(line)
+    &line[..line.bytes().position(|byte| byte == b';').unwrap_or(line.len())]
 }
 
 pub(super) fn check(text: &str) -> Result<()> {
@@ -69,7 +69,7 @@ struct Guard<'t> {
 impl<'t> Guard<'t> {
     fn read(&mut self, line: &'t str, number: u32) -> Result<()> {
         // The reader ends a comment only at LF, so it would take the code after a CR for more.
-        if line.trim_end().contains('\r') {
+        if line.as_bytes().contains(&b'\r') && line.trim_end().contains('\r') {
             return Err(Error::syntax("a line ends in a lone CR")
                 .with_help("save the file with LF or CRLF line ends"));
         }
@@ -109,7 +109,8 @@ impl<'t> Guard<'t> {
             }
             // A number follows only the declaration of a region.
             _ if word.starts_with(|c: char| c.is_ascii_digit()) => self.open_flags = None,
-            _ => self.memory_flags.extend(self.open_flags.take()),
+            _ if let Some(closed) = self.open_flags.take() => _ = self.memory_flags.insert(closed),
+            _ => {}
         }
         MEMORY_FLAGS.check(self.memory_flags.len() as u64)
     }
@@ -144,14 +145,21 @@ impl<'t> Guard<'t> {
 }
 
 fn words(code: &str) -> impl Iterator<Item = &str> {
-    let is_between = |c: char| !c.is_ascii_alphanumeric() && c != '_' && c != '%';
-    code.split(is_between).filter(|word| !word.is_empty())
+    let is_inside = |byte: &u8| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'%');
+    let (bytes, mut end) = (code.as_bytes(), 0);
+    std::iter::from_fn(move || {
+        let start = end + bytes[end..].iter().position(is_inside)?;
+        end = start + bytes[start..].iter().take_while(|byte| is_inside(byte)).count();
+        Some(&code[start..end])
+    })
 }
 
 /// The two parts of a word such as `block7`.
+#[inline]
 fn numbered(word: &str) -> Option<(&str, u64)> {
-    let prefix = word.trim_end_matches(|c: char| c.is_ascii_digit());
-    Some((prefix, word[prefix.len()..].parse().ok()?))
+    let digits = word.bytes().rev().take_while(u8::is_ascii_digit).count();
+    let (prefix, number) = word.split_at(word.len() - digits);
+    Some((prefix, number.parse().ok()?))
 }
 
 /// A function's aliases (`v1 -> v0`), and its global values that derive from another.
@@ -164,7 +172,7 @@ struct Chains<'t> {
 impl<'t> Chains<'t> {
     fn read(&mut self, code: &'t str, line: u32) {
         let prefix = match code.trim_start().as_bytes() {
-            [b'v', ..] if code.contains("->") => "v",
+            [b'v', ..] if code.as_bytes().contains(&b'>') && code.contains("->") => "v",
             [b'g', b'v', ..] => "gv",
             _ => return,
         };

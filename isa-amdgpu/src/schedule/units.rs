@@ -43,11 +43,24 @@ impl Need {
     }
 }
 
+/// A time that an instruction may wait for, as an index in [`Units::events`].
+#[derive(Clone, Copy)]
+enum Event {
+    Start,
+    MatrixFree,
+    LdsFree,
+    VmemFree,
+    LdsDone,
+    VmemDone,
+    AllDone,
+}
+
+pub(super) type Events = [u32; Event::AllDone as usize + 1];
+
 /// A [`Need`] as what it waits for, which is quick to compare among many instructions.
 #[derive(Clone, Copy)]
 pub(super) struct Gate {
-    /// An index in [`Units::events`].
-    event: u8,
+    event: Event,
     /// How long before that it may start.
     lead: u32,
 }
@@ -55,19 +68,22 @@ pub(super) struct Gate {
 impl Gate {
     pub fn of(need: Need) -> Self {
         let (event, slots) = match need {
-            Need::Nothing | Need::Valu => (0, 0),
-            Need::ValuAlone | Need::Matrix(_) => (1, 0),
-            Need::Lds(slots) => (2, slots),
-            Need::Vmem(slots) => (3, slots),
-            Need::Wait(Accesses { lds, loads, stores }) => {
-                (4 + u8::from(lds) + 2 * u8::from(loads || stores), 0)
-            }
+            Need::Nothing | Need::Valu => (Event::Start, 0),
+            Need::ValuAlone | Need::Matrix(_) => (Event::MatrixFree, 0),
+            Need::Lds(slots) => (Event::LdsFree, slots),
+            Need::Vmem(slots) => (Event::VmemFree, slots),
+            Need::Wait(Accesses { lds, loads, stores }) => match (lds, loads || stores) {
+                (false, false) => (Event::Start, 0),
+                (true, false) => (Event::LdsDone, 0),
+                (false, true) => (Event::VmemDone, 0),
+                (true, true) => (Event::AllDone, 0),
+            },
         };
         Self { event, lead: BURST * u32::from(slots) }
     }
 
-    pub fn opens(self, events: &[u32; 8]) -> u32 {
-        events[usize::from(self.event % 8)].saturating_sub(self.lead)
+    pub fn opens(self, events: &Events) -> u32 {
+        events[self.event as usize].saturating_sub(self.lead)
     }
 }
 
@@ -99,9 +115,9 @@ pub(super) struct Units {
 
 impl Units {
     /// The times that [gates](Gate) wait for.
-    pub fn events(&self) -> [u32; 8] {
+    pub fn events(&self) -> Events {
         let Self { matrix, lds, vmem, .. } = *self;
-        [0, matrix, lds.free, vmem.free, 0, lds.done, vmem.done, lds.done.max(vmem.done)]
+        [0, matrix, lds.free, vmem.free, lds.done, vmem.done, lds.done.max(vmem.done)]
     }
 
     /// Issues an instruction at `start`, and tells when the result of an access arrives.

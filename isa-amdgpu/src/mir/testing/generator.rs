@@ -84,7 +84,7 @@ impl Generator {
     fn start_block(&mut self, predecessors: &[BlockId]) -> BlockId {
         self.block = self.function.blocks.push(Default::default());
         let block = &mut self.function.blocks[self.block];
-        (block.predecessors, block.loop_depth) = (predecessors.to_vec(), self.depth);
+        (block.predecessors, block.loop_depth) = (predecessors.into(), self.depth);
         self.block
     }
 
@@ -114,8 +114,8 @@ impl Generator {
         let params: Vec<_> = classes.iter().map(|&class| self.function.temp(class)).collect();
         self.pool.extend(&params);
         match self.file {
-            File::Vector => self.function.blocks[block].vector_params = params,
-            File::Scalar => self.function.blocks[block].scalar_params = params,
+            File::Vector => self.function.blocks[block].vector_params = params.into(),
+            File::Scalar => self.function.blocks[block].scalar_params = params.into(),
         }
         block
     }
