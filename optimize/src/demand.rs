@@ -104,7 +104,9 @@ impl Demand {
             _ if !ty.is_int() || !is_small(ty) => return [ALL; 3],
             InstructionData::Binary { opcode, args } => {
                 let demanded = demanded & low_bits(ty.bits());
-                binary_demands(opcode, ty.bits(), demanded, function.constant(args[1]))
+                let is_sum = matches!(opcode, Opcode::Iadd | Opcode::Isub | Opcode::Imul);
+                let right = if is_sum { None } else { function.constant(args[1]) };
+                binary_demands(opcode, ty.bits(), demanded, right)
             }
             InstructionData::Unary { opcode, arg } if dfg.value_type(arg) != types::I128 => {
                 let demanded = demanded & low_bits(ty.bits());

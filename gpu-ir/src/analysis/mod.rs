@@ -73,6 +73,11 @@ impl Analysis {
         self.entries.resize(function.body.dfg.num_values());
     }
 
+    /// The same, for a pass that will ask about few values.
+    pub fn forget(&mut self) {
+        self.entries.clear();
+    }
+
     /// Analyses one new or changed instruction, whose operands have been analysed.
     #[inline(always)]
     pub fn update(&mut self, function: &Function, globals: &Globals, inst: Inst) {

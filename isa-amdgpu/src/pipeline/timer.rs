@@ -31,7 +31,8 @@ impl Timer {
     pub fn add(&mut self, pass: &'static str, time: Duration) {
         // The passes come in the same order each time.
         let (earlier, later) = (0..self.next, self.next..self.totals.len());
-        let index = later.chain(earlier).find(|&index| self.totals[index].0 == pass);
+        let is_pass = |name| std::ptr::eq(name, pass) || name == pass;
+        let index = later.chain(earlier).find(|&index| is_pass(self.totals[index].0));
         let index = index.unwrap_or_else(|| {
             self.totals.push((pass, Duration::ZERO));
             self.totals.len() - 1

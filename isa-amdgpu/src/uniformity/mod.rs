@@ -16,7 +16,7 @@ use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::{Inst, InstructionData, Opcode, Value, types};
 use halfwave_gpu_ir::analysis::Analysis;
 use halfwave_gpu_ir::selection::{self, Truth};
-use halfwave_gpu_ir::{AddressSpace, Function, Intrinsic, Operands, Result, Variance};
+use halfwave_gpu_ir::{AddressSpace, Function, Intrinsic, Operands, Result, Variance, constant};
 use halfwave_machine_code::{Opcode as Machine, Target};
 use quiet_barriers::QuietBarriers;
 use scalar_loads::ScalarLoads;
@@ -219,7 +219,7 @@ impl Uniformity {
         for &result in dfg.inst_results(inst) {
             let is_number =
                 dfg.value_type(result) != types::I8 || !self.gives_truth(function, inst, result);
-            let uniform_until = until.filter(|_| function.constant(result).is_none());
+            let uniform_until = until.filter(|_| constant::bits(&dfg.insts[inst]).is_none());
             self.values[result] = Facts { spread, is_number, uniform_until, ..self.values[result] };
         }
     }

@@ -111,7 +111,7 @@ impl<'a> Emitter<'a> {
         scratch.constants.clear();
         scratch.callees.clear();
         scratch.cold.clear();
-        scratch.analysis.clear(function);
+        scratch.analysis.forget();
         scratch.analysed.clear();
         Self { function, caps, machine, scratch, line: 0, refusal: None }
     }

@@ -196,7 +196,7 @@ impl<'t> Lexer<'t> {
         let meant = meaning(digit - b'0')?;
         self.offset += before.len() + 1 + after.len();
         self.tokens += tokens;
-        self.advance();
+        self.advance_past_operand();
         Some(meant)
     }
 
@@ -210,6 +210,17 @@ impl<'t> Lexer<'t> {
         }
         self.advance();
         self.expect(mark)
+    }
+
+    /// As [`Self::advance`], with no call for the comma that follows most operands.
+    #[inline(always)]
+    pub fn advance_past_operand(&mut self) {
+        if self.is_followed_by(b',') && self.tokens < limits::TOKENS.most {
+            self.tokens += 1;
+            self.read(Kind::Mark(b','), self.offset);
+        } else {
+            self.advance();
+        }
     }
 
     #[inline]

@@ -57,7 +57,7 @@ impl Parser<'_> {
             return self.constant(ty);
         }
         let datum = Datum::Local(self.use_local(self.lex.token));
-        self.lex.advance();
+        self.lex.advance_past_operand();
         Ok(Operand { ty, datum })
     }
 

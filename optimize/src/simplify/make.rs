@@ -109,10 +109,13 @@ impl Sweep<'_> {
     /// An equal computation that dominates the cursor.
     #[inline(always)]
     pub(super) fn find(&self, key: &Key) -> Option<Value> {
-        let earlier = self.tables.available.get(key)?;
-        self.graph
-            .dominates(edit::home(&self.function.body, earlier)?, self.block)
-            .then_some(earlier)
+        self.tables.available.get(key).filter(|&earlier| self.dominates_cursor(earlier))
+    }
+
+    #[inline(never)]
+    fn dominates_cursor(&self, value: Value) -> bool {
+        let home = edit::home(&self.function.body, value);
+        home.is_some_and(|home| self.graph.dominates(home, self.block))
     }
 
     #[inline(always)]
